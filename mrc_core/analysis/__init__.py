@@ -1,0 +1,1 @@
+"""Data files, and scoring a model on them."""

@@ -1,0 +1,214 @@
+"""Checked examples from a data file. A bad row is reported and never stops the rest."""
+
+import random
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from mrc_core.analysis.records import Columns, read_records
+from mrc_core.errors import InputError
+from mrc_core.files import parse_json, read_text
+from mrc_core.text import (
+    MAX_PASSAGE_CHARACTERS,
+    MAX_QUESTION_CHARACTERS,
+    check_pair_input,
+    check_reading_input,
+    check_text,
+)
+
+Example = TypeVar("Example")
+Report = Callable[[str], None]
+
+READING = Columns(
+    required={"context": ("passage", "paragraph"), "question": ("query",)},
+    optional={
+        "answer": ("answers", "answer_text", "gold", "gold_answer"),
+        "answer_start": ("start",),
+        "id": ("qid", "question_id"),
+        "title": (),
+    },
+)
+PAIRS = Columns(
+    required={
+        "text_a": ("question1", "sentence1", "text1"),
+        "text_b": ("question2", "sentence2", "text2"),
+        "label": ("is_duplicate",),
+    },
+    optional={},
+)
+CORPUS = Columns(
+    required={"domain": ("category", "topic", "title"), "text": ("document", "question")},
+    optional={},
+)
+_LABELS = {"1": 1, "1.0": 1, "true": 1, "yes": 1, "0": 0, "0.0": 0, "false": 0, "no": 0}
+
+
+@dataclass(frozen=True)
+class Problem:
+    row: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Dataset(Generic[Example]):
+    examples: list[Example]
+    problems: list[Problem]
+    skipped: int
+
+
+@dataclass(frozen=True)
+class Gold:
+    text: str
+    start: int | None  # None if the text is not in the passage
+
+
+@dataclass(frozen=True)
+class Question:
+    """`golds` is empty for an unanswerable question, and None where the file gives no answer."""
+
+    row: int
+    id: str
+    question: str
+    context: str
+    golds: tuple[Gold, ...] | None
+    title: str = ""
+
+    @property
+    def gold_ranges(self) -> list[tuple[int, int]]:
+        located = [(gold.start, gold.text) for gold in self.golds or ()]
+        return [(start, start + len(text)) for start, text in located if start is not None]
+
+
+@dataclass(frozen=True)
+class Pair:
+    row: int
+    text_a: str
+    text_b: str
+    label: int
+
+
+@dataclass(frozen=True)
+class Document:
+    domain: str
+    text: str
+
+
+def _load(
+    path: Path, columns: Columns, build: Callable[[int, Mapping[str, Any], Report], Example]
+) -> Dataset[Example]:
+    examples, problems = [], []
+    records = read_records(path, columns)
+    for record in records:
+        messages = [record.fault] if record.fault else []
+        try:
+            if not record.fault:
+                examples.append(build(record.row, record.values, messages.append))
+        except InputError as error:
+            messages.append(str(error))
+        problems += [Problem(record.row, message) for message in dict.fromkeys(messages)]
+    if not examples:
+        raise InputError(f"{path} has no usable row. Row {problems[0].row}: {problems[0].message}")
+    return Dataset(examples, problems, len(records) - len(examples))
+
+
+def _text(value: Any, name: str) -> str:
+    if isinstance(value, list | dict):
+        raise InputError(f"The {name} must be text, not a list or an object.")
+    return "" if value is None else str(value)
+
+
+def _gold(text: str, given: Any, context: str, report: Report) -> Gold:
+    """Check an answer against its passage, and move a wrong offset to the nearest match."""
+    digits = re.fullmatch(r"(\d{1,9})(\.0+)?", str(given).strip())
+    start = int(digits[1]) + len(text) - len(text.lstrip()) if digits else None
+    text = text.strip()
+    if start is not None and context.startswith(text, start):
+        return Gold(text, start)
+    places = [match.start() for match in re.finditer(re.escape(text), context)]
+    if not places:
+        report(f"Label problem: the gold answer {text!r} is not in the passage.")
+        return Gold(text, None)
+    nearest = min(places, key=lambda place: abs(place - (start or 0)))
+    if start is not None:
+        report(f"The gold answer {text!r} is not at {start}; moved to {nearest}.")
+    return Gold(text, nearest)
+
+
+def _golds(values: Mapping[str, Any], context: str, report: Report) -> tuple[Gold, ...] | None:
+    answers, starts = values.get("answer"), values.get("answer_start")
+    if isinstance(answers, dict):  # Hugging Face: parallel lists
+        answers, starts = answers.get("text"), answers.get("answer_start")
+    if answers == []:
+        return ()
+    starts = starts if isinstance(starts, list) else [starts]
+    golds = []
+    for i, answer in enumerate(answers if isinstance(answers, list) else [answers]):
+        start = starts[i] if i < len(starts) else None
+        if isinstance(answer, dict):  # SQuAD
+            answer, start = answer.get("text"), answer.get("answer_start")
+        if (text := _text(answer, "answer")).strip():
+            golds.append(_gold(text, start, context, report))
+    if not golds and "answer" in values:
+        report("The gold answer is empty, so the row is not scored.")
+    return tuple(golds) or None
+
+
+def load_questions(path: Path) -> Dataset[Question]:
+    """Passages and questions, with gold answers if the file has them."""
+    first_rows: dict[str, int] = {}
+
+    def build(row: int, values: Mapping[str, Any], report: Report) -> Question:
+        context = _text(values.get("context"), "passage")
+        question = _text(values.get("question"), "question")
+        check_reading_input(question, context)
+        key = _text(values.get("id"), "id").strip() or str(len(first_rows) + 1)
+        if key in first_rows:
+            report(f"The id {key!r} was already used in row {first_rows[key]}.")
+        first_rows.setdefault(key, row)
+        title = str(values.get("title") or "")
+        return Question(row, key, question, context, _golds(values, context, report), title)
+
+    return _load(path, READING, build)
+
+
+def load_pairs(path: Path) -> Dataset[Pair]:
+    """Pairs of texts, labelled 1 where they mean the same."""
+
+    def build(row: int, values: Mapping[str, Any], report: Report) -> Pair:
+        text_a, text_b = (_text(values.get(name), name) for name in ("text_a", "text_b"))
+        check_pair_input(text_a, text_b)
+        label = _text(values.get("label"), "label")
+        if label.strip().lower() not in _LABELS:
+            raise InputError(f"The label is {label!r}; it must be 1 or 0.")
+        return Pair(row, text_a, text_b, _LABELS[label.strip().lower()])
+
+    return _load(path, PAIRS, build)
+
+
+def load_corpus(path: Path) -> Dataset[Document]:
+    """Documents with a domain each. In a reading file, each titled article is a domain."""
+
+    def build(row: int, values: Mapping[str, Any], report: Report) -> Document:
+        domain, text = _text(values.get("domain"), "domain"), _text(values.get("text"), "text")
+        check_text(domain, "domain", MAX_QUESTION_CHARACTERS)
+        check_text(text, "document", MAX_PASSAGE_CHARACTERS)
+        return Document(domain.strip(), text)
+
+    return _load(path, CORPUS, build)
+
+
+def load_predictions(path: Path) -> dict[str, str]:
+    """SQuAD's {id: answer} file."""
+    answers = parse_json(read_text(path), str(path))
+    if not isinstance(answers, dict) or any(isinstance(a, list | dict) for a in answers.values()):
+        raise InputError(f'{path} must be one JSON object of the form {{"question id": "answer"}}.')
+    return {key: _text(answer, "answer") for key, answer in answers.items()}
+
+
+def seeded_sample(items: Sequence[Example], count: int | None) -> list[Example]:
+    """The same `count` items on every call, in their original order; all of them for None."""
+    if count is None or count >= len(items):
+        return list(items)
+    return [items[i] for i in sorted(random.Random(0).sample(range(len(items)), count))]

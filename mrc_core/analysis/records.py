@@ -1,0 +1,210 @@
+"""The rows of a data file: SQuAD JSON, JSON Lines, CSV, TSV or a workbook, gzipped or not."""
+
+import csv
+import io
+import json
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from mrc_core.errors import InputError
+from mrc_core.files import MAX_FILE_BYTES, decode_text, parse_json, read_bytes, unpacked
+
+MAX_ROWS = 200_000
+_HEADER_WITHIN = 20  # rows of title and notes that may stand above a table's header
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns of one kind of file, each with the other names it usually goes by."""
+
+    required: Mapping[str, Sequence[str]]
+    optional: Mapping[str, Sequence[str]]
+
+    def match(self, header: Iterable[str], name: str) -> dict[str, str]:
+        """Which of the file's names stands for each column. A column's own name wins."""
+        keys = [(re.sub(r"[\W_]+", "_", cell.lower()).strip("_"), cell) for cell in header]
+        found = {}
+        for column, aliases in {**self.required, **self.optional}.items():
+            cells = [cell for key, cell in keys if key == column]
+            cells = cells or [cell for key, cell in keys if key in aliases]
+            if len(cells) > 1:
+                raise InputError(
+                    f"{name}: the columns {' and '.join(map(repr, cells))} could each be "
+                    f"'{column}'. Keep that name for one of them."
+                )
+            if cells:
+                found[column] = cells[0]
+        return found
+
+    def missing(self, found: Mapping[str, str]) -> list[str]:
+        return [column for column in self.required if column not in found]
+
+
+@dataclass(frozen=True)
+class Record:
+    """A row's values by column. `row` is its line, its sheet row or its place in a JSON file."""
+
+    row: int
+    values: Mapping[str, Any]
+    fault: str = ""  # why the row could not be read
+
+
+def read_records(path: Path, columns: Columns) -> list[Record]:
+    name = str(path)
+    data = unpacked(read_bytes(path, MAX_FILE_BYTES + 1), name)
+    if data.startswith(b"PK\x03\x04"):
+        rows = _workbook_records(data, name, columns)
+    elif (text := decode_text(data, name)).lstrip()[:1] in ("{", "["):
+        rows = _named(_json_objects(text, name), name, columns)
+    else:
+        rows = _delimited_records(text, name, columns)
+    records = list(islice(rows, MAX_ROWS + 1))
+    if len(records) > MAX_ROWS:
+        raise InputError(f"{name} has more than {MAX_ROWS:,} rows. Split it.")
+    if not records:
+        raise InputError(f"{name} has no rows.")
+    return records
+
+
+def _no_such_columns(name: str, columns: Columns, missing: Sequence[str]) -> InputError:
+    return InputError(
+        f"{name} has no column {', '.join(map(repr, missing))}. "
+        f"This task needs {', '.join(columns.required)}."
+    )
+
+
+def _json_objects(text: str, name: str) -> Iterator[tuple[int, Any]]:
+    """Numbered values of a JSON or JSON Lines text. A broken line gives its error."""
+    try:
+        whole = parse_json(text, name)
+    except InputError:
+        lines = re.split(r"\r\n|\r|\n", text)
+        filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
+        if sum(line.startswith("{") for _, line in filled[:9]) < 2 or filled[0][1].strip() == "{":
+            raise
+        for number, line in filled:
+            try:
+                yield from ((number, item) for item in _flattened(json.loads(line)))
+            except (ValueError, RecursionError) as error:
+                yield number, error
+    else:
+        yield from enumerate(_flattened(whole), 1)
+
+
+def _flattened(value: Any) -> Iterator[Any]:
+    """One object for each question of SQuAD's and MRQA's nested layouts; others as they are."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _flattened(item)
+    elif not isinstance(value, dict):
+        yield value
+    elif isinstance(value.get("qas"), list):
+        for entry in value["qas"]:
+            yield {"context": value.get("context"), **entry} if isinstance(entry, dict) else entry
+    elif isinstance(inner := value.get("data", value.get("paragraphs")), list):
+        for item in _flattened(inner):
+            titled = "title" in value and isinstance(item, dict)
+            yield {"title": value["title"], **item} if titled else item
+    elif set(value) != {"header"}:  # MRQA's first line
+        yield value
+
+
+def _named(objects: Iterable[tuple[int, Any]], name: str, columns: Columns) -> Iterator[Record]:
+    matches: dict[tuple[str, ...], dict[str, str]] = {}
+    for row, item in objects:
+        if not isinstance(item, dict):
+            cause = f" ({item})" if isinstance(item, Exception) else ""
+            yield Record(row, {}, f"This is not a JSON object{cause}.")
+            continue
+        if (keys := tuple(item)) not in matches:
+            matches[keys] = columns.match(keys, name)
+        yield Record(row, {column: item[key] for column, key in matches[keys].items()})
+    if missing := min(map(columns.missing, matches.values()), key=len, default=[]):
+        raise _no_such_columns(name, columns, missing)
+
+
+def _find_header(
+    tables: Iterable[Iterator[tuple[int, list[str]]]], name: str, columns: Columns
+) -> Iterator[Record]:
+    """Records of the first table that has the required columns near its top."""
+    nearest = list(columns.required)
+    for rows in tables:
+        for _, header in islice(rows, _HEADER_WITHIN):
+            found = columns.match(header, name)
+            if missing := columns.missing(found):
+                nearest = min(nearest, missing, key=len)
+                continue
+            for row, cells in rows:
+                if cells == header or not any(cell.strip() for cell in cells):
+                    continue
+                if any(cell.strip() for cell in cells[len(header) :]):
+                    yield Record(
+                        row, {}, "The row has more cells than the header. Check its quotes."
+                    )
+                    continue
+                named = dict(zip(header, cells, strict=False))
+                yield Record(row, {column: named.get(key, "") for column, key in found.items()})
+            return
+    raise _no_such_columns(name, columns, nearest)
+
+
+def _delimited_records(text: str, name: str, columns: Columns) -> Iterator[Record]:
+    if not text.strip():
+        return iter(())
+    csv.field_size_limit(MAX_FILE_BYTES)
+
+    def table(delimiter: str) -> Iterator[tuple[int, list[str]]]:
+        # Tab-separated files are often written without quoting; then a quote is just a character.
+        quoting = csv.QUOTE_NONE if delimiter == "\t" and not _quoted(text) else csv.QUOTE_MINIMAL
+        lines = io.StringIO(text, newline="")
+        spaced = delimiter != "\t" and f"{delimiter} " in text.lstrip().partition("\n")[0]
+        return enumerate(
+            csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=spaced), 1
+        )
+
+    return _find_header(map(table, ",\t;|"), name, columns)
+
+
+def _quoted(text: str) -> bool:
+    """True if a tab-separated text follows CSV's rules for quotes."""
+    try:
+        for _ in csv.reader(io.StringIO(text, newline=""), delimiter="\t", strict=True):
+            pass
+    except csv.Error:
+        return False
+    return True
+
+
+def _cell_text(value: Any) -> str:
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return "" if value is None else str(value)
+
+
+def _workbook_records(data: bytes, name: str, columns: Columns) -> Iterator[Record]:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
+                raise InputError(f"{name} unpacks to more than {MAX_FILE_BYTES // 10**6} MB.")
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # some writers declare a size that is too small
+        tables = (
+            enumerate(([_cell_text(value) for value in row] for row in sheet.values), 1)
+            for sheet in book.worksheets
+        )
+        yield from _find_header(tables, name, columns)
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever zip and XML parsing raise
+        raise InputError(f"{name} is not a readable .xlsx workbook ({error}).") from error

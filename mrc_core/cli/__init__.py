@@ -1,0 +1,58 @@
+"""The `mrc` command.
+
+Each command is a module with `configure(parser)`, `run(args)`, which returns what `--json`
+prints, and `show(result)` for people. A module imports torch only inside `run`.
+"""
+
+import json
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from mrc_core import __version__
+from mrc_core.errors import InputError
+
+COMMANDS = ("demo", "models", "ask", "match", "evaluate", "train")
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def _parser() -> ArgumentParser:
+    parser = _Parser(prog="mrc", description="See how reading-comprehension models work.")
+    parser.add_argument("--version", action="version", version=f"mrc-lens {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        module = import_module(f"{__name__}.{name}")
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        command.add_argument("--json", action="store_true", help="print one JSON value")
+        module.configure(command)
+        command.set_defaults(command=module)
+    return parser
+
+
+def _print(text: str) -> None:
+    """Print even where the terminal's encoding lacks some of the user's characters."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, errors="backslashreplace").decode(encoding), flush=True)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        args = _parser().parse_args(words)
+        args.argv = words
+        result = args.command.run(args)
+        _print(json.dumps(result, allow_nan=False) if args.json else args.command.show(result))
+    except InputError as error:
+        print(f"mrc: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        return 141
+    return 0

@@ -1,0 +1,29 @@
+"""Argument types whose errors say what was expected."""
+
+import math
+from argparse import ArgumentTypeError
+from collections.abc import Callable
+from typing import TypeVar
+
+Number = TypeVar("Number", int, float)
+
+
+def _number(
+    kind: Callable[[str], Number], allowed: Callable[[Number], bool], expected: str
+) -> Callable[[str], Number]:
+    def parse(text: str) -> Number:
+        try:
+            if allowed(value := kind(text)):
+                return value
+        except ValueError:
+            pass
+        raise ArgumentTypeError(f"expected {expected}, not {text!r}")
+
+    return parse
+
+
+count = _number(int, lambda value: value >= 1, "a whole number of 1 or more")
+whole = _number(int, lambda value: 0 <= value < 2**32, "a whole number of 0 or more")
+port = _number(int, lambda value: 1 <= value <= 65535, "a port from 1 to 65535")
+positive = _number(float, lambda value: 0 < value < math.inf, "a number above 0")
+share = _number(float, lambda value: 0 <= value < 1, "a number from 0 to below 1")

@@ -1,0 +1,53 @@
+"""Answer a question about a passage."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from mrc_core.cli.arguments import count
+from mrc_core.cli.exports import add_export_flags, predict_and_export
+from mrc_core.errors import InputError
+from mrc_core.files import read_text
+from mrc_core.readers.catalog import load
+from mrc_core.text import check_reading_input
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--question", required=True, metavar="Q")
+    passage = parser.add_mutually_exclusive_group(required=True)
+    passage.add_argument("--context", metavar="TEXT", help="the passage")
+    passage.add_argument("--context-file", type=Path, metavar="F", help="a text file that holds it")
+    parser.add_argument("--model", default="bidaf", metavar="M", help="default: bidaf")
+    parser.add_argument("--top-k", type=count, default=5, metavar="N", help="default: 5")
+    parser.add_argument(
+        "--select", metavar="RULE", help="read some sentences: top:K, dyn:TH, tfidf:K"
+    )
+    parser.add_argument(
+        "--selector", default="selector", metavar="M", help="the model for --select"
+    )
+    add_export_flags(parser)
+
+
+def run(args: Namespace) -> Any:
+    context = read_text(args.context_file) if args.context_file else args.context
+    check_reading_input(args.question, context)
+    model = load(args.model, select=args.select, selector=args.selector)
+    if model.task == "matching":
+        raise InputError(f"{args.model} compares two texts. Use it with `mrc match`.")
+    prediction = predict_and_export(args, model, args.question, context, top_k=args.top_k)
+    return {"model": args.model, "abstains": prediction.abstains, **asdict(prediction)}
+
+
+def show(result: Any) -> str:
+    lines = (
+        [f"No answer ({result['no_answer_score']:.1%}). The best spans:"]
+        if result["abstains"]
+        else []
+    )
+    for span in result["answers"]:
+        text = " ".join(span["text"].split())
+        lines.append(f"{span['score']:6.1%}  {text}  [{span['start']}:{span['end']}]")
+    if sentences := result["sentences"]:
+        lines.append(f"Kept {sum(s['kept'] for s in sentences)} of {len(sentences)} sentences.")
+    return "\n".join([*lines, *(f"Note: {notice}" for notice in result["notices"])])

@@ -1,0 +1,61 @@
+"""Start the app."""
+
+import errno
+import os
+import socket
+import subprocess
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from mrc_core.cli.arguments import port
+from mrc_core.errors import InputError
+from mrc_core.paths import bundled
+from mrc_core.serving import MODELS_VARIABLE, is_loopback
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 serves the whole network")
+    parser.add_argument("--port", type=port, default=8501)
+    parser.add_argument(
+        "--model",
+        action="append",
+        default=[],
+        metavar="M",
+        help="also offer this model; repeat for more. Beyond loopback, visitors can add no others",
+    )
+
+
+def _check_address(host: str, number: int) -> None:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, number), family=family).close()
+    except (OSError, TypeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise InputError(f"Port {number} is taken. Choose another with --port.") from error
+        raise InputError(f"Cannot listen on {host}:{number} ({error}).") from error
+
+
+def run(args: Namespace) -> Any:
+    from mrc_core.readers.catalog import load
+
+    _check_address(args.host, args.port)
+    for name in args.model:
+        load(name)  # a misspelt name, or a download, is the host's to see and not a visitor's
+    command = [sys.executable, "-m", "streamlit", "run", str(bundled("demo") / "app.py")]
+    command += ["--server.address", args.host, "--server.port", str(args.port)]
+    if not is_loopback(args.host):
+        # Without an address to print, Streamlit asks an outside service for this machine's own.
+        command += [
+            "--browser.serverAddress",
+            socket.gethostname() if args.host in ("0.0.0.0", "::") else args.host,
+        ]
+    environment = {**os.environ, MODELS_VARIABLE: "\n".join(args.model)}
+    if os.name == "posix":  # become the server, so that a signal to this process reaches it
+        os.execve(sys.executable, command, environment)
+    sys.exit(subprocess.call(command, env=environment))
+
+
+def show(result: Any) -> str:
+    """The server prints for itself."""
+    return ""

@@ -1,0 +1,70 @@
+"""Train a model and write a folder that --model loads."""
+
+import shlex
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from mrc_core.cli.arguments import count, positive, share, whole
+from mrc_core.errors import InputError
+from mrc_core.training.options import Options
+
+READERS = ("bidaf", "ruminating", "s-reader")
+WORD_MODELS = (*READERS, "selector")
+ONLY_FOR = {
+    **dict.fromkeys(("vectors", "hidden", "dropout"), WORD_MODELS),
+    **dict.fromkeys(("init", "oracle"), READERS),
+    **dict.fromkeys(("transfer", "modify", "normalise"), ("selector",)),
+    **dict.fromkeys(("backbone", "frozen_layers", "dictionary"), ("keyword-bert",)),
+}
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.argument_default = SUPPRESS
+    add = parser.add_argument
+    add("model", choices=(*WORD_MODELS, "keyword-bert"))
+    add("--train", type=Path, nargs="+", required=True, metavar="FILE")
+    add("--dev", type=Path, required=True, metavar="FILE", help="scored, never trained on")
+    add("--out", type=Path, required=True, metavar="FOLDER")
+    add("--resume", action="store_true", help="go on from the last saved step in --out")
+    add("--device", metavar="D", help="cpu (default), cuda, mps, ...")
+    add("--seed", type=whole)
+    add("--epochs", type=positive, help="may be a fraction")
+    add("--learning-rate", type=positive)
+    add("--batch-size", type=count)
+    add("--limit", type=count, metavar="N", help="train on a seeded sample of N rows")
+    add("--dev-limit", type=count, metavar="N", help="score a seeded sample of N dev rows")
+    add("--dev-checks", type=count, metavar="N", help="how often to score dev (default 8)")
+
+    add = parser.add_argument_group("readers and the selector").add_argument
+    add("--vectors", type=Path, metavar="F", help="a GloVe or word2vec text file")
+    add("--hidden", type=count, help="units in each LSTM direction (default 64)")
+    add("--dropout", type=share)
+    add("--init", metavar="MODEL", help="start a reader from this model's weights")
+    add("--oracle", action="store_true", help="train a reader on the gold sentences alone")
+    add("--transfer", metavar="S_READER", help="selector: start from this S-Reader's encoder")
+    add("--modify", metavar="READER", help="selector: relabel gold sentences this reader fails on")
+    add("--normalise", action=BooleanOptionalAction, help="selector: softmax over each paragraph")
+
+    add = parser.add_argument_group("keyword-bert").add_argument
+    add("--backbone", metavar="ID", help="a BERT model on the hub, or its folder")
+    add("--frozen-layers", type=whole, metavar="N", help="lower layers left as they are")
+    add("--dictionary", type=Path, metavar="F", help="default: the shipped English dictionary")
+
+
+def run(args: Namespace) -> Any:
+    given = {f.name: getattr(args, f.name) for f in fields(Options) if hasattr(args, f.name)}
+    for name in given:
+        if name in ONLY_FOR and args.model not in ONLY_FOR[name]:
+            flag = "--" + name.replace("_", "-")
+            raise InputError(f"{flag} is for {', '.join(ONLY_FOR[name])}, not for {args.model}.")
+    from mrc_core.training.start import train
+
+    command = shlex.join(["mrc", *(word for word in args.argv if word != "--resume")])
+    return {"folder": str(args.out), **train(Options(**given), command)}
+
+
+def show(result: Any) -> str:
+    scores = ", ".join(f"{name} {value:.2f}" for name, value in result["dev"].items())
+    return f"Dev: {scores}\nUse it with --model {shlex.quote(result['folder'])}"

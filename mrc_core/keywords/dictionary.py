@@ -1,0 +1,86 @@
+"""A keyword dictionary, its file format, and looking its words up in a text."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from mrc_core.errors import InputError
+from mrc_core.files import check_stamp, parse_json, read_text, write_stored
+from mrc_core.keywords.function_words import FUNCTION_WORDS
+from mrc_core.results import Keyword
+from mrc_core.text import Token, tokenize, words_of
+
+Phrase = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Why a word is a keyword: the domain it is most typical of, and its diff-idf there."""
+
+    domain: str = ""
+    score: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Dictionary:
+    """With `names`, a capitalised word inside a sentence is a keyword even if it is not listed."""
+
+    entries: Mapping[Phrase, Entry]
+    names: bool = False
+    method: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of_words(cls, words: Iterable[str]) -> "Dictionary":
+        return cls({phrase: Entry() for word in words if (phrase := tuple(words_of(word)))})
+
+    @cached_property
+    def _longest(self) -> int:
+        return max(map(len, self.entries), default=1)
+
+    def entry(self, text: str) -> Entry | None:
+        return self.entries.get(tuple(words_of(text)))
+
+    def find(self, text: str) -> tuple[Keyword, ...]:
+        """The keywords of a text, from left to right; the longest listed phrase wins."""
+        tokens, words = tokenize(text), words_of(text)
+        found, i = [], 0
+        while i < len(words):
+            sizes = range(min(self._longest, len(words) - i), 0, -1)
+            size = next((n for n in sizes if tuple(words[i : i + n]) in self.entries), 0)
+            if size or (self.names and _is_name(tokens, i)):
+                start, end = tokens[i].start, tokens[i + max(size, 1) - 1].end
+                found.append(Keyword(text[start:end], start, end))
+            i += max(size, 1)
+        return tuple(found)
+
+    def save(self, path: Path) -> None:
+        rows = {" ".join(k): [e.domain, round(e.score, 2)] for k, e in sorted(self.entries.items())}
+        content = {"method": dict(self.method), "names": self.names, "keywords": rows}
+        write_stored(path, "dictionary", content, indent=None)
+
+    @classmethod
+    def load(cls, path: Path) -> "Dictionary":
+        """A dictionary file, or a plain list with one keyword on each line."""
+        text = read_text(path)
+        if not text.lstrip().startswith(("{", "[")):
+            listed = cls.of_words(text.splitlines())
+            if not listed.entries:
+                raise InputError(f"{path} lists no keywords. Put one on each line.")
+            return listed
+        stored = check_stamp(parse_json(text, str(path)), "dictionary", str(path))
+        try:
+            entries = {
+                tuple(phrase.split(" ")): Entry(str(domain), float(score))
+                for phrase, (domain, score) in stored["keywords"].items()
+            }
+            return cls(entries, bool(stored["names"]), dict(stored["method"]))
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise InputError(f"{path} is a damaged dictionary file ({error!r}).") from error
+
+
+def _is_name(tokens: tuple[Token, ...], i: int) -> bool:
+    word = tokens[i].text
+    opens_sentence = i == 0 or tokens[i - 1].text in ".?!:"
+    return word[0].isupper() and not opens_sentence and word.lower() not in FUNCTION_WORDS

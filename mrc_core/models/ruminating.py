@@ -1,0 +1,99 @@
+"""Ruminating Reader (Gong and Bowman 2017, arXiv 1704.07415): BiDAF with a second reading.
+
+The paper prints plain G in the pointers; they read the second hop's G here, as the modelling
+layer does. Weight decay in the optimiser stands in for the paper's L2 term.
+"""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from mrc_core.batch import Batch
+from mrc_core.layers import BiLSTM, SequenceDropout, masked_mean
+from mrc_core.models.bidaf import (
+    ATTENTION_POINTS,
+    AttentionFlow,
+    BiDAF,
+    Encoder,
+    Pointers,
+    ReaderConfig,
+    SpanHead,
+    SpanNetwork,
+)
+from mrc_core.probe import Probe, no_probe, prefixed
+from mrc_core.trace import Point
+
+_GATE = "The gate's mean over its units: 1 keeps the word's first encoding, 0 rewrites it."
+RUMINATING_POINTS = (
+    *ATTENTION_POINTS,
+    *(replace(point, name=f"hop2.{point.name}") for point in ATTENTION_POINTS),
+    Point("question_gate", ("question",), "gate", "Question gate", _GATE),
+    Point("context_gate", ("context",), "gate", "Passage gate", _GATE),
+)
+
+
+class RuminateLayer(nn.Module):
+    """Steps 4 and 5: f * encoding + (1 - f) * z. Unlike a highway's, this gate keeps the old."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.from_summary = nn.Linear(size, 2 * size, bias=False)  # W1 of z and of f
+        self.from_encoding = nn.Linear(size, 2 * size)  # W2 and b of z and of f
+        with torch.no_grad():  # start mostly open, so that the second hop still matches words
+            self.from_encoding.bias[size:] = 3.0
+
+    def forward(self, summary: Tensor, encoding: Tensor) -> tuple[Tensor, Tensor]:
+        candidate, gate = (self.from_summary(summary) + self.from_encoding(encoding)).chunk(2, -1)
+        gate = gate.sigmoid()
+        return torch.lerp(candidate.tanh(), encoding, gate), gate
+
+
+def answer_question_similarity(
+    context: Tensor, question: Tensor, question_mask: Tensor, start: Tensor, end: Tensor
+) -> Tensor:
+    """AQSL = cos(C_s, q_BoW) + cos(C_e, q_BoW), at the predicted start s and end e."""
+    bag = masked_mean(question, question_mask)
+    rows = torch.arange(len(context), device=context.device)
+    at_start, at_end = context[rows, start.argmax(-1)], context[rows, end.argmax(-1)]
+    return (F.cosine_similarity(at_start, bag) + F.cosine_similarity(at_end, bag)).mean()
+
+
+class RuminatingReader(SpanNetwork):
+    points = RUMINATING_POINTS
+    span_limit = 16  # the paper's local search: 0 <= end - start <= 15
+
+    def __init__(self, config: ReaderConfig) -> None:
+        super().__init__(config)
+        d = config.hidden
+        self.dropout = SequenceDropout(config.dropout)
+        self.encoder = Encoder(config)
+        self.attention = AttentionFlow(2 * d)
+        self.summariser = BiLSTM(8 * d, d)
+        self.summary_positions = BiLSTM(2 * d, d)
+        self.question_ruminate = RuminateLayer(2 * d)
+        self.context_ruminate = RuminateLayer(2 * d)
+        self.second_attention = AttentionFlow(2 * d)
+        self.head = SpanHead(config)
+
+    def start_from(self, bidaf: BiDAF) -> None:
+        """Take over BiDAF's layers. The second hop and the summariser begin as copies too."""
+        self.load_state_dict(bidaf.state_dict(), strict=False)
+        self.second_attention.load_state_dict(bidaf.attention.state_dict())
+        self.summariser.load_state_dict(bidaf.head.modelling[0].state_dict())
+
+    def forward(self, batch: Batch, probe: Probe = no_probe) -> Pointers:
+        mask = batch.context_mask
+        context, question = self.encoder(batch)
+        fused = self.attention(context, question, batch, probe)
+        summary = BiLSTM.final_states(self.summariser(self.dropout(fused), mask), mask)[:, None]
+        new_question, question_gate = self.question_ruminate(summary, question)
+        positioned = self.summary_positions(summary.expand_as(context), mask)
+        new_context, context_gate = self.context_ruminate(positioned, context)
+        probe("question_gate", question_gate.mean(-1))
+        probe("context_gate", context_gate.mean(-1))
+        fused = self.second_attention(new_context, new_question, batch, prefixed(probe, "hop2."))
+        start, end = self.head(fused, mask)
+        echo = answer_question_similarity(context, question, batch.question_mask, start, end)
+        return Pointers(start, end, penalty=echo)

@@ -1,0 +1,1 @@
+"""Text in, results and traces out: tokenising, windows and decoding around each network."""

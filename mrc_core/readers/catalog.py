@@ -1,0 +1,112 @@
+"""From a model's name to the loaded model. Importing this file does not import torch."""
+
+import os
+import threading
+from collections import OrderedDict
+from pathlib import Path
+from typing import Any
+
+from mrc_core.errors import InputError
+from mrc_core.files import read_stored
+from mrc_core.paths import bundled
+from mrc_core.readers.hub import Progress
+from mrc_core.selection import Rule
+
+SHIPPED = ("bidaf", "ruminating", "selector", "keyword-bert")
+CACHE_SIZE = 3  # models from the hub or from folders; the shipped ones are small and all stay
+_TASK_NAMES = {"reading": "a reader", "selection": "a sentence selector", "matching": "a matcher"}
+
+
+class ModelCache:
+    """Keeps the most recently used models. Loading one never makes users of another wait."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._models: OrderedDict[tuple[str, int], Any] = OrderedDict()
+        self._lock = threading.Lock()
+        self._loading = threading.Lock()
+
+    def _held(self, key: tuple[str, int]) -> Any:
+        with self._lock:
+            if key in self._models:
+                self._models.move_to_end(key)
+            return self._models.get(key)
+
+    def get(self, name: str, progress: Progress | None) -> Any:
+        key = (name, _modified(name))
+        if model := self._held(key):
+            return model
+        with self._loading:
+            model = self._held(key) or _open(name, progress)
+            with self._lock:
+                self._models[key] = model
+                while len(self._models) > self.size:
+                    self._models.popitem(last=False)
+        return model
+
+
+_shipped, _others = ModelCache(len(SHIPPED)), ModelCache(CACHE_SIZE)
+
+
+def _folder(name: str) -> Path:
+    return bundled("assets") / name if name in SHIPPED else Path(os.path.expanduser(name))
+
+
+def _modified(name: str) -> int:
+    """Changes when a folder is trained on, so that the cache never serves old weights."""
+    try:
+        return (_folder(name.removeprefix("hf:")) / "config.json").stat().st_mtime_ns
+    except (OSError, ValueError):
+        return 0
+
+
+def _open(name: str, progress: Progress | None) -> Any:
+    if name.startswith("hf:"):
+        from mrc_core.readers.huggingface import HuggingFaceReader
+
+        return HuggingFaceReader(name.removeprefix("hf:"), progress)
+    folder = _folder(name)
+    if not os.path.isfile(folder / "config.json"):
+        raise InputError(
+            f"There is no model {name!r}. Use {', '.join(SHIPPED)}, hf:<hub id or folder>, "
+            "or a folder written by `mrc train`."
+        )
+    config = read_stored(folder / "config.json", "model")
+    from mrc_core.readers.matcher import Matcher
+    from mrc_core.readers.recurrent import NETWORKS, RecurrentReader
+    from mrc_core.readers.selecting import Selector
+
+    kinds: dict[str, Any] = dict.fromkeys(NETWORKS, RecurrentReader)
+    kinds |= {"selector": Selector, "keyword-bert": Matcher}
+    try:
+        return kinds[config["architecture"]].from_folder(folder, config, name)
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{folder / 'config.json'} is damaged ({error!r}).") from error
+
+
+def load(
+    name: str | os.PathLike[str],
+    *,
+    task: str | None = None,
+    select: str | None = None,
+    selector: str | os.PathLike[str] = "selector",
+    progress: Progress | None = None,
+) -> Any:
+    """A shipped model, `hf:<hub id or folder>`, or a folder written by `mrc train`.
+
+    `task` ("reading", "selection" or "matching") refuses a model of another kind. `select`
+    (`top:K`, `dyn:TH` or `tfidf:K`) puts sentence selection in front of a reader.
+    `progress(done, total)` is told of a download's bytes.
+    """
+    name = os.fspath(name)
+    rule = None if select is None else Rule.parse(select)
+    model = (_shipped if name in SHIPPED else _others).get(name, progress)
+    needed = "reading" if rule else task
+    if needed and model.task != needed:
+        raise InputError(f"{name} is {_TASK_NAMES[model.task]}; this needs {_TASK_NAMES[needed]}.")
+    if rule is None:
+        return model
+    from mrc_core.readers.selecting import SelectingReader
+
+    scorer = None if rule.kind == "tfidf" else load(selector, task="selection")
+    return SelectingReader(model, rule, scorer)

@@ -1,0 +1,167 @@
+"""The matcher around Keyword-BERT: do two texts mean the same?"""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.nn import functional as F
+
+from mrc_core.checkpoint import load_weights, read_lines
+from mrc_core.errors import InputError
+from mrc_core.keywords.dictionary import Dictionary
+from mrc_core.models.keyword_bert import BertConfig, KeywordBert
+from mrc_core.probe import Probe, Recorder, no_probe
+from mrc_core.readers.base import BATCH_TOKENS, by_length, chunks, language_notices
+from mrc_core.readers.pairs import EncodedPair, PairEncoder, make_pair_batch
+from mrc_core.readers.pieces import merge_attention
+from mrc_core.results import Match
+from mrc_core.text import check_pair_input
+from mrc_core.trace import Axis, Point, Trace
+
+KEYWORD_MASK = Point(
+    "keyword_mask", ("token", "token"), "mask", "Keyword mask",
+    "A filled cell lets the row's word look at the column's: only the other text's keywords.",
+)  # fmt: skip
+ATTENTIONS = (
+    Point(
+        "keyword_attention", ("head", "token", "token"), "distribution", "Keyword layer",
+        "How each word shares its attention among the keywords that the mask lets it see.",
+        sums_over=2,
+    ),
+    Point(
+        "last_attention", ("head", "token", "token"), "distribution", "Ordinary last layer",
+        "With no mask, each word may look anywhere. Only the [CLS] row reaches the verdict.",
+        sums_over=2,
+    ),
+)  # fmt: skip
+
+Keywords = Iterable[str] | None
+DictionaryOrFile = Dictionary | str | os.PathLike[str] | None
+
+
+class Matcher:
+    """Safe to share between threads.
+
+    `keywords` (a list of words or phrases) or `dictionary` replaces the model's own dictionary for
+    one call.
+    """
+
+    task = "matching"
+
+    def __init__(
+        self,
+        name: str,
+        network: KeywordBert,
+        encoder: PairEncoder,
+        dictionary: Dictionary,
+        english_only: bool,
+        weights: str = "",
+    ) -> None:
+        self.name, self.network, self.weights = name, network, weights
+        self.encoder, self.dictionary, self.english_only = encoder, dictionary, english_only
+
+    @classmethod
+    def from_folder(cls, folder: Path, config: dict[str, Any], name: str) -> "Matcher":
+        shape = BertConfig(**config["network"])
+        with torch.device("meta"):  # the stored weights replace these, so none is initialised
+            network = KeywordBert(shape)
+        vocabulary = read_lines(folder / "vocab.txt")
+        if len(vocabulary) != config["pieces"]:
+            raise InputError(f"{folder / 'vocab.txt'} does not fit the model. Copy it again.")
+        encoder = PairEncoder(vocabulary, config["lowercase"], shape.positions)
+        dictionary = Dictionary.load(folder / "dictionary.json")
+        weights = load_weights(network, folder)
+        return cls(name, network, encoder, dictionary, config["english_only"], weights)
+
+    def predict(
+        self,
+        text_a: str,
+        text_b: str,
+        keywords: Keywords = None,
+        dictionary: DictionaryOrFile = None,
+    ) -> Match:
+        return self._run(text_a, text_b, keywords, dictionary, no_probe)[0]
+
+    def predict_many(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Match]:
+        """`predict` for each pair, in order, computed in batches."""
+        for chunk in chunks(pairs, 512):
+            encoded = [self.encode(*texts, self.dictionary) for texts in chunk]
+            scores: dict[int, float] = {}
+            for group in by_length([len(pair.ids) for pair in encoded], BATCH_TOKENS // 4):
+                scores.update(zip(group, self._scores([encoded[i] for i in group]), strict=True))
+            yield from (self._verdict(chunk[i], pair, scores[i]) for i, pair in enumerate(encoded))
+
+    def trace(
+        self,
+        text_a: str,
+        text_b: str,
+        keywords: Keywords = None,
+        dictionary: DictionaryOrFile = None,
+    ) -> Trace[Match]:
+        """The same verdict, with the mask and attention of the pass that gave it, on whole words."""
+        recorder = Recorder(point.name for point in (KEYWORD_MASK, *ATTENTIONS))
+        verdict, pair = self._run(text_a, text_b, keywords, dictionary, recorder)
+        shares = F.one_hot(torch.tensor(pair.token_of)).float()
+        merged = {
+            name: merge_attention(value[0].float().cpu(), shares).numpy()
+            for name, value in recorder.values.items()
+        }
+        axes = (Axis.numbered("head", self.network.config.heads), Axis("token", pair.tokens))
+        fields = (
+            KEYWORD_MASK.field(merged["keyword_mask"] > 0, axes),
+            *(point.field(merged[point.name], axes) for point in ATTENTIONS),
+        )
+        return Trace(self.name, self.weights, (("a", text_a), ("b", text_b)), verdict, fields)
+
+    def encode(self, text_a: str, text_b: str, dictionary: Dictionary) -> EncodedPair:
+        check_pair_input(text_a, text_b)
+        return self.encoder.encode(
+            (text_a, text_b), (dictionary.find(text_a), dictionary.find(text_b))
+        )
+
+    def _run(
+        self,
+        text_a: str,
+        text_b: str,
+        keywords: Keywords,
+        dictionary: DictionaryOrFile,
+        probe: Probe,
+    ) -> tuple[Match, EncodedPair]:
+        if keywords is not None and dictionary is not None:
+            raise InputError("Give either keywords or a dictionary, not both.")
+        asked = [keywords] if isinstance(keywords, str) else list(keywords or ())
+        if keywords is not None:
+            dictionary = Dictionary.of_words(asked)
+        elif isinstance(dictionary, str | os.PathLike):
+            dictionary = Dictionary.load(Path(dictionary))
+        pair = self.encode(text_a, text_b, dictionary or self.dictionary)
+        absent = tuple(
+            f"The keyword {word!r} is in neither text as a whole word."
+            for word in asked
+            if not any(map(Dictionary.of_words([word]).find, (text_a, text_b)))
+        )
+        return self._verdict((text_a, text_b), pair, self._scores([pair], probe)[0], absent), pair
+
+    @torch.inference_mode()
+    def _scores(self, pairs: Sequence[EncodedPair], probe: Probe = no_probe) -> list[float]:
+        batch = make_pair_batch(pairs).to(self.network.classifier.weight.device)
+        return list(self.network(batch, probe).softmax(-1)[:, 1].tolist())
+
+    def _verdict(
+        self, texts: tuple[str, str], pair: EncodedPair, score: float, notices: tuple[str, ...] = ()
+    ) -> Match:
+        notices += pair.notices
+        if self.english_only:
+            notices += language_notices(self.name, "Its verdict here means little.", *texts)
+        for found, (own, other) in zip(
+            pair.keywords, (("first", "second"), ("second", "first")), strict=True
+        ):
+            if not found:
+                notices += (
+                    f"The {own} text has no keyword, so in the keyword layer the {other} text's "
+                    "words attend to nothing: their rows are zero and each keeps its own state. "
+                    "The ordinary layers still compare both texts in full.",
+                )
+        return Match(score, score >= 0.5, *pair.keywords, notices)

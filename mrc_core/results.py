@@ -1,0 +1,61 @@
+"""What a model concludes. Offsets count characters of the text as given; `end` is exclusive."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Span:
+    """An answer. `score` is its start probability times its end probability."""
+
+    text: str
+    start: int
+    end: int
+    score: float
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A sentence of the passage, its selection score, and whether the reader was given it."""
+
+    start: int
+    end: int
+    score: float
+    kept: bool
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A reader's answers, best first. `no_answer_score` is None if the model cannot abstain."""
+
+    answers: tuple[Span, ...]
+    no_answer_score: float | None = None
+    notices: tuple[str, ...] = ()
+    sentences: tuple[Sentence, ...] = ()
+
+    @property
+    def abstains(self) -> bool:
+        """True if the model rates "no answer" above its best span."""
+        return not self.answers or (self.no_answer_score or 0.0) > self.answers[0].score
+
+    @property
+    def text(self) -> str:
+        """The final answer: the best span's text, or nothing if the model abstains."""
+        return "" if self.abstains else self.answers[0].text
+
+
+@dataclass(frozen=True)
+class Keyword:
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Match:
+    """A matcher's verdict. `score` is the probability that the two texts mean the same."""
+
+    score: float
+    match: bool
+    keywords_a: tuple[Keyword, ...]
+    keywords_b: tuple[Keyword, ...]
+    notices: tuple[str, ...] = ()

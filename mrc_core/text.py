@@ -1,0 +1,108 @@
+"""Words with character offsets into the text as typed, and the checks every text passes."""
+
+from dataclasses import dataclass
+
+import regex
+
+from mrc_core.errors import InputError
+
+MAX_PASSAGE_CHARACTERS = 200_000
+MAX_QUESTION_CHARACTERS = 1_000
+
+# Scripts written without spaces give one token per character, marks included.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
+_BLANK = r"\s\p{Z}\p{Cc}\p{Cf}"
+_TOKEN = regex.compile(
+    rf"""
+      \d+(?:[.,]\d+)+                                     # 3.50 and 1,000 stay whole
+    | (?<={_LETTER})['’](?i:s|t|d|m|re|ve|ll)(?!{_LETTER})  # China + 's
+    | {_LETTER}(?:{_LETTER}|\p{{M}}|[\u00ad\u200c\u200d](?={_LETTER}))*
+    | (?![{_BLANK}])\X                                    # anything else: one visible character
+    """,
+    regex.VERBOSE | regex.V1,
+)
+_VISIBLE = regex.compile(rf"[^{_BLANK}]")
+_SURROGATE = regex.compile(r"[\ud800-\udfff]")
+_ANY_LETTER = regex.compile(r"\p{L}")
+_LATIN = regex.compile(r"\p{Latin}")
+_UNSPACED_CHARACTER = regex.compile(rf"[{_UNSPACED}]")
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    """A stretch of the user's text: `text == source[start:end]`.
+
+    `part` names the source where an axis mixes two texts. A model's own markers, such as [CLS],
+    have the part "special" and an empty range.
+    """
+
+    text: str
+    start: int
+    end: int
+    part: str = ""
+
+
+def tokenize(text: str, part: str = "") -> tuple[Token, ...]:
+    """Split into words, numbers and single other characters. Only blanks are left out."""
+    return tuple(Token(m.group(), m.start(), m.end(), part) for m in _TOKEN.finditer(text))
+
+
+def words_of(text: str) -> list[str]:
+    """The same tokens as `tokenize`, in lower case and without offsets."""
+    return [word.lower().replace("’", "'") for word in _TOKEN.findall(text)]
+
+
+def is_word(token: str) -> bool:
+    """True for a token that starts with a letter or a digit."""
+    return token[:1].isalnum()
+
+
+def has_text(text: str) -> bool:
+    """True if anything in the text is visible."""
+    return _VISIBLE.search(text) is not None
+
+
+def is_unspaced(text: str) -> bool:
+    """True if the text holds a script that is written without spaces, such as Chinese."""
+    return _UNSPACED_CHARACTER.search(text) is not None
+
+
+def is_mostly_latin(text: str) -> bool:
+    """False when over a third of the letters are in another script."""
+    return 3 * len(_LATIN.findall(text)) >= 2 * len(_ANY_LETTER.findall(text))
+
+
+def check_text(text: str, name: str, limit: int) -> None:
+    """Refuse a text that is blank, broken or over its limit. `name` is how messages call it."""
+    if not isinstance(text, str):
+        raise InputError(f"The {name} must be text, not {type(text).__name__}.")
+    if len(text) > limit:
+        raise InputError(
+            f"The {name} has {len(text):,} characters; the limit is {limit:,}. Shorten it."
+        )
+    if not has_text(text):
+        raise InputError(f"The {name} has no text. Type at least one word.")
+    if broken := _SURROGATE.search(text):
+        raise InputError(
+            f"The {name} has a broken character at position {broken.start():,}. "
+            "Retype it, or save the text as UTF-8."
+        )
+
+
+def check_reading_input(question: str, context: str) -> None:
+    """The checks shared by everything that takes a question and a passage."""
+    check_text(context, "passage", MAX_PASSAGE_CHARACTERS)
+    check_text(question, "question", MAX_QUESTION_CHARACTERS)
+
+
+def covering(tokens: tuple[Token, ...], start: int, end: int) -> range:
+    """Positions of the tokens that overlap the character range."""
+    hits = [i for i, token in enumerate(tokens) if token.end > start and token.start < end]
+    return range(hits[0], hits[-1] + 1) if hits else range(0)
+
+
+def check_pair_input(text_a: str, text_b: str) -> None:
+    """The checks shared by everything that takes two texts to compare."""
+    check_text(text_a, "first text", MAX_QUESTION_CHARACTERS)
+    check_text(text_b, "second text", MAX_QUESTION_CHARACTERS)

@@ -1,0 +1,1 @@
+"""What `mrc train` runs. Inference never imports this package."""

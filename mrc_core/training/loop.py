@@ -1,0 +1,220 @@
+"""The training loop that every model shares: schedule, progress, dev scores and resuming."""
+
+import ctypes
+import json
+import random
+import sys
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from mrc_core.errors import InputError
+from mrc_core.files import check_stamp, stamped, write_bytes
+
+STATE = "training.safetensors"
+SAVE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: float
+    seed: int = 0
+    steady: float = 0.3  # the share of the run before the rate falls linearly to zero
+    average: float = 0.0  # decay of the moving average of the weights; 0 for none
+    clip: float = 5.0
+    dev_checks: int = 8
+    dev_sample: int = 1_000  # examples scored at each check; the last check scores all
+
+
+class Task(ABC):
+    """What is particular to one model's training."""
+
+    network: nn.Module
+    optimizers: list[torch.optim.Optimizer]
+
+    @abstractmethod
+    def batches(self, rng: random.Random) -> Sequence[Sequence[Any]]:
+        """One epoch, in the order to train in."""
+
+    @abstractmethod
+    def loss(self, examples: Sequence[Any]) -> Tensor: ...
+
+    @abstractmethod
+    def score(self, sample: int | None) -> dict[str, float]:
+        """Dev metrics of the network as it stands, on a seeded sample or with None on all."""
+
+    @abstractmethod
+    def save(self, folder: Path, record: dict[str, Any]) -> None:
+        """Write a folder that `load` opens."""
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.network.parameters()).device
+
+
+def length_batches(
+    groups: Sequence[Sequence[Any]], lengths: Sequence[int], size: int, rng: random.Random
+) -> list[list[Any]]:
+    """Shuffled batches of similar length, in which a group's examples stay next to each other."""
+    order = sorted(range(len(groups)), key=lambda i: lengths[i] * rng.uniform(0.97, 1.03))
+    examples = [example for i in order for example in groups[i]]
+    batches = [examples[i : i + size] for i in range(0, len(examples), size)]
+    rng.shuffle(batches)
+    return batches
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc handing each large tensor's pages back to the system, to fault them in again."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(-1, 1 << 30)  # M_TRIM_THRESHOLD
+        mallopt(-3, 1 << 30)  # M_MMAP_THRESHOLD
+
+
+class Run:
+    """One run in one folder. `recipe` holds all that a resumed run must share with its start."""
+
+    def __init__(
+        self, task: Task, schedule: Schedule, folder: Path, recipe: dict[str, Any]
+    ) -> None:
+        self.task, self.schedule, self.folder, self.recipe = task, schedule, folder, recipe
+        self.weights = {n: p for n, p in task.network.named_parameters() if p.requires_grad}
+        self.averages = {n: p.detach().clone() for n, p in self.weights.items() if schedule.average}
+        self.step = 0
+        self.seconds = 0.0  # processor time spent on training steps
+        self.examples = 0
+
+    def train(self) -> dict[str, Any]:
+        """Train to the end, write the model, and return the run's record."""
+        keep_freed_memory()
+        plan = self._plan()
+        groups = [group for optimizer in self.task.optimizers for group in optimizer.param_groups]
+        peaks = [group["lr"] for group in groups]
+        check_every = max(len(plan) // max(self.schedule.dev_checks, 1), 1)
+        saved, running = time.monotonic(), None
+        with tqdm(
+            total=len(plan), initial=self.step, unit="step", mininterval=2, smoothing=0.02
+        ) as bar:
+            for examples in plan[self.step :]:
+                for group, peak in zip(groups, peaks, strict=True):
+                    group["lr"] = peak * self._rate(len(plan))
+                loss = self._step(examples)
+                running = loss if running is None else 0.99 * running + 0.01 * loss
+                bar.set_postfix(loss=f"{running:.3f}", refresh=False)
+                bar.update()
+                checking = self.step % check_every == 0 and self.step + check_every <= len(plan)
+                if checking or time.monotonic() - saved > SAVE_SECONDS:
+                    self._save_state()
+                    saved = time.monotonic()
+                if checking:
+                    scores = self._publish(self.schedule.dev_sample, len(plan))["dev"]
+                    shown = ", ".join(f"{name} {value:.1f}" for name, value in scores.items())
+                    bar.write(f"step {self.step}: dev {shown}", file=sys.stderr)
+        self._save_state()
+        return self._publish(None, len(plan))
+
+    def _plan(self) -> list[Sequence[Any]]:
+        rng = random.Random(self.schedule.seed)
+        plan = list(self.task.batches(rng))
+        steps = max(round(len(plan) * self.schedule.epochs), 1)
+        while len(plan) < steps:
+            plan += self.task.batches(rng)
+        return plan[:steps]
+
+    def _rate(self, steps: int) -> float:
+        warm = (self.step + 1) / min(100, 1 + steps // 10)
+        return min(warm, 1.0, (1 - self.step / steps) / (1 - self.schedule.steady))
+
+    def _step(self, examples: Sequence[Any]) -> float:
+        began = time.process_time()
+        # Seeding each step makes a resumed run equal to one that was never stopped.
+        torch.manual_seed(self.schedule.seed * 1_000_003 + self.step)
+        self.task.network.train().zero_grad()
+        loss = self.task.loss(examples)
+        if not loss.isfinite():
+            raise InputError(f"The loss is {loss} at step {self.step}. Lower --learning-rate.")
+        loss.backward()
+        nn.utils.clip_grad_norm_(self.weights.values(), self.schedule.clip)
+        for optimizer in self.task.optimizers:
+            optimizer.step()
+        self.step += 1
+        self.examples += len(examples)
+        decay = min(self.schedule.average, self.step / (self.step + 9))
+        for name, average in self.averages.items():
+            average.lerp_(self.weights[name].detach(), 1 - decay)
+        self.seconds += time.process_time() - began
+        return loss.item()
+
+    @contextmanager
+    def _averaged(self) -> Iterator[None]:
+        """Swap the averaged weights in, and the raw ones back."""
+        raw = {name: weight.detach().clone() for name, weight in self.weights.items()}
+        self.task.network.eval().load_state_dict(self.averages, strict=False)
+        yield
+        self.task.network.load_state_dict(raw, strict=False)
+
+    def _publish(self, sample: int | None, steps: int) -> dict[str, Any]:
+        with self._averaged():
+            record = {
+                **self.recipe,
+                "step": self.step,
+                "steps": steps,
+                "examples_seen": self.examples,
+                "processor_seconds": round(self.seconds, 1),
+                "dev": self.task.score(sample),
+            }
+            self.task.save(self.folder, record)
+        return record
+
+    def _save_state(self) -> None:
+        tensors = {f"weight/{name}": weight for name, weight in self.weights.items()}
+        tensors |= {f"average/{name}": average for name, average in self.averages.items()}
+        for i, optimizer in enumerate(self.task.optimizers):
+            for weight, state in optimizer.state_dict()["state"].items():
+                tensors |= {f"optimizer/{i}/{weight}/{key}": value for key, value in state.items()}
+        progress = {"step": self.step, "seconds": self.seconds, "examples": self.examples}
+        header = json.dumps(stamped("training", {"recipe": self.recipe, **progress}))
+        tensors = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+        write_bytes(self.folder / STATE, save(tensors, {"run": header}))
+
+    @torch.no_grad()
+    def resume(self) -> None:
+        """Go on from the folder's last saved step, if it has one."""
+        path = self.folder / STATE
+        if not path.exists():
+            return
+        try:
+            with safe_open(path, "pt") as file:
+                header = check_stamp(json.loads(file.metadata()["run"]), "training", str(path))
+                tensors = {name: file.get_tensor(name).clone() for name in list(file.keys())}
+        except (SafetensorError, KeyError, TypeError) as error:
+            raise InputError(f"{path} is damaged ({error}). Train into a new folder.") from error
+        before, now = header["recipe"]["options"], self.recipe["options"]
+        if changed := [key for key in before if before[key] != now.get(key)]:
+            raise InputError(
+                f"{self.folder} was started with another {', '.join(changed)}. "
+                f"Resume with the same call: {header['recipe']['command']}"
+            )
+        self.step, self.seconds, self.examples = (
+            header["step"],
+            header["seconds"],
+            header["examples"],
+        )
+        states: list[dict[int, dict[str, Tensor]]] = [{} for _ in self.task.optimizers]
+        for name, tensor in tensors.items():
+            kind, *rest = name.split("/")
+            if kind == "optimizer":
+                states[int(rest[0])].setdefault(int(rest[1]), {})[rest[2]] = tensor
+            else:
+                (self.weights if kind == "weight" else self.averages)[rest[0]].copy_(tensor)
+        for optimizer, state in zip(self.task.optimizers, states, strict=True):
+            optimizer.load_state_dict({**optimizer.state_dict(), "state": state})

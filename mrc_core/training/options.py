@@ -1,0 +1,38 @@
+"""The settings of one `mrc train` call."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Options:
+    """None stands for the model's own default. docs/training.md explains each setting."""
+
+    model: str
+    train: Sequence[Path]
+    dev: Path
+    out: Path
+    resume: bool = False
+    device: str = "cpu"
+    seed: int = 0
+    epochs: float | None = None
+    learning_rate: float | None = None
+    batch_size: int = 32
+    limit: int | None = None
+    dev_limit: int | None = None
+    dev_checks: int = 8
+    # Models that read whole words
+    vectors: Path | None = None
+    init: str | None = None
+    hidden: int = 64
+    dropout: float = 0.15
+    oracle: bool = False
+    # Selector
+    transfer: str | None = None
+    modify: str | None = None
+    normalise: bool = True
+    # Keyword-BERT
+    backbone: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    frozen_layers: int = 3
+    dictionary: Path | None = None

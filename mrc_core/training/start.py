@@ -1,0 +1,94 @@
+"""From the options of `mrc train` to a finished run."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from mrc_core.analysis.datasets import Dataset, Example, load_pairs, load_questions, seeded_sample
+from mrc_core.errors import InputError
+from mrc_core.files import check_writable
+from mrc_core.training.loop import STATE, Run, Schedule, Task
+from mrc_core.training.options import Options
+
+# A resumed run may differ from its start in these alone.
+_FREE_ON_RESUME = ("out", "resume", "device", "dev", "dev_limit", "dev_checks")
+
+
+def _examples(
+    load: Callable[[Path], Dataset[Example]], paths: Sequence[Path], limit: int | None
+) -> list[Example]:
+    examples = []
+    for path in paths:
+        dataset = load(path)
+        examples += dataset.examples
+        for problem in dataset.problems[:5]:
+            print(f"{path}, row {problem.row}: {problem.message}", file=sys.stderr)
+        if len(dataset.problems) > 5:
+            print(f"{path}: {len(dataset.problems) - 5:,} more problems", file=sys.stderr)
+    return seeded_sample(examples, limit)
+
+
+def _task(options: Options) -> tuple[Task, Schedule]:
+    common: dict[str, Any] = {"seed": options.seed, "dev_checks": options.dev_checks}
+    if options.model == "keyword-bert":
+        from mrc_core.training.matching import MatchingTask
+
+        pairs = _examples(load_pairs, options.train, options.limit)
+        dev_pairs = _examples(load_pairs, [options.dev], options.dev_limit)
+        schedule = Schedule(options.epochs or 1, steady=0.1, clip=1.0, **common)
+        return MatchingTask(options, pairs, dev_pairs), schedule
+
+    train = _examples(load_questions, options.train, options.limit)
+    dev = _examples(load_questions, [options.dev], options.dev_limit)
+    if not any(item.gold_ranges for item in dev):
+        raise InputError(f"{options.dev} has no gold answers to score against.")
+    schedule = Schedule(options.epochs or 3, average=0.998, **common)
+    if options.model == "selector":
+        from mrc_core.training.selecting import SelectingTask
+
+        return SelectingTask(options, train, dev), schedule
+    from mrc_core.training.reading import ReadingTask
+
+    return ReadingTask(options, train, dev), schedule
+
+
+def _check_device(device: str) -> None:
+    try:
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).splitlines()[0][:160]
+        raise InputError(
+            f"The device {device!r} cannot be used here ({cause}). Try cpu."
+        ) from error
+
+
+def _recorded(value: Any) -> Any:
+    """An option as the folder keeps it. A file is known by its name, as folders get moved."""
+    if isinstance(value, list | tuple):
+        return [_recorded(item) for item in value]
+    return value.name if isinstance(value, Path) else value
+
+
+def train(options: Options, command: str) -> dict[str, Any]:
+    """Run or resume training, and return its record. `command` is kept for the model's card."""
+    _check_device(options.device)
+    check_writable(options.out / STATE)
+    if not (options.out / STATE).exists() and (options.out / "config.json").exists():
+        raise InputError(f"{options.out} already holds a model. Choose another --out.")
+    if (options.out / STATE).exists() and not options.resume:
+        raise InputError(f"{options.out} holds a run. Add --resume, or choose another --out.")
+    torch.set_flush_denormal(True)  # saturated gates otherwise slow a CPU several times over
+    try:
+        torch.manual_seed(options.seed)
+        task, schedule = _task(options)
+        settings = {k: _recorded(v) for k, v in asdict(options).items() if k not in _FREE_ON_RESUME}
+        recipe = {"command": command, "options": settings, "dev_file": options.dev.name}
+        run = Run(task, schedule, options.out, recipe)
+        run.resume()
+        return run.train()
+    finally:
+        torch.set_flush_denormal(False)

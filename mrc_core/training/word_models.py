@@ -1,0 +1,95 @@
+"""What the training of the whole-word models shares: vectors, warm starts, optimisers, saving."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from mrc_core.checkpoint import WEIGHTS, read_vectors, save_tensors, save_vectors
+from mrc_core.errors import InputError
+from mrc_core.files import open_text, write_stored
+from mrc_core.paths import bundled
+from mrc_core.training.muon import Muon
+from mrc_core.training.options import Options
+from mrc_core.vectors import WordVectors
+
+MAX_VECTORS = 400_000  # such files list frequent words first; the rest would only fill memory
+
+
+def _vector_lines(path: Path) -> Iterator[tuple[int, list[str]]]:
+    with open_text(path) as file:
+        for number, line in enumerate(file, 1):
+            cells = re.split(r"[ \t]+", line.strip(" \t\r\n"))
+            is_header = len(cells) == 2 and all(map(str.isdigit, cells))  # word2vec's counts
+            if line.strip() and not is_header:
+                yield number, cells
+
+
+def read_vector_file(path: Path) -> WordVectors:
+    """A GloVe or word2vec text file: on each line a word, then its numbers."""
+    rows: dict[str, np.ndarray[Any, np.dtype[np.float32]]] = {}
+    size = 0
+    for number, cells in _vector_lines(path):
+        size = size or len(cells) - 1
+        try:
+            row = np.array(cells[-size:], dtype=np.float32)
+            if len(cells) <= size or size < 2 or not np.isfinite(row).all():
+                raise ValueError
+        except ValueError:
+            raise InputError(
+                f"{path}, line {number}: expected a word and {size if size > 1 else 'its'} "
+                "numbers. --vectors takes GloVe's or word2vec's text format, not the binary one."
+            ) from None
+        rows.setdefault(" ".join(cells[:-size]), row / max(np.linalg.norm(row), 1e-6))
+        if len(rows) == MAX_VECTORS:
+            break
+    if not rows:
+        raise InputError(f"{path} holds no word vectors.")
+    # Round as the stored copy is rounded, so that training and later use see the same numbers.
+    table = np.stack(list(rows.values())).astype(np.float16).astype(np.float32)
+    return WordVectors(list(rows), table, pieces=False)
+
+
+def choose_vectors(options: Options, inherited: WordVectors | None) -> WordVectors:
+    """The vectors of the model a run starts from, or the user's file, or the bundled ones."""
+    if options.vectors is None:
+        return inherited or read_vectors(bundled("assets") / "vectors")
+    own = read_vector_file(options.vectors)
+    if inherited and inherited.fingerprint != own.fingerprint:
+        raise InputError("--vectors differs from the vectors of the model this run starts from.")
+    return own
+
+
+def recurrent_optimizers(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
+    """Muon for the LSTM and highway matrices, Adam for the rest."""
+    gates, matrices, rest = [], [], []
+    for name, weight in network.named_parameters():
+        if re.search(r"weight_(ih|hh)_l0$", name):
+            gates.append(weight)
+        elif re.search(r"highway|ruminate", name) and weight.ndim == 2:
+            matrices.append(weight)
+        else:
+            rest.append(weight)
+    return [
+        Muon([{"params": gates, "blocks": 4}, {"params": matrices}], rate, weight_decay=0.05),
+        torch.optim.Adam(rest, rate / 2, betas=(0.9, 0.99)),
+    ]
+
+
+def save_word_model(
+    folder: Path, network: nn.Module, vectors: WordVectors, config: dict[str, Any]
+) -> None:
+    """Write a folder that needs nothing outside itself."""
+    own, shipped = folder / "vectors", bundled("assets") / "vectors"
+    if not (own / "config.json").exists() or read_vectors(own).fingerprint != vectors.fingerprint:
+        if read_vectors(shipped).fingerprint == vectors.fingerprint:
+            shutil.copytree(shipped, own, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        else:
+            save_vectors(own, vectors)
+    save_tensors(folder / WEIGHTS, network.state_dict())
+    write_stored(folder / "config.json", "model", {**config, "vectors": vectors.fingerprint})

@@ -1,0 +1,69 @@
+"""Frozen word vectors: a table of word pieces (the default) or of whole words (GloVe, word2vec)."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+
+VECTOR_LENGTH = 5.0  # every word's norm; the initial attention scores are tuned to it
+
+
+def word_piece_splitter(index: dict[str, int], lowercase: bool) -> Tokenizer:
+    """BERT's splitting, without special tokens: a typed "[SEP]" stays text.
+
+    Nothing reconfigures it after this, so threads can share it.
+    """
+    splitter = Tokenizer(models.WordPiece(index, unk_token="[UNK]"))
+    splitter.normalizer = normalizers.BertNormalizer(lowercase=lowercase)
+    splitter.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    return splitter
+
+
+class WordVectors:
+    """With `pieces`, a word is the sum of its WordPiece rows; without, it has a row or none."""
+
+    def __init__(self, vocabulary: Sequence[str], table: NDArray[np.float32], pieces: bool) -> None:
+        self.vocabulary = list(vocabulary)
+        self.table = table
+        self.pieces = pieces
+        self._index = {word: row for row, word in enumerate(self.vocabulary)}
+        if pieces:
+            self._splitter = word_piece_splitter(self._index, lowercase=True)
+        self.rows = lru_cache(maxsize=1 << 17)(self._rows)
+
+    @property
+    def size(self) -> int:
+        return int(self.table.shape[1])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Identifies the table, so that weights are never paired with other vectors."""
+        digest = hashlib.sha256("\n".join(self.vocabulary).encode())
+        digest.update(self.table.tobytes())
+        return digest.hexdigest()[:16]
+
+    def _rows(self, word: str) -> tuple[int, ...]:
+        if self.pieces:
+            return tuple(self._splitter.encode(word.replace("’", "'")).ids)
+        row = self._index.get(word, self._index.get(word.lower()))
+        return () if row is None else (row,)
+
+    def knows(self, word: str) -> bool:
+        """False for a word that has no vector of its own: unknown, or assembled from pieces."""
+        rows = self.rows(word)
+        return len(rows) == 1 and self.vocabulary[rows[0]] != "[UNK]"
+
+    def lookup(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """One vector for each word; zeros for a word with no row."""
+        rows = [self.rows(word) for word in words]
+        found = [i for i, own in enumerate(rows) if own]
+        vectors = np.zeros((len(words), self.size), dtype=np.float32)
+        if found:
+            firsts = np.cumsum([0] + [len(rows[i]) for i in found[:-1]])
+            vectors[found] = np.add.reduceat(self.table[[r for own in rows for r in own]], firsts)
+        norms = np.linalg.norm(vectors, axis=1, keepdims=True)
+        vectors *= VECTOR_LENGTH / np.maximum(norms, 1e-6)
+        return vectors

@@ -81,7 +81,8 @@ def _legacy_encoding(data: bytes) -> str:
         return "cp1252"
     # Western accents read as GB18030 give lone, rare characters inside Latin words.
     wide = regex.sub(r"[\x00-\x7f]+", "", text)
-    common = len(wide.encode("gb2312", errors="ignore")) // 2
+    in_runs = "".join(regex.findall(r"[^\x00-\x7f]{2,}", text))
+    common = len(in_runs.encode("gb2312", errors="ignore")) // 2
     return "gb18030" if common > 0.7 * len(wide) or b"\x81\x30" in data else "cp1252"
 
 

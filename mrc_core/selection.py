@@ -14,7 +14,7 @@ DEFAULT_THRESHOLD = 0.98
 
 @dataclass(frozen=True)
 class Rule:
-    """`top` and `tfidf` keep the best `value` sentences; `dyn` those scoring 1 - `value` or more."""
+    """`top` and `tfidf` keep the best `value` sentences; `dyn` those from 1 - `value` up."""
 
     kind: str
     value: float

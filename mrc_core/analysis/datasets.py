@@ -137,7 +137,8 @@ def _gold(text: str, given: Any, context: str, report: Report) -> Gold:
 
 
 def _golds(values: Mapping[str, Any], context: str, report: Report) -> tuple[Gold, ...] | None:
-    answers, starts = values.get("answer"), values.get("answer_start")
+    answers: Any = values.get("answer")
+    starts = values.get("answer_start")
     if isinstance(answers, dict):  # Hugging Face: parallel lists
         answers, starts = answers.get("text"), answers.get("answer_start")
     if answers == []:

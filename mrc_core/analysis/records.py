@@ -162,9 +162,13 @@ def _delimited_records(text: str, name: str, columns: Columns) -> Iterator[Recor
 
     def table(delimiter: str) -> Iterator[tuple[int, list[str]]]:
         # Tab-separated files are often written without quoting; then a quote is just a character.
-        quoting = csv.QUOTE_NONE if delimiter == "\t" and not _quoted(text) else csv.QUOTE_MINIMAL
+        quoting: Any = (
+            csv.QUOTE_NONE if delimiter == "\t" and not _quoted(text) else csv.QUOTE_MINIMAL
+        )
         lines = io.StringIO(text, newline="")
-        spaced = delimiter != "\t" and f"{delimiter} " in text.lstrip().partition("\n")[0]
+        # A space after every delimiter is layout; one that only some cells have is their text.
+        top = islice(csv.reader(io.StringIO(text[:100_000], newline=""), delimiter=delimiter), 9)
+        spaced = all(cell.startswith(" ") for cells in top for cell in cells[1:] if cell)
         return enumerate(
             csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=spaced), 1
         )

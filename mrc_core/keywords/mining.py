@@ -31,7 +31,7 @@ def _grams(words: Sequence[str], size: int) -> Iterator[Phrase]:
 
 def find_phrases(texts: Sequence[Sequence[str]], settings: MiningSettings) -> dict[Phrase, float]:
     """Runs of words with their PMI, taken at the split where they hold together least."""
-    counts = Counter((word,) for words in texts for word in words if is_word(word))
+    counts: Counter[Phrase] = Counter((word,) for words in texts for word in words if is_word(word))
     total = sum(counts.values())
     phrases = {}
     for size in range(2, settings.longest_phrase + 1):

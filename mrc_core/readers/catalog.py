@@ -60,6 +60,17 @@ def _modified(name: str) -> int:
         return 0
 
 
+def task_of(name: str) -> str | None:
+    """A model's task, found without loading it. None if the name is no model."""
+    if name.startswith("hf:"):
+        return "reading"
+    try:
+        architecture = read_stored(_folder(name) / "config.json", "model").get("architecture")
+    except ValueError:
+        return None
+    return {"selector": "selection", "keyword-bert": "matching"}.get(str(architecture), "reading")
+
+
 def _open(name: str, progress: Progress | None) -> Any:
     if name.startswith("hf:"):
         from mrc_core.readers.huggingface import HuggingFaceReader

@@ -13,8 +13,18 @@ Progress = Callable[[int, int], None]  # bytes done, bytes in all
 # The readers on offer. Both know English only.
 HUB_MODELS = ("distilbert/distilbert-base-cased-distilled-squad", "deepset/roberta-base-squad2")
 
-_SMALL_FILES = ["config.json", "README.md", "*token*.json", "*token*.model", "vocab.*", "merges.txt", "sp*.model",
-                "sentencepiece*.model", "model.safetensors.index.json", "pytorch_model.bin.index.json"]  # fmt: skip
+_SMALL_FILES = [
+    "config.json",
+    "README.md",
+    "*token*.json",
+    "*token*.model",
+    "vocab.*",
+    "merges.txt",
+    "sp*.model",
+    "sentencepiece*.model",
+    "model.safetensors.index.json",
+    "pytorch_model.bin.index.json",
+]
 _WEIGHT_FILES = ("model*.safetensors", "pytorch_model*.bin")
 
 
@@ -25,7 +35,7 @@ def _has_weights(folder: Path) -> bool:
 def _reporting_bar(progress: Progress) -> type:
     from tqdm import tqdm
 
-    class Bar(tqdm):  # type: ignore[type-arg]
+    class Bar(tqdm):  # type: ignore[misc]
         def __init__(self, *args: Any, **settings: Any) -> None:
             settings.pop("name", None)
             super().__init__(*args, **{**settings, "file": io.StringIO(), "disable": False})

@@ -100,7 +100,7 @@ class Matcher:
         keywords: Keywords = None,
         dictionary: DictionaryOrFile = None,
     ) -> Trace[Match]:
-        """The same verdict, with the mask and attention of the pass that gave it, on whole words."""
+        """The same verdict, with the mask and attention of its pass, on whole words."""
         recorder = Recorder(point.name for point in (KEYWORD_MASK, *ATTENTIONS))
         verdict, pair = self._run(text_a, text_b, keywords, dictionary, recorder)
         shares = F.one_hot(torch.tensor(pair.token_of)).float()

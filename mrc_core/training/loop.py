@@ -176,7 +176,9 @@ class Run:
         return record
 
     def _save_state(self) -> None:
-        tensors = {f"weight/{name}": weight for name, weight in self.weights.items()}
+        tensors: dict[str, Tensor] = {
+            f"weight/{name}": weight for name, weight in self.weights.items()
+        }
         tensors |= {f"average/{name}": average for name, average in self.averages.items()}
         for i, optimizer in enumerate(self.task.optimizers):
             for weight, state in optimizer.state_dict()["state"].items():

@@ -45,7 +45,7 @@ def read_vector_file(path: Path) -> WordVectors:
                 f"{path}, line {number}: expected a word and {size if size > 1 else 'its'} "
                 "numbers. --vectors takes GloVe's or word2vec's text format, not the binary one."
             ) from None
-        rows.setdefault(" ".join(cells[:-size]), row / max(np.linalg.norm(row), 1e-6))
+        rows.setdefault(" ".join(cells[:-size]), row / max(float(np.linalg.norm(row)), 1e-6))
         if len(rows) == MAX_VECTORS:
             break
     if not rows:

@@ -1,0 +1,81 @@
+"""Which models a visitor may use, and running them once for each distinct request."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+import streamlit as st
+
+import mrc_core
+from demo_display import literal
+from mrc_core import InputError
+from mrc_core.readers.catalog import SHIPPED, task_of
+from mrc_core.readers.hub import HUB_MODELS
+from mrc_core.results import Match, Prediction
+from mrc_core.serving import is_loopback, listed_models
+from mrc_core.text import check_reading_input
+from mrc_core.trace import Trace
+
+
+def is_private() -> bool:
+    """True if only this machine can connect, so the visitor may name folders and downloads."""
+    return is_loopback(st.get_option("server.address"))
+
+
+def offered(task: str) -> list[str]:
+    hub = [f"hf:{name}" for name in HUB_MODELS if is_private()]
+    names = dict.fromkeys([*SHIPPED, *listed_models(), *hub])
+    return [name for name in names if task_of(name) == task]
+
+
+def open_model(name: str, task: str, select: str | None = None) -> Any:
+    """Load a model, showing any download. A typed hub id needs no `hf:`."""
+    if name not in offered(task):
+        if not is_private():
+            raise InputError("This server offers only the models in the list.")
+        name = name.strip()
+        if "/" in name and task == "reading" and task_of(name) is None:
+            name = f"hf:{name}"
+    # The hub client reports from threads of its own, which may not draw; so this one watches.
+    seen = [0, 0]
+
+    def note(done: int, total: int) -> None:
+        seen[:] = done, total
+
+    pool = ThreadPoolExecutor(1)
+    loading = pool.submit(mrc_core.load, name, task=task, select=select, progress=note)
+    pool.shutdown(wait=False)
+    place = st.empty()
+    while wait([loading], timeout=0.3).not_done:
+        done, total = seen
+        if done < total:
+            text = f"Downloading {name}: {done / 1e6:,.0f} of {total / 1e6:,.0f} MB"
+            place.progress(done / total, literal(text))
+        else:
+            place.progress(1.0 if total else 0.0, literal(f"Loading {name}…"))
+    place.empty()
+    return loading.result()
+
+
+@st.cache_resource(max_entries=24, show_spinner=False)
+def _timed_trace(_model: Any, identity: tuple[Any, ...], *inputs: Any) -> tuple[Trace[Any], float]:
+    """Traces are frozen, so visitors who ask the same thing can share one."""
+    began = time.perf_counter()
+    return _model.trace(*inputs), time.perf_counter() - began
+
+
+def read(
+    name: str, question: str, passage: str, select: str | None = None
+) -> tuple[Trace[Prediction], float]:
+    """A reader's trace, and the seconds that it took when it was computed."""
+    check_reading_input(question, passage)
+    model = open_model(name, "reading", select)
+    with st.spinner("Reading…"):
+        return _timed_trace(model, (model.name, model.weights, select), question, passage)
+
+
+def match(
+    name: str, text_a: str, text_b: str, keywords: tuple[str, ...] | None = None
+) -> Trace[Match]:
+    model = open_model(name, "matching")
+    return _timed_trace(model, (model.name, model.weights), text_a, text_b, keywords)[0]

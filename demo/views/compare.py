@@ -1,0 +1,50 @@
+"""Compare: where do two or three readers part ways on one input?"""
+
+import streamlit as st
+
+from demo_display import choose_view, palette, show_error, show_notices, show_panel, show_prose
+from demo_inputs import KEPT, example_picker, focus, long_passage_overview, passage_and_question
+from demo_models import is_private, offered, read
+from mrc_core import InputError
+from mrc_core.figures.comparing import ComparingViews
+from mrc_core.figures.prose import prose
+
+input_column, result_column = st.columns([5, 7], gap="large")
+with input_column.container(gap="xsmall"):
+    example_picker("reading", ("question", "passage"))
+    question, passage = passage_and_question()
+
+result_box = result_column.container(gap="xsmall")
+with result_box:
+    st.session_state.setdefault("compared", offered("reading")[:2])
+    models = st.multiselect(
+        "Readers (two or three)",
+        offered("reading"),
+        key="compared",
+        max_selections=3,
+        accept_new_options=is_private(),
+        select_all=False,
+        **KEPT,
+    )
+    traces = []
+    failures = {}
+    for model in models:
+        try:
+            traces.append(read(model, question, passage)[0])
+        except InputError as error:
+            failures[str(error)] = error
+    for failure in failures.values():
+        show_error(failure)
+    if len(models) < 2:
+        st.info("Choose at least two readers to compare.")
+
+if len(traces) >= 2:
+    views = ComparingViews(traces, palette(), focus()).all()
+    panel = views[choose_view(views, "compare-view")]()
+    with result_box:
+        show_prose(prose(traces[0], panel, traces[1:]))
+        show_notices(
+            dict.fromkeys(notice for trace in traces for notice in trace.prediction.notices)
+        )
+    show_panel(panel)
+    long_passage_overview(traces[0])

@@ -1,0 +1,174 @@
+"""Figures that do not lie along the passage: square grids, the overview and sentence scores."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from mrc_core.figures import theme
+from mrc_core.figures.marks import cell_numbers, colour_axis, heatmap, hover_names
+from mrc_core.figures.strips import PAGE_WIDTH
+from mrc_core.figures.theme import LIGHT, Palette
+from mrc_core.results import Keyword, Sentence
+from mrc_core.trace import Axis, Field
+
+OVERVIEW_BARS = 150
+
+
+def _marked(
+    axis: dict[str, Any], words: Axis, keywords: Mapping[str, Sequence[Keyword]], palette: Palette
+) -> None:
+    for i, token in enumerate(words.tokens):
+        if any(k.start <= token.start < k.end for k in keywords.get(token.part, ())):
+            style = f"color:{palette.keyword_ink};font-weight:bold"
+            axis["ticktext"][i] = f'<span style="{style}">{axis["ticktext"][i]}</span>'
+
+
+def grids(
+    fields: Sequence[Field],
+    titles: tuple[str, str],
+    palette: Palette = LIGHT,
+    keywords: Mapping[str, Sequence[Keyword]] | None = None,
+) -> go.Figure:
+    """Matrices with the same axes, side by side on one scale. `titles` name rows and columns."""
+    down, across = fields[0].axes
+    left = theme.label_width(down.tokens) + 108
+    gap = left - 64
+    room = (PAGE_WIDTH - 64 - 16) // len(fields) - gap
+    column = int(np.clip(room // len(across), 19, 48 if len(across) <= 14 else 30))
+    row = int(np.clip(250 // len(down), 15, 34))
+    longest = theme.label_width(across.tokens)
+    slanted = longest > column - 4
+    top, bottom = 26 if len(fields) > 1 else 8, 34 + (round(longest * 0.8) + 8 if slanted else 20)
+    inner = len(fields) * (column * len(across) + gap) - gap
+    layout = theme.base_layout(palette, left + inner + 16, top + row * len(down) + bottom)
+    layout["margin"] = {"l": left, "r": 16, "t": top, "b": bottom, "autoexpand": False}
+    layout["coloraxis"] = colour_axis(fields, palette)
+    layout["coloraxis"]["colorbar"] |= {"x": 0, "y": 1, "len": min(max(row * len(down), 40), 280)}
+    links: dict[str, list[str]] = {}
+    traces, annotations = [], []
+    for i, field in enumerate(fields):
+        suffix = str(i + 1) if i else ""
+        begins = i * (column * len(across) + gap) / inner
+        x = theme.word_axis(across.tokens, titles[1], palette)
+        y = theme.word_axis(down.tokens, titles[0], palette)
+        _marked(x, across, keywords or {}, palette)
+        _marked(y, down, keywords or {}, palette)
+        y["range"].reverse()
+        domain = [begins, min(begins + column * len(across) / inner, 1)]
+        layout[f"xaxis{suffix}"] = x | {
+            "domain": domain,
+            "anchor": f"y{suffix}",
+            "tickangle": -55 if slanted else 0,
+        }
+        layout[f"yaxis{suffix}"] = y | {"anchor": f"x{suffix}"}
+        links[f"x{suffix}"] = [theme.token_key(token) for token in across.tokens]
+        links[f"y{suffix}"] = [theme.token_key(token) for token in down.tokens]
+        mark = heatmap(field.values, down, across)
+        if column >= 36 and field.point.kind != "mask":
+            mark |= cell_numbers(field.values, layout["coloraxis"]["cmax"], palette)
+        traces.append(
+            mark | {"coloraxis": "coloraxis", "xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
+        )
+        annotations.append(theme.heading(field.point.title, begins, 1))
+    layout["annotations"] = annotations if len(fields) > 1 else []
+    layout["meta"] = {"links": links}
+    return go.Figure(traces, layout)
+
+
+def clickable(figure: go.Figure, field: Field) -> go.Figure:
+    """Streamlit cannot select a heatmap's cells, so lay a clear marker on each."""
+    rows, columns = np.indices(field.values.shape).reshape(2, -1)
+    names = np.array(figure.data[0].hovertext).ravel()
+    figure.update_traces(hoverinfo="skip", hovertemplate=None)
+    figure.add_scatter(
+        x=columns.tolist(),
+        y=rows.tolist(),
+        mode="markers",
+        marker={"symbol": "square", "size": 26, "color": "rgba(0,0,0,0)"},
+        hovertext=[
+            f"{n}<br><b>{v:.3g}</b>" for n, v in zip(names, field.values.ravel(), strict=True)
+        ],
+        hoverinfo="text",
+    )
+    return figure
+
+
+def overview(start: Field, shown: tuple[int, int], palette: Palette = LIGHT) -> go.Figure:
+    """Start probability along a long passage, in bins. The `shown` characters stand out."""
+    tokens = start.axes[0].tokens
+    size = -(-len(tokens) // OVERVIEW_BARS)
+    firsts = list(range(0, len(tokens), size))
+    mark = {
+        "type": "bar",
+        "x": [first + 1 for first in firsts],
+        "y": np.maximum(np.add.reduceat(start.values, firsts), 1e-12),
+        "offset": 0,
+        "width": size * 0.85,
+        "hovertext": [theme.escape(" ".join(t.text for t in tokens[i : i + 6])) for i in firsts],
+        "hovertemplate": "%{hovertext} …<br><b>%{y:.2~g}</b><extra></extra>",
+        "marker": {
+            "color": [
+                theme.START if shown[0] <= tokens[i].start < shown[1] else "#8A94A0" for i in firsts
+            ]
+        },
+    }
+    layout = theme.base_layout(palette, PAGE_WIDTH, 130)
+    layout["margin"] = {"l": 90, "r": 16, "t": 6, "b": 44}
+    layout["xaxis"] = {
+        "title": {"text": "Word of the passage", "standoff": 4},
+        "fixedrange": True,
+        "showgrid": False,
+    }
+    layout["yaxis"] = {
+        "title": {"text": "Start (log)", "standoff": 6}, "type": "log", "range": [-8, 0], "dtick": 4,
+        "exponentformat": "power", "gridcolor": palette.faint, "fixedrange": True,
+    }  # fmt: skip
+    return go.Figure([mark], layout)
+
+
+def sentence_bars(
+    fields: Sequence[Field], sentences: Sequence[Sentence], palette: Palette = LIGHT
+) -> go.Figure:
+    """One row for each sentence and one panel for each way of scoring. Dropped ones are grey."""
+    axis = fields[0].axes[0]
+    kept = {sentence.start for sentence in sentences if sentence.kept}
+    layout = theme.base_layout(palette, PAGE_WIDTH, 74 + 28 * len(axis))
+    layout["margin"] = {"l": 560, "r": 16, "t": 26, "b": 48, "autoexpand": False}
+    wide = any(ord(c) >= 0x2E80 for token in axis.tokens for c in token.text[:36])
+    labels = [
+        theme.escape(theme.shortened(token.text, 36 if wide else 76)) for token in axis.tokens
+    ]
+    layout["yaxis"] = theme.word_axis(axis.tokens, "Sentence", palette)
+    layout["yaxis"] |= {
+        "ticktext": labels,
+        "range": [len(axis) - 0.5, -0.5],
+        "ticklabelstandoff": 8,
+    }
+    traces, annotations = [], []
+    for i, field in enumerate(fields):
+        suffix, begins = str(i + 1) if i else "", i / len(fields)
+        layout[f"xaxis{suffix}"] = {
+            "domain": [begins, begins + 0.92 / len(fields)], "range": [0, 1.2], "tickvals": [0, 0.5, 1],
+            "title": {"text": "Score", "standoff": 4}, "gridcolor": palette.faint,
+            "zerolinecolor": palette.faint, "fixedrange": True,
+        }  # fmt: skip
+        traces.append(
+            {
+                "type": "bar",
+                "orientation": "h",
+                "xaxis": f"x{suffix}",
+                "x": field.values,
+                "y": list(range(len(axis))),
+                "marker": {
+                    "color": [theme.PASSAGE if t.start in kept else "#8A94A0" for t in axis.tokens]
+                },
+                "texttemplate": "%{x:.3f}",
+                "textposition": "outside",
+                "hovertext": hover_names(axis),
+                "hovertemplate": "%{hovertext}<br><b>%{x:.3~g}</b><extra></extra>",
+            }
+        )
+        annotations.append(theme.heading(field.point.title, begins, 1))
+    return go.Figure(traces, layout | {"annotations": annotations})

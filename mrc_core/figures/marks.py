@@ -1,0 +1,98 @@
+"""The two Plotly traces that figures are made of, and their colour scales."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mrc_core.figures import theme
+from mrc_core.figures.theme import Palette
+from mrc_core.trace import Axis, Field
+
+
+def value_range(fields: Sequence[Field]) -> tuple[float, float]:
+    """One range for fields that are compared: about zero for scores, from zero for weights."""
+    kind = fields[0].point.kind
+    if kind in ("gate", "mask"):
+        return 0.0, 1.0
+    reach = max(float(np.abs(np.nan_to_num(field.values)).max()) for field in fields) or 1.0
+    return (-reach if kind == "scores" else 0.0), reach
+
+
+def colour_axis(fields: Sequence[Field], palette: Palette) -> dict[str, Any]:
+    kind = fields[0].point.kind
+    colours = {"scores": palette.diverging, "mask": (palette.sequential[0], theme.KEYWORD)}
+    scale = colours.get(kind, palette.sequential)
+    low, high = value_range(fields)
+    return {
+        "colorscale": [[i / (len(scale) - 1), colour] for i, colour in enumerate(scale)],
+        "cmin": low,
+        "cmax": high,
+        "showscale": kind != "mask",
+        "colorbar": {
+            "xref": "container",
+            "xanchor": "left",
+            "xpad": 4,
+            "yanchor": "top",
+            "ypad": 0,
+            "lenmode": "pixels",
+            "thickness": 10,
+            "outlinewidth": 0,
+            "nticks": 5,
+            "tickformat": ".2~g",
+            "tickfont": {"size": 12},
+        },
+    }
+
+
+def hover_names(axis: Axis) -> list[str]:
+    """A word with its position, which tells repeated words apart."""
+    return [
+        f"{axis.name} {token.text}"
+        if token.part == "number"
+        else theme.escape(theme.shortened(token.text, 60))
+        + (f" (at {token.start})" if token.end else "")
+        for token in axis.tokens
+    ]
+
+
+def heatmap(values: NDArray[np.float32], down: Axis, across: Axis) -> dict[str, Any]:
+    """`values` is (down, across)."""
+    columns = hover_names(across)
+    return {
+        "type": "heatmap",
+        "z": values,
+        "hovertext": [[f"{row} × {column}" for column in columns] for row in hover_names(down)],
+        "hovertemplate": "%{hovertext}<br><b>%{z:.3~g}</b><extra></extra>",
+        "hoverongaps": False,
+        "xgap": 1,
+        "ygap": 1,
+    }
+
+
+def cell_numbers(values: NDArray[np.float32], reach: float, palette: Palette) -> dict[str, Any]:
+    """What makes a heatmap print its values. Plotly's own grey is too weak on the middle tones."""
+
+    def number(value: float) -> str:
+        colour = (
+            palette.paper if abs(value) > (0.62 if palette.dark else 0.74) * reach else palette.ink
+        )
+        return "" if np.isnan(value) else f'<span style="color:{colour}">{value:z.2f}</span>'
+
+    text = [[number(value) for value in row] for row in values.tolist()]
+    return {"text": text, "texttemplate": "%{text}", "textfont": {"size": 13}}
+
+
+def bars(field: Field, palette: Palette, numbers: bool) -> dict[str, Any]:
+    by_axis = theme.QUESTION if field.axes[0].name == "question" else theme.PASSAGE
+    mark = {
+        "type": "bar",
+        "x": list(range(len(field.values))),
+        "y": field.values,
+        "hovertext": hover_names(field.axes[0]),
+        "hovertemplate": "%{hovertext}<br><b>%{y:.3~g}</b><extra></extra>",
+        "marker": {"color": {"start": theme.START, "end": theme.END}.get(field.name, by_axis)},
+    }
+    labels = {"texttemplate": "%{y:.2f}", "textposition": "outside", "cliponaxis": False}
+    return mark | labels | {"textfont": {"size": 13, "color": palette.ink}} if numbers else mark

@@ -1,0 +1,43 @@
+"""The views of a matcher's trace."""
+
+from dataclasses import dataclass
+
+from mrc_core.figures.grids import grids
+from mrc_core.figures.panel import Panel, Views
+from mrc_core.figures.theme import LIGHT, Palette
+from mrc_core.results import Match
+from mrc_core.trace import Field, Trace
+
+
+@dataclass(frozen=True)
+class MatchingViews:
+    """`head` counts from 0; None is the mean of all heads."""
+
+    trace: Trace[Match]
+    palette: Palette = LIGHT
+    head: int | None = None
+
+    def all(self) -> Views:
+        return {"Keyword mask": self.mask, "Attention": self.attention}
+
+    def _panel(self, title: str, caption: str, *fields: Field) -> Panel:
+        verdict = self.trace.prediction
+        keywords = {"a": verdict.keywords_a, "b": verdict.keywords_b}
+        figure = grids(fields, ("This word…", "…looks at this word"), self.palette, keywords)
+        return Panel(title, caption, figure, fields, pointing=fields[0])
+
+    def mask(self) -> Panel:
+        mask = self.trace["keyword_mask"]
+        return self._panel(mask.point.title, mask.point.reading, mask)
+
+    def attention(self) -> Panel:
+        keyword, ordinary = (
+            self.trace[f"{name}_attention"].at(self.head) for name in ("keyword", "last")
+        )
+        special = ordinary.values[:, ordinary.axes[1].positions("special")].sum(1).mean()
+        caption = (
+            f"Left: {keyword.point.reading} Right: {ordinary.point.reading} Special tokens take "
+            f"{special:.0%} there. Each row sums to one, or is empty where the mask allows nothing."
+        )
+        which = "mean of all heads" if self.head is None else f"head {self.head + 1}"
+        return self._panel(f"Attention paid ({which})", caption, keyword, ordinary)

@@ -1,0 +1,115 @@
+"""Colours and the layout that every figure shares. The fixed colours are Okabe and Ito's."""
+
+import html
+from dataclasses import dataclass
+from typing import Any
+
+from mrc_core.text import Token
+
+START, END, KEYWORD = "#009E73", "#CC79A7", "#D55E00"
+PASSAGE, QUESTION = "#2B8CCB", "#E69F00"
+FONT = '"Source Sans", "Source Sans 3", "Segoe UI", Helvetica, Arial, sans-serif'
+FONT_SIZE = 14
+LONGEST_LABEL = 18
+
+
+@dataclass(frozen=True)
+class Palette:
+    dark: bool
+    paper: str
+    ink: str
+    faint: str
+    question_ink: str  # the fixed colours, adjusted to be legible as text
+    passage_ink: str
+    keyword_ink: str
+    sequential: tuple[str, ...]
+    diverging: tuple[str, ...]
+
+
+LIGHT = Palette(
+    False, "#FFFFFF", "#1F2933", "#D9DEE5", "#8F5F00", "#0B5C91", "#B84F00",
+    sequential=("#F2F6FA", "#A6CEE9", "#2B8CCB", "#08406B"),
+    diverging=("#8C2D1B", "#E39B83", "#F4F5F7", "#7DB7DE", "#08406B"),
+)  # fmt: skip
+DARK = Palette(
+    True, "#0F141A", "#E6EAF0", "#343E4A", "#F2B63D", "#8CC8F2", "#FF9B52",
+    sequential=("#19212B", "#1A5680", "#3D9BD9", "#D3ECFF"),
+    diverging=("#FFC9B5", "#A8513A", "#1D232B", "#2373A8", "#D3ECFF"),
+)  # fmt: skip
+
+AXIS_TITLES = {"context": "Passage", "question": "Question", "layer": "Layer", "head": "Head"}
+
+
+def escape(text: str) -> str:
+    """Plotly reads labels as HTML, and as TeX where MathJax is loaded. This keeps them text."""
+    return html.escape(text, quote=False).replace("$", "&#36;")
+
+
+def shortened(text: str, longest: int = LONGEST_LABEL) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def label_width(tokens: tuple[Token, ...]) -> int:
+    """About how many pixels the longest label takes."""
+    widths = (sum(7.5 if ord(c) < 0x2E80 else 14 for c in shortened(t.text)) for t in tokens)
+    return round(max(widths, default=0))
+
+
+def token_key(token: Token) -> str:
+    """What the browser knows a word by, in the text and in every figure."""
+    return f"{token.part}:{token.start}" if token.end > token.start else ""
+
+
+def word_axis(tokens: tuple[Token, ...], title: str, palette: Palette) -> dict[str, Any]:
+    """An axis by position, since repeated or numeric labels would otherwise collapse."""
+    parts = {token.part for token in tokens}
+    inks = {"question": palette.question_ink, "context": palette.passage_ink}
+    return {
+        "tickmode": "array",
+        "tickvals": list(range(len(tokens))),
+        "ticktext": [escape(shortened(token.text)) for token in tokens],
+        "tickfont": {"color": palette.ink, "size": FONT_SIZE},
+        "range": [-0.5, len(tokens) - 0.5],
+        "title": {
+            "text": title,
+            "standoff": 6,
+            "font": {
+                "color": inks.get(parts.pop(), palette.ink) if len(parts) == 1 else palette.ink
+            },
+        },
+        "showgrid": False,
+        "zeroline": False,
+        "fixedrange": True,
+    }
+
+
+def base_layout(palette: Palette, width: int, height: int) -> dict[str, Any]:
+    return {
+        "template": {},
+        "width": width,
+        "height": height,
+        "paper_bgcolor": palette.paper,
+        "plot_bgcolor": palette.paper,
+        "font": {"family": FONT, "size": FONT_SIZE, "color": palette.ink},
+        "hoverlabel": {
+            "bgcolor": palette.paper,
+            "bordercolor": palette.faint,
+            "font": {"color": palette.ink},
+        },
+        "showlegend": False,
+        "dragmode": False,
+    }
+
+
+def heading(text: str, x: float, y: float) -> dict[str, Any]:
+    """A title above one panel of a figure."""
+    place = {
+        "xref": "paper",
+        "x": x,
+        "xanchor": "left",
+        "yref": "paper",
+        "y": y,
+        "yanchor": "bottom",
+    }
+    return {"text": f"<b>{escape(text)}</b>", "showarrow": False, **place}

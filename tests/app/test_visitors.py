@@ -1,0 +1,68 @@
+"""Who may use which model, checked without opening a port to the network."""
+
+import json
+import tomllib
+
+import pytest
+from streamlit.testing.v1 import AppTest
+from streamlit.testing.v1.util import patch_config_options
+
+import mrc_core
+from mrc_core.metrics import answer_scores
+from mrc_core.paths import bundled
+from mrc_core.serving import is_loopback
+
+
+@pytest.fixture(autouse=True)
+def app_folder(monkeypatch):
+    monkeypatch.syspath_prepend(bundled("demo"))
+
+
+def visit():
+    import demo_models
+
+    demo_models.st.text("|".join(demo_models.offered("reading")))
+    try:
+        demo_models.st.text(
+            demo_models.open_model(demo_models.st.session_state["typed"], "reading").name
+        )
+    except ValueError as error:
+        demo_models.st.text(str(error))
+
+
+def texts_for(address, typed):
+    with patch_config_options({"server.address": address}):
+        app = AppTest.from_function(visit, default_timeout=120)
+        app.session_state["typed"] = typed
+        return [text.value for text in app.run().text]
+
+
+def test_beyond_loopback_only_the_hosts_list(tiny_qa, monkeypatch):
+    assert texts_for("0.0.0.0", tiny_qa) == [
+        "bidaf|ruminating",
+        "This server offers only the models in the list.",
+    ]
+    monkeypatch.setenv("MRC_MODELS", tiny_qa)
+    assert texts_for("0.0.0.0", tiny_qa) == [f"bidaf|ruminating|{tiny_qa}", tiny_qa]
+
+
+def test_on_loopback_any_model(tiny_qa):
+    offered, opened = texts_for("127.0.0.1", tiny_qa.removeprefix("hf:"))
+    assert "hf:deepset/roberta-base-squad2" in offered and opened == tiny_qa
+
+
+def test_the_default_is_loopback_and_silent():
+    config = tomllib.loads((bundled("demo") / ".streamlit/config.toml").read_text())
+    assert is_loopback(config["server"]["address"]) and not config["browser"]["gatherUsageStats"]
+    assert not any(map(is_loopback, [None, "", "0.0.0.0", "::", "example.org"]))
+
+
+def test_most_examples_are_answered_and_some_are_not():
+    examples = json.loads((bundled("assets") / "examples.json").read_text("utf-8"))["reading"]
+    reader = mrc_core.load("bidaf")
+    wrong = {
+        title
+        for title, e in examples.items()
+        if answer_scores(reader.predict(e["question"], e["passage"]).text, [e["answer"]])[1] < 0.5
+    }
+    assert len(wrong) >= 3 and all(title.startswith("Hard") for title in wrong)

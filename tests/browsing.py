@@ -1,0 +1,101 @@
+"""Starting the app and driving it in Chromium: for the browser tests and the benchmark."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+import urllib.request
+from contextlib import contextmanager
+
+from playwright.sync_api import expect
+
+PLOT = ".js-plotly-plot"
+expect.set_options(timeout=60_000)
+
+
+def chromium_path():
+    names = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
+    return os.environ.get("MRC_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+
+
+def launch(playwright):
+    flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    return playwright.chromium.launch(executable_path=chromium_path(), args=flags)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def serving(command, port_flag="--port", cwd=None, **environment):
+    """Run a server on a free loopback port, and give its address once it answers."""
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+    environment = {**os.environ, "STREAMLIT_SERVER_HEADLESS": "true", **environment}
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with tempfile.TemporaryFile() as log:
+        command = [*map(str, command), port_flag, str(port)]
+        server = subprocess.Popen(command, env=environment, cwd=cwd, stdout=log, stderr=log)
+        try:
+            for _ in range(600):
+                try:
+                    direct.open(f"{url}/_stcore/health", timeout=2).close()
+                    break
+                except OSError:
+                    if server.poll() is not None:
+                        log.seek(0)
+                        raise RuntimeError(log.read().decode()) from None
+                    time.sleep(0.2)
+            yield url
+        finally:
+            server.terminate()
+            server.wait(30)
+
+
+def settle(page):
+    """Wait until the script has finished and what it sent is on screen."""
+    page.wait_for_timeout(300)
+    app = page.get_by_test_id("stApp")
+    expect(app).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.locator("[data-stale=true], [data-testid=stSkeleton]")).to_have_count(0)
+    page.wait_for_timeout(200)
+
+
+def visit(page, url):
+    page.goto(url)
+    expect(page.locator(f"{PLOT} .xtick, [role=tab]").first).to_be_attached()
+    settle(page)
+
+
+def enter(page, label, text):
+    box = page.get_by_role("textbox", name=label, exact=True)
+    box.fill(text)
+    box.blur()
+    settle(page)
+
+
+def ask(page, question, passage):
+    enter(page, "Passage", passage)
+    enter(page, "Question", question)
+
+
+def pick(page, label, option):
+    box = page.get_by_role("combobox", name=label).first
+    box.click()
+    box.fill(option)
+    page.get_by_role("option").filter(has_text=option, has_not_text="Add:").first.click()
+    settle(page)
+
+
+def view(page, title):
+    page.get_by_test_id("stButtonGroup").get_by_text(title, exact=True).click()
+    settle(page)
+
+
+def go_to(page, title):
+    page.get_by_role("link", name=title, exact=True).click()
+    settle(page)

@@ -1,0 +1,92 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import mrc_core
+from mrc_core.readers.hub import fetch
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def unavailable(reason):
+    """CI has everything, so there a missing piece is a failure and not a skip."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("MRC_DATA"):
+        pytest.skip("set MRC_DATA to the folder of public data to score models")
+    return Path(os.environ["MRC_DATA"])
+
+
+@pytest.fixture(scope="session")
+def hub():
+    """Gives a hub model's name once it is downloaded."""
+
+    def downloaded(name):
+        try:
+            fetch(name)
+        except mrc_core.InputError as error:
+            pytest.skip(str(error))
+        return f"hf:{name}"
+
+    return downloaded
+
+
+@pytest.fixture(scope="session")
+def tiny_qa(tmp_path_factory):
+    """An untrained BERT with an answer head: enough to test windows, offsets and attention."""
+    from samples import save_tiny_bert
+
+    return f"hf:{save_tiny_bert(tmp_path_factory.mktemp('tiny-qa'))}"
+
+
+@pytest.fixture(scope="session", params=["bidaf", "ruminating", "tiny-hf"])
+def reader(request):
+    name = request.getfixturevalue("tiny_qa") if request.param == "tiny-hf" else request.param
+    return mrc_core.load(name)
+
+
+@pytest.fixture(scope="session")
+def matcher():
+    return mrc_core.load("keyword-bert")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    from browsing import chromium_path, launch
+
+    if not chromium_path():
+        unavailable("install Chromium or Chrome, or set MRC_CHROMIUM, to test the pages")
+    with sync_playwright() as playwright:
+        yield (launched := launch(playwright))
+        launched.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A tab in which a script error, or a request beyond loopback, fails the test."""
+    context = browser.new_context(viewport={"width": 1366, "height": 768})
+    faults = []
+
+    def guard(route):
+        if route.request.url.startswith(("http://127.0.0.1:", "file:", "blob:", "data:")):
+            route.continue_()
+        else:
+            faults.append(f"request to {route.request.url}")
+            route.abort()
+
+    context.route("**/*", guard)
+    tab = context.new_page()
+    tab.set_default_timeout(60_000)
+    tab.on("pageerror", lambda error: faults.append(f"script error: {error}"))
+    tab.on("websocket", lambda s: s.url.startswith("ws://127.0.0.1:") or faults.append(s.url))
+    yield tab
+    context.close()
+    assert not faults

@@ -1,0 +1,58 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mrc_core.sentences import extent, split_sentences
+from mrc_core.text import has_text, is_mostly_latin, tokenize, words_of
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("China's GDP isn’t $3.50, or 1,000.", "China|'s|GDP|isn|’t|$|3.50|,|or|1,000|."),
+        ("The 🦦🦦 swam to Łódź.", "The|🦦|🦦|swam|to|Łódź|."),
+        ("👩\u200d🚀 cafe\u0301 🇸🇬", "👩\u200d🚀|cafe\u0301|🇸🇬"),
+        ("図書館はGDP休み。", "図|書|館|は|GDP|休|み|。"),
+        ("भारत की राजधानी", "भारत|की|राजधानी"),
+        ("\ufeffa\u200bb\u00a0c\r\nd", "a|b|c|d"),
+        ("The marker [SEP] ends", "The|marker|[|SEP|]|ends"),
+    ],
+)
+def test_tokens(text, expected):
+    assert "|".join(token.text for token in tokenize(text)) == expected
+
+
+@given(st.text())
+def test_tokens_are_cut_from_the_text_and_leave_out_only_blanks(text):
+    position = 0
+    for token in tokenize(text):
+        assert token.text == text[token.start : token.end] != ""
+        assert token.start >= position and not has_text(text[position : token.start])
+        position = token.end
+    assert not has_text(text[position:])
+    assert len(words_of(text)) == len(tokenize(text))
+
+
+def test_script_detection():
+    assert is_mostly_latin("Łódź, or 罗兹, lies in Poland.") and is_mostly_latin("1990 🦦")
+    assert not is_mostly_latin("図書館はいつ休みますか。")
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["Dr. Ames paid $3.50 in the U.S. on Jan. 4.", "She left."],
+        ["图书馆周二休息。", "你知道吗？", "他走了！"],
+        ["The 🦦🦦 swam to Łódź.", "It slept."],
+    ],
+)
+def test_sentences(expected):
+    text = " " + " ".join(expected)
+    tokens = tokenize(text)
+    assert [text[slice(*extent(tokens, s))] for s in split_sentences(text, tokens)] == expected
+
+
+@given(st.text(st.sampled_from('aB .?!。\n\r"(🦦\u200b') | st.characters(codec="utf-8")))
+def test_every_token_is_in_one_sentence(text):
+    tokens = tokenize(text)
+    assert [i for s in split_sentences(text, tokens) for i in s] == list(range(len(tokens)))

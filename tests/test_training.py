@@ -1,0 +1,145 @@
+import json
+import shutil
+
+import pytest
+import torch
+
+import mrc_core
+from mrc_core.analysis.datasets import load_questions
+from mrc_core.checkpoint import load_tensors
+from mrc_core.cli import main
+from mrc_core.training import loop
+from mrc_core.training.muon import orthogonalise
+from mrc_core.training.reading import span_examples
+from mrc_core.training.selecting import sentence_examples
+from samples import save_tiny_bert, write_lines, write_questions
+
+ASKED = ("Who built the barn?", "Rain fell on day 99. The barn was built by Cleo. Geese left.")
+
+
+@pytest.fixture
+def train(tmp_path, capsys):
+    """Runs `mrc train`; gives its JSON result, or its message if it refuses."""
+    questions = write_questions(tmp_path / "questions.jsonl")
+
+    def run(model, out, *flags, file=questions):
+        common = ["--train", file, "--dev", file, "--out", tmp_path / out, "--batch-size", 4]
+        status = main([str(word) for word in ["train", model, *common, *flags, "--json"]])
+        printed = capsys.readouterr()
+        return json.loads(printed.out) if status == 0 else printed.err
+
+    return run
+
+
+def test_bidaf_learns_and_its_folder_loads_anywhere(train, tmp_path):
+    assert train("bidaf", "a", "--hidden", 8, "--epochs", 12)["dev"]["f1"] == 100
+    moved = shutil.move(tmp_path / "a", tmp_path / "elsewhere")
+    assert mrc_core.load(moved).predict(*ASKED).text == "Cleo"
+
+
+@pytest.mark.parametrize("model", ["bidaf", "keyword-bert"])
+def test_a_resumed_run_equals_an_unbroken_one(train, tmp_path, monkeypatch, model):
+    flags, file = ["--hidden", 4, "--epochs", 2], tmp_path / "questions.jsonl"
+    if model == "keyword-bert":
+        rows = [
+            {"text_a": f"rope {i}", "text_b": f"crate {i % 2}", "label": i % 2} for i in range(24)
+        ]
+        file = write_lines(tmp_path / "pairs.jsonl", rows)
+        flags = [
+            "--backbone",
+            save_tiny_bert(tmp_path / "bert", head=False),
+            "--frozen-layers",
+            1,
+            "--epochs",
+            2,
+        ]
+    train(model, "whole", *flags, file=file)
+    step = loop.Run._step
+
+    def dying(run, examples):
+        if run.step == 7:
+            raise KeyboardInterrupt
+        return step(run, examples)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(loop.Run, "_step", dying)
+        train(model, "broken", *flags, file=file)
+    assert mrc_core.load(tmp_path / "broken").weights != mrc_core.load(tmp_path / "whole").weights
+    assert "Add --resume" in train(model, "broken", *flags, file=file)
+    assert "another seed" in train(model, "broken", *flags, "--resume", "--seed", 1, file=file)
+    assert train(model, "broken", *flags, "--resume", file=file)["examples_seen"] == 48
+    whole, resumed = (
+        load_tensors(tmp_path / run / "model.safetensors")[0] for run in ("whole", "broken")
+    )
+    torch.testing.assert_close(resumed, whole, atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("header", ["", "3 4\n"], ids=["glove", "word2vec"])
+def test_own_vectors(train, tmp_path, header):
+    (tmp_path / "v.txt").write_text(header + "built 1 0 0 0 \nmill 0 3 4 0\n. . . 0 0 0 1\n")
+    train("bidaf", "a", "--vectors", tmp_path / "v.txt", "--hidden", 4, "--epochs", 1)
+    vectors = mrc_core.load(tmp_path / "a").vectors
+    assert vectors.lookup(["Mill", "barn"]).ravel() == pytest.approx(
+        [0, 3, 4, 0, 0, 0, 0, 0], abs=0.01
+    )
+
+
+def test_ruminating_starts_from_bidaf(train):
+    assert (
+        train("ruminating", "a", "--init", "bidaf", "--epochs", 0.2, "--learning-rate", 1e-6)[
+            "dev"
+        ]["f1"]
+        > 90
+    )
+
+
+def test_the_selectors_three_techniques(train, tmp_path):
+    train("s-reader", "s", "--oracle", "--hidden", 8, "--epochs", 8)
+    techniques = ["--transfer", tmp_path / "s", "--modify", tmp_path / "s"]
+    assert train("selector", "all", *techniques, "--epochs", 8)["dev"]["top1"] == 100
+    train(
+        "selector", "still", *techniques, "--no-normalise", "--epochs", 0.2, "--learning-rate", 1e-9
+    )
+    source, still = (mrc_core.load(tmp_path / name) for name in ("s", "still"))
+    torch.testing.assert_close(
+        still.network.encoder.state_dict(), source.network.encoder.state_dict(), atol=1e-3, rtol=0
+    )
+    totals = [
+        sum(s.score for s in mrc_core.load(tmp_path / n).predict(*ASKED).sentences)
+        for n in ("all", "still")
+    ]
+    assert totals[0] == pytest.approx(1) != totals[1]
+    examples = sentence_examples(
+        load_questions(tmp_path / "questions.jsonl").examples[:2], failed={1}
+    )
+    assert [example.labels for example in examples] == [(False, True, False), (False,) * 3]
+
+
+@pytest.mark.parametrize("oracle", [False, True])
+def test_gold_positions_follow_a_cut(tmp_path, oracle):
+    row = {
+        "context": "Rain fell. " * 200 + "Then Orla Venn came. " + "Geese left. " * 200,
+        "question": "Who?",
+        "answer": "Orla Venn",
+    }
+    [example] = span_examples(
+        load_questions(write_lines(tmp_path / "f.jsonl", [row])).examples, oracle
+    )
+    assert example.context[example.first : example.last + 1] == ("Orla", "Venn")
+    assert len(example.context) == (5 if oracle else 300)
+
+
+def test_refusals(train, tmp_path):
+    (tmp_path / "v.txt").write_text("a 1 2\nb 1 x\n")
+    assert "line 2" in train("bidaf", "a", "--vectors", tmp_path / "v.txt")
+    assert "device 'abacus'" in train("bidaf", "a", "--device", "abacus")
+    assert "--transfer is for selector" in train("bidaf", "a", "--transfer", "x")
+    assert "layers differ" in train("bidaf", "a", "--init", "ruminating")
+    assert "s-reader" in train("selector", "a", "--transfer", "bidaf")
+    assert "Cannot write" in train("bidaf", "v.txt/a")
+
+
+def test_muon_evens_out_singular_values():
+    torch.manual_seed(0)
+    values = torch.linalg.svdvals(orthogonalise(torch.randn(2, 20, 6) * torch.logspace(0, 1, 6)))
+    assert values.min() > 0.6 and values.max() < 1.25

@@ -4,17 +4,19 @@ from pathlib import Path
 
 import streamlit as st
 
-from demo_display import apply_styles, show_error
+from demo_display import prepare_page, show_error
 from mrc_core import InputError
 
 st.set_page_config("MRC Lens", page_icon=str(Path(__file__).with_name("icon.svg")), layout="wide")
 st.logo(str(Path(__file__).with_name("logo.svg")), size="large")
-apply_styles()
+prepare_page()
 page = st.navigation(
     [
         st.Page("views/read.py", title="Read", default=True),
         st.Page("views/match.py", title="Match"),
+        st.Page("views/rank.py", title="Rank"),
         st.Page("views/compare.py", title="Compare"),
+        st.Page("views/keywords.py", title="Keywords"),
         st.Page("views/models.py", title="Models"),
     ],
     position="top",

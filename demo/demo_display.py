@@ -1,53 +1,69 @@
 """Putting results on the page: linked prose, figures and messages."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
 
 from mrc_core.figures.handout import PLOT_CONFIG, file_stem, heading_html
-from mrc_core.figures.panel import Panel, Views
+from mrc_core.figures.panel import Panel
 from mrc_core.figures.prose import static
 from mrc_core.figures.theme import DARK, LIGHT, Palette
-from mrc_core.spreadsheet import fields_csv
 
 _PAGE_CSS = """
 [data-testid="stMainBlockContainer"] { max-width: 1500px; padding: 4rem 2.5rem 3rem; }
 [data-testid="stMainBlockContainer"] > [data-testid="stVerticalBlock"] { gap: 0.7rem; }
+.st-key-theme { display: none; }
 [class*="st-key-scroll"] > * { max-width: none; }
 [class*="st-key-panel"] [data-testid="stDownloadButton"] button { min-height: 0; padding: 0 4px; }
 [class*="st-key-panel"] [data-testid="stDownloadButton"] p { font-size: 14px; line-height: 22px; }
+[class*="st-key-results"] button { min-height: 0; padding: 3px 0; text-align: left; }
+.mrc-list { display: flex; flex-wrap: wrap; gap: 4px; margin: 2px 0 10px; }
+.mrc-list .mrc-chip { flex: none; max-width: 100%; font-size: 15px; }
+.mrc-pairs { overflow-wrap: anywhere; }
+.mrc-pairs ol { margin: 4px 0 0; }
+.mrc-gone { opacity: 0.55; }
 """
 
-# Streamlit does not rerun when the theme changes, so the component reports it.
-_COMPONENT_JS = """
-export default function ({ data, parentElement, setStateValue }) {
+_PROSE_JS = """
+export default function ({ data, parentElement }) {
   const root = parentElement.querySelector("div");
   root.unlink?.();
-  const unlink = mountProse(root, data, document.body);
-  let dark = data.dark;
-  const timer = setInterval(() => {
-    const light = parseInt(getComputedStyle(root).color.match(/\\d+/)?.[0]);
-    if (root.isConnected && light > 128 !== dark) setStateValue("dark", (dark = !dark));
-  }, 300);
-  return (root.unlink = () => {
-    clearInterval(timer);
-    unlink();
-  });
+  return (root.unlink = mountProse(root, data, document.body));
+}
+"""
+
+# Streamlit does not rerun when the theme changes, so this reports it.
+_THEME_JS = """
+export default function ({ data, parentElement, setStateValue }) {
+  const root = parentElement.querySelector("div");
+  let dark = data;
+  clearInterval(root.timer);
+  const timer = (root.timer = setInterval(() => {
+    const ink = parseInt(getComputedStyle(root).color.match(/\\d+/)?.[0]);
+    if (root.isConnected && ink > 128 !== dark) setStateValue("dark", (dark = !dark));
+  }, 300));
+  return () => clearInterval(timer);
 }
 """
 
 
 @st.cache_resource(show_spinner=False)
-def _prose_component() -> Callable[..., Any]:
-    script = static("prose.js") + _COMPONENT_JS
-    return st.components.v2.component("prose", html="<div></div>", js=script, isolate_styles=False)
+def _component(name: str) -> Callable[..., Any]:
+    script = {"prose": static("prose.js") + _PROSE_JS, "theme": static("save.js") + _THEME_JS}[name]
+    return st.components.v2.component(name, html="<div></div>", js=script, isolate_styles=False)
 
 
-def apply_styles() -> None:
+def prepare_page() -> None:
+    """What every page needs: styles, the saving buttons' script, and word of a change of theme."""
+
+    def keep_theme() -> None:
+        st.session_state["dark"] = st.session_state["theme"]["dark"]
+
     st.html(f"<style>{static('prose.css')}{_PAGE_CSS}</style>")
+    _component("theme")(data=palette().dark, key="theme", on_dark_change=keep_theme)
 
 
 def palette() -> Palette:
@@ -55,10 +71,7 @@ def palette() -> Palette:
 
 
 def show_prose(data: dict[str, Any]) -> None:
-    def keep_theme() -> None:
-        st.session_state["dark"] = st.session_state["prose"]["dark"]
-
-    _prose_component()(data=data | {"dark": palette().dark}, key="prose", on_dark_change=keep_theme)
+    _component("prose")(data=data, key="prose")
 
 
 def literal(text: str) -> str:
@@ -77,7 +90,7 @@ def show_notices(notices: Iterable[str]) -> None:
         st.warning(literal(notice))
 
 
-def choose_view(views: Views, key: str) -> str:
+def choose_view(views: Collection[str], key: str) -> str:
     """The view bar. The choice is kept for as long as the model on screen has that view."""
     if st.session_state.get(key) not in views:
         st.session_state[key] = next(iter(views))
@@ -116,7 +129,7 @@ def show_panel(
             st.html(heading_html(panel))
             st.download_button(
                 "CSV",
-                lambda: fields_csv(panel.fields),
+                panel.csv,
                 f"{file_stem(panel)}.csv",
                 "text/csv",
                 key=f"csv-{name}",

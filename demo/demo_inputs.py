@@ -1,7 +1,7 @@
 """The inputs that pages share. Their values are kept across page changes and errors."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
@@ -11,7 +11,8 @@ from demo_display import palette, show_error, show_figure
 from mrc_core import InputError
 from mrc_core.figures.grids import overview
 from mrc_core.figures.panel import stretch_around
-from mrc_core.files import decode_text
+from mrc_core.files import Upload, read_text
+from mrc_core.keywords.dictionary import Dictionary
 from mrc_core.paths import bundled
 from mrc_core.results import Prediction
 from mrc_core.text import MAX_PASSAGE_CHARACTERS, check_text
@@ -22,8 +23,8 @@ _OWN_TEXT = "Your own text"
 
 
 @cache
-def examples(kind: str) -> dict[str, dict[str, str]]:
-    """The built-in examples by title. Each maps widget keys to their texts."""
+def examples(kind: str) -> Any:
+    """A page's examples by title, each mapping widget keys to texts; or the question bank."""
     return json.loads((bundled("assets") / "examples.json").read_text("utf-8"))[kind]
 
 
@@ -57,15 +58,26 @@ def example_picker(kind: str, keys: tuple[str, str]) -> None:
     st.selectbox("Example", list(choices), key=f"example-{kind}", on_change=fill)
 
 
-def _take_upload() -> None:
+def take_upload(key: str, label: str, use: Callable[[Upload], None], megabytes: int = 5) -> None:
+    """A file picker that hands each new file to `use`, and shows why if `use` refuses it."""
     state = st.session_state
-    if upload := state["upload"]:
-        try:
-            text = decode_text(upload.getvalue(), upload.name)
-            check_text(text, f"file {upload.name}", MAX_PASSAGE_CHARACTERS)
-            state["passage"] = text
-        except InputError as error:
-            state["upload-error"] = error
+
+    def changed() -> None:
+        if upload := state[f"{key}-upload"]:
+            try:
+                use(Upload(upload.name, upload.getvalue()))
+            except InputError as error:
+                state[f"{key}-refusal"] = error
+
+    st.file_uploader(label, key=f"{key}-upload", max_upload_size=megabytes, on_change=changed)
+    if error := state.pop(f"{key}-refusal", None):
+        show_error(error)
+
+
+def _use_passage(upload: Upload) -> None:
+    text = read_text(upload)
+    check_text(text, f"file {upload.name}", MAX_PASSAGE_CHARACTERS)
+    st.session_state["passage"] = text
 
 
 def passage_and_question() -> tuple[str, str]:
@@ -73,15 +85,47 @@ def passage_and_question() -> tuple[str, str]:
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         question = st.text_input("Question", key="question", **KEPT)
         with st.popover("File", help="Take the passage from a text file"):
-            st.file_uploader(
-                "A text file with the passage",
-                key="upload",
-                max_upload_size=1,
-                on_change=_take_upload,
-            )
-    if error := st.session_state.pop("upload-error", None):
-        show_error(error)
+            take_upload("passage", "A text file with the passage", _use_passage, megabytes=1)
     return question or "", passage or ""
+
+
+def list_upload(key: str, what: str) -> None:
+    """Fills the text area `key` from a file, one text on each line."""
+
+    def use(upload: Upload) -> None:
+        from mrc_core.analysis.datasets import load_texts
+
+        texts = load_texts(upload)
+        st.session_state[key] = "\n".join(" ".join(text.split()) for text in texts.examples)
+        for problem in texts.problems:
+            raise InputError(
+                f"{texts.skipped:,} rows were left out. Row {problem.row}: {problem.message}"
+            )
+
+    with st.popover("File", help=f"Take the {what} from a file"):
+        take_upload(key, f"A text file of {what}, one on each line, or a table of them", use)
+
+
+def use_dictionary(name: str, dictionary: Dictionary) -> None:
+    """Make Match find keywords with this dictionary."""
+    st.session_state["dictionary"] = (name, dictionary)
+
+
+def choose_number(name: str, count: int, key: str, disabled: bool = False) -> int | None:
+    """One layer or head, counted from 0, or None for the mean of all."""
+    if st.session_state.get(key, 0) > count:
+        st.session_state[key] = 0
+    number = st.selectbox(
+        name.capitalize(),
+        range(count + 1),
+        format_func=lambda n: f"{name.capitalize()} {n}" if n else f"Mean of {name}s",
+        key=key,
+        width=165,
+        disabled=disabled,
+        label_visibility="collapsed",
+        **KEPT,
+    )
+    return number - 1 if number else None
 
 
 def _input_identity() -> int:

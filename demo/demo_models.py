@@ -9,12 +9,15 @@ import streamlit as st
 import mrc_core
 from demo_display import literal
 from mrc_core import InputError
-from mrc_core.readers.catalog import SHIPPED, task_of
+from mrc_core.keywords.dictionary import Dictionary
+from mrc_core.readers.catalog import NEED_THE_HUB, SHIPPED, task_of
 from mrc_core.readers.hub import HUB_MODELS
-from mrc_core.results import Match, Prediction
+from mrc_core.results import Prediction, Ranking
 from mrc_core.serving import is_loopback, listed_models
 from mrc_core.text import check_reading_input
 from mrc_core.trace import Trace
+
+BY_CONTENT: Any = {Dictionary: lambda dictionary: dictionary.fingerprint}
 
 
 def is_private() -> bool:
@@ -24,7 +27,8 @@ def is_private() -> bool:
 
 def offered(task: str) -> list[str]:
     hub = [f"hf:{name}" for name in HUB_MODELS if is_private()]
-    names = dict.fromkeys([*SHIPPED, *listed_models(), *hub])
+    shipped = [name for name in SHIPPED if is_private() or name not in NEED_THE_HUB]
+    names = dict.fromkeys([*shipped, *listed_models(), *hub])
     return [name for name in names if task_of(name) == task]
 
 
@@ -57,11 +61,11 @@ def open_model(name: str, task: str, select: str | None = None) -> Any:
     return loading.result()
 
 
-@st.cache_resource(max_entries=24, show_spinner=False)
-def _timed_trace(_model: Any, identity: tuple[Any, ...], *inputs: Any) -> tuple[Trace[Any], float]:
-    """Traces are frozen, so visitors who ask the same thing can share one."""
+@st.cache_resource(max_entries=24, show_spinner=False, hash_funcs=BY_CONTENT)
+def _timed(_model: Any, identity: tuple[Any, ...], method: str, *inputs: Any) -> tuple[Any, float]:
+    """Results are frozen, so visitors who ask the same thing can share one."""
     began = time.perf_counter()
-    return _model.trace(*inputs), time.perf_counter() - began
+    return getattr(_model, method)(*inputs), time.perf_counter() - began
 
 
 def read(
@@ -71,11 +75,22 @@ def read(
     check_reading_input(question, passage)
     model = open_model(name, "reading", select)
     with st.spinner("Reading…"):
-        return _timed_trace(model, (model.name, model.weights, select), question, passage)
+        return _timed(model, (model.name, model.weights, select), "trace", question, passage)
 
 
-def match(
-    name: str, text_a: str, text_b: str, keywords: tuple[str, ...] | None = None
-) -> Trace[Match]:
-    model = open_model(name, "matching")
-    return _timed_trace(model, (model.name, model.weights), text_a, text_b, keywords)[0]
+def traced(name: str, task: str, *inputs: Any) -> Trace[Any]:
+    model = open_model(name, task)
+    return _timed(model, (model.name, model.weights), "trace", *inputs)[0]
+
+
+def rank(name: str, question: str, candidates: tuple[str, ...], k: int) -> Ranking:
+    model = open_model(name, "ranking")
+    with st.spinner("Ranking…"):
+        return _timed(model, (model.name, model.weights), "rank", question, candidates, k)[0]
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def bank_of(texts: tuple[str, ...]) -> Any:
+    from mrc_core.keywords.search import Bank
+
+    return Bank(texts)

@@ -64,7 +64,7 @@ def block(matrix: Field, source: str) -> Field:
 
 
 def rescaled(part: Field) -> Field:
-    """A passage-to-question block whose rows sum to one, as C2Q's do, so that both share a scale."""
+    """A passage-to-question block whose rows sum to one, like C2Q's, so that both share a scale."""
     values = part.values / np.maximum(part.values.sum(1, keepdims=True), 1e-12)
     return Field(replace(part.point, sums_over=1), values, part.axes)
 

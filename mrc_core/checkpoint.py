@@ -58,11 +58,16 @@ def load_tensors(path: Path) -> tuple[dict[str, Tensor], str]:
         ) from error
 
 
-def load_weights(network: nn.Module, folder: Path) -> str:
-    """Fill a network from a folder and put it in evaluation mode. Returns the fingerprint."""
+def load_weights(
+    network: nn.Module, folder: Path, fetched: Mapping[str, Tensor] | None = None
+) -> str:
+    """Fill a network from a folder and put it in evaluation mode. Returns the fingerprint.
+
+    `fetched` holds any weights that the folder leaves out.
+    """
     state, fingerprint = load_tensors(folder / WEIGHTS)
     try:
-        network.load_state_dict(state, assign=True)
+        network.load_state_dict({**(fetched or {}), **state}, assign=True)
     except RuntimeError as error:
         raise InputError(
             f"The weights in {folder} do not fit its config.json. Both must come from one run."

@@ -8,6 +8,7 @@ import os
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -29,7 +30,23 @@ _MARKS = (
 )
 
 
-def read_bytes(path: Path, limit: int = -1) -> bytes:
+@dataclass(frozen=True)
+class Upload:
+    """A file that is already in memory. It stands wherever a path to read may."""
+
+    name: str
+    data: bytes
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Source = Path | Upload
+
+
+def read_bytes(path: Source, limit: int = -1) -> bytes:
+    if isinstance(path, Upload):
+        return path.data
     try:
         with open(path, "rb") as file:
             return file.read(limit)
@@ -104,7 +121,7 @@ def decode_text(data: bytes, name: str) -> str:
     return text
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Source) -> str:
     """A user's text file, gzipped or not."""
     return decode_text(unpacked(read_bytes(path, MAX_FILE_BYTES + 1), str(path)), str(path))
 
@@ -151,6 +168,10 @@ def read_stored(path: Path, kind: str) -> dict[str, Any]:
     return check_stamp(parse_json(read_text(path), str(path)), kind, str(path))
 
 
-def write_stored(path: Path, kind: str, content: Mapping[str, Any], indent: int | None = 2) -> None:
+def stored_bytes(kind: str, content: Mapping[str, Any], indent: int | None = 2) -> bytes:
     text = json.dumps(stamped(kind, content), indent=indent, ensure_ascii=False, allow_nan=False)
-    write_bytes(path, (text + "\n").encode())
+    return (text + "\n").encode(errors="backslashreplace")
+
+
+def write_stored(path: Path, kind: str, content: Mapping[str, Any], indent: int | None = 2) -> None:
+    write_bytes(path, stored_bytes(kind, content, indent))

@@ -47,13 +47,16 @@ def answer_scores(
     return float(guess in truths), max(map(f1, truths))
 
 
-def average_precision(scores: Sequence[float], relevant: Sequence[bool]) -> float:
-    """Ties count against the relevant items, so list order can never help."""
-    ranked = [
-        hit for _, hit in sorted(zip(scores, relevant, strict=True), key=lambda x: (-x[0], x[1]))
-    ]
-    ranks = np.flatnonzero(ranked) + 1
-    return float(np.mean(np.arange(1, len(ranks) + 1) / ranks))
+def ranking_scores(scores: Sequence[float], right: Sequence[bool]) -> dict[str, float | None]:
+    """One list's average precision, reciprocal rank and P@1; None if nothing in it is right.
+
+    Ties count against the right items, so list order can never help.
+    """
+    ranks = np.flatnonzero(np.array(right)[np.lexsort((right, np.negative(scores)))]) + 1
+    if not len(ranks):
+        return dict.fromkeys(("map", "mrr", "p_at_1"))
+    precision = float(np.mean(np.arange(1, len(ranks) + 1) / ranks))
+    return {"map": precision, "mrr": 1 / int(ranks[0]), "p_at_1": float(ranks[0] == 1)}
 
 
 def bootstrap_interval(values: Sequence[float], resamples: int = 2000) -> tuple[float, float]:

@@ -59,3 +59,37 @@ class Match:
     keywords_a: tuple[Keyword, ...]
     keywords_b: tuple[Keyword, ...]
     notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A pooled cell of an interaction matrix, by position on the trace's axes."""
+
+    slice: int
+    question: int
+    candidate: int
+    value: float
+
+
+@dataclass(frozen=True)
+class Relevance:
+    """A ranker's score for one candidate, and the cells that it pooled, strongest first."""
+
+    score: float
+    cells: tuple[Cell, ...]
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Ranked:
+    index: int  # its place among the candidates as given, from 0
+    text: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Candidates, best first. Scores have no unit: only their order means something."""
+
+    ranking: tuple[Ranked, ...]
+    notices: tuple[str, ...] = ()

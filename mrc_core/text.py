@@ -1,5 +1,6 @@
 """Words with character offsets into the text as typed, and the checks every text passes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import regex
@@ -25,6 +26,7 @@ _TOKEN = regex.compile(
 _VISIBLE = regex.compile(rf"[^{_BLANK}]")
 _SURROGATE = regex.compile(r"[\ud800-\udfff]")
 _ANY_LETTER = regex.compile(r"\p{L}")
+_HAN = regex.compile(r"\p{Han}")
 _LATIN = regex.compile(r"\p{Latin}")
 _UNSPACED_CHARACTER = regex.compile(rf"[{_UNSPACED}]")
 
@@ -73,6 +75,14 @@ def is_mostly_latin(text: str) -> bool:
     return 3 * len(_LATIN.findall(text)) >= 2 * len(_ANY_LETTER.findall(text))
 
 
+def language_of(text: str) -> str | None:
+    """A guess from the script alone: "Chinese", "English" for Latin letters, or None."""
+    # One Chinese character says about as much as three Latin letters, so a quarter is enough.
+    if 4 * len(_HAN.findall(text)) > len(_ANY_LETTER.findall(text)):
+        return "Chinese"
+    return "English" if is_mostly_latin(text) else None
+
+
 def check_text(text: str, name: str, limit: int) -> None:
     """Refuse a text that is blank, broken or over its limit. `name` is how messages call it."""
     if not isinstance(text, str):
@@ -106,3 +116,17 @@ def check_pair_input(text_a: str, text_b: str) -> None:
     """The checks shared by everything that takes two texts to compare."""
     check_text(text_a, "first text", MAX_QUESTION_CHARACTERS)
     check_text(text_b, "second text", MAX_QUESTION_CHARACTERS)
+
+
+def check_ranking_input(question: str, candidates: Sequence[str]) -> None:
+    """The checks shared by everything that ranks or searches texts for a question."""
+    check_text(question, "question", MAX_QUESTION_CHARACTERS)
+    if isinstance(candidates, str) or not len(candidates):
+        raise InputError("There are no candidates. Give a list of them, one on each line.")
+    for number, candidate in enumerate(candidates, 1):
+        check_text(candidate, f"text number {number:,}", MAX_QUESTION_CHARACTERS)
+
+
+def lines_of(text: str) -> list[str]:
+    """The lines of a list that hold something, without the blanks around them."""
+    return [line.strip() for line in regex.split(r"\r\n|\r|\n", text) if has_text(line)]

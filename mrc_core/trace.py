@@ -7,11 +7,11 @@ from typing import Any, Generic, Literal, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from mrc_core.results import Match, Prediction
+from mrc_core.results import Match, Prediction, Relevance
 from mrc_core.text import Token
 
 Kind = Literal["scores", "distribution", "gate", "mask"]
-Result = TypeVar("Result", Prediction, Match)
+Result = TypeVar("Result", Prediction, Match, Relevance)
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class Trace(Generic[Result]):
     answer_window: int = 0
 
     def text(self, part: str) -> str:
-        """An input as typed: "context" and "question", or "a" and "b"."""
+        """An input as typed: "context" and "question", "a" and "b", or "candidate"."""
         return dict(self.texts)[part]
 
     def __getitem__(self, name: str) -> Field:

@@ -10,7 +10,7 @@ import numpy as np
 
 from mrc_core.errors import InputError
 from mrc_core.files import read_stored, write_stored
-from mrc_core.results import Keyword, Match, Prediction, Sentence, Span
+from mrc_core.results import Cell, Keyword, Match, Prediction, Relevance, Sentence, Span
 from mrc_core.text import Token
 from mrc_core.trace import Axis, Field, Point, Trace
 
@@ -43,6 +43,8 @@ def save_trace(trace: Trace[Any], path: str | os.PathLike[str]) -> None:
 
 def _result(stored: dict[str, Any]) -> Any:
     notices = tuple(stored["notices"])
+    if "cells" in stored:
+        return Relevance(stored["score"], tuple(Cell(**cell) for cell in stored["cells"]), notices)
     if "answers" in stored:
         answers = tuple(Span(**span) for span in stored["answers"])
         sentences = tuple(Sentence(**sentence) for sentence in stored["sentences"])

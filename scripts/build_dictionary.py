@@ -1,25 +1,30 @@
-"""Mine the shipped English dictionary from the Reddit, CLINC150 and SQuAD train files.
+"""Mine a shipped dictionary from the public corpora.
 
-Usage: python scripts/build_dictionary.py DATA_FOLDER dictionary.json
-Needs `pip install better-profanity` for its list of words to leave out.
+Usage: python scripts/build_dictionary.py {en,zh} DATA_FOLDER dictionary.json
+English needs `pip install better-profanity` for its list of words to leave out.
 """
 
 import sys
-from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
 
-from mrc_core.analysis.datasets import load_corpus
-from mrc_core.keywords.dictionary import Dictionary, Entry, Phrase
-from mrc_core.keywords.mining import MiningSettings, mine
+from mrc_core.analysis.datasets import load_corpus, load_texts
+from mrc_core.keywords.dictionary import Dictionary, Entry, Phrase, phrase_text
+from mrc_core.keywords.mining import Mining, MiningSettings
 
 # Each corpus is mined alone, or its style ("which", "my") would pass for a topic. The more
 # domains a corpus has, the higher a word scores in one of them by chance, so the bar is higher.
+# Each value is (minimum count, minimum diff-idf).
 CORPORA = {
-    "matching/corpus-en-reddit.jsonl.gz": MiningSettings(min_diff_idf=1.5),
-    "matching/corpus-en-clinc150.jsonl.gz": MiningSettings(min_diff_idf=3.0),
-    "reading/squad-train-v1.1.json.gz": MiningSettings(min_count=4, min_diff_idf=3.5),
+    "en": {
+        "matching/corpus-en-reddit.jsonl.gz": (5, 1.5),
+        "matching/corpus-en-clinc150.jsonl.gz": (5, 3.0),
+        "reading/squad-train-v1.1.json.gz": (4, 3.5),
+    },
+    "zh": {"matching/corpus-zh-thucnews.jsonl.gz": (3, 0.7)},
 }
+# Everyday words are missing from news titles, so these questions are one more Chinese domain.
+QUESTIONS = "matching/keywordbert-train.jsonl.gz"
 NEUTRAL = {"gay", "gays", "lesbian", "lesbians", "god", "urine", "virgin", "nazi", "hitler"}
 STEMS = (
     "fuck",
@@ -33,24 +38,39 @@ STEMS = (
     "porn",
     "retard",
     "douche",
+    "他妈",
+    "傻逼",
+    "屌",
+    "婊",
+    "淫",
+    "妓",
+    "嫖",
+    "色情",
+    "艳照",
+    "贱",
 )
 
 
-def main(data: Path, out: Path) -> None:
-    listed = (files("better_profanity") / "profanity_wordlist.txt").read_text("utf-8")
-    profane = set(listed.lower().splitlines()) - NEUTRAL
+def main(language: str, data: Path, out: Path) -> None:
+    profane = set()
+    if language == "en":
+        listed = (files("better_profanity") / "profanity_wordlist.txt").read_text("utf-8")
+        profane = set(listed.lower().splitlines()) - NEUTRAL
     entries: dict[Phrase, Entry] = {}
-    for name, settings in CORPORA.items():
-        documents = load_corpus(data / name).examples
-        for phrase, entry in mine(((d.domain, d.text) for d in documents), settings).items():
-            joined = " ".join(phrase)
-            if profane & {joined, *phrase} or any(stem in joined for stem in STEMS):
-                continue
-            entries.setdefault(phrase, entry)
-    method = {Path(name).name: asdict(settings) for name, settings in CORPORA.items()}
+    method = {}
+    for name, (min_count, threshold) in CORPORA[language].items():
+        documents = [(d.domain, d.text) for d in load_corpus(data / name).examples]
+        if language == "zh":
+            documents += [("questions", text) for text in load_texts(data / QUESTIONS).examples]
+        mined = Mining(documents, MiningSettings(min_count)).dictionary(threshold)
+        method[Path(name).name] = mined.method
+        for phrase, entry in mined.entries.items():
+            text = phrase_text(phrase)
+            if not profane & {text, *phrase} and not any(stem in text for stem in STEMS):
+                entries.setdefault(phrase, entry)
     Dictionary(entries, names=True, method=method).save(out)
     print(f"{len(entries):,} keywords")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]))

@@ -3,6 +3,10 @@
 import json
 import string
 
+import numpy as np
+
+from mrc_core.vectors import WordVectors
+
 SINGAPORE = (
     "Where is Singapore situated?",
     "Singapore is a small country located in Southeast Asia.",
@@ -18,7 +22,10 @@ MILL = (
     "The river floods in spring.  Geese nest on the island. The mill was built by Edda Thorn in "
     "1820. Barley grows on the hill. A ferry crosses twice a day.",
 )
-MARKUP = "Soup is $4 and pie is $9; *new* items use snake_case_names, :red[hot], <b>x</b>, <s> and 2 < 3."
+MARKUP = (
+    "Soup is $4 and pie is $9; *new* items use snake_case_names, "
+    ":red[hot], <b>x</b>, <s> and 2 < 3."
+)
 CAPITALS = ("Which city is the capital of China?", "Could you tell me the capital of America?")
 GDP = ("What factors affect China's GDP?", "What factors affect America's GDP?")
 DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"
@@ -47,6 +54,11 @@ def save_tiny_bert(folder, tokenizer=None, head=True):
     kind(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+def small_vectors():
+    table = np.random.default_rng(0).normal(size=(5, 6)).astype(np.float32)
+    return WordVectors(["who", "is", "up", "now", "al"], table, pieces=False)
 
 
 def write_lines(path, rows):

@@ -9,6 +9,7 @@ import pytest
 
 from mrc_core.cli import main
 from mrc_core.paths import bundled
+from mrc_core.readers.catalog import SHIPPED
 from mrc_core.trace_file import load_trace
 from samples import GDP, MILL, SINGAPORE, write_lines
 
@@ -75,9 +76,53 @@ def test_match(mrc, tmp_path):
     assert "Keywords of B: affect" in mrc("match", *GDP, "--dictionary", tmp_path / "d.txt")
 
 
+@pytest.mark.hub
+def test_match_chooses_the_model_by_script(mrc, hub):
+    hub("google-bert/bert-base-chinese")
+    result = mrc("match", "哪些因素会影响中国的GDP", "哪些因素会影响美国的GDP", "--json")
+    assert result["model"] == "keyword-bert-zh" and not result["match"] and not result["notices"]
+    assert {"text": "美国", "start": 7, "end": 9} in result["keywords_b"]
+
+
+def test_rank(mrc, tmp_path):
+    (tmp_path / "c.txt").write_text("Geese nest here.\n\nThe mill was built by Edda.\n")
+    words = ["rank", "--question", MILL[0], "--candidates-file", tmp_path / "c.txt"]
+    ranking = mrc(*words, "--k", 3, "--trace", tmp_path / "t.json", "--json")["ranking"]
+    assert [own["index"] for own in ranking] == [1, 0]
+    assert load_trace(tmp_path / "t.json").prediction.score == pytest.approx(
+        ranking[0]["score"], abs=1e-4
+    )
+    assert "[1] The mill" in mrc(*words).splitlines()[0]
+
+
+def test_a_mined_dictionary_serves_match_and_negatives(mrc, tmp_path):
+    corpus, dictionary = bundled("assets") / "corpus-en.csv", tmp_path / "d.json"
+    assert "hedge fund" in mrc("keywords", corpus, "--out", dictionary)
+    result = mrc(
+        "match",
+        "Is a hedge fund safe?",
+        "Is the Milky Way old?",
+        "--dictionary",
+        dictionary,
+        "--json",
+    )
+    assert [k["text"] for k in result["keywords_a"] + result["keywords_b"]] == [
+        "hedge fund",
+        "Milky Way",
+    ]
+    made = mrc(
+        "negatives", corpus, "--dictionary", dictionary, "--out", tmp_path / "n.jsonl", "--json"
+    )
+    assert (
+        mrc("evaluate", tmp_path / "n.jsonl", "--model", "keyword-bert", "--json")["count"]
+        == made["count"]
+        > 20
+    )
+
+
 def test_models(mrc):
     listed = mrc("models", "--json")
-    assert [card["name"] for card in listed] == ["bidaf", "ruminating", "selector", "keyword-bert"]
+    assert [card["name"] for card in listed] == list(SHIPPED)
     assert all(
         {"task", "languages", "parameters", "trained_on", "scores"} <= set(card) for card in listed
     )

@@ -56,6 +56,8 @@ def test_an_installed_copy_runs_offline(source, tmp_path, page):
         visit(page, url)
         for title, shown in [
             ("Match", "Different meaning"),
+            ("Rank", "Pooled word pairs"),
+            ("Keywords", "hedge fund"),
             ("Compare", "ruminating"),
             ("Models", "Limits"),
             ("Read", "Runners-up"),

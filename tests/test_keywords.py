@@ -3,32 +3,77 @@ import math
 import pytest
 
 from mrc_core import InputError
-from mrc_core.keywords.dictionary import Dictionary, Entry
-from mrc_core.keywords.mining import MiningSettings, find_phrases, mine
+from mrc_core.analysis.datasets import load_corpus
+from mrc_core.figures.mining import frequency_panel
+from mrc_core.keywords.dictionary import Dictionary, Entry, shipped_dictionary
+from mrc_core.keywords.mining import Mining, MiningSettings
+from mrc_core.paths import bundled
 
 CORPUS = [
     *[("money", f"the hedge fund {verb} today") for verb in ("rose", "fell", "shut")],
     *[("garden", f"the {noun} grew today") for noun in ("hedge", "bean", "leek", "kale", "pea")],
 ]
-SETTINGS = MiningSettings(min_count=3, min_pmi=2.0, min_diff_idf=1.0)
+SETTINGS = MiningSettings(min_count=3, min_pmi=2.0)
 
 
 def test_pmi_by_hand():
     # 35 words: "hedge" 4 times, "fund" 3 times, and the two together 3 times.
-    phrases = find_phrases([text.split() for _, text in CORPUS], SETTINGS)
-    assert phrases == {("hedge", "fund"): pytest.approx(math.log((3 / 35) / (4 / 35 * 3 / 35)))}
+    phrases = Mining(CORPUS, SETTINGS).phrases
+    assert list(phrases) == [("hedge", "fund")]
+    assert phrases["hedge", "fund"].pmi == pytest.approx(math.log((3 / 35) / (4 / 35 * 3 / 35)))
 
 
 def test_diff_idf_by_hand():
-    entries = mine(CORPUS, SETTINGS)
+    mining = Mining(CORPUS, SETTINGS)
+    entries = mining.dictionary(1.0).entries
     assert set(entries) == {("hedge",), ("fund",), ("hedge", "fund"), ("grew",)}
     assert entries["hedge",].domain == "money"
     assert entries["hedge",].score == pytest.approx(math.log(5 / (1 + 1)) - math.log(3 / (3 + 1)))
+    assert ("hedge",) not in mining.dictionary(1.5).entries
+
+
+def test_any_word_can_be_looked_up():
+    mining = Mining(CORPUS, SETTINGS)
+    spreads, cohesion = mining.look_up("Hedge")
+    assert [(s.domain, s.inside, s.size, s.outside, s.others) for s in spreads] == [
+        ("money", 3, 3, 1, 5),
+        ("garden", 1, 5, 3, 3),
+    ]
+    assert cohesion is None and mining.look_up("unheard") == mining.look_up(" ") == ([], None)
+    assert mining.look_up("the hedge")[1].pmi == pytest.approx(math.log(4 * 35 / (8 * 4)))
+
+
+def test_chinese_words_from_raw_characters():
+    corpus = load_corpus(bundled("assets") / "corpus-zh.csv").examples
+    found = {
+        "".join(phrase)
+        for phrase in Mining((d.domain, d.text) for d in corpus).dictionary().entries
+    }
+    assert {"杠杆", "银行", "路由器", "微信", "饺子"} <= found and not {
+        "路由",
+        "由器",
+        "怎么",
+    } & found
 
 
 def test_one_domain_is_refused():
     with pytest.raises(InputError, match="at least two"):
-        mine(CORPUS[:3], SETTINGS)
+        Mining(CORPUS[:3], SETTINGS)
+
+
+def test_the_plot_puts_keywords_above_the_threshold():
+    money = [s for s in Mining(CORPUS, SETTINGS).candidates if s.domain == "money"]
+    line, failing, passing = frequency_panel(money, 1.5).figure.data
+    assert line.y[0] / line.x[0] == pytest.approx(math.exp(1.5))
+    assert (passing.x, passing.y) == (pytest.approx((1 / 5,)), pytest.approx((4 / 3,)))
+    assert failing.y[0] / failing.x[0] < math.exp(1.5)
+
+
+def test_the_shipped_chinese_dictionary():
+    found = shipped_dictionary("keyword-bert-zh").find(
+        "如何扫码加微信，哪些因素会影响中国的GDP，美国的呢"
+    )
+    assert {"微信", "中国", "美国"} <= {keyword.text for keyword in found}
 
 
 def test_the_longest_phrase_wins_and_words_are_whole():

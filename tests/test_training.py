@@ -8,6 +8,7 @@ import mrc_core
 from mrc_core.analysis.datasets import load_questions
 from mrc_core.checkpoint import load_tensors
 from mrc_core.cli import main
+from mrc_core.figures.handout import views_of
 from mrc_core.training import loop
 from mrc_core.training.muon import orthogonalise
 from mrc_core.training.reading import span_examples
@@ -82,6 +83,33 @@ def test_own_vectors(train, tmp_path, header):
     assert vectors.lookup(["Mill", "barn"]).ravel() == pytest.approx(
         [0, 3, 4, 0, 0, 0, 0, 0], abs=0.01
     )
+
+
+def test_mv_lstm_trains_on_a_reading_file(train, tmp_path):
+    assert (
+        train("mv-lstm-bilinear", "a", "--k", 2, "--hidden", 8, "--epochs", 12)["dev"]["map"] > 50
+    )
+    assert mrc_core.load(tmp_path / "a").trace("Who?", "Ada")["pooled"].values.shape == (1, 2)
+
+
+def test_plain_bert_of_fewer_layers_with_calibration(train, tmp_path):
+    rows = [
+        {
+            "text_a": "rope",
+            "text_b": "crate" if i < 6 else "the",
+            "label": i % 6 > 0 if i < 6 else i == 6,
+        }
+        for i in range(12)
+    ]
+    file, backbone = (
+        write_lines(tmp_path / "pairs.jsonl", rows),
+        save_tiny_bert(tmp_path / "bert", head=False),
+    )
+    flags = ["--backbone", backbone, "--layers", 1, "--no-keyword-layer", "--calibrate", file]
+    train("keyword-bert", "a", *flags, "--epochs", 4, "--learning-rate", 0.003, file=file)
+    trace = mrc_core.load(tmp_path / "a").trace("rope", "crate")
+    assert list(trace) == ["last_attention"] and list(views_of(trace)) == ["Attention"]
+    assert trace.prediction.score == pytest.approx(5 / 6, abs=0.05)  # as often as it is labelled 1
 
 
 def test_ruminating_starts_from_bidaf(train):

@@ -40,6 +40,6 @@ def show_card(card: dict[str, Any]) -> None:
 
 
 shipped = cards()
-for tab, own in zip(st.tabs([card["title"] for card in shipped]), shipped, strict=True):
+for tab, own in zip(st.tabs([card["name"] for card in shipped]), shipped, strict=True):
     with tab:
         show_card(own)

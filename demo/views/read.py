@@ -17,6 +17,7 @@ from demo_display import (
 )
 from demo_inputs import (
     KEPT,
+    choose_number,
     current_example,
     example_picker,
     focus,
@@ -75,23 +76,8 @@ def open_head(layer: int, head: int) -> None:
 
 
 def choose_heads(attention: Field) -> Heads:
-    def pick(name: str, count: int, disabled: bool) -> int | None:
-        if state.get(name, 0) > count:
-            state[name] = 0
-        number = st.selectbox(
-            name.capitalize(),
-            range(count + 1),
-            format_func=lambda n: f"{name.capitalize()} {n}" if n else f"Mean of {name}s",
-            key=name,
-            width=165,
-            disabled=disabled,
-            label_visibility="collapsed",
-            **KEPT,
-        )
-        return number - 1 if number else None
-
-    layer = pick("layer", len(attention.axes[0]), False)
-    head = pick("head", len(attention.axes[1]), state.get("rollout", False))
+    layer = choose_number("layer", len(attention.axes[0]), "layer")
+    head = choose_number("head", len(attention.axes[1]), "head", state.get("rollout", False))
     note = "Multiplies the layers' mean attention and residuals, on whole words, up to this layer."
     return Heads(layer, head, st.toggle("Rollout", key="rollout", help=note, **KEPT))
 

@@ -4,12 +4,11 @@ import random
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from mrc_core.analysis.records import Columns, read_records
+from mrc_core.analysis.records import Columns, Record, read_list, read_records
 from mrc_core.errors import InputError
-from mrc_core.files import parse_json, read_text
+from mrc_core.files import Source, parse_json, read_text
 from mrc_core.text import (
     MAX_PASSAGE_CHARACTERS,
     MAX_QUESTION_CHARACTERS,
@@ -42,6 +41,11 @@ CORPUS = Columns(
     required={"domain": ("category", "topic", "title"), "text": ("document", "question")},
     optional={},
 )
+# A list of texts is in the first of these that a table has.
+TEXTS = [
+    Columns({name: PAIRS.required[name] for name in ("text_a", "text_b")}, {}),
+    *(Columns({name: (f"{name}s",)}, {}) for name in ("candidate", "question", "text")),
+]
 _LABELS = {"1": 1, "1.0": 1, "true": 1, "yes": 1, "0": 0, "0.0": 0, "false": 0, "no": 0}
 
 
@@ -95,11 +99,18 @@ class Document:
     text: str
 
 
-def _load(
-    path: Path, columns: Columns, build: Callable[[int, Mapping[str, Any], Report], Example]
+def load_examples(
+    path: Source, columns: Columns, build: Callable[[int, Mapping[str, Any], Report], Example]
+) -> Dataset[Example]:
+    return checked_examples(path, read_records(path, columns), build)
+
+
+def checked_examples(
+    path: Source,
+    records: Sequence[Record],
+    build: Callable[[int, Mapping[str, Any], Report], Example],
 ) -> Dataset[Example]:
     examples, problems = [], []
-    records = read_records(path, columns)
     for record in records:
         messages = [record.fault] if record.fault else []
         try:
@@ -113,10 +124,17 @@ def _load(
     return Dataset(examples, problems, len(records) - len(examples))
 
 
-def _text(value: Any, name: str) -> str:
+def as_text(value: Any, name: str) -> str:
     if isinstance(value, list | dict):
         raise InputError(f"The {name} must be text, not a list or an object.")
     return "" if value is None else str(value)
+
+
+def as_label(value: Any) -> int:
+    label = as_text(value, "label")
+    if label.strip().lower() not in _LABELS:
+        raise InputError(f"The label is {label!r}; it must be 1 or 0.")
+    return _LABELS[label.strip().lower()]
 
 
 def _gold(text: str, given: Any, context: str, report: Report) -> Gold:
@@ -149,63 +167,73 @@ def _golds(values: Mapping[str, Any], context: str, report: Report) -> tuple[Gol
         start = starts[i] if i < len(starts) else None
         if isinstance(answer, dict):  # SQuAD
             answer, start = answer.get("text"), answer.get("answer_start")
-        if (text := _text(answer, "answer")).strip():
+        if (text := as_text(answer, "answer")).strip():
             golds.append(_gold(text, start, context, report))
     if not golds and "answer" in values:
         report("The gold answer is empty, so the row is not scored.")
     return tuple(golds) or None
 
 
-def load_questions(path: Path) -> Dataset[Question]:
+def load_questions(path: Source) -> Dataset[Question]:
     """Passages and questions, with gold answers if the file has them."""
     first_rows: dict[str, int] = {}
 
     def build(row: int, values: Mapping[str, Any], report: Report) -> Question:
-        context = _text(values.get("context"), "passage")
-        question = _text(values.get("question"), "question")
+        context = as_text(values.get("context"), "passage")
+        question = as_text(values.get("question"), "question")
         check_reading_input(question, context)
-        key = _text(values.get("id"), "id").strip() or str(len(first_rows) + 1)
+        key = as_text(values.get("id"), "id").strip() or str(len(first_rows) + 1)
         if key in first_rows:
             report(f"The id {key!r} was already used in row {first_rows[key]}.")
         first_rows.setdefault(key, row)
         title = str(values.get("title") or "")
         return Question(row, key, question, context, _golds(values, context, report), title)
 
-    return _load(path, READING, build)
+    return load_examples(path, READING, build)
 
 
-def load_pairs(path: Path) -> Dataset[Pair]:
+def load_pairs(path: Source) -> Dataset[Pair]:
     """Pairs of texts, labelled 1 where they mean the same."""
 
     def build(row: int, values: Mapping[str, Any], report: Report) -> Pair:
-        text_a, text_b = (_text(values.get(name), name) for name in ("text_a", "text_b"))
+        text_a, text_b = (as_text(values.get(name), name) for name in ("text_a", "text_b"))
         check_pair_input(text_a, text_b)
-        label = _text(values.get("label"), "label")
-        if label.strip().lower() not in _LABELS:
-            raise InputError(f"The label is {label!r}; it must be 1 or 0.")
-        return Pair(row, text_a, text_b, _LABELS[label.strip().lower()])
+        return Pair(row, text_a, text_b, as_label(values.get("label")))
 
-    return _load(path, PAIRS, build)
+    return load_examples(path, PAIRS, build)
 
 
-def load_corpus(path: Path) -> Dataset[Document]:
+def load_corpus(path: Source) -> Dataset[Document]:
     """Documents with a domain each. In a reading file, each titled article is a domain."""
 
     def build(row: int, values: Mapping[str, Any], report: Report) -> Document:
-        domain, text = _text(values.get("domain"), "domain"), _text(values.get("text"), "text")
+        domain, text = as_text(values.get("domain"), "domain"), as_text(values.get("text"), "text")
         check_text(domain, "domain", MAX_QUESTION_CHARACTERS)
         check_text(text, "document", MAX_PASSAGE_CHARACTERS)
         return Document(domain.strip(), text)
 
-    return _load(path, CORPUS, build)
+    return load_examples(path, CORPUS, build)
 
 
-def load_predictions(path: Path) -> dict[str, str]:
+def load_texts(path: Source) -> Dataset[str]:
+    """A list of short texts: a table's text columns, or else a text file's lines."""
+
+    def build(row: int, values: Mapping[str, Any], report: Report) -> list[str]:
+        texts = [as_text(value, "text").strip() for value in values.values()]
+        for text in texts:
+            check_text(text, "text", MAX_QUESTION_CHARACTERS)
+        return texts
+
+    data = checked_examples(path, read_list(path, TEXTS), build)
+    return Dataset([text for own in data.examples for text in own], data.problems, data.skipped)
+
+
+def load_predictions(path: Source) -> dict[str, str]:
     """SQuAD's {id: answer} file."""
     answers = parse_json(read_text(path), str(path))
     if not isinstance(answers, dict) or any(isinstance(a, list | dict) for a in answers.values()):
         raise InputError(f'{path} must be one JSON object of the form {{"question id": "answer"}}.')
-    return {key: _text(answer, "answer") for key, answer in answers.items()}
+    return {key: as_text(answer, "answer") for key, answer in answers.items()}
 
 
 def seeded_sample(items: Sequence[Example], count: int | None) -> list[Example]:

@@ -20,8 +20,9 @@ from mrc_core.analysis.datasets import (
     load_questions,
     seeded_sample,
 )
+from mrc_core.analysis.lists import CandidateList, load_lists
 from mrc_core.errors import InputError
-from mrc_core.metrics import answer_scores, average_precision, needs_character_f1
+from mrc_core.metrics import answer_scores, needs_character_f1, ranking_scores
 from mrc_core.readers.base import Reader, chunks
 from mrc_core.readers.catalog import load
 from mrc_core.results import Prediction
@@ -29,6 +30,7 @@ from mrc_core.sentences import overlaps
 
 if TYPE_CHECKING:
     from mrc_core.readers.matcher import Matcher
+    from mrc_core.readers.ranker import Ranker
     from mrc_core.readers.selecting import Selector
 
 Row = dict[str, Any]
@@ -47,7 +49,7 @@ class Evaluation:
     skipped: int = 0
     notices: list[str] = field(default_factory=list)
     sentences_kept: float | None = None  # the mean for a question, where sentences are selected
-    seconds: float = 0.0  # spent running the model, selection included
+    seconds: float = 0.0  # that a reader took, selection included
 
 
 def _percent(rows: Sequence[Row], *names: str, prefix: str = "") -> dict[str, float]:
@@ -55,20 +57,20 @@ def _percent(rows: Sequence[Row], *names: str, prefix: str = "") -> dict[str, fl
     return {prefix + name: 100 * float(np.mean(own)) for name, own in columns.items() if own}
 
 
+def _progress(items: Iterable[Item], total: int, shown: bool) -> Iterable[Item]:
+    return tqdm(items, total=total, unit="row", disable=not shown, mininterval=1, leave=False)
+
+
 def _isolated(
-    run: Callable[[Sequence[Item]], Iterable[Result]], items: Sequence[Item], progress: bool
+    run: Callable[[Sequence[Item]], Sequence[Result]], items: Sequence[Item]
 ) -> Iterator[Result | InputError]:
     """Run in batches. An item that the model refuses gives its error and spares the others."""
-    with tqdm(
-        total=len(items), unit="row", disable=not progress, mininterval=1, leave=False
-    ) as bar:
-        for chunk in chunks(items, 256):
-            try:
-                yield from list(run(chunk))
-            except InputError as error:
-                alone = (r for item in chunk for r in _isolated(run, [item], False))
-                yield from alone if len(chunk) > 1 else [error]
-            bar.update(len(chunk))
+    for chunk in chunks(items, 256):
+        try:
+            yield from run(chunk)
+        except InputError as error:
+            alone = (result for item in chunk for result in _isolated(run, [item]))
+            yield from alone if len(chunk) > 1 else [error]
 
 
 def _answer_rows(questions: Sequence[Question], answers: Sequence[str | None]) -> Evaluation:
@@ -137,7 +139,9 @@ def score_reader(
         return reader.answer(queries)
 
     began = time.perf_counter()
-    results = list(zip(questions, _isolated(run, questions, progress), strict=True))
+    results = list(
+        zip(questions, _progress(_isolated(run, questions), len(questions), progress), strict=True)
+    )
     seconds = time.perf_counter() - began
     problems = [Problem(item.row, str(r)) for item, r in results if isinstance(r, InputError)]
     done = [(item, r) for item, r in results if isinstance(r, Prediction)]
@@ -171,51 +175,54 @@ def score_selector(
     selector: "Selector", questions: Sequence[Question], progress: bool = False
 ) -> Evaluation:
     """A sentence is right if any gold answer lies in it."""
-    began = time.perf_counter()
-    results = _isolated(
-        lambda own: selector.predict_many((q.question, q.context) for q in own), questions, progress
-    )
+    results = selector.predict_many((item.question, item.context) for item in questions)
     rows, notices = [], []
-    for item, found in zip(questions, results, strict=True):
-        if isinstance(found, InputError):
-            raise found
-        scores = [sentence.score for sentence in found.sentences]
+    for item, found in zip(questions, _progress(results, len(questions), progress), strict=True):
         right = [
             any(overlaps((s.start, s.end), g) for g in item.gold_ranges) for s in found.sentences
         ]
+        scores = ranking_scores([sentence.score for sentence in found.sentences], right)
         row: Row = {
             "row": item.row,
             "id": item.id,
             "question": item.question,
             "sentence": found.text,
         }
-        row |= {"top1": None, "map": None}
-        if any(right):
-            best = [hit for hit, score in zip(right, scores, strict=True) if score == max(scores)]
-            row |= {"top1": float(all(best)), "map": average_precision(scores, right)}
-        rows.append(row)
+        rows.append(row | {"top1": scores["p_at_1"], "map": scores["map"]})
         notices.append(found.notices)
-    metrics = _percent(rows, "top1", "map")
-    return Evaluation(
-        rows, metrics, notices=_distinct_notices(notices), seconds=time.perf_counter() - began
-    )
+    return Evaluation(rows, _percent(rows, "top1", "map"), notices=_distinct_notices(notices))
 
 
 def score_matcher(matcher: "Matcher", pairs: Sequence[Pair], progress: bool = False) -> Evaluation:
-    began = time.perf_counter()
     verdicts = matcher.predict_many((pair.text_a, pair.text_b) for pair in pairs)
-    shown = tqdm(
-        verdicts, total=len(pairs), unit="row", disable=not progress, mininterval=1, leave=False
-    )
     rows, notices = [], []
-    for pair, verdict in zip(pairs, shown, strict=True):
+    for pair, verdict in zip(pairs, _progress(verdicts, len(pairs), progress), strict=True):
         rows.append(
             {**vars(pair), "score": verdict.score, "accuracy": float(verdict.match == pair.label)}
         )
         notices.append([notice for notice in verdict.notices if "has no keyword" not in notice])
-    metrics = _percent(rows, "accuracy")
+    return Evaluation(rows, _percent(rows, "accuracy"), notices=_distinct_notices(notices))
+
+
+def score_ranker(
+    ranker: "Ranker", lists: Sequence[CandidateList], progress: bool = False
+) -> Evaluation:
+    """Over the questions that have a right candidate. Ties count against it, so order is moot."""
+    rows, notices = [], []
+    for own in _progress(lists, len(lists), progress):
+        ranked = ranker.rank(own.question, [*own.wrong, *own.right])
+        row: Row = {
+            "row": own.row,
+            "id": own.id,
+            "question": own.question,
+            "best": ranked.ranking[0].text,
+        }
+        scores = [candidate.score for candidate in ranked.ranking]
+        right = [candidate.index >= len(own.wrong) for candidate in ranked.ranking]
+        rows.append(row | ranking_scores(scores, right))
+        notices.append(ranked.notices)
     return Evaluation(
-        rows, metrics, notices=_distinct_notices(notices), seconds=time.perf_counter() - began
+        rows, _percent(rows, "map", "mrr", "p_at_1"), notices=_distinct_notices(notices)
     )
 
 
@@ -246,6 +253,10 @@ def evaluate(
         pairs = load_pairs(Path(file))
         scored = score_matcher(loaded, seeded_sample(pairs.examples, limit), progress)
         return replace(scored, problems=pairs.problems, skipped=pairs.skipped)
+    if model is not None and loaded.task == "ranking":
+        lists = load_lists(Path(file), limit)
+        scored = score_ranker(loaded, lists.examples, progress)
+        return replace(scored, problems=lists.problems, skipped=lists.skipped)
     data = load_questions(Path(file))
     questions = seeded_sample(data.examples, limit)
     if predictions is not None:

@@ -7,17 +7,30 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, time
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from mrc_core.errors import InputError
-from mrc_core.files import MAX_FILE_BYTES, decode_text, parse_json, read_bytes, unpacked
+from mrc_core.files import (
+    MAX_FILE_BYTES,
+    Source,
+    Upload,
+    decode_text,
+    parse_json,
+    read_bytes,
+    unpacked,
+)
+from mrc_core.text import has_text
 
 MAX_ROWS = 200_000
 _HEADER_WITHIN = 20  # rows of title and notes that may stand above a table's header
+
+
+class MissingColumns(InputError):
+    """The file is a table, but not of the kind that was asked for."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +69,7 @@ class Record:
     fault: str = ""  # why the row could not be read
 
 
-def read_records(path: Path, columns: Columns) -> list[Record]:
+def read_records(path: Source, columns: Columns) -> list[Record]:
     name = str(path)
     data = unpacked(read_bytes(path, MAX_FILE_BYTES + 1), name)
     if data.startswith(b"PK\x03\x04"):
@@ -65,6 +78,30 @@ def read_records(path: Path, columns: Columns) -> list[Record]:
         rows = _named(_json_objects(text, name), name, columns)
     else:
         rows = _delimited_records(text, name, columns)
+    return _bounded(rows, name)
+
+
+def read_list(path: Source, layouts: Sequence[Columns]) -> list[Record]:
+    """A table in the first layout that fits it, or else a text file with one item on each line."""
+    name = str(path)
+    data = unpacked(read_bytes(path, MAX_FILE_BYTES + 1), name)
+    text = None if data.startswith(b"PK\x03\x04") else decode_text(data, name)
+    # Lines may hold commas or look like a header, so only these count as tables.
+    if (
+        text is None
+        or re.search(r"\.(csv|tsv|jsonl?)(\.gz)?$", name.lower())
+        or text.lstrip()[:2] == '{"'
+    ):
+        for columns in layouts:
+            with suppress(MissingColumns):
+                return read_records(Upload(name, data), columns)
+        names = ", ".join(" and ".join(columns.required) for columns in layouts)
+        raise InputError(f"{name} needs a header with one of: {names}. Or save it as a .txt list.")
+    lines = enumerate(re.split(r"\r\n|\r|\n", text), 1)
+    return _bounded((Record(row, {"text": line}) for row, line in lines if has_text(line)), name)
+
+
+def _bounded(rows: Iterable[Record], name: str) -> list[Record]:
     records = list(islice(rows, MAX_ROWS + 1))
     if len(records) > MAX_ROWS:
         raise InputError(f"{name} has more than {MAX_ROWS:,} rows. Split it.")
@@ -73,8 +110,8 @@ def read_records(path: Path, columns: Columns) -> list[Record]:
     return records
 
 
-def _no_such_columns(name: str, columns: Columns, missing: Sequence[str]) -> InputError:
-    return InputError(
+def _no_such_columns(name: str, columns: Columns, missing: Sequence[str]) -> MissingColumns:
+    return MissingColumns(
         f"{name} has no column {', '.join(map(repr, missing))}. "
         f"This task needs {', '.join(columns.required)}."
     )

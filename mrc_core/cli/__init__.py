@@ -14,7 +14,7 @@ from typing import NoReturn
 from mrc_core import __version__
 from mrc_core.errors import InputError
 
-COMMANDS = ("demo", "models", "ask", "match", "evaluate", "train")
+COMMANDS = ("demo", "models", "ask", "match", "rank", "evaluate", "keywords", "negatives", "train")
 
 
 class _Parser(ArgumentParser):

@@ -25,5 +25,6 @@ def _number(
 count = _number(int, lambda value: value >= 1, "a whole number of 1 or more")
 whole = _number(int, lambda value: 0 <= value < 2**32, "a whole number of 0 or more")
 port = _number(int, lambda value: 1 <= value <= 65535, "a port from 1 to 65535")
+finite = _number(float, math.isfinite, "a number")
 positive = _number(float, lambda value: 0 < value < math.inf, "a number above 0")
 share = _number(float, lambda value: 0 <= value < 1, "a number from 0 to below 1")

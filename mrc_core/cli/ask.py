@@ -33,8 +33,8 @@ def run(args: Namespace) -> Any:
     context = read_text(args.context_file) if args.context_file else args.context
     check_reading_input(args.question, context)
     model = load(args.model, select=args.select, selector=args.selector)
-    if model.task == "matching":
-        raise InputError(f"{args.model} compares two texts. Use it with `mrc match`.")
+    if other := {"matching": "match", "ranking": "rank"}.get(model.task):
+        raise InputError(f"{args.model} does not read passages. Use it with `mrc {other}`.")
     prediction = predict_and_export(args, model, args.question, context, top_k=args.top_k)
     return {"model": args.model, "abstains": prediction.abstains, **asdict(prediction)}
 

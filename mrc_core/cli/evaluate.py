@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from mrc_core.cli.arguments import count
+from mrc_core.cli.exports import problem_lines
 from mrc_core.files import check_writable, write_bytes
-
-_PROBLEMS_SHOWN = 10
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -58,7 +57,4 @@ def show(result: Any) -> str:
     if result["sentences_kept"]:
         lines.append(f"sentences kept: {result['sentences_kept']:.2f} for each question")
     lines += [f"Note: {notice}" for notice in result["notices"]]
-    lines += [f"Row {p['row']}: {p['message']}" for p in result["problems"][:_PROBLEMS_SHOWN]]
-    if (more := len(result["problems"]) - _PROBLEMS_SHOWN) > 0:
-        lines.append(f"... and {more:,} more problems; --json lists them all.")
-    return "\n".join(lines)
+    return "\n".join(lines + problem_lines(result["problems"]))

@@ -1,8 +1,17 @@
-"""The --trace and --html flags that `ask` and `match` share."""
+"""Output that commands share: the --trace and --html flags, and lists of bad rows."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
+
+_PROBLEMS_SHOWN = 10
+
+
+def problem_lines(problems: list[dict[str, Any]]) -> list[str]:
+    lines = [f"Row {p['row']}: {p['message']}" for p in problems[:_PROBLEMS_SHOWN]]
+    if (more := len(problems) - _PROBLEMS_SHOWN) > 0:
+        lines.append(f"... and {more:,} more problems; --json lists them all.")
+    return lines
 
 
 def add_export_flags(parser: ArgumentParser) -> None:
@@ -15,6 +24,11 @@ def predict_and_export(args: Namespace, model: Any, *texts: str, **settings: Any
     if not args.trace and not args.html:
         return model.predict(*texts, **settings)
     trace = model.trace(*texts, **settings)
+    export(args, trace)
+    return trace.prediction
+
+
+def export(args: Namespace, trace: Any) -> None:
     if args.trace:
         from mrc_core.trace_file import save_trace
 
@@ -23,4 +37,3 @@ def predict_and_export(args: Namespace, model: Any, *texts: str, **settings: Any
         from mrc_core.figures.handout import save_html
 
         save_html(trace, args.html)
-    return trace.prediction

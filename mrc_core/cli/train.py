@@ -11,24 +11,32 @@ from mrc_core.errors import InputError
 from mrc_core.training.options import Options
 
 READERS = ("bidaf", "ruminating", "s-reader")
-WORD_MODELS = (*READERS, "selector")
+RANKERS = ("mv-lstm", "mv-lstm-cosine", "mv-lstm-bilinear")
+MATCHERS = ("keyword-bert", "keyword-bert-zh")
+WORD_MODELS = (*READERS, "selector", *RANKERS)
 ONLY_FOR = {
     **dict.fromkeys(("vectors", "hidden", "dropout"), WORD_MODELS),
-    **dict.fromkeys(("init", "oracle"), READERS),
     **dict.fromkeys(("transfer", "modify", "normalise"), ("selector",)),
-    **dict.fromkeys(("backbone", "frozen_layers", "dictionary"), ("keyword-bert",)),
+    **dict.fromkeys(
+        ("backbone", "layers", "frozen_layers", "keyword_layer", "dictionary", "calibrate"),
+        MATCHERS,
+    ),
+    "init": (*READERS, *MATCHERS),
+    "oracle": READERS,
+    "k": RANKERS,
 }
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.argument_default = SUPPRESS
     add = parser.add_argument
-    add("model", choices=(*WORD_MODELS, "keyword-bert"))
+    add("model", choices=(*WORD_MODELS, *MATCHERS))
     add("--train", type=Path, nargs="+", required=True, metavar="FILE")
     add("--dev", type=Path, required=True, metavar="FILE", help="scored, never trained on")
     add("--out", type=Path, required=True, metavar="FOLDER")
     add("--resume", action="store_true", help="go on from the last saved step in --out")
     add("--device", metavar="D", help="cpu (default), cuda, mps, ...")
+    add("--init", metavar="MODEL", help="start a reader or matcher from this model's weights")
     add("--seed", type=whole)
     add("--epochs", type=positive, help="may be a fraction")
     add("--learning-rate", type=positive)
@@ -37,11 +45,11 @@ def configure(parser: ArgumentParser) -> None:
     add("--dev-limit", type=count, metavar="N", help="score a seeded sample of N dev rows")
     add("--dev-checks", type=count, metavar="N", help="how often to score dev (default 8)")
 
-    add = parser.add_argument_group("readers and the selector").add_argument
+    add = parser.add_argument_group("readers, the selector and MV-LSTM").add_argument
     add("--vectors", type=Path, metavar="F", help="a GloVe or word2vec text file")
-    add("--hidden", type=count, help="units in each LSTM direction (default 64)")
+    add("--hidden", type=count, help="units in each LSTM direction (default 64; MV-LSTM 50)")
     add("--dropout", type=share)
-    add("--init", metavar="MODEL", help="start a reader from this model's weights")
+    add("--k", type=count, help="MV-LSTM: cells pooled from each slice (default 5)")
     add("--oracle", action="store_true", help="train a reader on the gold sentences alone")
     add("--transfer", metavar="S_READER", help="selector: start from this S-Reader's encoder")
     add("--modify", metavar="READER", help="selector: relabel gold sentences this reader fails on")
@@ -49,8 +57,11 @@ def configure(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("keyword-bert").add_argument
     add("--backbone", metavar="ID", help="a BERT model on the hub, or its folder")
+    add("--layers", type=count, metavar="N", help="use only the backbone's first N layers")
+    add("--keyword-layer", action=BooleanOptionalAction, help="without it, plain BERT")
+    add("--calibrate", type=Path, metavar="FILE", help="held-out pairs to fit probabilities to")
     add("--frozen-layers", type=whole, metavar="N", help="lower layers left as they are")
-    add("--dictionary", type=Path, metavar="F", help="default: the shipped English dictionary")
+    add("--dictionary", type=Path, metavar="F", help="default: the shipped model's")
 
 
 def run(args: Namespace) -> Any:

@@ -30,14 +30,16 @@ def grids(
     titles: tuple[str, str],
     palette: Palette = LIGHT,
     keywords: Mapping[str, Sequence[Keyword]] | None = None,
+    width: int = PAGE_WIDTH,
+    height: int = 250,
 ) -> go.Figure:
     """Matrices with the same axes, side by side on one scale. `titles` name rows and columns."""
     down, across = fields[0].axes
     left = theme.label_width(down.tokens) + 108
     gap = left - 64
-    room = (PAGE_WIDTH - 64 - 16) // len(fields) - gap
+    room = (width - 64 - 16) // len(fields) - gap
     column = int(np.clip(room // len(across), 19, 48 if len(across) <= 14 else 30))
-    row = int(np.clip(250 // len(down), 15, 34))
+    row = int(np.clip(height // len(down), 15, 34))
     longest = theme.label_width(across.tokens)
     slanted = longest > column - 4
     top, bottom = 26 if len(fields) > 1 else 8, 34 + (round(longest * 0.8) + 8 if slanted else 20)
@@ -122,9 +124,14 @@ def overview(start: Field, shown: tuple[int, int], palette: Palette = LIGHT) -> 
         "showgrid": False,
     }
     layout["yaxis"] = {
-        "title": {"text": "Start (log)", "standoff": 6}, "type": "log", "range": [-8, 0], "dtick": 4,
-        "exponentformat": "power", "gridcolor": palette.faint, "fixedrange": True,
-    }  # fmt: skip
+        "title": {"text": "Start (log)", "standoff": 6},
+        "type": "log",
+        "range": [-8, 0],
+        "dtick": 4,
+        "exponentformat": "power",
+        "gridcolor": palette.faint,
+        "fixedrange": True,
+    }
     return go.Figure([mark], layout)
 
 
@@ -150,10 +157,14 @@ def sentence_bars(
     for i, field in enumerate(fields):
         suffix, begins = str(i + 1) if i else "", i / len(fields)
         layout[f"xaxis{suffix}"] = {
-            "domain": [begins, begins + 0.92 / len(fields)], "range": [0, 1.2], "tickvals": [0, 0.5, 1],
-            "title": {"text": "Score", "standoff": 4}, "gridcolor": palette.faint,
-            "zerolinecolor": palette.faint, "fixedrange": True,
-        }  # fmt: skip
+            "domain": [begins, begins + 0.92 / len(fields)],
+            "range": [0, 1.2],
+            "tickvals": [0, 0.5, 1],
+            "title": {"text": "Score", "standoff": 4},
+            "gridcolor": palette.faint,
+            "zerolinecolor": palette.faint,
+            "fixedrange": True,
+        }
         traces.append(
             {
                 "type": "bar",

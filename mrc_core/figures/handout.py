@@ -13,10 +13,11 @@ from plotly.offline import get_plotlyjs
 from mrc_core.figures.matching import MatchingViews
 from mrc_core.figures.panel import Panel, Views
 from mrc_core.figures.prose import prose, static
+from mrc_core.figures.ranking import RankingViews
 from mrc_core.figures.reading import ReadingViews
 from mrc_core.figures.theme import FONT
 from mrc_core.files import write_bytes
-from mrc_core.results import Match
+from mrc_core.results import Match, Prediction, Relevance
 from mrc_core.trace import Trace
 
 # Only the camera button, which prose.js presses to save a figure.
@@ -30,9 +31,12 @@ PLOT_CONFIG = {
 
 def views_of(trace: Trace[Any]) -> Views:
     """Every view of any trace, by title. `views_of(trace)["Span grid"]().figure` is Plotly's."""
-    return (
-        MatchingViews(trace) if isinstance(trace.prediction, Match) else ReadingViews(trace)
-    ).all()
+    kinds: dict[type, Any] = {
+        Prediction: ReadingViews,
+        Match: MatchingViews,
+        Relevance: RankingViews,
+    }
+    return kinds[type(trace.prediction)](trace).all()
 
 
 def file_stem(panel: Panel) -> str:
@@ -64,7 +68,7 @@ def save_html(trace: Trace[Any], path: str | os.PathLike[str]) -> None:
             '<div class="mrc-scroll"><div></div></div></section>'
             for panel in panels
         ),
-        script=static("prose.js"),
+        script=static("prose.js") + static("save.js"),
         views=json.dumps(views).replace("<", "\\u003c"),  # no text can close the script
         config=json.dumps(PLOT_CONFIG),
     )

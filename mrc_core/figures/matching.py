@@ -18,7 +18,8 @@ class MatchingViews:
     head: int | None = None
 
     def all(self) -> Views:
-        return {"Keyword mask": self.mask, "Attention": self.attention}
+        masked = {"Keyword mask": self.mask} if "keyword_mask" in self.trace else {}
+        return {**masked, "Attention": self.attention}
 
     def _panel(self, title: str, caption: str, *fields: Field) -> Panel:
         verdict = self.trace.prediction
@@ -31,13 +32,12 @@ class MatchingViews:
         return self._panel(mask.point.title, mask.point.reading, mask)
 
     def attention(self) -> Panel:
-        keyword, ordinary = (
-            self.trace[f"{name}_attention"].at(self.head) for name in ("keyword", "last")
-        )
-        special = ordinary.values[:, ordinary.axes[1].positions("special")].sum(1).mean()
+        names = [name for name in ("keyword_attention", "last_attention") if name in self.trace]
+        fields = [self.trace[name].at(self.head) for name in names]
+        special = fields[-1].values[:, fields[-1].axes[1].positions("special")].sum(1).mean()
         caption = (
-            f"Left: {keyword.point.reading} Right: {ordinary.point.reading} Special tokens take "
-            f"{special:.0%} there. Each row sums to one, or is empty where the mask allows nothing."
+            " ".join(f"{field.point.title}: {field.point.reading}" for field in fields)
+            + f" Special tokens take {special:.0%} there. Each row sums to one, or is empty."
         )
         which = "mean of all heads" if self.head is None else f"head {self.head + 1}"
-        return self._panel(f"Attention paid ({which})", caption, keyword, ordinary)
+        return self._panel(f"Attention paid ({which})", caption, *fields)

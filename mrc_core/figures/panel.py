@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import plotly.graph_objects as go
 
 from mrc_core.figures.strips import PAGE_WIDTH, strips
 from mrc_core.figures.theme import AXIS_TITLES, Palette
+from mrc_core.spreadsheet import csv_bytes, fields_csv
 from mrc_core.trace import Field
 
 MOST_WORDS = 400  # a figure of a longer passage shows one stretch of it
@@ -25,6 +27,10 @@ class Panel:
     fields: tuple[Field, ...]
     tints: tuple[Field, ...] = ()  # one weight for each word, to tint the texts with
     pointing: Field | None = None  # word-to-word weights, shown when a word is pointed at
+    table: tuple[Sequence[Any], ...] = ()  # the numbers of a figure that draws no fields
+
+    def csv(self) -> bytes:
+        return csv_bytes(self.table) if self.table else fields_csv(self.fields)
 
 
 Views = dict[str, Callable[[], Panel]]  # by title; a view is built only when it is called

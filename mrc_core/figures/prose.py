@@ -13,12 +13,18 @@ import numpy as np
 from mrc_core.figures.comparing import short_name
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.theme import token_key
-from mrc_core.results import Match, Prediction
+from mrc_core.results import Match, Prediction, Relevance
 from mrc_core.text import Token
 from mrc_core.trace import Field, Trace
 
 Mark = tuple[int, int, str]  # characters, and the CSS class that they get
-_LABELS = {"question": "Question", "context": "Passage", "a": "First", "b": "Second"}
+_LABELS = {
+    "question": "Question",
+    "context": "Passage",
+    "a": "First",
+    "b": "Second",
+    "candidate": "Candidate",
+}
 
 
 def static(name: str) -> str:
@@ -45,6 +51,8 @@ def _marks(trace: Trace[Any]) -> dict[str, list[Mark]]:
     if isinstance(result, Match):
         found = {"a": result.keywords_a, "b": result.keywords_b}
         return {part: [(k.start, k.end, "keyword") for k in own] for part, own in found.items()}
+    if isinstance(result, Relevance):
+        return {}
     marks = [(s.start, s.end, "dropped") for s in result.sentences if not s.kept]
     if not result.abstains:
         marks.append((result.answers[0].start, result.answers[0].end, "answer"))
@@ -108,6 +116,8 @@ def prose(
         }
     if isinstance(result, Match):
         return data | {"verdict": {"match": result.match, "score": result.score}}
+    if isinstance(result, Relevance):
+        return data
     if others:
         return data | {
             "answers": [_answer(t.prediction, short_name(t.model)) for t in (trace, *others)]

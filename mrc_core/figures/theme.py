@@ -64,7 +64,11 @@ def token_key(token: Token) -> str:
 def word_axis(tokens: tuple[Token, ...], title: str, palette: Palette) -> dict[str, Any]:
     """An axis by position, since repeated or numeric labels would otherwise collapse."""
     parts = {token.part for token in tokens}
-    inks = {"question": palette.question_ink, "context": palette.passage_ink}
+    inks = {
+        "question": palette.question_ink,
+        "context": palette.passage_ink,
+        "candidate": palette.passage_ink,
+    }
     return {
         "tickmode": "array",
         "tickvals": list(range(len(tokens))),

@@ -1,18 +1,25 @@
 """A keyword dictionary, its file format, and looking its words up in a text."""
 
+import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from mrc_core.errors import InputError
-from mrc_core.files import check_stamp, parse_json, read_text, write_stored
+from mrc_core.files import Source, check_stamp, parse_json, read_text, stored_bytes, write_bytes
 from mrc_core.keywords.function_words import FUNCTION_WORDS
+from mrc_core.paths import bundled
 from mrc_core.results import Keyword
-from mrc_core.text import Token, tokenize, words_of
+from mrc_core.text import Token, is_unspaced, tokenize, words_of
 
 Phrase = tuple[str, ...]
+
+
+def phrase_text(phrase: Phrase) -> str:
+    """A phrase as it is written: with spaces, unless its script has none."""
+    return ("" if all(map(is_unspaced, phrase)) else " ").join(phrase)
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,10 @@ class Dictionary:
     def _longest(self) -> int:
         return max(map(len, self.entries), default=1)
 
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.to_bytes()).hexdigest()[:16]
+
     def entry(self, text: str) -> Entry | None:
         return self.entries.get(tuple(words_of(text)))
 
@@ -55,21 +66,24 @@ class Dictionary:
             i += max(size, 1)
         return tuple(found)
 
-    def save(self, path: Path) -> None:
+    def to_bytes(self) -> bytes:
         rows = {" ".join(k): [e.domain, round(e.score, 2)] for k, e in sorted(self.entries.items())}
         content = {"method": dict(self.method), "names": self.names, "keywords": rows}
-        write_stored(path, "dictionary", content, indent=None)
+        return stored_bytes("dictionary", content, indent=None)
+
+    def save(self, path: Path) -> None:
+        write_bytes(path, self.to_bytes())
 
     @classmethod
-    def load(cls, path: Path) -> "Dictionary":
+    def load(cls, path: Source) -> "Dictionary":
         """A dictionary file, or a plain list with one keyword on each line."""
-        text = read_text(path)
+        text, name = read_text(path), str(path)
         if not text.lstrip().startswith(("{", "[")):
             listed = cls.of_words(text.splitlines())
             if not listed.entries:
-                raise InputError(f"{path} lists no keywords. Put one on each line.")
+                raise InputError(f"{name} lists no keywords. Put one on each line.")
             return listed
-        stored = check_stamp(parse_json(text, str(path)), "dictionary", str(path))
+        stored = check_stamp(parse_json(text, name), "dictionary", name)
         try:
             entries = {
                 tuple(phrase.split(" ")): Entry(str(domain), float(score))
@@ -77,7 +91,13 @@ class Dictionary:
             }
             return cls(entries, bool(stored["names"]), dict(stored["method"]))
         except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise InputError(f"{path} is a damaged dictionary file ({error!r}).") from error
+            raise InputError(f"{name} is a damaged dictionary file ({error!r}).") from error
+
+
+@cache
+def shipped_dictionary(model: str) -> Dictionary:
+    """The dictionary of keyword-bert or keyword-bert-zh, without loading the model."""
+    return Dictionary.load(bundled("assets") / model / "dictionary.json")
 
 
 def _is_name(tokens: tuple[Token, ...], i: int) -> bool:

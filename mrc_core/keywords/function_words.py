@@ -1,4 +1,4 @@
-"""English words that carry grammar rather than topic. They never begin or end a mined keyword."""
+"""Words that carry grammar rather than topic. They never begin or end a mined keyword."""
 
 _WORDS = """
 a an the this that these those some any no every each either neither both all few many much more
@@ -17,5 +17,8 @@ with within without
 and but or nor so yet if because although though unless while
 not also just only very too quite really even ever never always often still again already here
 there then now else please yes
+的 了 是 吗 呢 吧 啊 呀 么 我 你 他 她 它 们 这 那 哪 什 怎 谁
+和 与 或 及 被 把 很 也 就 还 又 将 在
+如何 为何 为什 多少 多久 可以 能否 是否 请问 没有 有没 一个 一下 一些 因为 所以 如果 但是 已经 应该
 """
 FUNCTION_WORDS = frozenset(_WORDS.split())

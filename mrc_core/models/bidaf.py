@@ -37,7 +37,7 @@ ATTENTION_POINTS = (
 
 @dataclass(frozen=True)
 class ReaderConfig:
-    vector_size: int = 128
+    vector_size: int
     hidden: int = 64  # the paper's d: units in each LSTM direction
     character_size: int = 16
     character_filters: int = 64

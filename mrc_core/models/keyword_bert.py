@@ -24,6 +24,7 @@ class BertConfig:
     positions: int
     norm_epsilon: float = 1e-12
     dropout: float = 0.1
+    keyword_layer: bool = True  # False gives plain BERT, to measure what the layer adds
 
 
 @dataclass(frozen=True)
@@ -96,9 +97,9 @@ class KeywordBert(nn.Module):
         self.config = config
         self.embeddings = Embeddings(config)
         self.layers = nn.ModuleList(TransformerLayer(config) for _ in range(config.layers))
-        self.keyword_layer = TransformerLayer(config)
+        self.keyword_layer = TransformerLayer(config) if config.keyword_layer else None
         self.pooler = nn.Linear(config.hidden, config.hidden)
-        self.dense = nn.Linear(5 * config.hidden, config.hidden)
+        self.dense = nn.Linear((5 if config.keyword_layer else 1) * config.hidden, config.hidden)
         self.dropout = nn.Dropout(config.dropout)
         self.classifier = nn.Linear(config.hidden, 2)
 
@@ -111,9 +112,13 @@ class KeywordBert(nn.Module):
             states = layer(states, real)
         # The last layer and the keyword layer stand side by side: both read `states`.
         pooled = self.pooler(last(states, real, prefixed(probe, "last_"), keep=1)[:, 0]).tanh()
+        if self.keyword_layer is None:
+            return self._classify(pooled)
         mask = probe("keyword_mask", keyword_mask(batch.in_a, batch.in_b, batch.in_keyword))
         focused = self.keyword_layer(states, mask, prefixed(probe, "keyword_"))
         mean_a, mean_b = masked_mean(focused, batch.in_a), masked_mean(focused, batch.in_b)
         k_diff = torch.cat([mean_a - mean_b, mean_b - mean_a], -1)
-        joined = torch.cat([pooled, mean_a, mean_b, k_diff], -1)  # h_kw (batch, 5 * hidden)
+        return self._classify(torch.cat([pooled, mean_a, mean_b, k_diff], -1))  # h_kw, 5 * hidden
+
+    def _classify(self, joined: Tensor) -> Tensor:
         return self.classifier(self.dropout(self.dense(joined).tanh()))

@@ -18,6 +18,7 @@ from mrc_core.trace import Axis, Field, Point, Trace
 Item = TypeVar("Item")
 
 BATCH_TOKENS = 4_000  # how many padded tokens one forward pass takes
+SENTENCE_BATCH_TOKENS = 1_600  # fewer, because the lengths of sentences vary so much
 
 START = Point(
     "start", ("context",), "distribution", "Start",

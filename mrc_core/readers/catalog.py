@@ -5,16 +5,34 @@ import threading
 from collections import OrderedDict
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from mrc_core.errors import InputError
 from mrc_core.files import read_stored
 from mrc_core.paths import bundled
-from mrc_core.readers.hub import Progress
+from mrc_core.readers.hub import Progress, fetch
 from mrc_core.selection import Rule
+from mrc_core.text import language_of
 
-SHIPPED = ("bidaf", "ruminating", "selector", "keyword-bert")
+SHIPPED = (
+    "bidaf",
+    "ruminating",
+    "selector",
+    "keyword-bert",
+    "keyword-bert-zh",
+    "mv-lstm",
+    "mv-lstm-cosine",
+    "mv-lstm-bilinear",
+)
+NEED_THE_HUB = ("keyword-bert-zh",)  # their frozen layers are downloaded on first use
 CACHE_SIZE = 3  # models from the hub or from folders; the shipped ones are small and all stay
-_TASK_NAMES = {"reading": "a reader", "selection": "a sentence selector", "matching": "a matcher"}
+_TASK_NAMES = {
+    "reading": "a reader",
+    "selection": "a sentence selector",
+    "matching": "a matcher",
+    "ranking": "a ranker",
+}
+_TASKS = {"selector": "selection", "keyword-bert": "matching", "mv-lstm": "ranking"}
 
 
 class ModelCache:
@@ -24,7 +42,7 @@ class ModelCache:
         self.size = size
         self._models: OrderedDict[tuple[str, int], Any] = OrderedDict()
         self._lock = threading.Lock()
-        self._loading = threading.Lock()
+        self._loading: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
 
     def _held(self, key: tuple[str, int]) -> Any:
         with self._lock:
@@ -36,7 +54,9 @@ class ModelCache:
         key = (name, _modified(name))
         if model := self._held(key):
             return model
-        with self._loading:
+        with self._lock:
+            loading = self._loading.setdefault(name, threading.Semaphore())
+        with loading:
             model = self._held(key) or _open(name, progress)
             with self._lock:
                 self._models[key] = model
@@ -60,6 +80,11 @@ def _modified(name: str) -> int:
         return 0
 
 
+def matcher_for(*texts: str) -> str:
+    """The shipped matcher for these texts' script."""
+    return "keyword-bert-zh" if language_of(" ".join(texts)) == "Chinese" else "keyword-bert"
+
+
 def task_of(name: str) -> str | None:
     """A model's task, found without loading it. None if the name is no model."""
     if name.startswith("hf:"):
@@ -68,7 +93,7 @@ def task_of(name: str) -> str | None:
         architecture = read_stored(_folder(name) / "config.json", "model").get("architecture")
     except ValueError:
         return None
-    return {"selector": "selection", "keyword-bert": "matching"}.get(str(architecture), "reading")
+    return _TASKS.get(str(architecture), "reading")
 
 
 def _open(name: str, progress: Progress | None) -> Any:
@@ -84,12 +109,15 @@ def _open(name: str, progress: Progress | None) -> Any:
         )
     config = read_stored(folder / "config.json", "model")
     from mrc_core.readers.matcher import Matcher
+    from mrc_core.readers.ranker import Ranker
     from mrc_core.readers.recurrent import NETWORKS, RecurrentReader
     from mrc_core.readers.selecting import Selector
 
     kinds: dict[str, Any] = dict.fromkeys(NETWORKS, RecurrentReader)
-    kinds |= {"selector": Selector, "keyword-bert": Matcher}
+    kinds |= {"selector": Selector, "keyword-bert": Matcher, "mv-lstm": Ranker}
     try:
+        if frozen := config.get("frozen_from"):
+            fetch(frozen["source"], progress)
         return kinds[config["architecture"]].from_folder(folder, config, name)
     except (KeyError, TypeError) as error:
         raise InputError(f"{folder / 'config.json'} is damaged ({error!r}).") from error
@@ -105,7 +133,7 @@ def load(
 ) -> Any:
     """A shipped model, `hf:<hub id or folder>`, or a folder written by `mrc train`.
 
-    `task` ("reading", "selection" or "matching") refuses a model of another kind. `select`
+    `task` (reading, selection, matching or ranking) refuses a model of another kind. `select`
     (`top:K`, `dyn:TH` or `tfidf:K`) puts sentence selection in front of a reader.
     `progress(done, total)` is told of a download's bytes.
     """

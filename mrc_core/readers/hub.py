@@ -2,6 +2,7 @@
 
 import io
 import os
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,10 @@ _SMALL_FILES = [
     "pytorch_model.bin.index.json",
 ]
 _WEIGHT_FILES = ("model*.safetensors", "pytorch_model*.bin")
+
+
+# transformers patches torch globally while it builds a model, so builds take turns.
+_OPENING = threading.Lock()
 
 
 def _has_weights(folder: Path) -> bool:
@@ -104,13 +109,14 @@ def load_pretrained(
     transformers.logging.disable_progress_bar()
     safely = {"trust_remote_code": False, "local_files_only": True}
     try:
-        model, report = getattr(transformers, auto_class).from_pretrained(
-            folder,
-            dtype=torch.float32,
-            attn_implementation="eager",
-            output_loading_info=True,
-            **safely,
-        )
+        with _OPENING:
+            model, report = getattr(transformers, auto_class).from_pretrained(
+                folder,
+                dtype=torch.float32,
+                attn_implementation="eager",
+                output_loading_info=True,
+                **safely,
+            )
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
     except Exception as error:  # transformers raises many kinds for a folder it cannot use
         if "trust_remote_code" in str(error):

@@ -13,11 +13,13 @@ from mrc_core.errors import InputError
 from mrc_core.keywords.dictionary import Dictionary
 from mrc_core.models.keyword_bert import BertConfig, KeywordBert
 from mrc_core.probe import Probe, Recorder, no_probe
-from mrc_core.readers.base import BATCH_TOKENS, by_length, chunks, language_notices
+from mrc_core.readers.backbone import is_frozen, renamed_weights
+from mrc_core.readers.base import BATCH_TOKENS, by_length, chunks
+from mrc_core.readers.hub import load_pretrained
 from mrc_core.readers.pairs import EncodedPair, PairEncoder, make_pair_batch
 from mrc_core.readers.pieces import merge_attention
 from mrc_core.results import Match
-from mrc_core.text import check_pair_input
+from mrc_core.text import check_pair_input, language_of
 from mrc_core.trace import Axis, Point, Trace
 
 KEYWORD_MASK = Point(
@@ -56,11 +58,11 @@ class Matcher:
         network: KeywordBert,
         encoder: PairEncoder,
         dictionary: Dictionary,
-        english_only: bool,
+        language: str | None,
         weights: str = "",
     ) -> None:
         self.name, self.network, self.weights = name, network, weights
-        self.encoder, self.dictionary, self.english_only = encoder, dictionary, english_only
+        self.encoder, self.dictionary, self.language = encoder, dictionary, language
 
     @classmethod
     def from_folder(cls, folder: Path, config: dict[str, Any], name: str) -> "Matcher":
@@ -72,8 +74,14 @@ class Matcher:
             raise InputError(f"{folder / 'vocab.txt'} does not fit the model. Copy it again.")
         encoder = PairEncoder(vocabulary, config["lowercase"], shape.positions)
         dictionary = Dictionary.load(folder / "dictionary.json")
-        weights = load_weights(network, folder)
-        return cls(name, network, encoder, dictionary, config["english_only"], weights)
+        fetched = {}
+        if frozen := config["frozen_from"]:
+            pretrained = renamed_weights(load_pretrained(frozen["source"], "AutoModel")[0])
+            fetched = {
+                n: w.clone() for n, w in pretrained.items() if is_frozen(n, frozen["layers"])
+            }
+        weights = load_weights(network, folder, fetched)
+        return cls(name, network, encoder, dictionary, config["language"], weights)
 
     def predict(
         self,
@@ -84,10 +92,12 @@ class Matcher:
     ) -> Match:
         return self._run(text_a, text_b, keywords, dictionary, no_probe)[0]
 
-    def predict_many(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Match]:
+    def predict_many(
+        self, pairs: Iterable[tuple[str, str]], dictionary: Dictionary | None = None
+    ) -> Iterator[Match]:
         """`predict` for each pair, in order, computed in batches."""
         for chunk in chunks(pairs, 512):
-            encoded = [self.encode(*texts, self.dictionary) for texts in chunk]
+            encoded = [self.encode(*texts, dictionary or self.dictionary) for texts in chunk]
             scores: dict[int, float] = {}
             for group in by_length([len(pair.ids) for pair in encoded], BATCH_TOKENS // 4):
                 scores.update(zip(group, self._scores([encoded[i] for i in group]), strict=True))
@@ -109,9 +119,10 @@ class Matcher:
             for name, value in recorder.values.items()
         }
         axes = (Axis.numbered("head", self.network.config.heads), Axis("token", pair.tokens))
-        fields = (
-            KEYWORD_MASK.field(merged["keyword_mask"] > 0, axes),
-            *(point.field(merged[point.name], axes) for point in ATTENTIONS),
+        if "keyword_mask" in merged:
+            merged["keyword_mask"] = merged["keyword_mask"] > 0
+        fields = tuple(
+            p.field(merged[p.name], axes) for p in (KEYWORD_MASK, *ATTENTIONS) if p.name in merged
         )
         return Trace(self.name, self.weights, (("a", text_a), ("b", text_b)), verdict, fields)
 
@@ -153,12 +164,15 @@ class Matcher:
         self, texts: tuple[str, str], pair: EncodedPair, score: float, notices: tuple[str, ...] = ()
     ) -> Match:
         notices += pair.notices
-        if self.english_only:
-            notices += language_notices(self.name, "Its verdict here means little.", *texts)
+        if self.language and any(language_of(text) != self.language for text in texts):
+            notices += (
+                f"{self.name} knows {self.language} only, and this is not its language. "
+                "Its verdict here means little.",
+            )
         for found, (own, other) in zip(
             pair.keywords, (("first", "second"), ("second", "first")), strict=True
         ):
-            if not found:
+            if not found and self.network.config.keyword_layer:
                 notices += (
                     f"The {own} text has no keyword, so in the keyword layer the {other} text's "
                     "words attend to nothing: their rows are zero and each keeps its own state. "

@@ -18,6 +18,7 @@ from mrc_core.models.bidaf import ReaderConfig
 from mrc_core.models.selector import ALIGNMENT, QUESTION_WEIGHTS, SelectorNetwork
 from mrc_core.probe import Recorder
 from mrc_core.readers.base import (
+    SENTENCE_BATCH_TOKENS,
     Pass,
     Query,
     Reader,
@@ -37,7 +38,6 @@ SENTENCE_SCORES = Point(
     "sentence_scores", ("sentence",), "gate", "Sentence scores",
     "How likely each sentence is to hold the answer.",
 )  # fmt: skip
-_SENTENCE_BATCH = 1_600  # padded tokens; small, because sentence lengths vary so much
 
 
 def sentence_pairs(query: Query, ranges: Sequence[range]) -> list[tuple[Words, Words]]:
@@ -107,7 +107,7 @@ class Selector:
         device = self.network.classifier.weight.device
         order: list[int] = []
         logits, recorded = [], {}
-        for group in by_length([len(sentence) for _, sentence in pairs], _SENTENCE_BATCH):
+        for group in by_length([len(sentence) for _, sentence in pairs], SENTENCE_BATCH_TOKENS):
             recorder = Recorder((ALIGNMENT.name, QUESTION_WEIGHTS.name) if record else ())
             batch = make_batch([pairs[i] for i in group], self.vectors)
             logits.append(self.network(batch.to(device), recorder))

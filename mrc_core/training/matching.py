@@ -3,7 +3,7 @@
 import copy
 import random
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,95 +17,113 @@ from mrc_core.analysis.evaluate import score_matcher
 from mrc_core.checkpoint import WEIGHTS, pack, save_tensors, unpack
 from mrc_core.errors import InputError
 from mrc_core.files import write_bytes, write_stored
-from mrc_core.keywords.dictionary import Dictionary
-from mrc_core.models.keyword_bert import BertConfig, KeywordBert
-from mrc_core.paths import bundled
+from mrc_core.keywords.dictionary import Dictionary, shipped_dictionary
+from mrc_core.models.keyword_bert import KeywordBert
+from mrc_core.readers.backbone import from_bert, is_frozen
+from mrc_core.readers.catalog import load
 from mrc_core.readers.hub import load_pretrained
 from mrc_core.readers.matcher import Matcher
 from mrc_core.readers.pairs import EncodedPair, PairEncoder, make_pair_batch
-from mrc_core.text import is_mostly_latin
+from mrc_core.text import language_of
 from mrc_core.training.loop import Task, length_batches
 from mrc_core.training.options import Options
 
-# From transformers' names for BERT's weights to ours, applied in this order.
-_RENAMED = {
-    "encoder.layer": "layers",
-    "attention.self.": "",
-    "attention.output.dense": "mix",
-    "attention.output.LayerNorm": "attention_norm",
-    "intermediate.dense": "expand",
-    "output.dense": "contract",
-    "output.LayerNorm": "output_norm",
-    "pooler.dense": "pooler",
-    "word_embeddings": "words",
-    "position_embeddings": "positions",
-    "token_type_embeddings": "segments",
-    "LayerNorm": "norm",
+
+@dataclass(frozen=True)
+class Recipe:
+    backbone: str
+    layers: int | None
+    learning_rate: float
+    stores_frozen: bool  # False leaves the frozen layers to be fetched from the backbone
+
+
+RECIPES = {
+    "keyword-bert": Recipe("cross-encoder/ms-marco-MiniLM-L6-v2", None, 2e-4, True),
+    "keyword-bert-zh": Recipe("google-bert/bert-base-chinese", 4, 1e-4, False),
 }
 
 
-def from_bert(bert: Any) -> KeywordBert:
-    """A transformers `BertModel` as Keyword-BERT; the keyword layer copies the last layer."""
-    given = bert.config
-    if given.model_type != "bert" or given.hidden_act != "gelu" or given.type_vocab_size != 2:
-        raise InputError(f"--backbone must be a standard BERT model, not {given.model_type}.")
-    network = KeywordBert(
-        BertConfig(
-            given.vocab_size,
-            given.hidden_size,
-            given.num_hidden_layers,
-            given.num_attention_heads,
-            given.intermediate_size,
-            given.max_position_embeddings,
-            given.layer_norm_eps,
+def fit_platt(margins: Tensor, labels: Tensor) -> tuple[float, float]:
+    """The slope and offset of a logistic fit to the logit margins, both labels weighted equally."""
+    weights = (1 / labels.bincount())[labels]
+    line = torch.tensor([1.0, 0.0], requires_grad=True)
+    optimizer = torch.optim.LBFGS([line], max_iter=100, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimizer.zero_grad()
+        fit = F.binary_cross_entropy_with_logits(
+            line[0] * margins + line[1], labels.float(), weights, reduction="sum"
         )
+        total = fit + 1e-3 * line.square().sum()  # keeps a perfectly separable file finite
+        total.backward()
+        return total
+
+    optimizer.step(loss)
+    slope, offset = line.tolist()
+    return slope, offset
+
+
+def _starting_matcher(options: Options, train: Sequence[Pair]) -> Matcher:
+    own = Dictionary.load(options.dictionary) if options.dictionary else None
+    if options.init:
+        if options.backbone or options.layers or not options.keyword_layer:
+            raise InputError("--init fixes the network; leave out the flags that shape it.")
+        matcher = copy.copy(load(options.init, task="matching"))
+        matcher.network, matcher.dictionary = (
+            copy.deepcopy(matcher.network),
+            own or matcher.dictionary,
+        )
+        return matcher
+    recipe = RECIPES[options.model]
+    bert, tokenizer, _ = load_pretrained(options.backbone or recipe.backbone, "AutoModel")
+    network = from_bert(bert, options.layers or recipe.layers, options.keyword_layer)
+    index = tokenizer.get_vocab()
+    # bert-base-chinese keeps case, but has no capitals in its vocabulary.
+    lowercase = bool(getattr(tokenizer, "do_lower_case", True)) or "A" not in index
+    encoder = PairEncoder(sorted(index, key=index.get), lowercase, network.config.positions)
+    language = language_of(" ".join(pair.text_a for pair in seeded_sample(train, 500)))
+    return Matcher(
+        options.model, network, encoder, own or shipped_dictionary(options.model), language
     )
-    state = network.state_dict()
-    for name, weight in bert.state_dict().items():
-        for theirs, ours in _RENAMED.items():
-            name = name.replace(theirs, ours)
-        state[name] = weight
-    network.load_state_dict(state)
-    network.keyword_layer.load_state_dict(network.layers[-1].state_dict())
-    return network
-
-
-def _round_as_stored(network: KeywordBert) -> KeywordBert:
-    network.load_state_dict(unpack(pack(network.state_dict(), int8=True)))
-    return network
 
 
 class MatchingTask(Task):
     network: KeywordBert
 
-    def __init__(self, options: Options, train: list[Pair], dev: list[Pair]) -> None:
-        self.options, self.train, self.dev = options, train, dev
-        counts = np.bincount([pair.label for pair in train], minlength=2)
-        if not counts.all():
-            raise InputError("Training needs pairs of both labels, 1 and 0.")
+    def __init__(
+        self, options: Options, train: list[Pair], dev: list[Pair], calibration: list[Pair]
+    ) -> None:
+        self.options, self.train, self.dev, self.calibration = options, train, dev, calibration
+        for name, pairs in (("Training", train), ("--calibrate", calibration)):
+            if len({pair.label for pair in pairs}) == 1:
+                raise InputError(f"{name} needs pairs of both labels, 1 and 0.")
         # Weighting the classes equally puts the natural threshold at 0.5, whatever the file's mix.
+        counts = np.bincount([pair.label for pair in train])
         self.class_weights = torch.tensor(counts.mean() / counts, dtype=torch.float32)
-        shipped = bundled("assets") / "keyword-bert" / "dictionary.json"
-        dictionary = Dictionary.load(options.dictionary or shipped)
-
-        bert, tokenizer, _ = load_pretrained(options.backbone, "AutoModel")
-        self.network = _round_as_stored(from_bert(bert)).to(options.device)
-        if options.frozen_layers >= len(self.network.layers):
-            raise InputError(
-                f"--frozen-layers must be below {len(self.network.layers)}, the depth."
-            )
-        for part in (self.network.embeddings, *self.network.layers[: options.frozen_layers]):
-            part.requires_grad_(False)
-        index = tokenizer.get_vocab()
-        lowercase = bool(getattr(tokenizer, "do_lower_case", True))
-        encoder = PairEncoder(
-            sorted(index, key=index.get), lowercase, self.network.config.positions
-        )
-        english = 10 * sum(is_mostly_latin(pair.text_a) for pair in train) > 9 * len(train)
-        self.matcher = Matcher(options.model, self.network, encoder, dictionary, english)
+        self.matcher, recipe = _starting_matcher(options, train), RECIPES[options.model]
+        self.network = self.matcher.network.to(options.device)
+        depth = len(self.network.layers)
+        self.frozen = min(3, depth - 1) if options.frozen_layers is None else options.frozen_layers
+        if self.frozen >= depth:
+            raise InputError(f"--frozen-layers must be below {depth}, the number of layers.")
+        fetched = not (recipe.stores_frozen or options.backbone or options.init)
+        self.frozen_from = {"source": recipe.backbone, "layers": self.frozen} if fetched else None
+        self._round_as_stored(self.network)
+        for name, weight in self.network.named_parameters():
+            weight.requires_grad_(not is_frozen(name, self.frozen))
         trained = [weight for weight in self.network.parameters() if weight.requires_grad]
-        rate, fused = options.learning_rate or 2e-4, self.device.type in ("cpu", "cuda")
+        rate, fused = (
+            options.learning_rate or recipe.learning_rate,
+            self.device.type in ("cpu", "cuda"),
+        )
         self.optimizers = [torch.optim.AdamW(trained, rate, weight_decay=0.01, fused=fused)]
+
+    def _stored(self, network: KeywordBert) -> dict[str, Tensor]:
+        weights = network.state_dict().items()
+        return {n: w for n, w in weights if not (self.frozen_from and is_frozen(n, self.frozen))}
+
+    def _round_as_stored(self, network: KeywordBert) -> None:
+        network.load_state_dict(unpack(pack(self._stored(network), int8=True)), strict=False)
 
     def batches(self, rng: random.Random) -> list[list[Pair]]:
         # Meaning the same is symmetric, so each pair comes in either order.
@@ -117,28 +135,40 @@ class MatchingTask(Task):
         return self.matcher.encode(pair.text_a, pair.text_b, self.matcher.dictionary)
 
     def loss(self, examples: Sequence[Pair]) -> Tensor:
-        self.network.layers[: self.options.frozen_layers].eval()
+        self.network.layers[: self.frozen].eval()
         batch = make_pair_batch([self._encode(pair) for pair in examples]).to(self.device)
         labels = torch.tensor([pair.label for pair in examples], device=self.device)
         losses = F.cross_entropy(self.network(batch), labels, reduction="none")
         return (losses * self.class_weights.to(self.device)[labels]).mean()
 
     def score(self, sample: int | None) -> dict[str, float]:
-        stored = copy.copy(self.matcher)
-        stored.network = _round_as_stored(copy.deepcopy(self.network))
-        return score_matcher(stored, seeded_sample(self.dev, sample)).metrics
+        """Scores what `save` then writes: rounded to int8, and calibrated."""
+        self.published = copy.copy(self.matcher)
+        self.published.network = network = copy.deepcopy(self.network).requires_grad_(False)
+        self._round_as_stored(network)
+        self.platt = None
+        if self.calibration:
+            rows = score_matcher(self.published, self.calibration).rows
+            margins = torch.tensor([row["score"] for row in rows]).logit(1e-6)
+            slope, offset = self.platt = fit_platt(
+                margins, torch.tensor([row["label"] for row in rows])
+            )
+            network.classifier.weight.mul_(slope)
+            network.classifier.bias.mul_(slope)[1].add_(offset)
+        return score_matcher(self.published, seeded_sample(self.dev, sample)).metrics
 
     def save(self, folder: Path, record: dict[str, Any]) -> None:
         encoder = self.matcher.encoder
-        save_tensors(folder / WEIGHTS, self.network.state_dict(), int8=True)
+        save_tensors(folder / WEIGHTS, self._stored(self.published.network), int8=True)
         write_bytes(folder / "vocab.txt", "\n".join(encoder.vocabulary).encode())
         self.matcher.dictionary.save(folder / "dictionary.json")
         config = {
             "architecture": "keyword-bert",
             "network": asdict(self.network.config),
+            "frozen_from": self.frozen_from,
             "pieces": len(encoder.vocabulary),
             "lowercase": encoder.lowercase,
-            "english_only": self.matcher.english_only,
-            "training": record,
+            "language": self.matcher.language,
+            "training": {**record, "calibration": self.platt},
         }
         write_stored(folder / "config.json", "model", config)

@@ -25,14 +25,19 @@ class Options:
     # Models that read whole words
     vectors: Path | None = None
     init: str | None = None
-    hidden: int = 64
+    hidden: int | None = None
     dropout: float = 0.15
     oracle: bool = False
     # Selector
     transfer: str | None = None
     modify: str | None = None
     normalise: bool = True
+    # MV-LSTM
+    k: int = 5
     # Keyword-BERT
-    backbone: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    frozen_layers: int = 3
+    backbone: str | None = None
+    layers: int | None = None
+    frozen_layers: int | None = None
+    keyword_layer: bool = True
+    calibrate: Path | None = None
     dictionary: Path | None = None

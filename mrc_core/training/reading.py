@@ -85,7 +85,9 @@ class ReadingTask(Task):
             raise InputError("--init needs a shipped reader or a folder written by `mrc train`.")
         self.vectors = choose_vectors(options, source.vectors if source else None)
         config = (
-            source.network.config if source else ReaderConfig(self.vectors.size, options.hidden)
+            source.network.config
+            if source
+            else ReaderConfig(self.vectors.size, options.hidden or 64)
         )
         network = NETWORKS[options.model](replace(config, dropout=options.dropout))
         if source:

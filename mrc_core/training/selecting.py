@@ -75,7 +75,9 @@ class SelectingTask(Task):
             raise InputError("--transfer needs a folder written by `mrc train s-reader --oracle`.")
         self.vectors = choose_vectors(options, source.vectors if source else None)
         config = (
-            source.network.config if source else ReaderConfig(self.vectors.size, options.hidden)
+            source.network.config
+            if source
+            else ReaderConfig(self.vectors.size, options.hidden or 64)
         )
         network = SelectorNetwork(replace(config, dropout=options.dropout))
         if source:

@@ -3,12 +3,14 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from mrc_core.analysis.datasets import Dataset, Example, load_pairs, load_questions, seeded_sample
+from mrc_core.analysis.lists import load_lists
 from mrc_core.errors import InputError
 from mrc_core.files import check_writable
 from mrc_core.training.loop import STATE, Run, Schedule, Task
@@ -34,13 +36,23 @@ def _examples(
 
 def _task(options: Options) -> tuple[Task, Schedule]:
     common: dict[str, Any] = {"seed": options.seed, "dev_checks": options.dev_checks}
-    if options.model == "keyword-bert":
+    if options.model.startswith("keyword-bert"):
         from mrc_core.training.matching import MatchingTask
 
         pairs = _examples(load_pairs, options.train, options.limit)
         dev_pairs = _examples(load_pairs, [options.dev], options.dev_limit)
+        held_out = _examples(load_pairs, [options.calibrate] if options.calibrate else [], None)
         schedule = Schedule(options.epochs or 1, steady=0.1, clip=1.0, **common)
-        return MatchingTask(options, pairs, dev_pairs), schedule
+        return MatchingTask(options, pairs, dev_pairs, held_out), schedule
+    if options.model.startswith("mv-lstm"):
+        from mrc_core.training.ranking import RankingTask
+
+        # Sampling each file first spares retrieval for questions that would be left out.
+        lists = _examples(partial(load_lists, limit=options.limit), options.train, options.limit)
+        dev_lists = _examples(partial(load_lists, limit=options.dev_limit), [options.dev], None)
+        return RankingTask(options, lists, dev_lists), Schedule(
+            options.epochs or 1, average=0.99, **common
+        )
 
     train = _examples(load_questions, options.train, options.limit)
     dev = _examples(load_questions, [options.dev], options.dev_limit)

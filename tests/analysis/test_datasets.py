@@ -7,7 +7,7 @@ import pytest
 
 from mrc_core import InputError, files
 from mrc_core.analysis import records
-from mrc_core.analysis.datasets import Gold, load_pairs, load_questions
+from mrc_core.analysis.datasets import Gold, load_pairs, load_questions, load_texts
 from samples import write_lines
 
 ROWS = [
@@ -178,6 +178,18 @@ def test_limits(tmp_path, monkeypatch):
     ]:
         with pytest.raises(InputError, match=message):
             load_questions(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("f.txt", "Question\r\n\r\n  Tea, or not?\r\n"),
+        ("f.csv", 'id,Text\n1,Question\n2,"Tea, or not?"\n'),
+        ("f", '{"text_a": "Question", "text_b": "Tea, or not?"}'),
+    ],
+)
+def test_lists_of_texts(name, content):
+    assert load_texts(files.Upload(name, content.encode())).examples == ["Question", "Tea, or not?"]
 
 
 def test_pairs(tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 from mrc_core import InputError
 from mrc_core.analysis.evaluate import evaluate
-from mrc_core.metrics import answer_scores, average_precision, bootstrap_interval
+from mrc_core.metrics import answer_scores, bootstrap_interval, ranking_scores
 from samples import MILL, write_lines
 
 
@@ -27,8 +27,12 @@ def test_character_f1():
 
 
 def test_ties_never_favour_the_first():
-    assert average_precision([1, 1, 1], [True, False, False]) == pytest.approx(1 / 3)
-    assert average_precision([3, 2, 1], [True, False, True]) == pytest.approx((1 + 2 / 3) / 2)
+    assert ranking_scores([1, 1, 1], [True, False, False]) == {
+        "map": 1 / 3,
+        "mrr": 1 / 3,
+        "p_at_1": 0,
+    }
+    assert ranking_scores([3, 2, 1], [True, False, True])["map"] == pytest.approx((1 + 2 / 3) / 2)
 
 
 def test_the_interval_of_a_coin():

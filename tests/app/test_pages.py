@@ -1,5 +1,6 @@
 """Every page in Chromium. The `page` fixture fails a test whose requests leave loopback."""
 
+import html
 import re
 import sys
 
@@ -32,9 +33,9 @@ def weights(page, part):
     )
 
 
-def every_view_is_drawn(page, expected):
+def every_view_is_drawn(page, expected, more=()):
     buttons = page.get_by_test_id("stButtonGroup").locator("button")
-    assert [title.strip() for title in buttons.all_inner_texts()] == expected
+    assert [title.strip() for title in buttons.all_inner_texts()] == [*expected, *more]
     for title in expected:
         view(page, title)
         expect(page.locator(f"{PLOT} .hm image, {PLOT} .bars .point").first).to_be_attached()
@@ -174,7 +175,9 @@ def test_match(page, app, matcher):
     expect(page.locator(".mrc-best")).to_have_text("Different meaning")
     pick(page, "Example", "One word apart")
     expect(page.locator("mark.keyword")).to_contain_text(["China", "America"])
-    every_view_is_drawn(page, ["Keyword mask", "Attention"])
+    every_view_is_drawn(
+        page, ["Keyword mask", "Attention"], more=["Search a bank", "Hard negatives"]
+    )
     pick(page, "Head", "Head 3")
     expect(page.locator(".mrc-heading")).to_contain_text("head 3")
     pick(page, "Keywords", "affect")
@@ -186,6 +189,71 @@ def test_match(page, app, matcher):
     page.keyboard.press("Escape")
     pick(page, "Example", "No keyword")
     expect(page.get_by_role("alert")).to_contain_text("first text has no keyword")
+
+
+def test_search_and_negatives(page, app):
+    visit(page, f"{app}/match")
+    view(page, "Search a bank")
+    expect(page.locator(".st-key-results-2 button").first).to_contain_text(
+        "What is China's capital?"
+    )
+    page.locator(".st-key-results-0 button").filter(has_text="Japan").click()
+    expect(page.locator(f"{PLOT} .xtick").get_by_text("Japan")).to_be_attached()
+    page.get_by_role("button", name="Question bank").click()
+    enter(page, "Questions, one on each line", f"capital -> {MARKUP} www.a.org :smile:")
+    page.keyboard.press("Escape")
+    shown = page.locator(".st-key-results-0 button").first
+    expect(shown).to_contain_text("snake_case_names")
+    assert f"capital -> {MARKUP} www.a.org :smile:" in shown.text_content().replace("\u2060", "")
+    view(page, "Hard negatives")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download for training").click()
+    assert '"label": 0' in download.value.path().read_text("utf-8")
+
+
+@pytest.mark.hub
+def test_chinese_on_match_and_in_its_export(page, app, hub):
+    hub("google-bert/bert-base-chinese")
+    visit(page, f"{app}/match")
+    pick(page, "Example", "Chinese: WeChat")
+    expect(page.locator("mark.keyword")).to_contain_text(["微信", "微信"])
+    expect(page.get_by_text("Model: keyword-bert-zh")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="SVG").click()
+    assert "微" in html.unescape(download.value.path().read_text("utf-8"))
+
+
+def test_rank(page, app):
+    visit(page, f"{app}/rank")
+    rings = page.locator(f"{PLOT} .shapelayer path")
+    expect(rings).to_have_count(5)
+    every_view_is_drawn(page, [*(f"Slice {i}" for i in range(1, 6)), "Three forms"])
+    expect(rings).to_have_count(15)
+    view(page, "Slice 1")
+    page.get_by_role("slider").press("ArrowLeft")
+    expect(page.locator(".mrc-pairs .mrc-gone")).to_have_count(1)
+    settle(page)
+    page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 35 + 4 * 30 + 15})
+    expect(page.locator(".mrc-candidate")).to_have_text("The trophy is made of gold.")
+    enter(page, "Candidates, one on each line", " ")
+    expect(page.get_by_role("alert")).to_contain_text("no candidates")
+
+
+def test_keywords_and_their_way_to_match(page, app):
+    visit(page, f"{app}/keywords")
+    expect(page.locator(f"{PLOT} .scatterlayer .point").first).to_be_attached()
+    enter(page, "Look up a word or phrase", "interest rate")
+    expect(page.get_by_test_id("stText")).to_contain_text("ln(48 / (0 + 1)) − ln(16 / (2 + 1))")
+    page.get_by_role("button", name="File").click()
+    rows = "domain;text\n" + "<b>a</b>;Which *city*\nb;rope\n" * 5
+    page.locator("input[type=file]").set_input_files(
+        {"name": "own.csv", "mimeType": "text/csv", "buffer": rows.encode()}
+    )
+    expect(page.locator(".mrc-chip")).to_have_text(["city", "rope"])
+    expect(page.get_by_test_id("stHtml").get_by_text("<b>a</b>")).to_be_visible()
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Use it on Match").click()
+    expect(page.locator("mark.keyword")).to_have_text(["city"])
 
 
 def test_compare(page, app):
@@ -200,7 +268,7 @@ def test_compare(page, app):
 def test_models(page, app):
     visit(page, f"{app}/models")
     for card in cards():
-        page.get_by_role("tab", name=card["title"]).click()
+        page.get_by_role("tab", name=card["name"], exact=True).click()
         shown = page.get_by_role("tabpanel").filter(visible=True)
         expect(shown).to_contain_text(f"{card['scores'][0]['value']:.1f}")
         expect(shown).to_contain_text(card["command"])

@@ -1,6 +1,5 @@
 """BiDAF, Ruminating Reader and the selector against the papers' formulas, one token at a time."""
 
-import numpy as np
 import pytest
 import torch
 from torch.testing import assert_close
@@ -10,14 +9,11 @@ from mrc_core.models.bidaf import BiDAF, ReaderConfig
 from mrc_core.models.ruminating import RuminatingReader
 from mrc_core.models.selector import SelectorNetwork, SReader
 from mrc_core.probe import Recorder
-from mrc_core.vectors import WordVectors
+from samples import small_vectors
 
 PAIR = (["who", "is", "up"], ["Al", "is", "up", "now", "."])
 LONGER = (["who", "is", "up", "now", "Al", "?"], ["extraordinarily", "up", "is", "Al"] * 3)
-WORDS = ["who", "is", "up", "now", "al"]
-VECTORS = WordVectors(
-    WORDS, np.random.default_rng(0).normal(size=(5, 6)).astype("f4"), pieces=False
-)
+VECTORS = small_vectors()
 BATCH = make_batch([PAIR], VECTORS)
 
 

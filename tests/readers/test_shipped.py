@@ -7,7 +7,7 @@ import mrc_core
 from mrc_core.analysis.evaluate import evaluate
 from mrc_core.cards import card
 from mrc_core.paths import bundled
-from mrc_core.readers.catalog import SHIPPED
+from mrc_core.readers.catalog import NEED_THE_HUB, SHIPPED
 from samples import CRATES, LIGHTHOUSE, SINGAPORE
 
 
@@ -69,7 +69,13 @@ def test_the_size_budget():
     assert max(sizes) < 45e6 and sum(sizes) < 90e6
 
 
-@pytest.mark.parametrize("name", SHIPPED)
+@pytest.fixture(params=SHIPPED)
+def name(request, hub):
+    if request.param in NEED_THE_HUB:
+        hub("google-bert/bert-base-chinese")
+    return request.param
+
+
 def test_a_card_describes_the_weights_beside_it(name):
     model, told = mrc_core.load(name), card(name)
     assert (told["task"], told["weights"]) == (model.task, model.weights)
@@ -77,10 +83,11 @@ def test_a_card_describes_the_weights_beside_it(name):
     assert told["command"].startswith(f"mrc train {name} ")
 
 
-@pytest.mark.parametrize("name", SHIPPED)
 def test_a_sample_scores_what_the_card_says(name, data):
     scores = card(name)["scores"]
-    main = [score for score in scores if score["file"] == scores[0]["file"]]
-    measured = evaluate(data / main[0]["file"], name, limit=1_000).metrics
+    main = [score for score in scores if score["files"] == scores[0]["files"]]
+    runs = [evaluate(data / file, name, limit=1_000).metrics for file in main[0]["files"]]
     for score in main:  # 3.5 points is over two standard errors of a sample this size
-        assert measured[score["key"]] == pytest.approx(score["value"], abs=3.5)
+        assert np.mean([run[score["key"]] for run in runs]) == pytest.approx(
+            score["value"], abs=3.5
+        )

@@ -152,12 +152,6 @@ function pinLabels(plot) {
   scroller.onscroll();
 }
 
-// Plotly's own camera button does the saving; this only tells it the format.
-function saveImage(plot, format, filename) {
-  plot._context.toImageButtonOptions = { format, filename, scale: format === "png" ? 2 : 1 };
-  plot.querySelector(".modebar-btn")?.click();
-}
-
 // `scope` holds the figures to link. Returns a function that undoes the linking.
 function mountProse(root, data, scope) {
   const words = new Map();
@@ -170,7 +164,9 @@ function mountProse(root, data, scope) {
   legend.setAttribute("aria-live", "polite");
   const answerKey = root.querySelector(".answer .mrc-word")?.dataset.key;
   const plots = () =>
-    [...scope.querySelectorAll(".js-plotly-plot")].filter((plot) => plot._fullLayout && linksOf(plot));
+    [...scope.querySelectorAll(".js-plotly-plot")].filter(
+      (plot) => data.linked !== false && plot._fullLayout && linksOf(plot),
+    );
   let pinned = words.has(root.dataset.pinned) ? root.dataset.pinned : "";
 
   function tint(keys, values) {
@@ -279,11 +275,6 @@ function mountProse(root, data, scope) {
   const until = { signal: undo.signal };
   root.addEventListener("focusin", pointFromText, until);
   root.addEventListener("focusout", () => show(pinned), until);
-  scope.addEventListener("click", (event) => {
-    const button = event.target.closest?.("[data-save]");
-    const plot = button?.closest(".mrc-panel, [class*='st-key-panel']")?.querySelector(".js-plotly-plot");
-    if (plot) saveImage(plot, button.dataset.save, button.dataset.name);
-  }, until);
 
   show(pinned);
   adopt();

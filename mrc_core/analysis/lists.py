@@ -1,0 +1,116 @@
+"""Questions with candidates to rank: from a ranking file, or made from a reading file."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mrc_core.analysis.datasets import (
+    Dataset,
+    Question,
+    Report,
+    as_label,
+    as_text,
+    load_examples,
+    load_questions,
+    seeded_sample,
+)
+from mrc_core.analysis.records import Columns, MissingColumns
+from mrc_core.files import Source
+from mrc_core.sentences import extent, overlaps, split_sentences
+from mrc_core.text import MAX_QUESTION_CHARACTERS, check_text, tokenize
+
+RANKING = Columns(
+    required={
+        "question": ("query", "first_half"),
+        "candidate": ("sentence", "answer", "second_half"),
+        "label": (),
+    },
+    optional={"question_id": ("qid", "questionid")},
+)
+RETRIEVED = 10  # wrong candidates kept for a question of a reading file
+
+
+@dataclass(frozen=True)
+class CandidateList:
+    row: int  # the first of its rows
+    id: str
+    question: str
+    right: tuple[str, ...]
+    wrong: tuple[str, ...]
+
+
+def load_lists(path: Source, limit: int | None = None) -> Dataset[CandidateList]:
+    """The rows of a ranking file by question, or `retrieved_lists` of a reading file.
+
+    `limit` takes a seeded sample of the questions.
+    """
+
+    def build(
+        row: int, values: Mapping[str, Any], report: Report
+    ) -> tuple[int, str, str, str, int]:
+        question, candidate = (
+            as_text(values.get(name), name) for name in ("question", "candidate")
+        )
+        check_text(question, "question", MAX_QUESTION_CHARACTERS)
+        check_text(candidate, "candidate", MAX_QUESTION_CHARACTERS)
+        key = as_text(values.get("question_id"), "question_id").strip()
+        return row, key, question, candidate, as_label(values.get("label"))
+
+    try:
+        data = load_examples(path, RANKING, build)
+    except MissingColumns as not_ranking:
+        try:
+            reading = load_questions(path)
+        except MissingColumns:
+            raise not_ranking from None
+        return Dataset(retrieved_lists(reading.examples, limit), reading.problems, reading.skipped)
+    grouped: dict[tuple[str, str], tuple[int, list[list[str]]]] = {}
+    for row, key, question, candidate, label in data.examples:
+        grouped.setdefault((key, question), (row, [[], []]))[1][label].append(candidate)
+    lists = [
+        CandidateList(row, key, question, tuple(right), tuple(wrong))
+        for (key, question), (row, (wrong, right)) in grouped.items()
+    ]
+    return Dataset(seeded_sample(lists, limit), data.problems, data.skipped)
+
+
+def retrieved_lists(questions: Sequence[Question], limit: int | None) -> list[CandidateList]:
+    """The answer's sentence is right. Wrong are the sentences of the same article that BM25
+    rates highest for the question, leaving out any that also hold the answer's text."""
+    from mrc_core.keywords.search import Bank
+
+    passages: dict[str, dict[str, None]] = defaultdict(dict)
+    for item in questions:
+        passages[item.title][item.context] = None
+    by_article = defaultdict(list)
+    for item in seeded_sample([item for item in questions if item.gold_ranges], limit):
+        by_article[item.title].append(item)
+    lists = []
+    for title, asked in by_article.items():
+        extents = {context: _sentence_extents(context) for context in passages[title]}
+        sentences = dict.fromkeys(c[start:end] for c, own in extents.items() for start, end in own)
+        bank = Bank([text for text in sentences if len(text) <= MAX_QUESTION_CHARACTERS] or ["."])
+        for item in asked:
+            gold = item.gold_ranges[0]
+            right = [item.context[slice(*e)] for e in extents[item.context] if overlaps(e, gold)][
+                :1
+            ]
+            found = (bank.texts[i] for i, _ in bank.search(item.question, 2 * RETRIEVED))
+            wrong = [
+                text
+                for text in found
+                if item.context[slice(*gold)] not in text and text not in right
+            ]
+            if right and len(right[0]) <= MAX_QUESTION_CHARACTERS:
+                lists.append(
+                    CandidateList(
+                        item.row, item.id, item.question, (right[0],), tuple(wrong[:RETRIEVED])
+                    )
+                )
+    return lists
+
+
+def _sentence_extents(text: str) -> list[tuple[int, int]]:
+    tokens = tokenize(text)
+    return [extent(tokens, positions) for positions in split_sentences(text, tokens)]

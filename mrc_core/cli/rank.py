@@ -1,0 +1,38 @@
+"""Rank candidates for a question."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from mrc_core.cli.arguments import count
+from mrc_core.cli.exports import add_export_flags, export
+from mrc_core.errors import InputError
+from mrc_core.readers.catalog import load
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--question", required=True, metavar="Q")
+    add("--candidates-file", type=Path, required=True, metavar="F", help="one on each line")
+    add("--model", default="mv-lstm", metavar="M", help="default: mv-lstm")
+    add("--k", type=count, metavar="N", help="pool fewer cells than the model was trained with")
+    add_export_flags(parser)
+
+
+def run(args: Namespace) -> Any:
+    from mrc_core.analysis.datasets import load_texts
+
+    candidates = load_texts(args.candidates_file)
+    for problem in candidates.problems:  # leaving one out would shift every later index
+        raise InputError(f"{args.candidates_file}, row {problem.row}: {problem.message}")
+    model = load(args.model, task="ranking")
+    ranked = model.rank(args.question, candidates.examples, args.k)
+    if args.trace or args.html:
+        export(args, model.trace(args.question, ranked.ranking[0].text, args.k))
+    return {"model": args.model, **asdict(ranked)}
+
+
+def show(result: Any) -> str:
+    lines = [f"{own['score']:7.3f}  [{own['index']}] {own['text']}" for own in result["ranking"]]
+    return "\n".join([*lines, *(f"Note: {notice}" for notice in result["notices"])])

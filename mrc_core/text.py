@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import regex
 
@@ -51,8 +52,8 @@ def tokenize(text: str, part: str = "") -> tuple[Token, ...]:
 
 
 def words_of(text: str) -> list[str]:
-    """The same tokens as `tokenize`, in lower case and without offsets."""
-    return [word.lower().replace("’", "'") for word in _TOKEN.findall(text)]
+    """The same tokens as `tokenize`, in one spelling (lower case, NFC) and without offsets."""
+    return [normalize("NFC", word).lower().replace("’", "'") for word in _TOKEN.findall(text)]
 
 
 def is_word(token: str) -> bool:

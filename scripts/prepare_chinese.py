@@ -47,7 +47,11 @@ def main(data: Path, out: Path) -> None:
     train: list[Row] = authors[100:]
     calibration: list[Row] = authors[:100]
     for i, (question, same, different) in enumerate(line.split("\t") for line in lines):
-        (train if i % 3 else calibration).extend([(question, same, 1), (question, different, 0)])
+        both = [(question, same, 1), (question, different, 0)]
+        if i % 3:
+            train += both * 2  # they are few beside the authors' pairs
+        else:
+            calibration += both
     asked = sorted({question for question, _, _ in train})
     train += [(question, reworded(question, rng), 1) for question in rng.sample(asked, 400)]
     out.mkdir(parents=True, exist_ok=True)

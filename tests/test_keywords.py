@@ -83,6 +83,10 @@ def test_the_longest_phrase_wins_and_words_are_whole():
     assert [(k.text, k.start) for k in found] == [("Hedge  Fund", 2), ("微信", 24)]
 
 
+def test_accents_match_however_they_are_encoded():
+    assert Dictionary.of_words(["café"]).find("A Cafe\u0301")[0].text == "Cafe\u0301"
+
+
 def test_the_rule_for_names():
     found = Dictionary({}, names=True).find("Where Is Orm? Tell me if I like Tavi.")
     assert [keyword.text for keyword in found] == ["Orm", "Tavi"]

@@ -1,4 +1,5 @@
 import json
+import math
 import shutil
 
 import pytest
@@ -10,6 +11,7 @@ from mrc_core.checkpoint import load_tensors
 from mrc_core.cli import main
 from mrc_core.figures.handout import views_of
 from mrc_core.training import loop
+from mrc_core.training.matching import fit_platt
 from mrc_core.training.muon import orthogonalise
 from mrc_core.training.reading import span_examples
 from mrc_core.training.selecting import sentence_examples
@@ -93,32 +95,42 @@ def test_mv_lstm_trains_on_a_reading_file(train, tmp_path):
 
 
 def test_plain_bert_of_fewer_layers_with_calibration(train, tmp_path):
-    rows = [
-        {
-            "text_a": "rope",
-            "text_b": "crate" if i < 6 else "the",
-            "label": i % 6 > 0 if i < 6 else i == 6,
-        }
-        for i in range(12)
-    ]
-    file, backbone = (
-        write_lines(tmp_path / "pairs.jsonl", rows),
+    rows = [{"text_a": "rope", "text_b": "crate " * (i + 1), "label": i % 2} for i in range(8)]
+    file = write_lines(tmp_path / "pairs.jsonl", rows)
+    flags = [
+        "--backbone",
         save_tiny_bert(tmp_path / "bert", head=False),
+        "--layers",
+        1,
+        "--no-keyword-layer",
+    ]
+    train("keyword-bert", "raw", *flags, file=file)
+    train("keyword-bert", "fitted", *flags, "--calibrate", file, file=file)
+    slope, offset = json.loads((tmp_path / "fitted/config.json").read_text())["training"][
+        "calibration"
+    ]
+    raw, fitted = (
+        mrc_core.load(tmp_path / name).trace("rope", "crate") for name in ("raw", "fitted")
     )
-    flags = ["--backbone", backbone, "--layers", 1, "--no-keyword-layer", "--calibrate", file]
-    train("keyword-bert", "a", *flags, "--epochs", 4, "--learning-rate", 0.003, file=file)
-    trace = mrc_core.load(tmp_path / "a").trace("rope", "crate")
-    assert list(trace) == ["last_attention"] and list(views_of(trace)) == ["Attention"]
-    assert trace.prediction.score == pytest.approx(5 / 6, abs=0.05)  # as often as it is labelled 1
+    assert list(fitted) == ["last_attention"] and list(views_of(fitted)) == ["Attention"]
+    before, after = torch.tensor([raw.prediction.score, fitted.prediction.score]).logit().tolist()
+    assert before != pytest.approx(after, abs=0.01)
+    assert after == pytest.approx(slope * before + offset, abs=0.01)
 
 
-def test_ruminating_starts_from_bidaf(train):
-    assert (
-        train("ruminating", "a", "--init", "bidaf", "--epochs", 0.2, "--learning-rate", 1e-6)[
-            "dev"
-        ]["f1"]
-        > 90
+def test_platt_scaling_recovers_the_true_rates():
+    # A margin of 3 is right 3 times in 4, and one of -1 once in 4: logits of ln 3 and -ln 3.
+    margins, labels = torch.tensor([3.0] * 4 + [-1.0] * 4), torch.tensor([1, 1, 1, 0, 1, 0, 0, 0])
+    assert fit_platt(margins, labels) == pytest.approx(
+        (math.log(3) / 2, -math.log(3) / 2), abs=0.01
     )
+
+
+def test_ruminating_starts_from_bidaf(train, tmp_path):
+    train("ruminating", "a", "--init", "bidaf", "--epochs", 0.2, "--learning-rate", 1e-9)
+    started, source = (mrc_core.load(name).trace(*ASKED) for name in (tmp_path / "a", "bidaf"))
+    assert started["c2q"].values == pytest.approx(source["c2q"].values, abs=1e-3)
+    assert started["start"].values.argmax() == source["start"].values.argmax()
 
 
 def test_the_selectors_three_techniques(train, tmp_path):

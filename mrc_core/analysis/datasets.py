@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -46,7 +47,7 @@ TEXTS = [
     Columns({name: PAIRS.required[name] for name in ("text_a", "text_b")}, {}),
     *(Columns({name: (f"{name}s",)}, {}) for name in ("candidate", "question", "text")),
 ]
-_LABELS = {"1": 1, "1.0": 1, "true": 1, "yes": 1, "0": 0, "0.0": 0, "false": 0, "no": 0}
+_LABELS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
 @dataclass(frozen=True)
@@ -132,9 +133,10 @@ def as_text(value: Any, name: str) -> str:
 
 def as_label(value: Any) -> int:
     label = as_text(value, "label")
-    if label.strip().lower() not in _LABELS:
-        raise InputError(f"The label is {label!r}; it must be 1 or 0.")
-    return _LABELS[label.strip().lower()]
+    with suppress(ValueError):
+        if (number := float(_LABELS.get(label.strip().lower(), label))) in (0, 1):
+            return int(number)
+    raise InputError(f"The label is {label!r}; it must be 1 or 0.")
 
 
 def _gold(text: str, given: Any, context: str, report: Report) -> Gold:

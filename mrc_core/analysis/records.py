@@ -26,6 +26,7 @@ from mrc_core.files import (
 from mrc_core.text import has_text
 
 MAX_ROWS = 200_000
+_JSON_NAME = re.compile(r"\.jsonl?(\.gz)?$", re.IGNORECASE)
 _HEADER_WITHIN = 20  # rows of title and notes that may stand above a table's header
 
 
@@ -74,7 +75,7 @@ def read_records(path: Source, columns: Columns) -> list[Record]:
     data = unpacked(read_bytes(path, MAX_FILE_BYTES + 1), name)
     if data.startswith(b"PK\x03\x04"):
         rows = _workbook_records(data, name, columns)
-    elif (text := decode_text(data, name)).lstrip()[:1] in ("{", "["):
+    elif (text := decode_text(data, name)).lstrip()[:1] in ("{", "[") or _JSON_NAME.search(name):
         rows = _named(_json_objects(text, name), name, columns)
     else:
         rows = _delimited_records(text, name, columns)
@@ -92,9 +93,12 @@ def read_list(path: Source, layouts: Sequence[Columns]) -> list[Record]:
         or re.search(r"\.(csv|tsv|jsonl?)(\.gz)?$", name.lower())
         or text.lstrip()[:2] == '{"'
     ):
+        tables = []
         for columns in layouts:
             with suppress(MissingColumns):
-                return read_records(Upload(name, data), columns)
+                tables.append(read_records(Upload(name, data), columns))
+        if tables:  # a cell further down may happen to read like a header
+            return min(tables, key=lambda records: records[0].row)
         names = ", ".join(" and ".join(columns.required) for columns in layouts)
         raise InputError(f"{name} needs a header with one of: {names}. Or save it as a .txt list.")
     lines = enumerate(re.split(r"\r\n|\r|\n", text), 1)
@@ -204,8 +208,8 @@ def _delimited_records(text: str, name: str, columns: Columns) -> Iterator[Recor
         )
         lines = io.StringIO(text, newline="")
         # A space after every delimiter is layout; one that only some cells have is their text.
-        top = islice(csv.reader(io.StringIO(text[:100_000], newline=""), delimiter=delimiter), 9)
-        spaced = all(cell.startswith(" ") for cells in top for cell in cells[1:] if cell)
+        top = re.sub(r'"[^"]*"', "x", text[:100_000]).splitlines()[:9]
+        spaced = all(c.startswith(" ") for line in top for c in line.split(delimiter)[1:] if c)
         return enumerate(
             csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=spaced), 1
         )

@@ -6,7 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from mrc_core.cli.arguments import count, positive, share, whole
+from mrc_core.cli.arguments import count, finite, positive, share, whole
 from mrc_core.errors import InputError
 from mrc_core.training.options import Options
 
@@ -24,6 +24,7 @@ ONLY_FOR = {
     "init": (*READERS, *MATCHERS),
     "oracle": READERS,
     "k": RANKERS,
+    "aqsl": ("ruminating",),
 }
 
 
@@ -50,6 +51,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--hidden", type=count, help="units in each LSTM direction (default 64; MV-LSTM 50)")
     add("--dropout", type=share)
     add("--k", type=count, help="MV-LSTM: cells pooled from each slice (default 5)")
+    add("--aqsl", type=finite, metavar="W", help="ruminating: weight of that loss (default 1)")
     add("--oracle", action="store_true", help="train a reader on the gold sentences alone")
     add("--transfer", metavar="S_READER", help="selector: start from this S-Reader's encoder")
     add("--modify", metavar="READER", help="selector: relabel gold sentences this reader fails on")

@@ -10,6 +10,8 @@ from mrc_core.figures import theme
 from mrc_core.figures.theme import Palette
 from mrc_core.trace import Axis, Field
 
+MOST_NAMED_CELLS = 10_000
+
 
 def value_range(fields: Sequence[Field]) -> tuple[float, float]:
     """One range for fields that are compared: about zero for scores, from zero for weights."""
@@ -59,16 +61,12 @@ def hover_names(axis: Axis) -> list[str]:
 
 def heatmap(values: NDArray[np.float32], down: Axis, across: Axis) -> dict[str, Any]:
     """`values` is (down, across)."""
-    columns = hover_names(across)
-    return {
-        "type": "heatmap",
-        "z": values,
-        "hovertext": [[f"{row} × {column}" for column in columns] for row in hover_names(down)],
-        "hovertemplate": "%{hovertext}<br><b>%{z:.3~g}</b><extra></extra>",
-        "hoverongaps": False,
-        "xgap": 1,
-        "ygap": 1,
-    }
+    mark = {"type": "heatmap", "z": values, "hoverongaps": False, "xgap": 1, "ygap": 1}
+    named = "%{y} × %{x}"  # the axes' labels: a text for each cell would weigh megabytes
+    if values.size <= MOST_NAMED_CELLS:
+        columns, named = hover_names(across), "%{hovertext}"
+        mark["hovertext"] = [[f"{row} × {name}" for name in columns] for row in hover_names(down)]
+    return mark | {"hovertemplate": named + "<br><b>%{z:.3~g}</b><extra></extra>"}
 
 
 def cell_numbers(values: NDArray[np.float32], reach: float, palette: Palette) -> dict[str, Any]:

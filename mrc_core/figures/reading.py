@@ -152,8 +152,12 @@ class ReadingViews:
         gates = [self.trace["context_gate"], self.trace["question_gate"]]
         rewritten = [
             Field(
-                replace(gate.point, kind="distribution", title="How much is rewritten (1 − gate)"),
-                1 - gate.values,
+                replace(
+                    gate.point,
+                    kind="distribution",
+                    title="How far each word's gate is below its text's highest",
+                ),
+                gate.values.max() - gate.values,
                 gate.axes,
             )
             for gate in gates

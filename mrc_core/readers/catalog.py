@@ -89,6 +89,8 @@ def task_of(name: str) -> str | None:
     """A model's task, found without loading it. None if the name is no model."""
     if name.startswith("hf:"):
         return "reading"
+    if name in SHIPPED:
+        return next((task for start, task in _TASKS.items() if name.startswith(start)), "reading")
     try:
         architecture = read_stored(_folder(name) / "config.json", "model").get("architecture")
     except ValueError:

@@ -28,6 +28,7 @@ class Options:
     hidden: int | None = None
     dropout: float = 0.15
     oracle: bool = False
+    aqsl: float = 1.0
     # Selector
     transfer: str | None = None
     modify: str | None = None

@@ -94,7 +94,11 @@ class ReadingTask(Task):
             _start_from(network, source.network, options)
         self.network = network.to(options.device)
         self.reader = RecurrentReader(options.model, network, self.vectors)
-        self.optimizers = recurrent_optimizers(network, options.learning_rate or 4e-3)
+        # Layers that a warm start leaves random need a higher rate than those it fills.
+        fresh = (
+            r"ruminate|summary_positions" if source and isinstance(source.network, BiDAF) else None
+        )
+        self.optimizers = recurrent_optimizers(network, options.learning_rate or 4e-3, fresh)
         by_passage = defaultdict(list)
         for example in span_examples(train, options.oracle):
             by_passage[example.context].append(example)
@@ -111,7 +115,7 @@ class ReadingTask(Task):
         pointers = self.network(batch.to(self.device))
         first, last = torch.tensor([(e.first, e.last) for e in examples], device=self.device).T
         span_loss = F.cross_entropy(pointers.start, first) + F.cross_entropy(pointers.end, last)
-        return span_loss + pointers.penalty
+        return span_loss + self.options.aqsl * pointers.penalty
 
     def score(self, sample: int | None) -> dict[str, float]:
         metrics = score_reader(

@@ -65,20 +65,24 @@ def choose_vectors(options: Options, inherited: WordVectors | None) -> WordVecto
     return own
 
 
-def recurrent_optimizers(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
-    """Muon for the LSTM and highway matrices, Adam for the rest."""
-    gates, matrices, rest = [], [], []
+def recurrent_optimizers(
+    network: nn.Module, rate: float, fresh: str | None = None
+) -> list[torch.optim.Optimizer]:
+    """Muon for the LSTM and gate matrices, Adam for the rest.
+
+    Weights whose names match `fresh` learn four times as fast.
+    """
+    muon: list[dict[str, Any]] = []
+    adam: list[dict[str, Any]] = []
     for name, weight in network.named_parameters():
+        own = rate * (4 if fresh and re.search(fresh, name) else 1)
         if re.search(r"weight_(ih|hh)_l0$", name):
-            gates.append(weight)
+            muon.append({"params": [weight], "lr": own, "blocks": 4})
         elif re.search(r"highway|ruminate", name) and weight.ndim == 2:
-            matrices.append(weight)
+            muon.append({"params": [weight], "lr": own})
         else:
-            rest.append(weight)
-    return [
-        Muon([{"params": gates, "blocks": 4}, {"params": matrices}], rate, weight_decay=0.05),
-        torch.optim.Adam(rest, rate / 2, betas=(0.9, 0.99)),
-    ]
+            adam.append({"params": [weight], "lr": own / 2})
+    return [Muon(muon, rate, weight_decay=0.05), torch.optim.Adam(adam, betas=(0.9, 0.99))]
 
 
 def save_word_model(

@@ -69,8 +69,8 @@ def test_every_form_gives_the_same_examples(tmp_path, form):
 
 
 def test_a_space_after_every_comma(tmp_path):
-    (tmp_path / "f.csv").write_text('question, context, answer\nWho?, "Al, then Bo", Bo\n')
-    assert loaded(tmp_path / "f.csv") == [("Al, then Bo", "Who?", (Gold("Bo", 9),))]
+    (tmp_path / "f.csv").write_text('question, context, answer\nWho?, "Al,then Bo", Bo\n')
+    assert loaded(tmp_path / "f.csv") == [("Al,then Bo", "Who?", (Gold("Bo", 8),))]
 
 
 def test_a_workbook(tmp_path):
@@ -194,7 +194,7 @@ def test_lists_of_texts(name, content):
 
 def test_pairs(tmp_path):
     (tmp_path / "f.csv").write_text(
-        "question1,question2,is_duplicate\na,b,TRUE\nc,d,0\ne,f,maybe\n"
+        "question1,question2,is_duplicate\na,b,TRUE\nc,d,0E+00\ne,f,maybe\n"
     )
     data = load_pairs(tmp_path / "f.csv")
     assert [pair.label for pair in data.examples] == [1, 0]

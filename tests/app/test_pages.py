@@ -110,7 +110,7 @@ def test_a_long_passage_from_a_file(page, app):
     expect(page.get_by_text(re.compile(r"window 5 answered"))).to_be_visible()
     expect(page.locator(f"{PLOT} .xtick").get_by_text("anchor")).to_be_in_viewport()
     page.locator(".st-key-overview .bars .point").first.click(force=True)
-    expect(page.locator(".st-key-figure .xtick").nth(1)).to_have_text("0")
+    expect(page.locator(".st-key-figure g.xtick").nth(1)).to_have_text("0")
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,10 @@
 
 import json
 import tomllib
+from unittest.mock import patch
 
 import pytest
 from streamlit.testing.v1 import AppTest
-from streamlit.testing.v1.util import patch_config_options
 
 import mrc_core
 from mrc_core.metrics import answer_scores
@@ -31,7 +31,7 @@ def visit():
 
 
 def texts_for(address, typed):
-    with patch_config_options({"server.address": address}):
+    with patch("streamlit.get_option", {"server.address": address}.get):
         app = AppTest.from_function(visit, default_timeout=120)
         app.session_state["typed"] = typed
         return [text.value for text in app.run().text]

@@ -1,0 +1,43 @@
+"""Files written by released versions must open in every later one. Never rewrite a fixture."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import mrc_core
+from mrc_core import InputError
+from mrc_core.cli import main
+from mrc_core.figures.handout import views_of
+from mrc_core.keywords.dictionary import Dictionary
+from mrc_core.trace_file import load_trace
+
+V1 = Path(__file__).parent / "fixtures" / "v1"
+ASKED = ("Who built the barn?", "The barn was built by Cleo.")
+
+
+def test_a_model_folder_gives_its_stored_trace():
+    stored, fresh = load_trace(V1 / "trace.json"), mrc_core.load(V1 / "model").trace(*ASKED)
+    assert stored.prediction.text == fresh.prediction.text == "Cleo"
+    for name in stored:
+        assert stored[name].values == pytest.approx(fresh[name].values, abs=1e-4)
+    assert views_of(stored)["Alignment"]().figure.layout.xaxis.ticktext[5] == "Cleo"
+
+
+def test_a_training_state_resumes(tmp_path, capsys):
+    folder = shutil.copytree(V1 / "model", tmp_path / "model")
+    files = ["--train", V1 / "questions.jsonl", "--dev", V1 / "questions.jsonl"]
+    flags = ["--vectors", V1 / "vectors.txt", "--hidden", 2, "--epochs", 20, "--batch-size", 4]
+    assert (
+        main([*map(str, ["train", "s-reader", *files, *flags, "--out", folder]), "--resume"]) == 0
+    )
+    assert "f1 100.00" in capsys.readouterr().out
+
+
+def test_a_dictionary():
+    assert Dictionary.load(V1 / "dictionary.json").entry("stock market").domain == "finance"
+
+
+def test_the_wrong_kind_of_file_is_named():
+    with pytest.raises(InputError, match="not an MRC Lens trace"):
+        load_trace(V1 / "dictionary.json")

@@ -52,7 +52,7 @@ def ranking_scores(scores: Sequence[float], right: Sequence[bool]) -> dict[str, 
 
     Ties count against the right items, so list order can never help.
     """
-    ranks = np.flatnonzero(np.array(right)[np.lexsort((right, np.negative(scores)))]) + 1
+    ranks = np.flatnonzero(np.array(right)[np.lexsort(np.array([right, np.negative(scores)]))]) + 1
     if not len(ranks):
         return dict.fromkeys(("map", "mrr", "p_at_1"))
     precision = float(np.mean(np.arange(1, len(ranks) + 1) / ranks))

@@ -6,6 +6,7 @@ With --long, each question is asked of its whole article, the paragraphs joined.
 """
 
 import argparse
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -50,10 +51,12 @@ def main() -> None:
     mrc_core.load(args.model, select="top:1").predict("Warm?", "Yes.")
 
     print(f"{len(questions):,} questions\n\n| Rule | F1 | Against Full (95%) | Sentences | Speed |")
-    full = None
+    full, seconds = None, {}
     for rule in ["full", *(args.rule or ["oracle", "tfidf:1", "top:1", "dyn"])]:
         reader = mrc_core.load(args.model, select=None if rule in ("full", "oracle") else rule)
+        began = time.process_time()
         scored = score_reader(reader, questions, oracle=rule == "oracle")
+        seconds[rule] = time.process_time() - began
         full = full or scored
         changes = [100 * (a["f1"] - b["f1"]) for a, b in zip(scored.rows, full.rows, strict=True)]
         low, high = bootstrap_interval(changes)
@@ -61,7 +64,7 @@ def main() -> None:
         f1 = f"{scored.metrics['f1']:.1f}" + (f" (worst variant {worst:.1f})" if worst else "")
         print(
             f"| {rule} | {f1} | {np.mean(changes):+.1f} ({low:+.1f} to {high:+.1f}) | "
-            f"{scored.sentences_kept or sentences:.1f} | {full.seconds / scored.seconds:.1f}× |",
+            f"{scored.sentences_kept or sentences:.1f} | {seconds['full'] / seconds[rule]:.1f}× |",
             flush=True,
         )
 

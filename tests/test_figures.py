@@ -36,7 +36,7 @@ def test_figures_hold_the_traces_own_numbers():
 @pytest.mark.parametrize(
     "case", [("Who?", "Bo"), MILL, CRATES, ("What is hot?", MARKUP)], ids=range(4)
 )
-@pytest.mark.parametrize("select", [None, "top:2"])
+@pytest.mark.parametrize("select", [None, "top:2", "tfidf:2"])
 def test_every_view_of_every_reader(reader, case, select):
     trace = trace_of(*case, reader.name, select=select)
     for build in views_of(trace).values():

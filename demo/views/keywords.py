@@ -1,7 +1,6 @@
 """Keywords: which words mark each domain of my corpus?"""
 
 import html
-from collections import defaultdict
 
 import pandas as pd
 import streamlit as st
@@ -105,7 +104,7 @@ def show_arithmetic(mining: Mining, word: str, threshold: float) -> None:
 
 
 def show_mining(mining: Mining, threshold: float) -> None:
-    by_domain = defaultdict(list[Spread], {domain: [] for domain in mining.sizes})
+    by_domain: dict[str, list[Spread]] = {domain: [] for domain in mining.sizes}
     for spread in mining.candidates:
         by_domain[spread.domain].append(spread)
     lists_column, plot_column = st.columns([5, 7], gap="large")

@@ -168,7 +168,8 @@ def _golds(values: Mapping[str, Any], context: str, report: Report) -> tuple[Gol
     for i, answer in enumerate(answers if isinstance(answers, list) else [answers]):
         start = starts[i] if i < len(starts) else None
         if isinstance(answer, dict):  # SQuAD
-            answer, start = answer.get("text"), answer.get("answer_start")
+            start = answer.get("answer_start")
+            answer = answer.get("text")
         if (text := as_text(answer, "answer")).strip():
             golds.append(_gold(text, start, context, report))
     if not golds and "answer" in values:

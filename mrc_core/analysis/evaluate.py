@@ -1,7 +1,6 @@
 """Scoring a model, or another system's predictions, on a data file."""
 
 import os
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -49,7 +48,6 @@ class Evaluation:
     skipped: int = 0
     notices: list[str] = field(default_factory=list)
     sentences_kept: float | None = None  # the mean for a question, where sentences are selected
-    seconds: float = 0.0  # that a reader took, selection included
 
 
 def _percent(rows: Sequence[Row], *names: str, prefix: str = "") -> dict[str, float]:
@@ -138,11 +136,9 @@ def score_reader(
             queries = [oracle_query(*both) for both in zip(queries, golds, strict=True)]
         return reader.answer(queries)
 
-    began = time.perf_counter()
     results = list(
         zip(questions, _progress(_isolated(run, questions), len(questions), progress), strict=True)
     )
-    seconds = time.perf_counter() - began
     problems = [Problem(item.row, str(r)) for item, r in results if isinstance(r, InputError)]
     done = [(item, r) for item, r in results if isinstance(r, Prediction)]
     scored = _answer_rows([item for item, _ in done], [found.text for _, found in done])
@@ -159,7 +155,6 @@ def score_reader(
         skipped=len(problems),
         notices=[*scored.notices, *_distinct_notices(found.notices for _, found in done)],
         sentences_kept=float(np.mean(kept)) if kept else None,
-        seconds=seconds,
     )
 
 

@@ -102,19 +102,18 @@ def overview(start: Field, shown: tuple[int, int], palette: Palette = LIGHT) -> 
     tokens = start.axes[0].tokens
     size = -(-len(tokens) // OVERVIEW_BARS)
     firsts = list(range(0, len(tokens), size))
-    mark = {
-        "type": "bar",
-        "x": [first + 1 for first in firsts],
-        "y": np.maximum(np.add.reduceat(start.values, firsts), 1e-12),
-        "offset": 0,
-        "width": size * 0.85,
-        "hovertext": [theme.escape(" ".join(t.text for t in tokens[i : i + 6])) for i in firsts],
-        "hovertemplate": "%{hovertext} …<br><b>%{y:.2~g}</b><extra></extra>",
-        "marker": {
-            "color": [
-                theme.START if shown[0] <= tokens[i].start < shown[1] else "#8A94A0" for i in firsts
-            ]
-        },
+    totals = np.add.reduceat(start.values, firsts)
+    bins = {"type": "bar", "x": [first + 1 for first in firsts], "offset": 0, "width": size * 0.85}
+    inside = [shown[0] <= tokens[i].start < shown[1] for i in firsts]
+    colours = [theme.START if own else "#8A94A0" for own in inside]
+    mark = bins | {"y": totals, "marker": {"color": colours}, "hoverinfo": "skip"}
+    # A faint full-height bar takes the click, since a real one can be too low to hit.
+    openings = (theme.escape(" ".join(t.text for t in tokens[i : i + 6])) for i in firsts)
+    column = bins | {
+        "y": np.ones(len(firsts)),
+        "marker": {"color": colours, "opacity": 0.14},
+        "hovertext": [f"{o} …<br><b>{p:.2g}</b>" for o, p in zip(openings, totals, strict=True)],
+        "hoverinfo": "text",
     }
     layout = theme.base_layout(palette, PAGE_WIDTH, 130)
     layout["margin"] = {"l": 90, "r": 16, "t": 6, "b": 44}
@@ -132,7 +131,7 @@ def overview(start: Field, shown: tuple[int, int], palette: Palette = LIGHT) -> 
         "gridcolor": palette.faint,
         "fixedrange": True,
     }
-    return go.Figure([mark], layout)
+    return go.Figure([mark, column], layout | {"barmode": "overlay"})
 
 
 def sentence_bars(

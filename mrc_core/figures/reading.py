@@ -20,7 +20,7 @@ from mrc_core.figures.panel import (
 from mrc_core.figures.theme import LIGHT, Palette
 from mrc_core.results import Prediction
 from mrc_core.selection import tfidf_scores
-from mrc_core.text import words_of
+from mrc_core.text import Token, words_of
 from mrc_core.trace import Axis, Field, Point, Trace
 
 GRID_WORDS = 16
@@ -66,13 +66,15 @@ class ReadingViews:
             "Heads": ("attention", self.head_overview),
             "Start and end": ("start", self.pointers),
             "Span grid": ("spans", self.spans),
-            "Sentences": ("selector.sentence_scores", self.sentences),
             "Selector attention": (
                 "selector.alignment",
                 lambda: self.alignment("selector.alignment"),
             ),
         }
-        return {title: build for title, (name, build) in needs.items() if name in self.trace}
+        views: Views = {
+            title: build for title, (name, build) in needs.items() if name in self.trace
+        }
+        return views | {"Sentences": self.sentences} if self.trace.prediction.sentences else views
 
     @property
     def centre(self) -> int:
@@ -217,28 +219,28 @@ class ReadingViews:
         return Panel("Span grid", caption, figure, (grid,), tints, links and within(links, stretch))
 
     def sentences(self) -> Panel:
-        scores = self.trace["selector.sentence_scores"].described(title="Selector")
-        texts = [words_of(token.text) for token in scores.axes[0].tokens]
-        baseline = Point("tfidf", ("sentence",), "gate", "TF-IDF (word overlap)", "").field(
-            np.array(tfidf_scores(words_of(self.trace.text("question")), texts)), scores.axes
+        """The selector's scores beside TF-IDF's, or TF-IDF's alone where that chose."""
+        sentences, passage = self.trace.prediction.sentences, self.trace.text("context")
+        cut = tuple(Token(passage[s.start : s.end], s.start, s.end, "context") for s in sentences)
+        overlap = tfidf_scores(
+            words_of(self.trace.text("question")), [words_of(t.text) for t in cut]
         )
-        best = sorted(np.argsort(-scores.values, kind="stable")[:MOST_SENTENCES].tolist())
-        fields = (scores.take(best), baseline.take(best))
-        caption = f"{scores.point.reading} Grey sentences were not given to the reader."
-        if np.isclose(scores.values.sum(), 1, atol=1e-4):
-            caption += " The selector's scores sum to one."
-        if len(texts) > MOST_SENTENCES:
-            caption += f" Shown: the best {MOST_SENTENCES} of {len(texts):,}."
-        figure = sentence_bars(fields, self.trace.prediction.sentences, self.palette)
-        alignment = self.trace["selector.alignment"]
-        return Panel(
-            "Sentence scores",
-            caption,
-            figure,
-            fields,
-            (),
-            within(alignment, self.stretch(alignment)),
-        )
+        baseline = Point("tfidf", ("sentence",), "gate", "TF-IDF (word overlap)", "")
+        fields = [baseline.field(np.array(overlap), [Axis("sentence", cut)])]
+        caption = "A higher score is a likelier place for the answer. Grey sentences were dropped."
+        links = self.word_links
+        if "selector.sentence_scores" in self.trace:
+            fields.insert(0, self.trace["selector.sentence_scores"].described(title="Selector"))
+            links = self.trace["selector.alignment"]
+            if np.isclose(fields[0].values.sum(), 1, atol=1e-4):
+                caption += " The selector's scores sum to one."
+        if len(cut) > MOST_SENTENCES:
+            caption += f" Shown: the best {MOST_SENTENCES} of {len(cut):,}."
+        best = sorted(np.argsort(-fields[0].values, kind="stable")[:MOST_SENTENCES].tolist())
+        shown = tuple(field.take(best) for field in fields)
+        figure = sentence_bars(shown, sentences, self.palette)
+        pointing = links and within(links, self.stretch(links))
+        return Panel("Sentence scores", caption, figure, shown, pointing=pointing)
 
 
 def _strongest(field: Field) -> Field:

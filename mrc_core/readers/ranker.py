@@ -76,7 +76,7 @@ class Ranker:
         arrays = {name: value[0].numpy() for name, value in recorder.values.items()}
         slices, _, width = arrays["interaction"].shape
         cells = tuple(
-            Cell(i, *divmod(int(place), width), float(value))
+            Cell(i, int(place) // width, int(place) % width, float(value))
             for i in range(slices)
             for place, value in zip(arrays["cells"][i], arrays["pooled"][i], strict=True)
             if place >= 0

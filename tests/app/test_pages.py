@@ -109,8 +109,8 @@ def test_a_long_passage_from_a_file(page, app):
     settle(page)
     expect(page.get_by_text(re.compile(r"window 5 answered"))).to_be_visible()
     expect(page.locator(f"{PLOT} .xtick").get_by_text("anchor")).to_be_in_viewport()
-    page.locator(".st-key-overview .bars .point").first.click(force=True)
-    expect(page.locator(".st-key-figure g.xtick").nth(1)).to_have_text("0")
+    page.locator(".st-key-overview .nsewdrag").click(position={"x": 4, "y": 20}, force=True)
+    expect(page.locator(".st-key-figure .xtick").get_by_text("0", exact=True)).to_be_in_viewport()
 
 
 @pytest.mark.parametrize(
@@ -147,9 +147,9 @@ def test_ruminating_with_minimal_context(page, app):
     expect(page.locator(".dropped").first).to_be_visible()
     settle(page)
     shared = ["Similarity", "C2Q attention", "Q2C attention", "Gates", "Start and end", "Span grid"]
-    every_view_is_drawn(page, [*shared, "Sentences", "Selector attention"])
+    every_view_is_drawn(page, [*shared, "Selector attention", "Sentences"])
     view(page, "Gates")
-    assert min(weights(page, "question")) > 0
+    assert max(weights(page, "question")) == max(weights(page, "context")) == 1
     for _ in range(5):
         page.get_by_role("slider").press("ArrowRight")
     expect(page.locator(".mrc-runs")).to_contain_text("Minimal (5 of 5")

@@ -117,7 +117,11 @@ function markLines(plot, keys) {
 function scrollToWord(plot, key, centre) {
   const scroller = scrollerOf(plot);
   const index = linksOf(plot).x?.indexOf(key) ?? -1;
-  if (!scroller || index < 0) return;
+  if (!scroller) return;
+  if (index < 0) {
+    if (centre) scroller.scrollLeft = 0; // a stretch without the answer opens at its beginning
+    return;
+  }
   const axis = axisOf(plot, "x");
   const x = axis._offset + axis.l2p(index) - scroller.scrollLeft;
   const hidden = x < axis._offset + 10 || x > scroller.clientWidth - (centre ? 200 : 30);
@@ -278,7 +282,9 @@ function mountProse(root, data, scope) {
 
   show(pinned);
   adopt();
-  requestAnimationFrame(() => boxes.forEach((box) => reveal(box, box.querySelector(".answer"))));
+  // In a long passage only the stretch that is drawn has words; it need not hold the answer.
+  const shown = (box) => box.querySelector(".answer .mrc-word") ?? box.querySelector(".mrc-word");
+  requestAnimationFrame(() => boxes.forEach((box) => reveal(box, shown(box))));
   return () => {
     watcher.disconnect();
     undo.abort();

@@ -49,8 +49,12 @@ def _segments(text: str, tokens: Sequence[Token], marks: Sequence[Mark]) -> list
 def _marks(trace: Trace[Any]) -> dict[str, list[Mark]]:
     result = trace.prediction
     if isinstance(result, Match):
+        # Numbered, so that keywords with no space between them stay separate marks.
         found = {"a": result.keywords_a, "b": result.keywords_b}
-        return {part: [(k.start, k.end, "keyword") for k in own] for part, own in found.items()}
+        return {
+            part: [(k.start, k.end, f"keyword k{i}") for i, k in enumerate(own)]
+            for part, own in found.items()
+        }
     if isinstance(result, Relevance):
         return {}
     marks = [(s.start, s.end, "dropped") for s in result.sentences if not s.kept]

@@ -156,6 +156,8 @@ def check_stamp(stored: Any, kind: str, name: str) -> dict[str, Any]:
     if not isinstance(stored, dict) or stored.get("format") != f"mrc-lens-{kind}":
         raise InputError(f"{name} is not an MRC Lens {kind} file.")
     version = stored.get("format_version")
+    if not isinstance(version, int | float):
+        raise InputError(f"{name} is damaged: its format version is {version!r}, not a number.")
     if version not in range(1, FORMAT_VERSIONS[kind] + 1):
         raise InputError(
             f"{name} has format version {version}; this release reads up to "

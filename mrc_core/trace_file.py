@@ -46,7 +46,9 @@ def _result(stored: dict[str, Any]) -> Any:
     if "cells" in stored:
         return Relevance(stored["score"], tuple(Cell(**cell) for cell in stored["cells"]), notices)
     if "answers" in stored:
-        answers = tuple(Span(**span) for span in stored["answers"])
+        answers = tuple(
+            Span(**{**span, "score": float(span["score"])}) for span in stored["answers"]
+        )
         sentences = tuple(Sentence(**sentence) for sentence in stored["sentences"])
         return Prediction(answers, stored["no_answer_score"], notices, sentences)
     found_a, found_b = (tuple(Keyword(**k) for k in stored[f"keywords_{side}"]) for side in "ab")

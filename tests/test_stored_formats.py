@@ -38,6 +38,20 @@ def test_a_dictionary():
     assert Dictionary.load(V1 / "dictionary.json").entry("stock market").domain == "finance"
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        ("dictionary.json", "{", "// saved\n{", "not valid JSON"),
+        ("dictionary.json", '"format_version": 1', '"format_version": "1"', "not a number"),
+        ("trace.json", '"score": ', '"score": null, "was": ', "damaged trace"),
+    ],
+)
+def test_a_damaged_file_is_refused(tmp_path, name, old, new, message):
+    (tmp_path / name).write_text((V1 / name).read_text("utf-8").replace(old, new, 1), "utf-8")
+    with pytest.raises(InputError, match=message):
+        (load_trace if name == "trace.json" else Dictionary.load)(tmp_path / name)
+
+
 def test_the_wrong_kind_of_file_is_named():
     with pytest.raises(InputError, match="not an MRC Lens trace"):
         load_trace(V1 / "dictionary.json")

@@ -78,7 +78,7 @@ class Dictionary:
     def load(cls, path: Source) -> "Dictionary":
         """A dictionary file, or a plain list with one keyword on each line."""
         text, name = read_text(path), str(path)
-        if not text.lstrip().startswith(("{", "[")):
+        if not text.lstrip().startswith(("{", "[")) and '"format_version"' not in text:
             listed = cls.of_words(text.splitlines())
             if not listed.entries:
                 raise InputError(f"{name} lists no keywords. Put one on each line.")

@@ -21,5 +21,10 @@ def extent(tokens: Sequence[Token], positions: range) -> tuple[int, int]:
     return tokens[positions[0]].start, tokens[positions[-1]].end
 
 
+def sentence_extents(text: str, tokens: Sequence[Token]) -> list[tuple[int, int]]:
+    """The characters that each sentence covers."""
+    return [extent(tokens, positions) for positions in split_sentences(text, tokens)]
+
+
 def overlaps(first: tuple[int, int], second: tuple[int, int]) -> bool:
     return first[0] < second[1] and second[0] < first[1]

@@ -128,6 +128,11 @@ def check_ranking_input(question: str, candidates: Sequence[str]) -> None:
         check_text(candidate, f"text number {number:,}", MAX_QUESTION_CHARACTERS)
 
 
+def split_lines(text: str) -> list[str]:
+    """Split at line ends alone; `str.splitlines` also splits at characters that a text may hold."""
+    return regex.split(r"\r\n|\r|\n", text)
+
+
 def lines_of(text: str) -> list[str]:
     """The lines of a list that hold something, without the blanks around them."""
-    return [line.strip() for line in regex.split(r"\r\n|\r|\n", text) if has_text(line)]
+    return [line.strip() for line in split_lines(text) if has_text(line)]

@@ -17,7 +17,7 @@ from mrc_core.analysis.datasets import (
 )
 from mrc_core.analysis.records import Columns, MissingColumns
 from mrc_core.files import Source
-from mrc_core.sentences import extent, overlaps, split_sentences
+from mrc_core.sentences import overlaps, sentence_extents
 from mrc_core.text import MAX_QUESTION_CHARACTERS, check_text, tokenize
 
 RANKING = Columns(
@@ -88,7 +88,9 @@ def retrieved_lists(questions: Sequence[Question], limit: int | None) -> list[Ca
         by_article[item.title].append(item)
     lists = []
     for title, asked in by_article.items():
-        extents = {context: _sentence_extents(context) for context in passages[title]}
+        extents = {
+            context: sentence_extents(context, tokenize(context)) for context in passages[title]
+        }
         sentences = dict.fromkeys(c[start:end] for c, own in extents.items() for start, end in own)
         bank = Bank([text for text in sentences if len(text) <= MAX_QUESTION_CHARACTERS] or ["."])
         for item in asked:
@@ -109,8 +111,3 @@ def retrieved_lists(questions: Sequence[Question], limit: int | None) -> list[Ca
                     )
                 )
     return lists
-
-
-def _sentence_extents(text: str) -> list[tuple[int, int]]:
-    tokens = tokenize(text)
-    return [extent(tokens, positions) for positions in split_sentences(text, tokens)]

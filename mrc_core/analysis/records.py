@@ -23,7 +23,7 @@ from mrc_core.files import (
     read_bytes,
     unpacked,
 )
-from mrc_core.text import has_text
+from mrc_core.text import has_text, split_lines
 
 MAX_ROWS = 200_000
 _JSON_NAME = re.compile(r"\.jsonl?(\.gz)?$", re.IGNORECASE)
@@ -101,7 +101,7 @@ def read_list(path: Source, layouts: Sequence[Columns]) -> list[Record]:
             return min(tables, key=lambda records: records[0].row)
         names = ", ".join(" and ".join(columns.required) for columns in layouts)
         raise InputError(f"{name} needs a header with one of: {names}. Or save it as a .txt list.")
-    lines = enumerate(re.split(r"\r\n|\r|\n", text), 1)
+    lines = enumerate(split_lines(text), 1)
     return _bounded((Record(row, {"text": line}) for row, line in lines if has_text(line)), name)
 
 
@@ -126,7 +126,7 @@ def _json_objects(text: str, name: str) -> Iterator[tuple[int, Any]]:
     try:
         whole = parse_json(text, name)
     except InputError:
-        lines = re.split(r"\r\n|\r|\n", text)
+        lines = split_lines(text)
         filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
         if sum(line.startswith("{") for _, line in filled[:9]) < 2 or filled[0][1].strip() == "{":
             raise

@@ -105,7 +105,7 @@ def overview(start: Field, shown: tuple[int, int], palette: Palette = LIGHT) -> 
     totals = np.add.reduceat(start.values, firsts)
     bins = {"type": "bar", "x": [first + 1 for first in firsts], "offset": 0, "width": size * 0.85}
     inside = [shown[0] <= tokens[i].start < shown[1] for i in firsts]
-    colours = [theme.START if own else "#8A94A0" for own in inside]
+    colours = [theme.START if own else theme.MUTED for own in inside]
     mark = bins | {"y": totals, "marker": {"color": colours}, "hoverinfo": "skip"}
     # A faint full-height bar takes the click, since a real one can be too low to hit.
     openings = (theme.escape(" ".join(t.text for t in tokens[i : i + 6])) for i in firsts)
@@ -172,7 +172,9 @@ def sentence_bars(
                 "x": field.values,
                 "y": list(range(len(axis))),
                 "marker": {
-                    "color": [theme.PASSAGE if t.start in kept else "#8A94A0" for t in axis.tokens]
+                    "color": [
+                        theme.PASSAGE if t.start in kept else theme.MUTED for t in axis.tokens
+                    ]
                 },
                 "texttemplate": "%{x:.3f}",
                 "textposition": "outside",

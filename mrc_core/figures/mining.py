@@ -87,7 +87,7 @@ def frequency_panel(spreads: Sequence[Spread], threshold: float, palette: Palett
     room = [(high - low) * math.log(10) / n for (low, high), n in zip(ranges, (6, 20), strict=True)]
     marks = [
         line,
-        _points(failing, "#8A94A0", "circle-open", 4, room),
+        _points(failing, theme.MUTED, "circle-open", 4, room),
         _points(passing, theme.KEYWORD, "circle", 12, room),
     ]
     caption = "Words above the dashed threshold are keywords. Both counts have 1 added."

@@ -7,6 +7,7 @@ from typing import Any
 from mrc_core.text import Token
 
 START, END, KEYWORD = "#009E73", "#CC79A7", "#D55E00"
+MUTED = "#8A94A0"  # what was dropped or is out of focus, in light and dark alike
 PASSAGE, QUESTION = "#2B8CCB", "#E69F00"
 FONT = '"Source Sans", "Source Sans 3", "Segoe UI", Helvetica, Arial, sans-serif'
 FONT_SIZE = 14

@@ -29,7 +29,7 @@ from mrc_core.readers.base import (
 )
 from mrc_core.results import Prediction, Sentence, Span
 from mrc_core.selection import DEFAULT_THRESHOLD, Rule, tfidf_scores
-from mrc_core.sentences import extent, split_sentences
+from mrc_core.sentences import extent, overlaps, sentence_extents, split_sentences
 from mrc_core.text import Token
 from mrc_core.trace import Axis, Field, Point, Trace
 from mrc_core.vectors import WordVectors
@@ -68,9 +68,8 @@ def narrowed(query: Query) -> Query:
 
 def oracle_query(query: Query, gold: tuple[int, int] | None) -> Query:
     """Only the sentences that hold the gold span; all of them if there is none."""
-    tokens = query.context_tokens
-    extents = [extent(tokens, positions) for positions in split_sentences(query.context, tokens)]
-    holds = [gold is not None and start < gold[1] and gold[0] < end for start, end in extents]
+    extents = sentence_extents(query.context, query.context_tokens)
+    holds = [gold is not None and overlaps(where, gold) for where in extents]
     sentences = tuple(
         Sentence(*where, float(held), held or not any(holds))
         for where, held in zip(extents, holds, strict=True)

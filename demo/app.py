@@ -5,23 +5,29 @@ from pathlib import Path
 import streamlit as st
 
 from demo_display import prepare_page, show_error
+from demo_share import follow_link, show_share_bar
+from demo_work import attendance
 from mrc_core import InputError
+
+TITLES = ("Read", "Match", "Rank", "Compare", "Errors", "Learn", "Keywords", "Models")
 
 st.set_page_config("MRC Lens", page_icon=str(Path(__file__).with_name("icon.svg")), layout="wide")
 st.logo(str(Path(__file__).with_name("logo.svg")), size="large")
-prepare_page()
-page = st.navigation(
-    [
-        st.Page("views/read.py", title="Read", default=True),
-        st.Page("views/match.py", title="Match"),
-        st.Page("views/rank.py", title="Rank"),
-        st.Page("views/compare.py", title="Compare"),
-        st.Page("views/keywords.py", title="Keywords"),
-        st.Page("views/models.py", title="Models"),
-    ],
-    position="top",
-)
-try:
-    page.run()
-except InputError as error:
-    show_error(error)
+pages = [st.Page(f"views/{own.lower()}.py", title=own, default=own == "Read") for own in TITLES]
+pages.append(st.Page("views/saved.py", title="Saved", visibility="hidden"))
+page = st.navigation(pages, position="top")
+
+with attendance.drawing():
+    prepare_page()
+    share_bar = st.container()
+    try:
+        follow_link(page.title.lower())
+    except InputError as error:
+        with share_bar:
+            show_error(error)
+    try:
+        page.run()
+    except InputError as error:
+        show_error(error)
+    with share_bar:
+        show_share_bar(page.title.lower())

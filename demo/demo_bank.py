@@ -1,13 +1,15 @@
 """The two panels of Match that work on a bank of questions: search, and hard negatives."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from demo_display import literal, palette, show_panel
 from demo_inputs import KEPT, examples, list_upload
-from demo_models import BY_CONTENT, bank_of, open_model, traced
+from demo_models import bank_of, open_model, traced
+from demo_work import computed, heavy
 from mrc_core.figures.matching import MatchingViews
 from mrc_core.keywords.dictionary import Dictionary
 from mrc_core.keywords.negatives import ALPHA, BETA, Negative, NegativeMaker, pairs_file
@@ -27,16 +29,12 @@ def bank_input() -> tuple[str, ...]:
     return tuple(dict.fromkeys(lines_of(text or "")))
 
 
-@st.cache_resource(max_entries=16, show_spinner="Searching…", hash_funcs=BY_CONTENT)
 def _searched(
-    model: str, weights: str, query: str, bank: tuple[str, ...], dictionary: Dictionary
+    matcher: Any, index: Any, query: str, bank: tuple[str, ...], dictionary: Dictionary
 ) -> dict[str, list[tuple[str, str]]]:
     """Each column's (question, score) rows."""
-    index = bank_of(bank)
     boosted = index.search(query, RERANKED, dictionary)
-    verdicts = open_model(model, "matching").predict_many(
-        ((query, bank[i]) for i, _ in boosted), dictionary
-    )
+    verdicts = matcher.predict_many(((query, bank[i]) for i, _ in boosted), dictionary)
     reranked = sorted(zip(boosted, verdicts, strict=True), key=lambda both: -both[1].score)
     return {
         "BM25": [(bank[i], f"{score:.2f}") for i, score in index.search(query, SHOWN)],
@@ -49,7 +47,11 @@ def _searched(
 
 def show_search(model: str, query: str, bank: tuple[str, ...], dictionary: Dictionary) -> None:
     check_ranking_input(query, bank)
-    columns = _searched(model, open_model(model, "matching").weights, query, bank, dictionary)
+    matcher, index = open_model(model, "matching"), bank_of(bank)
+    key = ("search", matcher.weights, query, bank, dictionary.fingerprint)
+    columns = computed(
+        key, lambda: _searched(matcher, index, query, bank, dictionary), heavy, "Searching"
+    )
     found = [text for rows in reversed(columns.values()) for text, _ in rows]
     if not found:
         st.info("No question in the bank shares a word with the first question.")
@@ -78,11 +80,15 @@ def show_search(model: str, query: str, bank: tuple[str, ...], dictionary: Dicti
     show_panel(next(iter(MatchingViews(trace, palette()).all().values()))())
 
 
-@st.cache_resource(max_entries=16, show_spinner="Generating…", hash_funcs=BY_CONTENT)
 def _negatives(
     bank: tuple[str, ...], dictionary: Dictionary, alpha: float, beta: float
 ) -> Sequence[Negative]:
-    return tuple(NegativeMaker(bank, dictionary, alpha, beta).make(MOST_SOURCES))
+    def made() -> Sequence[Negative]:
+        return tuple(NegativeMaker(bank, dictionary, alpha, beta).make(MOST_SOURCES))
+
+    return computed(
+        ("negatives", bank, dictionary.fingerprint, alpha, beta), made, heavy, "Generating"
+    )
 
 
 def show_negatives(query: str, bank: tuple[str, ...], dictionary: Dictionary) -> None:

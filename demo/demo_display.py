@@ -2,57 +2,38 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
 
+from mrc_core import InputError
+from mrc_core.figures.adjusting import enlarged, share_scales
 from mrc_core.figures.handout import PLOT_CONFIG, file_stem, heading_html
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.prose import static
 from mrc_core.figures.theme import DARK, LIGHT, Palette
 
-_PAGE_CSS = """
-[data-testid="stMainBlockContainer"] { max-width: 1500px; padding: 4rem 2.5rem 3rem; }
-[data-testid="stMainBlockContainer"] > [data-testid="stVerticalBlock"] { gap: 0.7rem; }
-.st-key-theme { display: none; }
-[class*="st-key-scroll"] > * { max-width: none; }
-[class*="st-key-panel"] [data-testid="stDownloadButton"] button { min-height: 0; padding: 0 4px; }
-[class*="st-key-panel"] [data-testid="stDownloadButton"] p { font-size: 14px; line-height: 22px; }
-[class*="st-key-results"] button { min-height: 0; padding: 3px 0; text-align: left; }
-.mrc-list { display: flex; flex-wrap: wrap; gap: 4px; margin: 2px 0 10px; }
-.mrc-list .mrc-chip { flex: none; max-width: 100%; font-size: 15px; }
-.mrc-pairs { overflow-wrap: anywhere; }
-.mrc-pairs ol { margin: 4px 0 0; }
-.mrc-gone { opacity: 0.55; }
-"""
+PROJECTED = 1.35  # how much larger presentation mode draws figures
+HALF_WIDTH = 610
 
-_PROSE_JS = """
-export default function ({ data, parentElement }) {
-  const root = parentElement.querySelector("div");
-  root.unlink?.();
-  return (root.unlink = mountProse(root, data, document.body));
-}
-"""
 
-# Streamlit does not rerun when the theme changes, so this reports it.
-_THEME_JS = """
-export default function ({ data, parentElement, setStateValue }) {
-  const root = parentElement.querySelector("div");
-  let dark = data;
-  clearInterval(root.timer);
-  const timer = (root.timer = setInterval(() => {
-    const ink = parseInt(getComputedStyle(root).color.match(/\\d+/)?.[0]);
-    if (root.isConnected && ink > 128 !== dark) setStateValue("dark", (dark = !dark));
-  }, 300));
-  return () => clearInterval(timer);
-}
-"""
+class Stopped(InputError):
+    """The user cancelled something. It is shown as a message, not as a fault."""
 
 
 @st.cache_resource(show_spinner=False)
-def _component(name: str) -> Callable[..., Any]:
-    script = {"prose": static("prose.js") + _PROSE_JS, "theme": static("save.js") + _THEME_JS}[name]
+def _own(name: str) -> str:
+    return (Path(__file__).with_name("browser") / name).read_text("utf-8")
+
+
+@st.cache_resource(show_spinner=False)
+def component(name: str) -> Callable[..., Any]:
+    """One of the scripts in browser/, after the script that it shares with handouts."""
+    shared = {"prose": "prose.js", "theme": "save.js"}.get(name)
+    script = (static(shared) if shared else "") + _own(f"{name}.js")
     return st.components.v2.component(name, html="<div></div>", js=script, isolate_styles=False)
 
 
@@ -62,16 +43,43 @@ def prepare_page() -> None:
     def keep_theme() -> None:
         st.session_state["dark"] = st.session_state["theme"]["dark"]
 
-    st.html(f"<style>{static('prose.css')}{_PAGE_CSS}</style>")
-    _component("theme")(data=palette().dark, key="theme", on_dark_change=keep_theme)
+    projected = _own("presenting.css") if presenting() else ""
+    st.html(f"<style>{static('prose.css')}{_own('page.css')}{projected}</style>")
+    component("theme")(data=palette().dark, key="theme", on_dark_change=keep_theme)
 
 
-def palette() -> Palette:
-    return DARK if st.session_state.get("dark", st.context.theme.type == "dark") else LIGHT
+def palette(width: int = LIGHT.width) -> Palette:
+    """For figures that have `width` pixels. On a projector they are built small and enlarged."""
+    colours = DARK if st.session_state.get("dark", st.context.theme.type == "dark") else LIGHT
+    return replace(colours, width=round(width / PROJECTED) if presenting() else width)
 
 
-def show_prose(data: dict[str, Any]) -> None:
-    _component("prose")(data=data, key="prose")
+def presenting() -> bool:
+    return bool(st.session_state.get("presenting"))
+
+
+def controls(name: str, **layout: Any) -> Any:
+    """A container that presentation mode hides. Its widgets still run, and so keep their values."""
+    return st.container(key=f"controls-{name}", **layout)
+
+
+def inputs_and_result() -> tuple[Any, Any]:
+    """The top of a page: two columns, or on a projector the result alone."""
+    left, right = (
+        (st.container(), st.container()) if presenting() else st.columns([5, 7], gap="large")
+    )
+    with left:
+        return controls("inputs", gap="xsmall"), right.container(gap="xsmall")
+
+
+def show_prose(data: dict[str, Any], on_pick: Callable[[list[str]], None] | None = None) -> None:
+    """`on_pick` is given the keys of a clicked word, or of a clicked cell's column and row."""
+
+    def picked() -> None:
+        if on_pick and (keys := st.session_state["prose"].get("picked")):
+            on_pick([str(key) for key in keys[:2]])
+
+    component("prose")(data=data | {"picks": bool(on_pick)}, key="prose", on_picked_change=picked)
 
 
 def literal(text: str) -> str:
@@ -82,7 +90,7 @@ def literal(text: str) -> str:
 
 
 def show_error(error: Exception) -> None:
-    st.error(literal(str(error)))
+    (st.info if isinstance(error, Stopped) else st.error)(literal(str(error)))
 
 
 def show_notices(notices: Iterable[str]) -> None:
@@ -92,6 +100,7 @@ def show_notices(notices: Iterable[str]) -> None:
 
 def choose_view(views: Collection[str], key: str) -> str:
     """The view bar. The choice is kept for as long as the model on screen has that view."""
+    st.session_state["steppable"] = (key, list(views))
     if st.session_state.get(key) not in views:
         st.session_state[key] = next(iter(views))
     return str(
@@ -116,6 +125,7 @@ def show_figure(
             on_click(points[0])
 
     clicks: dict[str, Any] = {"on_select": selected, "selection_mode": "points"} if on_click else {}
+    figure = enlarged(figure, PROJECTED) if presenting() else figure
     with st.container(key=f"scroll-{name}"):
         size = {"width": figure.layout.width, "height": figure.layout.height}
         st.plotly_chart(figure, theme=None, config=PLOT_CONFIG, key=name, alt=alt, **size, **clicks)
@@ -137,3 +147,18 @@ def show_panel(
                 type="tertiary",
             )
         show_figure(panel.figure, name, panel.title, on_click)
+
+
+def show_before_and_after(before: Panel, after: Panel) -> None:
+    share_scales([before.figure, after.figure], palette())
+    captions = {
+        "Before": before.caption,
+        "After": "The same view with the edits, on the same scale.",
+    }
+    for column, panel, (name, caption) in zip(
+        st.columns(2), (before, after), captions.items(), strict=True
+    ):
+        with column.container(key=f"pair-{name}"):
+            show_panel(
+                replace(panel, title=f"{name}: {panel.title}", caption=caption), name.lower()
+            )

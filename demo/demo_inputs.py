@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from demo_display import palette, show_error, show_figure
+from demo_display import controls, palette, show_error, show_figure
 from mrc_core import InputError
 from mrc_core.figures.grids import overview
 from mrc_core.figures.panel import stretch_around
@@ -19,6 +19,14 @@ from mrc_core.text import MAX_PASSAGE_CHARACTERS, check_text
 from mrc_core.trace import Trace
 
 KEPT: dict[str, Any] = {"persist_state": "session"}
+INPUT_KEYS = {
+    "reading": ("question", "passage"),
+    "matching": ("text_a", "text_b"),
+    "ranking": ("rank_question", "candidates"),
+}
+RULES = {"Threshold (Dyn)": "dyn", "Top k": "top", "Top k by TF-IDF": "tfidf"}
+THRESHOLDS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 1.0)
+BY_SCRIPT = "Choose by script"
 _OWN_TEXT = "Your own text"
 
 
@@ -28,34 +36,47 @@ def examples(kind: str) -> Any:
     return json.loads((bundled("assets") / "examples.json").read_text("utf-8"))[kind]
 
 
-def current_example(kind: str, keys: tuple[str, str]) -> Mapping[str, str] | None:
-    title = _title_of(kind, keys)
+def current_example(kind: str) -> Mapping[str, str] | None:
+    title = _title_of(kind)
     return examples(kind)[title] if title else None
 
 
-def _title_of(kind: str, keys: tuple[str, str]) -> str | None:
+def _title_of(kind: str) -> str | None:
+    keys = INPUT_KEYS[kind]
     matching = (
         t for t, e in examples(kind).items() if all(e[k] == st.session_state[k] for k in keys)
     )
     return next(matching, None)
 
 
-def example_picker(kind: str, keys: tuple[str, str]) -> None:
+def example_picker(kind: str) -> None:
     """Fills the inputs with an example. What the user had typed stays in the list."""
-    state, choices = st.session_state, dict(examples(kind))
+    state, choices, keys = st.session_state, dict(examples(kind)), INPUT_KEYS[kind]
     for key in keys:
         state.setdefault(key, next(iter(choices.values()))[key])
-    title = _title_of(kind, keys)
+    title = _title_of(kind)
     if title is None:
         state[f"own-{kind}"] = {key: state[key] for key in keys}
     if f"own-{kind}" in state:
         choices = {_OWN_TEXT: state[f"own-{kind}"], **choices}
+    if f"earlier-{kind}" in state and state[f"earlier-{kind}"] != state.get(f"own-{kind}"):
+        choices = {**choices, "Your earlier text": state[f"earlier-{kind}"]}
     state[f"example-{kind}"] = title or _OWN_TEXT
 
     def fill() -> None:
         state.update({key: choices[state[f"example-{kind}"]][key] for key in keys})
 
     st.selectbox("Example", list(choices), key=f"example-{kind}", on_change=fill)
+
+
+def carry(kind: str, values: Mapping[str, Any]) -> None:
+    """Fill another page's inputs. What the user had typed there stays among its examples."""
+    state = st.session_state
+    own = state.get(f"own-{kind}")
+    if own and own != state.get(f"carried-{kind}"):
+        state[f"earlier-{kind}"] = own
+    state[f"carried-{kind}"] = {key: values.get(key) for key in INPUT_KEYS.get(kind, ())}
+    state.update(dict(values))
 
 
 def take_upload(key: str, label: str, use: Callable[[Upload], None], megabytes: int = 5) -> None:
@@ -149,7 +170,7 @@ def long_passage_overview(trace: Trace[Prediction]) -> None:
     if stretch is None:
         return
     tokens = start.axes[0].tokens
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with controls("stretch", horizontal=True, vertical_alignment="center"):
         st.caption(
             f"All {len(tokens):,} words were read; the figure above shows the green stretch. "
             "Click a bar to open another."

@@ -8,21 +8,21 @@ import streamlit as st
 
 import mrc_core
 from demo_display import literal
+from demo_work import attendance, computed, heavy, lane_for, quick
 from mrc_core import InputError
-from mrc_core.keywords.dictionary import Dictionary
-from mrc_core.readers.catalog import NEED_THE_HUB, SHIPPED, task_of
+from mrc_core.readers.catalog import NEED_THE_HUB, SHIPPED, is_loaded, task_of
 from mrc_core.readers.hub import HUB_MODELS
 from mrc_core.results import Prediction, Ranking
-from mrc_core.serving import is_loopback, listed_models
+from mrc_core.serving import is_host, listed_models
 from mrc_core.text import check_reading_input
 from mrc_core.trace import Trace
 
-BY_CONTENT: Any = {Dictionary: lambda dictionary: dictionary.fingerprint}
+QUICK_CHARACTERS = 3_000
 
 
 def is_private() -> bool:
     """True if only this machine can connect, so the visitor may name folders and downloads."""
-    return is_loopback(st.get_option("server.address"))
+    return is_host(st.get_option("server.address"), st.context.headers)
 
 
 def offered(task: str) -> list[str]:
@@ -40,6 +40,8 @@ def open_model(name: str, task: str, select: str | None = None) -> Any:
         name = name.strip()
         if "/" in name and task == "reading" and task_of(name) is None:
             name = f"hf:{name}"
+    if is_loaded(name):
+        return mrc_core.load(name, task=task, select=select)
     # The hub client reports from threads of its own, which may not draw; so this one watches.
     seen = [0, 0]
 
@@ -50,47 +52,54 @@ def open_model(name: str, task: str, select: str | None = None) -> Any:
     loading = pool.submit(mrc_core.load, name, task=task, select=select, progress=note)
     pool.shutdown(wait=False)
     place = st.empty()
-    while wait([loading], timeout=0.3).not_done:
-        done, total = seen
-        if done < total:
-            text = f"Downloading {name}: {done / 1e6:,.0f} of {total / 1e6:,.0f} MB"
-            place.progress(done / total, literal(text))
-        else:
-            place.progress(1.0 if total else 0.0, literal(f"Loading {name}…"))
+    with attendance.resting():
+        while wait([loading], timeout=0.3).not_done:
+            done, total = seen
+            if done < total:
+                text = f"Downloading {name}: {done / 1e6:,.0f} of {total / 1e6:,.0f} MB"
+                place.progress(done / total, literal(text))
+            else:
+                place.progress(1.0 if total else 0.0, literal(f"Loading {name}…"))
     place.empty()
     return loading.result()
 
 
-@st.cache_resource(max_entries=24, show_spinner=False, hash_funcs=BY_CONTENT)
-def _timed(_model: Any, identity: tuple[Any, ...], method: str, *inputs: Any) -> tuple[Any, float]:
-    """Results are frozen, so visitors who ask the same thing can share one."""
-    began = time.perf_counter()
-    return getattr(_model, method)(*inputs), time.perf_counter() - began
+def run_model(
+    name: str, task: str, method: str, *inputs: Any, select: str | None = None, **settings: Any
+) -> tuple[Any, float]:
+    """A model's method, and the seconds that it took when it was computed."""
+    model = open_model(name, task, select)
+    given = {key: value for key, value in sorted(settings.items()) if value is not None}
+    values = [getattr(own, "fingerprint", own) for own in (*inputs, *given.values())]
+    texts = [text for own in inputs for text in (own if isinstance(own, tuple) else [own])]
+    size = sum(len(text) for text in texts if isinstance(text, str))
+
+    def timed() -> tuple[Any, float]:
+        began = time.perf_counter()
+        return getattr(model, method)(*inputs, **given), time.perf_counter() - began
+
+    key = (model.name, model.weights, select, method, *given, *values)
+    small = model.name in SHIPPED and model.name not in NEED_THE_HUB and size <= QUICK_CHARACTERS
+    return computed(key, timed, quick if small else heavy, "Running the model")
 
 
 def read(
-    name: str, question: str, passage: str, select: str | None = None
+    name: str, question: str, passage: str, select: str | None = None, **settings: Any
 ) -> tuple[Trace[Prediction], float]:
     """A reader's trace, and the seconds that it took when it was computed."""
     check_reading_input(question, passage)
-    model = open_model(name, "reading", select)
-    with st.spinner("Reading…"):
-        return _timed(model, (model.name, model.weights, select), "trace", question, passage)
+    return run_model(name, "reading", "trace", question, passage, select=select, **settings)
 
 
-def traced(name: str, task: str, *inputs: Any) -> Trace[Any]:
-    model = open_model(name, task)
-    return _timed(model, (model.name, model.weights), "trace", *inputs)[0]
+def traced(name: str, task: str, *inputs: Any, **settings: Any) -> Trace[Any]:
+    return run_model(name, task, "trace", *inputs, **settings)[0]
 
 
-def rank(name: str, question: str, candidates: tuple[str, ...], k: int) -> Ranking:
-    model = open_model(name, "ranking")
-    with st.spinner("Ranking…"):
-        return _timed(model, (model.name, model.weights), "rank", question, candidates, k)[0]
+def rank(name: str, question: str, candidates: tuple[str, ...], k: int, **settings: Any) -> Ranking:
+    return run_model(name, "ranking", "rank", question, candidates, k, **settings)[0]
 
 
-@st.cache_resource(max_entries=8, show_spinner=False)
 def bank_of(texts: tuple[str, ...]) -> Any:
     from mrc_core.keywords.search import Bank
 
-    return Bank(texts)
+    return computed(("bank", texts), lambda: Bank(texts), lane_for(len(texts)), "Indexing")

@@ -6,8 +6,19 @@
 'Southeast Asia'
 """
 
+from importlib import import_module
+from typing import Any
+
 from mrc_core.errors import InputError
 from mrc_core.readers.catalog import load
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "__version__", "load"]
+__all__ = ["InputError", "__version__", "analyse", "load"]
+
+
+def analyse(file: Any, model: Any = None, **settings: Any) -> Any:
+    """A model's results on a data file, as a pandas DataFrame with the cause of each failure.
+
+    `settings` are those of `mrc_core.analysis.evaluate.evaluate`, such as `predictions=`.
+    """
+    return import_module("mrc_core.analysis.evaluate").analyse(file, model, **settings)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import torch
@@ -35,6 +35,11 @@ class Batch:
     @property
     def question_mask(self) -> Tensor:
         return self.questions != 0
+
+    def repeated(self, times: int) -> "Batch":
+        """A batch of one example as `times` rows that a probe can change one by one."""
+        rows = {name: getattr(self, name).expand(times, -1) for name in ("passages", "questions")}
+        return replace(self, **rows, passage_of=torch.arange(times))
 
     def to(self, device: torch.device) -> "Batch":
         return Batch(*(getattr(self, field.name).to(device) for field in fields(self)))

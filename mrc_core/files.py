@@ -19,7 +19,15 @@ from mrc_core.errors import InputError
 MAX_FILE_BYTES = 200_000_000
 
 # The newest version of each stored format. Every older one must stay readable.
-FORMAT_VERSIONS = {"model": 1, "vectors": 1, "dictionary": 1, "trace": 1, "training": 1}
+FORMAT_VERSIONS = {
+    "model": 1,
+    "vectors": 1,
+    "dictionary": 1,
+    "trace": 1,
+    "training": 1,
+    "notes": 1,
+    "link": 1,
+}
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -42,6 +50,11 @@ class Upload:
 
 
 Source = Path | Upload
+FileOrUpload = str | os.PathLike[str] | Upload
+
+
+def as_source(file: FileOrUpload) -> Source:
+    return file if isinstance(file, Upload) else Path(file)
 
 
 def read_bytes(path: Source, limit: int = -1) -> bytes:
@@ -166,7 +179,7 @@ def check_stamp(stored: Any, kind: str, name: str) -> dict[str, Any]:
     return stored
 
 
-def read_stored(path: Path, kind: str) -> dict[str, Any]:
+def read_stored(path: Source, kind: str) -> dict[str, Any]:
     return check_stamp(parse_json(read_text(path), str(path)), kind, str(path))
 
 

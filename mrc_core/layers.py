@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from mrc_core.probe import Probe, no_probe
+
 
 def hide(scores: Tensor, mask: Tensor) -> Tensor:
     """Put masked scores below every real one, so that they win no maximum or softmax."""
@@ -84,10 +86,12 @@ class CharacterCNN(nn.Module):
         self.embedding = nn.Embedding(alphabet, size, padding_idx=0)
         self.convolution = nn.Conv1d(size, filters, width)
 
-    def forward(self, characters: Tensor) -> Tensor:
+    def forward(self, characters: Tensor, probe: Probe = no_probe) -> Tensor:
         # Words come at one fixed width, so a word's vector does not depend on its batch.
         embedded = self.embedding(characters).transpose(1, 2)  # (word, size, character)
-        return self.convolution(embedded).max(-1).values.relu()  # (word, filters)
+        strongest, places = self.convolution(embedded).max(-1)  # (word, filters)
+        probe("filter_places", places)
+        return probe("char_vectors", strongest.relu())
 
 
 class Highway(nn.Module):
@@ -99,5 +103,6 @@ class Highway(nn.Module):
         self.transform = nn.Linear(size, size)
         nn.init.constant_(self.gate.bias, -2.0)  # start by passing the word through
 
-    def forward(self, values: Tensor) -> Tensor:
-        return torch.lerp(values, self.transform(values).relu(), self.gate(values).sigmoid())
+    def forward(self, values: Tensor, probe: Probe = no_probe) -> Tensor:
+        gate = probe("gate", self.gate(values).sigmoid())
+        return torch.lerp(values, self.transform(values).relu(), gate)

@@ -4,8 +4,10 @@ import re
 import string
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mrc_core.text import is_unspaced, is_word, words_of
 
@@ -59,7 +61,9 @@ def ranking_scores(scores: Sequence[float], right: Sequence[bool]) -> dict[str, 
     return {"map": precision, "mrr": 1 / int(ranks[0]), "p_at_1": float(ranks[0] == 1)}
 
 
-def bootstrap_interval(values: Sequence[float], resamples: int = 2000) -> tuple[float, float]:
+def bootstrap_interval(
+    values: Sequence[float] | NDArray[Any], resamples: int = 2000
+) -> tuple[float, float]:
     """A seeded 95% interval for the mean. Pass per-row differences for a paired interval."""
     rng = np.random.default_rng(0)
     distinct, counts = np.unique(values, return_counts=True)

@@ -31,3 +31,8 @@ class Recorder:
         if name in self.names:
             self.values[name] = value.detach()
         return value
+
+
+def scaling(**factors: Tensor) -> Probe:
+    """Multiplies each named (batch, token, hidden) point by its (batch, token) factors."""
+    return lambda name, value: value * factors[name][..., None] if name in factors else value

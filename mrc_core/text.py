@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from unicodedata import normalize
 
 import regex
@@ -54,6 +55,20 @@ def tokenize(text: str, part: str = "") -> tuple[Token, ...]:
 def words_of(text: str) -> list[str]:
     """The same tokens as `tokenize`, in one spelling (lower case, NFC) and without offsets."""
     return [normalize("NFC", word).lower().replace("’", "'") for word in _TOKEN.findall(text)]
+
+
+@lru_cache(maxsize=16)
+def occurrences(phrase: str, text: str) -> tuple[tuple[int, int], ...]:
+    """The characters of each place where a phrase stands as whole words, in any case."""
+    tokens, words, wanted = tokenize(text), words_of(text), words_of(phrase)
+    size = len(wanted)
+    firsts = (i for i in range(len(words)) if size and words[i : i + size] == wanted)
+    return tuple((tokens[i].start, tokens[i + size - 1].end) for i in firsts)
+
+
+def mended(text: str) -> str:
+    """The text with each broken character replaced, so that it can be stored and sent."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def is_word(token: str) -> bool:

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from importlib import import_module
 from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mrc_core.edits import Edit
+from mrc_core.errors import InputError
 from mrc_core.results import Match, Prediction, Relevance
 from mrc_core.text import Token
 
@@ -107,6 +110,7 @@ class Trace(Generic[Result]):
     fields: tuple[Field, ...]
     windows: tuple[tuple[int, int], ...] = ()  # the passage ranges read, in characters
     answer_window: int = 0
+    edits: tuple[Edit, ...] = ()  # what was changed in the model for this pass
 
     def text(self, part: str) -> str:
         """An input as typed: "context" and "question", "a" and "b", or "candidate"."""
@@ -120,3 +124,24 @@ class Trace(Generic[Result]):
 
     def __iter__(self) -> Iterator[str]:
         return (field.name for field in self.fields)
+
+    @property
+    def views(self) -> list[str]:
+        """The titles that `figure` takes."""
+        return list(_handout().views_of(self))
+
+    def figure(self, view: str | None = None) -> Any:
+        """One view as a Plotly figure; by default the first."""
+        views = _handout().views_of(self)
+        if view is not None and view not in views:
+            raise InputError(f"{self.model} has no view {view!r}. It has: {', '.join(views)}.")
+        return views[view or next(iter(views))]().figure
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the interactive handout."""
+        return str(_handout().notebook_html(self))
+
+
+def _handout() -> Any:
+    """Figures are built on traces, so they are imported only once one is asked for."""
+    return import_module("mrc_core.figures.handout")

@@ -56,6 +56,19 @@ class WordVectors:
         rows = self.rows(word)
         return len(rows) == 1 and self.vocabulary[rows[0]] != "[UNK]"
 
+    @cached_property
+    def _whole_word_scales(self) -> NDArray[np.float32]:
+        """One over each row's length, and zero for rows that are not words."""
+        whole = np.array([word.isalnum() and len(word) > 1 for word in self.vocabulary])
+        return whole / np.maximum(np.linalg.norm(self.table, axis=1), 1e-6)
+
+    def nearest(self, word: str, count: int) -> list[tuple[str, float]]:
+        """The other words with the highest cosine. A word with no vector has none."""
+        cosines = self.table @ self.lookup([word])[0] * self._whole_word_scales / VECTOR_LENGTH
+        best = [i for i in np.argsort(-cosines)[: count + 1] if cosines[i] > 0]
+        found = [(self.vocabulary[i], float(cosines[i])) for i in best]
+        return [own for own in found if own[0].lower() != word.lower()][:count]
+
     def lookup(self, words: Sequence[str]) -> NDArray[np.float32]:
         """One vector for each word; zeros for a word with no row."""
         rows = [self.rows(word) for word in words]

@@ -22,10 +22,18 @@ PLAIN = {
     "spreadsheet",
     "serving",
     "keywords",
+    "work",
+    "edits",
+    "links",
+    "perturb",
+    "arithmetic",
+    "attribution",
+    "columns",
+    "summary",
 }
 LAYERS = [
     PLAIN,
-    {"probe", "layers", "vectors", "batch", "checkpoint"},
+    {"probe", "editor", "layers", "vectors", "batch", "checkpoint"},
     {"models"},
     {"readers", "cards", "__init__"},
     {"analysis"},
@@ -41,7 +49,9 @@ def imports(path):
             found |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
             assert node.level == 0, f"{path} has a relative import"
-            found.add(node.module)
+            whole = [f"{node.module}.{alias.name}" for alias in node.names]
+            modules = [n for n in whole if (PACKAGE.parent / f"{n.replace('.', '/')}.py").exists()]
+            found |= {*modules} if len(modules) == len(whole) else {node.module, *modules}
     own = {[*name.split("."), "__init__"][1] for name in found if name.split(".")[0] == "mrc_core"}
     return own, {name.split(".")[0] for name in found}
 
@@ -50,14 +60,14 @@ def test_each_layer_imports_only_those_below():
     for path in PACKAGE.rglob("*.py"):
         part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         own, libraries = imports(path)
-        if part == "figures":
-            allowed = PLAIN | {"figures"}
+        if part in ("figures", "lessons"):
+            allowed = PLAIN | {"figures", part}
         else:
             depth = next(i for i, layer in enumerate(LAYERS) if part in layer)
             allowed = set().union(*LAYERS[: depth + 1], {"figures"} if part == "cli" else ())
         assert own <= allowed, path
         assert "streamlit" not in libraries, path
-        assert part not in PLAIN | {"figures"} or "torch" not in libraries, path
+        assert part not in PLAIN | {"figures", "lessons"} or "torch" not in libraries, path
 
 
 def test_the_app_sees_models_only_through_traces():

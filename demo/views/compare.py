@@ -2,22 +2,30 @@
 
 import streamlit as st
 
-from demo_display import choose_view, palette, show_error, show_notices, show_panel, show_prose
+from demo_display import (
+    choose_view,
+    controls,
+    inputs_and_result,
+    palette,
+    show_error,
+    show_notices,
+    show_panel,
+    show_prose,
+)
 from demo_inputs import KEPT, example_picker, focus, long_passage_overview, passage_and_question
 from demo_models import is_private, offered, read
 from mrc_core import InputError
 from mrc_core.figures.comparing import ComparingViews
 from mrc_core.figures.prose import prose
 
-input_column, result_column = st.columns([5, 7], gap="large")
-with input_column.container(gap="xsmall"):
-    example_picker("reading", ("question", "passage"))
+input_box, result_box = inputs_and_result()
+with input_box:
+    example_picker("reading")
     question, passage = passage_and_question()
 
-result_box = result_column.container(gap="xsmall")
 with result_box:
     st.session_state.setdefault("compared", offered("reading")[:2])
-    models = st.multiselect(
+    models = controls("readers").multiselect(
         "Readers (two or three)",
         offered("reading"),
         key="compared",
@@ -40,7 +48,9 @@ with result_box:
 
 if len(traces) >= 2:
     views = ComparingViews(traces, palette(), focus()).all()
-    panel = views[choose_view(views, "compare-view")]()
+    with controls("views"):
+        view = choose_view(views, "compare-view")
+    panel = views[view]()
     with result_box:
         show_prose(prose(traces[0], panel, traces[1:]))
         show_notices(

@@ -1,12 +1,14 @@
 """Keywords: which words mark each domain of my corpus?"""
 
+import hashlib
 import html
 
 import pandas as pd
 import streamlit as st
 
-from demo_display import literal, palette, show_error, show_panel
+from demo_display import controls, literal, palette, show_error, show_panel
 from demo_inputs import KEPT, take_upload, use_dictionary
+from demo_work import computed, parsing, quick
 from mrc_core import InputError
 from mrc_core.analysis.datasets import Problem, load_corpus
 from mrc_core.figures.mining import frequency_panel
@@ -15,6 +17,7 @@ from mrc_core.keywords.dictionary import phrase_text
 from mrc_core.keywords.mining import DEFAULT_DIFF_IDF, Mining, Spread, may_be_keyword
 from mrc_core.paths import bundled
 from mrc_core.text import words_of
+from mrc_core.work import paced
 
 BUILT_IN = {"English example": "corpus-en.csv", "Chinese example": "corpus-zh.csv"}
 OWN = "Your file"
@@ -22,17 +25,24 @@ MOST_LISTED = 40
 state = st.session_state
 
 
-@st.cache_resource(max_entries=4, show_spinner="Counting words…")
-def mined(name: str, data: bytes) -> tuple[Mining, list[Problem]]:
-    corpus = load_corpus(Upload(name, data))
-    return Mining((document.domain, document.text) for document in corpus.examples), corpus.problems
+def mined(name: str, data: bytes, digest: str) -> tuple[Mining, list[Problem]]:
+    def counted() -> tuple[Mining, list[Problem]]:
+        corpus = load_corpus(Upload(name, data))
+        documents = ((own.domain, own.text) for own in paced(corpus.examples))
+        return Mining(documents), corpus.problems
+
+    lane = parsing if len(data) > 200_000 else quick
+    return computed(("mined", name, digest), counted, lane, "Counting words", 20 * len(data))
 
 
 def use_corpus(upload: Upload) -> None:
-    state["own-corpus"], state["corpus"] = (upload.name, upload.data), OWN
+    state["own-corpus"], state["corpus"] = (
+        (upload.name, upload.data, hashlib.sha256(upload.data).hexdigest()),
+        OWN,
+    )
 
 
-def choose_corpus() -> tuple[str, bytes]:
+def choose_corpus() -> tuple[str, bytes, str]:
     options = [*BUILT_IN, *([OWN] if "own-corpus" in state else [])]
     choice = st.selectbox("Corpus", options, key="corpus", width=200, **KEPT)
     with st.popover("File", help="Mine your own corpus"):
@@ -40,7 +50,7 @@ def choose_corpus() -> tuple[str, bytes]:
         take_upload("corpus", label, use_corpus, megabytes=200)
     if choice == OWN:
         return state["own-corpus"]
-    return BUILT_IN[choice], (bundled("assets") / BUILT_IN[choice]).read_bytes()
+    return BUILT_IN[choice], (bundled("assets") / BUILT_IN[choice]).read_bytes(), ""
 
 
 def show_lists(by_domain: dict[str, list[Spread]], threshold: float) -> None:
@@ -119,7 +129,7 @@ def show_mining(mining: Mining, threshold: float) -> None:
         show_panel(frequency_panel(by_domain[domain], threshold, palette()))
 
 
-bar = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
+bar = controls("corpus", horizontal=True, vertical_alignment="bottom", gap="medium")
 with bar:
     source = choose_corpus()
     threshold = st.slider(

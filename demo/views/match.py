@@ -1,29 +1,40 @@
 """Match: do these two questions mean the same, and which keywords decided it?"""
 
+from dataclasses import replace
+from typing import Any
+
 import streamlit as st
 
 from demo_bank import bank_input, show_negatives, show_search
 from demo_display import (
+    HALF_WIDTH,
     choose_view,
+    controls,
+    inputs_and_result,
     literal,
     palette,
+    presenting,
+    show_before_and_after,
     show_error,
     show_notices,
     show_panel,
     show_prose,
 )
-from demo_inputs import KEPT, choose_number, example_picker, take_upload, use_dictionary
+from demo_edits import edit_controls, show_edits, word_picker
+from demo_inputs import BY_SCRIPT, KEPT, choose_number, example_picker, take_upload, use_dictionary
 from demo_models import is_private, offered, open_model, traced
+from demo_share import offer
+from demo_trials import show_test
+from demo_what_if import EDIT, Subject, choose_mode, prose_settings, show_caveat
 from mrc_core import InputError
 from mrc_core.figures.matching import MatchingViews
-from mrc_core.figures.prose import prose
+from mrc_core.figures.prose import before_and_after, prose
 from mrc_core.keywords.dictionary import Dictionary
 from mrc_core.readers.catalog import matcher_for
 from mrc_core.results import Match
 from mrc_core.text import check_pair_input, is_word, tokenize
 from mrc_core.trace import Trace
 
-BY_SCRIPT = "Choose by script"
 SEARCH, NEGATIVES = "Search a bank", "Hard negatives"
 state = st.session_state
 
@@ -58,11 +69,13 @@ def choose_keywords(mined: Trace[Match]) -> tuple[str, ...] | None:
 
     if state.get("keywords-for") != (mined.texts, found) or "keywords" not in state:
         reset()
+    if "own-keywords" in state:  # from a link
+        state["keywords"] = list(dict.fromkeys(state.pop("own-keywords")))
     words = [
         token.text for _, text in mined.texts for token in tokenize(text) if is_word(token.text)
     ]
     options = {word.lower(): word for word in (*words, *found)}
-    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+    with controls("keywords", horizontal=True, vertical_alignment="bottom", wrap=False):
         chosen = st.multiselect(
             "Keywords: add or remove one, and the model runs again",
             list(options.values()),
@@ -75,10 +88,66 @@ def choose_keywords(mined: Trace[Match]) -> tuple[str, ...] | None:
     return None if set(chosen) == set(found) else tuple(sorted(chosen))
 
 
-input_column, result_column = st.columns([5, 7], gap="large")
-with input_column.container(gap="xsmall"):
+def show_results(subject: Subject, mined: Trace[Match], dictionary: Dictionary) -> None:
+    before = trace = subject.trace
+    testing, titles = mode not in (None, EDIT), list(MatchingViews(before).all())
+    with view_row:
+        more = [] if mode else [SEARCH, NEGATIVES]
+        view = titles[0] if testing else choose_view([*titles, *more], "match-view")
+        heads = len(trace["last_attention"].axes[0])
+        head = (
+            choose_number("head", heads, "match-head")
+            if view == "Attention" and not testing
+            else None
+        )
+        bank = bank_input() if view in (SEARCH, NEGATIVES) else ()
+    edits = edit_controls(subject) if mode == EDIT else ()
+    if edits:
+        trace = traced(subject.name, "matching", text_a, text_b, **subject.settings, edits=edits)
+    views = MatchingViews(before, palette(HALF_WIDTH) if edits else palette(), head)
+    title = view if view in titles else titles[0]
+    panel = views.all()[title]()
+    edited = replace(views, trace=trace).all()[title]() if edits else panel
+    found = (*before.prediction.keywords_a, *before.prediction.keywords_b)
+    own = {"own-keywords": [k.text for k in found]} if own_dictionary or before is not mined else {}
+    offer(trace, before if edits else None, own)
+    with prose_box:
+        data = before_and_after(before, trace, edited) if edits else prose(trace, panel)
+        picking = word_picker(subject) if mode == EDIT else None
+        show_prose(data | {"linked": view in titles} | prose_settings(mode), picking)
+    with result_box:
+        if before is not mined:
+            st.caption(
+                f"Probability of the same meaning: {mined.prediction.score:.2%} with the "
+                f"dictionary's keywords, {before.prediction.score:.2%} with yours."
+            )
+        show_notices(trace.prediction.notices)
+    if mode == EDIT:
+        with st.container() if presenting() else input_box:
+            show_edits(subject)
+
+    if testing:
+        show_test(subject, mode)
+    elif view == SEARCH:
+        show_search(subject.name, text_a, bank, dictionary)
+    elif view == NEGATIVES:
+        show_negatives(text_a, bank, dictionary)
+    elif edits:
+        show_before_and_after(panel, edited)
+    else:
+        show_panel(panel)
+        st.caption(
+            literal(f"Model: {subject.name}.") + " The keyword layer is one of two branches: the "
+            "ordinary layers also read every word, so a change of keywords may move the verdict "
+            "only a little."
+        )
+        show_caveat(subject, mode)
+
+
+input_box, result_box = inputs_and_result()
+with input_box:
     with st.container(horizontal=True, wrap=False):
-        example_picker("matching", ("text_a", "text_b"))
+        example_picker("matching")
         model = st.selectbox(
             "Model",
             [BY_SCRIPT, *offered("matching")],
@@ -93,48 +162,24 @@ if model in (None, BY_SCRIPT):
     model = matcher_for(text_a, text_b)
     model = model if model in offered("matching") else "keyword-bert"
 
-with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+with controls("bar", horizontal=True, vertical_alignment="center", wrap=False):
     view_row = st.container(horizontal=True, vertical_alignment="center")
+    mode = choose_mode("match")
     own_dictionary = choose_dictionary()
 
-result_box = result_column.container(gap="xsmall")
 try:
     with result_box:
         check_pair_input(text_a, text_b)
         dictionary = own_dictionary or open_model(model, "matching").dictionary
-        mined = traced(model, "matching", text_a, text_b, None, dictionary)
+        settings: dict[str, Any] = {"dictionary": dictionary}
+        trace = mined = traced(model, "matching", text_a, text_b, **settings)
         prose_box = st.container()
-        keywords = choose_keywords(mined)
-        trace = mined if keywords is None else traced(model, "matching", text_a, text_b, keywords)
+        if (keywords := choose_keywords(mined)) is not None:
+            settings = {"keywords": keywords}
+            trace = traced(model, "matching", text_a, text_b, **settings)
 except InputError as error:
     with result_box:
         show_error(error)
-    st.stop()
-
-with view_row:
-    view = choose_view([*MatchingViews(trace).all(), SEARCH, NEGATIVES], "match-view")
-    heads = len(trace["last_attention"].axes[0])
-    head = choose_number("head", heads, "match-head") if view == "Attention" else None
-    bank = bank_input() if view in (SEARCH, NEGATIVES) else ()
-views = MatchingViews(trace, palette(), head).all()
-panel = views.get(view, next(iter(views.values())))()
-with prose_box:
-    show_prose(prose(trace, panel) | {"linked": view in views})
-with result_box:
-    if keywords is not None:
-        st.caption(
-            f"Probability of the same meaning: {mined.prediction.score:.2%} with the dictionary's "
-            f"keywords, {trace.prediction.score:.2%} with yours."
-        )
-    show_notices(trace.prediction.notices)
-
-if view == SEARCH:
-    show_search(model, text_a, bank, dictionary)
-elif view == NEGATIVES:
-    show_negatives(text_a, bank, dictionary)
 else:
-    show_panel(panel)
-    st.caption(
-        literal(f"Model: {model}.") + " The keyword layer is one of two branches: the ordinary "
-        "layers also read every word, so a change of keywords may move the verdict only a little."
-    )
+    subject = Subject("match", model, "matching", text_a, (text_b,), trace, settings=settings)
+    show_results(subject, mined, dictionary)

@@ -2,20 +2,38 @@
 
 import html
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from demo_display import choose_view, palette, show_error, show_notices, show_panel, show_prose
+from demo_display import (
+    HALF_WIDTH,
+    choose_view,
+    controls,
+    inputs_and_result,
+    palette,
+    show_before_and_after,
+    show_error,
+    show_notices,
+    show_panel,
+    show_prose,
+)
+from demo_edits import edit_controls, show_edits, word_picker
 from demo_inputs import KEPT, example_picker, list_upload
 from demo_models import bank_of, is_private, offered, open_model, rank, traced
+from demo_share import offer
+from demo_trials import show_test
+from demo_what_if import EDIT, Subject, choose_mode, prose_settings, show_caveat
 from mrc_core import InputError
-from mrc_core.figures.prose import prose
+from mrc_core.edits import for_line
+from mrc_core.figures.prose import html_table, prose
 from mrc_core.figures.ranking import RankingViews
 from mrc_core.results import Ranking
 from mrc_core.text import lines_of
 
 FORMS = {"Cosine": "mv-lstm-cosine", "Bilinear": "mv-lstm-bilinear", "Tensor": "mv-lstm"}
+MOST_LISTED = 10
 state = st.session_state
 
 
@@ -39,6 +57,9 @@ def choose_candidate(ranked: Ranking, question: str, candidates: tuple[str, ...]
         }
     ).loc[order]
     # The choice follows the candidate, not the row, when a new k or model reorders them.
+    if state.get("own-candidate") in order:  # from a link, or from Errors
+        state["candidate"] = ((question, candidates), state["own-candidate"])
+    state.pop("own-candidate", None)
     asked, chosen = state.get("candidate", (None, 0))
     chosen = chosen if asked == (question, candidates) else order[0]
     key = f"ranking-{hash((question, candidates, tuple(order)))}"
@@ -81,7 +102,7 @@ def show_three_forms(question: str, candidates: tuple[str, ...], chosen: int, k:
     for column, (title, name) in zip(st.columns(3), FORMS.items(), strict=True):
         own_k = min(k, open_model(name, "ranking").k)
         trace = traced(name, "ranking", question, candidates[chosen], own_k)
-        views = RankingViews(trace, palette(), width=410)
+        views = RankingViews(trace, palette(410))
         place = places(rank(name, question, candidates, own_k))[chosen]
         caption = f"Place {place} of {len(candidates)}, score {trace.prediction.score:.2f}."
         with column:
@@ -91,11 +112,69 @@ def show_three_forms(question: str, candidates: tuple[str, ...], chosen: int, k:
     st.caption("Each form has its own units, so compare places and patterns, not colours.")
 
 
-input_column, result_column = st.columns([5, 7], gap="large")
-with input_column.container(gap="xsmall"):
+def show_edited_places(before: Ranking, after: Ranking) -> None:
+    was, now = places(before), places(after)
+    scores = {own.index: own.score for own in before.ranking}
+    rows = [
+        (
+            own.text,
+            f"{was[own.index]} ({scores[own.index]:.2f})",
+            f"{now[own.index]} ({own.score:.2f})",
+        )
+        for own in after.ranking[:MOST_LISTED]
+    ]
+    st.html(html_table(("Candidate", "Place before", "Place after"), rows))
+
+
+def show_results(subject: Subject, ranked: Ranking) -> None:
+    before = trace = subject.trace
+    testing, titles = mode not in (None, EDIT), list(RankingViews(before).all())
+    with view_row:
+        more = [] if mode else ["Three forms"]
+        view = titles[0] if testing else choose_view([*titles, *more], "rank-view")
+    index = titles.index(view) if view in titles else 0
+    edits = edit_controls(subject) if mode == EDIT else ()
+    text = candidates[subject.chosen]
+    if own := for_line(edits, subject.chosen + 1, text):
+        trace = traced(model, "ranking", question, text, k, edits=own)
+    views = RankingViews(before, palette(HALF_WIDTH if edits else 960))
+    panel = views.interaction(index)
+    edited = replace(views, trace=trace).interaction(index) if edits else panel
+    offer(trace, None, {"own-candidate": subject.chosen})
+    with result_box:
+        show_prose(
+            prose(trace, edited) | prose_settings(mode),
+            word_picker(subject) if mode == EDIT else None,
+        )
+        show_notices(ranked.notices)
+    if mode == EDIT:
+        show_edits(subject)
+    if testing:
+        show_test(subject, mode)
+    elif edits:
+        scores = f"{before.prediction.score:.2f} before and {trace.prediction.score:.2f} after"
+        show_before_and_after(replace(panel, caption=f"This candidate scores {scores}."), edited)
+        show_edited_places(ranked, rank(model, question, candidates, k, edits=edits))
+    elif view == "Three forms":
+        show_three_forms(question, candidates, subject.chosen, k)
+    else:
+        figure_column, pairs_column = st.columns([4, 1])
+        with figure_column:
+            show_panel(panel)
+        with pairs_column:
+            show_pairs(views, index)
+        show_caveat(subject, mode)
+    if k < most:
+        st.caption(
+            "A lower k feeds zeros in place of the dropped cells. The model is not retrained."
+        )
+
+
+input_box, result_box = inputs_and_result()
+with input_box:
     with st.container(horizontal=True, wrap=False):
-        example_picker("ranking", ("rank_question", "candidates"))
-        model = st.selectbox(
+        example_picker("ranking")
+        named = st.selectbox(
             "Model", offered("ranking"), key="ranker", accept_new_options=is_private(), **KEPT
         )
     text = st.text_area("Candidates, one on each line", key="candidates", height=126, **KEPT)
@@ -103,28 +182,18 @@ with input_column.container(gap="xsmall"):
         question = st.text_input("Question", key="rank_question", **KEPT) or ""
         list_upload("candidates", "candidates")
 
-model, candidates = model or "mv-lstm", tuple(lines_of(text or ""))
-result_box = result_column.container(gap="xsmall")
+model, candidates = named or "mv-lstm", tuple(lines_of(text or ""))
 try:
     with result_box:
-        most = open_model(model, "ranking").k
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        k = most = open_model(model, "ranking").k
+    with controls("bar", horizontal=True, vertical_alignment="center", wrap=False):
         view_row = st.container()
-        st.markdown("Cells pooled (k)", width="content")
-        k = (
-            most
-            if most == 1
-            else st.slider(
-                "Cells pooled (k)",
-                1,
-                most,
-                most,
-                key=f"k-{most}",
-                width=180,
-                label_visibility="collapsed",
-                **KEPT,
-            )
-        )
+        mode = choose_mode("rank")
+        if most > 1:
+            st.markdown("Cells pooled (k)", width="content")
+            state.setdefault(f"k-{most}", most)
+            hidden: Any = {"label_visibility": "collapsed", **KEPT}
+            k = st.slider("Cells pooled (k)", 1, most, key=f"k-{most}", width=180, **hidden)
     with result_box:
         ranked = rank(model, question, candidates, k)
         chosen = choose_candidate(ranked, question, candidates)
@@ -133,24 +202,7 @@ except InputError as error:
     with result_box:
         show_error(error)
 else:
-    views = RankingViews(trace, palette(), width=960)
-    titles = list(views.all())
-    with view_row:
-        view = choose_view([*titles, "Three forms"], "rank-view")
-    index = titles.index(view) if view in titles else 0
-    panel = views.interaction(index)
-    with result_box:
-        show_prose(prose(trace, panel))
-        show_notices(ranked.notices)
-    if view == "Three forms":
-        show_three_forms(question, candidates, chosen, k)
-    else:
-        figure_column, pairs_column = st.columns([4, 1])
-        with figure_column:
-            show_panel(panel)
-        with pairs_column:
-            show_pairs(views, index)
-    if k < most:
-        st.caption(
-            "A lower k feeds zeros in place of the dropped cells. The model is not retrained."
-        )
+    show_results(
+        Subject("rank", model, "ranking", question, candidates, trace, None, {"k": k}, chosen),
+        ranked,
+    )

@@ -7,16 +7,23 @@ from typing import Any
 import streamlit as st
 
 from demo_display import (
+    HALF_WIDTH,
     choose_view,
+    controls,
+    inputs_and_result,
     literal,
     palette,
+    show_before_and_after,
     show_error,
     show_notices,
     show_panel,
     show_prose,
 )
+from demo_edits import edit_controls, show_edits, word_picker
 from demo_inputs import (
     KEPT,
+    RULES,
+    THRESHOLDS,
     choose_number,
     current_example,
     example_picker,
@@ -25,19 +32,19 @@ from demo_inputs import (
     passage_and_question,
 )
 from demo_models import is_private, offered, read
+from demo_share import offer
+from demo_trials import show_test
+from demo_what_if import EDIT, Subject, choose_mode, prose_settings, show_caveat
 from mrc_core import InputError
 from mrc_core.attention import Heads, ranked_heads
 from mrc_core.figures.grids import clickable
-from mrc_core.figures.prose import prose
+from mrc_core.figures.prose import before_and_after, prose
 from mrc_core.figures.reading import ReadingViews
 from mrc_core.metrics import answer_scores
 from mrc_core.results import Prediction
 from mrc_core.selection import DEFAULT_THRESHOLD
 from mrc_core.trace import Field, Trace
 
-INPUTS = ("question", "passage")
-RULES = {"Threshold (Dyn)": "dyn", "Top k": "top", "Top k by TF-IDF": "tfidf"}
-THRESHOLDS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 1.0)
 state = st.session_state
 
 
@@ -105,7 +112,7 @@ def show_head_overview(views: ReadingViews) -> None:
 def remarks(trace: Trace[Prediction]) -> list[str]:
     """What the figures cannot show about this run."""
     found = []
-    if example := current_example("reading", INPUTS):
+    if example := current_example("reading"):
         golds = [example["answer"]] if example["answer"] else []
         if answer_scores(trace.prediction.text, golds)[1] < 0.5:
             right = f"the answer is “{golds[0]}”" if golds else "the passage does not say"
@@ -139,33 +146,57 @@ def show_assembled(trace: Trace[Prediction]) -> None:
         )
 
 
-def show_results(trace: Trace[Prediction], result_column: Any, bar: Any) -> None:
+def show_results(subject: Subject, mode: str | None, result_box: Any, bar: Any) -> None:
+    before = trace = subject.trace
+    testing = mode not in (None, EDIT)
+    titles = list(ReadingViews(before).all())
     with bar:
-        view = choose_view(ReadingViews(trace).all(), "view")
-        by_head = view in ("Passage to question", "Question to passage")
-        heads = choose_heads(trace["attention"]) if by_head else Heads()
-    views = ReadingViews(trace, palette(), heads, focus())
+        view = titles[0] if testing else choose_view(titles, "view")
+        by_head = view in ("Passage to question", "Question to passage") and not testing
+        heads = choose_heads(before["attention"]) if by_head else Heads()
+    edits = edit_controls(subject) if mode == EDIT else ()
+    if edits:
+        trace = read(
+            subject.name, subject.question, subject.others[0], subject.select, edits=edits
+        )[0]
+    # Both figures of a pair show the stretch around the unedited answer.
+    centre = before.prediction.answers[0].start if focus() is None else focus()
+    views = ReadingViews(before, palette(HALF_WIDTH) if edits else palette(), heads, centre)
     panel = views.all()[view]()
-    with result_column:
-        show_prose(prose(trace, panel))
-        st.caption(literal(" ".join(remarks(trace))))
+    after = replace(views, trace=trace).all().get(view) if edits else None
+    edited = after() if after else replace(views, trace=trace).pointers() if edits else panel
+    offer(trace, before if edits else None)
+    with result_box:
+        data = before_and_after(before, trace, edited) if edits else prose(trace, panel)
+        picking = (
+            word_picker(subject, rows_pay=view != "Passage to question") if mode == EDIT else None
+        )
+        show_prose(data | prose_settings(mode), picking)
+        if mode == EDIT:
+            show_edits(subject)
+        else:
+            st.caption(literal(" ".join(remarks(trace))))
         show_notices(trace.prediction.notices)
-    if view == "Heads":
+    if testing:
+        show_test(subject, mode)
+        return
+    if after:
+        show_before_and_after(panel, edited)
+    elif edits:
+        st.info("With these edits that part does not run, so there is nothing to draw.")
+    elif view == "Heads":
         show_head_overview(views)
     else:
         show_panel(panel)
     long_passage_overview(trace)
     show_assembled(trace)
-    st.caption(
-        "Attention shows where a model looked, which is not by itself why it answered. "
-        "To test a word's part, change it in the passage and watch the answer."
-    )
+    show_caveat(subject, mode)
 
 
-input_column, result_column = st.columns([5, 7], gap="large")
-with input_column.container(gap="xsmall"):
+input_box, result_box = inputs_and_result()
+with input_box:
     with st.container(horizontal=True, wrap=False):
-        example_picker("reading", INPUTS)
+        example_picker("reading")
         model = st.selectbox(
             "Model",
             offered("reading"),
@@ -176,8 +207,9 @@ with input_column.container(gap="xsmall"):
         )
     question, passage = passage_and_question()
 
-with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+with controls("bar", horizontal=True, vertical_alignment="center", wrap=False):
     view_row = st.container(horizontal=True, vertical_alignment="center")
+    mode = choose_mode("read")
     minimal = st.toggle(
         "Minimal context",
         key="minimal",
@@ -187,15 +219,15 @@ with st.container(horizontal=True, vertical_alignment="center", wrap=False):
 rule = None
 if minimal:
     selection_row = st.container(horizontal=True, vertical_alignment="center", gap="medium")
-    with selection_row:
+    with selection_row, controls("rule", horizontal=True, width="content", gap="medium"):
         rule = selection_rule()
 
-result_box = result_column.container(gap="xsmall")
+model = model or "bidaf"
 try:
     with result_box:
-        runs = {"Full": read(model or "bidaf", question, passage)}
+        runs = {"Full": read(model, question, passage)}
         if rule:
-            runs["Minimal"] = read(model or "bidaf", question, passage, rule)
+            runs["Minimal"] = read(model, question, passage, rule)
 except InputError as error:
     with result_box:
         show_error(error)
@@ -203,4 +235,10 @@ else:
     if rule:
         with selection_row:
             show_full_and_minimal(runs)
-    show_results(runs["Minimal" if rule else "Full"][0], result_box, view_row)
+    shown = runs["Minimal" if rule else "Full"][0]
+    show_results(
+        Subject("read", model, "reading", question, (passage,), shown, rule),
+        mode,
+        result_box,
+        view_row,
+    )

@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from mrc_core.analysis.records import Columns, Record, read_list, read_records
@@ -16,7 +16,10 @@ from mrc_core.text import (
     check_pair_input,
     check_reading_input,
     check_text,
+    mended,
+    occurrences,
 )
+from mrc_core.work import paced
 
 Example = TypeVar("Example")
 Report = Callable[[str], None]
@@ -24,10 +27,11 @@ Report = Callable[[str], None]
 READING = Columns(
     required={"context": ("passage", "paragraph"), "question": ("query",)},
     optional={
-        "answer": ("answers", "answer_text", "gold", "gold_answer"),
+        "answer": ("answers", "answer_text", "gold", "gold_answer", "gold_answers"),
         "answer_start": ("start",),
         "id": ("qid", "question_id"),
         "title": (),
+        "is_impossible": ("unanswerable",),
     },
 )
 PAIRS = Columns(
@@ -38,15 +42,20 @@ PAIRS = Columns(
     },
     optional={},
 )
+UNLABELLED_PAIRS = Columns(
+    {name: PAIRS.required[name] for name in ("text_a", "text_b")},
+    {"label": PAIRS.required["label"]},
+)
 CORPUS = Columns(
     required={"domain": ("category", "topic", "title"), "text": ("document", "question")},
     optional={},
 )
 # A list of texts is in the first of these that a table has.
 TEXTS = [
-    Columns({name: PAIRS.required[name] for name in ("text_a", "text_b")}, {}),
+    Columns(UNLABELLED_PAIRS.required, {}),
     *(Columns({name: (f"{name}s",)}, {}) for name in ("candidate", "question", "text")),
 ]
+UNLABELLED = -1
 _LABELS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
@@ -67,6 +76,7 @@ class Dataset(Generic[Example]):
 class Gold:
     text: str
     start: int | None  # None if the text is not in the passage
+    guessed: bool = field(default=False, compare=False)  # the file gave no offset
 
 
 @dataclass(frozen=True)
@@ -79,11 +89,20 @@ class Question:
     context: str
     golds: tuple[Gold, ...] | None
     title: str = ""
+    extras: dict[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def gold_ranges(self) -> list[tuple[int, int]]:
         located = [(gold.start, gold.text) for gold in self.golds or ()]
         return [(start, start + len(text)) for start, text in located if start is not None]
+
+    @property
+    def gold_places(self) -> list[tuple[int, int]]:
+        """`gold_ranges`, and each other occurrence of an answer whose offset was not given."""
+        guessed = [g.text for g in self.golds or () if g.guessed and self.context.count(g.text) > 1]
+        return self.gold_ranges + [
+            own for text in guessed for own in occurrences(text, self.context)
+        ]
 
 
 @dataclass(frozen=True)
@@ -91,7 +110,8 @@ class Pair:
     row: int
     text_a: str
     text_b: str
-    label: int
+    label: int  # UNLABELLED where the file gives none
+    extras: dict[str, str] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -112,14 +132,17 @@ def checked_examples(
     build: Callable[[int, Mapping[str, Any], Report], Example],
 ) -> Dataset[Example]:
     examples, problems = [], []
-    for record in records:
+    for record in paced(records):
         messages = [record.fault] if record.fault else []
         try:
             if not record.fault:
-                examples.append(build(record.row, record.values, messages.append))
+                example: Any = build(record.row, record.values, messages.append)
+                if record.extras and hasattr(example, "extras"):
+                    example = replace(example, extras=record.extras)
+                examples.append(example)
         except InputError as error:
             messages.append(str(error))
-        problems += [Problem(record.row, message) for message in dict.fromkeys(messages)]
+        problems += [Problem(record.row, mended(message)) for message in dict.fromkeys(messages)]
     if not examples:
         raise InputError(f"{path} has no usable row. Row {problems[0].row}: {problems[0].message}")
     return Dataset(examples, problems, len(records) - len(examples))
@@ -143,7 +166,7 @@ def _gold(text: str, given: Any, context: str, report: Report) -> Gold:
     """Check an answer against its passage, and move a wrong offset to the nearest match."""
     digits = re.fullmatch(r"(\d{1,9})(\.0+)?", str(given).strip())
     start = int(digits[1]) + len(text) - len(text.lstrip()) if digits else None
-    text = text.strip()
+    text = mended(text.strip())
     if start is not None and context.startswith(text, start):
         return Gold(text, start)
     places = [match.start() for match in re.finditer(re.escape(text), context)]
@@ -153,7 +176,7 @@ def _gold(text: str, given: Any, context: str, report: Report) -> Gold:
     nearest = min(places, key=lambda place: abs(place - (start or 0)))
     if start is not None:
         report(f"The gold answer {text!r} is not at {start}; moved to {nearest}.")
-    return Gold(text, nearest)
+    return Gold(text, nearest, guessed=start is None)
 
 
 def _golds(values: Mapping[str, Any], context: str, report: Report) -> tuple[Gold, ...] | None:
@@ -161,7 +184,8 @@ def _golds(values: Mapping[str, Any], context: str, report: Report) -> tuple[Gol
     starts = values.get("answer_start")
     if isinstance(answers, dict):  # Hugging Face: parallel lists
         answers, starts = answers.get("text"), answers.get("answer_start")
-    if answers == []:
+    impossible = str(values.get("is_impossible")).strip().lower()
+    if answers == [] or _LABELS.get(impossible, impossible) == "1":
         return ()
     starts = starts if isinstance(starts, list) else [starts]
     golds = []
@@ -177,33 +201,42 @@ def _golds(values: Mapping[str, Any], context: str, report: Report) -> tuple[Gol
     return tuple(golds) or None
 
 
-def load_questions(path: Source) -> Dataset[Question]:
-    """Passages and questions, with gold answers if the file has them."""
+def load_questions(path: Source, columns: Mapping[str, str] | None = None) -> Dataset[Question]:
+    """Passages and questions, with gold answers if the file has them.
+
+    `columns` says which of the file's columns is which, where their names do not.
+    """
     first_rows: dict[str, int] = {}
 
     def build(row: int, values: Mapping[str, Any], report: Report) -> Question:
         context = as_text(values.get("context"), "passage")
         question = as_text(values.get("question"), "question")
         check_reading_input(question, context)
-        key = as_text(values.get("id"), "id").strip() or str(len(first_rows) + 1)
+        key = mended(as_text(values.get("id"), "id")).strip() or str(len(first_rows) + 1)
         if key in first_rows:
             report(f"The id {key!r} was already used in row {first_rows[key]}.")
         first_rows.setdefault(key, row)
-        title = str(values.get("title") or "")
+        title = mended(str(values.get("title") or ""))
         return Question(row, key, question, context, _golds(values, context, report), title)
 
-    return load_examples(path, READING, build)
+    return load_examples(path, READING.choosing(columns), build)
 
 
-def load_pairs(path: Source) -> Dataset[Pair]:
-    """Pairs of texts, labelled 1 where they mean the same."""
+def load_pairs(
+    path: Source, columns: Mapping[str, str] | None = None, labelled: bool = True
+) -> Dataset[Pair]:
+    """Pairs of texts, labelled 1 where they mean the same. Unless `labelled`, labels may lack."""
 
     def build(row: int, values: Mapping[str, Any], report: Report) -> Pair:
         text_a, text_b = (as_text(values.get(name), name) for name in ("text_a", "text_b"))
         check_pair_input(text_a, text_b)
-        return Pair(row, text_a, text_b, as_label(values.get("label")))
+        if labelled or as_text(values.get("label"), "label").strip():
+            return Pair(row, text_a, text_b, as_label(values.get("label")))
+        if "label" in values:
+            report("The label is empty, so the row is not scored.")
+        return Pair(row, text_a, text_b, UNLABELLED)
 
-    return load_examples(path, PAIRS, build)
+    return load_examples(path, (PAIRS if labelled else UNLABELLED_PAIRS).choosing(columns), build)
 
 
 def load_corpus(path: Source) -> Dataset[Document]:
@@ -236,7 +269,7 @@ def load_predictions(path: Source) -> dict[str, str]:
     answers = parse_json(read_text(path), str(path))
     if not isinstance(answers, dict) or any(isinstance(a, list | dict) for a in answers.values()):
         raise InputError(f'{path} must be one JSON object of the form {{"question id": "answer"}}.')
-    return {key: as_text(answer, "answer") for key, answer in answers.items()}
+    return {key: mended(as_text(answer, "answer")) for key, answer in answers.items()}
 
 
 def seeded_sample(items: Sequence[Example], count: int | None) -> list[Example]:

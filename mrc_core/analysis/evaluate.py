@@ -1,40 +1,33 @@
 """Scoring a model, or another system's predictions, on a data file."""
 
 import os
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import cached_property
+from typing import Any
 
-import numpy as np
+import pandas as pd
 from tqdm import tqdm
 
+from mrc_core import summary
+from mrc_core.analysis.changes import check_changes
 from mrc_core.analysis.datasets import (
+    Dataset,
     Pair,
     Problem,
     Question,
-    load_pairs,
     load_predictions,
-    load_questions,
     seeded_sample,
 )
 from mrc_core.analysis.lists import CandidateList, load_lists
+from mrc_core.analysis.records import MissingColumns
+from mrc_core.analysis.rows import Scorer, by_character, prediction_rows
+from mrc_core.analysis.tasks import load_for
+from mrc_core.columns import NO_PREDICTION, Row
 from mrc_core.errors import InputError
-from mrc_core.metrics import answer_scores, needs_character_f1, ranking_scores
-from mrc_core.readers.base import Reader, chunks
+from mrc_core.files import FileOrUpload, Source, as_source
 from mrc_core.readers.catalog import load
-from mrc_core.results import Prediction
-from mrc_core.sentences import overlaps
 
-if TYPE_CHECKING:
-    from mrc_core.readers.matcher import Matcher
-    from mrc_core.readers.ranker import Ranker
-    from mrc_core.readers.selecting import Selector
-
-Row = dict[str, Any]
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 FilePath = str | os.PathLike[str]
 
 
@@ -49,216 +42,124 @@ class Evaluation:
     notices: list[str] = field(default_factory=list)
     sentences_kept: float | None = None  # the mean for a question, where sentences are selected
 
+    @classmethod
+    def of(cls, results: Iterable[Row]) -> "Evaluation":
+        results = list(results)
+        rows = [row for row in results if "refused" not in row]
+        table = pd.DataFrame(rows)
+        kept = float(table["sentences_kept"].mean()) if "sentences_kept" in table else None
+        skipped = len(results) - len(rows)
+        notices = summary.notices(table)
+        return cls(rows, summary.metrics(table), run_problems(results), skipped, notices, kept)
 
-def _percent(rows: Sequence[Row], *names: str, prefix: str = "") -> dict[str, float]:
-    columns = {name: [row[name] for row in rows if row.get(name) is not None] for name in names}
-    return {prefix + name: 100 * float(np.mean(own)) for name, own in columns.items() if own}
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.rows)
 
-
-def _progress(items: Iterable[Item], total: int, shown: bool) -> Iterable[Item]:
-    return tqdm(items, total=total, unit="row", disable=not shown, mininterval=1, leave=False)
-
-
-def _isolated(
-    run: Callable[[Sequence[Item]], Sequence[Result]], items: Sequence[Item]
-) -> Iterator[Result | InputError]:
-    """Run in batches. An item that the model refuses gives its error and spares the others."""
-    for chunk in chunks(items, 256):
-        try:
-            yield from run(chunk)
-        except InputError as error:
-            alone = (result for item in chunk for result in _isolated(run, [item]))
-            yield from alone if len(chunk) > 1 else [error]
+    @cached_property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """Each metric's 95% bootstrap interval."""
+        return summary.intervals(self.table)
 
 
-def _answer_rows(questions: Sequence[Question], answers: Sequence[str | None]) -> Evaluation:
-    """Score each answer. A missing one (None) scores zero, as in the official scripts."""
-    by_character = needs_character_f1(
-        [gold.text for item in questions for gold in item.golds or ()]
-    )
-    rows = []
-    for item, answer in zip(questions, answers, strict=True):
-        golds = [gold.text for gold in item.golds or ()]
-        exact, f1 = (0.0, 0.0) if answer is None else answer_scores(answer, golds, by_character)
-        rows.append({
-            "row": item.row,
-            "id": item.id,
-            "question": item.question,
-            "gold": " | ".join(dict.fromkeys(golds)),
-            "prediction": answer or "",
-            "exact_match": None if item.golds is None else exact,
-            "f1": None if item.golds is None else f1,
-        })  # fmt: skip
-    metrics = _percent(rows, "exact_match", "f1")
-    if any(item.golds == () for item in questions):
-        for prefix, wanted in (("answerable_", True), ("unanswerable_", False)):
-            own = [r for r, item in zip(rows, questions, strict=True) if bool(item.golds) == wanted]
-            metrics |= _percent(own, "exact_match", "f1", prefix=prefix)
-    metrics |= _percent(_worst_variants(rows), "exact_match", "f1", prefix="worst_variant_")
-    notices = ["F1 is character F1, since the answers are written without spaces."] * by_character
-    if not metrics:
-        notices.append("The file has no gold answers, so nothing is scored. Use --out for answers.")
-    return Evaluation(rows, metrics, notices=notices)
+def run_problems(results: Iterable[Row]) -> list[Problem]:
+    """The rows that the model refused, or that a predictions file leaves out."""
+    return [
+        Problem(row["row"], row.get("refused") or f"No prediction for id {row['id']!r}; scored 0.")
+        for row in results
+        if row.get("refused") or row.get("cause") == NO_PREDICTION
+    ]
 
 
-def _worst_variants(rows: Sequence[Row]) -> list[Row]:
-    """AddSent's published score takes each question's worst variant. Other files have none."""
-    variants = defaultdict(list)
-    for row in rows:
-        if row["f1"] is not None:
-            variants[row["id"].partition("-high-conf")[0]].append(row)
-    if not any("-high-conf" in row["id"] for row in rows):
-        return []
-    return [min(own, key=lambda row: row["f1"]) for own in variants.values()]
+def _scored(scorer: Scorer, examples: Sequence[Any], progress: bool) -> Evaluation:
+    shown = {"disable": not progress, "mininterval": 1, "leave": False}
+    return Evaluation.of(tqdm(scorer.rows(examples), total=len(examples), unit="row", **shown))
 
 
 def score_predictions(answers: Mapping[str, str], questions: Sequence[Question]) -> Evaluation:
-    missing = [item for item in questions if item.id not in answers]
-    if len(missing) == len(questions):
-        raise InputError("None of the file's question ids is in the predictions file.")
-    scored = _answer_rows(questions, [answers.get(item.id) for item in questions])
-    problems = [
-        Problem(item.row, f"No prediction for id {item.id!r}; scored 0.") for item in missing
-    ]
-    return replace(scored, problems=problems)
+    return Evaluation.of(prediction_rows(answers, questions))
 
 
 def score_reader(
-    reader: Reader, questions: Sequence[Question], oracle: bool = False, progress: bool = False
+    reader: Any, questions: Sequence[Question], oracle: bool = False, progress: bool = False
 ) -> Evaluation:
     """With `oracle`, the reader is given only the sentence that holds the first gold answer."""
-    from mrc_core.readers.selecting import oracle_query
-
-    def run(items: Sequence[Question]) -> list[Prediction]:
-        queries = reader.queries([(item.question, item.context) for item in items])
-        if oracle:
-            golds = [next(iter(item.gold_ranges), None) for item in items]
-            queries = [oracle_query(*both) for both in zip(queries, golds, strict=True)]
-        return reader.answer(queries)
-
-    results = list(
-        zip(questions, _progress(_isolated(run, questions), len(questions), progress), strict=True)
-    )
-    problems = [Problem(item.row, str(r)) for item, r in results if isinstance(r, InputError)]
-    done = [(item, r) for item, r in results if isinstance(r, Prediction)]
-    scored = _answer_rows([item for item, _ in done], [found.text for _, found in done])
-    for row, (_, found) in zip(scored.rows, done, strict=True):
-        best = found.answers[0]
-        span = {"start": best.start, "end": best.end, "score": best.score}
-        row |= (
-            {"start": None, "end": None, "score": found.no_answer_score} if found.abstains else span
-        )
-    kept = [sum(s.kept for s in found.sentences) for _, found in done if found.sentences]
-    return replace(
-        scored,
-        problems=problems,
-        skipped=len(problems),
-        notices=[*scored.notices, *_distinct_notices(found.notices for _, found in done)],
-        sentences_kept=float(np.mean(kept)) if kept else None,
-    )
-
-
-def _distinct_notices(notices: Iterable[Sequence[str]]) -> list[str]:
-    counts: dict[str, int] = defaultdict(int)
-    for notice in (notice for own in notices for notice in own):
-        counts[notice] += 1
-    commonest = sorted(counts.items(), key=lambda item: -item[1])[:5]
-    return [f"In {count:,} of the rows: {notice}" for notice, count in commonest]
+    return _scored(Scorer(reader, by_character(questions), oracle), questions, progress)
 
 
 def score_selector(
-    selector: "Selector", questions: Sequence[Question], progress: bool = False
+    selector: Any, questions: Sequence[Question], progress: bool = False
 ) -> Evaluation:
-    """A sentence is right if any gold answer lies in it."""
-    results = selector.predict_many((item.question, item.context) for item in questions)
-    rows, notices = [], []
-    for item, found in zip(questions, _progress(results, len(questions), progress), strict=True):
-        right = [
-            any(overlaps((s.start, s.end), g) for g in item.gold_ranges) for s in found.sentences
-        ]
-        scores = ranking_scores([sentence.score for sentence in found.sentences], right)
-        row: Row = {
-            "row": item.row,
-            "id": item.id,
-            "question": item.question,
-            "sentence": found.text,
-        }
-        rows.append(row | {"top1": scores["p_at_1"], "map": scores["map"]})
-        notices.append(found.notices)
-    return Evaluation(rows, _percent(rows, "top1", "map"), notices=_distinct_notices(notices))
+    return _scored(Scorer(selector), questions, progress)
 
 
-def score_matcher(matcher: "Matcher", pairs: Sequence[Pair], progress: bool = False) -> Evaluation:
-    verdicts = matcher.predict_many((pair.text_a, pair.text_b) for pair in pairs)
-    rows, notices = [], []
-    for pair, verdict in zip(pairs, _progress(verdicts, len(pairs), progress), strict=True):
-        rows.append(
-            {**vars(pair), "score": verdict.score, "accuracy": float(verdict.match == pair.label)}
-        )
-        notices.append([notice for notice in verdict.notices if "has no keyword" not in notice])
-    return Evaluation(rows, _percent(rows, "accuracy"), notices=_distinct_notices(notices))
+def score_matcher(matcher: Any, pairs: Sequence[Pair], progress: bool = False) -> Evaluation:
+    return _scored(Scorer(matcher), pairs, progress)
 
 
-def score_ranker(
-    ranker: "Ranker", lists: Sequence[CandidateList], progress: bool = False
-) -> Evaluation:
-    """Over the questions that have a right candidate. Ties count against it, so order is moot."""
-    rows, notices = [], []
-    for own in _progress(lists, len(lists), progress):
-        ranked = ranker.rank(own.question, [*own.wrong, *own.right])
-        row: Row = {
-            "row": own.row,
-            "id": own.id,
-            "question": own.question,
-            "best": ranked.ranking[0].text,
-        }
-        scores = [candidate.score for candidate in ranked.ranking]
-        right = [candidate.index >= len(own.wrong) for candidate in ranked.ranking]
-        rows.append(row | ranking_scores(scores, right))
-        notices.append(ranked.notices)
-    return Evaluation(
-        rows, _percent(rows, "map", "mrr", "p_at_1"), notices=_distinct_notices(notices)
-    )
+def score_ranker(ranker: Any, lists: Sequence[CandidateList], progress: bool = False) -> Evaluation:
+    """Over the questions that have a right candidate."""
+    return _scored(Scorer(ranker), lists, progress)
+
+
+def _sample(
+    task: str, file: Source, columns: Mapping[str, str] | None, limit: int | None
+) -> Dataset[Any]:
+    try:
+        data = load_for(task, file, columns)
+    except MissingColumns:
+        if task != "ranking" or columns:
+            raise
+        return load_lists(file, limit)  # a ranker can also be given a reading file
+    return replace(data, examples=seeded_sample(data.examples, limit))
 
 
 def evaluate(
-    file: FilePath,
+    file: FileOrUpload,
     model: FilePath | None = None,
     *,
-    predictions: FilePath | None = None,
+    predictions: FileOrUpload | None = None,
     select: str | None = None,
     selector: FilePath = "selector",
     limit: int | None = None,
     progress: bool = False,
+    columns: Mapping[str, str] | None = None,
+    changes: Sequence[str] = (),
 ) -> Evaluation:
-    """What `mrc evaluate` does. `limit` takes a seeded sample; the model decides the task."""
+    """What `mrc evaluate` does. `limit` takes a seeded sample; the model decides the task.
+
+    `columns` maps our column names to the file's. `changes` are applied to every row: edits such
+    as "off:c2q", or "break:typos", or "remove:most".
+    """
     if (model is None) == (predictions is None):
         raise InputError("Give either a model or a predictions file.")
     if limit is not None and limit < 1:
         raise InputError(f"The limit must be 1 or more, not {limit}.")
-    oracle = select == "oracle"
-    if model is None:
-        if select:
-            raise InputError("Sentence selection needs a model, not a predictions file.")
-    else:
-        task, rule = ("reading", None) if oracle else (None, select)
-        loaded = load(model, task=task, select=rule, selector=selector)
-
-    if model is not None and loaded.task == "matching":
-        pairs = load_pairs(Path(file))
-        scored = score_matcher(loaded, seeded_sample(pairs.examples, limit), progress)
-        return replace(scored, problems=pairs.problems, skipped=pairs.skipped)
-    if model is not None and loaded.task == "ranking":
-        lists = load_lists(Path(file), limit)
-        scored = score_ranker(loaded, lists.examples, progress)
-        return replace(scored, problems=lists.problems, skipped=lists.skipped)
-    data = load_questions(Path(file))
-    questions = seeded_sample(data.examples, limit)
+    changes = [changes] if isinstance(changes, str) else [str(change) for change in changes]
     if predictions is not None:
-        scored = score_predictions(load_predictions(Path(predictions)), questions)
-    elif loaded.task == "selection":
-        scored = score_selector(loaded, questions, progress)
+        if select or changes:
+            raise InputError("Selection and changes need a model, not a predictions file.")
+        data = _sample("reading", as_source(file), columns, limit)
+        scored = score_predictions(load_predictions(as_source(predictions)), data.examples)
     else:
-        scored = score_reader(loaded, questions, oracle, progress)
+        oracle = select == "oracle"
+        task, rule = ("reading", None) if oracle else (None, select)
+        loaded = load(model or "", task=task, select=rule, selector=selector)
+        check_changes(loaded, changes)
+        data = _sample(loaded.task, as_source(file), columns, limit)
+        scorer = Scorer(loaded, by_character(data.examples), oracle, changes)
+        scored = _scored(scorer, data.examples, progress)
     problems = sorted([*data.problems, *scored.problems], key=lambda problem: problem.row)
     return replace(scored, problems=problems, skipped=data.skipped + scored.skipped)
+
+
+def analyse(file: FileOrUpload, model: FilePath | None = None, **settings: Any) -> pd.DataFrame:
+    """`evaluate` as a table: one row for each example, with its scores, cause and slices.
+
+    `.attrs` holds `metrics`, `intervals`, `problems`, `skipped` and `notices`.
+    """
+    result = evaluate(file, model, **settings)
+    names = ("metrics", "intervals", "problems", "skipped", "notices")
+    table = result.table.copy()
+    table.attrs = {name: getattr(result, name) for name in names}
+    return table

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from mrc_core.analysis.datasets import (
@@ -18,7 +18,7 @@ from mrc_core.analysis.datasets import (
 from mrc_core.analysis.records import Columns, MissingColumns
 from mrc_core.files import Source
 from mrc_core.sentences import overlaps, sentence_extents
-from mrc_core.text import MAX_QUESTION_CHARACTERS, check_text, tokenize
+from mrc_core.text import MAX_QUESTION_CHARACTERS, check_text, mended, tokenize
 
 RANKING = Columns(
     required={
@@ -27,6 +27,11 @@ RANKING = Columns(
         "label": (),
     },
     optional={"question_id": ("qid", "questionid")},
+)
+# Beside no label, "answer" is far likelier a gold answer whose passage column was not recognised.
+UNLABELLED_RANKING = Columns(
+    required={"question": RANKING.required["question"], "candidate": ("sentence", "second_half")},
+    optional={"label": (), **RANKING.optional},
 )
 RETRIEVED = 10  # wrong candidates kept for a question of a reading file
 
@@ -38,6 +43,55 @@ class CandidateList:
     question: str
     right: tuple[str, ...]
     wrong: tuple[str, ...]
+    extras: dict[str, str] = field(default_factory=dict, compare=False)
+
+    @property
+    def candidates(self) -> tuple[str, ...]:
+        return (*self.wrong, *self.right)
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    row: int
+    key: str
+    question: str
+    text: str
+    label: int
+    extras: dict[str, str] = field(default_factory=dict)
+
+
+def load_ranking_file(
+    path: Source, columns: Mapping[str, str] | None = None, labelled: bool = True
+) -> Dataset[CandidateList]:
+    """A ranking file's rows by question. Without labels, no candidate counts as right."""
+
+    def build(row: int, values: Mapping[str, Any], report: Report) -> _Candidate:
+        question, candidate = (
+            as_text(values.get(name), name) for name in ("question", "candidate")
+        )
+        check_text(question, "question", MAX_QUESTION_CHARACTERS)
+        check_text(candidate, "candidate", MAX_QUESTION_CHARACTERS)
+        key = mended(as_text(values.get("question_id"), "question_id")).strip()
+        label = as_label(values.get("label")) if labelled or "label" in values else 0
+        return _Candidate(row, key, question, candidate, label)
+
+    layout = RANKING if labelled else UNLABELLED_RANKING
+    data = load_examples(path, layout.choosing(columns), build)
+    grouped = defaultdict(list)
+    for own in data.examples:
+        grouped[own.key, own.question].append(own)
+    lists = [
+        CandidateList(
+            rows[0].row,
+            key,
+            question,
+            right=tuple(own.text for own in rows if own.label),
+            wrong=tuple(own.text for own in rows if not own.label),
+            extras=rows[0].extras,
+        )
+        for (key, question), rows in grouped.items()
+    ]
+    return Dataset(lists, data.problems, data.skipped)
 
 
 def load_lists(path: Source, limit: int | None = None) -> Dataset[CandidateList]:
@@ -45,34 +99,15 @@ def load_lists(path: Source, limit: int | None = None) -> Dataset[CandidateList]
 
     `limit` takes a seeded sample of the questions.
     """
-
-    def build(
-        row: int, values: Mapping[str, Any], report: Report
-    ) -> tuple[int, str, str, str, int]:
-        question, candidate = (
-            as_text(values.get(name), name) for name in ("question", "candidate")
-        )
-        check_text(question, "question", MAX_QUESTION_CHARACTERS)
-        check_text(candidate, "candidate", MAX_QUESTION_CHARACTERS)
-        key = as_text(values.get("question_id"), "question_id").strip()
-        return row, key, question, candidate, as_label(values.get("label"))
-
     try:
-        data = load_examples(path, RANKING, build)
+        data = load_ranking_file(path)
     except MissingColumns as not_ranking:
         try:
             reading = load_questions(path)
         except MissingColumns:
             raise not_ranking from None
         return Dataset(retrieved_lists(reading.examples, limit), reading.problems, reading.skipped)
-    grouped: dict[tuple[str, str], tuple[int, list[list[str]]]] = {}
-    for row, key, question, candidate, label in data.examples:
-        grouped.setdefault((key, question), (row, [[], []]))[1][label].append(candidate)
-    lists = [
-        CandidateList(row, key, question, tuple(right), tuple(wrong))
-        for (key, question), (row, (wrong, right)) in grouped.items()
-    ]
-    return Dataset(seeded_sample(lists, limit), data.problems, data.skipped)
+    return Dataset(seeded_sample(data.examples, limit), data.problems, data.skipped)
 
 
 def retrieved_lists(questions: Sequence[Question], limit: int | None) -> list[CandidateList]:

@@ -6,9 +6,10 @@ import json
 import re
 import warnings
 import zipfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, time
 from itertools import islice
 from typing import Any
@@ -23,14 +24,23 @@ from mrc_core.files import (
     read_bytes,
     unpacked,
 )
-from mrc_core.text import has_text, split_lines
+from mrc_core.text import has_text, mended, split_lines
+from mrc_core.work import paced
 
 MAX_ROWS = 200_000
 _JSON_NAME = re.compile(r"\.jsonl?(\.gz)?$", re.IGNORECASE)
 _HEADER_WITHIN = 20  # rows of title and notes that may stand above a table's header
 
 
-class MissingColumns(InputError):
+class UnclearColumns(InputError):
+    """It takes the user to say which of the file's columns, `header`, is which."""
+
+    def __init__(self, message: str, header: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.header = [mended(cell) for cell in header if cell.strip()]
+
+
+class MissingColumns(UnclearColumns):
     """The file is a table, but not of the kind that was asked for."""
 
 
@@ -40,25 +50,72 @@ class Columns:
 
     required: Mapping[str, Sequence[str]]
     optional: Mapping[str, Sequence[str]]
+    chosen: Mapping[str, str] = field(default_factory=dict)  # the user's word; "" is "none"
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.required, *self.optional]
+
+    def choosing(self, chosen: Mapping[str, str] | None) -> "Columns":
+        for column in chosen or ():
+            if column not in self.names:
+                raise InputError(f"There is no {column!r} here. Use {', '.join(self.names)}.")
+        return Columns(self.required, self.optional, chosen or {})
+
+    def guess(self, column: str, header: Sequence[str]) -> str | None:
+        """The first of the file's names that could stand for a column."""
+        names = (column, *{**self.required, **self.optional}[column])
+        return next((cell for name in names for cell in header if _key(cell) == name), None)
 
     def match(self, header: Iterable[str], name: str) -> dict[str, str]:
         """Which of the file's names stands for each column. A column's own name wins."""
-        keys = [(re.sub(r"[\W_]+", "_", cell.lower()).strip("_"), cell) for cell in header]
+        header = list(header)
+        spoken_for = set(self.chosen.values())
+        keys = [(_key(cell), cell) for cell in header if cell not in spoken_for]
         found = {}
         for column, aliases in {**self.required, **self.optional}.items():
             cells = [cell for key, cell in keys if key == column]
             cells = cells or [cell for key, cell in keys if key in aliases]
+            if (wanted := self.chosen.get(column)) is not None:
+                cells = [wanted] if wanted in header else [c for k, c in keys if k == _key(wanted)]
+                cells = cells if wanted else []
             if len(cells) > 1:
-                raise InputError(
+                raise UnclearColumns(
                     f"{name}: the columns {' and '.join(map(repr, cells))} could each be "
-                    f"'{column}'. Keep that name for one of them."
+                    f"'{column}'. Say which one it is.",
+                    header,
                 )
             if cells:
                 found[column] = cells[0]
         return found
 
     def missing(self, found: Mapping[str, str]) -> list[str]:
-        return [column for column in self.required if column not in found]
+        needed = dict.fromkeys([*self.required, *(c for c, own in self.chosen.items() if own)])
+        return [self.chosen.get(column) or column for column in needed if column not in found]
+
+
+def _key(cell: str) -> str:
+    return re.sub(r"[\W_]+", "_", re.sub(r" \(\d+\)$", "", cell).lower()).strip("_")
+
+
+def _distinct(header: Sequence[str]) -> list[str]:
+    """A name that repeats gets a number, so that either column can be chosen."""
+    seen: Counter[str] = Counter()
+    names = []
+    for cell in header:
+        seen[cell] += 1
+        names.append(f"{cell} ({seen[cell]})" if seen[cell] > 1 and cell.strip() else cell)
+    return names
+
+
+def _record(row: int, item: Mapping[str, Any], found: Mapping[str, str]) -> "Record":
+    used = found.values()
+    extras = {
+        mended(key.strip()): "" if value is None else mended(str(value))
+        for key, value in item.items()
+        if key not in used and key.strip() and not isinstance(value, list | dict)
+    }
+    return Record(row, {column: item.get(key, "") for column, key in found.items()}, "", extras)
 
 
 @dataclass(frozen=True)
@@ -68,6 +125,7 @@ class Record:
     row: int
     values: Mapping[str, Any]
     fault: str = ""  # why the row could not be read
+    extras: Mapping[str, str] = field(default_factory=dict)  # the user's own further columns
 
 
 def read_records(path: Source, columns: Columns) -> list[Record]:
@@ -106,7 +164,7 @@ def read_list(path: Source, layouts: Sequence[Columns]) -> list[Record]:
 
 
 def _bounded(rows: Iterable[Record], name: str) -> list[Record]:
-    records = list(islice(rows, MAX_ROWS + 1))
+    records = list(paced(islice(rows, MAX_ROWS + 1)))
     if len(records) > MAX_ROWS:
         raise InputError(f"{name} has more than {MAX_ROWS:,} rows. Split it.")
     if not records:
@@ -114,10 +172,13 @@ def _bounded(rows: Iterable[Record], name: str) -> list[Record]:
     return records
 
 
-def _no_such_columns(name: str, columns: Columns, missing: Sequence[str]) -> MissingColumns:
+def _no_such_columns(
+    name: str, columns: Columns, missing: Sequence[str], header: Sequence[str]
+) -> MissingColumns:
     return MissingColumns(
         f"{name} has no column {', '.join(map(repr, missing))}. "
-        f"This task needs {', '.join(columns.required)}."
+        f"This task needs {', '.join(columns.required)}.",
+        header,
     )
 
 
@@ -166,34 +227,38 @@ def _named(objects: Iterable[tuple[int, Any]], name: str, columns: Columns) -> I
             continue
         if (keys := tuple(item)) not in matches:
             matches[keys] = columns.match(keys, name)
-        yield Record(row, {column: item[key] for column, key in matches[keys].items()})
+        yield _record(row, item, matches[keys])
     if missing := min(map(columns.missing, matches.values()), key=len, default=[]):
-        raise _no_such_columns(name, columns, missing)
+        raise _no_such_columns(name, columns, missing, max(matches, key=len))
 
 
 def _find_header(
     tables: Iterable[Iterator[tuple[int, list[str]]]], name: str, columns: Columns
 ) -> Iterator[Record]:
     """Records of the first table that has the required columns near its top."""
-    nearest = list(columns.required)
+    nearest = columns.missing({})
+    # To ask with: the row that has most of the columns, or else the first of the fullest.
+    likeliest: tuple[tuple[int, int], list[str]] = ((-1, 0), [])
     for rows in tables:
-        for _, header in islice(rows, _HEADER_WITHIN):
+        for _, written in islice(rows, _HEADER_WITHIN):
+            header = _distinct(written)
             found = columns.match(header, name)
             if missing := columns.missing(found):
                 nearest = min(nearest, missing, key=len)
+                short = sum(0 < len(cell.strip()) <= 60 for cell in header)
+                likeliest = max(likeliest, ((len(found), short), header), key=lambda own: own[0])
                 continue
             for row, cells in rows:
-                if cells == header or not any(cell.strip() for cell in cells):
+                if cells == written or not any(cell.strip() for cell in cells):
                     continue
                 if any(cell.strip() for cell in cells[len(header) :]):
                     yield Record(
                         row, {}, "The row has more cells than the header. Check its quotes."
                     )
                     continue
-                named = dict(zip(header, cells, strict=False))
-                yield Record(row, {column: named.get(key, "") for column, key in found.items()})
+                yield _record(row, dict(zip(header, cells, strict=False)), found)
             return
-    raise _no_such_columns(name, columns, nearest)
+    raise _no_such_columns(name, columns, nearest, likeliest[1])
 
 
 def _delimited_records(text: str, name: str, columns: Columns) -> Iterator[Record]:

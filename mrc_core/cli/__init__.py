@@ -14,7 +14,18 @@ from typing import NoReturn
 from mrc_core import __version__
 from mrc_core.errors import InputError
 
-COMMANDS = ("demo", "models", "ask", "match", "rank", "evaluate", "keywords", "negatives", "train")
+COMMANDS = (
+    "demo",
+    "models",
+    "ask",
+    "match",
+    "rank",
+    "evaluate",
+    "analyses",
+    "keywords",
+    "negatives",
+    "train",
+)
 
 
 class _Parser(ArgumentParser):

@@ -11,7 +11,7 @@ from typing import Any
 from mrc_core.cli.arguments import port
 from mrc_core.errors import InputError
 from mrc_core.paths import bundled
-from mrc_core.serving import MODELS_VARIABLE, is_loopback
+from mrc_core.serving import MODELS_VARIABLE, SHARED_VARIABLE, is_loopback
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,6 +23,11 @@ def configure(parser: ArgumentParser) -> None:
         default=[],
         metavar="M",
         help="also offer this model; repeat for more. Beyond loopback, visitors can add no others",
+    )
+    parser.add_argument(
+        "--shared",
+        action="store_true",
+        help="treat every visitor as a guest, as --host beyond loopback does; use behind a proxy",
     )
 
 
@@ -51,6 +56,9 @@ def run(args: Namespace) -> Any:
             socket.gethostname() if args.host in ("0.0.0.0", "::") else args.host,
         ]
     environment = {**os.environ, MODELS_VARIABLE: "\n".join(args.model)}
+    environment |= {SHARED_VARIABLE: "1"} if args.shared else {}
+    # glibc gives each busy thread a heap of its own, and a class of visitors has many threads.
+    environment.setdefault("MALLOC_ARENA_MAX", "2")
     if os.name == "posix":  # become the server, so that a signal to this process reaches it
         os.execve(sys.executable, command, environment)
     sys.exit(subprocess.call(command, env=environment))

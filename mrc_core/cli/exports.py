@@ -24,11 +24,12 @@ def predict_and_export(args: Namespace, model: Any, *texts: str, **settings: Any
     if not args.trace and not args.html:
         return model.predict(*texts, **settings)
     trace = model.trace(*texts, **settings)
-    export(args, trace)
+    unedited = args.html and trace.edits and model.trace(*texts, **settings | {"edits": ()})
+    export(args, trace, unedited or None)
     return trace.prediction
 
 
-def export(args: Namespace, trace: Any) -> None:
+def export(args: Namespace, trace: Any, before: Any = None) -> None:
     if args.trace:
         from mrc_core.trace_file import save_trace
 
@@ -36,4 +37,4 @@ def export(args: Namespace, trace: Any) -> None:
     if args.html:
         from mrc_core.figures.handout import save_html
 
-        save_html(trace, args.html)
+        save_html(trace, args.html, before)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mrc_core.cli.exports import add_export_flags, predict_and_export
+from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
 from mrc_core.readers.catalog import load, matcher_for
 from mrc_core.text import check_pair_input
 
@@ -20,6 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--keywords", metavar="W,W", help="use these keywords and no others")
     source.add_argument("--dictionary", type=Path, metavar="F", help="use this dictionary")
+    add_what_if_flags(parser, "off:keyword_mask or silence:word:a=China")
     add_export_flags(parser)
 
 
@@ -30,14 +32,27 @@ def run(args: Namespace) -> Any:
     if args.keywords is not None:
         keywords = [word.strip() for word in re.split("[,，]", args.keywords) if word.strip()]
     texts = (args.text_a, args.text_b)
-    verdict = predict_and_export(args, model, *texts, keywords=keywords, dictionary=args.dictionary)
-    return {"model": model.name, **asdict(verdict)}
+    settings = {"keywords": keywords, "dictionary": args.dictionary}
+    verdict = predict_and_export(args, model, *texts, **settings, edits=args.edit)
+    more = what_if(
+        args,
+        model,
+        (args.text_a, [args.text_b]),
+        lambda first, others: model.predict(first, others[0], **settings),
+        lambda: model.trace(*texts, **settings),
+    )
+    return {"model": model.name, **asdict(verdict), **more}
+
+
+def _headline(result: Any) -> str:
+    verdict = "Same meaning" if result["match"] else "Different meaning"
+    return f"{verdict} (probability of the same: {result['score']:.1%})"
 
 
 def show(result: Any) -> str:
-    verdict = "Same meaning" if result["match"] else "Different meaning"
-    lines = [f"{verdict} (probability of the same: {result['score']:.1%})"]
+    lines = [_headline(result)]
     for side in "ab":
         found = ", ".join(keyword["text"] for keyword in result[f"keywords_{side}"])
         lines.append(f"Keywords of {side.upper()}: {found or '(none)'}")
+    lines += what_if_lines(result, _headline)
     return "\n".join([*lines, *(f"Note: {notice}" for notice in result["notices"])])

@@ -8,7 +8,6 @@ import plotly.graph_objects as go
 
 from mrc_core.figures import theme
 from mrc_core.figures.marks import cell_numbers, colour_axis, heatmap, hover_names
-from mrc_core.figures.strips import PAGE_WIDTH
 from mrc_core.figures.theme import LIGHT, Palette
 from mrc_core.results import Keyword, Sentence
 from mrc_core.trace import Axis, Field
@@ -30,14 +29,14 @@ def grids(
     titles: tuple[str, str],
     palette: Palette = LIGHT,
     keywords: Mapping[str, Sequence[Keyword]] | None = None,
-    width: int = PAGE_WIDTH,
+    width: int | None = None,
     height: int = 250,
 ) -> go.Figure:
     """Matrices with the same axes, side by side on one scale. `titles` name rows and columns."""
     down, across = fields[0].axes
     left = theme.label_width(down.tokens) + 108
     gap = left - 64
-    room = (width - 64 - 16) // len(fields) - gap
+    room = ((width or palette.width) - 64 - 16) // len(fields) - gap
     column = int(np.clip(room // len(across), 19, 48 if len(across) <= 14 else 30))
     row = int(np.clip(height // len(down), 15, 34))
     longest = theme.label_width(across.tokens)
@@ -115,7 +114,7 @@ def overview(start: Field, shown: tuple[int, int], palette: Palette = LIGHT) -> 
         "hovertext": [f"{o} …<br><b>{p:.2g}</b>" for o, p in zip(openings, totals, strict=True)],
         "hoverinfo": "text",
     }
-    layout = theme.base_layout(palette, PAGE_WIDTH, 130)
+    layout = theme.base_layout(palette, palette.width, 130)
     layout["margin"] = {"l": 90, "r": 16, "t": 6, "b": 44}
     layout["xaxis"] = {
         "title": {"text": "Word of the passage", "standoff": 4},
@@ -140,11 +139,18 @@ def sentence_bars(
     """One row for each sentence and one panel for each way of scoring. Dropped ones are grey."""
     axis = fields[0].axes[0]
     kept = {sentence.start for sentence in sentences if sentence.kept}
-    layout = theme.base_layout(palette, PAGE_WIDTH, 74 + 28 * len(axis))
-    layout["margin"] = {"l": 560, "r": 16, "t": 26, "b": 48, "autoexpand": False}
+    layout = theme.base_layout(palette, palette.width, 74 + 28 * len(axis))
+    layout["margin"] = {
+        "l": round(0.475 * palette.width),
+        "r": 16,
+        "t": 26,
+        "b": 48,
+        "autoexpand": False,
+    }
     wide = any(ord(c) >= 0x2E80 for token in axis.tokens for c in token.text[:36])
     labels = [
-        theme.escape(theme.shortened(token.text, 36 if wide else 76)) for token in axis.tokens
+        theme.escape(theme.shortened(token.text, palette.width // (33 if wide else 16)))
+        for token in axis.tokens
     ]
     layout["yaxis"] = theme.word_axis(axis.tokens, "Sentence", palette)
     layout["yaxis"] |= {

@@ -6,7 +6,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from mrc_core.figures.strips import PAGE_WIDTH, strips
+from mrc_core.figures.strips import strips
 from mrc_core.figures.theme import AXIS_TITLES, Palette
 from mrc_core.spreadsheet import csv_bytes, fields_csv
 from mrc_core.trace import Field
@@ -62,7 +62,9 @@ def sums_note(field: Field) -> str:
         return "These are raw scores; nothing sums to one." if field.point.kind == "scores" else ""
     if field.values.ndim == 2:
         return "Each column sums to one."
-    return f"The bars sum to one over the whole {AXIS_TITLES[field.axes[0].name].lower()}."
+    return (
+        f"The bars sum to one over the whole {AXIS_TITLES.get(field.axes[0].name, 'text').lower()}."
+    )
 
 
 def strip_panel(
@@ -80,6 +82,6 @@ def strip_panel(
     linked = None if pointing is None else within(pointing, stretch)
     tinted = tuple(within(field, stretch) for field in tints)
     figure = strips(shown, palette)
-    if figure.layout.width > PAGE_WIDTH + 100:
+    if figure.layout.width > palette.width + 100:
         caption += " Scroll sideways for more words."
     return Panel(title, caption, figure, shown, tinted, linked)

@@ -3,7 +3,8 @@
 Text goes to the browser as JSON and is written with `textContent`, so it is never read as markup.
 """
 
-from collections.abc import Sequence
+import html
+from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from itertools import pairwise
 from typing import Any
@@ -29,6 +30,21 @@ _LABELS = {
 
 def static(name: str) -> str:
     return (files(__package__) / "static" / name).read_text("utf-8")
+
+
+def html_table(header: Iterable[str], rows: Iterable[Sequence[Any]]) -> str:
+    """Every cell is escaped."""
+
+    def line(tag: str, cells: Iterable[Any]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{html.escape(str(c))}</{tag}>" for c in cells) + "</tr>"
+
+    body = "".join(line("td", row) for row in rows)
+    return f'<table class="mrc-table">{line("th", header)}{body}</table>'
+
+
+def percent(share: float) -> str:
+    """As prose.js writes it: never a flat 0% or 100% for what is not."""
+    return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
 
 
 def _segments(text: str, tokens: Sequence[Token], marks: Sequence[Mark]) -> list[list[str]]:
@@ -77,10 +93,36 @@ def _answer(prediction: Prediction, label: str) -> dict[str, Any]:
     return {"label": label, "options": options}
 
 
+def _verdict(verdict: Match, label: str) -> dict[str, Any]:
+    return {"label": label, "match": verdict.match, "score": verdict.score}
+
+
+def before_and_after(before: Trace[Any], after: Trace[Any], panel: Panel) -> dict[str, Any]:
+    """`prose` of an edited trace, under the results with and without its edits."""
+    data, both = prose(after, panel), ((before.prediction, "Before"), (after.prediction, "After"))
+    if "verdict" in data:
+        return data | {"verdict": None, "verdicts": [_verdict(*own) for own in both]}
+    return data | {"answers": [_answer(*own) for own in both]} if "answers" in data else data
+
+
+def marked_texts(question: str, context: str, marks: Sequence[Mark]) -> dict[str, Any]:
+    """A question and its passage with no model behind them."""
+    parts = (("question", question, ()), ("context", context, marks))
+    texts = [
+        {"part": part, "label": _LABELS[part], "segments": _segments(text, (), own)}
+        for part, text, own in parts
+    ]
+    return {"texts": texts, "tints": [], "linked": False}
+
+
 def prose(
-    trace: Trace[Any], panel: Panel, others: Sequence[Trace[Prediction]] = ()
+    trace: Trace[Any],
+    panel: Panel,
+    others: Sequence[Trace[Prediction]] = (),
+    gold: tuple[int, int] | None = None,
 ) -> dict[str, Any]:
-    """The result and both texts, tinted as the panel says. `others` add more models' answers."""
+    """The result and both texts, tinted as the panel says. `others` add more models' answers, and
+    `gold` marks the right one in the passage."""
     linked = [*panel.tints, *([panel.pointing] if panel.pointing else [])]
     words = {
         token
@@ -90,6 +132,8 @@ def prose(
         for token in axis.tokens
     }
     marks, result = _marks(trace), trace.prediction
+    if gold:
+        marks["context"].append((*gold, "gold"))
     data: dict[str, Any] = {
         "texts": [
             {
@@ -119,7 +163,7 @@ def prose(
             "values": _rounded(panel.pointing),
         }
     if isinstance(result, Match):
-        return data | {"verdict": {"match": result.match, "score": result.score}}
+        return data | {"verdict": _verdict(result, "Verdict")}
     if isinstance(result, Relevance):
         return data
     if others:

@@ -7,8 +7,7 @@ import numpy as np
 
 from mrc_core.figures.grids import grids
 from mrc_core.figures.panel import Panel, Views
-from mrc_core.figures.strips import PAGE_WIDTH
-from mrc_core.figures.theme import KEYWORD, LIGHT, Palette
+from mrc_core.figures.theme import KEYWORD, LIGHT, PAGE_WIDTH, Palette
 from mrc_core.results import Cell, Relevance
 from mrc_core.trace import Trace
 
@@ -47,7 +46,11 @@ class RankingViews:
     def interaction(self, index: int = 0) -> Panel:
         field = self.trace["interaction"].at(index)
         figure = grids(
-            [field], ("Question", "Candidate"), self.palette, width=self.width, height=190
+            [field],
+            ("Question", "Candidate"),
+            self.palette,
+            width=min(self.width, self.palette.width),
+            height=190,
         )
         reach = float(np.abs(self.trace["interaction"].values).max()) or 1.0
         figure.update_layout(coloraxis={"cmin": -reach, "cmax": reach})  # one scale for all slices

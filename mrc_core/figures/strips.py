@@ -11,7 +11,7 @@ from mrc_core.figures.marks import bars, cell_numbers, colour_axis, heatmap, val
 from mrc_core.figures.theme import LIGHT, Palette
 from mrc_core.trace import Field
 
-PAGE_WIDTH = 1180  # a longer passage makes a wider figure, which scrolls
+PAGE_WIDTH = theme.PAGE_WIDTH
 NARROWEST_COLUMN, WIDEST_COLUMN = 19, 92
 _TITLE, _RIGHT = 26, 16
 
@@ -32,7 +32,7 @@ def strips(fields: Sequence[Field], palette: Palette = LIGHT) -> go.Figure:
     label_room = max([40, *(theme.label_width(field.axes[1].tokens) for field in matrices)]) + 44
     left = label_room + (64 if matrices else 0)  # the colour bar stays in view, on the left
     column = int(
-        np.clip((PAGE_WIDTH - left - _RIGHT) // len(across), NARROWEST_COLUMN, WIDEST_COLUMN)
+        np.clip((palette.width - left - _RIGHT) // len(across), NARROWEST_COLUMN, WIDEST_COLUMN)
     )
     longest = theme.label_width(across.tokens)
     slanted = longest > column - 4
@@ -41,10 +41,10 @@ def strips(fields: Sequence[Field], palette: Palette = LIGHT) -> go.Figure:
     words_above = len(fields) > 2  # under a tall stack they would be off the screen
     if words_above:
         top, bottom = top + bottom, 12
-    heights = [_height(field, len(fields)) for field in fields]
+    heights = [_height(field, len(fields), palette.width < 700) for field in fields]
     inner = sum(heights) + (_TITLE + 6) * (len(fields) - 1)
 
-    width = max(left + column * len(across) + _RIGHT, 480)
+    width = max(left + column * len(across) + _RIGHT, min(palette.width, 480))
     layout = theme.base_layout(palette, width, top + inner + bottom)
     layout["margin"] = {
         "l": left,
@@ -87,11 +87,12 @@ def strips(fields: Sequence[Field], palette: Palette = LIGHT) -> go.Figure:
     return go.Figure(traces, layout)
 
 
-def _height(field: Field, among: int) -> int:
+def _height(field: Field, among: int, compact: bool) -> int:
+    among += compact  # a figure with little width shares the screen with others
     if field.values.ndim == 1:
         return 96 if among > 1 else 170
     rows = len(field.axes[1])
-    return rows * int(np.clip((220 if among == 1 else 110) // rows, 18, 42))
+    return rows * int(np.clip((220 if among == 1 else 140 if compact else 110) // rows, 18, 42))
 
 
 def _value_axis(field: Field, group: Sequence[Field], palette: Palette) -> dict[str, Any]:

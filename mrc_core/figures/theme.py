@@ -12,10 +12,13 @@ PASSAGE, QUESTION = "#2B8CCB", "#E69F00"
 FONT = '"Source Sans", "Source Sans 3", "Segoe UI", Helvetica, Arial, sans-serif'
 FONT_SIZE = 14
 LONGEST_LABEL = 18
+PAGE_WIDTH = 1180  # a longer passage makes a wider figure, which scrolls
 
 
 @dataclass(frozen=True)
 class Palette:
+    """How and where a figure is shown."""
+
     dark: bool
     paper: str
     ink: str
@@ -25,6 +28,7 @@ class Palette:
     keyword_ink: str
     sequential: tuple[str, ...]
     diverging: tuple[str, ...]
+    width: int = PAGE_WIDTH  # the room that a figure has
 
 
 LIGHT = Palette(
@@ -38,7 +42,15 @@ DARK = Palette(
     diverging=("#FFC9B5", "#A8513A", "#1D232B", "#2373A8", "#D3ECFF"),
 )  # fmt: skip
 
-AXIS_TITLES = {"context": "Passage", "question": "Question", "layer": "Layer", "head": "Head"}
+AXIS_TITLES = {
+    "unit": "Unit",
+    "part": "Part",
+    "candidate": "Candidate",
+    "context": "Passage",
+    "question": "Question",
+    "layer": "Layer",
+    "head": "Head",
+}
 
 
 def escape(text: str) -> str:

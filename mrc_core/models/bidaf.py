@@ -10,8 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from mrc_core.batch import ALPHABET, Batch
+from mrc_core.edits import Control, Site, switch, word_control
 from mrc_core.layers import BiLSTM, CharacterCNN, Highway, SequenceDropout, hide, masked_softmax
-from mrc_core.probe import Probe, no_probe
+from mrc_core.probe import Probe, no_probe, prefixed
 from mrc_core.trace import Point
 
 ATTENTION_POINTS = (
@@ -33,6 +34,44 @@ ATTENTION_POINTS = (
         sums_over=0,
     ),
 )  # fmt: skip
+
+INPUT_CONTROLS = (
+    switch(
+        "word_vectors", "Word vectors",
+        "Every word vector becomes zero, so words are known by their spelling alone.",
+        "zero", "word_vectors",
+    ),
+    switch(
+        "char_vectors", "Character vectors",
+        "The character CNN gives zeros, so words are known by their word vectors alone.",
+        "zero", "char_vectors",
+    ),
+)  # fmt: skip
+
+
+def bidaf_controls(*hops: str) -> tuple[Control, ...]:
+    """An edit of C2Q or Q2C applies at each of `hops`, the prefixes of their probe points."""
+    both = ("context", "question")
+    return (
+        word_control(*both),
+        Control(
+            "c2q", "C2Q attention",
+            "Scales a cell, or all attention to a question word; each passage word's shares are "
+            "then brought back to one. Off spreads them evenly.",
+            tuple(Site(f"{hop}c2q", both, renormalise=True) for hop in hops), both, off="even",
+        ),
+        Control(
+            "q2c", "Q2C attention",
+            "Scales a passage word's weight; the others make up the difference. Off gives zeros.",
+            tuple(Site(f"{hop}q2c", ("context",), renormalise=True) for hop in hops),
+            ("context",), off="zero",
+        ),
+        *INPUT_CONTROLS,
+        switch(
+            "highway", "Highway gates", "Both gates close, so every word passes through unchanged.",
+            "zero", "highway1.gate", "highway2.gate",
+        ),
+    )  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -58,6 +97,7 @@ class SpanNetwork(nn.Module):
     """A network that points at an answer: `forward(batch, probe)` gives `Pointers`."""
 
     points: tuple[Point, ...] = ()  # what `forward` passes through the probe
+    controls: tuple[Control, ...] = ()  # what can be edited there
     span_limit = 30  # the longest answer searched for, in tokens
 
     def __init__(self, config: ReaderConfig) -> None:
@@ -78,9 +118,12 @@ class WordEmbedder(nn.Module):
         with torch.no_grad():
             self.characters.convolution.weight *= 0.3
 
-    def forward(self, batch: Batch) -> Tensor:
-        joined = torch.cat([batch.vectors, self.characters(batch.characters)], -1)
-        return self.highway(joined)  # (word, size)
+    def forward(self, batch: Batch, probe: Probe = no_probe) -> Tensor:
+        spelling = self.characters(batch.characters, probe)
+        words = torch.cat([probe("word_vectors", batch.vectors), spelling], -1)
+        for number, layer in enumerate(self.highway, 1):
+            words = layer(words, prefixed(probe, f"highway{number}."))
+        return words  # (word, size)
 
 
 class Encoder(nn.Module):
@@ -93,14 +136,16 @@ class Encoder(nn.Module):
         self.contextual = BiLSTM(self.embedder.size, config.hidden)
         self.contextual.start_as_word_encoder()
 
-    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        words = self.embedder(batch)
+    def forward(self, batch: Batch, probe: Probe = no_probe) -> tuple[Tensor, Tensor]:
+        words = self.embedder(batch, probe)
 
-        def encode(rows: Tensor) -> Tensor:
-            return self.contextual(self.dropout(nn.functional.embedding(rows, words)), rows != 0)
+        def encode(part: str, rows: Tensor) -> Tensor:
+            embedded = probe(f"{part}_words", nn.functional.embedding(rows, words))
+            return probe(f"{part}_encoded", self.contextual(self.dropout(embedded), rows != 0))
 
         # H (batch, context, 2d) and U (batch, question, 2d)
-        return encode(batch.passages).index_select(0, batch.passage_of), encode(batch.questions)
+        context = encode("context", batch.passages).index_select(0, batch.passage_of)
+        return context, encode("question", batch.questions)
 
 
 class AttentionFlow(nn.Module):
@@ -113,15 +158,15 @@ class AttentionFlow(nn.Module):
         self.question_weight = nn.Parameter(torch.zeros(size))
         self.product_weight = nn.Parameter(torch.full((size,), 0.4))
 
-    def similarity(self, context: Tensor, question: Tensor) -> Tensor:
+    def similarity(self, context: Tensor, question: Tensor, probe: Probe = no_probe) -> Tensor:
         """S_tj = w_S . [H_t; U_j; H_t * U_j]"""
-        product = context @ (question * self.product_weight).transpose(1, 2)
-        own = (context @ self.context_weight)[:, :, None]
-        return own + (question @ self.question_weight)[:, None, :] + product
+        product = probe("product_term", context @ (question * self.product_weight).mT)
+        own = probe("context_term", context @ self.context_weight)[:, :, None]
+        return own + probe("question_term", question @ self.question_weight)[:, None, :] + product
 
     def forward(self, context: Tensor, question: Tensor, batch: Batch, probe: Probe) -> Tensor:
         question_mask = batch.question_mask[:, None, :]
-        similarity = probe("similarity", self.similarity(context, question))
+        similarity = probe("similarity", self.similarity(context, question, probe))
         c2q = probe("c2q", masked_softmax(similarity, question_mask))  # (batch, context, question)
         row_max = probe("row_max", hide(similarity, question_mask).max(-1).values)
         q2c = probe("q2c", masked_softmax(row_max, batch.context_mask))  # (batch, context)
@@ -133,7 +178,7 @@ class AttentionFlow(nn.Module):
             context * attended_question,
             context * attended_context,
         ]
-        return torch.cat(parts, -1)  # G (batch, context, 8d)
+        return probe("fused", torch.cat(parts, -1))  # G (batch, context, 8d)
 
 
 class SpanHead(nn.Module):
@@ -153,19 +198,23 @@ class SpanHead(nn.Module):
                 if name.endswith("weight_ih_l0"):
                     weight[:, 4 * d : 6 * d] += 0.05 * torch.randn(4 * d, 1)
 
-    def forward(self, fused: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, fused: Tensor, mask: Tensor, probe: Probe = no_probe
+    ) -> tuple[Tensor, Tensor]:
         modelled = fused = self.dropout(fused)
         for layer in self.modelling:
             modelled = self.dropout(layer(modelled, mask))  # M (batch, context, 2d)
+        modelled = probe("modelled", modelled)
         modelled_again = self.dropout(self.end_modelling(modelled, mask))
         start, end = self.from_fused(fused).unbind(-1)
-        start = start + self.start(modelled).squeeze(-1)
-        end = end + self.end(modelled_again).squeeze(-1)
+        start = probe("start_scores", start + self.start(modelled).squeeze(-1))
+        end = probe("end_scores", end + self.end(modelled_again).squeeze(-1))
         return hide(start, mask), hide(end, mask)
 
 
 class BiDAF(SpanNetwork):
     points = ATTENTION_POINTS
+    controls = bidaf_controls("")
 
     def __init__(self, config: ReaderConfig) -> None:
         super().__init__(config)
@@ -174,6 +223,6 @@ class BiDAF(SpanNetwork):
         self.head = SpanHead(config)
 
     def forward(self, batch: Batch, probe: Probe = no_probe) -> Pointers:
-        context, question = self.encoder(batch)
+        context, question = self.encoder(batch, probe)
         fused = self.attention(context, question, batch, probe)
-        return Pointers(*self.head(fused, batch.context_mask))
+        return Pointers(*self.head(fused, batch.context_mask, probe))

@@ -10,6 +10,7 @@ from dataclasses import dataclass, fields
 import torch
 from torch import Tensor, nn
 
+from mrc_core.edits import Control, Site, attention_controls, switch, word_control
 from mrc_core.layers import masked_mean, masked_softmax
 from mrc_core.probe import Probe, no_probe, prefixed
 
@@ -56,9 +57,11 @@ class Embeddings(nn.Module):
         self.segments = nn.Embedding(2, config.hidden)
         self.norm = nn.LayerNorm(config.hidden, config.norm_epsilon)
 
-    def forward(self, ids: Tensor, segments: Tensor) -> Tensor:
+    def forward(self, ids: Tensor, segments: Tensor, probe: Probe = no_probe) -> Tensor:
         positions = self.positions.weight[: ids.shape[1]]
-        return self.norm(self.words(ids) + positions + self.segments(segments))
+        return self.norm(
+            probe("token_words", self.words(ids)) + positions + self.segments(segments)
+        )
 
 
 class TransformerLayer(nn.Module):
@@ -103,13 +106,35 @@ class KeywordBert(nn.Module):
         self.dropout = nn.Dropout(config.dropout)
         self.classifier = nn.Linear(config.hidden, 2)
 
+    @property
+    def controls(self) -> tuple[Control, ...]:
+        points = {n: f"layer{n}.attention" for n in range(1, self.config.layers)}
+        points[self.config.layers] = "last_attention"
+        attention, head = attention_controls("ab", self.config.heads, points)
+        ordinary = (word_control("a", "b", joined=True), attention, head)
+        if self.keyword_layer is None:
+            return ordinary
+        return (
+            *ordinary,
+            Control(
+                "keyword_attention", "Keyword attention",
+                "Scales the attention paid to a keyword in the keyword layer. Off gives zeros.",
+                (Site("keyword_attention", attention.sites[0].axes, renormalise=True),),
+                attention.texts, {"head": self.config.heads}, off="zero",
+            ),
+            switch(
+                "keyword_mask", "Keyword mask",
+                "Every word may look anywhere in the keyword layer.", "one", "keyword_mask",
+            ),
+        )  # fmt: skip
+
     def forward(self, batch: PairBatch, probe: Probe = no_probe) -> Tensor:
         """Logits for (different, same), (batch, 2)."""
         real = batch.real[:, None, :]
         *lower, last = self.layers
-        states = self.embeddings(batch.ids, batch.segments)
-        for layer in lower:
-            states = layer(states, real)
+        states = self.embeddings(batch.ids, batch.segments, probe)
+        for number, layer in enumerate(lower, 1):
+            states = layer(states, real, prefixed(probe, f"layer{number}."))
         # The last layer and the keyword layer stand side by side: both read `states`.
         pooled = self.pooler(last(states, real, prefixed(probe, "last_"), keep=1)[:, 0]).tanh()
         if self.keyword_layer is None:

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mrc_core.batch import Batch
+from mrc_core.edits import Control, Site, word_control
 from mrc_core.layers import BiLSTM, SequenceDropout, hide
 from mrc_core.probe import Probe, no_probe
 
@@ -97,15 +98,29 @@ class MVLSTM(nn.Module):
             self.dense.weight.abs_()
             self.output.weight.abs_()
 
+    @property
+    def controls(self) -> tuple[Control, ...]:
+        both = ("question", "candidate")
+        return (
+            word_control(*both),
+            Control(
+                "interaction", "Interaction",
+                "Scales a cell, or a word's whole line, before the strongest cells are pooled.",
+                (Site("interaction", ("slice", *both)),), both,
+                {"slice": self.interaction.slices}, off="zero",
+            ),
+        )  # fmt: skip
+
     def forward(self, batch: Batch, probe: Probe = no_probe, k: int | None = None) -> Tensor:
         """One unsquashed score for each (question, candidate), (batch,)."""
 
-        def encode(rows: Tensor) -> Tensor:
-            return self.encoder(self.dropout(F.embedding(rows, batch.vectors)), rows != 0)
+        def encode(part: str, rows: Tensor) -> Tensor:
+            words = probe(f"{part}_words", F.embedding(rows, batch.vectors))
+            return probe(f"{part}_encoded", self.encoder(self.dropout(words), rows != 0))
 
         distinct, question_of = batch.questions.unique(dim=0, return_inverse=True)
-        question = encode(distinct).index_select(0, question_of)
-        candidate = encode(batch.passages).index_select(0, batch.passage_of)
+        question = encode("question", distinct).index_select(0, question_of)
+        candidate = encode("candidate", batch.passages).index_select(0, batch.passage_of)
         # (batch, slice, question, candidate)
         interaction = probe("interaction", self.interaction(question, candidate))
         mask = batch.question_mask[:, :, None] & batch.context_mask[:, None, :]

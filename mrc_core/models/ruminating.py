@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mrc_core.batch import Batch
+from mrc_core.edits import switch
 from mrc_core.layers import BiLSTM, SequenceDropout, masked_mean
 from mrc_core.models.bidaf import (
     ATTENTION_POINTS,
@@ -21,6 +22,7 @@ from mrc_core.models.bidaf import (
     ReaderConfig,
     SpanHead,
     SpanNetwork,
+    bidaf_controls,
 )
 from mrc_core.probe import Probe, no_probe, prefixed
 from mrc_core.trace import Point
@@ -32,6 +34,23 @@ RUMINATING_POINTS = (
     Point("question_gate", ("question",), "gate", "Question gate", _GATE),
     Point("context_gate", ("context",), "gate", "Passage gate", _GATE),
 )
+RUMINATING_CONTROLS = (
+    *bidaf_controls("", "hop2."),
+    switch(
+        "hop2", "Second hop", "The pointers read the first hop's G, and no second hop runs.",
+        "zero", "hop2",
+    ),
+    switch(
+        "question_gate", "Question gate",
+        "The gate stays at 1: the second hop reads the question as the first did.",
+        "one", "question.gate",
+    ),
+    switch(
+        "context_gate", "Passage gate",
+        "The gate stays at 1: the second hop reads the passage as the first did.",
+        "one", "context.gate",
+    ),
+)  # fmt: skip
 
 
 class RuminateLayer(nn.Module):
@@ -44,9 +63,11 @@ class RuminateLayer(nn.Module):
         with torch.no_grad():  # start mostly open, so that the second hop still matches words
             self.from_encoding.bias[size:] = 3.0
 
-    def forward(self, summary: Tensor, encoding: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, summary: Tensor, encoding: Tensor, probe: Probe = no_probe
+    ) -> tuple[Tensor, Tensor]:
         candidate, gate = (self.from_summary(summary) + self.from_encoding(encoding)).chunk(2, -1)
-        gate = gate.sigmoid()
+        gate = probe("gate", gate.sigmoid())
         return torch.lerp(candidate.tanh(), encoding, gate), gate
 
 
@@ -62,6 +83,7 @@ def answer_question_similarity(
 
 class RuminatingReader(SpanNetwork):
     points = RUMINATING_POINTS
+    controls = RUMINATING_CONTROLS
     span_limit = 16  # the paper's local search: 0 <= end - start <= 15
 
     def __init__(self, config: ReaderConfig) -> None:
@@ -85,15 +107,22 @@ class RuminatingReader(SpanNetwork):
 
     def forward(self, batch: Batch, probe: Probe = no_probe) -> Pointers:
         mask = batch.context_mask
-        context, question = self.encoder(batch)
+        context, question = self.encoder(batch, probe)
         fused = self.attention(context, question, batch, probe)
+        if not probe("hop2", torch.ones(1)):
+            return Pointers(*self.head(fused, mask, probe))
         summary = BiLSTM.final_states(self.summariser(self.dropout(fused), mask), mask)[:, None]
-        new_question, question_gate = self.question_ruminate(summary, question)
+        summary = probe("summary", summary)  # (batch, 1, 2d)
+        new_question, question_gate = self.question_ruminate(
+            summary, question, prefixed(probe, "question.")
+        )
         positioned = self.summary_positions(summary.expand_as(context), mask)
-        new_context, context_gate = self.context_ruminate(positioned, context)
+        new_context, context_gate = self.context_ruminate(
+            positioned, context, prefixed(probe, "context.")
+        )
         probe("question_gate", question_gate.mean(-1))
         probe("context_gate", context_gate.mean(-1))
         fused = self.second_attention(new_context, new_question, batch, prefixed(probe, "hop2."))
-        start, end = self.head(fused, mask)
+        start, end = self.head(fused, mask, probe)
         echo = answer_question_similarity(context, question, batch.question_mask, start, end)
         return Pointers(start, end, penalty=echo)

@@ -9,8 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mrc_core.batch import ALPHABET, Batch
+from mrc_core.edits import Control, Site, word_control
 from mrc_core.layers import BiLSTM, CharacterCNN, SequenceDropout, hide, masked_softmax
-from mrc_core.models.bidaf import Pointers, ReaderConfig, SpanNetwork
+from mrc_core.models.bidaf import INPUT_CONTROLS, Pointers, ReaderConfig, SpanNetwork
 from mrc_core.probe import Probe, no_probe
 from mrc_core.trace import Point
 
@@ -49,11 +50,12 @@ class SentenceEncoder(nn.Module):
 
     def forward(self, batch: Batch, probe: Probe) -> tuple[Tensor, Tensor]:
         """D^enc (batch, context, h) and the pooled question (batch, h)."""
-        words = self.projection(torch.cat([batch.vectors, self.characters(batch.characters)], -1))
-        sentence = F.embedding(batch.passages[batch.passage_of], words)
+        spelling = self.characters(batch.characters, probe)
+        words = self.projection(torch.cat([probe("word_vectors", batch.vectors), spelling], -1))
+        sentence = probe("context_words", F.embedding(batch.passages[batch.passage_of], words))
         # A question comes once for each of its sentences, and is encoded once.
         rows, question_of = batch.questions.unique(dim=0, return_inverse=True)
-        distinct = F.embedding(rows, words)
+        distinct = probe("question_words", F.embedding(rows, words))
         question = distinct.index_select(0, question_of)
         scores = sentence @ (question @ self.alignment.T).mT  # D_i W1 Q_j
         aware = probe("alignment", masked_softmax(scores, batch.question_mask[:, None])) @ question
@@ -69,6 +71,15 @@ class SReader(SpanNetwork):
     """Step 8: bilinear start and end scores on the selector's encoder."""
 
     points = (ALIGNMENT, QUESTION_WEIGHTS)
+    controls = (
+        word_control(*ALIGNMENT.axes),
+        Control(
+            "alignment", "Alignment",
+            "Scales a cell, or all attention to a question word. Off spreads attention evenly.",
+            (Site("alignment", ALIGNMENT.axes, renormalise=True),), ALIGNMENT.axes, off="even",
+        ),
+        *INPUT_CONTROLS,
+    )  # fmt: skip
 
     def __init__(self, config: ReaderConfig) -> None:
         super().__init__(config)

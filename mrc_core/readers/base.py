@@ -4,16 +4,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrc_core.decode import cut_answers, span_scores
+from mrc_core.edits import Control, Edit, Edits, checked_edits
 from mrc_core.errors import InputError
 from mrc_core.results import Prediction, Sentence
 from mrc_core.text import Token, check_reading_input, is_mostly_latin, tokenize
 from mrc_core.trace import Axis, Field, Point, Trace
+from mrc_core.work import pause
+
+if TYPE_CHECKING:
+    from mrc_core.readers.sensitivity import Sensitivity
 
 Item = TypeVar("Item")
 
@@ -46,11 +51,25 @@ class Query:
     sentences: tuple[Sentence, ...] = ()
     fields: tuple[Field, ...] = ()  # what the selector recorded
     notices: tuple[str, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    detail: bool = False  # record every step, not only attention
 
     @classmethod
     def of(cls, question: str, context: str) -> "Query":
-        check_reading_input(question, context)
-        return cls(question, context, tokenize(question, "question"), tokenize(context, "context"))
+        return cls.of_each([(question, context)])[0]
+
+    @classmethod
+    def of_each(cls, pairs: Sequence[tuple[str, str]]) -> list["Query"]:
+        """`of` for each (question, passage). A passage that repeats is split once."""
+        split: dict[str, tuple[Token, ...]] = {}
+        for question, context in pairs:
+            check_reading_input(question, context)
+            split[context] = split.get(context) or tokenize(context, "context")
+        return [cls(q, c, tokenize(q, "question"), split[c]) for q, c in pairs]
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {"question": self.question, "context": self.context}
 
     @property
     def axes(self) -> tuple[Axis, Axis]:
@@ -88,6 +107,13 @@ def by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
         yield group
 
 
+def passes(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+    """`by_length` for inference: a queued job may be paused or cancelled before each group."""
+    for group in by_length(lengths, budget):
+        pause()
+        yield group
+
+
 def language_notices(name: str, advice: str, *texts: str) -> tuple[str, ...]:
     """The notice that an English-only model gives for text in another script."""
     if all(map(is_mostly_latin, texts)):
@@ -103,6 +129,7 @@ class Reader(ABC):
     weights: str
     span_limit: int  # the longest answer, in words
     english_only: bool
+    controls: tuple[Control, ...] = ()  # what `edits` can change
 
     @abstractmethod
     def run(self, queries: Sequence[Query], record: bool) -> list[Pass]:
@@ -110,11 +137,24 @@ class Reader(ABC):
 
     def queries(self, pairs: Sequence[tuple[str, str]], record: bool = False) -> list[Query]:
         """Decide what to read for each (question, passage)."""
-        return [Query.of(question, context) for question, context in pairs]
+        return Query.of_each(pairs)
 
-    def predict(self, question: str, context: str, top_k: int = 5) -> Prediction:
+    def knows(self, word: str) -> bool:
+        """False for a word that the vocabulary does not hold whole."""
+        return True
+
+    def edited(self, query: Query, edits: Edits) -> Query:
+        return replace(query, edits=checked_edits(edits, self.controls, query.texts, self.name))
+
+    def sensitivity(self, query: Query, trace: Trace[Prediction]) -> "Sensitivity":
+        """The traced answer's probability as a function of the words of its window."""
+        raise InputError(f"{self.name} cannot be run with words removed.")
+
+    def predict(self, question: str, context: str, top_k: int = 5, edits: Edits = ()) -> Prediction:
         """The `top_k` best answers."""
-        return next(self.predict_many([(question, context)], top_k))
+        check_top_k(top_k)
+        [query] = self.queries([(question, context)])
+        return self.answer([self.edited(query, edits)], top_k)[0]
 
     def predict_many(
         self, pairs: Iterable[tuple[str, str]], top_k: int = 5
@@ -126,15 +166,21 @@ class Reader(ABC):
 
     def answer(self, queries: Sequence[Query], top_k: int = 1) -> list[Prediction]:
         """Predictions for queries that are already prepared."""
-        passes = self.run(queries, record=False)
-        return [self._decode(q, done, top_k)[0] for q, done in zip(queries, passes, strict=True)]
+        read = self.run(queries, record=False)
+        return [self.decode(q, done, top_k)[0] for q, done in zip(queries, read, strict=True)]
 
-    def trace(self, question: str, context: str, top_k: int = 5) -> Trace[Prediction]:
-        """The same prediction, with the arrays of the pass that gave it."""
+    def trace(
+        self, question: str, context: str, top_k: int = 5, edits: Edits = (), detail: bool = False
+    ) -> Trace[Prediction]:
+        """The same prediction, with the arrays of the pass that gave it.
+
+        `detail` adds the steps before and after attention, for the models that have them.
+        """
         check_top_k(top_k)
         [query] = self.queries([(question, context)], record=True)
+        query = replace(self.edited(query, edits), detail=detail)
         [done] = self.run([query], record=True)
-        prediction, scores = self._decode(query, done, top_k)
+        prediction, scores = self.decode(query, done, top_k)
         axes = (*query.axes, Axis.numbered("length", self.span_limit))
         start, end = START, END
         if done.no_answer is not None:
@@ -155,17 +201,21 @@ class Reader(ABC):
             fields=(*done.fields, *pointers, *query.fields),
             windows=done.windows,
             answer_window=self.answer_window(query, done),
+            edits=query.edits,
         )
 
     def answer_window(self, query: Query, done: Pass) -> int:
         """The window that speaks for the first token of the best answer."""
+        if len(done.owners) == 1:
+            return 0
         scores = span_scores(done.start, done.end, self.span_limit, query.breaks)
         first = int(np.nanargmax(scores)) // self.span_limit
         return int(np.searchsorted(done.owners, first, side="right")) - 1
 
-    def _decode(
+    def decode(
         self, query: Query, done: Pass, top_k: int
     ) -> tuple[Prediction, NDArray[np.float64]]:
+        """A pass's best answers, and the score of every span."""
         scores = span_scores(done.start, done.end, self.span_limit, query.breaks)
         notices = (*query.notices, *done.notices)
         if self.english_only:

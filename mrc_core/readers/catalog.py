@@ -50,6 +50,9 @@ class ModelCache:
                 self._models.move_to_end(key)
             return self._models.get(key)
 
+    def holds(self, name: str) -> bool:
+        return self._held((name, _modified(name))) is not None
+
     def get(self, name: str, progress: Progress | None) -> Any:
         key = (name, _modified(name))
         if model := self._held(key):
@@ -78,6 +81,11 @@ def _modified(name: str) -> int:
         return (_folder(name.removeprefix("hf:")) / "config.json").stat().st_mtime_ns
     except (OSError, ValueError):
         return 0
+
+
+def is_loaded(name: str) -> bool:
+    """True if `load` would return at once."""
+    return (_shipped if name in SHIPPED else _others).holds(name)
 
 
 def matcher_for(*texts: str) -> str:

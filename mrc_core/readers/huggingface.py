@@ -11,12 +11,18 @@ import torch
 from numpy.typing import NDArray
 
 from mrc_core.decode import Window, make_windows, softmax
+from mrc_core.editor import Editor
+from mrc_core.edits import attention_controls, word_control
 from mrc_core.errors import InputError
-from mrc_core.readers.base import BATCH_TOKENS, Pass, Query, Reader, by_length
+from mrc_core.probe import Probe, Recorder, no_probe, scaling
+from mrc_core.readers.base import BATCH_TOKENS, Pass, Query, Reader, passes
 from mrc_core.readers.hub import HUB_MODELS, Progress, fetch, load_pretrained
 from mrc_core.readers.pieces import Pieces, PieceSplitter, Row, merge_attention
-from mrc_core.text import Token
-from mrc_core.trace import Axis, Field, Point
+from mrc_core.readers.probed_attention import Layers, attach
+from mrc_core.readers.sensitivity import Sensitivity
+from mrc_core.results import Prediction
+from mrc_core.text import Token, covering
+from mrc_core.trace import Axis, Field, Point, Trace
 
 WINDOW, OVERLAP = 384, 128  # word pieces, as these models are usually fine-tuned
 
@@ -59,17 +65,27 @@ class HuggingFaceReader(Reader):
         positions = getattr(self.model.config, "max_position_embeddings", 0)
         # RoBERTa spends two of its positions on padding.
         self.window = min(WINDOW, positions - 2) if positions > 0 else WINDOW
+        sample = self.splitter.pad([self.splitter.join([1], [1] * size) for size in (1, 3)])
+        self._layers, heads = attach(self.model, sample)
+        self._points = {n: f"layer{n}.attention" for n in range(1, self._layers + 1)}
+        parts = ("context", "question")
+        self.controls = (word_control(*parts, joined=True),)
+        if self._layers:  # the attention of other families can be seen but not edited
+            self.controls += attention_controls(parts, heads, self._points)
 
     def run(self, queries: Sequence[Query], record: bool) -> list[Pass]:
         plans = [self._plan(query) for query in queries]
-        jobs = [job for plan in plans for job in plan]
         if record:
             return [self._recorded(query, plan) for query, plan in zip(queries, plans, strict=True)]
-        logits = iter(self._logits(jobs))
+        asked = [query for query, plan in zip(queries, plans, strict=True) for _ in plan]
+        logits = iter(self._logits(asked, [job for plan in plans for job in plan]))
         return [
             self._stitch(query, plan, [next(logits) for _ in plan])
             for query, plan in zip(queries, plans, strict=True)
         ]
+
+    def knows(self, word: str) -> bool:
+        return self.splitter.knows(word)
 
     def _plan(self, query: Query) -> list[Job]:
         question = self.splitter.split(query.question, query.question_tokens).first(
@@ -82,23 +98,40 @@ class HuggingFaceReader(Reader):
         windows = make_windows(len(passage.ids), room, min(OVERLAP, room // 2))
         return [(question, passage, window) for window in windows]
 
-    def _logits(self, jobs: Sequence[Job]) -> list[Logits]:
+    def _logits(self, queries: Sequence[Query], jobs: Sequence[Job]) -> list[Logits]:
+        """Each job's logits. An edit addresses one unpadded window, so edited windows run alone."""
         lengths = [len(question.ids) + window.end - window.start for question, _, window in jobs]
         found: dict[int, Logits] = {}
-        for group in by_length(lengths, BATCH_TOKENS // 4):
-            found.update(zip(group, self._forward([jobs[i] for i in group])[0], strict=True))
+        for group in passes(lengths, 0 if any(q.edits for q in queries) else BATCH_TOKENS // 4):
+            logits, _ = self._forward(queries[group[0]], [jobs[i] for i in group])
+            found.update(zip(group, logits, strict=True))
         return [found[i] for i in range(len(jobs))]
 
+    def _call(self, rows: Sequence[Row], probe: Probe, **settings: Any) -> Any:
+        inputs = self.splitter.pad(rows)
+        if probe is no_probe:
+            return self.model(**inputs, **settings)
+        words = probe("token_words", self.model.get_input_embeddings()(inputs.pop("input_ids")))
+        settings |= {"mrc_layers": Layers(probe)} if self._layers else {}
+        return self.model(**inputs, inputs_embeds=words, **settings)
+
     @torch.inference_mode()
-    def _forward(self, jobs: Sequence[Job], attentions: bool = False) -> tuple[list[Logits], Any]:
+    def _forward(
+        self, query: Query, jobs: Sequence[Job], attentions: bool = False
+    ) -> tuple[list[Logits], Any]:
         rows = [self._row(job) for job in jobs]
-        output = self.model(**self.splitter.pad(rows), output_attentions=attentions)
+        recorder = Recorder(self._points.values())
+        probe: Probe = recorder if attentions and self._layers else no_probe
+        if query.edits:
+            labels = {"token": self._labels(query, jobs[0])}
+            probe = Editor(query.edits, self.controls, query.texts, labels, probe)
+        output = self._call(rows, probe, output_attentions=attentions and not self._layers)
         both = torch.stack([output.start_logits, output.end_logits], 1).numpy()
         logits = [
             own[:, [row.null, *row.passage[window.owned]]]
             for own, row, (_, _, window) in zip(both, rows, jobs, strict=True)
         ]
-        return logits, output.attentions
+        return logits, list(recorder.values.values()) or output.attentions
 
     def _stitch(self, query: Query, plan: list[Job], logits: list[Logits]) -> Pass:
         """One softmax over all windows; a word's probability is the sum of its pieces'."""
@@ -139,9 +172,9 @@ class HuggingFaceReader(Reader):
         first and then read with its attention kept; the answer is taken from that reading."""
         logits, answering = [np.empty((2, 0), dtype=np.float32)], 0
         if len(plan) > 1:
-            logits = self._logits(plan)
+            logits = self._logits([query] * len(plan), plan)
             answering = self.answer_window(query, self._stitch(query, plan, logits))
-        [logits[answering]], attentions = self._forward([plan[answering]], attentions=True)
+        [logits[answering]], attentions = self._forward(query, [plan[answering]], attentions=True)
         done = self._stitch(query, plan, logits)
         size = len(self._row(plan[answering]).ids)
         if not attentions or any(layer.shape[2:] != (size, size) for layer in attentions):
@@ -153,7 +186,8 @@ class HuggingFaceReader(Reader):
         question, passage, window = job
         return self.splitter.join(question.ids, passage.ids[window.start : window.end])
 
-    def _attention(self, query: Query, job: Job, attentions: Sequence[torch.Tensor]) -> Field:
+    def _words_at(self, query: Query, job: Job) -> dict[int, Sequence[Token]]:
+        """The words that each piece of a row touches. Markers touch none."""
         question, passage, window = job
         row = self._row(job)
         words_at: dict[int, Sequence[Token]] = {}
@@ -163,9 +197,45 @@ class HuggingFaceReader(Reader):
         ):
             for i, place in enumerate(places, first):
                 words_at[place] = tokens[pieces.first_word[i] : pieces.last_word[i] + 1]
-        columns: dict[
-            tuple[Token, int], int
-        ] = {}  # markers repeat, so their place tells them apart
+        return words_at
+
+    def _labels(self, query: Query, job: Job) -> list[Token]:
+        labels = [Token("", 0, 0, "special")] * len(self._row(job).ids)
+        for place, words in self._words_at(query, job).items():
+            labels[place] = replace(words[0], end=words[-1].end)
+        return labels
+
+    def sensitivity(self, query: Query, trace: Trace[Prediction]) -> Sensitivity:
+        job = self._plan(query)[trace.answer_window]
+        row, words_at = self._row(job), self._words_at(query, job)
+        words = tuple(dict.fromkeys(word for place in row.passage for word in words_at[place]))
+        shares = torch.zeros(len(row.ids), len(words))
+        for place in row.passage:
+            own = covering(words, words_at[place][0].start, words_at[place][-1].end)
+            shares[place, own.start : own.stop] = 1 / len(own)
+        best, places = trace.prediction.answers[0], [*row.passage, *[row.null] * self.can_abstain]
+        inside = covering(words, best.start, best.end)
+        firsts, lasts = (
+            [i for i, place in enumerate(row.passage) if words_at[place][end] == words[inside[end]]]
+            for end in (0, -1)
+        )
+        if trace.prediction.abstains:
+            firsts = lasts = [-1]
+
+        def output(factors: torch.Tensor) -> torch.Tensor:
+            probe = scaling(token_words=1 + (factors - 1) @ shares.T)
+            logits = self._call([row] * len(factors), probe)
+            start, end = (
+                own[:, places].softmax(-1) for own in (logits.start_logits, logits.end_logits)
+            )
+            return start[:, firsts].sum(-1) * end[:, lasts].sum(-1)
+
+        return Sensitivity(words, output, max(BATCH_TOKENS // 10 // len(row.ids), 1))
+
+    def _attention(self, query: Query, job: Job, attentions: Sequence[torch.Tensor]) -> Field:
+        row, words_at = self._row(job), self._words_at(query, job)
+        # Markers repeat, so their place tells them apart.
+        columns: dict[tuple[Token, int], int] = {}
         shares = torch.zeros(len(row.ids), len(row.ids) + sum(map(len, words_at.values())))
         for place, piece in enumerate(row.ids):
             marker = [(Token(self.splitter.name_of(piece), 0, 0, "special"), place)]

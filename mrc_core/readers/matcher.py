@@ -9,15 +9,18 @@ import torch
 from torch.nn import functional as F
 
 from mrc_core.checkpoint import load_weights, read_lines
+from mrc_core.editor import Editor
+from mrc_core.edits import Edit, Edits, checked_edits
 from mrc_core.errors import InputError
 from mrc_core.keywords.dictionary import Dictionary
 from mrc_core.models.keyword_bert import BertConfig, KeywordBert
-from mrc_core.probe import Probe, Recorder, no_probe
+from mrc_core.probe import Probe, Recorder, no_probe, scaling
 from mrc_core.readers.backbone import is_frozen, renamed_weights
-from mrc_core.readers.base import BATCH_TOKENS, by_length, chunks
+from mrc_core.readers.base import BATCH_TOKENS, chunks, passes
 from mrc_core.readers.hub import load_pretrained
 from mrc_core.readers.pairs import EncodedPair, PairEncoder, make_pair_batch
 from mrc_core.readers.pieces import merge_attention
+from mrc_core.readers.sensitivity import Sensitivity
 from mrc_core.results import Match
 from mrc_core.text import check_pair_input, language_of
 from mrc_core.trace import Axis, Point, Trace
@@ -63,6 +66,7 @@ class Matcher:
     ) -> None:
         self.name, self.network, self.weights = name, network, weights
         self.encoder, self.dictionary, self.language = encoder, dictionary, language
+        self.controls = network.controls
 
     @classmethod
     def from_folder(cls, folder: Path, config: dict[str, Any], name: str) -> "Matcher":
@@ -89,8 +93,10 @@ class Matcher:
         text_b: str,
         keywords: Keywords = None,
         dictionary: DictionaryOrFile = None,
+        edits: Edits = (),
     ) -> Match:
-        return self._run(text_a, text_b, keywords, dictionary, no_probe)[0]
+        checked = self._checked(text_a, text_b, edits)
+        return self._run(text_a, text_b, keywords, dictionary, checked, no_probe)[0]
 
     def predict_many(
         self, pairs: Iterable[tuple[str, str]], dictionary: Dictionary | None = None
@@ -99,7 +105,7 @@ class Matcher:
         for chunk in chunks(pairs, 512):
             encoded = [self.encode(*texts, dictionary or self.dictionary) for texts in chunk]
             scores: dict[int, float] = {}
-            for group in by_length([len(pair.ids) for pair in encoded], BATCH_TOKENS // 4):
+            for group in passes([len(pair.ids) for pair in encoded], BATCH_TOKENS // 4):
                 scores.update(zip(group, self._scores([encoded[i] for i in group]), strict=True))
             yield from (self._verdict(chunk[i], pair, scores[i]) for i, pair in enumerate(encoded))
 
@@ -109,10 +115,12 @@ class Matcher:
         text_b: str,
         keywords: Keywords = None,
         dictionary: DictionaryOrFile = None,
+        edits: Edits = (),
     ) -> Trace[Match]:
         """The same verdict, with the mask and attention of its pass, on whole words."""
         recorder = Recorder(point.name for point in (KEYWORD_MASK, *ATTENTIONS))
-        verdict, pair = self._run(text_a, text_b, keywords, dictionary, recorder)
+        checked = self._checked(text_a, text_b, edits)
+        verdict, pair = self._run(text_a, text_b, keywords, dictionary, checked, recorder)
         shares = F.one_hot(torch.tensor(pair.token_of)).float()
         merged = {
             name: merge_attention(value[0].float().cpu(), shares).numpy()
@@ -124,7 +132,31 @@ class Matcher:
         fields = tuple(
             p.field(merged[p.name], axes) for p in (KEYWORD_MASK, *ATTENTIONS) if p.name in merged
         )
-        return Trace(self.name, self.weights, (("a", text_a), ("b", text_b)), verdict, fields)
+        texts = (("a", text_a), ("b", text_b))
+        return Trace(self.name, self.weights, texts, verdict, fields, edits=checked)
+
+    def sensitivity(self, trace: Trace[Match]) -> Sensitivity:
+        """The probability of the traced verdict as a function of both texts' words."""
+        verdict = trace.prediction
+        texts = (trace.text("a"), trace.text("b"))
+        pair = self.encoder.encode(texts, (verdict.keywords_a, verdict.keywords_b))
+        words = [i for i, token in enumerate(pair.tokens) if token.part != "special"]
+        shares = F.one_hot(torch.tensor(pair.token_of)).float()[:, words]  # (piece, word)
+
+        def output(factors: torch.Tensor) -> torch.Tensor:
+            probe = scaling(token_words=1 + (factors - 1) @ shares.T)
+            logits = self.network(make_pair_batch([pair] * len(factors)), probe)
+            return logits.softmax(-1)[:, int(verdict.match)]
+
+        size = max(BATCH_TOKENS // 8 // len(pair.ids), 1)
+        return Sensitivity(tuple(pair.tokens[i] for i in words), output, size)
+
+    def knows(self, word: str) -> bool:
+        return self.encoder.knows(word)
+
+    def _checked(self, text_a: str, text_b: str, edits: Edits) -> tuple[Edit, ...]:
+        check_pair_input(text_a, text_b)
+        return checked_edits(edits, self.controls, {"a": text_a, "b": text_b}, self.name)
 
     def encode(self, text_a: str, text_b: str, dictionary: Dictionary) -> EncodedPair:
         check_pair_input(text_a, text_b)
@@ -138,6 +170,7 @@ class Matcher:
         text_b: str,
         keywords: Keywords,
         dictionary: DictionaryOrFile,
+        edits: Sequence[Edit],
         probe: Probe,
     ) -> tuple[Match, EncodedPair]:
         if keywords is not None and dictionary is not None:
@@ -148,6 +181,9 @@ class Matcher:
         elif isinstance(dictionary, str | os.PathLike):
             dictionary = Dictionary.load(Path(dictionary))
         pair = self.encode(text_a, text_b, dictionary or self.dictionary)
+        if edits:
+            labels = {"token": [pair.tokens[i] for i in pair.token_of]}
+            probe = Editor(edits, self.controls, {"a": text_a, "b": text_b}, labels, probe)
         absent = tuple(
             f"The keyword {word!r} is in neither text as a whole word."
             for word in asked

@@ -34,6 +34,10 @@ class PairEncoder:
             return [self._index[token.text]]
         return self._splitter.encode(token.text.replace("’", "'")).ids or [self._index["[UNK]"]]
 
+    def knows(self, word: str) -> bool:
+        pieces = self._pieces(Token(word, 0, 0))
+        return len(pieces) == 1 and pieces[0] != self._index["[UNK]"]
+
     def encode(self, texts: Sequence[str], keywords: Sequence[Sequence[Keyword]]) -> EncodedPair:
         """A pair too long for the model loses the end of its longer text, with a notice."""
         sides = [

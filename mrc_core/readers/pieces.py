@@ -120,6 +120,10 @@ class PieceSplitter:
             inputs["token_type_ids"] = padded([row.segments for row in rows], 0)
         return inputs
 
+    def knows(self, word: str) -> bool:
+        ids = self._backend.encode(f" {word}", add_special_tokens=False).ids
+        return len(ids) == 1 and ids[0] != self._unknown
+
     def name_of(self, piece: int) -> str:
         return str(self._backend.id_to_token(piece))
 

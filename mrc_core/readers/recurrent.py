@@ -7,17 +7,22 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
-from mrc_core.batch import make_batch
+from mrc_core.batch import Batch, make_batch
 from mrc_core.checkpoint import load_weights, vectors_for
 from mrc_core.decode import Window, make_windows, softmax
+from mrc_core.editor import Editor
+from mrc_core.errors import InputError
 from mrc_core.models.bidaf import BiDAF, ReaderConfig, SpanNetwork
 from mrc_core.models.ruminating import RuminatingReader
 from mrc_core.models.selector import SReader
-from mrc_core.probe import Recorder
-from mrc_core.readers.base import BATCH_TOKENS, Pass, Query, Reader, by_length
-from mrc_core.trace import Field, Point
+from mrc_core.probe import Probe, Recorder, scaling
+from mrc_core.readers.base import BATCH_TOKENS, Pass, Query, Reader, passes
+from mrc_core.readers.sensitivity import Sensitivity
+from mrc_core.readers.steps import STEP_NAMES, step_fields
+from mrc_core.results import Prediction
+from mrc_core.text import Token, covering
+from mrc_core.trace import Field, Point, Trace
 from mrc_core.vectors import WordVectors
 
 NETWORKS: dict[str, type[SpanNetwork]] = {
@@ -33,7 +38,8 @@ ASSEMBLED = Point(
     "A marked word is not in the vocabulary, so its meaning is put together from its parts.",
 )  # fmt: skip
 
-Arrays = dict[str, NDArray[np.float32]]
+Arrays = dict[str, Any]  # by point; under _STEPS, the finished fields of a detailed trace
+_STEPS = "steps"
 
 
 class RecurrentReader(Reader):
@@ -41,7 +47,7 @@ class RecurrentReader(Reader):
         self, name: str, network: SpanNetwork, vectors: WordVectors, weights: str = ""
     ) -> None:
         self.name, self.network, self.vectors, self.weights = name, network, vectors, weights
-        self.span_limit = network.span_limit
+        self.span_limit, self.controls = network.span_limit, network.controls
         self.english_only = vectors.pieces
 
     @classmethod
@@ -53,7 +59,11 @@ class RecurrentReader(Reader):
         plans = [make_windows(len(query.context_tokens), WINDOW, OVERLAP) for query in queries]
         jobs = [(query, w) for query, plan in zip(queries, plans, strict=True) for w in plan]
         outputs: dict[int, Arrays] = {}
-        for group in by_length([window.end - window.start for _, window in jobs], BATCH_TOKENS):
+        if any(query.detail for query in queries) and len(jobs) > 1:
+            raise InputError(f"Every step can be recorded for at most {WINDOW} words.")
+        # An edit addresses one unpadded window, so edited windows run alone.
+        budget = 0 if any(query.edits for query in queries) else BATCH_TOKENS
+        for group in passes([window.end - window.start for _, window in jobs], budget):
             outputs.update(zip(group, self._forward([jobs[i] for i in group], record), strict=True))
         in_order = (outputs.pop(i) for i in range(len(jobs)))
         return [
@@ -64,17 +74,15 @@ class RecurrentReader(Reader):
     @torch.inference_mode()
     def _forward(self, jobs: Sequence[tuple[Query, Window]], record: bool) -> list[Arrays]:
         """Each window's arrays, without padding and cut to the tokens it owns."""
-        pairs = [
-            (
-                [token.text for token in query.question_tokens],
-                [token.text for token in query.context_tokens[window.start : window.end]],
-            )
-            for query, window in jobs
-        ]
+        words = [(q.question_tokens, q.context_tokens[w.start : w.end]) for q, w in jobs]
+        batch, first = self._batch(words), jobs[0][0]
         axes = {point.name: point.axes for point in self.network.points if record}
-        recorder = Recorder(axes)
-        device = next(self.network.parameters()).device
-        pointers = self.network(make_batch(pairs, self.vectors).to(device), recorder)
+        probe: Probe = (recorder := Recorder([*axes, *(STEP_NAMES if first.detail else ())]))
+        if first.edits:
+            labels = dict(zip(("question", "context"), words[0], strict=True))
+            probe = Editor(first.edits, self.controls, first.texts, labels, recorder)
+        pointers = self.network(batch, probe)
+        steps = {n: recorder.values.pop(n) for n in STEP_NAMES if n in recorder.values}
         tensors = {**recorder.values, "start": pointers.start, "end": pointers.end}
         arrays = {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
         results = []
@@ -84,7 +92,30 @@ class RecurrentReader(Reader):
                 name: array[(row, *(cut[axis] for axis in axes.get(name, ["context"])))]
                 for name, array in arrays.items()
             })  # fmt: skip
+        if steps:
+            results[0][_STEPS] = step_fields(steps, batch, first.axes)
         return results
+
+    def _batch(self, words: Sequence[tuple[Sequence[Token], Sequence[Token]]]) -> Batch:
+        pairs = [([t.text for t in asked], [t.text for t in read]) for asked, read in words]
+        return make_batch(pairs, self.vectors).to(next(self.network.parameters()).device)
+
+    def sensitivity(self, query: Query, trace: Trace[Prediction]) -> Sensitivity:
+        window = make_windows(len(query.context_tokens), WINDOW, OVERLAP)[trace.answer_window]
+        words = query.context_tokens[window.start : window.end]
+        best = trace.prediction.answers[0]
+        inside, batch = (
+            covering(words, best.start, best.end),
+            self._batch([(query.question_tokens, words)]),
+        )
+
+        def output(factors: torch.Tensor) -> torch.Tensor:
+            pointers = self.network(batch.repeated(len(factors)), scaling(context_words=factors))
+            return (
+                pointers.start.softmax(-1)[:, inside[0]] * pointers.end.softmax(-1)[:, inside[-1]]
+            )
+
+        return Sensitivity(words, output, max(BATCH_TOKENS // 4 // len(words), 1))
 
     def _stitch(self, query: Query, plan: list[Window], parts: list[Arrays], record: bool) -> Pass:
         """Join the windows. Their logits share one softmax, so that answers compete fairly."""
@@ -104,6 +135,8 @@ class RecurrentReader(Reader):
     def _fields(self, query: Query, parts: list[Arrays], answering: int) -> tuple[Field, ...]:
         fields = {}
         for point in self.network.points:
+            if point.name not in parts[0]:  # an edit kept that part from running
+                continue
             if point.axes[0] == "context":
                 values = np.concatenate([part[point.name] for part in parts])
             else:  # every window has its own; the one that gave the answer counts
@@ -124,4 +157,16 @@ class RecurrentReader(Reader):
                     softmax(maxima), query.axes
                 )
         assembled = [not self.vectors.knows(token.text) for token in query.context_tokens]
-        return (*fields.values(), ASSEMBLED.field(np.array(assembled), query.axes))
+        marked = ASSEMBLED.field(np.array(assembled), query.axes)
+        return (*fields.values(), marked, *parts[0].get(_STEPS, ()))
+
+    def knows(self, word: str) -> bool:
+        return self.vectors.knows(word)
+
+    def neighbours(self, word: str, count: int = 5) -> list[tuple[str, float]]:
+        """The vocabulary's words whose vectors are nearest to this word's, with their cosines."""
+        return self.vectors.nearest(word, count)
+
+    def pieces(self, word: str) -> list[str]:
+        """The vocabulary entries that this word's vector is the sum of."""
+        return [self.vectors.vocabulary[row] for row in self.vectors.rows(word)]

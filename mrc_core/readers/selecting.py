@@ -22,11 +22,12 @@ from mrc_core.readers.base import (
     Pass,
     Query,
     Reader,
-    by_length,
     check_top_k,
     chunks,
     language_notices,
+    passes,
 )
+from mrc_core.readers.sensitivity import Sensitivity
 from mrc_core.results import Prediction, Sentence, Span
 from mrc_core.selection import DEFAULT_THRESHOLD, Rule, tfidf_scores
 from mrc_core.sentences import extent, overlaps, sentence_extents, split_sentences
@@ -99,6 +100,9 @@ class Selector:
         weights = load_weights(network, folder)
         return cls(name, network, vectors_for(folder, config), config["normalise"], weights)
 
+    def knows(self, word: str) -> bool:
+        return self.vectors.knows(word)
+
     def logits(
         self, pairs: Sequence[tuple[Words, Words]], record: bool = False
     ) -> tuple[Tensor, dict[int, dict[str, Tensor]]]:
@@ -106,7 +110,7 @@ class Selector:
         device = self.network.classifier.weight.device
         order: list[int] = []
         logits, recorded = [], {}
-        for group in by_length([len(sentence) for _, sentence in pairs], SENTENCE_BATCH_TOKENS):
+        for group in passes([len(sentence) for _, sentence in pairs], SENTENCE_BATCH_TOKENS):
             recorder = Recorder((ALIGNMENT.name, QUESTION_WEIGHTS.name) if record else ())
             batch = make_batch([pairs[i] for i in group], self.vectors)
             logits.append(self.network(batch.to(device), recorder))
@@ -170,9 +174,7 @@ class Selector:
         self, pairs: Iterable[tuple[str, str]], top_k: int = 5
     ) -> Iterator[Prediction]:
         for chunk in chunks(pairs, 64):
-            queries = self.score(
-                [Query.of(*pair) for pair in chunk], Rule("dyn", DEFAULT_THRESHOLD)
-            )
+            queries = self.score(Query.of_each(chunk), Rule("dyn", DEFAULT_THRESHOLD))
             yield from (_best_sentences(query, top_k) for query in queries)
 
     def trace(self, question: str, context: str, top_k: int = 5) -> Trace[Prediction]:
@@ -196,6 +198,7 @@ class SelectingReader(Reader):
         self.reader, self.rule, self.selector = reader, rule, selector
         self.name, self.weights = reader.name, reader.weights
         self.span_limit, self.english_only = reader.span_limit, reader.english_only
+        self.controls = reader.controls  # edits change the reader; the selector is left as it is
 
     def queries(self, pairs: Sequence[tuple[str, str]], record: bool = False) -> list[Query]:
         queries = self.reader.queries(pairs, record)
@@ -205,6 +208,12 @@ class SelectingReader(Reader):
 
     def run(self, queries: Sequence[Query], record: bool) -> list[Pass]:
         return self.reader.run(queries, record)
+
+    def knows(self, word: str) -> bool:
+        return self.reader.knows(word)
+
+    def sensitivity(self, query: Query, trace: Trace[Prediction]) -> Sensitivity:
+        return self.reader.sensitivity(query, trace)
 
 
 def tfidf_scored(query: Query, rule: Rule) -> Query:

@@ -37,10 +37,10 @@ function drawAnswers(root, answers) {
   }
 }
 
-function drawVerdict(root, { match, score }) {
-  const line = element("div", "mrc-result");
+function drawVerdict(root, { label, match, score }, several) {
+  const line = element("div", several ? "mrc-result mrc-several" : "mrc-result");
   line.append(
-    element("span", "mrc-label", "Verdict"),
+    element("span", "mrc-label", label),
     element("span", "mrc-best", match ? "Same meaning" : "Different meaning"),
     element("span", "mrc-chance", `${percent(score)} likely to mean the same`),
   );
@@ -156,13 +156,15 @@ function pinLabels(plot) {
   scroller.onscroll();
 }
 
-// `scope` holds the figures to link. Returns a function that undoes the linking.
-function mountProse(root, data, scope) {
+// `scope` holds the figures to link. `picked` is told the keys of the words that a click chose:
+// one from a text, or a cell's column and row. Returns a function that undoes the linking.
+function mountProse(root, data, scope, picked = () => {}) {
   const words = new Map();
   root.replaceChildren();
   root.className = "mrc-prose";
   if (data.answers) drawAnswers(root, data.answers);
   if (data.verdict) drawVerdict(root, data.verdict);
+  for (const verdict of data.verdicts ?? []) drawVerdict(root, verdict, true);
   const boxes = data.texts.map((text) => drawText(root, text, words));
   const legend = root.appendChild(element("div", "mrc-legend"));
   legend.setAttribute("aria-live", "polite");
@@ -171,6 +173,9 @@ function mountProse(root, data, scope) {
     [...scope.querySelectorAll(".js-plotly-plot")].filter(
       (plot) => data.linked !== false && plot._fullLayout && linksOf(plot),
     );
+  // A click that only chose something leaves no pin behind once choosing is over.
+  if (root.dataset.picking !== String(data.picks ? data.hint : "")) root.dataset.pinned = "";
+  root.dataset.picking = data.picks ? data.hint : "";
   let pinned = words.has(root.dataset.pinned) ? root.dataset.pinned : "";
 
   function tint(keys, values) {
@@ -197,20 +202,23 @@ function mountProse(root, data, scope) {
     const [row, column] = key ? [rows.indexOf(key), columns.indexOf(key)] : [-1, -1];
     if (row >= 0 || column >= 0) {
       const reach = row >= 0 ? tint(columns, values[row]) : tint(rows, values.map((own) => own[column]));
-      const hint = pinned ? "Click it again, or press Esc, to unpin." : "Click to pin.";
+      const pinning = pinned ? "Click it again, or press Esc, to unpin." : "Click to pin.";
+      const hint = data.picks ? data.hint : pinning;
       const word = words.get(key).textContent;
       legend.textContent = `Tint: ${title}, for “${word}” (strongest: ${reach.toPrecision(2)}). ${hint}`;
     } else {
       for (const own of data.tints) tint(own.keys, own.values);
       const tinted = data.tints.length ? `Tint: ${data.tints[0].title}. ` : "";
-      legend.textContent = `${tinted}Point at a word or at the figure to link them.`;
+      const hint = data.hint ?? "Point at a word or at the figure to link them.";
+      legend.textContent = words.size ? tinted + hint : "";
     }
     for (const plot of plots()) markLines(plot, lines);
   }
 
-  function pin(key) {
-    pinned = root.dataset.pinned = key === pinned ? "" : key;
+  function pin(key, chosen = [key]) {
+    pinned = root.dataset.pinned = key === pinned && !data.picks ? "" : key;
     show(pinned || key);
+    if (data.picks && key) picked(chosen.filter(Boolean));
   }
 
   function pointFromText(event) {
@@ -230,7 +238,7 @@ function mountProse(root, data, scope) {
       const all = [...event.target.closest(".mrc-text").querySelectorAll(".mrc-word")];
       all[all.indexOf(event.target) + step]?.focus();
     } else if (key && (event.key === "Enter" || event.key === " ")) pin(key);
-    else if (event.key === "Escape" && pinned) pin(pinned);
+    else if (event.key === "Escape" && pinned) pin("");
     else return;
     event.preventDefault();
   };
@@ -253,7 +261,10 @@ function mountProse(root, data, scope) {
         for (const box of boxes) if (box.contains(words.get(lines.x[0]) ?? null)) reveal(box, words.get(lines.x[0]));
       },
       plotly_unhover: () => show(pinned),
-      plotly_click: ({ points: [point] }) => pin(wordsAt(plot, point)[0]),
+      plotly_click: ({ points: [point] }) => {
+        const [key, { x, y }] = wordsAt(plot, point);
+        pin(key, [...x, ...y]);
+      },
     };
     for (const [name, handler] of Object.entries(handlers)) plot.on(name, handler);
     undo.signal.addEventListener("abort", () => {
@@ -283,7 +294,7 @@ function mountProse(root, data, scope) {
   show(pinned);
   adopt();
   // In a long passage only the stretch that is drawn has words; it need not hold the answer.
-  const shown = (box) => box.querySelector(".answer .mrc-word") ?? box.querySelector(".mrc-word");
+  const shown = (box) => box.querySelector(".answer .mrc-word") ?? box.querySelector(".answer, .gold") ?? box.querySelector(".mrc-word");
   requestAnimationFrame(() => boxes.forEach((box) => reveal(box, shown(box))));
   return () => {
     watcher.disconnect();

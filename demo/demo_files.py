@@ -1,0 +1,179 @@
+"""Errors: choosing, adding, exporting and deleting the files under analysis."""
+
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from demo_display import Stopped, controls, literal, show_error
+from demo_inputs import KEPT, take_upload
+from demo_visitor import token
+from demo_work import computed, heavy, parsing
+from mrc_core import InputError
+from mrc_core.analysis.archive import SUFFIX, export_analysis, import_analysis, is_archive
+from mrc_core.analysis.records import UnclearColumns
+from mrc_core.analysis.runs import Results, add_predictions, annotated
+from mrc_core.analysis.store import Analysis, Store
+from mrc_core.analysis.tasks import LAYOUTS, load_any, load_for
+from mrc_core.figures.report import report_html
+from mrc_core.files import Upload
+from mrc_core.paths import bundled
+from mrc_core.spreadsheet import csv_bytes, table_rows, xlsx_bytes
+
+BUILT_IN = "Built-in questions (model-labelled)"
+_TASKS = {"reading": "Passages and questions", "matching": "Pairs", "ranking": "Candidates to rank"}
+_MOST_COLUMNS = 200
+state = st.session_state
+
+
+def _take(kind: str) -> Callable[[Upload], None]:
+    def keep(upload: Upload) -> None:
+        state["pending"] = {"kind": kind, "upload": upload, "id": uuid.uuid4().hex}
+        state["uploads"] = state.get("uploads", 0) + 1  # a new picker, which frees the old file
+        state["adding"] = False
+
+    return keep
+
+
+def _ask_for_columns(pending: dict[str, Any]) -> None:
+    error: UnclearColumns = pending["unclear"]
+    header = error.header[:_MOST_COLUMNS]
+    with controls("columns", border=True):
+        st.markdown(f"**Which column is which?** {literal(str(error))}")
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            task = st.selectbox(
+                "The file holds", list(_TASKS), format_func=_TASKS.__getitem__, width=220
+            )
+            layout, chosen = LAYOUTS[task], {}
+            for name in (n for n in layout.names if n not in ("title", "is_impossible")):
+                guess = layout.guess(name, header)
+                blank = "Choose" if name in layout.required else "None"
+                index = header.index(guess) if guess else None
+                key = f"column-{pending['id']}-{task}-{name}"
+                chosen[name] = (
+                    st.selectbox(name, header, index, key=key, placeholder=blank, width=160) or ""
+                )
+        with st.container(horizontal=True):
+            ready = all(chosen[name] for name in layout.required)
+            answered = {"unclear": None, "task": task, "columns": chosen, "id": uuid.uuid4().hex}
+            st.button(
+                "Use these columns",
+                type="primary",
+                disabled=not ready,
+                on_click=pending.update,
+                args=[answered],
+            )
+            st.button("Leave this file", on_click=state.pop, args=["pending"])
+
+
+def _add_pending(store: Store, current: Analysis | None) -> None:
+    """Reads the file that was just dropped, in the queue, and makes it the one on screen."""
+    pending = state["pending"]
+    upload = pending["upload"]
+
+    def added() -> Any:
+        if pending["kind"] == "predictions" and current:
+            return add_predictions(store, current, upload)
+        if is_archive(upload.data):
+            return import_analysis(store, upload)
+        if task := pending.get("task"):
+            return store.add(upload.name, task, load_for(task, upload, pending["columns"]))
+        return store.add(upload.name, *load_any(upload))
+
+    try:
+        if not pending.get("unclear"):
+            result = computed(("add", pending["id"]), added, parsing, "Reading the file")
+            if isinstance(result, Analysis):
+                state["analysis"] = result.id
+            elif current:
+                state[f"system-{current.id}"] = str(result)
+            del state["pending"]
+    except UnclearColumns as error:
+        pending["unclear"] = error
+    except InputError as error:
+        show_error(error)
+        if not isinstance(error, Stopped):
+            del state["pending"]
+    if pending.get("unclear"):
+        _ask_for_columns(pending)
+
+
+def choose_analysis(store: Store, bar: Any) -> Analysis:
+    """The file on screen: at first the built-in one, and on a later visit the newest."""
+    known = {own.id: own for own in store.analyses()}
+    if BUILT_IN not in (own.name for own in known.values()):
+        store.add(BUILT_IN, "reading", load_for("reading", bundled("assets") / "questions.json"))
+    if "pending" in state:
+        _add_pending(store, known.get(state.get("analysis", 0)))
+    known = {own.id: own for own in store.analyses()}
+    if state.get("analysis") not in known:
+        state["analysis"] = max(known)
+    with bar:
+        key = st.selectbox(
+            "File",
+            list(known),
+            format_func=lambda own: known[own].name,
+            key="analysis",
+            width=300,
+            **KEPT,
+        )
+        with st.popover("Add a file", key="adding", on_change="rerun", type="primary"):
+            count = state.get("uploads", 0)
+            take_upload(
+                f"data-{count}",
+                "Questions, pairs or candidates (SQuAD JSON, JSON Lines, CSV, TSV or xlsx, "
+                "gzipped or not), or an exported analysis",
+                _take("data"),
+                megabytes=200,
+            )
+            if known[key].task == "reading":
+                label = "Another system's predictions for the file on screen: JSON of {id: answer}"
+                take_upload(f"predictions-{count}", label, _take("predictions"), megabytes=200)
+    return known[key]
+
+
+def show_export(
+    store: Store, analysis: Analysis, title: str, results: Results | None, more: dict[str, Any]
+) -> None:
+    """`more` gets the second system's `columns` and comparison (`against`), if there is one."""
+    owner, stem = token(), analysis.name.partition(".")[0]
+
+    def queued(work: Callable[[], bytes]) -> Callable[[], bytes]:
+        return lambda: heavy.submit(uuid.uuid4(), f"export-{owner}", work).future.result()
+
+    def table() -> Any:
+        assert results is not None
+        return annotated(results.table, store.notes(analysis)).assign(**more.get("columns", {}))
+
+    def report() -> bytes:
+        problems = [*store.problems(analysis), *(results.problems if results else ())]
+        return report_html(title, table(), problems, more.get("against"))
+
+    files: dict[str, tuple[str, Callable[[], bytes]]] = {
+        "Rows (CSV)": (".csv", lambda: csv_bytes(table_rows(table()))),
+        "Rows (xlsx)": (".xlsx", lambda: xlsx_bytes(table_rows(table()))),
+        "Summary (HTML)": (".html", report),
+    }
+    files = files if results and len(results.table) else {}
+    files["The whole analysis"] = (SUFFIX, lambda: export_analysis(store, analysis))
+
+    def delete() -> None:
+        heavy.withdraw(
+            owner,
+            lambda key: key[:3] == ("run", owner, analysis.id) if isinstance(key, tuple) else False,
+        )
+        try:
+            store.delete(analysis)
+        except InputError as error:
+            state["errors-refusal"] = error
+        state["exporting"] = False
+
+    with st.popover("Export", key="exporting", on_change="rerun"):
+        for label, (suffix, work) in files.items():
+            st.download_button(
+                label, queued(work), f"{stem}-results{suffix}", on_click="ignore", width="stretch"
+            )
+        st.caption("The whole analysis, with its tags and notes, imports under Add a file.")
+        with st.expander("Delete this analysis"):
+            st.button("Delete its file, results and notes", on_click=delete)

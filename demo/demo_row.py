@@ -1,0 +1,226 @@
+"""Errors: one row opened, with its spans, its figures, and the user's tags and note."""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from demo_display import (
+    choose_view,
+    controls,
+    palette,
+    show_error,
+    show_notices,
+    show_panel,
+    show_prose,
+)
+from demo_edits import Stacked
+from demo_inputs import THRESHOLDS, carry
+from demo_models import offered, open_model, read, traced
+from demo_share import offer
+from demo_what_if import EDIT
+from demo_work import computed, heavy
+from mrc_core import InputError
+from mrc_core.analysis.changes import changed
+from mrc_core.analysis.store import Analysis, Note, Store, System
+from mrc_core.columns import CAUSES, PAPER_TAGS, Row
+from mrc_core.edits import Edit, for_line
+from mrc_core.figures.handout import drawn, views_of
+from mrc_core.figures.prose import marked_texts, percent, prose
+from mrc_core.selection import Rule
+from mrc_core.summary import VERDICTS
+from mrc_core.trace import Trace
+
+state = st.session_state
+
+
+def _range(row: Row, start: str, end: str) -> tuple[int, int] | None:
+    return (
+        None if row.get(start) is None or row.get(end) is None else (int(row[start]), int(row[end]))
+    )
+
+
+def _facts(row: Row) -> str:
+    lines = []
+    if row["cause"]:
+        lines.append((f"{row['cause'].capitalize()}.", CAUSES.get(row["cause"], "")))
+    if row.get("label") is not None:
+        lines.append(("Label:", f"{VERDICTS.get(row['label'], '')} meaning"))
+    elif row.get("gold") or row.get("answerable") is False:
+        wavy = " (wavy line)" * (row.get("gold_start") is not None)
+        lines.append((f"Gold{wavy}:", row["gold"][:400] or "no answer"))
+    chance, rank = row.get("gold_probability"), row.get("gold_rank")
+    if rank is not None or chance is not None:
+        standing = [f"rank {rank:,.0f}" if rank else "not among the spans that it may choose"]
+        standing += [] if chance is None else [f"probability {percent(chance)}"]
+        lines.append(("For this model the gold has", ", ".join(standing) + "."))
+    items = (f"<b>{html.escape(name)}</b> {html.escape(text)}" for name, text in lines)
+    return f'<div class="mrc-facts">{"<br>".join(items)}</div>'
+
+
+def _annotate(store: Store, analysis: Analysis, position: int, notes: dict[int, Note]) -> None:
+    """Saved at every change. What could not be saved stays in its box."""
+    note, key = notes.get(position, Note()), f"{store.identity}-{analysis.id}-{position}"
+    unsaved = state.setdefault("unsaved-notes", {})
+    note = unsaved.get(key, note)
+
+    def save() -> None:
+        unsaved[key] = Note(tuple(state[f"tags-{key}"]), state[f"note-{key}"] or "")
+        try:
+            store.save_note(analysis, position, unsaved[key])
+            del unsaved[key]
+        except InputError as error:
+            state["note-refusal"] = error
+
+    state[f"tags-{key}"], state[f"note-{key}"] = list(note.tags), note.text
+    used = (tag for own in (*notes.values(), note) for tag in own.tags)
+    with controls("notes", gap="xsmall"):
+        st.multiselect(
+            "Tags", list(dict.fromkeys([*PAPER_TAGS, *used])), key=f"tags-{key}", on_change=save,
+            accept_new_options=True, select_all=False, label_visibility="collapsed",
+            placeholder="Tags: the papers' error types, or type your own",
+        )  # fmt: skip
+        st.text_input(
+            "Note",
+            key=f"note-{key}",
+            on_change=save,
+            label_visibility="collapsed",
+            placeholder="Note (Enter saves it)",
+        )
+        if error := state.pop("note-refusal", None):
+            show_error(error)
+        if key in unsaved:
+            st.button("Save the note again", on_click=save)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _carry_buttons(
+    task: str, item: Any, system: System, edits: Sequence[Edit], chosen: int
+) -> None:
+    """A predictions file has no model to look into, so Read keeps its own."""
+    model = (
+        {}
+        if system.predictions
+        else {"reading": "reader", "matching": "matcher", "ranking": "ranker"}
+    )
+    values: dict[str, Any] = {model[task]: system.name} if model else {}
+    if task == "reading":
+        rule = Rule.parse(system.select) if system.select else None
+        values |= {"question": item.question, "passage": item.context, "minimal": bool(rule)}
+        if rule and rule.kind == "dyn":
+            values |= {
+                "rule": "Threshold (Dyn)",
+                "threshold": min(THRESHOLDS, key=lambda t: abs(t - rule.value)),
+            }
+        elif rule:
+            values |= {
+                "rule": "Top k" if rule.kind == "top" else "Top k by TF-IDF",
+                "keep": min(int(rule.value), 10),
+            }
+        pages = ["read", "compare"]
+    elif task == "matching":
+        values, pages = values | {"text_a": item.text_a, "text_b": item.text_b}, ["match"]
+    else:
+        lines = "\n".join(map(_one_line, item.candidates))
+        values |= {"rank_question": item.question, "candidates": lines, "own-candidate": chosen}
+        pages = ["rank"]
+    for page in pages:
+        if st.button(f"Open in {page.capitalize()}"):
+            if page == "compare" and not system.predictions:
+                values["compared"] = list(
+                    dict.fromkeys([system.name, *state.get("compared", ()), *offered(task)])
+                )[:2]
+            carry(task, values | {f"what-if-{page}": EDIT if edits else None})
+            if edits:
+                state[f"edits-{page}"] = [Stacked(edit) for edit in edits]
+            st.switch_page(f"views/{page}.py")
+
+
+def _trace(
+    task: str, system: System, item: Any, edits: tuple[Edit, ...], chosen: int
+) -> Trace[Any]:
+    if task == "reading":
+        more = {"edits": edits} if edits else {}
+        return read(system.name, item.question, item.context, system.select, **more)[0]
+    if task == "matching":
+        return traced(system.name, task, item.text_a, item.text_b, edits=edits)
+    text = item.candidates[chosen]
+    return traced(system.name, task, item.question, text, edits=for_line(edits, chosen + 1, text))
+
+
+def _as_run(
+    analysis: Analysis, system: System, item: Any, position: int
+) -> tuple[Any, tuple[Edit, ...]]:
+    """The example and edits that a changed system was given."""
+    if not system.changes:
+        return item, ()
+    model = open_model(system.name, analysis.task, system.select)
+    key = ("changed", analysis.digest, position, system, model.weights)
+    new, edits = computed(key, lambda: changed(model, item, system.changes), heavy, "Changing")
+    return new, tuple(edits)
+
+
+def _choose_candidate(item: Any, row: Row) -> int:
+    texts = {"Ranked first": row["best"], "Right": row["gold"]}
+    options = [name for name, text in texts.items() if text in item.candidates]
+    if len(options) > 1 and row["best"] != row["gold"]:
+        options = [st.selectbox("Candidate", options, width=150, label_visibility="collapsed")]
+    return item.candidates.index(texts[options[0]]) if options else 0
+
+
+def show_row(
+    store: Store,
+    analysis: Analysis,
+    system: System,
+    found: pd.Series,
+    notes: dict[int, Note],
+    buttons: Any,
+) -> None:
+    """`found` is the row of results, named by its position in the file."""
+    position, task = int(found.name), analysis.task
+    row: Row = {name: None if pd.isna(value) else value for name, value in found.items()}
+    [item] = store.examples(analysis, position, position + 1)
+    text_column, note_column = st.columns([7, 5], gap="medium")
+    with note_column.container(gap="xsmall"):
+        st.html(_facts(row))
+        _annotate(store, analysis, position, notes)
+    gold, trace, chosen = _range(row, "gold_start", "gold_end"), None, 0
+    edits: tuple[Edit, ...] = ()
+    try:
+        item, edits = _as_run(analysis, system, item, position)
+        if task == "ranking":
+            with buttons:
+                chosen = _choose_candidate(item, row)
+        if not system.predictions:
+            with text_column:
+                trace = _trace(task, system, item, edits, chosen)
+    except InputError as error:
+        show_error(InputError(f"The figures need the model. {error}"))
+    with buttons:
+        _carry_buttons(task, item, system, edits, chosen)
+    if trace is None:
+        if task == "reading":
+            spans = {"gold": gold, "answer": _range(row, "start", "end")}
+            marks = [(*span, name) for name, span in spans.items() if span]
+            texts = marked_texts(row["question"], row["context"], marks)
+            with text_column:
+                said = html.escape(row["prediction"] or "no answer")
+                st.html(f'<div class="mrc-facts"><b>Prediction:</b> {said}</div>')
+                show_prose(texts)
+        return
+    with controls("row-views"):
+        view = choose_view(views_of(trace), "row-view")
+    panel, data = drawn(trace, view, palette())[view]
+    offer(trace)
+    with text_column:
+        show_prose(prose(trace, panel, gold=gold) if gold else data)
+        if store.runs(analysis)[system].weights != trace.weights:
+            show_notices(
+                ["The model has changed since this row was scored; the figures are the new one's."]
+            )
+    show_panel(panel, "row")

@@ -1,0 +1,160 @@
+"""A whole analysis as one file: gzipped JSON Lines with its examples, runs, tags and notes.
+
+The first line is the stamp. Each further one is a list: ["problem", problem], ["passage", text],
+["example", passage number, example], ["run", system, weights], ["row", position, row] for the run
+before it, or ["note", position, note]. The last is ["end"], so that a cut file is noticed.
+"""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from mrc_core.analysis.datasets import Dataset, Problem
+from mrc_core.analysis.records import MAX_ROWS
+from mrc_core.analysis.store import EXAMPLE_TYPES, Analysis, Note, Store, System
+from mrc_core.columns import ROW_TYPES, Count, RefusedRow, Row, users_column
+from mrc_core.errors import InputError
+from mrc_core.files import MAX_FILE_BYTES, Source, check_stamp, read_bytes, stamped
+from mrc_core.text import check_pair_input, check_ranking_input, check_reading_input
+from mrc_core.work import paced
+
+SUFFIX = ".mrc-analysis.gz"
+MOST_BYTES = 3 * MAX_FILE_BYTES  # a full data file, and rows for it that repeat its questions
+_LONGEST_LINE = 20_000_000
+
+
+def _lines(store: Store, analysis: Analysis) -> Iterator[Any]:
+    head = {"name": analysis.name, "task": analysis.task, "skipped": analysis.skipped}
+    yield stamped("notes", head)
+    yield from (["problem", problem] for problem in store.problems(analysis))
+    numbers, passages = store.contexts(analysis)
+    yield from (["passage", text] for text in passages)
+    for number, item in zip(numbers, store.examples(analysis), strict=True):
+        yield ["example", number, replace(item, context="") if analysis.task == "reading" else item]
+    for run in store.runs(analysis).values():
+        yield ["run", run.system, run.weights]
+        yield from (["row", *both] for both in store.rows(run).items())
+    yield from (["note", *both] for both in store.notes(analysis).items())
+    yield ["end"]
+
+
+def export_analysis(store: Store, analysis: Analysis) -> bytes:
+    packed = io.BytesIO()
+    with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=3, mtime=0) as file:
+        for line in paced(_lines(store, analysis)):
+            file.write(msgspec.json.encode(line) + b"\n")
+    return packed.getvalue()
+
+
+def _opened(data: bytes) -> Any:
+    """A browser may have unpacked the download."""
+    return gzip.GzipFile(fileobj=io.BytesIO(data)) if data[:2] == b"\x1f\x8b" else io.BytesIO(data)
+
+
+def is_archive(data: bytes) -> bool:
+    try:
+        return b'"mrc-lens-notes"' in _opened(data).read(60)
+    except (OSError, EOFError, zlib.error):
+        return False
+
+
+def _decoded(data: bytes, name: str) -> Iterator[Any]:
+    file, total = _opened(data), 0
+    for line in paced(iter(lambda: file.readline(_LONGEST_LINE), b"")):
+        if (total := total + len(line)) > MOST_BYTES:
+            raise InputError(f"{name} unpacks to more than {MOST_BYTES // 10**6} MB.")
+        if line.strip():
+            yield msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"))
+
+
+def _checked_row(row: Any, task: str) -> Row:
+    """Typed as the table's columns are; the user's own columns are text."""
+    ours = msgspec.convert(row, RefusedRow if "refused" in row else ROW_TYPES[task])
+    theirs = msgspec.convert({k: v for k, v in row.items() if k not in ours}, dict[str, str])
+    if any(users_column(name) != name for name in theirs) or ours.get("refused") == "":
+        raise ValueError("a row has columns that do not belong to its task")
+    return dict(row)
+
+
+def _checked_example(stored: Any, task: str, passage: str) -> Any:
+    item = msgspec.convert(stored, EXAMPLE_TYPES[task])
+    msgspec.convert(item.row, Count)
+    if task == "matching":
+        check_pair_input(item.text_a, item.text_b)
+        msgspec.convert(item.label + 1, Count)
+    elif task == "ranking":
+        check_ranking_input(item.question, item.candidates)
+    else:
+        check_reading_input(item.question, passage)
+        item = replace(item, context=passage)
+        if any(
+            g.start is not None and not passage.startswith(g.text, abs(g.start))
+            for g in item.golds or ()
+        ):
+            raise ValueError("a gold answer is not where it is said to be")
+    return item
+
+
+def import_analysis(store: Store, file: Source) -> Analysis:
+    """Add an exported analysis beside those that are there. A damaged file adds nothing."""
+    name = str(file)
+    problems: list[Problem] = []
+    passages: list[str] = []
+    examples: list[Any] = []
+    runs: list[tuple[System, str, dict[int, Row]]] = []
+    notes: dict[int, Note] = {}
+
+    def position(value: Any) -> int:
+        if type(value) is not int or not 0 <= value < len(examples):
+            raise ValueError(f"there is no row {value!r}")
+        return value
+
+    try:
+        lines = _decoded(read_bytes(file, MAX_FILE_BYTES + 1), name)
+        head = check_stamp(next(lines, None), "notes", name)
+        title, task, skipped = msgspec.convert(
+            [head["name"], head["task"], head["skipped"]], tuple[str, str, Count]
+        )
+        for kind, *rest in lines:
+            if kind == "problem":
+                problems.append(msgspec.convert(rest[0], Problem))
+                msgspec.convert(problems[-1].row, Count)
+            elif kind == "passage":
+                passages.append(msgspec.convert(rest[0], str))
+            elif kind == "example" and len(examples) < MAX_ROWS:
+                examples.append(_checked_example(rest[1], task, passages[rest[0]]))
+            elif kind == "run":
+                runs.append((*msgspec.convert(rest, tuple[System, str]), {}))
+            elif kind == "row":
+                runs[-1][2][position(rest[0])] = _checked_row(rest[1], task)
+            elif kind == "note":
+                notes[position(rest[0])] = msgspec.convert(rest[1], Note)
+            elif kind == "end" and examples:
+                break
+            else:
+                raise ValueError(f"unexpected {str(kind)[:40]!r}")
+        else:
+            raise ValueError("it is cut short")
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        raise InputError(f"{name} is a damaged analysis file ({str(error)[:200]}).") from error
+    return store.add(title, task, Dataset(examples, problems, skipped), runs, notes)
+
+
+_DAMAGE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+    OverflowError,
+)

@@ -1,0 +1,85 @@
+"""The flags --edit, --importance and --break, which ask, match and rank share."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from mrc_core.edits import NOT_AN_ABLATION
+from mrc_core.errors import InputError
+from mrc_core.perturb import RULES
+
+_WORDS_SHOWN = 5
+
+
+def add_what_if_flags(parser: ArgumentParser, example: str) -> None:
+    add = parser.add_argument
+    add(
+        "--edit",
+        action="append",
+        default=[],
+        metavar="EDIT",
+        help=f"change the running model, as in {example}; repeat to stack",
+    )
+    add("--importance", action="store_true", help="test whether attention mattered")
+    add("--break", dest="breaking", choices=list(RULES), help="also run on input changed this way")
+
+
+def _importance(model: Any, trace: Any) -> dict[str, Any]:
+    from mrc_core.analysis.importance import importance
+
+    test = importance(model, trace)
+    fields = (test.attention, test.gradients, test.leave_one_out)
+    words = [
+        asdict(token) | {field.name: float(field.values[i]) for field in fields}
+        for i, token in enumerate(test.attention.axes[0].tokens)
+    ]
+    names = ("target", "output", "baseline", "gap", "correlations", "verdict")
+    found = {name: getattr(test, name) for name in names}
+    return found | {"words": words, "removals": [asdict(own) for own in test.removals]}
+
+
+def what_if(
+    args: Namespace,
+    model: Any,
+    inputs: tuple[str, Sequence[str]],
+    run: Callable[[str, Sequence[str]], Any],
+    trace: Callable[[], Any],
+    spared: Sequence[tuple[int, int]] = (),
+) -> dict[str, Any]:
+    """What the flags add to a command's JSON. `run` and `trace` use the unedited model."""
+    if args.edit and (args.importance or args.breaking):
+        raise InputError("--importance and --break test the model as trained. Leave --edit out.")
+    found: dict[str, Any] = {}
+    if args.edit:
+        found |= {"edits": args.edit, "before": asdict(run(*inputs))}
+    if args.importance:
+        found["importance"] = _importance(model, trace())
+    if args.breaking:
+        from mrc_core.analysis.breaking import broken
+
+        new = broken(model, args.breaking, *inputs, spared)
+        texts = {"kind": args.breaking, "question": new.question, "texts": new.others}
+        found["broken"] = texts | asdict(run(new.question, new.others))
+    return found
+
+
+def what_if_lines(result: dict[str, Any], headline: Callable[[Any], str]) -> list[str]:
+    """`headline` puts one result in a few words."""
+    lines = []
+    if "before" in result:
+        lines.append(f"Without the edits: {headline(result['before'])}")
+        if any(edit.startswith("off:") for edit in result["edits"]):
+            lines.append(f"Note: {NOT_AN_ABLATION}")
+    if test := result.get("importance"):
+        lines.append(test["verdict"])
+        for name in ("attention", "gradients", "leave_one_out"):
+            best = sorted(test["words"], key=lambda word: -word[name])[:_WORDS_SHOWN]
+            own = test["correlations"].get(name)
+            agreement = "" if own is None else f" (rank correlation with attention {own:+.2f})"
+            listed = ", ".join(word["text"] for word in best)
+            lines.append(f"Top words by {name.replace('_', ' ')}{agreement}: {listed}")
+    if new := result.get("broken"):
+        lines += ["Changed input:", *(f"  {text}" for text in (new["question"], *new["texts"]))]
+        lines.append(f"Result: {headline(new)}")
+    return lines

@@ -1,0 +1,142 @@
+"""The columns of a table of results, and the causes and tags that its rows can have."""
+
+from typing import Annotated, Any, NotRequired, TypedDict
+
+from msgspec import Meta
+
+Row = dict[str, Any]
+Count = Annotated[int, Meta(ge=0, le=10**9)]
+Share = Annotated[float, Meta(ge=0, le=1.001)]
+
+LABEL_PROBLEM = "label problem"
+NO_PREDICTION = "no prediction"
+SHOULD_ABSTAIN = "should have abstained"
+DROPPED = "evidence dropped by the selector"
+GOLD_TOO_LONG = "gold longer than the span limit"
+SHOULD_ANSWER = "should not have abstained"
+TOO_LONG, TOO_SHORT, SHIFTED = "span too long", "span too short", "span shifted"
+NOT_EXTRACTED = "prediction not in the passage"
+WRONG_SPAN, WRONG_SENTENCE = "right sentence, wrong span", "wrong sentence"
+FALSE_MATCH, MISSED_MATCH = "false match", "missed match"
+SECOND, LOWER = "right candidate second", "right candidate lower"
+
+# A failure gets the first cause whose rule holds.
+CAUSES = {
+    LABEL_PROBLEM: "No gold answer occurs in the passage.",
+    NO_PREDICTION: "The predictions file has no answer for this id.",
+    SHOULD_ABSTAIN: "The question has no answer, but one was given.",
+    DROPPED: "No gold answer lies wholly in the sentences that were kept.",
+    GOLD_TOO_LONG: "Every gold answer has more words than the reader may mark.",
+    SHOULD_ANSWER: "The question has an answer, but none was given.",
+    TOO_LONG: "The prediction holds a whole gold answer, and more.",
+    TOO_SHORT: "The prediction is a part of a gold answer.",
+    SHIFTED: "The prediction overlaps a gold answer, and neither holds the other.",
+    NOT_EXTRACTED: "The prediction is not a stretch of the passage.",
+    WRONG_SPAN: "The prediction misses every gold answer, but shares a sentence with one.",
+    WRONG_SENTENCE: "The prediction lies in a sentence without a gold answer.",
+    FALSE_MATCH: "The texts are labelled different, but were called the same.",
+    MISSED_MATCH: "The texts are labelled the same, but were called different.",
+    SECOND: "One wrong candidate scores at least as high as the best right one.",
+    LOWER: "Several wrong candidates score at least as high as the best right one.",
+}
+
+# The error types of the BiDAF paper (table 4) and of the Minimal Context paper (table 2).
+PAPER_TAGS = (
+    "imprecise boundaries",
+    "syntactic complication or ambiguity",
+    "paraphrase",
+    "external knowledge",
+    "multi-sentence",
+    "tokenisation",
+    "right but worded differently",
+    "imprecise span",
+    "complex semantics",
+    "unanswerable from the paragraph",
+)
+
+
+class _Common(TypedDict):
+    row: Count
+    cause: str
+    question_word: str
+    overlap: Share  # of the question's content words, those that the other text has too
+    unknown_words: NotRequired[Count]
+    notices: NotRequired[str]  # the model's, one on each line
+
+
+class ReadingRow(_Common):
+    id: str
+    question: str
+    gold: str
+    prediction: str
+    exact_match: Share | None
+    f1: Share | None
+    f1_counts: str  # "words" or "characters"
+    answerable: bool | None
+    start: Count | None
+    end: Count | None
+    score: NotRequired[Share | None]
+    gold_start: Count | None
+    gold_end: Count | None
+    gold_rank: NotRequired[Count | None]
+    gold_probability: NotRequired[Share | None]
+    sentences_kept: NotRequired[Count]
+    answer_type: str
+    answer_length: Count | None
+    passage_length: Count
+    context: NotRequired[str]
+
+
+class SelectionRow(_Common):
+    id: str
+    question: str
+    sentence: str
+    top1: Share | None
+    map: Share | None
+    passage_length: Count
+
+
+class MatchingRow(_Common):
+    text_a: str
+    text_b: str
+    label: Count | None
+    prediction: Count
+    score: Share
+    accuracy: Share | None
+    pair_length: Count
+
+
+class RankingRow(_Common):
+    id: str
+    question: str
+    best: str
+    gold: str
+    map: Share | None
+    mrr: Share | None
+    p_at_1: Share | None
+    gold_rank: Count | None
+    candidates: Count
+
+
+class RefusedRow(TypedDict):
+    """Stands for an example that the model would not take."""
+
+    row: Count
+    refused: str
+
+
+ROW_TYPES: dict[str, Any] = {
+    "reading": ReadingRow,
+    "selection": SelectionRow,
+    "matching": MatchingRow,
+    "ranking": RankingRow,
+}
+_OWN = {name for kind in (*ROW_TYPES.values(), RefusedRow) for name in kind.__annotations__}
+OWN_COLUMNS = frozenset({*_OWN, "tags", "note", "outcome", "other", "confidence", "verdict"})
+# pandas holds these as floats once a row lacks one.
+WHOLE_NUMBERS = ("start", "end", "gold_start", "gold_end", "gold_rank", "answer_length", "label")
+
+
+def users_column(name: str) -> str:
+    """What a column of the user's file is called among ours."""
+    return f"file_{name}" if name in OWN_COLUMNS else name

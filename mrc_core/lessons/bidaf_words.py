@@ -1,0 +1,273 @@
+"""BiDAF's first five steps: from characters to words in context."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mrc_core.errors import InputError
+from mrc_core.figures import theme
+from mrc_core.figures.grids import grids
+from mrc_core.figures.panel import Panel
+from mrc_core.figures.teaching import labelled_bars, token_boxes
+from mrc_core.lessons.parts import (
+    UNITS_SHOWN,
+    Desk,
+    Exercise,
+    Input,
+    Shown,
+    Step,
+    content_position,
+    cosine,
+    first_units,
+    listing,
+    quoted,
+    shape,
+    yes_or_no,
+)
+from mrc_core.results import Prediction
+from mrc_core.text import Token, covering, is_word, occurrences, tokenize
+from mrc_core.trace import Axis, Point, Trace
+
+WORD_WIDTH, FILTER_WIDTH = 16, 5  # of the shipped model
+_FILTERS_SHOWN, _UNITS_COMPARED = 7, 24
+_ALIKE = 0.01  # mean gates that differ by less are called the same
+_CLICK_A_WORD = "Click a passage word to see it instead."
+
+
+def _tokens(desk: Desk) -> Shown:
+    trace = desk.read(detail=True)
+    context, question = trace["similarity"].axes
+    rows = [
+        ("Question", question.tokens, [theme.QUESTION] * len(question)),
+        ("Passage", context.tokens, [theme.PASSAGE] * len(context)),
+    ]
+    marks = [quoted(t) for t in (*question.tokens, *context.tokens) if not is_word(t.text)]
+    finding = f"Your question has {len(question)} tokens and your passage {len(context)}."
+    finding += f" Not all are words: {listing(marks)}." * bool(marks)
+    panel = token_boxes("Tokens", "Each box is one token, with its position.", rows, desk.palette)
+    return Shown(trace, panel, f"T = {len(context)}, J = {len(question)}", finding)
+
+
+def _word_vectors(desk: Desk) -> Shown:
+    trace = desk.read(detail=True)
+    field = trace["word_vectors"]
+    words = field.axes[0]
+    word = words.tokens[desk.position(words, content_position(words))]
+    near = desk.run("bidaf", "neighbours", word.text)
+    listed = ", ".join(f"{name} {value:.2f}" for name, value in near) or "none"
+    built = [
+        f"{quoted(t)} = {' + '.join(desk.run('bidaf', 'pieces', t.text)).replace('##', '')}"
+        for t in [t for t, own in zip(words.tokens, trace["assembled"].values, strict=True) if own][
+            :3
+        ]
+    ]
+    unknown = (
+        f"Not in the vocabulary: {listing(built)}."
+        + " [UNK] stands for anything unknown." * ("[UNK]" in str(built))
+        if built
+        else "Every word here is in the vocabulary. Try typing a rare one, such as “archipelagic”."
+    )
+    caption = (
+        f"One column for each word: the first {UNITS_SHOWN} of its {len(field.axes[1])} units."
+    )
+    panel = desk.strips("Word vectors", caption, first_units(field))
+    finding = f"Nearest to {quoted(word)}, by cosine: {listed}.\n{unknown}"
+    return Shown(trace, panel, shape("e", field, "tokens", "units"), finding, hint=_CLICK_A_WORD)
+
+
+def n_gram(word: str, place: int) -> str:
+    """The characters under a filter. Dots are the padding after a short word."""
+    return word[:WORD_WIDTH].ljust(WORD_WIDTH, "·")[place : place + FILTER_WIDTH]
+
+
+def _characters(desk: Desk) -> Shown:
+    trace = desk.read(detail=True)
+    field = trace["char_vectors"]
+    words = field.axes[0]
+    i = desk.position(words, content_position(words))
+    word, values, places = words.tokens[i], field.values[i], trace["filter_places"].values[i]
+    best = np.argsort(-values, kind="stable")[:_FILTERS_SHOWN]
+    bars = [(f"{k + 1}: {n_gram(word.text, int(places[k]))}", float(values[k])) for k in best]
+    caption = (
+        "The filters that respond most, each with the characters it fired on. Dots are padding."
+    )
+    panel = labelled_bars(
+        f"Filters on {quoted(word)}", caption, bars, ("Filter: n-gram", "Response"), desk.palette
+    )
+    finding = f"{int((values > 0).sum())} of the {len(values)} filters respond to {quoted(word)}."
+    if values.max() > 0:
+        gram = quoted(n_gram(word.text, int(places[best[0]])))
+        finding += f" The strongest, number {best[0] + 1}, fired on {gram}."
+    panel = replace(panel, fields=(field,))  # which makes the passage's words clickable
+    return Shown(trace, panel, shape("c", field, "tokens", "filters"), finding, hint=_CLICK_A_WORD)
+
+
+def _gates(desk: Desk) -> tuple[Trace[Prediction], list[Token], list[float]]:
+    """The two words' trace, and each one's mean gate. Gates do not depend on the neighbours."""
+    typed = [desk.text(key, f"{key} word") for key in ("rare", "common")]
+    if any(len(tokenize(word)) != 1 for word in typed):
+        raise InputError("Type a single word into each of the two boxes.")
+    trace = desk.run("bidaf", "trace", "?", " ".join(word.strip() for word in typed), detail=True)
+    means = np.mean([trace[f"highway{n}.gate"].values.mean(1) for n in (1, 2)], 0)
+    return trace, list(trace["highway1.gate"].axes[0].tokens), means.tolist()
+
+
+def _which_is_rewritten(desk: Desk) -> Exercise | None:
+    _, words, means = _gates(desk)
+    if words[0].text == words[1].text:
+        return None
+    question = "The next step may rewrite a word's vector. Which word will it rewrite more?"
+    reveal = " and ".join(f"{m:.1%} for {quoted(w)}" for w, m in zip(words, means, strict=True))
+    right = tuple(w.text for w, own in zip(words, means, strict=True) if own == max(means))
+    right = ("About the same",) if abs(means[0] - means[1]) < _ALIKE else right
+    return Exercise(
+        question,
+        (words[0].text, words[1].text, "About the same"),
+        right,
+        f"The mean gate is {reveal}.",
+    )
+
+
+def _highway(desk: Desk) -> Shown:
+    trace, words, means = _gates(desk)
+    size = len(trace["word_vectors"].axes[1])
+    bars = [
+        (f"{theme.shortened(word.text, 20)}: {name}", float(np.mean(gates)))
+        for name, units in (("word-vector units", np.s_[:size]), ("spelling units", np.s_[size:]))
+        for i, word in enumerate(words)
+        for gates in [[trace[f"highway{n}.gate"].values[i, units] for n in (1, 2)]]
+    ]
+    caption = "The mean gate of both layers. 0% would pass the word through unchanged."
+    panel = labelled_bars(
+        "Highway gates", caption, bars, ("Word: units", "Rewritten"), desk.palette, ".1%"
+    )
+    more = int(means[1] > means[0])
+    gap = abs(means[0] - means[1])
+    finding = (
+        f"Both words are rewritten about equally ({means[0]:.1%} and {means[1]:.1%})."
+        if gap < _ALIKE
+        else f"{quoted(words[more])} is rewritten more: {max(means):.1%} against {min(means):.1%}."
+    )
+    finding += (
+        " It is often said that these gates choose spelling for rare words and the word vector for "
+        "common ones. Nothing in the formula makes them; judge it from the bars."
+    )
+    return Shown(None, panel, shape("g", trace["highway1.gate"], "words", "units"), finding)
+
+
+def _two_senses(desk: Desk) -> tuple[str, list[Trace[Prediction]], list[int]]:
+    word, traces, places = desk.text("word").strip(), [], []
+    for key in ("first", "second"):
+        sentence = desk.text(key, f"{key} sentence")
+        if not (found := occurrences(word, sentence)):
+            raise InputError(f"The {key} sentence must hold the word {quoted(word)}.")
+        traces.append(desk.run("bidaf", "trace", "?", sentence, detail=True))
+        places.append(covering(traces[-1]["start"].axes[0].tokens, *found[0])[0])
+    return word, traces, places
+
+
+def _context(desk: Desk) -> Shown:
+    word, traces, places = _two_senses(desk)
+    rows = {
+        f"{when}, sentence {n}": trace[name].values[place]
+        for when, name in (("Before", "context_words"), ("After", "context_encoded"))
+        for n, (trace, place) in enumerate(zip(traces, places, strict=True), 1)
+    }
+    vectors = list(rows.values())
+    before, after = cosine(*vectors[:2]), cosine(*vectors[2:])
+    axes = (
+        Axis("part", tuple(Token(name, 0, 0, "label") for name in rows)),
+        Axis.numbered("unit", _UNITS_COMPARED),
+    )
+    point = Point("senses", ("part", "unit"), "scores", "One word in two sentences", "")
+    field = point.field(np.stack([own[:_UNITS_COMPARED] for own in vectors]), axes)
+    caption = f"The first {_UNITS_COMPARED} units of its vector. Compare each pair of rows."
+    figure = grids([field], ("The BiLSTM", "Unit"), desk.palette)
+    effect = (
+        "have pulled the two apart" if after < before - 0.01 else "have not pulled the two apart"
+    )
+    finding = (
+        f"The two vectors of {quoted(word)} have a cosine of {before:.2f} before the BiLSTM and "
+        f"{after:.2f} after it: the words around them {effect}."
+    )
+    shapes = shape("H", desk.read(detail=True)["context_encoded"], "tokens", "units")
+    return Shown(
+        None, Panel(f"{quoted(word)} in two sentences", caption, figure, (field,)), shapes, finding
+    )
+
+
+def _same_before_context(desk: Desk) -> Exercise:
+    word, traces, places = _two_senses(desk)
+    value = cosine(*(t["context_words"].values[i] for t, i in zip(traces, places, strict=True)))
+    question = (
+        f"So far, does {quoted(word)} have the same vector in {quoted(desk.text('first'))} as in "
+        f"{quoted(desk.text('second'))}?"
+    )
+    reveal = f"Their cosine is {value:.3f}. No step so far looks beyond the word's own characters."
+    return yes_or_no(question, value > 0.99999, reveal)
+
+
+STEPS = (
+    Step(
+        "Tokens",
+        (1, 0),
+        "Cut the text into tokens",
+        "A model cannot take in a sentence whole. Both texts are first cut into tokens, and each "
+        "token remembers where it stood. That is how the answer can later be cut from your own "
+        "text, exactly as you typed it.",
+        r"\text{passage } x_1 \dots x_T \qquad \text{question } q_1 \dots q_J",
+        _tokens,
+        after=(),
+    ),
+    Step(
+        "Word vectors",
+        (2, 1),
+        "Look up a vector for each word",
+        "Each token is looked up in a table that gives it a vector. Words with like uses have like "
+        "vectors, which the cosine measures. A word outside the vocabulary is unknown: here its "
+        "vector is the sum of its word pieces, where the paper has one vector for all such words.",
+        r"e_t = \mathrm{table}[x_t]",
+        _word_vectors,
+    ),
+    Step(
+        "Characters",
+        (2, 2),
+        "Read each word's spelling",
+        "A second vector comes from the letters alone, so even a word never seen gets one. A CNN "
+        f"slides its filters along the word, {FILTER_WIDTH} characters at a time. Each filter "
+        f"keeps only its strongest response, so one n-gram speaks for it.",
+        r"c_{t,k} = \max_i \mathrm{ReLU}(f_k \cdot x_t[i \dots i{+}4] + b_k)",
+        _characters,
+        _which_is_rewritten,
+    ),
+    Step(
+        "Highway",
+        (3, 0),
+        "Mix the two through gates",
+        "The word vector and the spelling vector are joined end to end, and pass two highway "
+        "layers. In each, a gate g decides for every unit how much is rewritten and how much "
+        "drives straight through.",
+        r"y = g \circ \mathrm{ReLU}(Wx + b) + (1 - g) \circ x",
+        _highway,
+        _same_before_context,
+        (
+            Input("rare", "A rare word", "misunderestimate"),
+            Input("common", "A common word", "table"),
+        ),
+    ),
+    Step(
+        "Context",
+        (4, 0),
+        "Let the neighbours have a say",
+        "Until now a word had the same vector in every sentence. A BiLSTM gives each token a new "
+        "one that depends on the words before and after it. The passage becomes H and the "
+        "question U; neither has seen the other yet.",
+        r"H = \mathrm{BiLSTM}(X) \qquad U = \mathrm{BiLSTM}(Q)",
+        _context,
+        inputs=(
+            Input("word", "A word", "tear"),
+            Input("first", "In one sense", "A tear ran down her cheek.", 3),
+            Input("second", "In another", "Do not tear the paper.", 3),
+        ),
+    ),
+)

@@ -1,0 +1,235 @@
+"""Minimal Context: pick the few sentences that a reader needs."""
+
+from dataclasses import replace
+
+from mrc_core.figures.reading import ReadingViews
+from mrc_core.figures.teaching import labelled_bars
+from mrc_core.lessons.bidaf import best_cell
+from mrc_core.lessons.parts import (
+    OPENING,
+    Desk,
+    Exercise,
+    Input,
+    Lesson,
+    Shown,
+    Step,
+    answered,
+    quoted,
+    shape,
+    strongest,
+    which_word,
+    yes_or_no,
+)
+from mrc_core.results import Prediction
+from mrc_core.selection import DEFAULT_THRESHOLD, Rule
+from mrc_core.text import tokenize
+from mrc_core.trace import Trace
+
+INPUTS = (
+    Input("mill-question", "Question", "When was the mill built?", 2),
+    Input(
+        "mill-passage",
+        "Passage",
+        "The river floods in spring. The mill was famous for its barley. "
+        "Its construction ended in 1820. Geese nest nearby.",
+        6,
+    ),
+)
+
+
+def _read(desk: Desk, select: str | None = None) -> Trace[Prediction]:
+    texts = (desk.text("mill-question", "question"), desk.text("mill-passage", "passage"))
+    return desk.run("bidaf", "trace", *texts, select=select)
+
+
+def _selected(desk: Desk) -> Trace[Prediction]:
+    return _read(desk, str(Rule.parse(f"dyn:{desk.text('threshold').strip()}")))
+
+
+def _all_kept(desk: Desk) -> Trace[Prediction]:
+    """For the steps before the cut, so that no sentence is dimmed yet."""
+    return _read(desk, "dyn:1")
+
+
+def _opening(desk: Desk) -> Shown:
+    trace = _read(desk)
+    finding = f"Given the whole passage, BiDAF answers {answered(trace)}. How little would do?"
+    shapes = shape("start, end", trace["start"], "passage tokens")
+    return Shown(trace, ReadingViews(trace, desk.palette).pointers(), shapes, finding)
+
+
+def _sentences(desk: Desk) -> Shown:
+    trace = _all_kept(desk)
+    sentences = trace["selector.sentence_scores"].axes[0].tokens
+    bars = [
+        (f"{i}: {own.text}", float(len(tokenize(own.text)))) for i, own in enumerate(sentences, 1)
+    ]
+    caption = "Each is scored without sight of the others."
+    panel = labelled_bars("Sentences", caption, bars, ("Sentence", "Tokens"), desk.palette, ".0f")
+    finding = (
+        f"Your passage has {len(bars)} sentences."
+        if len(bars) > 1
+        else "Your passage is one sentence, so there is nothing to choose. Add some more."
+    )
+    return Shown(trace, panel, f"N = {len(bars)}", finding)
+
+
+def _alignment(desk: Desk) -> Shown:
+    trace = _all_kept(desk)
+    field = trace["selector.alignment"]
+    t, j = best_cell(field)
+    finding = (
+        f"The sharpest link is from {quoted(field.axes[0].tokens[t])} to "
+        f"{quoted(field.axes[1].tokens[j])}: {field.values[t, j]:.0%}."
+    )
+    panel = ReadingViews(trace, desk.palette).alignment(field.name)
+    return Shown(trace, panel, shape("α", field, "passage tokens", "question tokens"), finding)
+
+
+def _weightiest(desk: Desk) -> Exercise | None:
+    question = "Next the question is boiled down to one vector. Which word will count most?"
+    field = _all_kept(desk)["selector.question_weights"]
+    return which_word(question, field, "It is {word}, with {value:.0%}.")
+
+
+def _question(desk: Desk) -> Shown:
+    trace = _all_kept(desk)
+    field = trace["selector.question_weights"]
+    word, weight = strongest(field)
+    panel = desk.strips(field.point.title, f"{field.point.reading} The bars sum to one.", field)
+    finding = f"{quoted(word)} counts most, with {weight:.0%}."
+    return Shown(trace, panel, shape("β", field, "question tokens"), finding)
+
+
+def _top_sentence(desk: Desk) -> Exercise | None:
+    scores = _all_kept(desk)["selector.sentence_scores"]
+    best, count = int(scores.values.argmax()), len(scores.values)
+    options = tuple(f"Sentence {i + 1}" for i in range(count))
+    reveal = f"{quoted(scores.axes[0].tokens[best])} scores {scores.values[best]:.0%}."
+    question = "Which sentence will score highest?"
+    return Exercise(question, options, (options[best],), reveal) if count > 1 else None
+
+
+def _scores(desk: Desk) -> Shown:
+    trace = _all_kept(desk)
+    panel = ReadingViews(trace, desk.palette).sentences()
+    learned, overlap = (strongest(field)[0] for field in panel.fields)
+    rival = "TF-IDF agrees." if learned == overlap else f"TF-IDF prefers {quoted(overlap)}"
+    if not panel.fields[1].values.any():
+        rival = "TF-IDF finds no shared word at all."
+    finding = f"The selector prefers {quoted(learned)} {rival}"
+    caption = panel.caption.replace(" Grey sentences were dropped.", "")
+    shapes = shape("score", trace["selector.sentence_scores"], "sentences")
+    return Shown(trace, replace(panel, caption=caption), shapes, finding)
+
+
+def _keep(desk: Desk) -> Shown:
+    trace = _selected(desk)
+    sentences, cut = (
+        trace.prediction.sentences,
+        1 - Rule.parse(f"dyn:{desk.text('threshold').strip()}").value,
+    )
+    kept = sum(sentence.kept for sentence in sentences)
+    finding = (
+        f"A sentence needs {cut:.3g}, unless it is the best. That keeps {kept} of {len(sentences)}."
+    )
+    return Shown(
+        trace, ReadingViews(trace, desk.palette).sentences(), f"kept: {kept} sentences", finding
+    )
+
+
+def _same_answer(desk: Desk) -> Exercise:
+    full, minimal = _read(desk), _selected(desk)
+    reveal = f"From everything: {answered(full)}. From what was kept: {answered(minimal)}."
+    same = full.prediction.text == minimal.prediction.text
+    return yes_or_no(
+        "Will the reader give the same answer from the kept sentences alone?", same, reveal
+    )
+
+
+def _answer(desk: Desk) -> Shown:
+    full, trace = _read(desk), _selected(desk)
+    finding = (
+        f"The reader saw {len(trace['start'].values)} of {len(full['start'].values)} tokens and "
+        f"answers {answered(trace)}. From all of them it answers {answered(full)}."
+    )
+    shapes = shape("start, end", trace["start"], "kept tokens")
+    return Shown(trace, ReadingViews(trace, desk.palette).pointers(), shapes, finding)
+
+
+STEPS = (
+    Step(
+        "Start",
+        (0, 0),
+        "Read only what is needed",
+        f"{OPENING} Most questions can be answered from one sentence. Minimal Context (2018) puts "
+        f"a small selector in front of any reader, to hand it just that.",
+        r"\text{passage} \to \text{selector} \to \text{a few sentences} \to \text{reader}",
+        _opening,
+        after=(),
+    ),
+    Step(
+        "Sentences",
+        (1, 0),
+        "Split the passage",
+        "The passage is cut into sentences, and those into tokens. Each sentence is paired with "
+        "the question and judged alone, so a long document costs no more for each sentence than a "
+        "short one.",
+        r"(D^1, Q),\ (D^2, Q),\ \dots,\ (D^N, Q)",
+        _sentences,
+        after=(),
+    ),
+    Step(
+        "Alignment",
+        (2, 1),
+        "Each word looks at the question",
+        "Every token has a vector. Attention gives each sentence word a blend of the question "
+        "words that it resembles, in shares set by a softmax. A BiLSTM then reads the sentence "
+        "together with those blends.",
+        r"\alpha_i = \mathrm{softmax}_j(D_i^\top W Q_j) \quad D^q_i = \textstyle\sum_j \alpha_{ij} "
+        r"Q_j",
+        _alignment,
+        _weightiest,
+    ),
+    Step(
+        "Question",
+        (2, 2),
+        "Boil the question down",
+        "Another BiLSTM reads the question. Pooling makes one vector of it: a blend of its words, "
+        "in shares that the model has learned to give.",
+        r"\beta = \mathrm{softmax}_j(w \cdot Q_j) \qquad \tilde q = \textstyle\sum_j \beta_j Q_j",
+        _question,
+        _top_sentence,
+    ),
+    Step(
+        "Scores",
+        (3, 0),
+        "Score each sentence",
+        "A bilinear layer matches each word against the question's vector, and the strongest "
+        "matches give the sentence its score. A softmax makes the sentences compete. Beside it "
+        "stands TF-IDF, which only counts shared words.",
+        r"\text{score} = \mathrm{softmax}\big(W_3 \max_i (D_i W_2 \tilde q)\big)",
+        _scores,
+    ),
+    Step(
+        "Keep",
+        (4, 0),
+        "Keep as many as it takes",
+        "A threshold decides how many sentences pass, so a clear case keeps one and a doubtful "
+        "case several. The best is always kept. Change th: 0 keeps only the best, and 1 keeps all.",
+        r"\text{keep if } \text{score} \ge 1 - th",
+        _keep,
+        _same_answer,
+        (Input("threshold", "th, from 0 to 1", str(DEFAULT_THRESHOLD)),),
+    ),
+    Step(
+        "Reader",
+        (5, 0),
+        "Read what is left",
+        "The kept sentences go to the reader, in their own order. It cannot know what was dropped: "
+        "if the evidence was among that, no reader can recover.",
+        r"\text{answer} = \mathrm{BiDAF}(\text{kept sentences}, Q)",
+        _answer,
+    ),
+)
+LESSON = Lesson("Minimal Context", INPUTS, STEPS)

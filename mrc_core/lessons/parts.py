@@ -1,0 +1,244 @@
+"""What a lesson is made of."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mrc_core.arithmetic import Working
+from mrc_core.errors import InputError
+from mrc_core.figures.panel import Panel, strip_panel
+from mrc_core.figures.prose import percent
+from mrc_core.figures.theme import LIGHT, Palette, token_key
+from mrc_core.keywords.function_words import FUNCTION_WORDS
+from mrc_core.results import Prediction
+from mrc_core.text import MAX_QUESTION_CHARACTERS, Token, check_text, is_word, tokenize
+from mrc_core.trace import Axis, Field, Point, Trace
+
+MOST_TOKENS = 120
+UNITS_SHOWN = 8
+_SIGNS = {
+    r"\circ": "∘ multiplies unit by unit",
+    r"\cdot": "· multiplies unit by unit and adds up",
+    r"\top": "⊤ turns a column into a row, for multiplying",
+    r"\sum": "Σ adds up",
+    ";": "[a; b] joins vectors end to end",
+    "ReLU": "ReLU sets negative numbers to zero",
+    "lVert": "‖u‖ is the length of u",
+    "W": "W is a table of learned numbers",
+    "sqrt d": "Q, K and V are three vectors made from each token's own, of d units each",
+}
+OPENING = (
+    "This is extractive question answering: the model is given a passage and a factual question, "
+    "and answers by marking a span of that passage. It looks nothing up, and writes no words of "
+    "its own."
+)
+
+
+@dataclass(frozen=True)
+class Input:
+    key: str
+    label: str
+    default: str
+    width: int = 1  # relative to the others in its row
+
+
+@dataclass(frozen=True)
+class Desk:
+    """What a step works with. `run(model, method, *inputs, **settings)` calls a model."""
+
+    run: Callable[..., Any]
+    texts: Mapping[str, str]
+    palette: Palette = LIGHT
+    picked: Sequence[str] = ()  # the keys of the words that the student clicked
+    transformer: str = "keyword-bert"
+
+    def text(self, key: str, name: str | None = None) -> str:
+        text = self.texts[key]
+        check_text(text, name or key, MAX_QUESTION_CHARACTERS)
+        if (count := len(tokenize(text))) > MOST_TOKENS:
+            raise InputError(
+                f"The {name or key} has {count} tokens. A lesson draws every one, so it takes at "
+                f"most {MOST_TOKENS}; Read takes long texts."
+            )
+        return text
+
+    def read(self, model: str = "bidaf", **settings: Any) -> Trace[Prediction]:
+        return self.run(model, "trace", self.text("question"), self.text("passage"), **settings)
+
+    def position(self, axis: Axis, default: int) -> int:
+        """Where on an axis the student clicked."""
+        keys = [token_key(token) for token in axis.tokens]
+        return next((keys.index(key) for key in self.picked if key in keys), default)
+
+    def strips(
+        self, title: str, caption: str, *fields: Field, pointing: Field | None = None
+    ) -> Panel:
+        tints = [own for own in fields[-1:] if own.values.ndim == 1]
+        return strip_panel(title, fields, self.palette, None, caption, tints, pointing)
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """The student predicts; `right` and `reveal` come from running the model."""
+
+    question: str
+    options: tuple[str, ...]
+    right: tuple[str, ...]
+    reveal: str
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A step worked out on the student's text. `trace` is drawn as prose above the figure."""
+
+    trace: Trace[Any] | None
+    panel: Panel
+    shapes: str
+    finding: str  # paragraphs are separated by line ends
+    working: Working | None = None
+    hint: str | None = None  # what a click does, if anything
+    also: Panel | None = None  # a second figure
+    answer: bool = True  # whether the prose shows the trace's answer
+
+
+@dataclass(frozen=True)
+class Step:
+    """`place` is (column, row) in the diagram, where row 0 spans both rows.
+
+    Arrows come from every step of the column before, unless `after` names the steps.
+    """
+
+    name: str
+    place: tuple[int, int]
+    title: str
+    text: str
+    formula: str  # LaTeX
+    show: Callable[[Desk], Shown]
+    exercise: Callable[[Desk], Exercise | None] | None = None
+    inputs: tuple[Input, ...] = ()
+    after: tuple[str, ...] | None = None
+
+    @property
+    def symbols(self) -> str:
+        """What the formula's signs mean."""
+        return "; ".join(meaning for sign, meaning in _SIGNS.items() if sign in self.formula)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    title: str
+    inputs: tuple[Input, ...]
+    steps: tuple[Step, ...] = field(repr=False)
+
+    @property
+    def all_inputs(self) -> list[Input]:
+        return [*self.inputs, *(own for step in self.steps for own in step.inputs)]
+
+    def label(self, step: Step) -> str:
+        """Steps are numbered, apart from an opening and a closing story."""
+        numbered = [own for own in self.steps if own.name not in ("Start", "Story")]
+        return f"{numbered.index(step) + 1} {step.name}" if step in numbered else step.name
+
+    def arrows(self, step: Step) -> list[int]:
+        """The positions of the steps that lead into this one."""
+
+        def leads(other: Step) -> bool:
+            before = other.place[0] == step.place[0] - 1
+            return before if step.after is None else other.name in step.after
+
+        return [i for i, other in enumerate(self.steps) if leads(other)]
+
+
+SINGAPORE = (
+    Input("question", "Question", "Where is Singapore situated?", 2),
+    Input("passage", "Passage", "Singapore is a small country located in Southeast Asia.", 5),
+)
+
+
+def quoted(token: Token | str) -> str:
+    return f"“{token if isinstance(token, str) else token.text}”"
+
+
+def answered(trace: Trace[Prediction]) -> str:
+    best = trace.prediction.answers[0]
+    return f"{quoted(best.text)} ({percent(best.score)})"
+
+
+def answer_position(trace: Trace[Prediction], axis: Axis) -> int:
+    """Where on an axis of passage words the answer starts."""
+    start = trace.prediction.answers[0].start
+    return min(sum(token.start < start for token in axis.tokens), len(axis) - 1)
+
+
+def content_position(axis: Axis) -> int:
+    """The first word that carries a topic, or else the first token."""
+    topical = (is_word(t.text) and t.text.lower() not in FUNCTION_WORDS for t in axis.tokens)
+    return next((i for i, own in enumerate(topical) if own), 0)
+
+
+def shape(symbol: str, field: Field, *names: str) -> str:
+    sizes = " × ".join(
+        f"{size:,} {name}" for size, name in zip(field.values.shape, names, strict=True)
+    )
+    return f"{symbol}: {sizes}"
+
+
+def strongest(field: Field, sign: int = 1) -> tuple[Token, float]:
+    """The word with a vector field's highest value, or with `sign` -1 its lowest."""
+    i = int(np.argmax(sign * field.values))
+    return field.axes[0].tokens[i], float(field.values[i])
+
+
+def cosine(first: NDArray[Any], second: NDArray[Any]) -> float:
+    return float(first @ second / max(float(np.linalg.norm(first) * np.linalg.norm(second)), 1e-12))
+
+
+def first_units(field: Field, count: int = UNITS_SHOWN) -> Field:
+    return field.take(range(min(count, len(field.axes[1]))), 1)
+
+
+def labelled(title: str, words: Axis, parts: Mapping[str, NDArray[Any]], kind: Any) -> Field:
+    """A (word, part) field from one vector for each named part."""
+    axis = Axis("part", tuple(Token(name, 0, 0, "label") for name in parts))
+    point = Point("derived", (words.name, "part"), kind, title, "")
+    return point.field(np.stack(list(parts.values()), 1), [words, axis])
+
+
+def which_word(question: str, field: Field, reveal: str, sign: int = 1) -> Exercise | None:
+    """Which word has the highest value? `reveal` may use {word} and {value}."""
+    word, value = strongest(field, sign)
+    others = [
+        own for own in dict.fromkeys(t.text for t in field.axes[0].tokens) if own != word.text
+    ]
+    rivals = sorted(others, key=lambda own: not is_word(own))[:12]
+    chosen = {word.text, *rivals[:: max(len(rivals) // 3, 1)][:3]}
+    options = tuple(dict.fromkeys(t.text for t in field.axes[0].tokens if t.text in chosen))
+    if len(options) < 2:
+        return None
+    tied = {
+        t.text for t, own in zip(field.axes[0].tokens, field.values, strict=True) if own == value
+    }
+    right = tuple(own for own in options if own in tied)
+    return Exercise(question, options, right, reveal.format(word=quoted(word), value=value))
+
+
+def yes_or_no(question: str, truth: bool, reveal: str) -> Exercise:
+    return Exercise(question, ("Yes", "No"), ("Yes" if truth else "No",), reveal)
+
+
+def does_the_answer_change(desk: Desk, model: str, question: str, edit: str) -> Exercise:
+    before, after = desk.read(model), desk.read(model, edits=(edit,))
+    changed = before.prediction.text != after.prediction.text
+    reveal = (
+        f"It goes from {answered(before)} to {answered(after)}. The part was switched off after "
+        "training, which is not the same as training a model without it."
+    )
+    return yes_or_no(question, changed, reveal)
+
+
+def listing(items: Iterable[str], most: int = 6) -> str:
+    every = list(dict.fromkeys(items))
+    return ", ".join(every[:most]) + f" and {len(every) - most} more" * (len(every) > most)

@@ -1,0 +1,194 @@
+"""Ruminating Reader: BiDAF with a second reading."""
+
+from functools import partial
+
+import numpy as np
+
+from mrc_core import arithmetic
+from mrc_core.figures.grids import grids
+from mrc_core.figures.panel import Panel
+from mrc_core.figures.reading import ReadingViews, difference
+from mrc_core.lessons.bidaf import CLICK_A_CELL, best_cell, opening, picked_cell
+from mrc_core.lessons.parts import (
+    OPENING,
+    SINGAPORE,
+    Desk,
+    Exercise,
+    Lesson,
+    Shown,
+    Step,
+    answered,
+    does_the_answer_change,
+    first_units,
+    quoted,
+    shape,
+    strongest,
+    which_word,
+    yes_or_no,
+)
+
+MODEL = "ruminating"
+_PAIR = ("passage tokens", "question tokens")
+
+
+def _first_hop(desk: Desk) -> Shown:
+    trace = desk.read(MODEL, detail=True)
+    field = trace["c2q"]
+    t, j = best_cell(field)
+    finding = (
+        f"The sharpest attention is from {quoted(field.axes[0].tokens[t])} to "
+        f"{quoted(field.axes[1].tokens[j])}: {field.values[t, j]:.0%}."
+    )
+    caption = f"{field.point.reading} Each column sums to one."
+    panel = desk.strips("C2Q of the first hop", caption, field, pointing=field)
+    working = arithmetic.c2q(trace, *picked_cell(desk, field, (t, j)))
+    return Shown(
+        trace, panel, shape("G", trace["fused"], "tokens", "units"), finding, working, CLICK_A_CELL
+    )
+
+
+def _summary(desk: Desk) -> Shown:
+    trace = desk.read(MODEL, detail=True)
+    summary, fused = trace["summary"], trace["fused"]
+    shown = first_units(summary, 32)
+    figure = grids([shown], ("", "Unit"), desk.palette)
+    panel = Panel(
+        "The summary", "Its first 32 units. One row stands for both texts.", figure, (shown,)
+    )
+    finding = (
+        f"The {fused.values.size:,} numbers of G have been boiled down to {summary.values.size}."
+    )
+    return Shown(trace, panel, f"s: {summary.values.size} units", finding)
+
+
+def _gate(part: str, desk: Desk) -> Shown:
+    trace = desk.read(MODEL, detail=True)
+    field = trace[f"{part}_gate"]
+    (low, least), (_, most) = strongest(field, -1), strongest(field)
+    keeps = "keeps most of" if least > 0.5 else "gives up most of"
+    finding = (
+        f"The gates run from {least:.3f} to {most:.3f}. {quoted(low)} is rewritten most, and "
+        f"{keeps} its first vector."
+    )
+    finding += " With gates so near 1, the summary changes very little." * (least > 0.9)
+    panel = desk.strips(field.point.title, field.point.reading, field)
+    units = len(trace["context_encoded"].axes[1])
+    return Shown(trace, panel, f"f: {len(field.values)} tokens × {units} units", finding)
+
+
+def _most_rewritten(desk: Desk) -> Exercise | None:
+    question = "The summary will now be mixed into the question. Which word will it change most?"
+    reveal = "It is {word}, whose gate is {value:.3f}; 1 would mean no change."
+    return which_word(question, desk.read(MODEL, detail=True)["question_gate"], reveal, -1)
+
+
+def _moves(desk: Desk) -> Exercise:
+    trace = desk.read(MODEL, detail=True)
+    first, second = (strongest(trace[name])[0] for name in ("q2c", "hop2.q2c"))
+    question = "In the second hop, will another passage word get the most attention?"
+    reveal = f"Q2C favours {quoted(first)} in the first hop, and {quoted(second)} in the second."
+    return yes_or_no(question, first != second, reveal)
+
+
+def _second_hop(desk: Desk) -> Shown:
+    trace = desk.read(MODEL, detail=True)
+    field = trace["hop2.c2q"]
+    change = difference(field, trace["c2q"], "Hop 2 minus hop 1")
+    t, j = map(int, np.unravel_index(np.abs(change.values).argmax(), change.values.shape))
+    finding = (
+        f"The largest change is in what {quoted(field.axes[0].tokens[t])} gives "
+        f"{quoted(field.axes[1].tokens[j])}: from {trace['c2q'].values[t, j]:.0%} to "
+        f"{field.values[t, j]:.0%}."
+    )
+    caption = "Each column of the upper matrix sums to one."
+    panel = desk.strips(
+        "C2Q of the second hop", caption, field.described(title="Hop 2"), change, pointing=field
+    )
+    working = arithmetic.c2q(trace, *picked_cell(desk, field, (t, j)), hop="hop2.")
+    return Shown(trace, panel, shape("a", field, *_PAIR), finding, working, CLICK_A_CELL)
+
+
+def _answer(desk: Desk) -> Shown:
+    trace, once = desk.read(MODEL), desk.read(MODEL, edits=("off:hop2",))
+    finding = (
+        f"With both hops it answers {answered(trace)}; with the second switched off, "
+        f"{answered(once)}. One example proves little: the Models page has scores on a whole test."
+    )
+    shapes = shape("p¹, p²", trace["start"], "tokens")
+    return Shown(trace, ReadingViews(trace, desk.palette).pointers(), shapes, finding)
+
+
+STEPS = (
+    Step(
+        "Start",
+        (0, 0),
+        "Reading twice",
+        f"{OPENING} Ruminating Reader (2017) is BiDAF with second thoughts: it reads once, sums up "
+        "what it found, and reads again with that in mind. Take the BiDAF lesson first.",
+        r"\text{read} \to \text{sum up} \to \text{rewrite} \to \text{read again}",
+        partial(opening, model=MODEL, name="it"),
+        after=(),
+    ),
+    Step(
+        "First hop",
+        (1, 0),
+        "Read once, as BiDAF does",
+        "Each token gets a vector that knows its neighbours. Attention then runs between passage "
+        "and question, with a softmax over each word's scores. One such round is a hop; it ends in "
+        "G, one long vector for each passage word.",
+        r"G = \mathrm{AttentionFlow}(C, Q)",
+        _first_hop,
+        after=(),
+    ),
+    Step(
+        "Summary",
+        (2, 0),
+        "Sum up the first reading",
+        "A BiLSTM runs over G. What it remembers at the end of each direction is joined into one "
+        "vector, s: a note of what the first hop found.",
+        r"s = [\,\overrightarrow{h}_T;\ \overleftarrow{h}_1\,]",
+        _summary,
+        _most_rewritten,
+    ),
+    Step(
+        "Question gate",
+        (3, 1),
+        "Rethink the question",
+        "From the summary and each question word, a layer proposes a new vector z. A gate f mixes "
+        "old and new. Mind the direction: here 1 keeps the old vector, the opposite of a highway.",
+        r"\tilde Q_j = f_j \circ Q_j + (1 - f_j) \circ z_j",
+        partial(_gate, "question"),
+    ),
+    Step(
+        "Passage gate",
+        (3, 2),
+        "Rethink the passage",
+        "The passage is treated alike, with a gate of its own. The summary is first copied once "
+        "for each token and run through a BiLSTM, so that each copy knows where it stands.",
+        r"\tilde C_t = f_t \circ C_t + (1 - f_t) \circ z_t",
+        partial(_gate, "context"),
+        _moves,
+    ),
+    Step(
+        "Second hop",
+        (4, 0),
+        "Read again",
+        "A second attention layer, with its own weights, compares the rewritten texts. If the "
+        "summary changed the words, this matrix can differ from the first.",
+        r"G^{(2)} = \mathrm{AttentionFlow}(\tilde C, \tilde Q)",
+        _second_hop,
+        lambda desk: does_the_answer_change(
+            desk, MODEL, "If this hop were skipped, would the answer change?", "off:hop2"
+        ),
+    ),
+    Step(
+        "Answer",
+        (5, 0),
+        "Point at the answer",
+        "From here on it is BiDAF again, on the second hop's G: more BiLSTM layers, then a start "
+        "and an end. A span may have at most 16 tokens.",
+        r"\text{score}(k, l) = p^1_k \, p^2_l, \quad 0 \le l - k \le 15",
+        _answer,
+    ),
+)
+LESSON = Lesson("Ruminating", SINGAPORE, STEPS)

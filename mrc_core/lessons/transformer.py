@@ -1,0 +1,181 @@
+"""From BiDAF's attention to a transformer's."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mrc_core.attention import block, rescaled
+from mrc_core.errors import InputError
+from mrc_core.figures.grids import grids
+from mrc_core.figures.panel import Panel
+from mrc_core.figures.reading import ReadingViews
+from mrc_core.lessons.parts import (
+    OPENING,
+    SINGAPORE,
+    Desk,
+    Exercise,
+    Lesson,
+    Shown,
+    Step,
+    shape,
+    yes_or_no,
+)
+from mrc_core.trace import Axis, Field, Trace
+
+_PARTS = {"a": "question", "b": "context"}
+_AXES = ("This token…", "…looks at this token")
+_PAIR = ("passage tokens", "question tokens")
+
+
+def _last_layer(desk: Desk) -> tuple[Trace[Any], Field]:
+    """BiDAF's trace, for the prose, and the transformer's (head, token, token) on its texts."""
+    own = desk.read(desk.transformer)
+    if "attention" in own:
+        return desk.read(), own["attention"].at(len(own["attention"].axes[0]) - 1)
+    if "last_attention" not in own:
+        raise InputError(f"{desk.transformer} is not a transformer whose attention can be drawn.")
+    field = own["last_attention"]
+    tokens = Axis(
+        "token", tuple(replace(t, part=_PARTS.get(t.part, t.part)) for t in field.axes[1].tokens)
+    )
+    return desk.read(), Field(field.point, field.values, (field.axes[0], tokens, tokens))
+
+
+def _shares(field: Field) -> dict[str, float]:
+    """Where a passage word's attention goes, on average."""
+    axis = field.axes[0]
+    paid = field.values[axis.positions("context")]
+    names = {"The question": "question", "The passage": "context", "The markers": "special"}
+    return {
+        name: float(paid[:, axis.positions(part)].sum(1).mean()) for name, part in names.items()
+    }
+
+
+def _bidaf(desk: Desk) -> Shown:
+    trace = desk.read()
+    finding = "Every passage word gives all its attention to the question. It has no other choice."
+    return Shown(
+        trace, ReadingViews(trace, desk.palette).c2q(), shape("a", trace["c2q"], *_PAIR), finding
+    )
+
+
+def _where_it_goes(desk: Desk) -> Exercise:
+    shares = _shares(_last_layer(desk)[1].at(None))
+    question = "In a transformer's last layer, passage words may look anywhere. What will get most?"
+    reveal = (
+        "; ".join(f"{name}: {share:.0%}" for name, share in shares.items())
+        + ". Markers are tokens that the model adds."
+    )
+    return Exercise(question, tuple(shares), (max(shares, key=shares.__getitem__),), reveal)
+
+
+def _square(desk: Desk) -> Shown:
+    trace, heads = _last_layer(desk)
+    field = heads.at(None)
+    caption = "The last layer, as the mean of its heads. Each row sums to one."
+    panel = Panel(
+        "Self-attention",
+        caption,
+        grids([field], _AXES, desk.palette, height=300),
+        (field,),
+        pointing=field,
+    )
+    question, passage, markers = _shares(field).values()
+    finding = (
+        f"On average a passage word gives {question:.0%} to the question, {passage:.0%} to the "
+        f"passage and {markers:.0%} to the markers."
+    )
+    return Shown(trace, panel, shape("A", field, "tokens", "tokens"), finding, answer=False)
+
+
+def _favourites(desk: Desk) -> tuple[Trace[Any], Field, Field, int]:
+    trace, heads = _last_layer(desk)
+    theirs = rescaled(block(heads.at(None), "context"))
+    ours = trace["c2q"].take(range(len(theirs.axes[0]))).take(range(len(theirs.axes[1])), 1)
+    return trace, ours, theirs, int((ours.values.argmax(1) == theirs.values.argmax(1)).sum())
+
+
+def _do_they_agree(desk: Desk) -> Exercise:
+    _, ours, _, agreeing = _favourites(desk)
+    question = "Will most passage words favour the same question word in both models?"
+    return yes_or_no(
+        question, 2 * agreeing > len(ours.values), f"{agreeing} of {len(ours.values)} do."
+    )
+
+
+def _corner(desk: Desk) -> Shown:
+    trace, ours, theirs, agreeing = _favourites(desk)
+    fields = (
+        ours.described(title="BiDAF's C2Q"),
+        theirs.described(title="The transformer's block, rescaled"),
+    )
+    panel = desk.strips(
+        "Passage to question", "Each column sums to one.", *fields, pointing=fields[1]
+    )
+    finding = (
+        f"{agreeing} of {len(ours.values)} passage words favour the same question word in both."
+    )
+    return Shown(trace, panel, shape("block", theirs, *_PAIR), finding, answer=False)
+
+
+def _heads(desk: Desk) -> Shown:
+    trace, heads = _last_layer(desk)
+    shares = [_shares(heads.at(i))["The question"] for i in range(len(heads.axes[0]))]
+    most, least = int(np.argmax(shares)), int(np.argmin(shares))
+    fields = [block(heads.at(i), "context").described(title=f"Head {i + 1}") for i in (most, least)]
+    caption = "Not rescaled: what is missing from a column went to the passage or the markers."
+    panel = desk.strips("Two heads of the last layer", caption, *fields, pointing=fields[0])
+    finding = (
+        f"Head {most + 1} sends the most from passage to question, {shares[most]:.0%}; head "
+        f"{least + 1} the least, {shares[least]:.0%}."
+    )
+    return Shown(
+        trace, panel, shape("A", heads, "heads", "tokens", "tokens"), finding, answer=False
+    )
+
+
+STEPS = (
+    Step(
+        "BiDAF",
+        (0, 0),
+        "Attention between two texts",
+        f"{OPENING} BiDAF uses attention once, from each passage token to the question, with a "
+        "softmax over its scores. All else is left to BiLSTM layers.",
+        r"a_t = \mathrm{softmax}_j\big(S(H_t, U_j)\big)",
+        _bidaf,
+        _where_it_goes,
+    ),
+    Step(
+        "One sequence",
+        (1, 0),
+        "Attention within one sequence",
+        "A transformer joins both texts, between markers such as [CLS] and [SEP], and uses "
+        "self-attention in every layer. The matrix is now square. A score is the product of two "
+        "vectors: what one token seeks (Q) and what another offers (K).",
+        r"A = \mathrm{softmax}\big(Q K^\top / \sqrt d\,\big)",
+        _square,
+        _do_they_agree,
+    ),
+    Step(
+        "One corner",
+        (2, 0),
+        "BiDAF is one corner of the square",
+        "Take the square's passage rows and question columns, and you have BiDAF's C2Q again. The "
+        "opposite corner does the work of Q2C, and the two on the diagonal that of the BiLSTM. The "
+        "two models were trained apart, so their corners need not look alike.",
+        r"A = \begin{bmatrix} q \to q & q \to p \\ \boxed{p \to q} & p \to p \end{bmatrix}",
+        _corner,
+    ),
+    Step(
+        "Many heads",
+        (3, 0),
+        "Many attentions at once",
+        "Each layer has several heads, each with its own matrix, and layers are stacked. So no "
+        "single picture is “the” attention of a transformer. On Read you can open any head of a "
+        "Hugging Face reader, and switch it off.",
+        r"[\,A_1 V_1;\ \dots;\ A_h V_h\,]\, W",
+        _heads,
+    ),
+)
+LESSON = Lesson("To transformers", SINGAPORE, STEPS)

@@ -49,8 +49,8 @@ def _facts(row: Row) -> str:
     if row.get("label") is not None:
         lines.append(("Label:", f"{VERDICTS.get(row['label'], '')} meaning"))
     elif row.get("gold") or row.get("answerable") is False:
-        wavy = " (wavy line)" * (row.get("gold_start") is not None)
-        lines.append((f"Gold{wavy}:", row["gold"][:400] or "no answer"))
+        line = " (orange line above it)" * (row.get("gold_start") is not None)
+        lines.append((f"Gold{line}:", row["gold"][:400] or "no answer"))
     chance, rank = row.get("gold_probability"), row.get("gold_rank")
     if rank is not None or chance is not None:
         standing = [f"rank {rank:,.0f}" if rank else "not among the spans that it may choose"]

@@ -40,7 +40,13 @@ def choose_system(
     if not but:
         state.setdefault(key, str((stored or models)[-1 if stored else 0]))
     chosen = st.selectbox(
-        label, list(known), None, key=key, accept_new_options=is_private(), **look, **KEPT
+        label,
+        list(known),
+        None if but else 0,
+        key=key,
+        accept_new_options=is_private(),
+        **look,
+        **KEPT,
     )
     if not chosen:
         return None if but else models[0]

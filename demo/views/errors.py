@@ -7,8 +7,16 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from demo_display import choose_view, controls, palette, show_error, show_notices, show_panel
-from demo_files import BUILT_IN, choose_analysis, show_export
+from demo_display import (
+    choose_view,
+    controls,
+    palette,
+    presenting,
+    show_error,
+    show_notices,
+    show_panel,
+)
+from demo_files import choose_analysis, show_export
 from demo_inputs import KEPT
 from demo_models import open_model
 from demo_row import show_row
@@ -35,9 +43,9 @@ def show_scores(results: Results) -> None:
         for name, (value, (low, high)) in results.scores.items()
     )
     about = f"{len(results.table):,} of {analysis.count:,} rows" + "; 95% intervals" * bool(scores)
-    if analysis.name == BUILT_IN:
-        about += ". A language model wrote these questions and answers."
-    st.html(f'<div class="mrc-scores">{scores}<small>{about}</small></div>')
+    # A few scores fit beside the file's name, which leaves more of the screen to the rows.
+    place = bar.container(width=400) if len(results.scores) <= 2 and not presenting() else st
+    place.html(f'<div class="mrc-scores">{scores}<small class="mrc-about">{about}</small></div>')
 
 
 def show_chart(chart: Chart, kind: str = "slice") -> None:
@@ -189,7 +197,7 @@ if refusal := state.pop("errors-refusal", None):
 analysis = choose_analysis(store, bar)
 with bar:
     first = choose_system(
-        store, analysis, "Model or predictions", f"system-{analysis.id}", width=300
+        store, analysis, "Model or predictions", f"system-{analysis.id}", width=230
     )
 assert first is not None
 found: Results | None = None
@@ -200,11 +208,11 @@ with st.container(gap="xsmall"):
     except InputError as error:
         show_error(error)
     ready = found is not None and len(found.table) > 0
-    if found and ready:
-        show_scores(found)
-        show_notices(found.notices)
 with bar:
     show_export(store, analysis, f"{first} on {analysis.name}", found, exported)
+if found and ready:
+    show_scores(found)
+    show_notices(found.notices)
 
 problems = [*store.problems(analysis), *(found.problems if found else ())]
 views = ["Rows"] * ready

@@ -35,11 +35,11 @@ def run(model: str, method: str, *inputs: Any, **settings: Any) -> Any:
 
 
 def text_boxes(inputs: Sequence[Input]) -> None:
-    for column, own in zip(
-        st.columns([own.width for own in inputs], gap="xsmall"), inputs, strict=True
-    ):
+    columns = st.columns([own.width for own in inputs], gap="small")
+    for column, own in zip(columns, inputs, strict=True):
         state.setdefault(f"learn-{own.key}", own.default)
-        column.text_input(own.label, key=f"learn-{own.key}", **KEPT)
+        with column.container(key=f"inline-{own.key}"):
+            st.text_input(own.label, key=f"learn-{own.key}", **KEPT)
 
 
 def choose_step(lesson: Lesson) -> Step:
@@ -99,9 +99,7 @@ def show_figures(shown: Shown, about: Any) -> None:
 
     if shown.trace:
         data: dict[str, Any] = prose(shown.trace, shown.panel) | {"hint": shown.hint}
-        data["answers"] = [
-            own | {"options": own["options"][:1]} for own in data.get("answers", ()) if shown.answer
-        ]
+        data |= {"answers": None, "verdict": None}  # the step's own sentence gives the result
         show_prose(data, picked if shown.hint else None)
         show_notices(shown.trace.prediction.notices)
     lines = "".join(f"<p>{html.escape(line)}</p>" for line in shown.finding.split("\n"))
@@ -121,7 +119,7 @@ def show_text(lesson: Lesson, current: Step, shapes: str) -> None:
         st.container(key="formula").latex(current.formula)
     notes = {"Symbols": current.symbols, "Shape here": shapes} | glossary.new_terms(lesson, current)
     lines = (
-        f"<div><b>{html.escape(name)}</b> &nbsp;{html.escape(own)}</div>"
+        f"<div><b>{html.escape(name)}</b> {html.escape(own)}</div>"
         for name, own in notes.items()
         if own
     )

@@ -15,6 +15,7 @@ from mrc_core.figures.panel import Panel
 from mrc_core.figures.theme import LIGHT, Palette
 
 WIDTH, MOST_BARS = 500, 10
+FEW_ROWS = 30  # below this, a bootstrap interval is too narrow to trust
 Group = tuple[str, str]  # a column of `summary.groupings`, or "outcome", and a value of it
 
 
@@ -219,6 +220,8 @@ def confusion_chart(
 def difference_sentence(comparison: summary.Comparison, metric: str) -> str:
     low, high = comparison.interval
     verdict = "could be chance" if low <= 0 <= high else "is unlikely to be chance"
+    if len(comparison.outcomes) < FEW_ROWS:
+        verdict = "says little on so few rows"
     return (
         f"{metric} goes from {comparison.before:.1f} to {comparison.after:.1f} on "
         f"{len(comparison.outcomes):,} rows: {comparison.difference:+z.1f} (paired 95% interval "

@@ -41,7 +41,7 @@ def strips(fields: Sequence[Field], palette: Palette = LIGHT) -> go.Figure:
     words_above = len(fields) > 2  # under a tall stack they would be off the screen
     if words_above:
         top, bottom = top + bottom, 12
-    heights = [_height(field, len(fields), palette.width < 700) for field in fields]
+    heights = [_height(field, len(fields), palette.width < 900) for field in fields]
     inner = sum(heights) + (_TITLE + 6) * (len(fields) - 1)
 
     width = max(left + column * len(across) + _RIGHT, min(palette.width, 480))
@@ -88,9 +88,9 @@ def strips(fields: Sequence[Field], palette: Palette = LIGHT) -> go.Figure:
 
 
 def _height(field: Field, among: int, compact: bool) -> int:
-    among += compact  # a figure with little width shares the screen with others
+    among += compact  # a narrow figure shares the screen with other things
     if field.values.ndim == 1:
-        return 96 if among > 1 else 170
+        return (72 if compact else 96) if among > 1 + compact else 130 if compact else 170
     rows = len(field.axes[1])
     return rows * int(np.clip((220 if among == 1 else 140 if compact else 110) // rows, 18, 42))
 

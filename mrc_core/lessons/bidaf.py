@@ -115,7 +115,7 @@ def _fusion(desk: Desk) -> Shown:
     field = labelled("G", fused.axes[0], dict(zip(names, sizes, strict=True)), "distribution")
     caption = "Each cell is the length of one quarter of a word's vector; nothing sums to one."
     word = fused.axes[0].tokens[int(sizes[2].argmax())]
-    finding = f"Part 3 is largest for {quoted(word)}."
+    finding = f"Part 3, where word and question are multiplied, is largest for {quoted(word)}."
     return Shown(
         trace,
         desk.strips("The four parts of G", caption, field),

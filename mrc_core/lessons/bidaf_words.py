@@ -265,9 +265,9 @@ STEPS = (
         r"H = \mathrm{BiLSTM}(X) \qquad U = \mathrm{BiLSTM}(Q)",
         _context,
         inputs=(
-            Input("word", "A word", "tear"),
-            Input("first", "In one sense", "A tear ran down her cheek.", 3),
-            Input("second", "In another", "Do not tear the paper.", 3),
+            Input("word", "Word", "tear", 3),
+            Input("first", "Sentence 1", "A tear ran down her cheek.", 6),
+            Input("second", "Sentence 2", "Do not tear the paper.", 6),
         ),
     ),
 )

@@ -229,6 +229,7 @@ STEPS = (
         r"\mathrm{softmax}\big(Q K^\top / \sqrt d \text{ where } m = 1\big)\, V",
         _keyword_layer,
         _without_mask,
+        after=("Mask",),
     ),
     Step(
         "Verdict",

@@ -26,13 +26,13 @@ from mrc_core.text import tokenize
 from mrc_core.trace import Trace
 
 INPUTS = (
-    Input("mill-question", "Question", "When was the mill built?", 2),
+    Input("mill-question", "Question", "When was the mill built?", 3),
     Input(
         "mill-passage",
         "Passage",
         "The river floods in spring. The mill was famous for its barley. "
         "Its construction ended in 1820. Geese nest nearby.",
-        6,
+        8,
     ),
 )
 

@@ -24,7 +24,7 @@ from mrc_core.results import Relevance
 from mrc_core.trace import Trace
 
 INPUTS = (
-    Input("query", "Question", "Who invented the telephone?", 2),
+    Input("query", "Question", "Who invented the telephone?", 3),
     Input("candidate", "Candidate 1", "The telephone was patented by Bell.", 3),
     Input("rival", "Candidate 2", "The telephone rang twice.", 3),
 )

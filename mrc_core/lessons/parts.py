@@ -20,8 +20,8 @@ from mrc_core.trace import Axis, Field, Point, Trace
 MOST_TOKENS = 120
 UNITS_SHOWN = 8
 _SIGNS = {
-    r"\circ": "∘ multiplies unit by unit",
-    r"\cdot": "· multiplies unit by unit and adds up",
+    r"\circ": "a ∘ b multiplies unit by unit",
+    r"\cdot": "a · b multiplies and then adds up",
     r"\top": "⊤ turns a column into a row, for multiplying",
     r"\sum": "Σ adds up",
     ";": "[a; b] joins vectors end to end",
@@ -101,7 +101,6 @@ class Shown:
     working: Working | None = None
     hint: str | None = None  # what a click does, if anything
     also: Panel | None = None  # a second figure
-    answer: bool = True  # whether the prose shows the trace's answer
 
 
 @dataclass(frozen=True)
@@ -153,7 +152,7 @@ class Lesson:
 
 
 SINGAPORE = (
-    Input("question", "Question", "Where is Singapore situated?", 2),
+    Input("question", "Question", "Where is Singapore situated?", 3),
     Input("passage", "Passage", "Singapore is a small country located in Southeast Asia.", 5),
 )
 
@@ -183,7 +182,7 @@ def shape(symbol: str, field: Field, *names: str) -> str:
     sizes = " × ".join(
         f"{size:,} {name}" for size, name in zip(field.values.shape, names, strict=True)
     )
-    return f"{symbol}: {sizes}"
+    return f"{symbol} = {sizes}"
 
 
 def strongest(field: Field, sign: int = 1) -> tuple[Token, float]:

@@ -86,7 +86,7 @@ def _square(desk: Desk) -> Shown:
         f"On average a passage word gives {question:.0%} to the question, {passage:.0%} to the "
         f"passage and {markers:.0%} to the markers."
     )
-    return Shown(trace, panel, shape("A", field, "tokens", "tokens"), finding, answer=False)
+    return Shown(trace, panel, shape("A", field, "tokens", "tokens"), finding)
 
 
 def _favourites(desk: Desk) -> tuple[Trace[Any], Field, Field, int]:
@@ -116,7 +116,7 @@ def _corner(desk: Desk) -> Shown:
     finding = (
         f"{agreeing} of {len(ours.values)} passage words favour the same question word in both."
     )
-    return Shown(trace, panel, shape("block", theirs, *_PAIR), finding, answer=False)
+    return Shown(trace, panel, shape("block", theirs, *_PAIR), finding)
 
 
 def _heads(desk: Desk) -> Shown:
@@ -130,9 +130,7 @@ def _heads(desk: Desk) -> Shown:
         f"Head {most + 1} sends the most from passage to question, {shares[most]:.0%}; head "
         f"{least + 1} the least, {shares[least]:.0%}."
     )
-    return Shown(
-        trace, panel, shape("A", heads, "heads", "tokens", "tokens"), finding, answer=False
-    )
+    return Shown(trace, panel, shape("A", heads, "heads", "tokens", "tokens"), finding)
 
 
 STEPS = (

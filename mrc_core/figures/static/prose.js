@@ -19,6 +19,7 @@ function drawAnswers(root, answers) {
     const line = element("div", answers.length > 1 ? "mrc-result mrc-several" : "mrc-result");
     const text = element("span", "mrc-best", best ?? "No answer");
     text.title = best ?? "";
+    text.classList.toggle("mrc-long", best?.length > 40);
     const chance = element("span", "mrc-chance", percent(score));
     chance.title = "Start probability times end probability";
     line.append(element("span", "mrc-label", label), text, chance);
@@ -52,13 +53,16 @@ function drawText(root, { part, label, segments }, words) {
   text.dir = "auto";
   let holder = text;
   let held = "";
-  for (const [content, key, classes] of segments) {
+  for (const [content, key, all] of segments) {
+    // The gold answer may overlap any other mark, so it is drawn inside them.
+    const classes = all.replace(/ ?gold ?/, "");
     if (classes !== held) {
       holder = classes ? text.appendChild(element(classes === "dropped" ? "span" : "mark", classes)) : text;
       held = classes;
     }
+    const inner = classes === all ? holder : holder.appendChild(element("span", "gold"));
     if (!key) {
-      holder.append(content);
+      inner.append(content);
       continue;
     }
     const word = element("span", "mrc-word", content);
@@ -66,7 +70,7 @@ function drawText(root, { part, label, segments }, words) {
     word.tabIndex = -1;
     word.setAttribute("role", "button");
     words.set(key, word);
-    holder.append(word);
+    inner.append(word);
   }
   const first = text.querySelector(".mrc-word");
   if (first) first.tabIndex = 0; // one tab stop for each text; the arrow keys move within it

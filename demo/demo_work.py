@@ -68,8 +68,8 @@ def tab() -> str:
 
 def progress_text(job: Job, doing: str, unit: str = "") -> tuple[float, str]:
     """How far a job is, as a share and in words."""
-    if not job.started:
-        ahead = job.queue.ahead_of(job)
+    ahead = job.queue.ahead_of(job)
+    if ahead and not (job.started and job.total):
         return 0.0, f"Waiting for the server: {ahead:,} task{'s' * (ahead != 1)} ahead of yours…"
     if not job.total:
         return 0.0, f"{doing}…"

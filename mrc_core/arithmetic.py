@@ -31,13 +31,13 @@ def similarity(trace: Trace[Prediction], context: int, question: int) -> Working
     """A similarity as its three terms. It needs a trace with `detail`."""
     field = trace["similarity"]
     own, asked = _word(field, 0, context), _word(field, 1, question)
-    terms = {
-        f"for {own} alone": float(trace["context_term"].values[context]),
-        f"for {asked} alone": float(trace["question_term"].values[question]),
-        "for their product": float(trace["product_term"].values[context, question]),
-    }
-    total = sum(terms.values())
-    line = " + ".join(f"{value:z.2f} {name}" for name, value in terms.items())
+    terms = [
+        (f"for the passage's {own}", float(trace["context_term"].values[context])),
+        (f"for the question's {asked}", float(trace["question_term"].values[question])),
+        ("for their product", float(trace["product_term"].values[context, question])),
+    ]
+    total = sum(value for _, value in terms)
+    line = " + ".join(f"{value:z.2f} {name}" for name, value in terms)
     written = f"{line} = {total:z.2f}".replace("+ -", "− ")
     return Working(f"Similarity of {own} and {asked}", (written,), total)
 

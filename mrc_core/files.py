@@ -1,6 +1,7 @@
 """Reading and writing files so that every failure is an `InputError` that names the file."""
 
 import codecs
+import errno
 import gzip
 import io
 import json
@@ -81,7 +82,9 @@ def write_bytes(path: Path, data: bytes) -> None:
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        advice = "Free some space" if full else "Name a file in a folder that you may write to"
+        raise InputError(f"Cannot write {path}: {error.strerror}. {advice}.") from error
 
 
 def check_writable(path: Path) -> None:

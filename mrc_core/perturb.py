@@ -42,7 +42,7 @@ _NUMBER = re.compile(
 
 def question_word(words: Sequence[str]) -> str:
     """The first question word among `words_of` a question, or "other"."""
-    for word, following in zip(words, [*words[1:], ""], strict=True):
+    for word, following in zip(words, [*words[1:], ""], strict=False):
         if word in _ASKING:
             return f"how {following}" if word == "how" and following in ("many", "much") else word
     joined = "".join(words)

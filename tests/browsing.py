@@ -41,7 +41,7 @@ def serving(command, port_flag="--port", cwd=None, **environment):
         command = [*map(str, command), port_flag, str(port)]
         server = subprocess.Popen(command, env=environment, cwd=cwd, stdout=log, stderr=log)
         try:
-            for _ in range(600):
+            for _ in range(2400):
                 try:
                     direct.open(f"{url}/_stcore/health", timeout=2).close()
                     break
@@ -49,7 +49,7 @@ def serving(command, port_flag="--port", cwd=None, **environment):
                     if server.poll() is not None:
                         log.seek(0)
                         raise RuntimeError(log.read().decode()) from None
-                    time.sleep(0.2)
+                    time.sleep(0.05)
             yield url
         finally:
             server.terminate()
@@ -94,6 +94,21 @@ def pick(page, label, option):
 def view(page, title):
     page.get_by_test_id("stButtonGroup").get_by_text(title, exact=True).click()
     settle(page)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).first.click()
+    settle(page)
+
+
+def add_file(page, path, predictions=False, wait=True):
+    """On Errors."""
+    page.get_by_role("button", name="Add a file").click()
+    pickers = page.get_by_test_id("stPopoverBody").locator("input[type=file]")
+    pickers.nth(int(predictions)).set_input_files(path)
+    expect(page.get_by_test_id("stPopoverBody")).to_be_hidden()
+    if wait:
+        settle(page)
 
 
 def go_to(page, title):

@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,14 @@ settings.load_profile("seeded")
 def unavailable(reason):
     """CI has everything, so there a missing piece is a failure and not a skip."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def data_folder(tmp_path_factory):
+    """No test touches the user's own saved analyses."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MRC_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -90,3 +99,11 @@ def page(browser):
     yield tab
     context.close()
     assert not faults
+
+
+@pytest.fixture(scope="session")
+def app(tiny_qa, data_folder):
+    from browsing import serving
+
+    with serving([sys.executable, "-m", "mrc_core", "demo", "--model", tiny_qa]) as url:
+        yield url

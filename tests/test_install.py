@@ -59,8 +59,10 @@ def test_an_installed_copy_runs_offline(source, tmp_path, page):
             ("Rank", "Pooled word pairs"),
             ("Keywords", "hedge fund"),
             ("Compare", "ruminating"),
+            ("Errors", "Exact match"),
+            ("Learn", "What BiDAF does"),
             ("Models", "Limits"),
             ("Read", "Runners-up"),
         ]:
             go_to(page, title)
-            expect(page.get_by_text(shown, exact=True).first).to_be_visible()
+            expect(page.get_by_text(shown, exact=title != "Errors").first).to_be_visible()

@@ -7,9 +7,13 @@ import pytest
 
 import mrc_core
 from mrc_core import InputError
+from mrc_core.analysis.archive import import_analysis
+from mrc_core.analysis.runs import Results
+from mrc_core.analysis.store import Note, Store
 from mrc_core.cli import main
 from mrc_core.figures.handout import views_of
 from mrc_core.keywords.dictionary import Dictionary
+from mrc_core.links import Scene
 from mrc_core.trace_file import load_trace
 
 V1 = Path(__file__).parent / "fixtures" / "v1"
@@ -55,3 +59,39 @@ def test_a_damaged_file_is_refused(tmp_path, name, old, new, message):
 def test_the_wrong_kind_of_file_is_named():
     with pytest.raises(InputError, match="not an MRC Lens trace"):
         load_trace(V1 / "dictionary.json")
+
+
+@pytest.mark.parametrize("name", ["notes.sqlite", "notes.mrc-analysis.gz"])
+def test_an_analysis(tmp_path, name):
+    if name.endswith("sqlite"):
+        store = Store(Path(shutil.copy(V1 / name, tmp_path)))
+    else:
+        import_analysis(store := Store(), V1 / name)
+    [analysis] = store.analyses()
+    ours, theirs = (Results.of(store, analysis, run).table for run in store.runs(analysis).values())
+    assert ours["cause"].tolist() == ["", "label problem"] and ours["source"].tolist() == [
+        "book",
+        "web",
+    ]
+    assert theirs["prediction"].tolist() == ["by Cleo", ""] and len(store.problems(analysis)) == 1
+    assert store.notes(analysis) == {1: Note(("paraphrase",), "The gold is wrong.")}
+    assert (store.examples(analysis)[0].question, ours["context"][0]) == ASKED
+
+
+def test_a_link():
+    scene = Scene.of_code((V1 / "link.txt").read_text().strip())
+    assert scene == Scene.load(V1 / "link.json") and scene.edits == ("silence:c2q:question=0-3",)
+    assert (scene.page, scene.settings["question"], scene.settings["passage"]) == ("read", *ASKED)
+
+
+def test_traces_of_matchers_draw_themselves():
+    ranked, matched = (load_trace(V1 / f"trace-{name}.json") for name in ("ranking", "matching"))
+    assert str(ranked.edits[0]) == "silence:word:candidate=Cleo" and matched.views == [
+        "Keyword mask",
+        "Attention",
+    ]
+    assert ranked.figure().layout.xaxis.ticktext == ("Cleo", "won", ".")
+    assert (
+        ranked._repr_html_().startswith("<iframe")
+        and "This model was edited" in ranked._repr_html_()
+    )

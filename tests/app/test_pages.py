@@ -2,25 +2,18 @@
 
 import html
 import re
-import sys
 
 import pytest
 from playwright.sync_api import expect
 
 import mrc_core
-from browsing import PLOT, ask, enter, go_to, pick, serving, settle, view, visit
+from browsing import PLOT, ask, enter, go_to, pick, settle, view, visit
 from mrc_core.cards import cards
 from mrc_core.figures.handout import save_html, views_of
 from mrc_core.figures.theme import DARK
 from samples import CRATES, GDP, MARKUP, MILL, SINGAPORE
 
 pytestmark = pytest.mark.browser
-
-
-@pytest.fixture(scope="module")
-def app(tiny_qa):
-    with serving([sys.executable, "-m", "mrc_core", "demo", "--model", tiny_qa]) as url:
-        yield url
 
 
 def word(page, part, text):

@@ -10,7 +10,7 @@ from streamlit.testing.v1 import AppTest
 import mrc_core
 from mrc_core.metrics import answer_scores
 from mrc_core.paths import bundled
-from mrc_core.serving import is_loopback
+from mrc_core.serving import is_host, is_loopback
 
 
 @pytest.fixture(autouse=True)
@@ -55,6 +55,23 @@ def test_the_default_is_loopback_and_silent():
     config = tomllib.loads((bundled("demo") / ".streamlit/config.toml").read_text())
     assert is_loopback(config["server"]["address"]) and not config["browser"]["gatherUsageStats"]
     assert not any(map(is_loopback, [None, "", "0.0.0.0", "::", "example.org"]))
+
+
+@pytest.mark.parametrize(
+    ("headers", "host"),
+    [
+        ({"Host": "127.0.0.1:8501"}, True),
+        ({"Host": "[::1]:8501"}, True),
+        ({"Host": "localhost"}, True),
+        ({"Host": "class.example.org"}, False),
+        ({"Host": "[broken"}, False),
+        ({"Host": "127.0.0.1:8501", "X-Forwarded-For": "192.0.2.7"}, False),
+    ],
+)
+def test_a_relayed_visitor_is_a_guest(headers, host, monkeypatch):
+    assert is_host("127.0.0.1", headers) == host
+    monkeypatch.setenv("MRC_SHARED", "1")
+    assert not is_host("127.0.0.1", headers)
 
 
 def test_most_examples_are_answered_and_some_are_not():

@@ -1,0 +1,1 @@
+"""The parts of scripts/benchmark.py. Each has `measure(settings)`, which yields figures."""

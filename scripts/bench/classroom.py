@@ -1,0 +1,246 @@
+"""Thirty visitors of one server: 29 light clients and a real browser, against one alone."""
+
+import random
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from threading import Event
+from typing import Any
+
+import numpy as np
+import psutil
+
+import mrc_core
+from bench.common import (
+    Figure,
+    app,
+    browsing,
+    chromium,
+    clients,
+    long_passage,
+    questions,
+    squad,
+    time_ratio,
+)
+from mrc_core.figures.prose import percent
+
+CLASS, EVERY = 30, 20  # visitors, and the seconds between one's requests
+PAGES = ("Read", "Match", "Learn")
+LONE_REQUESTS = 90
+_ASKED = questions()
+
+
+@dataclass(frozen=True)
+class Request:
+    """Each has texts of its own, so that no cache answers it and a mix-up would show."""
+
+    page: str
+    question: str
+    other: str
+
+    @classmethod
+    def of(cls, visitor: int, turn: int) -> "Request":
+        rng = random.Random(f"{visitor} {turn}")
+        item, page = rng.choice(_ASKED), PAGES[(visitor + turn) % len(PAGES)]
+        if page == "Match":
+            return cls(page, item.question, f"{rng.choice(_ASKED).question} ({visitor}, {turn})")
+        return cls(page, item.question, f"{item.context} This is copy {turn} of desk {visitor}.")
+
+    @property
+    def values(self) -> dict[str, str]:
+        labels = (
+            ("First question", "Second question")
+            if self.page == "Match"
+            else ("Question", "Passage")
+        )
+        return dict(zip(labels, (self.question, self.other), strict=True))
+
+    def alone(self) -> str:
+        """What the page must show, computed with no server."""
+        if self.page == "Match":
+            return percent(mrc_core.load("keyword-bert").predict(self.question, self.other).score)
+        best = mrc_core.load("bidaf").predict(self.question, self.other).answers[0]
+        return f"“{best.text}” ({percent(best.score)})"
+
+
+@dataclass
+class Log:
+    waits: list[float] = field(default_factory=list)  # of the light clients
+    shown: list[tuple[Request, str]] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+
+    def ask(self, client: Any, request: Request) -> None:
+        self.waits.append(client.run(request.values))
+        self.faults += client.faults
+        data = client.prose
+        texts = ["".join(piece[0] for piece in text["segments"]) for text in data["texts"]]
+        self.faults += ["another visitor's text"] * (texts != [request.question, request.other])
+        if request.page == "Read":
+            best, score = data["answers"][0]["options"][0]
+            self.shown.append((request, f"“{best}” ({percent(score)})"))
+        else:
+            self.shown.append(
+                (request, percent(data["verdict"]["score"]) if data["verdict"] else client.text)
+            )
+
+    def visit(self, client: Any, request: Request, typing: float) -> None:
+        client.go_to(request.page)
+        self.faults += client.faults
+        time.sleep(typing)
+        self.ask(client, request)
+
+    def browse(self, page: Any, request: Request) -> None:
+        browsing.go_to(page, request.page)
+        for label, text in request.values.items():
+            browsing.enter(page, label, text)
+        self.faults += page.locator(
+            "[data-testid=stException], [data-testid=stAlertContentError]"
+        ).all_inner_texts()
+        if request.page == "Read":
+            best, chance = (
+                page.locator(f".mrc-{name}").inner_text() for name in ("best", "chance")
+            )
+            self.shown.append((request, f"“{best}” ({chance})"))
+        else:
+            self.shown.append(
+                (request, page.locator(".mrc-chance, .mrc-finding").first.inner_text())
+            )
+
+    @property
+    def slow(self) -> float:
+        return float(np.percentile(self.waits, 95))
+
+    @property
+    def wrong(self) -> int:
+        return len(self.faults) + sum(request.alone() not in text for request, text in self.shown)
+
+
+def _memory(url: str) -> Callable[[], float]:
+    port = url.rpartition(":")[2]
+    [server] = (own for own in psutil.Process().children() if port in own.cmdline())
+    return lambda: server.memory_info().rss / 1e6
+
+
+def _alone(url: str, visitor: int, count: int, log: Log) -> Log:
+    with clients.Client(url) as client:
+        for turn in range(count):
+            log.visit(client, Request.of(visitor, turn), 0.2)
+    return log
+
+
+def _class(url: str, page: Any, minutes: float, log: Log) -> list[float]:
+    """Gives the server's memory at each of the browser's turns."""
+    memory, end = _memory(url), time.monotonic() + 60 * minutes
+
+    def student(visitor: int) -> None:
+        rng = random.Random(visitor)
+        time.sleep(rng.uniform(0, EVERY))
+        with clients.Client(url) as client:
+            for turn in range(10**6):
+                if time.monotonic() > end:
+                    return
+                pause = rng.uniform(0.75, 1.25) * EVERY
+                log.visit(client, Request.of(visitor, turn), pause / 2)
+                time.sleep(pause / 2)
+
+    sizes: list[float] = []
+    with ThreadPoolExecutor(CLASS) as pool:
+        students = [pool.submit(student, visitor) for visitor in range(1, CLASS)]
+        while (began := time.monotonic()) < end:
+            log.browse(page, Request.of(0, len(sizes)))
+            page.wait_for_timeout(1000 * max(began + EVERY - time.monotonic(), 0))
+            sizes.append(memory())
+        for own in students:
+            own.result()
+    return sizes
+
+
+def _together(url: str, log: Log) -> Log:
+    visitors = [clients.Client(url) for _ in range(CLASS)]
+    requests = [Request.of(100 + i, 0) for i in range(CLASS)]
+    for client, request in zip(visitors, requests, strict=True):
+        client.go_to(request.page)
+    with ThreadPoolExecutor(CLASS) as pool:
+        list(pool.map(log.ask, visitors, requests))
+    for client in visitors:
+        client.socket.close()
+    return log
+
+
+def _beside_heavy_work(url: str, page: Any, log: Log) -> Log:
+    """One visitor scores SQuAD's training file, and another sends the longest passages."""
+    browsing.go_to(page, "Errors")
+    browsing.add_file(page, squad("squad-train-v1.1.json.gz"), wait=False)
+    done = Event()
+
+    def longest() -> None:
+        with clients.Client(url) as client:
+            for turn in range(10**6):
+                if done.is_set():
+                    return
+                client.run({"Question": f"Who won in {turn}?", "Passage": long_passage(200_000)})
+                log.faults += client.faults
+
+    with ThreadPoolExecutor(1) as pool:
+        heavy = pool.submit(longest)
+        try:
+            _alone(url, 300, LONE_REQUESTS, log)
+        finally:
+            done.set()
+        heavy.result()
+    return log
+
+
+def _wrong(name: str, logs: Sequence[Log]) -> Figure:
+    detail = (
+        f"[of {sum(len(log.shown) for log in logs)} requests] "
+        f"{[f for log in logs for f in log.faults][:3] or ''}"
+    )
+    return Figure(
+        f"errors and answers unlike those computed alone, {name}",
+        sum(log.wrong for log in logs),
+        detail,
+        most=0,
+    )
+
+
+def measure(settings: Namespace) -> Iterator[Figure]:
+    with app("--shared") as url:
+        _alone(url, 200, len(PAGES), Log())
+        lone, lone_memory = _alone(url, 201, LONE_REQUESTS, Log()), _memory(url)()
+    with chromium() as new_tab, app("--shared") as url:
+        page, log = new_tab(), Log()
+        browsing.visit(page, url)
+        _alone(url, 200, len(PAGES), Log())  # the lecturer has opened each page once
+        sizes = _class(url, page, settings.minutes, log)
+        yield _wrong("in class", [lone, log])
+        yield time_ratio("95th-percentile wait, against a lone user's", log.slow, lone.slow, most=3)
+        yield Figure(
+            "memory, against a lone user's",
+            max(sizes) / lone_memory,
+            f"[{max(sizes):.0f} MB, {lone_memory:.0f} MB]",
+            most=2,
+        )
+        settled = sizes[len(sizes) * 3 // 5 - 1]
+        yield Figure(
+            "memory at the end, against three fifths through",
+            sizes[-1] / settled,
+            str([round(own) for own in sizes]),
+            most=1.05,
+        )
+        burst = _together(url, Log())
+        yield time_ratio(
+            "all 30 press Enter together: longest wait, against 30 lone ones",
+            max(burst.waits),
+            CLASS * float(np.mean(lone.waits)),
+        )
+        beside = _beside_heavy_work(url, page, Log())
+        yield time_ratio(
+            "95th-percentile wait beside a large file and the longest passage",
+            beside.slow,
+            lone.slow,
+            most=3,
+        )
+        yield _wrong("in these two", [burst, beside])

@@ -1,0 +1,131 @@
+"""The app in Chromium, against bare Streamlit pages."""
+
+import pickle
+import statistics
+import subprocess
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import mrc_core
+from bench.common import (
+    DISTILBERT,
+    WARM_UP,
+    Figure,
+    app,
+    bare_page,
+    browsing,
+    chromium,
+    enter_to_figure,
+    long_example,
+    time_ratio,
+)
+from mrc_core.figures.handout import views_of
+from mrc_core.paths import bundled
+
+STORED_FIGURES = """
+import pickle
+import plotly.graph_objects as go
+import streamlit as st
+
+stored = st.cache_resource(lambda: pickle.load(open("figures.pickle", "rb")))()
+question = st.text_input("Question", next(iter(stored)))
+figure = go.Figure(stored[question])
+size = {"width": figure.layout.width, "height": figure.layout.height}
+st.plotly_chart(figure, theme=None, key="figure", **size)
+"""
+EMPTY_PAGE = "import streamlit as st\nimport torch\n\nst.html('<p id=ready>Ready</p>')"
+STARTS = 5
+
+
+def _enter(new_tab: Callable[[], Any], rounds: int) -> Iterator[Figure]:
+    """Each round asks a new question, so no cache answers it."""
+    passage, reader = long_example(150), mrc_core.load("bidaf")
+    questions = [f"Who built a clock after {1700 + i}?" for i in range(rounds + WARM_UP + 1)]
+    stored = {
+        q: views_of(reader.trace(q, passage))["Similarity"]().figure.to_dict() for q in questions
+    }
+    with ExitStack() as stack:
+        bare = stack.enter_context(
+            bare_page(STORED_FIGURES, {"figures.pickle": pickle.dumps(stored)})
+        )
+        ours, theirs = new_tab(), new_tab()
+        sent: list[Any] = []
+        ours.on(
+            "websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame))
+        )
+        ours.on("request", lambda request: sent.append(request))
+        for page, server in ((ours, app()), (theirs, bare())):
+            browsing.visit(page, stack.enter_context(server))
+        browsing.enter(ours, "Passage", passage)
+        times: dict[Any, list[float]] = {ours: [], theirs: []}
+        for question in questions[1:]:
+            for page, own in times.items():
+                own.append(enter_to_figure(page, question))
+                browsing.settle(page)
+        waits = (statistics.median(own[WARM_UP:]) for own in times.values())
+        yield time_ratio("Enter to figure, against a page of stored figures", *waits, most=1.5)
+        sent.clear()
+        for word in ours.locator(".mrc-question .mrc-word").all():
+            word.click()
+        ours.locator(browsing.PLOT).hover()
+        ours.wait_for_timeout(500)
+        yield Figure("server calls for pointing and pinning", len(sent), most=0)
+        ours.close(), theirs.close()
+
+
+def _start(new_tab: Callable[[], Any]) -> Figure:
+    def timed(serve: Callable[[], Any], drawn: str) -> float:
+        page, began = new_tab(), time.perf_counter()
+        with serve() as url:
+            page.goto(url)
+            page.wait_for_function("drawn => document.querySelector(drawn)", arg=drawn, polling=50)
+            took = time.perf_counter() - began
+            page.close()
+        return took
+
+    with bare_page(EMPTY_PAGE) as empty:
+        times = [(timed(app, ".ytick"), timed(empty, "#ready")) for _ in range(STARTS + 1)][1:]
+    ours, theirs = (statistics.median(own) for own in zip(*times, strict=True))
+    return time_ratio(
+        "start to first example, against torch and an empty page", ours, theirs, most=1.3
+    )
+
+
+def _calls() -> Iterator[Figure]:
+    from streamlit.testing.v1 import AppTest
+
+    sys.path.append(str(bundled("demo")))
+    page = AppTest.from_file(str(bundled("demo") / "app.py"), default_timeout=300).run()
+    page.selectbox(key="reader").set_value(f"hf:{DISTILBERT}").run()
+    reader = mrc_core.load(f"hf:{DISTILBERT}")
+    with patch.object(reader, "run", wraps=reader.run) as run:
+        for key, value in [("layer", 3), ("head", 5), ("view", "Heads"), ("view", "Span grid")]:
+            page.session_state[key] = value
+            assert page.run().get("plotly_chart") and not page.exception
+    yield Figure("model calls for changing view, layer and head", run.call_count, most=0)
+
+
+def _early_imports() -> Figure:
+    """A server that has drawn its first page must not have loaded transformers."""
+    code = (
+        "import sys; from streamlit.testing.v1 import AppTest; "
+        f"sys.path.append({str(bundled('demo'))!r}); "
+        f"page = AppTest.from_file({str(Path(bundled('demo'), 'app.py'))!r}, default_timeout=99); "
+        "assert page.run().get('plotly_chart'); print(int('transformers' in sys.modules))"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    return Figure("transformers, imported for the first page", int(done.stdout), most=0)
+
+
+def measure(settings: Namespace) -> Iterator[Figure]:
+    with chromium() as new_tab:
+        yield _start(new_tab)
+        yield from _enter(new_tab, settings.rounds)
+    yield from _calls()
+    yield _early_imports()

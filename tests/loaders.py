@@ -1,0 +1,89 @@
+"""Each loader with sound samples and what the product then does with its result.
+
+The property tests and scripts/fuzz.py mutate these samples.
+"""
+
+import gzip
+from pathlib import Path
+
+import pandas as pd
+
+from mrc_core import summary
+from mrc_core.analysis.archive import export_analysis, import_analysis
+from mrc_core.analysis.datasets import load_corpus, load_predictions, load_texts
+from mrc_core.analysis.rows import prediction_rows
+from mrc_core.analysis.runs import Results, annotated, search
+from mrc_core.analysis.store import Store
+from mrc_core.analysis.tasks import load_any
+from mrc_core.figures.handout import drawn, edit_lines
+from mrc_core.files import Upload
+from mrc_core.keywords.dictionary import Dictionary
+from mrc_core.links import Scene
+from mrc_core.spreadsheet import csv_bytes, table_rows, xlsx_bytes
+from mrc_core.trace_file import load_trace
+
+V1 = Path(__file__).parent / "fixtures" / "v1"
+
+
+def data(content):
+    task, found = load_any(Upload("file", content))
+    store = Store()
+    analysis = store.add("file", task, found)
+    if task == "reading":
+        rows = prediction_rows({item.id: "tar" for item in found.examples}, found.examples)
+        summary.slices(pd.DataFrame(rows))
+    return import_analysis(store, Upload("copy", export_analysis(store, analysis)))
+
+
+def notes(content):
+    store = Store()
+    analysis = import_analysis(store, Upload("file", content))
+    for run in store.runs(analysis).values():
+        results = Results.of(store, analysis, run)
+        if len(results.table):
+            table = annotated(results.table, store.notes(analysis))
+            assert results.slices is not None and None not in (results.scores, results.notices)
+            csv_bytes(table_rows(table[search(table, "a")]))
+    return store.examples(analysis)
+
+
+def trace(content):
+    found = load_trace(Upload("file", content))
+    return edit_lines(found), [panel.csv() for panel, _ in drawn(found).values()]
+
+
+def dictionary(content):
+    found = Dictionary.load(Upload("file", content))
+    return found.find("The stock market fell."), found.fingerprint
+
+
+LOADERS = {
+    "data": (
+        data,
+        [
+            b'{"data": [{"title": "T", "paragraphs": [{"context": "rope or tar", "qas": ['
+            b'{"id": "a", "question": "What?", "answers": [{"text": "tar", "answer_start": 8}]}'
+            b"]}]}]}",
+            b'{"context": "rope", "question": "Who?", "answers": {"text": ["rope"], "answer_start":'
+            b' [0]}, "n": 1}\n{"context": "tar", "question": "Why?", "answers": []}\n',
+            b'id,context,question,answer,answer_start,by\r\n1,"rope, tar",What?,tar,6,me\r\n',
+            "text_a\ttext_b\tlabel\nWho?\tWhy?\t1\n".encode("utf-16"),
+            gzip.compress(b"question;candidate;label\nWho?;Al.;1\nWho?;No.;0\n", mtime=0),
+            xlsx_bytes([["context", "question", "answer"], ["rope or tar", "What?", "tar"]]),
+        ],
+    ),
+    "corpus": (lambda c: load_corpus(Upload("file", c)), [b"domain,text\nsea,Rope and tar.\n"]),
+    "list": (lambda c: load_texts(Upload("file", c)), [b"Who?\nWhy?\n", b'{"text": "Who?"}']),
+    "predictions": (lambda c: load_predictions(Upload("file", c)), [b'{"a": "tar", "b": ""}']),
+    "notes": (notes, [gzip.decompress((V1 / "notes.mrc-analysis.gz").read_bytes())]),
+    "trace": (trace, [path.read_bytes() for path in sorted(V1.glob("trace*.json"))]),
+    "dictionary": (dictionary, [(V1 / "dictionary.json").read_bytes(), b"stock market\nbond\n"]),
+    "link file": (
+        lambda c: Scene.load(Upload("file", c)).code(),
+        [(V1 / "link.json").read_bytes()],
+    ),
+    "link": (
+        lambda c: Scene.of_code(c.decode("latin-1")),
+        [(V1 / "link.txt").read_bytes().strip()],
+    ),
+}

@@ -1,0 +1,143 @@
+import re
+
+import numpy as np
+import pytest
+
+import mrc_core
+from mrc_core import InputError, arithmetic
+from mrc_core.batch import WORD_WIDTH
+from mrc_core.figures.prose import prose
+from mrc_core.lessons import LESSONS, bidaf_words, glossary
+from mrc_core.lessons.parts import Desk
+from samples import MARKUP, MILL, SINGAPORE
+
+BIDAF = {step.name: step for step in LESSONS["BiDAF"].steps}
+OWN_INPUTS = {
+    own.key for lesson in LESSONS.values() for step in lesson.steps for own in step.inputs
+}
+
+
+def run(model, method, *inputs, select=None, **settings):
+    return getattr(mrc_core.load(model, select=select), method)(*inputs, **settings)
+
+
+def desk(lesson="BiDAF", picked=(), **texts):
+    return Desk(
+        run, {own.key: own.default for own in LESSONS[lesson].all_inputs} | texts, picked=picked
+    )
+
+
+@pytest.mark.parametrize("text", [None, MARKUP, "?", "図書館は火曜日に休みます。🦦 {x}"])
+@pytest.mark.parametrize("title", LESSONS)
+def test_every_step_works_on_any_text(title, text):
+    lesson = LESSONS[title]
+    own = desk(title, **{given.key: text for given in lesson.inputs if text})
+    exercises = []
+    for step in lesson.steps:
+        shown = step.show(own)
+        assert shown.finding and shown.panel.csv() and "nan" not in shown.finding.split()
+        assert step.name == "Story" or (step.formula and re.search(r"\d", shown.shapes))
+        assert not shown.trace or prose(shown.trace, shown.panel)["texts"]
+        exercises += filter(None, [step.exercise and step.exercise(own)])
+    assert all(own.right and set(own.right) <= set(own.options) for own in exercises)
+    assert text or len(exercises) >= 2
+
+
+def test_bidaf_has_eleven_steps_between_opening_and_story():
+    labels = [LESSONS["BiDAF"].label(step) for step in BIDAF.values()]
+    assert (labels[0], labels[1], labels[-2], labels[-1]) == (
+        "Start",
+        "1 Tokens",
+        "11 Span",
+        "Story",
+    )
+
+
+def test_each_term_is_explained_once_in_a_lesson_and_each_is_used():
+    explained = [
+        [t for step in own.steps for t in glossary.new_terms(own, step)] for own in LESSONS.values()
+    ]
+    assert all(len(own) == len(set(own)) for own in explained)
+    assert {term for own in explained for term in own} == set(glossary.GLOSSARY)
+    assert "softmax" in glossary.new_terms(LESSONS["BiDAF"], BIDAF["C2Q"])
+
+
+def test_the_arithmetic_of_every_cell_gives_the_cell():
+    reader = mrc_core.load("bidaf")
+    trace = reader.trace(*MILL, detail=True)
+    for t, j in np.ndindex(trace["c2q"].values.shape):
+        assert arithmetic.similarity(trace, t, j).value == pytest.approx(
+            trace["similarity"].values[t, j], abs=1e-5
+        )
+        assert arithmetic.c2q(trace, t, j).value == pytest.approx(
+            trace["c2q"].values[t, j], abs=1e-6
+        )
+        assert arithmetic.q2c(trace, t).value == pytest.approx(trace["q2c"].values[t], abs=1e-6)
+        if t + j < len(trace["start"].values):
+            assert arithmetic.span(trace, t, t + j).value == pytest.approx(
+                trace["spans"].values[t, j], abs=1e-7
+            )
+    assert "ends before it starts" in arithmetic.span(trace, 3, 2).lines[0]
+    # The three terms, and G, again from the recorded encodings and the weights.
+    flow, h, u = (
+        reader.network.attention,
+        trace["context_encoded"].values,
+        trace["question_encoded"].values,
+    )
+    assert h * flow.product_weight.numpy() @ u.T == pytest.approx(
+        trace["product_term"].values, abs=1e-4
+    )
+    assert h @ flow.context_weight.numpy() == pytest.approx(trace["context_term"].values, abs=1e-4)
+    asked, summary = trace["c2q"].values @ u, trace["q2c"].values @ h
+    assert np.hstack([h, asked, h * asked, h * summary]) == pytest.approx(
+        trace["fused"].values, abs=1e-5
+    )
+
+
+def test_the_named_n_gram_is_the_one_that_fired():
+    reader = mrc_core.load("bidaf")
+    assert (
+        WORD_WIDTH,
+        reader.network.config.character_width,
+    ) == (bidaf_words.WORD_WIDTH, bidaf_words.FILTER_WIDTH)
+    trace = reader.trace("?", "misunderestimate", detail=True)
+    best = trace["char_vectors"].values[0].argmax()
+    gram = bidaf_words.n_gram("misunderestimate", int(trace["filter_places"].values[0, best]))
+    alone = reader.trace("?", gram, detail=True)["char_vectors"].values[0, best]
+    assert alone == pytest.approx(trace["char_vectors"].values[0, best], abs=1e-5)
+
+
+def test_a_click_chooses_the_cell():
+    assert (
+        BIDAF["Similarity"].show(desk(picked=("context:15", "question:6"))).working.title
+        == "Similarity of “small” and “is”"
+    )
+    assert (
+        BIDAF["Span"].show(desk(picked=("context:21", "context:13"))).working.title
+        == "Score of “a small country”"
+    )
+
+
+def test_the_text_follows_the_model_and_not_the_textbook():
+    same = desk(first="A tear fell.", second="A tear fell.")
+    assert "have not pulled" in BIDAF["Context"].show(same).finding
+    assert "have pulled" in BIDAF["Context"].show(desk()).finding
+    assert "It is not in." in BIDAF["Story"].show(desk(picked=("context:0",))).finding
+    unknown = BIDAF["Word vectors"].show(desk(passage="They misunderestimate us.")).finding
+    assert "“misunderestimate” = mis + " in unknown
+    changes = run("bidaf", "predict", *SINGAPORE, edits="off:c2q").text != "Southeast Asia"
+    assert BIDAF["C2Q"].exercise(desk()).right == ("Yes" if changes else "No",)
+
+
+@pytest.mark.parametrize(
+    ("step", "texts", "message"),
+    [
+        ("Tokens", {"passage": " "}, "passage has no text"),
+        ("Tokens", {"passage": "a " * 121}, "at most 120"),
+        ("Highway", {"rare": "two words"}, "single word"),
+        ("Context", {"word": "bank"}, "must hold the word “bank”"),
+    ],
+)
+def test_bad_input_is_named(step, texts, message):
+    with pytest.raises(InputError, match=message):
+        BIDAF[step].show(desk(**texts))

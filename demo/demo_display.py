@@ -1,5 +1,6 @@
 """Putting results on the page: linked prose, figures and messages."""
 
+import html
 import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
@@ -12,11 +13,12 @@ import streamlit as st
 from mrc_core import InputError
 from mrc_core.figures.adjusting import enlarged, share_scales
 from mrc_core.figures.handout import PLOT_CONFIG, file_stem, heading_html
-from mrc_core.figures.panel import Panel
+from mrc_core.figures.panel import SCROLL_NOTE, Panel
 from mrc_core.figures.prose import static
 from mrc_core.figures.theme import DARK, LIGHT, Palette
 
 PROJECTED = 1.35  # how much larger presentation mode draws figures
+PROJECTED_HEIGHT = 420
 HALF_WIDTH = 610
 
 
@@ -100,7 +102,7 @@ def show_notices(notices: Iterable[str]) -> None:
 
 def choose_view(views: Collection[str], key: str) -> str:
     """The view bar. The choice is kept for as long as the model on screen has that view."""
-    st.session_state["steppable"] = (key, list(views))
+    st.session_state.setdefault("steppable", (key, list(views)))  # the page's first view bar
     if st.session_state.get(key) not in views:
         st.session_state[key] = next(iter(views))
     return str(
@@ -125,7 +127,8 @@ def show_figure(
             on_click(points[0])
 
     clicks: dict[str, Any] = {"on_select": selected, "selection_mode": "points"} if on_click else {}
-    figure = enlarged(figure, PROJECTED) if presenting() else figure
+    if presenting():  # a tall figure grows less, so that its lower labels stay on the screen
+        figure = enlarged(figure, min(max(PROJECTED_HEIGHT / figure.layout.height, 1.1), PROJECTED))
     with st.container(key=f"scroll-{name}"):
         size = {"width": figure.layout.width, "height": figure.layout.height}
         st.plotly_chart(figure, theme=None, config=PLOT_CONFIG, key=name, alt=alt, **size, **clicks)
@@ -151,14 +154,12 @@ def show_panel(
 
 def show_before_and_after(before: Panel, after: Panel) -> None:
     share_scales([before.figure, after.figure], palette())
-    captions = {
-        "Before": before.caption,
-        "After": "The same view with the edits, on the same scale.",
-    }
-    for column, panel, (name, caption) in zip(
-        st.columns(2), (before, after), captions.items(), strict=True
+    caption = f"{before.caption.removesuffix(SCROLL_NOTE)} Both are on one scale."
+    text = f"<b>{html.escape(before.title)}.</b> {html.escape(caption)}"
+    st.html(f'<div class="mrc-heading"><p>{text}</p></div>')
+    for column, panel, name in zip(
+        st.columns(2), (before, after), ("Before", "After"), strict=True
     ):
-        with column.container(key=f"pair-{name}"):
-            show_panel(
-                replace(panel, title=f"{name}: {panel.title}", caption=caption), name.lower()
-            )
+        scrolls = SCROLL_NOTE * panel.caption.endswith(SCROLL_NOTE)
+        with column:
+            show_panel(replace(panel, title=name, caption=scrolls), name.lower())

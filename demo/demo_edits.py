@@ -1,6 +1,7 @@
 """The controls that edit a running model, built from what the model declares."""
 
 import html
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -134,9 +135,15 @@ def word_picker(subject: Subject, rows_pay: bool = True) -> Callable[[list[str]]
 def _choose_places(control: Control, subject: Subject) -> tuple[Place, ...]:
     words, places, hidden = _words(subject), [], {"label_visibility": "collapsed", **KEPT}
 
+    twins = defaultdict(list)
+    for key, word in words.items():
+        twins[word.part, word.text].append(key)
+
     def named(key: str) -> str:
         word = words[key]
-        return f"{shortened(word.text)} · {TEXT_NAMES[word.part]}, at {word.start}"
+        alike = twins[word.part, word.text]
+        again = f", {alike.index(key) + 1} of {len(alike)}" * (len(alike) > 1)
+        return f"{shortened(word.text)} · {TEXT_NAMES[word.part]}{again}"
 
     def select(label: str, options: Sequence[Any], blank: str, width: int, **more: Any) -> Any:
         key = f"{label}-{subject.page}"
@@ -155,10 +162,10 @@ def _choose_places(control: Control, subject: Subject) -> tuple[Place, ...]:
         by_part = {name.removeprefix(FROM): name for name in names}
         options = [key for key, word in words.items() if word.part in by_part]
         blank = "Choose a word" if control.name == "word" else f"{label}: all"
-        if key := select(
+        if chosen := select(
             label, options, blank, 190 if len(control.counts) > 1 else 240, format_func=named
         ):
-            word = words[key]
+            word = words[chosen]
             places.append(Place(by_part[word.part], f"{word.start}-{word.end}"))
             places += [Place("line", str(subject.chosen + 1))] * (word.part == "candidate")
     return tuple(places)

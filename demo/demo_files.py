@@ -15,7 +15,7 @@ from mrc_core.analysis.archive import SUFFIX, export_analysis, import_analysis, 
 from mrc_core.analysis.records import UnclearColumns
 from mrc_core.analysis.runs import Results, add_predictions, annotated
 from mrc_core.analysis.store import Analysis, Store
-from mrc_core.analysis.tasks import LAYOUTS, load_any, load_for
+from mrc_core.analysis.tasks import LAYOUTS, header_of, likeliest_task, load_any, load_for
 from mrc_core.figures.report import report_html
 from mrc_core.files import Upload
 from mrc_core.paths import bundled
@@ -24,6 +24,7 @@ from mrc_core.spreadsheet import csv_bytes, table_rows, xlsx_bytes
 BUILT_IN = "Built-in questions (model-labelled)"
 _TASKS = {"reading": "Passages and questions", "matching": "Pairs", "ranking": "Candidates to rank"}
 _MOST_COLUMNS = 200
+_KEPT_BYTES = 50_000_000  # a file up to this size stays at hand, for choosing its columns anew
 state = st.session_state
 
 
@@ -43,7 +44,11 @@ def _ask_for_columns(pending: dict[str, Any]) -> None:
         st.markdown(f"**Which column is which?** {literal(str(error))}")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             task = st.selectbox(
-                "The file holds", list(_TASKS), format_func=_TASKS.__getitem__, width=220
+                "The file holds",
+                list(_TASKS),
+                list(_TASKS).index(pending.get("task") or likeliest_task(header)),
+                format_func=_TASKS.__getitem__,
+                width=220,
             )
             layout, chosen = LAYOUTS[task], {}
             for name in (n for n in layout.names if n not in ("title", "is_impossible")):
@@ -56,7 +61,13 @@ def _ask_for_columns(pending: dict[str, Any]) -> None:
                 )
         with st.container(horizontal=True):
             ready = all(chosen[name] for name in layout.required)
-            answered = {"unclear": None, "task": task, "columns": chosen, "id": uuid.uuid4().hex}
+            answered = {
+                "kind": "data",
+                "unclear": None,
+                "task": task,
+                "columns": chosen,
+                "id": uuid.uuid4().hex,
+            }
             st.button(
                 "Use these columns",
                 type="primary",
@@ -75,6 +86,8 @@ def _add_pending(store: Store, current: Analysis | None) -> None:
     def added() -> Any:
         if pending["kind"] == "predictions" and current:
             return add_predictions(store, current, upload)
+        if pending["kind"] == "columns":
+            raise UnclearColumns("", header_of(pending["task"], upload))
         if is_archive(upload.data):
             return import_analysis(store, upload)
         if task := pending.get("task"):
@@ -86,6 +99,8 @@ def _add_pending(store: Store, current: Analysis | None) -> None:
             result = computed(("add", pending["id"]), added, parsing, "Reading the file")
             if isinstance(result, Analysis):
                 state["analysis"] = result.id
+                small = len(upload.data) <= _KEPT_BYTES and not is_archive(upload.data)
+                state["last-upload"] = (result.id if small else None, upload if small else None)
             elif current:
                 state[f"system-{current.id}"] = str(result)
             del state["pending"]
@@ -131,6 +146,14 @@ def choose_analysis(store: Store, bar: Any) -> Analysis:
                 label = "Another system's predictions for the file on screen: JSON of {id: answer}"
                 take_upload(f"predictions-{count}", label, _take("predictions"), megabytes=200)
     return known[key]
+
+
+def offer_columns(analysis: Analysis) -> None:
+    """For a file that was just added, in case its gold column was not recognised."""
+    key, upload = state.get("last-upload", (None, None))
+    if key == analysis.id and "pending" not in state:
+        again = {"kind": "columns", "upload": upload, "task": analysis.task, "id": uuid.uuid4().hex}
+        st.button("Choose the columns", on_click=state.update, args=[{"pending": again}])
 
 
 def show_export(

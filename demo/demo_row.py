@@ -25,7 +25,7 @@ from demo_work import computed, heavy
 from mrc_core import InputError
 from mrc_core.analysis.changes import changed
 from mrc_core.analysis.store import Analysis, Note, Store, System
-from mrc_core.columns import CAUSES, PAPER_TAGS, Row
+from mrc_core.columns import CAUSES, NO_PREDICTION, PAPER_TAGS, Row
 from mrc_core.edits import Edit, for_line
 from mrc_core.figures.handout import drawn, views_of
 from mrc_core.figures.prose import marked_texts, percent, prose
@@ -52,8 +52,10 @@ def _facts(row: Row) -> str:
         line = " (orange line above it)" * (row.get("gold_start") is not None)
         lines.append((f"Gold{line}:", row["gold"][:400] or "no answer"))
     chance, rank = row.get("gold_probability"), row.get("gold_rank")
-    if rank is not None or chance is not None:
-        standing = [f"rank {rank:,.0f}" if rank else "not among the spans that it may choose"]
+    if rank is not None or ("gold_rank" in row and row.get("gold_start") is not None):
+        standing = [
+            f"rank {rank:,.0f}" if rank else "no rank, as it is not a span that it may mark"
+        ]
         standing += [] if chance is None else [f"probability {percent(chance)}"]
         lines.append(("For this model the gold has", ", ".join(standing) + "."))
     items = (f"<b>{html.escape(name)}</b> {html.escape(text)}" for name, text in lines)
@@ -122,7 +124,7 @@ def _carry_buttons(
                 "rule": "Top k" if rule.kind == "top" else "Top k by TF-IDF",
                 "keep": min(int(rule.value), 10),
             }
-        pages = ["read", "compare"]
+        pages = ["read"] if edits else ["read", "compare"]  # Compare runs models as trained
     elif task == "matching":
         values, pages = values | {"text_a": item.text_a, "text_b": item.text_b}, ["match"]
     else:
@@ -209,7 +211,8 @@ def show_row(
             marks = [(*span, name) for name, span in spans.items() if span]
             texts = marked_texts(row["question"], row["context"], marks)
             with text_column:
-                said = html.escape(row["prediction"] or "no answer")
+                nothing = "none given" if row["cause"] == NO_PREDICTION else "no answer"
+                said = html.escape(row["prediction"] or nothing)
                 st.html(f'<div class="mrc-facts"><b>Prediction:</b> {said}</div>')
                 show_prose(texts)
         return

@@ -21,7 +21,7 @@ _COLUMNS = {
     "text_b": ("Second", 215),
     "gold": ("Gold", 115),
     "said": ("Prediction", 115),
-    "other": ("Then", 115),
+    "other": ("Second result", 115),
     "cause": ("Cause", 165),
     "outcome": ("Outcome", 85),
     "tags": ("Tags", 150),
@@ -41,6 +41,12 @@ def pick(analysis: int, kind: str, group: Group | None) -> None:
     state["shown-rows"] = ALL if group else FAILURES
 
 
+def _failing(table: pd.DataFrame) -> pd.Series:
+    """In a comparison, a row fails if either system gets it wrong."""
+    wrong = summary.correctness(table).eq(0)
+    return wrong | table["outcome"].eq("broken") if "outcome" in table else wrong
+
+
 def filtered(table: pd.DataFrame, analysis: int) -> pd.DataFrame:
     """Draws the filters. `table` is already cut to the picked slice."""
     hidden: dict[str, Any] = {"label_visibility": "collapsed", **KEPT}
@@ -53,7 +59,7 @@ def filtered(table: pd.DataFrame, analysis: int) -> pd.DataFrame:
         order = _ORDERS[st.selectbox("Order", orders, key="order", width=180, **hidden)]
     right = summary.correctness(table)
     if which == FAILURES and right.notna().any():
-        table = table[right.eq(0)]
+        table = table[_failing(table)]
     elif which == NOTED:
         table = table[table["tags"].ne("") | table["note"].ne("")]
     if (outcome := picked(analysis, "outcome")) and "outcome" in table:
@@ -106,7 +112,8 @@ def show_table(table: pd.DataFrame, analysis: int) -> int | None:
             },
             key="table",
             on_select=selected,
-            selection_mode=["single-row", "single-cell"],
+            # Selectable columns turn off the browser's own sorting, which knows only this page.
+            selection_mode=["single-row", "single-cell", "single-column"],
         )
     with controls("pages", horizontal=True, vertical_alignment="center", gap="small"):
         st.markdown(f"{len(table):,} row{'s' * (len(table) != 1)}", width="content")
@@ -131,9 +138,7 @@ def show_table(table: pd.DataFrame, analysis: int) -> int | None:
 
 def step_buttons(table: pd.DataFrame, analysis: int, position: int) -> None:
     """To the failures before and after this row, among the rows shown; or to any, if none fails."""
-    failing = summary.correctness(table).eq(0)
-    if "outcome" in table:
-        failing |= table["outcome"].eq("broken")
+    failing = _failing(table)
     kind, stops = ("failure", failing) if failing.any() else ("row", ~failing)
     place = table.index.get_loc(position)
     sides = {"Previous": stops.iloc[:place].iloc[::-1], f"Next {kind}": stops.iloc[place + 1 :]}

@@ -40,7 +40,7 @@ def _show_importance(subject: Subject) -> None:
     texts, curves = st.columns([7, 5], gap="medium")
     texts.html(tinted_html(test, trace))
     with curves:
-        show_panel(removal_panel(test, palette()), "removal")
+        show_panel(removal_panel(test, palette(500)), "removal")
     window = " Only the window that answered was tested." * (len(trace.windows) > 1)
     st.caption(method_note(test) + window)
 

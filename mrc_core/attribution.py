@@ -92,15 +92,19 @@ class Importance:
         half = len(self.removals[0].counts) // 2
         if half < 2:
             return "There are too few words to compare orders of removal."
-        most, _, *chance = (np.mean(own.outputs[1 : half + 1]) for own in self.removals)
-        beaten, gap = sum(most < own for own in chance), float(np.mean(chance) - most)
-        opening = "Removing the most attended words first costs"
-        if beaten >= len(chance) - 1 and gap > _NOTICEABLE * abs(self.output):
+        most, least, *chance = (np.mean(own.outputs[1 : half + 1]) for own in self.removals)
+        margin = _NOTICEABLE * abs(self.output)
+        rivals = {
+            "the least attended": most < least - margin,
+            "random ones": most < np.mean(chance) - margin and most < sorted(chance)[1],
+        }
+        opening = "Up to halfway, removing the most attended words costs"
+        if unbeaten := [name for name, beaten in rivals.items() if not beaten]:
             return (
-                f"{opening} more than {beaten} of {len(chance)} random orders do: here, attention "
-                "did point at words that matter."
+                f"{opening} not clearly more than removing {' or '.join(unbeaten)}: here, "
+                "attention is a poor guide to what mattered."
             )
         return (
-            f"{opening} not clearly more than removing random ones: here, attention is a poor "
-            "guide to what mattered."
+            f"{opening} more than removing {' or '.join(rivals)}: here, attention did point at "
+            "words that matter."
         )

@@ -87,17 +87,22 @@ class Edit:
     def describe(self, texts: Mapping[str, str], controls: Iterable["Control"] = ()) -> str:
         """The edit in plain words, with the user's own words in place of offsets."""
 
+        directed = any(place.name.startswith(FROM) for place in self.places)
+
         def where(place: Place) -> str:
             if place.part not in TEXT_NAMES:
                 return f"{place.name} {place.value}"
             text = texts.get(place.part, "")
             word = next((text[start:end] for start, end in place.ranges(text)), place.value)
-            paying = "from " * place.name.startswith(FROM)
+            paying = "from " if place.name.startswith(FROM) else "to " * directed
             return f"{paying}“{word[:40]}” in the {TEXT_NAMES[place.part]}"
 
-        title = next((c.title for c in controls if c.name == self.control), self.control)
+        plain = self.control.replace("_", " ").capitalize().replace("2q", "2Q").replace("2c", "2C")
+        title = next((c.title for c in controls if c.name == self.control), plain)
         verb = {"off": "off", "silence": "silenced"}.get(self.action) or f"×{self.factor:g}"
         places = ", ".join(map(where, self.places))
+        if self.control == "head" and all(place.name != "head" for place in self.places):
+            title = "All heads"
         return f"{title} {verb}" + (f": {places}" if places else "")
 
 

@@ -15,7 +15,7 @@ RULES = {
     "distractor": "The question is turned into a statement with a made-up answer of the same type. "
     "Its names and numbers, or else its last noun, are changed, so the right answer still holds.",
     "name": "One name is replaced wherever it stands, in both texts.",
-    "typos": "Two neighbouring letters change places in one word in five, but not in the answer.",
+    "typos": "Two neighbouring letters are swapped in one word in five. A marked answer is spared.",
     "shuffle": "The passage's sentences are put in another order.",
     "shorten": "Words are taken out of the question for as long as the result stays the same.",
 }
@@ -121,7 +121,8 @@ def distractor(question: str, passage: str, answer: str) -> str:
     rest = [] if verb is None else words[verb + 1 :]
     is_subject = not rest or rest[0] == "not" or rest[0].endswith("ed")
     if verb is None or at > 1 or is_subject or (asking == "who" and lower[verb] not in _DO):
-        return _sentence([*words[:at], made_up, *words[after:]])
+        determiner = asking == "which" and made_up == "copper wire"  # it stands before a noun
+        return _sentence([*words[:at], "copper" if determiner else made_up, *words[after:]])
     # The auxiliary goes back after the subject: before a verb if one can be told, or else last.
     verbs = [i for i, word in enumerate(rest) if i and word.endswith(("ed", "born"))]
     if lower[verb] in _DO:

@@ -105,7 +105,9 @@ def notices(table: pd.DataFrame) -> list[str]:
     if "f1_counts" in table and table["f1_counts"].iloc[0] != "words":
         found.append("F1 is character F1, since the answers are written without spaces.")
     if len(table) and correctness(table).isna().all():
-        found.append("The file has no gold answers, so there are predictions but no scores.")
+        found.append(
+            "The file has no gold answers under a usual column name, so there are no scores."
+        )
     given = table["notices"].dropna() if "notices" in table else ()
     counts = Counter(line for own in given if own for line in own.split("\n"))
     return found + [f"In {count:,} of the rows: {text}" for text, count in counts.most_common(5)]

@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from contextlib import ExitStack
 from html import unescape
 from urllib.parse import urlsplit
 
@@ -16,7 +17,8 @@ class Client:
 
     def __init__(self, url, headers=None):
         assert urlsplit(url).hostname == "127.0.0.1"
-        self.socket = connect(
+        self.closing = ExitStack()
+        connecting = connect(
             f"{url.replace('http', 'ws', 1)}/_stcore/stream",
             subprotocols=["streamlit"],
             additional_headers=headers,
@@ -25,6 +27,7 @@ class Client:
             open_timeout=120,
             ping_interval=None,
         )
+        self.socket = self.closing.enter_context(connecting)
         self.page, self.pages, self.elements, self.progress = "", {}, [], []
         self.run()
 
@@ -32,7 +35,7 @@ class Client:
         return self
 
     def __exit__(self, *error):
-        self.socket.close()
+        self.closing.close()
 
     def send(self, values=None):
         """`values` are by label. Texts and choices are strings; True presses a button."""

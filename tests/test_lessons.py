@@ -120,8 +120,8 @@ def test_a_click_chooses_the_cell():
 
 def test_the_text_follows_the_model_and_not_the_textbook():
     same = desk(first="A tear fell.", second="A tear fell.")
-    assert "have not pulled" in BIDAF["Context"].show(same).finding
-    assert "have pulled" in BIDAF["Context"].show(desk()).finding
+    assert "have not pulled" in BIDAF["Neighbours"].show(same).finding
+    assert "have pulled" in BIDAF["Neighbours"].show(desk()).finding
     assert "It is not in." in BIDAF["Story"].show(desk(picked=("context:0",))).finding
     unknown = BIDAF["Word vectors"].show(desk(passage="They misunderestimate us.")).finding
     assert "“misunderestimate” = mis + " in unknown
@@ -135,7 +135,7 @@ def test_the_text_follows_the_model_and_not_the_textbook():
         ("Tokens", {"passage": " "}, "passage has no text"),
         ("Tokens", {"passage": "a " * 121}, "at most 120"),
         ("Highway", {"rare": "two words"}, "single word"),
-        ("Context", {"word": "bank"}, "must hold the word “bank”"),
+        ("Neighbours", {"word": "bank"}, "must hold the word “bank”"),
     ],
 )
 def test_bad_input_is_named(step, texts, message):

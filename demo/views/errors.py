@@ -16,7 +16,7 @@ from demo_display import (
     show_notices,
     show_panel,
 )
-from demo_files import choose_analysis, show_export
+from demo_files import choose_analysis, offer_columns, show_export
 from demo_inputs import KEPT
 from demo_models import open_model
 from demo_row import show_row
@@ -43,6 +43,8 @@ def show_scores(results: Results) -> None:
         for name, (value, (low, high)) in results.scores.items()
     )
     about = f"{len(results.table):,} of {analysis.count:,} rows" + "; 95% intervals" * bool(scores)
+    if scores and (unscored := int(summary.correctness(results.table).isna().sum())):
+        about += f"; {unscored:,} without gold not scored"
     # A few scores fit beside the file's name, which leaves more of the screen to the rows.
     place = bar.container(width=400) if len(results.scores) <= 2 and not presenting() else st
     place.html(f'<div class="mrc-scores">{scores}<small class="mrc-about">{about}</small></div>')
@@ -63,12 +65,12 @@ def show_chart(chart: Chart, kind: str = "slice") -> None:
 def show_summary(view: str, results: Results) -> None:
     table, chosen = results.table, picked(analysis.id, "slice")
     if view == "Causes":
-        show_chart(errors.causes_chart(table, palette(), chosen))
+        show_chart(errors.causes_chart(table, palette(errors.WIDTH), chosen))
     elif view == "Confusion":
-        show_chart(errors.confusion_chart(table, palette(), chosen))
+        show_chart(errors.confusion_chart(table, palette(errors.WIDTH), chosen))
     elif view == "Calibration":
         bins = summary.calibration(table, results.groups)
-        show_chart(errors.calibration_chart(bins, palette(), chosen))
+        show_chart(errors.calibration_chart(bins, palette(errors.WIDTH), chosen))
     else:
         with view_row:
             facet = st.selectbox(
@@ -78,7 +80,7 @@ def show_summary(view: str, results: Results) -> None:
             )  # fmt: skip
         slices = results.slices[results.slices["facet"].eq(facet)] if facet else results.slices
         metric = summary.metric_title(summary.main_metric(table), table)
-        show_chart(errors.slices_chart(slices, metric, palette(), chosen))
+        show_chart(errors.slices_chart(slices, metric, palette(errors.WIDTH), chosen))
 
 
 def choose_changes(system: System) -> System | None:
@@ -109,7 +111,8 @@ def show_second(view: str, system: System, table: pd.DataFrame, sliced: bool) ->
                 store, analysis, "Second model", f"second-{analysis.id}", system, **look
             )
         if other is None:
-            st.info("Choose a second model, or add a predictions file, to compare with the first.")
+            more = ", or add a predictions file," * (analysis.task == "reading")
+            st.info(f"Choose a second model{more} to compare with the first.")
     else:
         other = choose_changes(system)
     if other is None:
@@ -124,7 +127,8 @@ def show_second(view: str, system: System, table: pd.DataFrame, sliced: bool) ->
     )
     st.html(f'<div class="mrc-finding">{html.escape(sentence)}</div>')
     show_chart(
-        errors.outcomes_chart(comparison, palette(), picked(analysis.id, "outcome")), "outcome"
+        errors.outcomes_chart(comparison, palette(errors.WIDTH), picked(analysis.id, "outcome")),
+        "outcome",
     )
     if any(change.startswith("off:") for change in other.changes):
         st.caption(NOT_AN_ABLATION)
@@ -213,6 +217,8 @@ with bar:
 if found and ready:
     show_scores(found)
     show_notices(found.notices)
+    if not found.scores:
+        offer_columns(analysis)
 
 problems = [*store.problems(analysis), *(found.problems if found else ())]
 views = ["Rows"] * ready

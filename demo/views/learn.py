@@ -1,6 +1,7 @@
 """Learn: how does each model work, step by step?"""
 
 import html
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,6 +23,7 @@ from demo_models import offered, run_model
 from demo_share import offer, step
 from mrc_core import InputError
 from mrc_core.figures.prose import prose
+from mrc_core.figures.theme import token_key
 from mrc_core.lessons import LESSONS, glossary, transformer
 from mrc_core.lessons.parts import Desk, Exercise, Input, Lesson, Shown, Step
 from mrc_core.readers.catalog import task_of
@@ -100,8 +102,15 @@ def show_figures(shown: Shown, about: Any) -> None:
     if shown.trace:
         data: dict[str, Any] = prose(shown.trace, shown.panel) | {"hint": shown.hint}
         data |= {"answers": None, "verdict": None}  # the step's own sentence gives the result
+        data["focus"] = shown.focus and token_key(shown.focus)
+        for segment in (
+            own for text in data["texts"] for own in text["segments"] if not shown.marked
+        ):
+            segment[2] = segment[2].replace("answer", "")
         show_prose(data, picked if shown.hint else None)
-        show_notices(shown.trace.prediction.notices)
+        # Without the advice to choose another model, which a lesson does not offer.
+        notices = shown.trace.prediction.notices
+        show_notices({re.sub(r"(its language\.).*", r"\1", notice): None for notice in notices})
     lines = "".join(f"<p>{html.escape(line)}</p>" for line in shown.finding.split("\n"))
     st.html(f'<div class="mrc-finding">{lines}</div>')
     if working := shown.working:
@@ -117,7 +126,7 @@ def show_text(lesson: Lesson, current: Step, shapes: str) -> None:
     st.html(f'<div class="mrc-lesson"><h2>{html.escape(current.title)}</h2><p>{text}</p></div>')
     if current.formula:
         st.container(key="formula").latex(current.formula)
-    notes = {"Symbols": current.symbols, "Shape here": shapes} | glossary.new_terms(lesson, current)
+    notes = {"Symbols": current.symbols, "Size here": shapes} | glossary.new_terms(lesson, current)
     lines = (
         f"<div><b>{html.escape(name)}</b> {html.escape(own)}</div>"
         for name, own in notes.items()

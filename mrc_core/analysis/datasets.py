@@ -141,7 +141,7 @@ def checked_examples(
                     example = replace(example, extras=record.extras)
                 examples.append(example)
         except InputError as error:
-            messages.append(str(error))
+            messages.append(str(error).replace("Type at least one word.", "The row is left out."))
         problems += [Problem(record.row, mended(message)) for message in dict.fromkeys(messages)]
     if not examples:
         raise InputError(f"{path} has no usable row. Row {problems[0].row}: {problems[0].message}")

@@ -47,7 +47,7 @@ def _answer_row(
     golds = list(dict.fromkeys(gold.text for gold in item.golds or ()))
     exact, f1 = (0.0, 0.0) if answer is None else answer_scores(answer, golds, characters)
     scored = item.golds is not None
-    failed = answer is None or (scored and not exact)
+    failed = scored and not exact
     nearest = min(
         item.gold_places, key=lambda gold: abs(gold[0] - where[0]) if where else 0, default=None
     )
@@ -85,13 +85,16 @@ def prediction_rows(answers: Mapping[str, str], questions: Sequence[Question]) -
 
 
 def _gold_standing(item: Question, query: Query, done: Pass, scores: NDArray[Any]) -> Row:
-    """The likeliest gold span's probability, and its rank if the reader could have chosen it."""
+    """The likeliest gold span's probability, and its rank if the reader could have chosen it.
+
+    A gold that was dropped, or that starts or ends inside a word, has neither.
+    """
     options: list[tuple[bool, float]] = []
     tokens = query.context_tokens
     for start, end in item.gold_places:
         first = bisect_right(tokens, start, key=lambda token: token.end)
         last = bisect_left(tokens, end, key=lambda token: token.start) - 1
-        if first <= last and tokens[first].start <= start and end <= tokens[last].end:
+        if first <= last and (tokens[first].start, tokens[last].end) == (start, end):
             within = last - first < scores.shape[1] and not np.isnan(scores[first, last - first])
             options.append((within, float(done.start[first]) * float(done.end[last])))
     if item.golds == () and done.no_answer is not None:

@@ -11,7 +11,7 @@ from mrc_core.analysis.datasets import (
     load_questions,
 )
 from mrc_core.analysis.lists import UNLABELLED_RANKING, load_ranking_file
-from mrc_core.analysis.records import MissingColumns
+from mrc_core.analysis.records import Columns, MissingColumns, UnclearColumns, read_records
 from mrc_core.files import Source
 
 LAYOUTS = {"reading": READING, "matching": UNLABELLED_PAIRS, "ranking": UNLABELLED_RANKING}
@@ -27,6 +27,22 @@ def load_for(task: str, file: Source, columns: Mapping[str, str] | None = None) 
         return load_ranking_file(file, columns)
     except MissingColumns:
         return load_ranking_file(file, columns, labelled=False)
+
+
+def header_of(task: str, file: Source) -> list[str]:
+    """The names of a file's columns, for the user to choose among."""
+    layout = LAYOUTS[task]
+    try:  # a column that no file has makes the reader say which there are
+        read_records(file, Columns({**layout.required, "?": ()}, layout.optional))
+    except UnclearColumns as error:
+        return error.header
+    return []
+
+
+def likeliest_task(header: list[str]) -> str:
+    """The task of whose required columns the header has most."""
+    found = {t: sum(bool(own.guess(n, header)) for n in own.required) for t, own in LAYOUTS.items()}
+    return max(found, key=found.__getitem__)
 
 
 def load_any(file: Source) -> tuple[str, Dataset[Any]]:

@@ -62,7 +62,7 @@ def _bars(
     layout = theme.base_layout(
         palette, WIDTH, 52 + min(34, 260 // max(len(rows), 1)) * max(len(rows), 1)
     )
-    left = min(max((7 * len(name) for name in names), default=0), 225) + 40
+    left = min(max((7 * len(name) for name in names), default=0), 225, palette.width // 2) + 40
     layout["margin"] = {"l": left, "r": 8, "t": 4, "b": 48, "autoexpand": False}
     reach = most * (1.12 + 0.05 * max(map(len, labels), default=0))
     ticks: dict[str, Any] = (
@@ -72,8 +72,8 @@ def _bars(
     layout["xaxis"] = _axis(titles[0], palette, range=[0, reach], **ticks)
     layout["yaxis"] = _axis(
         titles[1], palette, tickvals=rows, range=[len(rows) - 0.5, -0.5], showgrid=False,
-        ticktext=[theme.escape(theme.shortened(name, 34)) for name in names], zeroline=False,
-        ticklabelstandoff=4,
+        ticktext=[theme.escape(theme.shortened(name, (left - 32) // 7 + 1)) for name in names],
+        zeroline=False, ticklabelstandoff=4,
     )  # fmt: skip
     bar = {"type": "bar", "orientation": "h", "y": rows, "unselected": {"marker": {"opacity": 1}}}
     shown = bar | {
@@ -115,7 +115,7 @@ def causes_chart(
     table: pd.DataFrame, palette: Palette = LIGHT, chosen: Group | None = None
 ) -> Chart:
     counts = summary.causes(table)
-    caption = f"Each of the {sum(counts.values()):,} failures has one, given by a fixed rule."
+    caption = f"A fixed rule gives each failure one. Failures: {sum(counts.values()):,}."
     return _counts_chart("cause", counts, "Causes", caption, palette, chosen)
 
 
@@ -150,7 +150,7 @@ def calibration_chart(
     """From `summary.calibration`."""
     groups = tuple(("confidence", str(name)) for name in bins["bin"])
     middles = [5 + int(name.partition("–")[0]) for _, name in groups]
-    layout = theme.base_layout(palette, WIDTH, 290)
+    layout = theme.base_layout(palette, min(WIDTH, palette.width), 290)
     layout["margin"] = {"l": 62, "r": 20, "t": 8, "b": 48}
     percent = {"ticksuffix": "%", "dtick": 20}
     layout["xaxis"] = _axis("The model's own probability", palette, range=[0, 100], **percent)
@@ -188,7 +188,7 @@ def confusion_chart(
     names, cells = ("different", "same"), [(0, 0), (0, 1), (1, 0), (1, 1)]
     counts = [int(((table["label"] == a) & (table["prediction"] == b)).sum()) for a, b in cells]
     groups = tuple(("verdict", f"labelled {names[a]}, called {names[b]}") for a, b in cells)
-    layout = theme.base_layout(palette, WIDTH - 60, 270)
+    layout = theme.base_layout(palette, min(WIDTH - 60, palette.width), 270)
     layout["margin"] = {"l": 110, "r": 20, "t": 8, "b": 52}
     ticks = {"tickvals": [0, 1], "ticktext": names, "showgrid": False, "zeroline": False}
     layout["xaxis"] = _axis("The model's verdict", palette, range=[-0.5, 1.5], **ticks)

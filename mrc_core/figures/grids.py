@@ -47,6 +47,7 @@ def grids(
     layout["margin"] = {"l": left, "r": 16, "t": top, "b": bottom, "autoexpand": False}
     layout["coloraxis"] = colour_axis(fields, palette)
     layout["coloraxis"]["colorbar"] |= {"x": 0, "y": 1, "len": min(max(row * len(down), 40), 280)}
+    layout["coloraxis"]["colorbar"]["nticks"] = 5 if row * len(down) > 80 else 3
     links: dict[str, list[str]] = {}
     traces, annotations = [], []
     for i, field in enumerate(fields):

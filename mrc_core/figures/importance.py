@@ -32,7 +32,7 @@ def removal_panel(test: Importance, palette: Palette = LIGHT) -> Panel:
         }
         for i, own in enumerate(test.removals)
     ]
-    layout = theme.base_layout(palette, 520, 270)
+    layout = theme.base_layout(palette, min(520, palette.width), 270)
     lines = {"gridcolor": palette.faint, "zerolinecolor": palette.faint, "fixedrange": True}
     chance = {} if test.target == "Score" else {"range": [0, 1.04], "tickformat": ".0%"}
     whole = {"dtick": 1} if test.removals[0].counts[-1] < 8 else {}
@@ -96,7 +96,7 @@ def tinted_html(test: Importance, trace: Trace[Any]) -> str:
             amount = "undefined" if own is None else f"{own:+.2f}"
             note = f"Rank correlation with attention: <b>{amount}</b>. {note}"
         blocks.append(
-            f"<div><b>{field.point.title}.</b> <small>{note}</small></div>"
+            f'<div class="mrc-aside"><b>{field.point.title}.</b> {note}</div>'
             f'<div class="mrc-text mrc-measure" dir="auto">{_tinted(field, trace)}</div>'
         )
     return "".join(blocks)

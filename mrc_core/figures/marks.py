@@ -74,7 +74,7 @@ def cell_numbers(values: NDArray[np.float32], reach: float, palette: Palette) ->
 
     def number(value: float) -> str:
         colour = (
-            palette.paper if abs(value) > (0.62 if palette.dark else 0.74) * reach else palette.ink
+            palette.paper if abs(value) > (0.52 if palette.dark else 0.68) * reach else palette.ink
         )
         return "" if np.isnan(value) else f'<span style="color:{colour}">{value:z.2f}</span>'
 

@@ -13,6 +13,7 @@ from mrc_core.trace import Field
 
 MOST_WORDS = 400  # a figure of a longer passage shows one stretch of it
 STRETCH = 120
+SCROLL_NOTE = " Scroll sideways for more words."
 
 Stretch = tuple[int, int] | None  # characters of the passage; None is all of it
 
@@ -83,5 +84,5 @@ def strip_panel(
     tinted = tuple(within(field, stretch) for field in tints)
     figure = strips(shown, palette)
     if figure.layout.width > palette.width + 100:
-        caption += " Scroll sideways for more words."
+        caption += SCROLL_NOTE
     return Panel(title, caption, figure, shown, tinted, linked)

@@ -21,9 +21,11 @@ from mrc_core.lessons.parts import (
     answer_position,
     answered,
     cosine,
+    counted,
     does_the_answer_change,
     first_units,
     labelled,
+    on_words,
     quoted,
     shape,
     strongest,
@@ -36,18 +38,25 @@ CLICK_A_CELL = "Click a cell to see its arithmetic."
 _PAIR = ("passage tokens", "question tokens")
 
 
+def pointer_shapes(trace: Trace[Prediction]) -> str:
+    return (
+        f"one start and one end number for each of {counted(len(trace['start'].values), 'tokens')}"
+    )
+
+
 def opening(desk: Desk, model: str = "bidaf", name: str = "BiDAF") -> Shown:
     trace = desk.read(model)
     finding = (
         f"On the text above, {name} answers {answered(trace)}. Change the question or the passage "
         "at any step, and every number is computed again."
     )
-    shapes = shape("start, end", trace["start"], "passage tokens")
+    shapes = pointer_shapes(trace)
     return Shown(trace, ReadingViews(trace, desk.palette).pointers(), shapes, finding)
 
 
 def best_cell(field: Field) -> tuple[int, int]:
-    row, column = np.unravel_index(np.argmax(field.values), field.values.shape)
+    """The largest cell between two words."""
+    row, column = np.unravel_index(np.argmax(on_words(field)), field.values.shape)
     return int(row), int(column)
 
 
@@ -71,14 +80,23 @@ def _similarity(desk: Desk) -> Shown:
     field = trace["similarity"]
     t, j = best_cell(field)
     one, other = field.axes[0].tokens[t], field.axes[1].tokens[j]
-    kind = "the same word" if one.text.lower() == other.text.lower() else "two different tokens"
+    kind = "the same word" if one.text.lower() == other.text.lower() else "two different ones"
     finding = (
-        f"The strongest cell joins {quoted(one)} and {quoted(other)}: {kind}, at "
+        f"Among words, the strongest cell joins {quoted(one)} and {quoted(other)}: {kind}, at "
         f"{field.values[t, j]:.2f}."
     )
-    working = arithmetic.similarity(trace, *picked_cell(desk, field, (t, j)))
+    t, j = picked_cell(desk, field, (t, j))
+    working = arithmetic.similarity(trace, t, j)
     panel = ReadingViews(trace, desk.palette).similarity()
-    return Shown(trace, panel, shape("S", field, *_PAIR), finding, working, CLICK_A_CELL)
+    return Shown(
+        trace,
+        panel,
+        shape("S", field, *_PAIR),
+        finding,
+        working,
+        CLICK_A_CELL,
+        focus=field.axes[0].tokens[t],
+    )
 
 
 def _c2q(desk: Desk) -> Shown:
@@ -90,9 +108,18 @@ def _c2q(desk: Desk) -> Shown:
         f"{quoted(field.axes[0].tokens[t])}, where the answer starts, gives most to "
         f"{quoted(asked)}: {weight:.0%} of its attention."
     )
-    working = arithmetic.c2q(trace, *picked_cell(desk, field, (t, int(field.values[t].argmax()))))
+    t, j = picked_cell(desk, field, (t, int(field.values[t].argmax())))
+    working = arithmetic.c2q(trace, t, j)
     panel = ReadingViews(trace, desk.palette).c2q()
-    return Shown(trace, panel, shape("a", field, *_PAIR), finding, working, CLICK_A_CELL)
+    return Shown(
+        trace,
+        panel,
+        shape("a", field, *_PAIR),
+        finding,
+        working,
+        CLICK_A_CELL,
+        focus=field.axes[0].tokens[t],
+    )
 
 
 def _q2c(desk: Desk) -> Shown:
@@ -101,10 +128,21 @@ def _q2c(desk: Desk) -> Shown:
     word, weight = strongest(field)
     where = "lies in" if best.start <= word.start < best.end else "is not part of"
     finding = f"{quoted(word)} gets the most, {weight:.0%}. It {where} the answer."
-    working = arithmetic.q2c(trace, desk.position(field.axes[0], int(field.values.argmax())))
-    panel = ReadingViews(trace, desk.palette).q2c()
+    t = desk.position(field.axes[0], int(field.values.argmax()))
+    working = arithmetic.q2c(trace, t)
+    maxima = trace["row_max"].described(title="Each passage word's best similarity")
+    caption = "The lower bars are the softmax of the upper ones, and sum to one."
+    panel = desk.strips("Q2C", caption, maxima, field, pointing=trace["c2q"])
     hint = "Click a bar to see its arithmetic."
-    return Shown(trace, panel, shape("b", field, "passage tokens"), finding, working, hint)
+    return Shown(
+        trace,
+        panel,
+        shape("b", field, "passage tokens"),
+        finding,
+        working,
+        hint,
+        focus=field.axes[0].tokens[t],
+    )
 
 
 def _fusion(desk: Desk) -> Shown:
@@ -128,12 +166,13 @@ def _modelling(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
     field = trace["modelled"]
     distances = np.linalg.norm(field.values - field.values.mean(0), axis=1)
-    word = field.axes[0].tokens[int(distances.argmax())]
+    apart = labelled("", field.axes[0], {"distance": distances}, "scores")
+    word = field.axes[0].tokens[int(on_words(apart).argmax())]
     caption = (
         f"The first {UNITS_SHOWN} of each word's {len(field.axes[1])} units. Look for units that "
         f"change at the answer."
     )
-    finding = f"The token whose vector now lies furthest from the passage's mean is {quoted(word)}."
+    finding = f"The word whose vector now lies furthest from the passage's mean is {quoted(word)}."
     return Shown(
         trace,
         desk.strips("M", caption, first_units(field)),
@@ -157,7 +196,9 @@ def _spans(desk: Desk) -> Shown:
     )
     shapes = shape("p¹, p²", trace["start"], "tokens")
     working = arithmetic.span(trace, first, last)
-    return Shown(trace, views.spans(), shapes, finding, working, CLICK_A_CELL, views.pointers())
+    return Shown(
+        trace, views.spans(), shapes, finding, working, CLICK_A_CELL, also=views.pointers()
+    )
 
 
 def _journey(trace: Trace[Prediction], t: int, known: bool) -> str:
@@ -179,7 +220,7 @@ def _journey(trace: Trace[Prediction], t: int, known: bool) -> str:
         f"The waiting room. It talks with its neighbours. {company}",
         f"The interview. Alone with the question, it heeds {quoted(asked[0])} most "
         f"({asked[1]:.0%}).",
-        f"Comparing notes. As a starter it takes place {place} of {len(words)} "
+        f"Comparing notes. As the answer's first word it is number {place} of {len(words)} "
         f"({percent(float(trace['start'].values[t]))}).",
         f"The list goes up: {quoted(best.text)}. " + ("It is in." if chosen else "It is not in."),
     ])  # fmt: skip

@@ -18,6 +18,7 @@ from mrc_core.lessons.parts import (
     Step,
     content_position,
     cosine,
+    counted,
     first_units,
     listing,
     quoted,
@@ -29,7 +30,7 @@ from mrc_core.text import Token, covering, is_word, occurrences, tokenize
 from mrc_core.trace import Axis, Point, Trace
 
 WORD_WIDTH, FILTER_WIDTH = 16, 5  # of the shipped model
-_FILTERS_SHOWN, _UNITS_COMPARED = 7, 24
+_FILTERS_SHOWN, _UNITS_COMPARED = 7, 16
 _ALIKE = 0.01  # mean gates that differ by less are called the same
 _CLICK_A_WORD = "Click a passage word to see it instead."
 
@@ -42,7 +43,9 @@ def _tokens(desk: Desk) -> Shown:
         ("Passage", context.tokens, [theme.PASSAGE] * len(context)),
     ]
     marks = [quoted(t) for t in (*question.tokens, *context.tokens) if not is_word(t.text)]
-    finding = f"Your question has {len(question)} tokens and your passage {len(context)}."
+    finding = (
+        f"Your question has {counted(len(question), 'tokens')} and your passage {len(context)}."
+    )
     finding += f" Not all are words: {listing(marks)}." * bool(marks)
     panel = token_boxes("Tokens", "Each box is one token, with its position.", rows, desk.palette)
     return Shown(trace, panel, f"T = {len(context)}, J = {len(question)}", finding)
@@ -72,7 +75,9 @@ def _word_vectors(desk: Desk) -> Shown:
     )
     panel = desk.strips("Word vectors", caption, first_units(field))
     finding = f"Nearest to {quoted(word)}, by cosine: {listed}.\n{unknown}"
-    return Shown(trace, panel, shape("e", field, "tokens", "units"), finding, hint=_CLICK_A_WORD)
+    return Shown(
+        trace, panel, shape("e", field, "tokens", "units"), finding, hint=_CLICK_A_WORD, focus=word
+    )
 
 
 def n_gram(word: str, place: int) -> str:
@@ -89,7 +94,8 @@ def _characters(desk: Desk) -> Shown:
     best = np.argsort(-values, kind="stable")[:_FILTERS_SHOWN]
     bars = [(f"{k + 1}: {n_gram(word.text, int(places[k]))}", float(values[k])) for k in best]
     caption = (
-        "The filters that respond most, each with the characters it fired on. Dots are padding."
+        "The filters that respond most, each with the characters it fired on. Dots fill up a short "
+        "word."
     )
     panel = labelled_bars(
         f"Filters on {quoted(word)}", caption, bars, ("Filter: n-gram", "Response"), desk.palette
@@ -124,7 +130,8 @@ def _which_is_rewritten(desk: Desk) -> Exercise | None:
         question,
         (words[0].text, words[1].text, "About the same"),
         right,
-        f"The mean gate is {reveal}.",
+        f"The share that is rewritten is {reveal}."
+        + " That is about the same." * (abs(means[0] - means[1]) < _ALIKE),
     )
 
 
@@ -204,6 +211,7 @@ def _same_before_context(desk: Desk) -> Exercise:
         f"{quoted(desk.text('second'))}?"
     )
     reveal = f"Their cosine is {value:.3f}. No step so far looks beyond the word's own characters."
+    reveal += " These differ in a capital letter, which the filters see." * (value <= 0.99999)
     return yes_or_no(question, value > 0.99999, reveal)
 
 
@@ -256,18 +264,18 @@ STEPS = (
         ),
     ),
     Step(
-        "Context",
+        "Neighbours",
         (4, 0),
         "Let the neighbours have a say",
-        "Until now a word had the same vector in every sentence. A BiLSTM gives each token a new "
-        "one that depends on the words before and after it. The passage becomes H and the "
-        "question U; neither has seen the other yet.",
+        "Until now a word, spelled the same, had the same vector in every sentence. A BiLSTM gives "
+        "each token a new one that depends on the words before and after it. The passage becomes H "
+        "and the question U; neither has seen the other yet.",
         r"H = \mathrm{BiLSTM}(X) \qquad U = \mathrm{BiLSTM}(Q)",
         _context,
         inputs=(
-            Input("word", "Word", "tear", 3),
-            Input("first", "Sentence 1", "A tear ran down her cheek.", 6),
-            Input("second", "Sentence 2", "Do not tear the paper.", 6),
+            Input("word", "Word", "tear", 4),
+            Input("first", "Sentence 1", "A tear ran down her cheek.", 8),
+            Input("second", "Sentence 2", "Do not tear the paper.", 8),
         ),
     ),
 )

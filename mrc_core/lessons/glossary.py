@@ -20,7 +20,8 @@ GLOSSARY = {
     "gate": "A number from 0 to 1 that mixes two things, like a tap between hot and cold.",
     "BiLSTM": "A layer that reads a text forwards and backwards, keeping a memory as it goes.",
     "matrix": "A table of numbers.",
-    "softmax": "Turns scores into positive shares that sum to one; high scores get much more.",
+    "softmax": "Turns scores into positive shares that sum to one; high scores get much more. "
+    "It uses exp(x), which is 2.718 to the power x.",
     "attention": "Shares that say how much of each other word a word takes in.",
     "C2Q": "Context-to-question attention. “Context” is the papers' word for the passage.",
     "Q2C": "Question-to-context attention: which passage words matter most to the question.",
@@ -28,7 +29,7 @@ GLOSSARY = {
     "recall": "Of the words that belong in the answer, the share that were marked.",
     "hop": "One round of attention between passage and question.",
     "TF-IDF": "A score for shared words in which rare words count most. It needs no training.",
-    "threshold": "The level that a score must reach.",
+    "threshold": "A dial that sets how high a score must be.",
     "transformer": "A network made of stacked self-attention layers.",
     "BERT": "A transformer that first learned language by filling gaps in a great deal of text.",
     "self-attention": "Attention within one sequence: any token may look at any token.",
@@ -39,6 +40,8 @@ GLOSSARY = {
     "mask": "A table of yes and no that says who may look at whom.",
     "pooling": "Boiling many numbers down to a few.",
     "bilinear": "Comparing two vectors through a learned matrix that says which units go together.",
+    "tensor": "A stack of matrices.",
+    "marker": "A token that the model adds to your text, to show where a part begins or ends.",
     "slice": "One of several matrices that are learned side by side.",
 }
 _TERM = re.compile(

@@ -115,7 +115,7 @@ def _most_seen(desk: Desk) -> Exercise | None:
     received = _received(_match(desk))
     keywords = received.take(np.flatnonzero(received.values).tolist())
     question = "Under this mask, which keyword will get the most attention in all?"
-    reveal = "It is {word}, with as much as {value:.1f} words have to give."
+    reveal = "It is {word}. It gets {value:.1f} in all, where each word gives out 1."
     return which_word(question, keywords, reveal) if keywords.values.size else None
 
 
@@ -224,12 +224,13 @@ STEPS = (
         "Keyword layer",
         (3, 2),
         "Attend under the mask",
-        "One more layer runs beside BERT's last, on the same input but under the mask. So each "
-        "word is held against the words of the other question that are likely to matter.",
+        "One more layer runs beside BERT's last. It too reads what BERT's earlier layers made, but "
+        "under the mask. So each word is held against the words of the other question that are "
+        "likely to matter.",
         r"\mathrm{softmax}\big(Q K^\top / \sqrt d \text{ where } m = 1\big)\, V",
         _keyword_layer,
         _without_mask,
-        after=("Mask",),
+        after=("BERT", "Mask"),
     ),
     Step(
         "Verdict",

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from mrc_core.errors import InputError
 from mrc_core.figures.reading import ReadingViews
 from mrc_core.figures.teaching import labelled_bars
-from mrc_core.lessons.bidaf import best_cell
+from mrc_core.lessons.bidaf import best_cell, pointer_shapes
 from mrc_core.lessons.parts import (
     OPENING,
     Desk,
@@ -14,6 +15,7 @@ from mrc_core.lessons.parts import (
     Shown,
     Step,
     answered,
+    counted,
     quoted,
     shape,
     strongest,
@@ -42,8 +44,15 @@ def _read(desk: Desk, select: str | None = None) -> Trace[Prediction]:
     return desk.run("bidaf", "trace", *texts, select=select)
 
 
+def _rule(desk: Desk) -> Rule:
+    try:
+        return Rule.parse(f"dyn:{desk.texts['threshold'].strip().replace(',', '.') or 'none'}")
+    except InputError as error:
+        raise InputError("Type a number from 0 to 1 as th, in the step Keep.") from error
+
+
 def _selected(desk: Desk) -> Trace[Prediction]:
-    return _read(desk, str(Rule.parse(f"dyn:{desk.text('threshold').strip()}")))
+    return _read(desk, str(_rule(desk)))
 
 
 def _all_kept(desk: Desk) -> Trace[Prediction]:
@@ -54,7 +63,7 @@ def _all_kept(desk: Desk) -> Trace[Prediction]:
 def _opening(desk: Desk) -> Shown:
     trace = _read(desk)
     finding = f"Given the whole passage, BiDAF answers {answered(trace)}. How little would do?"
-    shapes = shape("start, end", trace["start"], "passage tokens")
+    shapes = pointer_shapes(trace)
     return Shown(trace, ReadingViews(trace, desk.palette).pointers(), shapes, finding)
 
 
@@ -71,7 +80,7 @@ def _sentences(desk: Desk) -> Shown:
         if len(bars) > 1
         else "Your passage is one sentence, so there is nothing to choose. Add some more."
     )
-    return Shown(trace, panel, f"N = {len(bars)}", finding)
+    return Shown(trace, panel, f"N = {len(bars)}", finding, marked=False)
 
 
 def _alignment(desk: Desk) -> Shown:
@@ -79,11 +88,14 @@ def _alignment(desk: Desk) -> Shown:
     field = trace["selector.alignment"]
     t, j = best_cell(field)
     finding = (
-        f"The sharpest link is from {quoted(field.axes[0].tokens[t])} to "
+        f"Among words, the sharpest link is from {quoted(field.axes[0].tokens[t])} to "
         f"{quoted(field.axes[1].tokens[j])}: {field.values[t, j]:.0%}."
     )
     panel = ReadingViews(trace, desk.palette).alignment(field.name)
-    return Shown(trace, panel, shape("α", field, "passage tokens", "question tokens"), finding)
+    panel = replace(panel, tints=panel.tints[:1])  # the question's tint is the next step's answer
+    return Shown(
+        trace, panel, shape("α", field, "passage tokens", "question tokens"), finding, marked=False
+    )
 
 
 def _weightiest(desk: Desk) -> Exercise | None:
@@ -98,7 +110,7 @@ def _question(desk: Desk) -> Shown:
     word, weight = strongest(field)
     panel = desk.strips(field.point.title, f"{field.point.reading} The bars sum to one.", field)
     finding = f"{quoted(word)} counts most, with {weight:.0%}."
-    return Shown(trace, panel, shape("β", field, "question tokens"), finding)
+    return Shown(trace, panel, shape("β", field, "question tokens"), finding, marked=False)
 
 
 def _top_sentence(desk: Desk) -> Exercise | None:
@@ -117,7 +129,7 @@ def _scores(desk: Desk) -> Shown:
     rival = "TF-IDF agrees." if learned == overlap else f"TF-IDF prefers {quoted(overlap)}"
     if not panel.fields[1].values.any():
         rival = "TF-IDF finds no shared word at all."
-    finding = f"The selector prefers {quoted(learned)} {rival}"
+    finding = f"The selector prefers {quoted(learned)}\n{rival}"
     caption = panel.caption.replace(" Grey sentences were dropped.", "")
     shapes = shape("score", trace["selector.sentence_scores"], "sentences")
     return Shown(trace, replace(panel, caption=caption), shapes, finding)
@@ -127,14 +139,19 @@ def _keep(desk: Desk) -> Shown:
     trace = _selected(desk)
     sentences, cut = (
         trace.prediction.sentences,
-        1 - Rule.parse(f"dyn:{desk.text('threshold').strip()}").value,
+        _rule(desk).value,
     )
     kept = sum(sentence.kept for sentence in sentences)
     finding = (
-        f"A sentence needs {cut:.3g}, unless it is the best. That keeps {kept} of {len(sentences)}."
+        f"A sentence needs a score of 1 − {cut:g} = {1 - cut:.3g}, unless it is the best. That "
+        f"keeps {kept} of {len(sentences)}."
     )
     return Shown(
-        trace, ReadingViews(trace, desk.palette).sentences(), f"kept: {kept} sentences", finding
+        trace,
+        ReadingViews(trace, desk.palette).sentences(),
+        counted(kept, "sentences"),
+        finding,
+        marked=False,
     )
 
 
@@ -153,7 +170,7 @@ def _answer(desk: Desk) -> Shown:
         f"The reader saw {len(trace['start'].values)} of {len(full['start'].values)} tokens and "
         f"answers {answered(trace)}. From all of them it answers {answered(full)}."
     )
-    shapes = shape("start, end", trace["start"], "kept tokens")
+    shapes = pointer_shapes(trace)
     return Shown(trace, ReadingViews(trace, desk.palette).pointers(), shapes, finding)
 
 

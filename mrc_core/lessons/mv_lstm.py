@@ -14,6 +14,7 @@ from mrc_core.lessons.parts import (
     Shown,
     Step,
     cosine,
+    counted,
     first_units,
     listing,
     quoted,
@@ -35,7 +36,10 @@ _SIDES = {"candidate": "Candidate 1", "rival": "Candidate 2"}
 def _trace(
     desk: Desk, key: str = "candidate", form: str = "Cosine", **settings: Any
 ) -> Trace[Relevance]:
-    texts = (desk.text("query", "question"), desk.text(key, _SIDES[key].lower()))
+    texts = (
+        desk.text("query", "question"),
+        desk.text(key, "first candidate" if key == "candidate" else "second candidate"),
+    )
     return desk.run(FORMS[form], "trace", *texts, **settings)
 
 
@@ -107,7 +111,7 @@ def _pooling(desk: Desk) -> Shown:
     trace = _trace(desk)
     views, cells = RankingViews(trace, desk.palette), trace.prediction.cells
     pairs = listing(f"{views.word_pair(cell)} {cell.value:.2f}" for cell in cells)
-    finding = f"Of {trace['interaction'].values.size} cells, these {len(cells)} go on: {pairs}."
+    finding = f"Of {counted(trace['interaction'].values.size, 'cells')}, pooling keeps: {pairs}."
     return Shown(trace, views.interaction(), f"q: {trace['pooled'].values.size} values", finding)
 
 
@@ -155,7 +159,8 @@ def _forms(desk: Desk) -> Shown:
         + "."
     )
     shapes = shape("s", trace["interaction"], "slices", "question tokens", "candidate tokens")
-    return Shown(trace, RankingViews(trace, desk.palette).interaction(), shapes, finding)
+    liveliest = int(trace["pooled"].values.sum(1).argmax())
+    return Shown(trace, RankingViews(trace, desk.palette).interaction(liveliest), shapes, finding)
 
 
 STEPS = (
@@ -196,8 +201,9 @@ STEPS = (
         "Pooling",
         (3, 0),
         "Keep the k strongest cells",
-        "Pooling keeps the k largest values of the whole matrix, in order, and forgets where they "
-        "were. So sentences of any length give the same few numbers.",
+        "Pooling keeps only the few largest values of the whole matrix (their number is called k), "
+        "in order, and forgets where they were. So sentences of any length give the same count of "
+        "numbers.",
         r"q = \mathrm{top}_k(s)",
         _pooling,
         _with_one_cell,

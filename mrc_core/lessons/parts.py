@@ -25,6 +25,12 @@ _SIGNS = {
     r"\top": "⊤ turns a column into a row, for multiplying",
     r"\sum": "Σ adds up",
     ";": "[a; b] joins vectors end to end",
+    "S_{t:}": "S with t: is passage word t's row of scores",
+    "M^2": "M² is M after one more BiLSTM, not a square",
+    "(X)": "X and Q are the passage and the question as the last step left them",
+    r"\tilde C": "C is the passage, which BiDAF calls H; a tilde marks the rewritten form",
+    "[1:c]": "M holds c learned matrices",
+    "A_1": "A is a head's attention, and V the vectors that it blends",
     "ReLU": "ReLU sets negative numbers to zero",
     "lVert": "‖u‖ is the length of u",
     "W": "W is a table of learned numbers",
@@ -32,8 +38,8 @@ _SIGNS = {
 }
 OPENING = (
     "This is extractive question answering: the model is given a passage and a factual question, "
-    "and answers by marking a span of that passage. It looks nothing up, and writes no words of "
-    "its own."
+    "and answers by marking a span of that passage's tokens. It looks nothing up, and writes no "
+    "words of its own."
 )
 
 
@@ -100,6 +106,8 @@ class Shown:
     finding: str  # paragraphs are separated by line ends
     working: Working | None = None
     hint: str | None = None  # what a click does, if anything
+    marked: bool = True  # False hides the answer's mark, where it would give an exercise away
+    focus: Token | None = None  # the word that a wide figure opens on
     also: Panel | None = None  # a second figure
 
 
@@ -178,9 +186,24 @@ def content_position(axis: Axis) -> int:
     return next((i for i, own in enumerate(topical) if own), 0)
 
 
+def counted(number: int, plural: str) -> str:
+    return f"{number:,} {plural.removesuffix('s') if number == 1 else plural}"
+
+
+def on_words(field: Field) -> NDArray[Any]:
+    """The values with punctuation put last, so that a remark is about a word if there is one."""
+    values = field.values.astype(np.float64)
+    for number, axis in enumerate(field.axes):
+        marks = np.array([not is_word(token.text) for token in axis.tokens])
+        values = values - 1e6 * marks.reshape(
+            [-1 if i == number else 1 for i in range(values.ndim)]
+        )
+    return values
+
+
 def shape(symbol: str, field: Field, *names: str) -> str:
     sizes = " × ".join(
-        f"{size:,} {name}" for size, name in zip(field.values.shape, names, strict=True)
+        counted(size, name) for size, name in zip(field.values.shape, names, strict=True)
     )
     return f"{symbol} = {sizes}"
 
@@ -231,8 +254,11 @@ def yes_or_no(question: str, truth: bool, reveal: str) -> Exercise:
 def does_the_answer_change(desk: Desk, model: str, question: str, edit: str) -> Exercise:
     before, after = desk.read(model), desk.read(model, edits=(edit,))
     changed = before.prediction.text != after.prediction.text
+    course = f"It goes from {answered(before)} to {answered(after)}"
+    if not changed:
+        course = f"It stays {answered(before)}, now at {percent(after.prediction.answers[0].score)}"
     reveal = (
-        f"It goes from {answered(before)} to {answered(after)}. The part was switched off after "
+        f"{course}. The part was switched off after "
         "training, which is not the same as training a model without it."
     )
     return yes_or_no(question, changed, reveal)

@@ -36,7 +36,7 @@ def _first_hop(desk: Desk) -> Shown:
     field = trace["c2q"]
     t, j = best_cell(field)
     finding = (
-        f"The sharpest attention is from {quoted(field.axes[0].tokens[t])} to "
+        f"Among words, the sharpest attention is from {quoted(field.axes[0].tokens[t])} to "
         f"{quoted(field.axes[1].tokens[j])}: {field.values[t, j]:.0%}."
     )
     caption = f"{field.point.reading} Each column sums to one."
@@ -65,10 +65,9 @@ def _gate(part: str, desk: Desk) -> Shown:
     trace = desk.read(MODEL, detail=True)
     field = trace[f"{part}_gate"]
     (low, least), (_, most) = strongest(field, -1), strongest(field)
-    keeps = "keeps most of" if least > 0.5 else "gives up most of"
     finding = (
-        f"The gates run from {least:.3f} to {most:.3f}. {quoted(low)} is rewritten most, and "
-        f"{keeps} its first vector."
+        f"The gates run from {least:.3f} to {most:.3f}. {quoted(low)} changes most, and "
+        f"keeps {least:.0%} of its first vector."
     )
     finding += " With gates so near 1, the summary changes very little." * (least > 0.9)
     panel = desk.strips(field.point.title, field.point.reading, field)
@@ -85,7 +84,7 @@ def _most_rewritten(desk: Desk) -> Exercise | None:
 def _moves(desk: Desk) -> Exercise:
     trace = desk.read(MODEL, detail=True)
     first, second = (strongest(trace[name])[0] for name in ("q2c", "hop2.q2c"))
-    question = "In the second hop, will another passage word get the most attention?"
+    question = "In the second hop, will a different passage word get the most attention?"
     reveal = f"Q2C favours {quoted(first)} in the first hop, and {quoted(second)} in the second."
     return yes_or_no(question, first != second, reveal)
 
@@ -100,6 +99,8 @@ def _second_hop(desk: Desk) -> Shown:
         f"{quoted(field.axes[1].tokens[j])}: from {trace['c2q'].values[t, j]:.0%} to "
         f"{field.values[t, j]:.0%}."
     )
+    if abs(change.values[t, j]) < 0.01:
+        finding = "No cell differs from the first hop's by as much as 1%."
     caption = "Each column of the upper matrix sums to one."
     panel = desk.strips(
         "C2Q of the second hop", caption, field.described(title="Hop 2"), change, pointing=field
@@ -173,8 +174,8 @@ STEPS = (
         "Second hop",
         (4, 0),
         "Read again",
-        "A second attention layer, with its own weights, compares the rewritten texts. If the "
-        "summary changed the words, this matrix can differ from the first.",
+        "A second attention layer, with its own weights, compares the rewritten texts. So its "
+        "matrix can differ from the first for two reasons: the rewriting, and those weights.",
         r"G^{(2)} = \mathrm{AttentionFlow}(\tilde C, \tilde Q)",
         _second_hop,
         lambda desk: does_the_answer_change(

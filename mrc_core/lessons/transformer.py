@@ -62,10 +62,10 @@ def _bidaf(desk: Desk) -> Shown:
 
 def _where_it_goes(desk: Desk) -> Exercise:
     shares = _shares(_last_layer(desk)[1].at(None))
-    question = "In a transformer's last layer, passage words may look anywhere. What will get most?"
+    question = "The next model lets passage words look anywhere. What will they look at most?"
     reveal = (
         "; ".join(f"{name}: {share:.0%}" for name, share in shares.items())
-        + ". Markers are tokens that the model adds."
+        + ". Markers are tokens that the model adds to the text."
     )
     return Exercise(question, tuple(shares), (max(shares, key=shares.__getitem__),), reveal)
 
@@ -86,7 +86,7 @@ def _square(desk: Desk) -> Shown:
         f"On average a passage word gives {question:.0%} to the question, {passage:.0%} to the "
         f"passage and {markers:.0%} to the markers."
     )
-    return Shown(trace, panel, shape("A", field, "tokens", "tokens"), finding)
+    return Shown(trace, panel, shape("A", field, "tokens", "tokens"), finding, marked=False)
 
 
 def _favourites(desk: Desk) -> tuple[Trace[Any], Field, Field, int]:
@@ -116,7 +116,7 @@ def _corner(desk: Desk) -> Shown:
     finding = (
         f"{agreeing} of {len(ours.values)} passage words favour the same question word in both."
     )
-    return Shown(trace, panel, shape("block", theirs, *_PAIR), finding)
+    return Shown(trace, panel, shape("block", theirs, *_PAIR), finding, marked=False)
 
 
 def _heads(desk: Desk) -> Shown:
@@ -130,7 +130,9 @@ def _heads(desk: Desk) -> Shown:
         f"Head {most + 1} sends the most from passage to question, {shares[most]:.0%}; head "
         f"{least + 1} the least, {shares[least]:.0%}."
     )
-    return Shown(trace, panel, shape("A", heads, "heads", "tokens", "tokens"), finding)
+    return Shown(
+        trace, panel, shape("A", heads, "heads", "tokens", "tokens"), finding, marked=False
+    )
 
 
 STEPS = (
@@ -138,8 +140,8 @@ STEPS = (
         "BiDAF",
         (0, 0),
         "Attention between two texts",
-        f"{OPENING} BiDAF uses attention once, from each passage token to the question, with a "
-        "softmax over its scores. All else is left to BiLSTM layers.",
+        f"{OPENING} BiDAF has one attention layer, between the two texts only. Its main direction, "
+        f"C2Q, is drawn here.",
         r"a_t = \mathrm{softmax}_j\big(S(H_t, U_j)\big)",
         _bidaf,
         _where_it_goes,
@@ -149,8 +151,9 @@ STEPS = (
         (1, 0),
         "Attention within one sequence",
         "A transformer joins both texts, between markers such as [CLS] and [SEP], and uses "
-        "self-attention in every layer. The matrix is now square. A score is the product of two "
-        "vectors: what one token seeks (Q) and what another offers (K).",
+        "self-attention in every layer. The matrix is now square. A softmax sets the shares, and a "
+        "score is the product of two vectors: what one token seeks (Q) and what another offers "
+        "(K).",
         r"A = \mathrm{softmax}\big(Q K^\top / \sqrt d\,\big)",
         _square,
         _do_they_agree,

@@ -165,7 +165,7 @@ def _together(url: str, log: Log) -> Log:
     with ThreadPoolExecutor(CLASS) as pool:
         list(pool.map(log.ask, visitors, requests))
     for client in visitors:
-        client.socket.close()
+        client.closing.close()
     return log
 
 

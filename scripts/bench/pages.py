@@ -1,5 +1,6 @@
 """The app in Chromium, against bare Streamlit pages."""
 
+import os
 import pickle
 import statistics
 import subprocess
@@ -101,10 +102,13 @@ def _calls() -> Iterator[Figure]:
     from streamlit.testing.v1 import AppTest
 
     sys.path.append(str(bundled("demo")))
-    page = AppTest.from_file(str(bundled("demo") / "app.py"), default_timeout=300).run()
-    page.selectbox(key="reader").set_value(f"hf:{DISTILBERT}").run()
+    page = AppTest.from_file(str(bundled("demo") / "app.py"), default_timeout=300)
     reader = mrc_core.load(f"hf:{DISTILBERT}")
-    with patch.object(reader, "run", wraps=reader.run) as run:
+    page.session_state["reader"] = reader.name
+    listed = patch.dict(os.environ, MRC_MODELS=reader.name)
+    with listed, patch.object(reader, "run", wraps=reader.run) as run:
+        page.run()
+        run.reset_mock()
         for key, value in [("layer", 3), ("head", 5), ("view", "Heads"), ("view", "Span grid")]:
             page.session_state[key] = value
             assert page.run().get("plotly_chart") and not page.exception

@@ -93,6 +93,17 @@ def test_a_dropped_gold_has_no_rank(tmp_path):
     assert (row["cause"], row["gold_rank"], row["sentences_kept"]) == (columns.DROPPED, None, 1)
 
 
+def test_a_gold_that_cuts_a_word_has_no_rank(tmp_path):
+    row = {"context": "The theme was golden.", "question": "What was the theme?", "answer": "gold"}
+    [found] = mrc_core.analyse(write_lines(tmp_path / "f.jsonl", [row]), "bidaf").to_dict("records")
+    assert (found["gold_rank"], found["gold_probability"]) == (None, None)
+
+
+def test_a_row_without_gold_is_no_failure(tmp_path):
+    rows = [{"context": "rope", "question": "What?", "answer": gold} for gold in ("rope", "")]
+    assert summary.causes(scored(tmp_path, rows, ["rope"])) == {}
+
+
 def scored(tmp_path, rows, answers):
     (tmp_path / "p.json").write_text(json.dumps({str(i): a for i, a in enumerate(answers, 1)}))
     return mrc_core.analyse(

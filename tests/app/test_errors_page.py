@@ -65,6 +65,13 @@ def test_two_models_and_a_change_on_a_slice(page, app):
     view(page, "Two models")
     pick(page, "Second model", "ruminating")
     expect(page.locator(".mrc-finding")).to_contain_text("on 60 rows")
+    both = summary.compare(
+        *(
+            mrc_core.analyse(bundled("assets") / "questions.json", m)
+            for m in ("bidaf", "ruminating")
+        )
+    )
+    expect(count(page)).to_have_text(f"{60 - both.counts['both right']} rows")
     view(page, "Slices")
     click_bar(page, 0)
     size = count(page).inner_text()
@@ -99,6 +106,17 @@ def test_unclear_columns_predictions_and_exports(page, app, tmp_path):
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.get_by_text("<i>mine</i>")).to_be_visible()
     expect(page.locator(f"{PLOT} .bars").first).to_be_attached()
+
+
+def test_a_gold_column_with_an_odd_name_can_be_chosen(page, app, tmp_path):
+    (tmp_path / "odd.csv").write_text(f"context,question,truth\n{MILL[1]},{MILL[0]},Edda Thorn\n")
+    visit(page, f"{app}/errors")
+    add_file(page, tmp_path / "odd.csv")
+    expect(page.get_by_text("no gold answers")).to_be_visible()
+    press(page, "Choose the columns")
+    pick(page, "answer", "truth")
+    press(page, "Use these columns")
+    expect(page.locator(".mrc-scores")).to_contain_text("F1 100.0")
 
 
 def test_pairs_and_rankings(page, app, tmp_path):
@@ -139,9 +157,9 @@ def test_work_survives_a_restart_and_is_one_visitors_own(page, browser, tmp_path
         pick(page, "Tags", "paraphrase")
         stranger = browser.new_page()
         visit(stranger, page.url)
+        expect(stranger.get_by_role("textbox", name="Note")).to_have_value("")
         stranger.get_by_role("combobox", name="File").click()
         expect(stranger.get_by_role("option")).to_have_text([re.compile("Built-in")])
-        expect(stranger.get_by_role("textbox", name="Note")).to_have_value("")
         stranger.close()
         page.goto("about:blank")
     with serving(command, MRC_HOME=str(tmp_path / "home")) as url:

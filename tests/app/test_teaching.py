@@ -48,7 +48,7 @@ def test_edits_stack_undo_and_travel_in_a_link(page, app):
     expect(page.get_by_text("not the paper's ablation")).to_be_visible()
     visit(page, link(page))
     expect(page.locator(".mrc-chance").last).to_have_text(chance(cell, "off:char_vectors"))
-    expect(page.get_by_text("After: Context-to-question")).to_be_visible()
+    expect(page.get_by_text("Context-to-question attention (C2Q).")).to_be_visible()
     press(page, "Undo")
     expect(page.locator(".mrc-chance").last).to_have_text(chance(cell))
     enter(page, "Passage", MILL[1])
@@ -152,7 +152,7 @@ def test_arithmetic_exercises_and_a_link_to_a_step(page, app):
     weight = mrc_core.load("bidaf").trace(*SINGAPORE)["c2q"].values[3, 1]
     expect(page.locator(".mrc-working")).to_contain_text("Attention of “small” to “is”")
     expect(page.locator(".mrc-working")).to_contain_text(f"= {weight:.3g}")
-    expect(page.get_by_text("It goes from")).to_have_count(0)
+    expect(page.get_by_text("The part was switched off")).to_have_count(0)
     press(page, "Yes")
     expect(page.locator(".st-key-exercise")).to_contain_text(chance("off:c2q"))
     enter(page, "Passage", MARKUP)

@@ -172,7 +172,7 @@ function mountProse(root, data, scope, picked = () => {}) {
   const boxes = data.texts.map((text) => drawText(root, text, words));
   const legend = root.appendChild(element("div", "mrc-legend"));
   legend.setAttribute("aria-live", "polite");
-  const answerKey = root.querySelector(".answer .mrc-word")?.dataset.key;
+  const answerKey = data.focus ?? root.querySelector(".answer .mrc-word")?.dataset.key;
   const plots = () =>
     [...scope.querySelectorAll(".js-plotly-plot")].filter(
       (plot) => data.linked !== false && plot._fullLayout && linksOf(plot),

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+# Plotly uses pandas once it is in sys.modules, and fails if another thread is still importing it.
+import pandas  # noqa: F401
 import streamlit as st
 
-from demo_display import prepare_page, show_error
+from demo_display import fetch_plotly_early, prepare_page, show_error
 from demo_share import follow_link, show_share_bar
 from demo_work import attendance
 from mrc_core import InputError
@@ -18,6 +20,7 @@ pages.append(st.Page("views/saved.py", title="Saved", visibility="hidden"))
 page = st.navigation(pages, position="top")
 
 with attendance.drawing():
+    early = fetch_plotly_early()
     prepare_page()
     share_bar = st.container()
     try:
@@ -29,5 +32,6 @@ with attendance.drawing():
         page.run()
     except InputError as error:
         show_error(error)
+    early.empty()
     with share_bar:
         show_share_bar(page.title.lower())

@@ -50,6 +50,16 @@ def prepare_page() -> None:
     component("theme")(data=palette().dark, key="theme", on_dark_change=keep_theme)
 
 
+def fetch_plotly_early() -> Any:
+    """A hidden, empty chart on a tab's first run: the browser loads Plotly while the server loads
+    the model. Gives its place, to be emptied when the page is drawn."""
+    place = st.container(key="early").empty()
+    if not st.session_state.get("plotly-fetched"):
+        st.session_state["plotly-fetched"] = True
+        place.plotly_chart(go.Figure(layout={"template": {}}), theme=None)
+    return place
+
+
 def palette(width: int = LIGHT.width) -> Palette:
     """For figures that have `width` pixels. On a projector they are built small and enlarged."""
     colours = DARK if st.session_state.get("dark", st.context.theme.type == "dark") else LIGHT

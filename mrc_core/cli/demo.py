@@ -47,8 +47,10 @@ def run(args: Namespace) -> Any:
     _check_address(args.host, args.port)
     for name in args.model:
         load(name)  # a misspelt name, or a download, is the host's to see and not a visitor's
-    command = [sys.executable, "-m", "streamlit", "run", str(bundled("demo") / "app.py")]
+    command = [sys.executable, str(bundled("demo") / "demo_start.py"), "run"]
+    command += [str(bundled("demo") / "app.py")]
     command += ["--server.address", args.host, "--server.port", str(args.port)]
+    command += ["--global.showWarningOnDirectExecution", "false"]  # it inspects every module
     if not is_loopback(args.host):
         # Without an address to print, Streamlit asks an outside service for this machine's own.
         command += [

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections import OrderedDict
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
@@ -33,6 +34,11 @@ _TASK_NAMES = {
     "ranking": "a ranker",
 }
 _TASKS = {"selector": "selection", "keyword-bert": "matching", "mv-lstm": "ranking"}
+_KINDS = {
+    "selector": ("selecting", "Selector"),
+    "keyword-bert": ("matcher", "Matcher"),
+    "mv-lstm": ("ranker", "Ranker"),
+}
 
 
 class ModelCache:
@@ -106,6 +112,12 @@ def task_of(name: str) -> str | None:
     return _TASKS.get(str(architecture), "reading")
 
 
+def _kind(architecture: str) -> Any:
+    """The class that opens a model folder. Only its own module is imported."""
+    module, name = _KINDS.get(architecture, ("recurrent", "RecurrentReader"))
+    return getattr(import_module(f"mrc_core.readers.{module}"), name)
+
+
 def _open(name: str, progress: Progress | None) -> Any:
     if name.startswith("hf:"):
         from mrc_core.readers.huggingface import HuggingFaceReader
@@ -118,17 +130,10 @@ def _open(name: str, progress: Progress | None) -> Any:
             "or a folder written by `mrc train`."
         )
     config = read_stored(folder / "config.json", "model")
-    from mrc_core.readers.matcher import Matcher
-    from mrc_core.readers.ranker import Ranker
-    from mrc_core.readers.recurrent import NETWORKS, RecurrentReader
-    from mrc_core.readers.selecting import Selector
-
-    kinds: dict[str, Any] = dict.fromkeys(NETWORKS, RecurrentReader)
-    kinds |= {"selector": Selector, "keyword-bert": Matcher, "mv-lstm": Ranker}
     try:
         if frozen := config.get("frozen_from"):
             fetch(frozen["source"], progress)
-        return kinds[config["architecture"]].from_folder(folder, config, name)
+        return _kind(config["architecture"]).from_folder(folder, config, name)
     except (KeyError, TypeError) as error:
         raise InputError(f"{folder / 'config.json'} is damaged ({error!r}).") from error
 

@@ -29,7 +29,8 @@ _SMALL_FILES = [
 _WEIGHT_FILES = ("model*.safetensors", "pytorch_model*.bin")
 
 
-# transformers patches torch globally while it builds a model, so builds take turns.
+# transformers patches torch globally while it builds a model, and imports its classes on first
+# use, so builds take turns.
 _OPENING = threading.Lock()
 
 
@@ -117,7 +118,7 @@ def load_pretrained(
                 output_loading_info=True,
                 **safely,
             )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
     except Exception as error:  # transformers raises many kinds for a folder it cannot use
         if "trust_remote_code" in str(error):
             raise InputError(f"{source} needs its own code to run, which is never done.") from error

@@ -106,7 +106,11 @@ def in_a_process(setup: str, work: str) -> tuple[float, float]:
 def app(*flags: str) -> Iterator[str]:
     """A fresh `mrc demo` with an empty data folder."""
     command = [sys.executable, "-m", "mrc_core", "demo", *flags]
-    with tempfile.TemporaryDirectory() as home, browsing.serving(command, MRC_HOME=home) as url:
+    compiled = {"PYTHONDONTWRITEBYTECODE": ""}  # as an installed package and its libraries are
+    with (
+        tempfile.TemporaryDirectory() as home,
+        browsing.serving(command, MRC_HOME=home, **compiled) as url,
+    ):
         yield url
 
 

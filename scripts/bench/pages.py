@@ -41,7 +41,7 @@ size = {"width": figure.layout.width, "height": figure.layout.height}
 st.plotly_chart(figure, theme=None, key="figure", **size)
 """
 EMPTY_PAGE = "import streamlit as st\nimport torch\n\nst.html('<p id=ready>Ready</p>')"
-STARTS = 5
+STARTS = 9
 
 
 def _enter(new_tab: Callable[[], Any], rounds: int) -> Iterator[Figure]:

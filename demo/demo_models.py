@@ -26,8 +26,9 @@ def is_private() -> bool:
 
 
 def offered(task: str) -> list[str]:
-    hub = [f"hf:{name}" for name in HUB_MODELS if is_private()]
-    shipped = [name for name in SHIPPED if is_private() or name not in NEED_THE_HUB]
+    private = is_private()
+    hub = [f"hf:{name}" for name in HUB_MODELS if private]
+    shipped = [name for name in SHIPPED if private or name not in NEED_THE_HUB]
     names = dict.fromkeys([*shipped, *listed_models(), *hub])
     return [name for name in names if task_of(name) == task]
 

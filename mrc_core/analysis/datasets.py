@@ -201,16 +201,22 @@ def _golds(values: Mapping[str, Any], context: str, report: Report) -> tuple[Gol
     return tuple(golds) or None
 
 
-def load_questions(path: Source, columns: Mapping[str, str] | None = None) -> Dataset[Question]:
+def load_questions(
+    path: Source, columns: Mapping[str, str] | None = None, trim: bool = False
+) -> Dataset[Question]:
     """Passages and questions, with gold answers if the file has them.
 
-    `columns` says which of the file's columns is which, where their names do not.
+    `columns` says which of the file's columns is which, where their names do not. With `trim`, a
+    question that is over the limit only by the blanks around it is kept, without them.
     """
     first_rows: dict[str, int] = {}
 
     def build(row: int, values: Mapping[str, Any], report: Report) -> Question:
         context = as_text(values.get("context"), "passage")
         question = as_text(values.get("question"), "question")
+        if trim and len(question) > MAX_QUESTION_CHARACTERS >= len(question.strip()):
+            report(f"The question had {len(question) - len(question.strip()):,} blanks around it.")
+            question = question.strip()
         check_reading_input(question, context)
         key = mended(as_text(values.get("id"), "id")).strip() or str(len(first_rows) + 1)
         if key in first_rows:

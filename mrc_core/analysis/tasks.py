@@ -22,7 +22,7 @@ def load_for(task: str, file: Source, columns: Mapping[str, str] | None = None) 
     if task == "matching":
         return load_pairs(file, columns, labelled=False)
     if task != "ranking":
-        return load_questions(file, columns)
+        return load_questions(file, columns, trim=True)
     try:
         return load_ranking_file(file, columns)
     except MissingColumns:

@@ -59,6 +59,9 @@ def run(args: Namespace) -> Any:
         ]
     environment = {**os.environ, MODELS_VARIABLE: "\n".join(args.model)}
     environment |= {SHARED_VARIABLE: "1"} if args.shared else {}
+    if args.shared or not is_loopback(args.host):
+        # torch's threads wait for each other, so on a busy machine using every core is slower.
+        environment.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // 2, 1)))
     # glibc gives each busy thread a heap of its own, and a class of visitors has many threads.
     environment.setdefault("MALLOC_ARENA_MAX", "2")
     if os.name == "posix":  # become the server, so that a signal to this process reaches it

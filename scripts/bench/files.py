@@ -149,7 +149,7 @@ def _searching(page: Any) -> float:
 def _table(folder: Path, rounds: int) -> Iterator[Figure]:
     """Every third prediction is the passage's opening, which gives failures to step through."""
     path = squad("squad-train-v1.1.json.gz")
-    train = load_questions(path).examples
+    train = load_questions(path, trim=True).examples
     answers = {
         q.id: q.golds[0].text if i % 3 and q.golds else q.context[:30] for i, q in enumerate(train)
     }

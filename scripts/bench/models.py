@@ -12,7 +12,15 @@ import torch
 import transformers
 
 import mrc_core
-from bench.common import DISTILBERT, Figure, in_a_process, long_example, medians, time_ratio
+from bench.common import (
+    DISTILBERT,
+    Figure,
+    in_a_process,
+    long_example,
+    long_passage,
+    medians,
+    time_ratio,
+)
 
 QUESTION = "What was the profession of John Harrison?"
 PAIR = (
@@ -70,19 +78,10 @@ def measure(settings: Namespace) -> Iterator[Figure]:
         most=1e-4,
     )
 
-    short, long = (
-        in_a_process(
-            f"{_LONG}; r.trace('Who?', text(2000))",
-            f"[r.trace('Who?', text({n})).weights for _ in range(5)]",
-        )
-        for n in (20_000, 200_000)
-    )
-    yield time_ratio("200,000 against 20,000 characters, time", long[0] / 5, short[0] / 5, most=11)
-    yield Figure(
-        "the same, peak memory",
-        long[1] / short[1],
-        f"[{long[1]:.0f} MB, {short[1]:.0f} MB]",
-        most=2,
-    )
+    sizes, trace = (200_000, 20_000), partial(mrc_core.load("bidaf").trace, QUESTION)
+    long, short = medians([partial(trace, long_passage(size)) for size in sizes], rounds)
+    yield time_ratio("200,000 against 20,000 characters, time", long, short, most=11)
+    long, short = (in_a_process(_LONG, f"r.trace('Who?', text({size}))")[1] for size in sizes)
+    yield Figure("the same, peak memory", long / short, f"[{long:.0f} MB, {short:.0f} MB]", most=2)
     output = subprocess.run([sys.executable, "-c", _HELP], capture_output=True, text=True).stdout
     yield Figure("torch and Streamlit, imported by mrc --help", int(output.split()[-1]), most=0)

@@ -104,6 +104,11 @@ def test_a_row_without_gold_is_no_failure(tmp_path):
     assert summary.causes(scored(tmp_path, rows, ["rope"])) == {}
 
 
+def test_blanks_do_not_put_a_question_over_the_limit(tmp_path):
+    rows = [{"context": "rope", "question": " " * 2_000 + "What?", "answer": "rope"}]
+    assert scored(tmp_path, rows, ["rope"])["question"].tolist() == ["What?"]
+
+
 def scored(tmp_path, rows, answers):
     (tmp_path / "p.json").write_text(json.dumps({str(i): a for i, a in enumerate(answers, 1)}))
     return mrc_core.analyse(

@@ -12,7 +12,7 @@ from demo_visitor import token
 from demo_work import computed, heavy, parsing
 from mrc_core import InputError
 from mrc_core.analysis.archive import SUFFIX, export_analysis, import_analysis, is_archive
-from mrc_core.analysis.records import UnclearColumns
+from mrc_core.analysis.headers import UnclearColumns
 from mrc_core.analysis.runs import Results, add_predictions, annotated
 from mrc_core.analysis.store import Analysis, Store
 from mrc_core.analysis.tasks import LAYOUTS, header_of, likeliest_task, load_any, load_for

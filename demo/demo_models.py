@@ -1,6 +1,7 @@
 """Which models a visitor may use, and running them once for each distinct request."""
 
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
@@ -8,6 +9,7 @@ import streamlit as st
 
 import mrc_core
 from demo_display import literal
+from demo_inputs import KEPT
 from demo_work import attendance, computed, heavy, lane_for, quick
 from mrc_core import InputError
 from mrc_core.readers.catalog import NEED_THE_HUB, SHIPPED, is_loaded, task_of
@@ -31,6 +33,12 @@ def offered(task: str) -> list[str]:
     shipped = [name for name in SHIPPED if private or name not in NEED_THE_HUB]
     names = dict.fromkeys([*shipped, *listed_models(), *hub])
     return [name for name in names if task_of(name) == task]
+
+
+def choose_model(task: str, key: str, first: Sequence[str] = (), **look: Any) -> str | None:
+    """The list of models. The host may also type a hub id or a folder into it."""
+    options, typing = [*first, *offered(task)], is_private()
+    return st.selectbox("Model", options, key=key, accept_new_options=typing, **look, **KEPT)
 
 
 def open_model(name: str, task: str, select: str | None = None) -> Any:

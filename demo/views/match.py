@@ -22,7 +22,7 @@ from demo_display import (
 )
 from demo_edits import edit_controls, show_edits, word_picker
 from demo_inputs import BY_SCRIPT, KEPT, choose_number, example_picker, take_upload, use_dictionary
-from demo_models import is_private, offered, open_model, traced
+from demo_models import choose_model, offered, open_model, traced
 from demo_share import offer
 from demo_trials import show_test
 from demo_what_if import EDIT, Subject, choose_mode, prose_settings, show_caveat
@@ -148,14 +148,7 @@ input_box, result_box = inputs_and_result()
 with input_box:
     with st.container(horizontal=True, wrap=False):
         example_picker("matching")
-        model = st.selectbox(
-            "Model",
-            [BY_SCRIPT, *offered("matching")],
-            key="matcher",
-            accept_new_options=is_private(),
-            width=190,
-            **KEPT,
-        )
+        model = choose_model("matching", "matcher", [BY_SCRIPT], width=190)
     text_a = st.text_input("First question", key="text_a", **KEPT) or ""
     text_b = st.text_input("Second question", key="text_b", **KEPT) or ""
 if model in (None, BY_SCRIPT):

@@ -21,18 +21,17 @@ from demo_display import (
 )
 from demo_edits import edit_controls, show_edits, word_picker
 from demo_inputs import KEPT, example_picker, list_upload
-from demo_models import bank_of, is_private, offered, open_model, rank, traced
+from demo_models import bank_of, choose_model, open_model, rank, traced
 from demo_share import offer
 from demo_trials import show_test
 from demo_what_if import EDIT, Subject, choose_mode, prose_settings, show_caveat
 from mrc_core import InputError
 from mrc_core.edits import for_line
 from mrc_core.figures.prose import html_table, prose
-from mrc_core.figures.ranking import RankingViews
+from mrc_core.figures.ranking import FORMS, RankingViews
 from mrc_core.results import Ranking
 from mrc_core.text import lines_of
 
-FORMS = {"Cosine": "mv-lstm-cosine", "Bilinear": "mv-lstm-bilinear", "Tensor": "mv-lstm"}
 MOST_LISTED = 10
 state = st.session_state
 
@@ -174,9 +173,7 @@ input_box, result_box = inputs_and_result()
 with input_box:
     with st.container(horizontal=True, wrap=False):
         example_picker("ranking")
-        named = st.selectbox(
-            "Model", offered("ranking"), key="ranker", accept_new_options=is_private(), **KEPT
-        )
+        named = choose_model("ranking", "ranker")
     text = st.text_area("Candidates, one on each line", key="candidates", height=126, **KEPT)
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         question = st.text_input("Question", key="rank_question", **KEPT) or ""

@@ -31,7 +31,7 @@ from demo_inputs import (
     long_passage_overview,
     passage_and_question,
 )
-from demo_models import is_private, offered, read
+from demo_models import choose_model, is_private, read
 from demo_share import offer
 from demo_trials import show_test
 from demo_what_if import EDIT, Subject, choose_mode, prose_settings, show_caveat
@@ -153,7 +153,10 @@ def show_results(subject: Subject, mode: str | None, result_box: Any, bar: Any) 
     with bar:
         view = titles[0] if testing else choose_view(titles, "view")
         by_head = view in ("Passage to question", "Question to passage") and not testing
-        heads = choose_heads(before["attention"]) if by_head else Heads()
+    heads = Heads()
+    if by_head:
+        with controls("heads", horizontal=True, vertical_alignment="center"):
+            heads = choose_heads(before["attention"])
     edits = edit_controls(subject) if mode == EDIT else ()
     if edits:
         trace = read(
@@ -197,14 +200,8 @@ input_box, result_box = inputs_and_result()
 with input_box:
     with st.container(horizontal=True, wrap=False):
         example_picker("reading")
-        model = st.selectbox(
-            "Model",
-            offered("reading"),
-            key="reader",
-            accept_new_options=is_private(),
-            help="Pick one, or type a Hugging Face id or a folder." if is_private() else None,
-            **KEPT,
-        )
+        hint = "Pick one, or type a Hugging Face id or a folder." if is_private() else None
+        model = choose_model("reading", "reader", help=hint)
     question, passage = passage_and_question()
 
 with controls("bar", horizontal=True, vertical_alignment="center", wrap=False):

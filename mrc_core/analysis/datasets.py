@@ -167,6 +167,8 @@ def _gold(text: str, given: Any, context: str, report: Report) -> Gold:
     digits = re.fullmatch(r"(\d{1,9})(\.0+)?", str(given).strip())
     start = int(digits[1]) + len(text) - len(text.lstrip()) if digits else None
     text = mended(text.strip())
+    if not digits and str(given).strip() not in ("", "None", "-1"):
+        report(f"The offset {str(given)[:20]!r} is not a whole number, so it was ignored.")
     if start is not None and context.startswith(text, start):
         return Gold(text, start)
     places = [match.start() for match in re.finditer(re.escape(text), context)]

@@ -13,11 +13,10 @@ from mrc_core.analysis.changes import check_changes
 from mrc_core.analysis.datasets import Problem, load_predictions
 from mrc_core.analysis.evaluate import run_problems
 from mrc_core.analysis.rows import CHUNK, Scorer, by_character, prediction_rows
-from mrc_core.analysis.store import Analysis, Note, Run, Store, System
+from mrc_core.analysis.store import Analysis, Note, Run, Store, System, unused_name
 from mrc_core.columns import Row
 from mrc_core.errors import InputError
 from mrc_core.files import Source
-from mrc_core.text import mended
 from mrc_core.work import report
 
 STEP_SECONDS = 2.0  # about how much work a cancellation or a kill can lose
@@ -60,9 +59,8 @@ def add_predictions(store: Store, analysis: Analysis, file: Source) -> System:
         rows[position] = row
         if position % 100 == 0:
             report(position, analysis.count)
-    taken = {system.name for system in store.runs(analysis)}
-    names = (mended(file.name)[:200] + f" ({n})" * (n > 1) for n in range(1, len(taken) + 2))
-    system = System(next(name for name in names if name not in taken), predictions=True)
+    taken = [system.name for system in store.runs(analysis)]
+    system = System(unused_name(file.name, taken), predictions=True)
     return store.add_run(analysis, system, rows=rows).system
 
 

@@ -93,6 +93,12 @@ def visitor_file(token: str) -> Path:
     return data_folder() / f"{hashlib.sha256(token.encode()).hexdigest()[:32]}.sqlite"
 
 
+def unused_name(name: str, taken: Sequence[str]) -> str:
+    """A file's name, with a number if it is taken."""
+    names = (mended(name)[:200] + f" ({n})" * (n > 1) for n in range(1, len(taken) + 2))
+    return next(own for own in names if own not in taken)
+
+
 class Store:
     """One database; with no path, one in memory. Threads may share it."""
 
@@ -160,12 +166,10 @@ class Store:
             digest.update(b"%d%s" % (passage, encoded))
         digest.update(_encode([list(passages), data.problems]))
         results = [self._packed(rows, data.examples) for _, _, rows in runs or ()]
-        with self._lock:
-            known = self.analyses()
-            if runs is None and (same := [a for a in known if a.digest == digest.hexdigest()]):
-                return same[0]
-            names = (mended(name)[:200] + f" ({n})" * (n > 1) for n in range(1, len(known) + 2))
-            free = next(own for own in names if own not in [other.name for other in known])
+        known = self.analyses()
+        if runs is None and (same := [a for a in known if a.digest == digest.hexdigest()]):
+            return same[0]
+        free = unused_name(name, [other.name for other in known])
         head = (free, task, digest.hexdigest(), len(examples), data.skipped)
         with self._transaction() as db:
             insert = "INSERT INTO analyses VALUES (NULL, ?, ?, ?, ?, ?, ?)"

@@ -10,8 +10,9 @@ from mrc_core.analysis.datasets import (
     load_pairs,
     load_questions,
 )
+from mrc_core.analysis.headers import Columns, MissingColumns, UnclearColumns
 from mrc_core.analysis.lists import UNLABELLED_RANKING, load_ranking_file
-from mrc_core.analysis.records import Columns, MissingColumns, UnclearColumns, read_records
+from mrc_core.analysis.records import read_records
 from mrc_core.files import Source
 
 LAYOUTS = {"reading": READING, "matching": UNLABELLED_PAIRS, "ranking": UNLABELLED_RANKING}

@@ -91,7 +91,7 @@ def _check_second(args: Namespace) -> None:
 def run(args: Namespace) -> Any:
     from mrc_core import summary
     from mrc_core.analysis.evaluate import evaluate
-    from mrc_core.analysis.records import UnclearColumns
+    from mrc_core.analysis.headers import UnclearColumns
     from mrc_core.spreadsheet import csv_bytes, table_rows, xlsx_bytes
 
     for path in filter(None, (args.out, args.report)):

@@ -14,7 +14,7 @@ from mrc_core.figures import theme
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.theme import LIGHT, Palette
 
-WIDTH, MOST_BARS = 500, 10
+WIDTH, MOST_BARS = 490, 10
 FEW_ROWS = 30  # below this, a bootstrap interval is too narrow to trust
 Group = tuple[str, str]  # a column of `summary.groupings`, or "outcome", and a value of it
 
@@ -60,9 +60,16 @@ def _bars(
     names = [group_title(group) for group in groups]
     rows = list(range(len(groups)))
     layout = theme.base_layout(
-        palette, WIDTH, 52 + min(34, 260 // max(len(rows), 1)) * max(len(rows), 1)
+        palette,
+        min(WIDTH, palette.width),
+        52 + min(34, 260 // max(len(rows), 1)) * max(len(rows), 1),
     )
-    left = min(max((7 * len(name) for name in names), default=0), 225, palette.width // 2) + 40
+    left = (
+        min(
+            max((7 * len(name) for name in names), default=0), 225, round(0.42 * palette.width) + 15
+        )
+        + 40
+    )
     layout["margin"] = {"l": left, "r": 8, "t": 4, "b": 48, "autoexpand": False}
     reach = most * (1.12 + 0.05 * max(map(len, labels), default=0))
     ticks: dict[str, Any] = (

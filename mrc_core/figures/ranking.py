@@ -11,6 +11,8 @@ from mrc_core.figures.theme import KEYWORD, LIGHT, PAGE_WIDTH, Palette
 from mrc_core.results import Cell, Relevance
 from mrc_core.trace import Trace
 
+FORMS = {"Cosine": "mv-lstm-cosine", "Bilinear": "mv-lstm-bilinear", "Tensor": "mv-lstm"}
+
 
 @dataclass(frozen=True)
 class RankingViews:

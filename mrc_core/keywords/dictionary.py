@@ -89,8 +89,10 @@ class Dictionary:
                 tuple(phrase.split(" ")): Entry(str(domain), float(score))
                 for phrase, (domain, score) in stored["keywords"].items()
             }
-            return cls(entries, bool(stored["names"]), dict(stored["method"]))
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            dictionary = cls(entries, bool(stored["names"]), dict(stored["method"]))
+            _ = dictionary.fingerprint  # which fails on numbers that could not be saved again
+            return dictionary
+        except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
             raise InputError(f"{name} is a damaged dictionary file ({error!r}).") from error
 
 

@@ -10,6 +10,7 @@ from mrc_core.figures.reading import ReadingViews
 from mrc_core.figures.theme import token_key
 from mrc_core.lessons import bidaf_words
 from mrc_core.lessons.parts import (
+    BOTH_TEXTS,
     OPENING,
     SINGAPORE,
     UNITS_SHOWN,
@@ -35,7 +36,6 @@ from mrc_core.results import Prediction
 from mrc_core.trace import Field, Trace
 
 CLICK_A_CELL = "Click a cell to see its arithmetic."
-_PAIR = ("passage tokens", "question tokens")
 
 
 def pointer_shapes(trace: Trace[Prediction]) -> str:
@@ -91,7 +91,7 @@ def _similarity(desk: Desk) -> Shown:
     return Shown(
         trace,
         panel,
-        shape("S", field, *_PAIR),
+        shape("S", field, *BOTH_TEXTS),
         finding,
         working,
         CLICK_A_CELL,
@@ -114,7 +114,7 @@ def _c2q(desk: Desk) -> Shown:
     return Shown(
         trace,
         panel,
-        shape("a", field, *_PAIR),
+        shape("a", field, *BOTH_TEXTS),
         finding,
         working,
         CLICK_A_CELL,

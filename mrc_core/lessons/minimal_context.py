@@ -7,6 +7,7 @@ from mrc_core.figures.reading import ReadingViews
 from mrc_core.figures.teaching import labelled_bars
 from mrc_core.lessons.bidaf import best_cell, pointer_shapes
 from mrc_core.lessons.parts import (
+    BOTH_TEXTS,
     OPENING,
     Desk,
     Exercise,
@@ -93,9 +94,7 @@ def _alignment(desk: Desk) -> Shown:
     )
     panel = ReadingViews(trace, desk.palette).alignment(field.name)
     panel = replace(panel, tints=panel.tints[:1])  # the question's tint is the next step's answer
-    return Shown(
-        trace, panel, shape("α", field, "passage tokens", "question tokens"), finding, marked=False
-    )
+    return Shown(trace, panel, shape("α", field, *BOTH_TEXTS), finding, marked=False)
 
 
 def _weightiest(desk: Desk) -> Exercise | None:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from mrc_core.figures.ranking import RankingViews
+from mrc_core.figures.ranking import FORMS, RankingViews
 from mrc_core.figures.teaching import labelled_bars
 from mrc_core.lessons.parts import (
     UNITS_SHOWN,
@@ -29,7 +29,6 @@ INPUTS = (
     Input("candidate", "Candidate 1", "The telephone was patented by Bell.", 3),
     Input("rival", "Candidate 2", "The telephone rang twice.", 3),
 )
-FORMS = {"Cosine": "mv-lstm-cosine", "Bilinear": "mv-lstm-bilinear", "Tensor": "mv-lstm"}
 _SIDES = {"candidate": "Candidate 1", "rival": "Candidate 2"}
 
 

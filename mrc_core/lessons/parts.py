@@ -19,6 +19,7 @@ from mrc_core.trace import Axis, Field, Point, Trace
 
 MOST_TOKENS = 120
 UNITS_SHOWN = 8
+BOTH_TEXTS = ("passage tokens", "question tokens")
 _SIGNS = {
     r"\circ": "a ∘ b multiplies unit by unit",
     r"\cdot": "a · b multiplies and then adds up",

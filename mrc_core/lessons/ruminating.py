@@ -10,6 +10,7 @@ from mrc_core.figures.panel import Panel
 from mrc_core.figures.reading import ReadingViews, difference
 from mrc_core.lessons.bidaf import CLICK_A_CELL, best_cell, opening, picked_cell
 from mrc_core.lessons.parts import (
+    BOTH_TEXTS,
     OPENING,
     SINGAPORE,
     Desk,
@@ -28,7 +29,6 @@ from mrc_core.lessons.parts import (
 )
 
 MODEL = "ruminating"
-_PAIR = ("passage tokens", "question tokens")
 
 
 def _first_hop(desk: Desk) -> Shown:
@@ -106,7 +106,7 @@ def _second_hop(desk: Desk) -> Shown:
         "C2Q of the second hop", caption, field.described(title="Hop 2"), change, pointing=field
     )
     working = arithmetic.c2q(trace, *picked_cell(desk, field, (t, j)), hop="hop2.")
-    return Shown(trace, panel, shape("a", field, *_PAIR), finding, working, CLICK_A_CELL)
+    return Shown(trace, panel, shape("a", field, *BOTH_TEXTS), finding, working, CLICK_A_CELL)
 
 
 def _answer(desk: Desk) -> Shown:

@@ -11,6 +11,7 @@ from mrc_core.figures.grids import grids
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.reading import ReadingViews
 from mrc_core.lessons.parts import (
+    BOTH_TEXTS,
     OPENING,
     SINGAPORE,
     Desk,
@@ -25,7 +26,6 @@ from mrc_core.trace import Axis, Field, Trace
 
 _PARTS = {"a": "question", "b": "context"}
 _AXES = ("This token…", "…looks at this token")
-_PAIR = ("passage tokens", "question tokens")
 
 
 def _last_layer(desk: Desk) -> tuple[Trace[Any], Field]:
@@ -56,7 +56,10 @@ def _bidaf(desk: Desk) -> Shown:
     trace = desk.read()
     finding = "Every passage word gives all its attention to the question. It has no other choice."
     return Shown(
-        trace, ReadingViews(trace, desk.palette).c2q(), shape("a", trace["c2q"], *_PAIR), finding
+        trace,
+        ReadingViews(trace, desk.palette).c2q(),
+        shape("a", trace["c2q"], *BOTH_TEXTS),
+        finding,
     )
 
 
@@ -116,7 +119,7 @@ def _corner(desk: Desk) -> Shown:
     finding = (
         f"{agreeing} of {len(ours.values)} passage words favour the same question word in both."
     )
-    return Shown(trace, panel, shape("block", theirs, *_PAIR), finding, marked=False)
+    return Shown(trace, panel, shape("block", theirs, *BOTH_TEXTS), finding, marked=False)
 
 
 def _heads(desk: Desk) -> Shown:

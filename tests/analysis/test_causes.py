@@ -12,7 +12,7 @@ import mrc_core
 from mrc_core import InputError, columns, summary
 from mrc_core.analysis.causes import cause_of, locate
 from mrc_core.analysis.datasets import Gold, Question, load_questions
-from mrc_core.analysis.records import UnclearColumns
+from mrc_core.analysis.headers import UnclearColumns
 from mrc_core.analysis.tasks import load_any
 from mrc_core.cli import main
 from mrc_core.files import Upload

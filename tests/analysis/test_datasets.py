@@ -192,6 +192,11 @@ def test_lists_of_texts(name, content):
     assert load_texts(files.Upload(name, content.encode())).examples == ["Question", "Tea, or not?"]
 
 
+def test_an_unreadable_offset_is_reported():
+    data = load_questions(files.Upload("f", b"context,question,answer,start\na b,q,b,n/a\n"))
+    assert data.examples[0].golds == (Gold("b", 2),) and "'n/a'" in data.problems[0].message
+
+
 def test_pairs(tmp_path):
     (tmp_path / "f.csv").write_text(
         "question1,question2,is_duplicate\na,b,TRUE\nc,d,0E+00\ne,f,maybe\n"

@@ -42,7 +42,7 @@ class WordVectors:
     def fingerprint(self) -> str:
         """Identifies the table, so that weights are never paired with other vectors."""
         digest = hashlib.sha256("\n".join(self.vocabulary).encode())
-        digest.update(self.table.tobytes())
+        digest.update(np.ascontiguousarray(self.table).data)
         return digest.hexdigest()[:16]
 
     def _rows(self, word: str) -> tuple[int, ...]:

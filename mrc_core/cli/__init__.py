@@ -33,11 +33,12 @@ class _Parser(ArgumentParser):
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
 
-def _parser() -> ArgumentParser:
+def _parser(wanted: Sequence[str]) -> ArgumentParser:
+    """Once a command is named, only its module is imported."""
     parser = _Parser(prog="mrc", description="See how reading-comprehension models work.")
     parser.add_argument("--version", action="version", version=f"mrc-lens {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name in COMMANDS:
+    for name in [name for name in wanted if name in COMMANDS] or COMMANDS:
         module = import_module(f"{__name__}.{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.add_argument("--json", action="store_true", help="print one JSON value")
@@ -55,7 +56,7 @@ def _print(text: str) -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     try:
-        args = _parser().parse_args(words)
+        args = _parser(words[:1]).parse_args(words)
         args.argv = words
         result = args.command.run(args)
         _print(json.dumps(result, allow_nan=False) if args.json else args.command.show(result))

@@ -1,5 +1,6 @@
 """The app in Chromium, against bare Streamlit pages."""
 
+import logging
 import os
 import pickle
 import statistics
@@ -102,6 +103,7 @@ def _calls() -> Iterator[Figure]:
     from streamlit.testing.v1 import AppTest
 
     sys.path.append(str(bundled("demo")))
+    logging.disable(logging.WARNING)  # Streamlit warns that no server is running
     page = AppTest.from_file(str(bundled("demo") / "app.py"), default_timeout=300)
     reader = mrc_core.load(f"hf:{DISTILBERT}")
     page.session_state["reader"] = reader.name

@@ -14,6 +14,7 @@ from demo_what_if import Subject
 from mrc_core import InputError
 from mrc_core.edits import (
     BOOST,
+    FACTORS,
     FROM,
     NOT_AN_ABLATION,
     TEXT_NAMES,
@@ -28,11 +29,7 @@ from mrc_core.figures.panel import MOST_WORDS
 from mrc_core.figures.theme import shortened, token_key
 from mrc_core.text import Token, tokenize
 
-_BUTTONS = {
-    "silence": ("Silence", 0.0),
-    "boost": (f"Boost ×{BOOST:g}", BOOST),
-    "off": ("Switch off", None),
-}
+_BUTTONS = {"silence": "Silence", "boost": f"Boost ×{BOOST:g}", "off": "Switch off"}
 state = st.session_state
 
 
@@ -92,7 +89,6 @@ def _words(subject: Subject) -> dict[str, Token]:
     """The words that can be chosen, by key: of a long passage, those around the figure's."""
     words: list[Token] = []
     for part, text in subject.trace.texts:
-        first = 0
         if part == "context" and len(text) > 10 * MOST_WORDS:
             centre = focus() or subject.trace.prediction.answers[0].start
             read = subject.trace["start"].axes[0].tokens
@@ -199,7 +195,7 @@ def edit_controls(subject: Subject) -> tuple[Edit, ...]:
         control = offered[chosen]
         places = _choose_places(control, subject)
         for action in control.actions:
-            label, factor = _BUTTONS[action]
+            label, factor = _BUTTONS[action], FACTORS[action]
             idle = not places and action != "off"
             st.button(label, on_click=add, args=[Edit(control.name, factor, places)], disabled=idle)
         st.space("stretch")
@@ -210,8 +206,8 @@ def edit_controls(subject: Subject) -> tuple[Edit, ...]:
     if error := state.pop("edit-refusal", None):
         show_error(error)
 
-    state["edits-shown"] = tuple(own.edit for own in active)
-    return tuple(own.edit for own in active)
+    edits = state["edits-shown"] = tuple(own.edit for own in active)
+    return edits
 
 
 def show_edits(subject: Subject) -> None:

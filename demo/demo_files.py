@@ -8,6 +8,7 @@ import streamlit as st
 
 from demo_display import Stopped, controls, literal, show_error
 from demo_inputs import KEPT, take_upload
+from demo_runs import stop_runs
 from demo_visitor import token
 from demo_work import computed, heavy, parsing
 from mrc_core import InputError
@@ -182,10 +183,7 @@ def show_export(
     files["The whole analysis"] = (SUFFIX, lambda: export_analysis(store, analysis))
 
     def delete() -> None:
-        heavy.withdraw(
-            owner,
-            lambda key: key[:3] == ("run", owner, analysis.id) if isinstance(key, tuple) else False,
-        )
+        stop_runs(analysis)
         try:
             store.delete(analysis)
         except InputError as error:

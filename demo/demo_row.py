@@ -17,7 +17,7 @@ from demo_display import (
     show_prose,
 )
 from demo_edits import Stacked
-from demo_inputs import THRESHOLDS, carry
+from demo_inputs import INPUT_KEYS, RULES, THRESHOLDS, carry
 from demo_models import offered, open_model, read, traced
 from demo_share import offer
 from demo_what_if import EDIT
@@ -27,12 +27,13 @@ from mrc_core.analysis.changes import changed
 from mrc_core.analysis.store import Analysis, Note, Store, System
 from mrc_core.columns import CAUSES, NO_PREDICTION, PAPER_TAGS, Row
 from mrc_core.edits import Edit, for_line
-from mrc_core.figures.handout import drawn, views_of
+from mrc_core.figures.handout import views_of
 from mrc_core.figures.prose import marked_texts, percent, prose
 from mrc_core.selection import Rule
 from mrc_core.summary import VERDICTS
 from mrc_core.trace import Trace
 
+_MODEL_KEYS = {"reading": "reader", "matching": "matcher", "ranking": "ranker"}
 state = st.session_state
 
 
@@ -101,36 +102,32 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def _selection_settings(select: str | None) -> dict[str, Any]:
+    """Read's controls, set as near to a selection rule as they go."""
+    if not select:
+        return {"minimal": False}
+    rule = Rule.parse(select)
+    settings = {"minimal": True, "rule": next(n for n, kind in RULES.items() if kind == rule.kind)}
+    if rule.kind == "dyn":
+        return settings | {"threshold": min(THRESHOLDS, key=lambda t: abs(t - rule.value))}
+    return settings | {"keep": min(int(rule.value), 10)}
+
+
 def _carry_buttons(
     task: str, item: Any, system: System, edits: Sequence[Edit], chosen: int
 ) -> None:
     """A predictions file has no model to look into, so Read keeps its own."""
-    model = (
-        {}
-        if system.predictions
-        else {"reading": "reader", "matching": "matcher", "ranking": "ranker"}
-    )
-    values: dict[str, Any] = {model[task]: system.name} if model else {}
+    values: dict[str, Any] = {} if system.predictions else {_MODEL_KEYS[task]: system.name}
     if task == "reading":
-        rule = Rule.parse(system.select) if system.select else None
-        values |= {"question": item.question, "passage": item.context, "minimal": bool(rule)}
-        if rule and rule.kind == "dyn":
-            values |= {
-                "rule": "Threshold (Dyn)",
-                "threshold": min(THRESHOLDS, key=lambda t: abs(t - rule.value)),
-            }
-        elif rule:
-            values |= {
-                "rule": "Top k" if rule.kind == "top" else "Top k by TF-IDF",
-                "keep": min(int(rule.value), 10),
-            }
+        texts = (item.question, item.context)
+        values |= _selection_settings(system.select)
         pages = ["read"] if edits else ["read", "compare"]  # Compare runs models as trained
     elif task == "matching":
-        values, pages = values | {"text_a": item.text_a, "text_b": item.text_b}, ["match"]
+        texts, pages = (item.text_a, item.text_b), ["match"]
     else:
-        lines = "\n".join(map(_one_line, item.candidates))
-        values |= {"rank_question": item.question, "candidates": lines, "own-candidate": chosen}
-        pages = ["rank"]
+        texts, pages = (item.question, "\n".join(map(_one_line, item.candidates))), ["rank"]
+        values["own-candidate"] = chosen
+    values.update(zip(INPUT_KEYS[task], texts, strict=True))
     for page in pages:
         if st.button(f"Open in {page.capitalize()}"):
             if page == "compare" and not system.predictions:
@@ -216,12 +213,12 @@ def show_row(
                 st.html(f'<div class="mrc-facts"><b>Prediction:</b> {said}</div>')
                 show_prose(texts)
         return
+    views = views_of(trace, palette())
     with controls("row-views"):
-        view = choose_view(views_of(trace), "row-view")
-    panel, data = drawn(trace, view, palette())[view]
+        panel = views[choose_view(views, "row-view")]()
     offer(trace)
     with text_column:
-        show_prose(prose(trace, panel, gold=gold) if gold else data)
+        show_prose(prose(trace, panel, gold=gold))
         if store.runs(analysis)[system].weights != trace.weights:
             show_notices(
                 ["The model has changed since this row was scored; the figures are the new one's."]

@@ -54,8 +54,17 @@ def choose_system(
     return known.get(chosen) or System(name, rule or None)
 
 
+def _runs_key(analysis: Analysis) -> tuple[Any, ...]:
+    return ("run", token(), analysis.id)
+
+
 def _job_key(analysis: Analysis, run: Run) -> tuple[Any, ...]:
-    return ("run", token(), analysis.id, run.id)
+    return (*_runs_key(analysis), run.id)
+
+
+def stop_runs(analysis: Analysis) -> None:
+    """Cancel this visitor's runs on one file."""
+    heavy.withdraw(token(), lambda key: isinstance(key, tuple) and key[:3] == _runs_key(analysis))
 
 
 def start(

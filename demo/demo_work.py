@@ -54,7 +54,7 @@ def _size(result: Any) -> int:
     if isinstance(first, Trace):
         words = max((len(axis) for field in first.fields for axis in field.axes), default=0)
         return sum(field.values.nbytes for field in first.fields) + 200 * words
-    return len(first) if isinstance(first, bytes) else getattr(first, "nbytes", 0)
+    return getattr(first, "nbytes", 0)
 
 
 def lane_for(rows: int) -> WorkQueue:

@@ -14,6 +14,7 @@ from mrc_core.errors import InputError
 from mrc_core.text import has_text, occurrences
 
 BOOST = 3.0
+FACTORS = {"off": None, "silence": 0.0, "boost": BOOST}  # the actions that have a name
 LARGEST_FACTOR = 100
 MOST_EDITS = 40
 FROM = "from_"  # before a text's name: the word that pays attention, not the one that gets it
@@ -61,7 +62,7 @@ class Edit:
     def parse(cls, text: "str | Edit") -> "Edit":
         action, _, rest = str(text).strip().partition(":")
         control, *places = rest.split(":")
-        factors = {"off": None, "silence": 0.0, "boost": BOOST}
+        factors = dict(FACTORS)
         if re.fullmatch(r"x[0-9]{1,9}(\.[0-9]{1,9})?", action):
             factors[action] = float(action[1:])
         named = [place.partition("=") for place in places]
@@ -77,7 +78,7 @@ class Edit:
 
     @property
     def action(self) -> str:
-        names = {None: "off", 0.0: "silence", BOOST: "boost"}
+        names = {factor: name for name, factor in FACTORS.items()}
         return names.get(self.factor) or f"x{self.factor:.9f}".rstrip("0").rstrip(".")
 
     def __str__(self) -> str:

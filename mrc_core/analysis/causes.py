@@ -37,14 +37,11 @@ def _holds(outer: Sequence[str], inner: Sequence[str]) -> bool:
 
 def _boundary(answer: str, where: Range | None, item: Question) -> str | None:
     """By position where the spans meet, and else by their words."""
-    for start, end in item.gold_places:
-        if where and where[0] <= start and end <= where[1]:
+    if where and (met := [gold for gold in item.gold_places if overlaps(where, gold)]):
+        if any(where[0] <= start and end <= where[1] for start, end in met):
             return columns.TOO_LONG
-    for start, end in item.gold_places:
-        if where and start <= where[0] and where[1] <= end:
-            return columns.TOO_SHORT
-    if where and any(overlaps(where, gold) for gold in item.gold_places):
-        return columns.SHIFTED
+        inside = any(start <= where[0] and where[1] <= end for start, end in met)
+        return columns.TOO_SHORT if inside else columns.SHIFTED
     said, golds = character_tokens(answer), [character_tokens(g.text) for g in item.golds or ()]
     if any(_holds(said, gold) for gold in golds):
         return columns.TOO_LONG

@@ -37,8 +37,7 @@ def group_title(group: Group) -> str:
 
 
 def _axis(title: str, palette: Palette, **more: Any) -> dict[str, Any]:
-    lines = {"gridcolor": palette.faint, "zerolinecolor": palette.faint, "fixedrange": True}
-    return {"title": {"text": title, "standoff": 6}, **lines, **more}
+    return {"title": {"text": title, "standoff": 6}, **theme.number_axis(palette), **more}
 
 
 def _colours(groups: Sequence[Group], chosen: Group | None) -> list[str]:
@@ -54,7 +53,7 @@ def _bars(
     titles: tuple[str, str],
     palette: Palette,
     chosen: Group | None,
-    most: float,
+    percentages: bool = False,
 ) -> go.Figure:
     """A full-length faint bar takes the click, since a real one can be too short to hit."""
     names = [group_title(group) for group in groups]
@@ -71,9 +70,10 @@ def _bars(
         + 40
     )
     layout["margin"] = {"l": left, "r": 8, "t": 4, "b": 48, "autoexpand": False}
+    most = 100 if percentages else max(values, default=1)
     reach = most * (1.12 + 0.05 * max(map(len, labels), default=0))
     ticks: dict[str, Any] = (
-        {"tickvals": [0, 50, 100]} if most == 100 else {"nticks": 5, "tickformat": ",d"}
+        {"tickvals": [0, 50, 100]} if percentages else {"nticks": 5, "tickformat": ",d"}
     )
     ticks |= {"dtick": 1} if most < 5 else {}
     layout["xaxis"] = _axis(titles[0], palette, range=[0, reach], **ticks)
@@ -112,8 +112,7 @@ def _counts_chart(
     groups = tuple((grouping, name) for name in counts)
     values, total = list(counts.values()), sum(counts.values())
     labels = [f"{count:,} ({count / total:.0%})" for count in values]
-    most = max(values, default=1) + 1e-6  # never exactly 100, which marks an axis of percentages
-    figure = _bars(groups, values, labels, ("Rows", grouping.capitalize()), palette, chosen, most)
+    figure = _bars(groups, values, labels, ("Rows", grouping.capitalize()), palette, chosen)
     table = ((grouping, "rows"), *counts.items())
     return Chart(Panel(title, caption, figure, (), table=table), groups)
 
@@ -143,7 +142,9 @@ def slices_chart(
         f"{score:.0f} ({count:,})" for score, count in worst[["score", "count"]].itertuples(False)
     ]
     titles = (f"{metric} (rows)", "Slice")
-    figure = _bars(groups, worst["score"].tolist(), labels, titles, palette, chosen, 100)
+    figure = _bars(
+        groups, worst["score"].tolist(), labels, titles, palette, chosen, percentages=True
+    )
     caption = "Worst first" + (", and very small ones last." if worst["small"].any() else ".")
     if len(slices) > MOST_BARS:
         caption += f" Shown: {MOST_BARS} of {len(slices):,}."
@@ -192,7 +193,7 @@ def calibration_chart(
 def confusion_chart(
     table: pd.DataFrame, palette: Palette = LIGHT, chosen: Group | None = None
 ) -> Chart:
-    names, cells = ("different", "same"), [(0, 0), (0, 1), (1, 0), (1, 1)]
+    names, cells = tuple(summary.VERDICTS.values()), [(0, 0), (0, 1), (1, 0), (1, 1)]
     counts = [int(((table["label"] == a) & (table["prediction"] == b)).sum()) for a, b in cells]
     groups = tuple(("verdict", f"labelled {names[a]}, called {names[b]}") for a, b in cells)
     layout = theme.base_layout(palette, min(WIDTH - 60, palette.width), 270)

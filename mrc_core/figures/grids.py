@@ -167,9 +167,7 @@ def sentence_bars(
             "range": [0, 1.2],
             "tickvals": [0, 0.5, 1],
             "title": {"text": "Score", "standoff": 4},
-            "gridcolor": palette.faint,
-            "zerolinecolor": palette.faint,
-            "fixedrange": True,
+            **theme.number_axis(palette),
         }
         traces.append(
             {

@@ -35,7 +35,7 @@ def removal_panel(test: Importance, palette: Palette = LIGHT) -> Panel:
     layout = theme.base_layout(
         palette, min(520, palette.width), 270 if palette.width > 400 else 235
     )
-    lines = {"gridcolor": palette.faint, "zerolinecolor": palette.faint, "fixedrange": True}
+    lines = theme.number_axis(palette)
     chance = {} if test.target == "Score" else {"range": [0, 1.04], "tickformat": ".0%"}
     whole = {"dtick": 1} if test.removals[0].counts[-1] < 8 else {}
     layout |= {

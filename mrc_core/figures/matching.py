@@ -21,7 +21,8 @@ class MatchingViews:
         masked = {"Keyword mask": self.mask} if "keyword_mask" in self.trace else {}
         return {**masked, "Attention": self.attention}
 
-    def _panel(self, title: str, caption: str, *fields: Field) -> Panel:
+    def grid(self, title: str, caption: str, *fields: Field) -> Panel:
+        """Word by word, with the keywords marked."""
         verdict = self.trace.prediction
         keywords = {"a": verdict.keywords_a, "b": verdict.keywords_b}
         figure = grids(fields, ("This word…", "…looks at this word"), self.palette, keywords)
@@ -29,7 +30,7 @@ class MatchingViews:
 
     def mask(self) -> Panel:
         mask = self.trace["keyword_mask"]
-        return self._panel(mask.point.title, mask.point.reading, mask)
+        return self.grid(mask.point.title, mask.point.reading, mask)
 
     def attention(self) -> Panel:
         names = [name for name in ("keyword_attention", "last_attention") if name in self.trace]
@@ -40,4 +41,4 @@ class MatchingViews:
             + f" Special tokens take {special:.0%} there. Each row sums to one, or is empty."
         )
         which = "mean of all heads" if self.head is None else f"head {self.head + 1}"
-        return self._panel(f"Attention paid ({which})", caption, *fields)
+        return self.grid(f"Attention paid ({which})", caption, *fields)

@@ -107,7 +107,5 @@ def _value_axis(field: Field, group: Sequence[Field], palette: Palette) -> dict[
         "title": {"text": name, "standoff": 6},
         "nticks": 4,
         "tickformat": ".2~g",
-        "gridcolor": palette.faint,
-        "zerolinecolor": palette.faint,
-        "fixedrange": True,
+        **theme.number_axis(palette),
     }

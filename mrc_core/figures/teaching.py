@@ -63,7 +63,7 @@ def labelled_bars(
     values = [value for _, value in bars]
     layout = theme.base_layout(palette, min(palette.width, 760), 56 + 28 * len(bars))
     low, high = min(0, *values), 1.0 if "%" in number else max(1e-6, *values)
-    lines = {"gridcolor": palette.faint, "zerolinecolor": palette.faint, "fixedrange": True}
+    lines = theme.number_axis(palette)
     layout["margin"] = {"l": 8, "r": 8, "t": 6, "b": 48}
     layout["xaxis"] = lines | {
         "title": {"text": axes[1], "standoff": 6},

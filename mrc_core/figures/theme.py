@@ -74,6 +74,11 @@ def token_key(token: Token) -> str:
     return f"{token.part}:{token.start}" if token.end > token.start else ""
 
 
+def number_axis(palette: Palette) -> dict[str, Any]:
+    """Faint lines, and no zooming."""
+    return {"gridcolor": palette.faint, "zerolinecolor": palette.faint, "fixedrange": True}
+
+
 def word_axis(tokens: tuple[Token, ...], title: str, palette: Palette) -> dict[str, Any]:
     """An axis by position, since repeated or numeric labels would otherwise collapse."""
     parts = {token.part for token in tokens}

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from mrc_core.figures import theme
-from mrc_core.figures.grids import grids
 from mrc_core.figures.matching import MatchingViews
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.prose import percent
@@ -47,9 +46,7 @@ def _said(trace: Trace[Match]) -> str:
 
 
 def _grid(desk: Desk, trace: Trace[Match], field: Field, caption: str) -> Panel:
-    keywords = {"a": trace.prediction.keywords_a, "b": trace.prediction.keywords_b}
-    figure = grids([field], ("This word…", "…looks at this word"), desk.palette, keywords)
-    return Panel(field.point.title, caption, figure, (field,), pointing=field)
+    return MatchingViews(trace, desk.palette).grid(field.point.title, caption, field)
 
 
 def _words_only(field: Field) -> Field:

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas  # noqa: F401
 import streamlit as st
 
-from demo_display import fetch_plotly_early, prepare_page, show_error
-from demo_share import follow_link, show_share_bar
-from demo_work import attendance
+from mrc_app.display import fetch_plotly_early, prepare_page, show_error
+from mrc_app.share import follow_link, show_share_bar
+from mrc_app.work import attendance
 from mrc_core import InputError
 
 TITLES = ("Read", "Match", "Rank", "Compare", "Errors", "Learn", "Keywords", "Models")

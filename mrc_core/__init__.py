@@ -10,10 +10,14 @@ from importlib import import_module
 from typing import Any
 
 from mrc_core.errors import InputError
-from mrc_core.readers.catalog import load
+from mrc_core.moved import keep_old_paths, old_attributes
+from mrc_core.predictors.catalog import load
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "__version__", "analyse", "load"]
+
+keep_old_paths()
+__getattr__ = old_attributes(__name__)
 
 
 def analyse(file: Any, model: Any = None, **settings: Any) -> Any:

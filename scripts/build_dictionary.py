@@ -8,7 +8,7 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
-from mrc_core.analysis.datasets import load_corpus, load_texts
+from mrc_core.data.datasets import load_corpus, load_texts
 from mrc_core.keywords.dictionary import Dictionary, Entry, Phrase, phrase_text
 from mrc_core.keywords.mining import Mining, MiningSettings
 

@@ -10,8 +10,8 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 
-from mrc_core.checkpoint import read_lines, save_vectors
-from mrc_core.vectors import WordVectors
+from mrc_core.models.parts.checkpoint import read_lines, save_vectors
+from mrc_core.models.parts.vectors import WordVectors
 
 SOURCE = "sentence-transformers/all-MiniLM-L6-v2"
 SIZE = 192

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
-from mrc_core.analysis.datasets import load_pairs
+from mrc_core.analysis.metrics import bootstrap_interval
+from mrc_core.data.datasets import load_pairs
 from mrc_core.keywords.dictionary import shipped_dictionary
 from mrc_core.keywords.search import Bank
-from mrc_core.metrics import bootstrap_interval
-from mrc_core.readers.catalog import matcher_for
+from mrc_core.predictors.catalog import matcher_for
 
 DEPTHS = (1, 3, 5, 10)
 

@@ -15,11 +15,11 @@ from pathlib import Path
 import numpy as np
 
 import mrc_core
-from mrc_core.analysis.datasets import Gold, Question, load_questions, seeded_sample
 from mrc_core.analysis.evaluate import score_reader
-from mrc_core.metrics import bootstrap_interval
-from mrc_core.sentences import split_sentences
+from mrc_core.analysis.metrics import bootstrap_interval
+from mrc_core.data.datasets import Gold, Question, load_questions, seeded_sample
 from mrc_core.text import tokenize
+from mrc_core.text.sentences import split_sentences
 
 
 def on_whole_articles(questions: Sequence[Question]) -> list[Question]:

@@ -13,7 +13,7 @@ import random
 import sys
 from pathlib import Path
 
-from mrc_core.analysis.datasets import load_pairs
+from mrc_core.data.datasets import load_pairs
 
 SYNONYMS = [
     ("怎么办", "咋办", "该怎么办"),

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 import mrc_core
-from mrc_core.readers.hub import fetch
+from mrc_core.predictors.transformer.hub import fetch
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -8,19 +8,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from mrc_core import summary
+from mrc_core.analysis import summary
 from mrc_core.analysis.archive import export_analysis, import_analysis
-from mrc_core.analysis.datasets import load_corpus, load_predictions, load_texts
 from mrc_core.analysis.rows import prediction_rows
 from mrc_core.analysis.runs import Results, annotated, search
 from mrc_core.analysis.store import Store
-from mrc_core.analysis.tasks import load_any
+from mrc_core.data.datasets import load_corpus, load_predictions, load_texts
+from mrc_core.data.tasks import load_any
 from mrc_core.figures.handout import drawn, edit_lines
 from mrc_core.files import Upload
+from mrc_core.files.spreadsheet import csv_bytes, table_rows, xlsx_bytes
 from mrc_core.keywords.dictionary import Dictionary
-from mrc_core.links import Scene
-from mrc_core.spreadsheet import csv_bytes, table_rows, xlsx_bytes
-from mrc_core.trace_file import load_trace
+from mrc_core.serving.links import Scene
+from mrc_core.trace.file import load_trace
 
 V1 = Path(__file__).parent / "fixtures" / "v1"
 

@@ -5,7 +5,7 @@ import string
 
 import numpy as np
 
-from mrc_core.vectors import WordVectors
+from mrc_core.models.parts.vectors import WordVectors
 
 SINGAPORE = (
     "Where is Singapore situated?",

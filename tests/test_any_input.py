@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 
 import mrc_core
 from loaders import LOADERS
-from mrc_core import InputError, perturb
+from mrc_core import InputError
 from mrc_core.figures.handout import drawn
-from mrc_core.links import Scene
-from mrc_core.readers.catalog import NEED_THE_HUB, SHIPPED
+from mrc_core.predictors.catalog import NEED_THE_HUB, SHIPPED
+from mrc_core.serving.links import Scene
+from mrc_core.whatif import perturb
 
 ODD = st.sampled_from(
     [

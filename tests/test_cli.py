@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from mrc_core.cli import main
-from mrc_core.paths import bundled
-from mrc_core.readers.catalog import SHIPPED
-from mrc_core.trace_file import load_trace
+from mrc_core.files.paths import bundled
+from mrc_core.predictors.catalog import SHIPPED
+from mrc_core.trace.file import load_trace
 from samples import GDP, MILL, SINGAPORE, write_lines
 
 ASK = ["ask", "--question", SINGAPORE[0], "--context", SINGAPORE[1]]

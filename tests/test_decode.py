@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mrc_core.decode import best_spans, make_windows, span_scores
+from mrc_core.predictors.decode import best_spans, make_windows, span_scores
 
 weights = st.sampled_from([0.0, 0.125, 0.25, 0.5, 0.75])  # few values, so that ties occur
 

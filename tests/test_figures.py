@@ -11,7 +11,7 @@ from mrc_core.figures.handout import views_of
 from mrc_core.figures.matching import MatchingViews
 from mrc_core.figures.prose import prose
 from mrc_core.figures.reading import ReadingViews
-from mrc_core.spreadsheet import fields_csv
+from mrc_core.files.spreadsheet import fields_csv
 from mrc_core.text import tokenize
 from samples import CRATES, GDP, MARKUP, MILL, SINGAPORE
 

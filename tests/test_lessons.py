@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import mrc_core
-from mrc_core import InputError, arithmetic
-from mrc_core.batch import WORD_WIDTH
+from mrc_core import InputError
 from mrc_core.figures.prose import prose
-from mrc_core.lessons import LESSONS, bidaf_words, glossary
+from mrc_core.lessons import LESSONS, arithmetic, bidaf_words, glossary
 from mrc_core.lessons.parts import Desk
+from mrc_core.models.parts.batch import WORD_WIDTH
 from samples import MARKUP, MILL, SINGAPORE
 
 BIDAF = {step.name: step for step in LESSONS["BiDAF"].steps}

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from mrc_core.analysis.datasets import load_pairs
+from mrc_core.data.datasets import load_pairs
 from mrc_core.files import Upload
 from mrc_core.keywords.dictionary import Dictionary
 from mrc_core.keywords.negatives import NegativeMaker, keyword_distance, pairs_file

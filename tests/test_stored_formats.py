@@ -13,8 +13,8 @@ from mrc_core.analysis.store import Note, Store
 from mrc_core.cli import main
 from mrc_core.figures.handout import views_of
 from mrc_core.keywords.dictionary import Dictionary
-from mrc_core.links import Scene
-from mrc_core.trace_file import load_trace
+from mrc_core.serving.links import Scene
+from mrc_core.trace.file import load_trace
 
 V1 = Path(__file__).parent / "fixtures" / "v1"
 ASKED = ("Who built the barn?", "The barn was built by Cleo.")

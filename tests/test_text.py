@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mrc_core.sentences import extent, split_sentences
 from mrc_core.text import has_text, is_mostly_latin, tokenize, words_of
+from mrc_core.text.sentences import extent, split_sentences
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ import pytest
 import torch
 
 import mrc_core
-from mrc_core.analysis.datasets import load_questions
-from mrc_core.checkpoint import load_tensors
 from mrc_core.cli import main
+from mrc_core.data.datasets import load_questions
 from mrc_core.figures.handout import views_of
+from mrc_core.models.parts.checkpoint import load_tensors
 from mrc_core.training import loop
 from mrc_core.training.matching import fit_platt
 from mrc_core.training.muon import orthogonalise

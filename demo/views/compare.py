@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from demo_display import (
+from mrc_app.display import (
     choose_view,
     controls,
     inputs_and_result,
@@ -12,8 +12,8 @@ from demo_display import (
     show_panel,
     show_prose,
 )
-from demo_inputs import KEPT, example_picker, focus, long_passage_overview, passage_and_question
-from demo_models import is_private, offered, read
+from mrc_app.inputs import KEPT, example_picker, focus, long_passage_overview, passage_and_question
+from mrc_app.models import is_private, offered, read
 from mrc_core import InputError
 from mrc_core.figures.comparing import ComparingViews
 from mrc_core.figures.prose import prose

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from demo_display import (
+from mrc_app.display import (
     choose_view,
     controls,
     palette,
@@ -16,20 +16,21 @@ from demo_display import (
     show_notices,
     show_panel,
 )
-from demo_files import choose_analysis, offer_columns, show_export
-from demo_inputs import KEPT
-from demo_models import open_model
-from demo_row import show_row
-from demo_runs import choose_system, results_of
-from demo_table import filtered, pick, picked, show_table, step_buttons
-from demo_visitor import visitor_store
-from mrc_core import InputError, summary
-from mrc_core.analysis.changes import offered_changes
+from mrc_app.errors.files import choose_analysis, offer_columns, show_export
+from mrc_app.errors.row import show_row
+from mrc_app.errors.runs import choose_system, results_of
+from mrc_app.errors.table import filtered, pick, picked, show_table, step_buttons
+from mrc_app.inputs import KEPT
+from mrc_app.models import open_model
+from mrc_app.visitor import visitor_store
+from mrc_core import InputError
+from mrc_core.analysis import summary
 from mrc_core.analysis.runs import Results, annotated
 from mrc_core.analysis.store import System
-from mrc_core.edits import NOT_AN_ABLATION
 from mrc_core.figures import errors
 from mrc_core.figures.errors import Chart
+from mrc_core.trace.edits import NOT_AN_ABLATION
+from mrc_core.whatif.changes import offered_changes
 
 TWO, WHAT_IF, MOST_PROBLEMS = "Two models", "What if", 2_000
 Second = tuple[System, Results, summary.Comparison]

@@ -6,16 +6,16 @@ import html
 import pandas as pd
 import streamlit as st
 
-from demo_display import controls, literal, palette, show_error, show_panel
-from demo_inputs import KEPT, take_upload, use_dictionary
-from demo_work import computed, parsing, quick
+from mrc_app.display import controls, literal, palette, show_error, show_panel
+from mrc_app.inputs import KEPT, take_upload, use_dictionary
+from mrc_app.work import computed, parsing, quick
 from mrc_core import InputError
-from mrc_core.analysis.datasets import Problem, load_corpus
+from mrc_core.data.datasets import Problem, load_corpus
 from mrc_core.figures.mining import frequency_panel
 from mrc_core.files import Upload
+from mrc_core.files.paths import bundled
 from mrc_core.keywords.dictionary import phrase_text
 from mrc_core.keywords.mining import DEFAULT_DIFF_IDF, Mining, Spread, may_be_keyword
-from mrc_core.paths import bundled
 from mrc_core.text import words_of
 from mrc_core.work import paced
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from demo_display import (
+from mrc_app.display import (
     component,
     controls,
     literal,
@@ -18,15 +18,15 @@ from demo_display import (
     show_panel,
     show_prose,
 )
-from demo_inputs import KEPT
-from demo_models import offered, run_model
-from demo_share import offer, step
+from mrc_app.inputs import KEPT
+from mrc_app.models import offered, run_model
+from mrc_app.share import offer, step
 from mrc_core import InputError
 from mrc_core.figures.prose import prose
 from mrc_core.figures.theme import token_key
 from mrc_core.lessons import LESSONS, glossary, transformer
 from mrc_core.lessons.parts import Desk, Exercise, Input, Lesson, Shown, Step
-from mrc_core.readers.catalog import task_of
+from mrc_core.predictors.catalog import task_of
 
 FIGURE_WIDTH = 830
 state = st.session_state

@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from demo_bank import bank_input, show_negatives, show_search
-from demo_display import (
+from mrc_app.bank import bank_input, show_negatives, show_search
+from mrc_app.display import (
     HALF_WIDTH,
     choose_view,
     controls,
@@ -20,20 +20,27 @@ from demo_display import (
     show_panel,
     show_prose,
 )
-from demo_edits import edit_controls, show_edits, word_picker
-from demo_inputs import BY_SCRIPT, KEPT, choose_number, example_picker, take_upload, use_dictionary
-from demo_models import choose_model, offered, open_model, traced
-from demo_share import offer
-from demo_trials import show_test
-from demo_what_if import EDIT, Subject, choose_mode, prose_settings, show_caveat
+from mrc_app.inputs import (
+    BY_SCRIPT,
+    KEPT,
+    choose_number,
+    example_picker,
+    take_upload,
+    use_dictionary,
+)
+from mrc_app.models import choose_model, offered, open_model, traced
+from mrc_app.share import offer
+from mrc_app.what_if import EDIT, Subject, choose_mode, prose_settings, show_caveat
+from mrc_app.what_if.edits import edit_controls, show_edits, word_picker
+from mrc_app.what_if.trials import show_test
 from mrc_core import InputError
 from mrc_core.figures.matching import MatchingViews
 from mrc_core.figures.prose import before_and_after, prose
 from mrc_core.keywords.dictionary import Dictionary
-from mrc_core.readers.catalog import matcher_for
-from mrc_core.results import Match
+from mrc_core.predictors.catalog import matcher_for
 from mrc_core.text import check_pair_input, is_word, tokenize
 from mrc_core.trace import Trace
+from mrc_core.trace.results import Match
 
 SEARCH, NEGATIVES = "Search a bank", "Hard negatives"
 state = st.session_state

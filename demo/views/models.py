@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_core.cards import cards
+from mrc_core.predictors.cards import cards
 
 
 def bullets(title: str, lines: list[str]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from demo_display import (
+from mrc_app.display import (
     HALF_WIDTH,
     choose_view,
     controls,
@@ -19,18 +19,18 @@ from demo_display import (
     show_panel,
     show_prose,
 )
-from demo_edits import edit_controls, show_edits, word_picker
-from demo_inputs import KEPT, example_picker, list_upload
-from demo_models import bank_of, choose_model, open_model, rank, traced
-from demo_share import offer
-from demo_trials import show_test
-from demo_what_if import EDIT, Subject, choose_mode, prose_settings, show_caveat
+from mrc_app.inputs import KEPT, example_picker, list_upload
+from mrc_app.models import bank_of, choose_model, open_model, rank, traced
+from mrc_app.share import offer
+from mrc_app.what_if import EDIT, Subject, choose_mode, prose_settings, show_caveat
+from mrc_app.what_if.edits import edit_controls, show_edits, word_picker
+from mrc_app.what_if.trials import show_test
 from mrc_core import InputError
-from mrc_core.edits import for_line
 from mrc_core.figures.prose import html_table, prose
 from mrc_core.figures.ranking import FORMS, RankingViews
-from mrc_core.results import Ranking
 from mrc_core.text import lines_of
+from mrc_core.trace.edits import for_line
+from mrc_core.trace.results import Ranking
 
 MOST_LISTED = 10
 state = st.session_state

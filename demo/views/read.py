@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from demo_display import (
+from mrc_app.display import (
     HALF_WIDTH,
     choose_view,
     controls,
@@ -19,8 +19,7 @@ from demo_display import (
     show_panel,
     show_prose,
 )
-from demo_edits import edit_controls, show_edits, word_picker
-from demo_inputs import (
+from mrc_app.inputs import (
     KEPT,
     RULES,
     THRESHOLDS,
@@ -31,19 +30,20 @@ from demo_inputs import (
     long_passage_overview,
     passage_and_question,
 )
-from demo_models import choose_model, is_private, read
-from demo_share import offer
-from demo_trials import show_test
-from demo_what_if import EDIT, Subject, choose_mode, prose_settings, show_caveat
+from mrc_app.models import choose_model, is_private, read
+from mrc_app.share import offer
+from mrc_app.what_if import EDIT, Subject, choose_mode, prose_settings, show_caveat
+from mrc_app.what_if.edits import edit_controls, show_edits, word_picker
+from mrc_app.what_if.trials import show_test
 from mrc_core import InputError
-from mrc_core.attention import Heads, ranked_heads
+from mrc_core.analysis.metrics import answer_scores
 from mrc_core.figures.grids import clickable
 from mrc_core.figures.prose import before_and_after, prose
 from mrc_core.figures.reading import ReadingViews
-from mrc_core.metrics import answer_scores
-from mrc_core.results import Prediction
-from mrc_core.selection import DEFAULT_THRESHOLD
+from mrc_core.text.selection import DEFAULT_THRESHOLD
 from mrc_core.trace import Field, Trace
+from mrc_core.trace.attention import Heads, ranked_heads
+from mrc_core.trace.results import Prediction
 
 state = st.session_state
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from demo_display import (
+from mrc_app.display import (
     choose_view,
     controls,
     literal,
@@ -11,8 +11,8 @@ from demo_display import (
     show_panel,
     show_prose,
 )
-from demo_inputs import take_upload
-from demo_share import offer, open_file
+from mrc_app.inputs import take_upload
+from mrc_app.share import offer, open_file
 from mrc_core.figures.handout import drawn, edit_lines, view_titles
 
 if "saved" not in st.session_state:

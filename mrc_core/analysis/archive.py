@@ -14,10 +14,10 @@ from typing import Any
 
 import msgspec
 
-from mrc_core.analysis.datasets import Dataset, Problem
-from mrc_core.analysis.records import MAX_ROWS
+from mrc_core.analysis.columns import ROW_TYPES, Count, RefusedRow, Row, users_column
 from mrc_core.analysis.store import EXAMPLE_TYPES, Analysis, Note, Store, System
-from mrc_core.columns import ROW_TYPES, Count, RefusedRow, Row, users_column
+from mrc_core.data.datasets import Dataset, Problem
+from mrc_core.data.records import MAX_ROWS
 from mrc_core.errors import InputError
 from mrc_core.files import MAX_FILE_BYTES, Source, check_stamp, read_bytes, stamped
 from mrc_core.text import check_pair_input, check_ranking_input, check_reading_input

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from mrc_core import columns
-from mrc_core.analysis.datasets import Question
-from mrc_core.metrics import character_tokens
-from mrc_core.results import Sentence
-from mrc_core.sentences import overlaps, sentence_extents
+from mrc_core.analysis import columns
+from mrc_core.analysis.metrics import character_tokens
+from mrc_core.data.datasets import Question
 from mrc_core.text import occurrences, tokenize
+from mrc_core.text.sentences import overlaps, sentence_extents
+from mrc_core.trace.results import Sentence
 
 Range = tuple[int, int]
 

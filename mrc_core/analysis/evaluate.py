@@ -9,9 +9,10 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
-from mrc_core import summary
-from mrc_core.analysis.changes import check_changes
-from mrc_core.analysis.datasets import (
+from mrc_core.analysis import summary
+from mrc_core.analysis.columns import NO_PREDICTION, Row
+from mrc_core.analysis.rows import Scorer, by_character, prediction_rows
+from mrc_core.data.datasets import (
     Dataset,
     Pair,
     Problem,
@@ -19,14 +20,13 @@ from mrc_core.analysis.datasets import (
     load_predictions,
     seeded_sample,
 )
-from mrc_core.analysis.lists import CandidateList, load_lists
-from mrc_core.analysis.records import MissingColumns
-from mrc_core.analysis.rows import Scorer, by_character, prediction_rows
-from mrc_core.analysis.tasks import load_for
-from mrc_core.columns import NO_PREDICTION, Row
+from mrc_core.data.lists import CandidateList, load_lists
+from mrc_core.data.records import MissingColumns
+from mrc_core.data.tasks import load_for
 from mrc_core.errors import InputError
 from mrc_core.files import FileOrUpload, Source, as_source
-from mrc_core.readers.catalog import load
+from mrc_core.predictors.catalog import load
+from mrc_core.whatif.changes import check_changes
 
 FilePath = str | os.PathLike[str]
 

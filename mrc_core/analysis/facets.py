@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
-from mrc_core.columns import Row, users_column
+from mrc_core.analysis.columns import Row, users_column
 from mrc_core.keywords.function_words import FUNCTION_WORDS
-from mrc_core.perturb import answer_type, question_word
 from mrc_core.text import is_word, tokenize, words_of
+from mrc_core.whatif.perturb import answer_type, question_word
 
 Knows = Callable[[str], bool] | None
 

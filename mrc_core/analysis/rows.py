@@ -1,4 +1,4 @@
-"""One row of results for each example, with the columns that `mrc_core.columns` declares."""
+"""One row of results for each example, with the columns that `columns.py` declares."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mrc_core import columns
+from mrc_core.analysis import columns
 from mrc_core.analysis.causes import cause_of, locate
-from mrc_core.analysis.changes import changed
-from mrc_core.analysis.datasets import UNLABELLED, Pair, Question
+from mrc_core.analysis.columns import Row
 from mrc_core.analysis.facets import Knows, answer_facets, facets, users_columns, word_count
-from mrc_core.analysis.lists import CandidateList
-from mrc_core.columns import Row
-from mrc_core.edits import Edit
+from mrc_core.analysis.metrics import answer_scores, needs_character_f1, ranking_scores
+from mrc_core.data.datasets import UNLABELLED, Pair, Question
+from mrc_core.data.lists import CandidateList
 from mrc_core.errors import InputError
-from mrc_core.metrics import answer_scores, needs_character_f1, ranking_scores
-from mrc_core.readers.base import Pass, Query, chunks
-from mrc_core.results import Sentence
-from mrc_core.sentences import overlaps
+from mrc_core.predictors.base import Pass, Query, chunks
+from mrc_core.text.sentences import overlaps
+from mrc_core.trace.edits import Edit
+from mrc_core.trace.results import Sentence
+from mrc_core.whatif.changes import changed
 from mrc_core.work import pause
 
 CHUNK = 256
@@ -133,7 +133,7 @@ class Scorer:
                 yield from self.rows(chunk, 1) if len(chunk) > 1 else refused
 
     def _reading(self, edited: Edited) -> list[Row]:
-        from mrc_core.readers.selecting import oracle_query
+        from mrc_core.predictors.selecting import oracle_query
 
         reader, items = self.model, [item for item, _ in edited]
         queries = reader.queries([(item.question, item.context) for item in items])

@@ -8,15 +8,15 @@ from typing import Any
 
 import pandas as pd
 
-from mrc_core import summary
-from mrc_core.analysis.changes import check_changes
-from mrc_core.analysis.datasets import Problem, load_predictions
+from mrc_core.analysis import summary
+from mrc_core.analysis.columns import Row
 from mrc_core.analysis.evaluate import run_problems
 from mrc_core.analysis.rows import CHUNK, Scorer, by_character, prediction_rows
 from mrc_core.analysis.store import Analysis, Note, Run, Store, System, unused_name
-from mrc_core.columns import Row
+from mrc_core.data.datasets import Problem, load_predictions
 from mrc_core.errors import InputError
 from mrc_core.files import Source
+from mrc_core.whatif.changes import check_changes
 from mrc_core.work import report
 
 STEP_SECONDS = 2.0  # about how much work a cancellation or a kill can lose

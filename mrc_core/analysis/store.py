@@ -14,9 +14,9 @@ from typing import Any
 import msgspec
 from platformdirs import user_data_path
 
-from mrc_core.analysis.datasets import Dataset, Pair, Problem, Question
-from mrc_core.analysis.lists import CandidateList
-from mrc_core.columns import Row
+from mrc_core.analysis.columns import Row
+from mrc_core.data.datasets import Dataset, Pair, Problem, Question
+from mrc_core.data.lists import CandidateList
 from mrc_core.errors import InputError
 from mrc_core.files import FORMAT_VERSIONS, check_stamp
 from mrc_core.text import mended

@@ -10,7 +10,7 @@ from mrc_core.cli.exports import add_export_flags, predict_and_export
 from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
 from mrc_core.errors import InputError
 from mrc_core.files import read_text
-from mrc_core.readers.catalog import load
+from mrc_core.predictors.catalog import load
 from mrc_core.text import check_reading_input
 
 

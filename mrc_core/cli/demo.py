@@ -10,7 +10,7 @@ from typing import Any
 
 from mrc_core.cli.arguments import port
 from mrc_core.errors import InputError
-from mrc_core.paths import bundled
+from mrc_core.files.paths import bundled
 from mrc_core.serving import MODELS_VARIABLE, SHARED_VARIABLE, is_loopback
 
 
@@ -42,12 +42,12 @@ def _check_address(host: str, number: int) -> None:
 
 
 def run(args: Namespace) -> Any:
-    from mrc_core.readers.catalog import load
+    from mrc_core.predictors.catalog import load
 
     _check_address(args.host, args.port)
     for name in args.model:
         load(name)  # a misspelt name, or a download, is the host's to see and not a visitor's
-    command = [sys.executable, str(bundled("demo") / "demo_start.py"), "run"]
+    command = [sys.executable, str(bundled("demo") / "start.py"), "run"]
     command += [str(bundled("demo") / "app.py")]
     command += ["--server.address", args.host, "--server.port", str(args.port)]
     command += ["--global.showWarningOnDirectExecution", "false"]  # it inspects every module

@@ -46,7 +46,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def _compared(args: Namespace, table: Any, settings: dict[str, Any]) -> tuple[Any, Any]:
     """The second system's name and comparison, and the table with each row's outcome."""
-    from mrc_core import summary
+    from mrc_core.analysis import summary
     from mrc_core.analysis.evaluate import evaluate
 
     if args.what_if:
@@ -74,9 +74,9 @@ def _compared(args: Namespace, table: Any, settings: dict[str, Any]) -> tuple[An
 
 def _check_second(args: Namespace) -> None:
     """Before the first run, which may be long."""
-    from mrc_core.analysis.changes import check_changes
-    from mrc_core.analysis.datasets import load_predictions
-    from mrc_core.readers.catalog import load
+    from mrc_core.data.datasets import load_predictions
+    from mrc_core.predictors.catalog import load
+    from mrc_core.whatif.changes import check_changes
 
     if args.what_if and not args.model:
         raise InputError("--what-if needs a model, not a predictions file.")
@@ -89,10 +89,10 @@ def _check_second(args: Namespace) -> None:
 
 
 def run(args: Namespace) -> Any:
-    from mrc_core import summary
+    from mrc_core.analysis import summary
     from mrc_core.analysis.evaluate import evaluate
-    from mrc_core.analysis.headers import UnclearColumns
-    from mrc_core.spreadsheet import csv_bytes, table_rows, xlsx_bytes
+    from mrc_core.data.headers import UnclearColumns
+    from mrc_core.files.spreadsheet import csv_bytes, table_rows, xlsx_bytes
 
     for path in filter(None, (args.out, args.report)):
         check_writable(path)

@@ -31,7 +31,7 @@ def predict_and_export(args: Namespace, model: Any, *texts: str, **settings: Any
 
 def export(args: Namespace, trace: Any, before: Any = None) -> None:
     if args.trace:
-        from mrc_core.trace_file import save_trace
+        from mrc_core.trace.file import save_trace
 
         save_trace(trace, args.trace)
     if args.html:

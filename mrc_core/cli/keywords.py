@@ -25,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Any:
-    from mrc_core.analysis.datasets import load_corpus
+    from mrc_core.data.datasets import load_corpus
 
     if args.out:
         check_writable(args.out)

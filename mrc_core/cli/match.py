@@ -8,7 +8,7 @@ from typing import Any
 
 from mrc_core.cli.exports import add_export_flags, predict_and_export
 from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
-from mrc_core.readers.catalog import load, matcher_for
+from mrc_core.predictors.catalog import load, matcher_for
 from mrc_core.text import check_pair_input
 
 

@@ -9,7 +9,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Any:
-    from mrc_core.cards import cards
+    from mrc_core.predictors.cards import cards
 
     return cards()
 

@@ -9,7 +9,7 @@ from mrc_core.cli.arguments import count, finite, whole
 from mrc_core.cli.exports import problem_lines
 from mrc_core.files import check_writable, write_bytes
 from mrc_core.keywords.dictionary import Dictionary, shipped_dictionary
-from mrc_core.readers.catalog import matcher_for
+from mrc_core.predictors.catalog import matcher_for
 
 _SHOWN = 10
 
@@ -26,7 +26,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Any:
-    from mrc_core.analysis.datasets import load_texts
+    from mrc_core.data.datasets import load_texts
     from mrc_core.keywords.negatives import NegativeMaker, pairs_file
 
     if args.out:

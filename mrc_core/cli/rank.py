@@ -8,9 +8,9 @@ from typing import Any
 from mrc_core.cli.arguments import count
 from mrc_core.cli.exports import add_export_flags, export
 from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
-from mrc_core.edits import for_line
 from mrc_core.errors import InputError
-from mrc_core.readers.catalog import load
+from mrc_core.predictors.catalog import load
+from mrc_core.trace.edits import for_line
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Any:
-    from mrc_core.analysis.datasets import load_texts
+    from mrc_core.data.datasets import load_texts
 
     candidates = load_texts(args.candidates_file)
     for problem in candidates.problems:  # leaving one out would shift every later index

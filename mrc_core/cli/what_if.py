@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from mrc_core.edits import NOT_AN_ABLATION
 from mrc_core.errors import InputError
-from mrc_core.perturb import RULES
+from mrc_core.trace.edits import NOT_AN_ABLATION
+from mrc_core.whatif.perturb import RULES
 
 _WORDS_SHOWN = 5
 
@@ -26,7 +26,7 @@ def add_what_if_flags(parser: ArgumentParser, example: str) -> None:
 
 
 def _importance(model: Any, trace: Any) -> dict[str, Any]:
-    from mrc_core.analysis.importance import importance
+    from mrc_core.whatif.importance import importance
 
     test = importance(model, trace)
     fields = (test.attention, test.gradients, test.leave_one_out)
@@ -56,7 +56,7 @@ def what_if(
     if args.importance:
         found["importance"] = _importance(model, trace())
     if args.breaking:
-        from mrc_core.analysis.breaking import broken
+        from mrc_core.whatif.breaking import broken
 
         new = broken(model, args.breaking, *inputs, spared)
         texts = {"kind": args.breaking, "question": new.question, "texts": new.others}

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mrc_core.attention import Heads, block, rescaled
 from mrc_core.figures.panel import Panel, Views, stretch_around, strip_panel
 from mrc_core.figures.reading import difference
 from mrc_core.figures.theme import LIGHT, Palette
-from mrc_core.results import Prediction
 from mrc_core.text import tokenize
 from mrc_core.trace import Axis, Field, Trace
+from mrc_core.trace.attention import Heads, block, rescaled
+from mrc_core.trace.results import Prediction
 
 
 def short_name(model: str) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from mrc_core import summary
-from mrc_core.columns import CAUSES
+from mrc_core.analysis import summary
+from mrc_core.analysis.columns import CAUSES
 from mrc_core.figures import theme
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.theme import LIGHT, Palette

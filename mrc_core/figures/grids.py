@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 from mrc_core.figures import theme
 from mrc_core.figures.marks import cell_numbers, colour_axis, heatmap, hover_names
 from mrc_core.figures.theme import LIGHT, Palette
-from mrc_core.results import Keyword, Sentence
 from mrc_core.trace import Axis, Field
+from mrc_core.trace.results import Keyword, Sentence
 
 OVERVIEW_BARS = 150
 

@@ -20,8 +20,8 @@ from mrc_core.figures.ranking import RankingViews
 from mrc_core.figures.reading import ReadingViews
 from mrc_core.figures.theme import FONT, LIGHT, Palette
 from mrc_core.files import write_bytes
-from mrc_core.results import Match, Prediction, Relevance
 from mrc_core.trace import Trace
+from mrc_core.trace.results import Match, Prediction, Relevance
 
 # Only the camera button, which prose.js presses to save a figure.
 PLOT_CONFIG = {

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from mrc_core.attribution import LEAST, MOST, RANDOM, Importance
 from mrc_core.figures import theme
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.theme import LIGHT, Palette
 from mrc_core.trace import Field, Trace
+from mrc_core.whatif.attribution import LEAST, MOST, RANDOM, Importance
 
 
 def removal_panel(test: Importance, palette: Palette = LIGHT) -> Panel:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from mrc_core.figures.grids import grids
 from mrc_core.figures.panel import Panel, Views
 from mrc_core.figures.theme import LIGHT, Palette
-from mrc_core.results import Match
 from mrc_core.trace import Field, Trace
+from mrc_core.trace.results import Match
 
 
 @dataclass(frozen=True)

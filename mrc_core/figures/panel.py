@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from mrc_core.figures.strips import strips
 from mrc_core.figures.theme import AXIS_TITLES, Palette
-from mrc_core.spreadsheet import csv_bytes, fields_csv
+from mrc_core.files.spreadsheet import csv_bytes, fields_csv
 from mrc_core.trace import Field
 
 MOST_WORDS = 400  # a figure of a longer passage shows one stretch of it

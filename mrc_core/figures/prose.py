@@ -14,9 +14,9 @@ import numpy as np
 from mrc_core.figures.comparing import short_name
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.theme import token_key
-from mrc_core.results import Match, Prediction, Relevance
 from mrc_core.text import Token
 from mrc_core.trace import Field, Trace
+from mrc_core.trace.results import Match, Prediction, Relevance
 
 Mark = tuple[int, int, str]  # characters, and the CSS class that they get
 _LABELS = {

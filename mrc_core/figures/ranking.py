@@ -8,8 +8,8 @@ import numpy as np
 from mrc_core.figures.grids import grids
 from mrc_core.figures.panel import Panel, Views
 from mrc_core.figures.theme import KEYWORD, LIGHT, PAGE_WIDTH, Palette
-from mrc_core.results import Cell, Relevance
 from mrc_core.trace import Trace
+from mrc_core.trace.results import Cell, Relevance
 
 FORMS = {"Cosine": "mv-lstm-cosine", "Bilinear": "mv-lstm-bilinear", "Tensor": "mv-lstm"}
 

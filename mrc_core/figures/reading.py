@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from mrc_core.attention import Heads, attention_to_answer, block
 from mrc_core.figures.grids import grids, sentence_bars
 from mrc_core.figures.panel import (
     Panel,
@@ -18,10 +17,11 @@ from mrc_core.figures.panel import (
     within,
 )
 from mrc_core.figures.theme import LIGHT, Palette
-from mrc_core.results import Prediction
-from mrc_core.selection import tfidf_scores
 from mrc_core.text import Token, words_of
+from mrc_core.text.selection import tfidf_scores
 from mrc_core.trace import Axis, Field, Point, Trace
+from mrc_core.trace.attention import Heads, attention_to_answer, block
+from mrc_core.trace.results import Prediction
 
 GRID_WORDS = 16
 MOST_SENTENCES = 30

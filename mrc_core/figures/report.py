@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
-from mrc_core import summary
-from mrc_core.columns import CAUSES
+from mrc_core.analysis import summary
+from mrc_core.analysis.columns import CAUSES
 from mrc_core.figures import errors
 from mrc_core.figures.prose import html_table
 from mrc_core.figures.theme import FONT

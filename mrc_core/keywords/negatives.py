@@ -10,11 +10,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, fields
 
+from mrc_core.files.spreadsheet import csv_bytes
 from mrc_core.keywords.dictionary import Dictionary, phrase_text
 from mrc_core.keywords.search import Bank, best_of
-from mrc_core.results import Keyword
-from mrc_core.spreadsheet import csv_bytes
 from mrc_core.text import is_unspaced, words_of
+from mrc_core.trace.results import Keyword
 
 ALPHA, BETA = 0.6, 0.2
 RETRIEVED = 10

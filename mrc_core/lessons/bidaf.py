@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from mrc_core import arithmetic
 from mrc_core.figures.prose import percent
 from mrc_core.figures.reading import ReadingViews
 from mrc_core.figures.theme import token_key
-from mrc_core.lessons import bidaf_words
+from mrc_core.lessons import arithmetic, bidaf_words
 from mrc_core.lessons.parts import (
     BOTH_TEXTS,
     OPENING,
@@ -32,8 +31,8 @@ from mrc_core.lessons.parts import (
     strongest,
     which_word,
 )
-from mrc_core.results import Prediction
 from mrc_core.trace import Field, Trace
+from mrc_core.trace.results import Prediction
 
 CLICK_A_CELL = "Click a cell to see its arithmetic."
 

@@ -25,9 +25,9 @@ from mrc_core.lessons.parts import (
     shape,
     yes_or_no,
 )
-from mrc_core.results import Prediction
 from mrc_core.text import Token, covering, is_word, occurrences, tokenize
 from mrc_core.trace import Axis, Point, Trace
+from mrc_core.trace.results import Prediction
 
 WORD_WIDTH, FILTER_WIDTH = 16, 5  # of the shipped model
 _FILTERS_SHOWN, _UNITS_COMPARED = 7, 16

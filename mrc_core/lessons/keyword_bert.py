@@ -23,8 +23,8 @@ from mrc_core.lessons.parts import (
     which_word,
     yes_or_no,
 )
-from mrc_core.results import Match
 from mrc_core.trace import Field, Trace
+from mrc_core.trace.results import Match
 
 INPUTS = (
     Input("text-a", "First question", "What factors affect China's GDP?"),

@@ -23,10 +23,10 @@ from mrc_core.lessons.parts import (
     which_word,
     yes_or_no,
 )
-from mrc_core.results import Prediction
-from mrc_core.selection import DEFAULT_THRESHOLD, Rule
 from mrc_core.text import tokenize
+from mrc_core.text.selection import DEFAULT_THRESHOLD, Rule
 from mrc_core.trace import Trace
+from mrc_core.trace.results import Prediction
 
 INPUTS = (
     Input("mill-question", "Question", "When was the mill built?", 3),

@@ -21,8 +21,8 @@ from mrc_core.lessons.parts import (
     shape,
     yes_or_no,
 )
-from mrc_core.results import Relevance
 from mrc_core.trace import Trace
+from mrc_core.trace.results import Relevance
 
 INPUTS = (
     Input("query", "Question", "Who invented the telephone?", 3),

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mrc_core.arithmetic import Working
 from mrc_core.errors import InputError
 from mrc_core.figures.panel import Panel, strip_panel
 from mrc_core.figures.prose import percent
 from mrc_core.figures.theme import LIGHT, Palette, token_key
 from mrc_core.keywords.function_words import FUNCTION_WORDS
-from mrc_core.results import Prediction
+from mrc_core.lessons.arithmetic import Working
 from mrc_core.text import MAX_QUESTION_CHARACTERS, Token, check_text, is_word, tokenize
 from mrc_core.trace import Axis, Field, Point, Trace
+from mrc_core.trace.results import Prediction
 
 MOST_TOKENS = 120
 UNITS_SHOWN = 8

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from mrc_core.attention import block, rescaled
 from mrc_core.errors import InputError
 from mrc_core.figures.grids import grids
 from mrc_core.figures.panel import Panel
@@ -23,6 +22,7 @@ from mrc_core.lessons.parts import (
     yes_or_no,
 )
 from mrc_core.trace import Axis, Field, Trace
+from mrc_core.trace.attention import block, rescaled
 
 _PARTS = {"a": "question", "b": "context"}
 _AXES = ("This token…", "…looks at this token")

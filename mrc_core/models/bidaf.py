@@ -9,11 +9,18 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from mrc_core.batch import ALPHABET, Batch
-from mrc_core.edits import Control, Site, switch, word_control
-from mrc_core.layers import BiLSTM, CharacterCNN, Highway, SequenceDropout, hide, masked_softmax
-from mrc_core.probe import Probe, no_probe, prefixed
+from mrc_core.models.parts.batch import ALPHABET, Batch
+from mrc_core.models.parts.layers import (
+    BiLSTM,
+    CharacterCNN,
+    Highway,
+    SequenceDropout,
+    hide,
+    masked_softmax,
+)
+from mrc_core.models.parts.probe import Probe, no_probe, prefixed
 from mrc_core.trace import Point
+from mrc_core.trace.edits import Control, Site, switch, word_control
 
 ATTENTION_POINTS = (
     Point(

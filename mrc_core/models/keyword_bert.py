@@ -10,9 +10,9 @@ from dataclasses import dataclass, fields
 import torch
 from torch import Tensor, nn
 
-from mrc_core.edits import Control, Site, attention_controls, switch, word_control
-from mrc_core.layers import masked_mean, masked_softmax
-from mrc_core.probe import Probe, no_probe, prefixed
+from mrc_core.models.parts.layers import masked_mean, masked_softmax
+from mrc_core.models.parts.probe import Probe, no_probe, prefixed
+from mrc_core.trace.edits import Control, Site, attention_controls, switch, word_control
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from mrc_core.batch import Batch
-from mrc_core.edits import Control, Site, word_control
-from mrc_core.layers import BiLSTM, SequenceDropout, hide
-from mrc_core.probe import Probe, no_probe
+from mrc_core.models.parts.batch import Batch
+from mrc_core.models.parts.layers import BiLSTM, SequenceDropout, hide
+from mrc_core.models.parts.probe import Probe, no_probe
+from mrc_core.trace.edits import Control, Site, word_control
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from mrc_core.batch import Batch
-from mrc_core.edits import switch
-from mrc_core.layers import BiLSTM, SequenceDropout, masked_mean
 from mrc_core.models.bidaf import (
     ATTENTION_POINTS,
     AttentionFlow,
@@ -24,8 +21,11 @@ from mrc_core.models.bidaf import (
     SpanNetwork,
     bidaf_controls,
 )
-from mrc_core.probe import Probe, no_probe, prefixed
+from mrc_core.models.parts.batch import Batch
+from mrc_core.models.parts.layers import BiLSTM, SequenceDropout, masked_mean
+from mrc_core.models.parts.probe import Probe, no_probe, prefixed
 from mrc_core.trace import Point
+from mrc_core.trace.edits import switch
 
 _GATE = "The gate's mean over its units: 1 keeps the word's first encoding, 0 rewrites it."
 RUMINATING_POINTS = (

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from mrc_core.batch import ALPHABET, Batch
-from mrc_core.edits import Control, Site, word_control
-from mrc_core.layers import BiLSTM, CharacterCNN, SequenceDropout, hide, masked_softmax
 from mrc_core.models.bidaf import INPUT_CONTROLS, Pointers, ReaderConfig, SpanNetwork
-from mrc_core.probe import Probe, no_probe
+from mrc_core.models.parts.batch import ALPHABET, Batch
+from mrc_core.models.parts.layers import BiLSTM, CharacterCNN, SequenceDropout, hide, masked_softmax
+from mrc_core.models.parts.probe import Probe, no_probe
 from mrc_core.trace import Point
+from mrc_core.trace.edits import Control, Site, word_control
 
 ALIGNMENT = Point(
     "alignment", ("context", "question"), "distribution", "The selector's attention",

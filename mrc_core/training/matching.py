@@ -12,18 +12,18 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from mrc_core.analysis.datasets import Pair, seeded_sample
 from mrc_core.analysis.evaluate import score_matcher
-from mrc_core.checkpoint import WEIGHTS, pack, save_tensors, unpack
+from mrc_core.data.datasets import Pair, seeded_sample
 from mrc_core.errors import InputError
 from mrc_core.files import write_bytes, write_stored
 from mrc_core.keywords.dictionary import Dictionary, shipped_dictionary
 from mrc_core.models.keyword_bert import KeywordBert
-from mrc_core.readers.backbone import from_bert, is_frozen
-from mrc_core.readers.catalog import load
-from mrc_core.readers.hub import load_pretrained
-from mrc_core.readers.matcher import Matcher
-from mrc_core.readers.pairs import EncodedPair, PairEncoder, make_pair_batch
+from mrc_core.models.parts.checkpoint import WEIGHTS, pack, save_tensors, unpack
+from mrc_core.predictors.catalog import load
+from mrc_core.predictors.matcher import Matcher
+from mrc_core.predictors.transformer.backbone import from_bert, is_frozen
+from mrc_core.predictors.transformer.hub import load_pretrained
+from mrc_core.predictors.transformer.pairs import EncodedPair, PairEncoder, make_pair_batch
 from mrc_core.text import language_of
 from mrc_core.training.loop import Task, length_batches
 from mrc_core.training.options import Options

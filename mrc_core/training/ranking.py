@@ -9,12 +9,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from mrc_core.analysis.datasets import seeded_sample
 from mrc_core.analysis.evaluate import score_ranker
-from mrc_core.analysis.lists import CandidateList
+from mrc_core.data.datasets import seeded_sample
+from mrc_core.data.lists import CandidateList
 from mrc_core.errors import InputError
 from mrc_core.models.mv_lstm import MVLSTM, MVLSTMConfig
-from mrc_core.readers.ranker import Ranker
+from mrc_core.predictors.ranker import Ranker
 from mrc_core.text import words_of
 from mrc_core.training.loop import Task, length_batches
 from mrc_core.training.options import Options

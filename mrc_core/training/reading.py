@@ -12,16 +12,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from mrc_core.analysis.datasets import Question, seeded_sample
 from mrc_core.analysis.evaluate import score_reader
-from mrc_core.batch import make_batch
+from mrc_core.data.datasets import Question, seeded_sample
 from mrc_core.errors import InputError
 from mrc_core.models.bidaf import BiDAF, ReaderConfig, SpanNetwork
+from mrc_core.models.parts.batch import make_batch
 from mrc_core.models.ruminating import RuminatingReader
-from mrc_core.readers.catalog import load
-from mrc_core.readers.recurrent import NETWORKS, RecurrentReader
-from mrc_core.sentences import split_sentences
+from mrc_core.predictors.catalog import load
+from mrc_core.predictors.recurrent import NETWORKS, RecurrentReader
 from mrc_core.text import covering, tokenize
+from mrc_core.text.sentences import split_sentences
 from mrc_core.training.loop import Task, length_batches
 from mrc_core.training.options import Options
 from mrc_core.training.word_models import choose_vectors, recurrent_optimizers, save_word_model

@@ -13,15 +13,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from mrc_core.analysis.datasets import Question, seeded_sample
 from mrc_core.analysis.evaluate import score_reader, score_selector
+from mrc_core.data.datasets import Question, seeded_sample
 from mrc_core.errors import InputError
 from mrc_core.models.bidaf import ReaderConfig
 from mrc_core.models.selector import SelectorNetwork, SReader
-from mrc_core.readers.catalog import load
-from mrc_core.readers.selecting import Selector
-from mrc_core.sentences import extent, overlaps, split_sentences
+from mrc_core.predictors.catalog import load
+from mrc_core.predictors.selecting import Selector
 from mrc_core.text import tokenize
+from mrc_core.text.sentences import extent, overlaps, split_sentences
 from mrc_core.training.loop import Task
 from mrc_core.training.options import Options
 from mrc_core.training.word_models import choose_vectors, recurrent_optimizers, save_word_model

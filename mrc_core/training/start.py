@@ -9,8 +9,8 @@ from typing import Any
 
 import torch
 
-from mrc_core.analysis.datasets import Dataset, Example, load_pairs, load_questions, seeded_sample
-from mrc_core.analysis.lists import load_lists
+from mrc_core.data.datasets import Dataset, Example, load_pairs, load_questions, seeded_sample
+from mrc_core.data.lists import load_lists
 from mrc_core.errors import InputError
 from mrc_core.files import check_writable
 from mrc_core.training.loop import STATE, Run, Schedule, Task

@@ -10,13 +10,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from mrc_core.checkpoint import WEIGHTS, read_vectors, save_tensors, save_vectors
 from mrc_core.errors import InputError
 from mrc_core.files import open_text, write_stored
-from mrc_core.paths import bundled
+from mrc_core.files.paths import bundled
+from mrc_core.models.parts.checkpoint import WEIGHTS, read_vectors, save_tensors, save_vectors
+from mrc_core.models.parts.vectors import WordVectors
 from mrc_core.training.muon import Muon
 from mrc_core.training.options import Options
-from mrc_core.vectors import WordVectors
 
 MAX_VECTORS = 400_000  # such files list frequent words first; the rest would only fill memory
 

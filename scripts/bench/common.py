@@ -14,8 +14,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from mrc_core.analysis.datasets import Question, load_questions
-from mrc_core.paths import bundled
+from mrc_core.data.datasets import Question, load_questions
+from mrc_core.files.paths import bundled
 
 ROOT = Path(__file__).resolve().parents[2]
 DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"

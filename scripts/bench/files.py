@@ -23,8 +23,8 @@ from bench.common import (
     time_ratio,
 )
 from bench.models import plain_distilbert
-from mrc_core.analysis.datasets import Question, load_questions, seeded_sample
 from mrc_core.analysis.evaluate import score_reader
+from mrc_core.data.datasets import Question, load_questions, seeded_sample
 
 PARTS = 8  # both ways take turns, so that a slow spell of the machine falls on both
 HUB_ROWS, PLAIN_BATCH = 320, 16

@@ -28,7 +28,7 @@ from bench.common import (
     time_ratio,
 )
 from mrc_core.figures.handout import views_of
-from mrc_core.paths import bundled
+from mrc_core.files.paths import bundled
 
 STORED_FIGURES = """
 import pickle

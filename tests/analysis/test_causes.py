@@ -9,16 +9,17 @@ import pandas as pd
 import pytest
 
 import mrc_core
-from mrc_core import InputError, columns, summary
+from mrc_core import InputError
+from mrc_core.analysis import columns, summary
 from mrc_core.analysis.causes import cause_of, locate
-from mrc_core.analysis.datasets import Gold, Question, load_questions
-from mrc_core.analysis.headers import UnclearColumns
-from mrc_core.analysis.tasks import load_any
 from mrc_core.cli import main
+from mrc_core.data.datasets import Gold, Question, load_questions
+from mrc_core.data.headers import UnclearColumns
+from mrc_core.data.tasks import load_any
 from mrc_core.files import Upload
-from mrc_core.paths import bundled
-from mrc_core.results import Sentence
-from mrc_core.spreadsheet import table_rows, xlsx_bytes
+from mrc_core.files.paths import bundled
+from mrc_core.files.spreadsheet import table_rows, xlsx_bytes
+from mrc_core.trace.results import Sentence
 from samples import GDP, MARKUP, MILL, write_lines
 
 TEXT = "Geese left. The mill was built by Edda Thorn in 1820. Thorn bushes grow there."

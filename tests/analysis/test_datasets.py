@@ -6,8 +6,8 @@ import openpyxl
 import pytest
 
 from mrc_core import InputError, files
-from mrc_core.analysis import records
-from mrc_core.analysis.datasets import Gold, load_pairs, load_questions, load_texts
+from mrc_core.data import records
+from mrc_core.data.datasets import Gold, load_pairs, load_questions, load_texts
 from samples import write_lines
 
 ROWS = [

@@ -14,10 +14,10 @@ from mrc_core.analysis.archive import export_analysis, import_analysis
 from mrc_core.analysis.rows import Scorer
 from mrc_core.analysis.runs import Results, add_predictions, annotated, fill, search
 from mrc_core.analysis.store import Note, Store, System, visitor_file
-from mrc_core.analysis.tasks import load_any
 from mrc_core.cli import main
+from mrc_core.data.tasks import load_any
 from mrc_core.files import Upload
-from mrc_core.paths import bundled
+from mrc_core.files.paths import bundled
 
 BUILT_IN = bundled("assets") / "questions.json"
 BIDAF = System("bidaf")

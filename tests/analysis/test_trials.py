@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 import mrc_core
-from mrc_core import perturb
-from mrc_core.analysis.breaking import broken, judge, shorten
-from mrc_core.analysis.changes import changed, offered_changes
-from mrc_core.analysis.datasets import Gold, Pair, Question
-from mrc_core.analysis.importance import importance
-from mrc_core.analysis.lists import CandidateList
 from mrc_core.analysis.rows import Scorer
-from mrc_core.attribution import LEAST, MOST, RANDOM
 from mrc_core.cli import main
+from mrc_core.data.datasets import Gold, Pair, Question
+from mrc_core.data.lists import CandidateList
+from mrc_core.whatif import perturb
+from mrc_core.whatif.attribution import LEAST, MOST, RANDOM
+from mrc_core.whatif.breaking import broken, judge, shorten
+from mrc_core.whatif.changes import changed, offered_changes
+from mrc_core.whatif.importance import importance
 from samples import CRATES, DISTILBERT, GDP, LIGHTHOUSE, MILL, SINGAPORE
 
 CUP = ("Who won the cup?", "Spain won the cup.")

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 
 import mrc_core
 from browsing import PLOT, add_file, enter, go_to, pick, press, serving, settle, view, visit
-from mrc_core import summary
-from mrc_core.paths import bundled
+from mrc_core.analysis import summary
+from mrc_core.files.paths import bundled
 from samples import GDP, MARKUP, MILL, write_lines
 
 pytestmark = pytest.mark.browser

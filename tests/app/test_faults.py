@@ -16,8 +16,8 @@ import mrc_core
 from browsing import free_port, serving
 from clients import Client
 from mrc_core.cli import main
-from mrc_core.links import Scene
-from mrc_core.paths import bundled
+from mrc_core.files.paths import bundled
+from mrc_core.serving.links import Scene
 from samples import CRATES, MILL
 
 DEMO = [sys.executable, "-m", "mrc_core", "demo"]

@@ -8,8 +8,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import mrc_core
-from mrc_core.metrics import answer_scores
-from mrc_core.paths import bundled
+from mrc_core.analysis.metrics import answer_scores
+from mrc_core.files.paths import bundled
 from mrc_core.serving import is_host, is_loopback
 
 
@@ -19,15 +19,13 @@ def app_folder(monkeypatch):
 
 
 def visit():
-    import demo_models
+    from mrc_app import models
 
-    demo_models.st.text("|".join(demo_models.offered("reading")))
+    models.st.text("|".join(models.offered("reading")))
     try:
-        demo_models.st.text(
-            demo_models.open_model(demo_models.st.session_state["typed"], "reading").name
-        )
+        models.st.text(models.open_model(models.st.session_state["typed"], "reading").name)
     except ValueError as error:
-        demo_models.st.text(str(error))
+        models.st.text(str(error))
 
 
 def texts_for(address, typed):

@@ -8,9 +8,9 @@ import torch
 from torch import nn
 from torch.testing import assert_close
 
-from mrc_core.batch import character_codes
-from mrc_core.checkpoint import pack, unpack
-from mrc_core.layers import (
+from mrc_core.models.parts.batch import character_codes
+from mrc_core.models.parts.checkpoint import pack, unpack
+from mrc_core.models.parts.layers import (
     BiLSTM,
     CharacterCNN,
     Highway,
@@ -18,7 +18,7 @@ from mrc_core.layers import (
     masked_mean,
     masked_softmax,
 )
-from mrc_core.vectors import WordVectors
+from mrc_core.models.parts.vectors import WordVectors
 
 
 def test_masked_softmax_ignores_padding_and_zeroes_an_empty_row():

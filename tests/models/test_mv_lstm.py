@@ -2,9 +2,9 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from mrc_core.batch import make_batch
 from mrc_core.models.mv_lstm import MVLSTM, MVLSTMConfig, k_max
-from mrc_core.probe import Recorder
+from mrc_core.models.parts.batch import make_batch
+from mrc_core.models.parts.probe import Recorder
 from mrc_core.training.ranking import hinge_loss
 from samples import small_vectors
 

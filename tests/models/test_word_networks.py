@@ -4,11 +4,11 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from mrc_core.batch import make_batch
 from mrc_core.models.bidaf import BiDAF, ReaderConfig
+from mrc_core.models.parts.batch import make_batch
+from mrc_core.models.parts.probe import Recorder
 from mrc_core.models.ruminating import RuminatingReader
 from mrc_core.models.selector import SelectorNetwork, SReader
-from mrc_core.probe import Recorder
 from samples import small_vectors
 
 PAIR = (["who", "is", "up"], ["Al", "is", "up", "now", "."])

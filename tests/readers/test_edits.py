@@ -7,8 +7,8 @@ import transformers
 
 import mrc_core
 from mrc_core import InputError
-from mrc_core.edits import Edit
-from mrc_core.trace_file import load_trace, save_trace
+from mrc_core.trace.edits import Edit
+from mrc_core.trace.file import load_trace, save_trace
 from samples import CRATES, GDP, LIGHTHOUSE, MILL, SINGAPORE, save_tiny_bert
 
 CUP = ("Who won the cup?", "Spain won the cup.")

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import mrc_core
 from mrc_core import InputError
 from mrc_core.text import tokenize
-from mrc_core.trace_file import load_trace, save_trace
+from mrc_core.trace.file import load_trace, save_trace
 from samples import CRATES, LIGHTHOUSE, MARKUP, MILL, SINGAPORE
 
 CASES = [

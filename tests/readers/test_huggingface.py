@@ -14,9 +14,9 @@ import transformers
 import mrc_core
 from mrc_core import InputError
 from mrc_core.analysis.evaluate import evaluate
-from mrc_core.attention import Heads, attention_to_answer, block, ranked_heads
 from mrc_core.figures.handout import views_of
-from mrc_core.readers.catalog import ModelCache
+from mrc_core.predictors.catalog import ModelCache
+from mrc_core.trace.attention import Heads, attention_to_answer, block, ranked_heads
 from samples import CRATES, DISTILBERT, LIGHTHOUSE, ROBERTA, SINGAPORE, save_tiny_bert, write_lines
 
 
@@ -51,7 +51,7 @@ def test_blocks_rollout_and_ranking(tiny_qa):
     first, second = ((layer.mean(0) + np.eye(8)) / 2 for layer in values)
     np.testing.assert_allclose(Heads(rollout=True).of(attention).values, second @ first, atol=1e-6)
     np.testing.assert_allclose(Heads().of(attention).values, values.mean((0, 1)), atol=1e-6)
-    holds = mrc_core.results.Span("holds", 6, 11, 1.0)
+    holds = mrc_core.trace.results.Span("holds", 6, 11, 1.0)
     best, share = ranked_heads(attention_to_answer(attention, holds))[0]
     assert share == pytest.approx(values[:, :, 1:3, 5].mean(-1).max())
     assert share == pytest.approx(values[best.layer, best.head, 1:3, 5].mean())

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mrc_core import InputError
-from mrc_core.trace_file import load_trace, save_trace
+from mrc_core.trace.file import load_trace, save_trace
 from samples import CAPITALS, GDP
 
 

@@ -4,9 +4,9 @@ import pytest
 import mrc_core
 from mrc_core import InputError
 from mrc_core.analysis.evaluate import evaluate
-from mrc_core.analysis.lists import load_lists
+from mrc_core.data.lists import load_lists
 from mrc_core.figures.ranking import RankingViews
-from mrc_core.trace_file import load_trace, save_trace
+from mrc_core.trace.file import load_trace, save_trace
 from samples import write_lines
 
 QUESTION = "Who built the old mill?"

@@ -4,9 +4,9 @@ import pytest
 
 import mrc_core
 from mrc_core import InputError
-from mrc_core.readers.base import Query
-from mrc_core.readers.selecting import oracle_query
-from mrc_core.selection import Rule, tfidf_scores
+from mrc_core.predictors.base import Query
+from mrc_core.predictors.selecting import oracle_query
+from mrc_core.text.selection import Rule, tfidf_scores
 from samples import CRATES, MILL, SINGAPORE
 
 BUILT = "The mill was built by Edda Thorn in 1820."

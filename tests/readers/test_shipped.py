@@ -5,9 +5,9 @@ import pytest
 
 import mrc_core
 from mrc_core.analysis.evaluate import evaluate
-from mrc_core.cards import card
-from mrc_core.paths import bundled
-from mrc_core.readers.catalog import NEED_THE_HUB, SHIPPED
+from mrc_core.files.paths import bundled
+from mrc_core.predictors.cards import card
+from mrc_core.predictors.catalog import NEED_THE_HUB, SHIPPED
 from samples import CRATES, LIGHTHOUSE, SINGAPORE
 
 

@@ -1,0 +1,1 @@
+"""What the app's pages are built from. Private to the app."""

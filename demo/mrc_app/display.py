@@ -1,0 +1,175 @@
+"""Putting results on the page: linked prose, figures and messages."""
+
+import html
+import re
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from mrc_core import InputError
+from mrc_core.figures.adjusting import enlarged, share_scales
+from mrc_core.figures.handout import PLOT_CONFIG, file_stem, heading_html
+from mrc_core.figures.panel import SCROLL_NOTE, Panel
+from mrc_core.figures.prose import static
+from mrc_core.figures.theme import DARK, LIGHT, Palette
+
+PROJECTED = 1.35  # how much larger presentation mode draws figures
+PROJECTED_HEIGHT = 420
+HALF_WIDTH = 610
+
+
+class Stopped(InputError):
+    """The user cancelled something. It is shown as a message, not as a fault."""
+
+
+@st.cache_resource(show_spinner=False)
+def _own(name: str) -> str:
+    return (Path(__file__).parent.with_name("browser") / name).read_text("utf-8")
+
+
+@st.cache_resource(show_spinner=False)
+def component(name: str) -> Callable[..., Any]:
+    """One of the scripts in browser/, after the script that it shares with handouts."""
+    shared = {"prose": "prose.js", "theme": "save.js"}.get(name)
+    script = (static(shared) if shared else "") + _own(f"{name}.js")
+    return st.components.v2.component(name, html="<div></div>", js=script, isolate_styles=False)
+
+
+def prepare_page() -> None:
+    """What every page needs: styles, the saving buttons' script, and word of a change of theme."""
+
+    def keep_theme() -> None:
+        st.session_state["dark"] = st.session_state["theme"]["dark"]
+
+    projected = _own("presenting.css") if presenting() else ""
+    st.html(f"<style>{static('prose.css')}{_own('page.css')}{projected}</style>")
+    component("theme")(data=palette().dark, key="theme", on_dark_change=keep_theme)
+
+
+def fetch_plotly_early() -> Any:
+    """A hidden, empty chart on a tab's first run: the browser loads Plotly while the server loads
+    the model. Gives its place, to be emptied when the page is drawn."""
+    place = st.container(key="early").empty()
+    if not st.session_state.get("plotly-fetched"):
+        st.session_state["plotly-fetched"] = True
+        place.plotly_chart(go.Figure(layout={"template": {}}), theme=None)
+    return place
+
+
+def palette(width: int = LIGHT.width) -> Palette:
+    """For figures that have `width` pixels. On a projector they are built small and enlarged."""
+    colours = DARK if st.session_state.get("dark", st.context.theme.type == "dark") else LIGHT
+    return replace(colours, width=round(width / PROJECTED) if presenting() else width)
+
+
+def presenting() -> bool:
+    return bool(st.session_state.get("presenting"))
+
+
+def controls(name: str, **layout: Any) -> Any:
+    """A container that presentation mode hides. Its widgets still run, and so keep their values."""
+    return st.container(key=f"controls-{name}", **layout)
+
+
+def inputs_and_result() -> tuple[Any, Any]:
+    """The top of a page: two columns, or on a projector the result alone."""
+    left, right = (
+        (st.container(), st.container()) if presenting() else st.columns([5, 7], gap="large")
+    )
+    with left:
+        return controls("inputs", gap="xsmall"), right.container(gap="xsmall")
+
+
+def show_prose(data: dict[str, Any], on_pick: Callable[[list[str]], None] | None = None) -> None:
+    """`on_pick` is given the keys of a clicked word, or of a clicked cell's column and row."""
+
+    def picked() -> None:
+        if on_pick and (keys := st.session_state["prose"].get("picked")):
+            on_pick([str(key) for key in keys[:2]])
+
+    component("prose")(data=data | {"picks": bool(on_pick)}, key="prose", on_picked_change=picked)
+
+
+def literal(text: str) -> str:
+    """Markdown that shows `text` as it is, for messages that quote the user."""
+    text = re.sub(r"([\\`*_\[\]<>$~#|&])", r"\\\1", " ".join(text.split()))
+    # Streamlit rewrites arrows, :emoji: and addresses even when escaped; a word joiner stops it.
+    return re.sub(r"(:(?=\S)|-(?=-|\\>)|(?<=[<>])(?=[-=])|@|(?<=www)(?=\.))", "\\1\u2060", text)
+
+
+def show_error(error: Exception) -> None:
+    (st.info if isinstance(error, Stopped) else st.error)(literal(str(error)))
+
+
+def show_notices(notices: Iterable[str]) -> None:
+    for notice in notices:
+        st.warning(literal(notice))
+
+
+def choose_view(views: Collection[str], key: str) -> str:
+    """The view bar. The choice is kept for as long as the model on screen has that view."""
+    st.session_state.setdefault("steppable", (key, list(views)))  # the page's first view bar
+    if st.session_state.get(key) not in views:
+        st.session_state[key] = next(iter(views))
+    return str(
+        st.segmented_control(
+            "View",
+            list(views),
+            key=key,
+            required=True,
+            label_visibility="collapsed",
+            persist_state="session",
+        )
+    )
+
+
+def show_figure(
+    figure: go.Figure, name: str, alt: str, on_click: Callable[[dict[str, Any]], None] | None = None
+) -> None:
+    """A figure at its own size, scrolling sideways if the page is narrower."""
+
+    def selected() -> None:
+        if on_click and (points := st.session_state[name]["selection"]["points"]):
+            on_click(points[0])
+
+    clicks: dict[str, Any] = {"on_select": selected, "selection_mode": "points"} if on_click else {}
+    if presenting():  # a tall figure grows less, so that its lower labels stay on the screen
+        figure = enlarged(figure, min(max(PROJECTED_HEIGHT / figure.layout.height, 1.1), PROJECTED))
+    with st.container(key=f"scroll-{name}"):
+        size = {"width": figure.layout.width, "height": figure.layout.height}
+        st.plotly_chart(figure, theme=None, config=PLOT_CONFIG, key=name, alt=alt, **size, **clicks)
+
+
+def show_panel(
+    panel: Panel, name: str = "figure", on_click: Callable[[dict[str, Any]], None] | None = None
+) -> None:
+    with st.container(key=f"panel-{name}", gap="xsmall"):
+        with st.container(horizontal=True, gap="xsmall", wrap=False):
+            st.html(heading_html(panel))
+            st.download_button(
+                "CSV",
+                panel.csv,
+                f"{file_stem(panel)}.csv",
+                "text/csv",
+                key=f"csv-{name}",
+                on_click="ignore",
+                type="tertiary",
+            )
+        show_figure(panel.figure, name, panel.title, on_click)
+
+
+def show_before_and_after(before: Panel, after: Panel) -> None:
+    share_scales([before.figure, after.figure], palette())
+    caption = f"{before.caption.removesuffix(SCROLL_NOTE)} Both are on one scale."
+    text = f"<b>{html.escape(before.title)}.</b> {html.escape(caption)}"
+    st.html(f'<div class="mrc-heading"><p>{text}</p></div>')
+    for column, panel, name in zip(
+        st.columns(2), (before, after), ("Before", "After"), strict=True
+    ):
+        scrolls = SCROLL_NOTE * panel.caption.endswith(SCROLL_NOTE)
+        with column:
+            show_panel(replace(panel, title=name, caption=scrolls), name.lower())

@@ -1,0 +1,78 @@
+"""What if: the choice of mode that Read, Match and Rank share, and what it acts on."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from mrc_app.display import controls
+from mrc_app.inputs import KEPT
+from mrc_app.models import open_model
+from mrc_core.trace import Trace
+
+EDIT, MATTER, BREAK = MODES = ("Edit the model", "Did attention matter?", "Break it")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A page's model and inputs, with their unedited trace.
+
+    `others` is the passage, the second text, or the candidates, of which `chosen` was traced.
+    """
+
+    page: str
+    name: str
+    task: str
+    question: str
+    others: tuple[str, ...]
+    trace: Trace[Any]
+    select: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)  # for each call of the model
+    chosen: int = 0
+
+    @property
+    def model(self) -> Any:
+        return open_model(self.name, self.task, self.select)
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        given = (getattr(own, "fingerprint", own) for own in self.settings.values())
+        return (self.name, self.trace.weights, self.select, self.question, self.others, *given)
+
+
+def choose_mode(page: str) -> str | None:
+    if st.session_state.get(f"what-if-{page}") in (MATTER, BREAK):
+        st.space("stretch")  # in place of the view bar, so that this list stays where it is
+    return st.selectbox(
+        "What if",
+        MODES,
+        index=None,
+        key=f"what-if-{page}",
+        placeholder="What if…",
+        label_visibility="collapsed",
+        width=225,
+        **KEPT,
+    )
+
+
+def prose_settings(mode: str | None) -> dict[str, Any]:
+    if mode == EDIT:
+        return {"hint": "Click a word or a cell to choose it for an edit."}
+    return {"linked": False, "hint": ""} if mode else {}
+
+
+def show_caveat(subject: Subject, mode: str | None) -> None:
+    if mode:
+        return
+    with controls("caveat", horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.caption(
+            "Attention shows where a model looked, which is not by itself why it answered.",
+            width="content",
+        )
+        chosen = {f"what-if-{subject.page}": MATTER}
+        st.button(
+            "Test whether it mattered",
+            type="tertiary",
+            on_click=st.session_state.update,
+            args=[chosen],
+        )

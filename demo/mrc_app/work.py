@@ -1,0 +1,123 @@
+"""Where the app's computing happens: in queues that all visitors share, once for each request."""
+
+import threading
+import uuid
+from collections.abc import Callable, Hashable
+from concurrent.futures import wait
+from contextlib import nullcontext
+from typing import Any, TypeVar
+
+import streamlit as st
+from cachetools import LRUCache
+
+from mrc_app.display import Stopped
+from mrc_core.trace import Trace
+from mrc_core.work import Attendance, Cancelled, Job, WorkQueue
+
+Result = TypeVar("Result")
+
+LEASE = 10.0  # seconds for which work goes on after its page stopped asking for it
+_GLANCE, _BUTTON_AFTER = 0.25, 4  # seconds between looks at a job, and looks before "Cancel" shows
+
+attendance = Attendance()
+quick = WorkQueue(most=256, most_each=256)  # short inputs on small models: first come, first served
+heavy = WorkQueue(turn=0.5, most=64, most_each=4, attendance=attendance)
+parsing = WorkQueue(most=32, most_each=2, attendance=attendance)  # one whole file at a time
+
+
+class Memory:
+    """The latest results, up to a number and a size. Being frozen, they can be shared."""
+
+    def __init__(self, entries: int, megabytes: int) -> None:
+        self.most, self.least = megabytes * 10**6, megabytes * 10**6 // entries
+        self._kept: LRUCache[Hashable, tuple[Any, int]] = LRUCache(self.most, lambda own: own[1])
+        self._lock = threading.Lock()
+
+    def find(self, key: Hashable) -> tuple[Any, int] | None:
+        with self._lock:
+            return self._kept.get(key)
+
+    def through(self, key: Hashable, work: Callable[[], Result], size: int = 0) -> Result:
+        if found := self.find(key):
+            return found[0]
+        result = work()
+        with self._lock:
+            self._kept[key] = (result, min(max(size, _size(result), self.least), self.most))
+        return result
+
+
+results, tables = Memory(200, 300), Memory(200, 500)
+
+
+def _size(result: Any) -> int:
+    first = result[0] if isinstance(result, tuple) and result else result
+    if isinstance(first, Trace):
+        words = max((len(axis) for field in first.fields for axis in field.axes), default=0)
+        return sum(field.values.nbytes for field in first.fields) + 200 * words
+    return getattr(first, "nbytes", 0)
+
+
+def lane_for(rows: int) -> WorkQueue:
+    return quick if rows <= 2_000 else heavy
+
+
+def tab() -> str:
+    """Tells this browser tab from all others."""
+    return str(st.session_state.setdefault("tab", uuid.uuid4().hex))
+
+
+def progress_text(job: Job, doing: str, unit: str = "") -> tuple[float, str]:
+    """How far a job is, as a share and in words."""
+    ahead = job.queue.ahead_of(job)
+    if ahead and not (job.started and job.total):
+        return 0.0, f"Waiting for the server: {ahead:,} task{'s' * (ahead != 1)} ahead of yours…"
+    if not job.total:
+        return 0.0, f"{doing}…"
+    amount = f"{job.done:,} of {job.total:,} {unit}" if unit else f"{job.done / job.total:.0%}"
+    left = job.seconds_left
+    if left is not None:
+        amount += f", about {left:.0f} s left" if left < 90 else f", about {left / 60:.0f} min left"
+    return min(job.done / job.total, 1.0), f"{doing}: {amount}"
+
+
+def _watch(job: Job, doing: str, name: int) -> None:
+    def cancel() -> None:
+        st.session_state["cancelled"] = name
+        job.queue.withdraw(tab(), lambda key: key == job.key)
+
+    place, glances = st.empty(), 0
+    while wait([job.future], _GLANCE).not_done:
+        job.renew(tab(), LEASE)
+        if not glances:
+            row = place.container(horizontal=True, vertical_alignment="center")
+            bar = row.empty()
+        bar.progress(*progress_text(job, doing))
+        if (glances := glances + 1) == _BUTTON_AFTER:
+            row.button("Cancel", key=f"cancel-{name}", on_click=cancel)
+    place.empty()
+
+
+def computed(
+    key: Hashable,
+    work: Callable[[], Result],
+    lane: WorkQueue = quick,
+    doing: str = "Working",
+    size: int = 0,
+    memory: Memory = results,
+) -> Result:
+    """The result of `work`, which must not draw. The page shows its progress meanwhile."""
+    if found := memory.find(key):
+        return found[0]
+    if st.session_state.get("cancelled") == (name := hash(key)):
+        st.button(
+            "Run it again", key=f"again-{name}", on_click=st.session_state.pop, args=["cancelled"]
+        )
+        raise Stopped("Cancelled. Your input is still here.")
+    for queue in (quick, heavy, parsing):  # a tab waits for one thing at a time
+        queue.withdraw(tab(), lambda other: other != key)
+    job = lane.submit(key, tab(), lambda: memory.through(key, work, size), LEASE)
+    with nullcontext() if lane is quick else attendance.resting():
+        _watch(job, doing, name)
+    if isinstance(job.future.exception(), Cancelled):  # the lease ran out, as when a laptop sleeps
+        return computed(key, work, lane, doing, size, memory)
+    return job.future.result()

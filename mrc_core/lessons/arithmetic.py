@@ -1,0 +1,88 @@
+"""How one cell of a trace comes from the numbers recorded before it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mrc_core.trace import Field, Trace
+from mrc_core.trace.results import Prediction
+
+_LISTED = 6
+
+
+@dataclass(frozen=True)
+class Working:
+    """`value` is worked out here from its parts, not read from the cell."""
+
+    title: str
+    lines: tuple[str, ...]
+    value: float
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value >= 1e-4 else f"{value:.1e}"
+
+
+def _word(field: Field, axis: int, position: int) -> str:
+    return f"“{field.axes[axis].tokens[position].text}”"
+
+
+def similarity(trace: Trace[Prediction], context: int, question: int) -> Working:
+    """A similarity as its three terms. It needs a trace with `detail`."""
+    field = trace["similarity"]
+    own, asked = _word(field, 0, context), _word(field, 1, question)
+    terms = [
+        (f"for the passage's {own}", float(trace["context_term"].values[context])),
+        (f"for the question's {asked}", float(trace["question_term"].values[question])),
+        ("for their product", float(trace["product_term"].values[context, question])),
+    ]
+    total = sum(value for _, value in terms)
+    line = " + ".join(f"{value:z.2f} {name}" for name, value in terms)
+    written = f"{line} = {total:z.2f}".replace("+ -", "− ")
+    return Working(f"Similarity of {own} and {asked}", (written,), total)
+
+
+def softmax(title: str, scores: Field, position: int) -> Working:
+    """One weight of the softmax over a row of scores."""
+    values = scores.values.astype(np.float64)
+    powers = np.exp(values)
+    largest = np.argsort(-values, kind="stable")
+    listed = [f"{_word(scores, 0, i)} {values[i]:z.2f}" for i in sorted(largest[:_LISTED])]
+    terms = [_number(powers[i]) for i in sorted(largest[:_LISTED])]
+    if rest := largest[_LISTED:].tolist():
+        listed.append(f"and {len(rest)} lower")
+        terms.append(f"{_number(powers[rest].sum())} for the rest")
+    weight = float(powers[position] / powers.sum())
+    lines = (
+        f"The scores: {', '.join(listed)}.",
+        f"exp({values[position]:z.2f}) ÷ the sum of every exp = {_number(powers[position])} ÷ "
+        f"({' + '.join(terms)}) = {_number(weight)}",
+    )
+    return Working(title, lines, weight)
+
+
+def c2q(trace: Trace[Prediction], context: int, question: int, hop: str = "") -> Working:
+    field = trace[f"{hop}similarity"]
+    title = f"Attention of {_word(field, 0, context)} to {_word(field, 1, question)}"
+    return softmax(title, field.at(context), question)
+
+
+def q2c(trace: Trace[Prediction], context: int) -> Working:
+    maxima = trace["row_max"]
+    return softmax(f"Q2C weight of {_word(maxima, 0, context)}", maxima, context)
+
+
+def span(trace: Trace[Prediction], first: int, last: int) -> Working:
+    """A span's score from its two factors. Positions count passage words; both are included."""
+    start, end = trace["start"], trace["end"]
+    tokens = start.axes[0].tokens
+    if not 0 <= last - first < len(trace["spans"].axes[1]):
+        reason = "ends before it starts" if last < first else "is longer than the reader may mark"
+        return Working("No span", (f"This one {reason}, so it is never scored.",), 0.0)
+    text = trace.text("context")[tokens[first].start : tokens[last].end]
+    one, other = float(start.values[first]), float(end.values[last])
+    line = (
+        f"{_number(one)} to start at {_word(start, 0, first)} × {_number(other)} to end at "
+        f"{_word(end, 0, last)} = {_number(one * other)}"
+    )
+    return Working(f"Score of “{text}”", (line,), one * other)

@@ -1,0 +1,1 @@
+"""What networks are built from: probes, shared layers, batches, vectors, checkpoints."""

@@ -1,0 +1,61 @@
+"""The fields of a detailed trace: the steps before and after attention."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from mrc_core.models.parts.batch import Batch
+from mrc_core.text import Token
+from mrc_core.trace import Axis, Field, Point
+
+# Computed once for each distinct word, and shown for the passage's words.
+_BY_WORD = {
+    "word_vectors": "Word vectors",
+    "char_vectors": "Character filters",
+    "filter_places": "Where in the word each filter fired",
+    "highway1.gate": "Highway gate 1",
+    "highway2.gate": "Highway gate 2",
+}
+_VECTORS = {
+    "context_words": "Words before the BiLSTM (X)",
+    "context_encoded": "Words in context (H)",
+    "question_encoded": "Question words in context (U)",
+    "fused": "Passage and question fused (G)",
+    "modelled": "After modelling (M)",
+    "summary": "Summary of the first hop (s)",
+}
+_SCORES = (
+    Point("context_term", ("context",), "scores", "Similarity: the passage word's term", ""),
+    Point("question_term", ("question",), "scores", "Similarity: the question word's term", ""),
+    Point("product_term", ("context", "question"), "scores", "Similarity: the product term", ""),
+    Point("start_scores", ("context",), "scores", "Start scores, before the softmax", ""),
+    Point("end_scores", ("context",), "scores", "End scores, before the softmax", ""),
+)
+STEP_NAMES = (*_BY_WORD, *_VECTORS, *(point.name for point in _SCORES))
+
+
+def vector_field(name: str, title: str, values: NDArray[Any], words: Axis) -> Field:
+    """One vector for each word."""
+    point = Point(name, (words.name, "unit"), "gate" if "gate" in name else "scores", title, "")
+    return point.field(values, [words, Axis.numbered("unit", values.shape[1])])
+
+
+def step_fields(
+    recorded: Mapping[str, Tensor], batch: Batch, axes: Sequence[Axis]
+) -> tuple[Field, ...]:
+    """From the tensors of one unpadded example. `axes` are the passage's and the question's."""
+    context, question = axes
+    rows = {
+        name: (value[batch.passages[0]] if name in _BY_WORD else value[0]).to("cpu", torch.float32)
+        for name, value in recorded.items()
+    }
+    others = {"question_encoded": question, "summary": Axis("row", (Token("s", 0, 0, "label"),))}
+    vectors = (
+        vector_field(name, title, rows[name].numpy(), others.get(name, context))
+        for name, title in (_BY_WORD | _VECTORS).items()
+        if name in rows
+    )
+    return (*vectors, *(p.field(rows[p.name].numpy(), axes) for p in _SCORES if p.name in rows))

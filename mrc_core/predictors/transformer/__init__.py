@@ -1,0 +1,1 @@
+"""What Hugging Face models share: downloads, word pieces and recorded attention."""

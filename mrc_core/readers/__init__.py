@@ -1,1 +1,0 @@
-"""Text in, results and traces out: tokenising, windows and decoding around each network."""

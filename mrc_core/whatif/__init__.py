@@ -1,0 +1,1 @@
+"""Changing a model's input, and measuring what its answer depended on."""

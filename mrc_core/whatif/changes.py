@@ -1,0 +1,119 @@
+"""What if, for a whole file: edits, broken inputs and removed words, applied row by row."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from mrc_core.data.datasets import Gold, Pair, Question
+from mrc_core.data.lists import CandidateList
+from mrc_core.errors import InputError
+from mrc_core.text.sentences import overlaps
+from mrc_core.trace import Trace
+from mrc_core.trace.edits import Edit, Place, absent_place, control_for, for_line
+from mrc_core.whatif import perturb
+from mrc_core.whatif.attribution import attention_by_word
+from mrc_core.whatif.breaking import KINDS, broken, check_kind
+from mrc_core.work import pause
+
+Example = Question | Pair | CandidateList
+REMOVED = 0.2  # the share of words that `remove:` takes
+REMOVALS = {
+    "remove:most": "Remove the most attended fifth of the words",
+    "remove:least": "Remove the least attended fifth of the words",
+    "remove:random": "Remove a random fifth of the words",
+}
+
+
+def offered_changes(model: Any) -> dict[str, str]:
+    """The changes that need no further detail, with their titles."""
+    wholes = (own for own in model.controls if own.off and own.name not in ("head", "interaction"))
+    return {
+        **{f"break:{kind}": perturb.TITLES[kind] for kind in KINDS[model.task]},
+        **REMOVALS,
+        **{f"off:{own.name}": f"Switch off: {own.title}" for own in wholes},
+    }
+
+
+def check_changes(model: Any, changes: Sequence[str]) -> None:
+    if changes and model.task not in KINDS:
+        raise InputError(f"{model.name} takes no changes; put it in front of a reader instead.")
+    for change in changes:
+        if change.startswith("break:"):
+            check_kind(change.removeprefix("break:"), model.task)
+        elif change.startswith("remove:"):
+            if change not in REMOVALS:
+                raise InputError(f"Cannot read {change!r}. Use {', '.join(REMOVALS)}.")
+        else:
+            control_for(Edit.parse(change), model.controls, model.name)
+
+
+def _broken(model: Any, kind: str, item: Example) -> Example:
+    if isinstance(item, Pair):
+        new = broken(model, kind, item.text_a, [item.text_b], seed=item.row, searched=0)
+        return replace(item, text_a=new.question, text_b=new.others[0])
+    if isinstance(item, CandidateList):
+        new = broken(model, kind, item.question, item.candidates, seed=item.row, searched=0)
+        first, last = len(item.wrong), len(item.candidates)
+        wrong = (*new.others[:first], *new.others[last:])
+        return replace(item, question=new.question, wrong=wrong, right=new.others[first:last])
+    new = broken(model, kind, item.question, [item.context], item.gold_ranges, item.row, 0)
+    [context] = new.others
+
+    def moved(gold: Gold) -> Gold:
+        text = perturb.swap_name(gold.text, *new.renamed)
+        if gold.start is None or (text == gold.text and context.startswith(text, gold.start)):
+            return replace(gold, text=text)
+        return Gold(text, start if (start := context.find(text)) >= 0 else None, guessed=True)
+
+    golds = item.golds and tuple(map(moved, item.golds))
+    return replace(item, question=new.question, context=context, golds=golds)
+
+
+def _removal(
+    trace: Trace[Any], order: str, seed: int, spared: Sequence[tuple[int, int]] = ()
+) -> list[Edit]:
+    weights, _ = attention_by_word(trace)
+    words = [w for w in weights if not any(overlaps((w.start, w.end), own) for own in spared)]
+    words.sort(key=weights.__getitem__, reverse=order == "most")
+    if order == "random":
+        random.Random(seed).shuffle(words)
+    places = tuple(
+        Place(w.part, f"{w.start}-{w.end}") for w in words[: max(round(REMOVED * len(words)), 1)]
+    )
+    return [Edit("word", 0.0, places)] if places else []
+
+
+def _removals(model: Any, order: str, item: Example) -> list[Edit]:
+    """A gold answer's own words stay. In a ranking, they are taken from a right candidate."""
+    if isinstance(item, Pair):
+        return _removal(model.trace(item.text_a, item.text_b), order, item.row)
+    if isinstance(item, Question):
+        return _removal(model.trace(item.question, item.context), order, item.row, item.gold_places)
+    line = Place("line", str(len(item.candidates)))
+    edits = _removal(model.trace(item.question, item.candidates[-1]), order, item.row)
+    return [replace(edit, places=(*edit.places, line)) for edit in edits]
+
+
+def _applies(edit: Edit, item: Example) -> bool:
+    if isinstance(item, Pair):
+        return not absent_place(edit, {"a": item.text_a, "b": item.text_b})
+    if isinstance(item, Question):
+        return not absent_place(edit, {"question": item.question, "context": item.context})
+    somewhere = any(for_line(edit, i, text) for i, text in enumerate(item.candidates, 1))
+    return somewhere and not absent_place(edit, {"question": item.question})
+
+
+def changed(model: Any, item: Any, changes: Sequence[str]) -> tuple[Any, list[Edit]]:
+    """The example as the model is to see it, and its edits: those whose words it has."""
+    edits = []
+    for change in sorted(changes, key=lambda own: not own.startswith("break:")):
+        pause()
+        kind, _, detail = change.partition(":")
+        if kind == "break":
+            item = _broken(model, detail, item)
+        elif kind == "remove":
+            edits += _removals(model, detail, item)
+        elif _applies(edit := Edit.parse(change), item):
+            edits.append(edit)
+    return item, edits

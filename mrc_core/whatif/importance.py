@@ -1,0 +1,116 @@
+"""Did attention matter? Removal curves, leave-one-out, and integrated gradients."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mrc_core.errors import InputError
+from mrc_core.predictors.sensitivity import Sensitivity
+from mrc_core.text import Token
+from mrc_core.text.sentences import overlaps
+from mrc_core.trace import Axis, Point, Trace
+from mrc_core.trace.results import Match, Prediction
+from mrc_core.whatif.attribution import LEAST, MOST, RANDOM, Importance, Removal, attention_by_word
+from mrc_core.work import report
+
+SEEDS = 5
+POINTS = 11  # on each removal curve
+STEPS = (32, 96, 288)  # of integrated gradients: more are taken until they add up
+TOLERANCE = 0.01
+
+
+class _Runner:
+    """Runs rows of factors in batches, and reports how many are done."""
+
+    def __init__(self, sensitivity: Sensitivity, total: int) -> None:
+        self.sensitivity, self.done, self.total = sensitivity, 0, total
+
+    def batch(self, factors: Tensor) -> Tensor:
+        report(self.done, self.total)
+        self.done += len(factors)
+        return self.sensitivity.output(factors)
+
+    @torch.no_grad()
+    def without(self, removed: Sequence[Sequence[int]]) -> list[float]:
+        factors = torch.ones(len(removed), len(self.sensitivity.words))
+        for row, positions in zip(factors, removed, strict=True):
+            row[list(positions)] = 0
+        return torch.cat([*map(self.batch, factors.split(self.sensitivity.batch))]).tolist()
+
+    def gradients(self, change: float) -> tuple[Tensor, int]:
+        """Scaling a word from 0 to 1 is the straight path from a zero vector to its own."""
+        from captum.attr import IntegratedGradients
+
+        ones = torch.ones(1, len(self.sensitivity.words))
+        for steps in STEPS:
+            self.total += steps
+            with torch.enable_grad():
+                [found] = IntegratedGradients(self.batch).attribute(
+                    ones, 0, n_steps=steps, internal_batch_size=self.sensitivity.batch
+                )
+            if abs(float(found.sum()) - change) <= TOLERANCE * max(abs(change), 1):
+                break
+        return found.detach(), steps
+
+
+def removable(words: Sequence[Token], trace: Trace[Any]) -> list[int]:
+    """An answer's own words are never removed: without them it could only fail."""
+    result = trace.prediction
+    if not isinstance(result, Prediction) or result.abstains:
+        return list(range(len(words)))
+    answer = (result.answers[0].start, result.answers[0].end)
+    return [i for i, word in enumerate(words) if not overlaps((word.start, word.end), answer)]
+
+
+def _target(result: Any) -> str:
+    if isinstance(result, Prediction):
+        return "Probability of " + ("no answer" if result.abstains else "the answer")
+    return "Probability of the verdict" if isinstance(result, Match) else "Score"
+
+
+def importance(model: Any, trace: Trace[Any]) -> Importance:
+    """Test an unedited trace of `model`. A long passage is tested in the window that answered."""
+    weights, meaning = attention_by_word(trace)
+    if not weights or trace.edits:
+        raise InputError("This test needs a trace with attention and without edits.")
+    if model.task == "reading":
+        [query] = model.queries([(trace.text("question"), trace.text("context"))])
+        sensitivity = model.sensitivity(query, trace)
+    else:
+        sensitivity = model.sensitivity(trace)
+    words = sensitivity.words
+    attention = np.array([weights.get(word, 0.0) for word in words])
+    free = removable(words, trace)
+    most = sorted(free, key=lambda i: -attention[i])
+    orders = [(MOST, most), (LEAST, most[::-1])]
+    orders += [(RANDOM, random.Random(seed).sample(free, len(free))) for seed in range(SEEDS)]
+    counts = tuple(np.unique(np.linspace(0, len(free), POINTS).round().astype(int)).tolist())
+
+    run = _Runner(sensitivity, 2 + len(words) + len(orders) * len(counts))
+    output, baseline = run.without([[], range(len(words))])
+    gradients, steps = run.gradients(output - baseline)
+    left_out = output - np.array(run.without([[i] for i in range(len(words))]))
+    removals = tuple(
+        Removal(name, counts, tuple(run.without([order[:count] for count in counts])))
+        for name, order in orders
+    )
+    axis = Axis("word", words)
+    fields = (
+        Point(name, ("word",), "scores", title, reading).field(values, [axis])
+        for name, title, reading, values in (
+            ("attention", "Attention", f"Here, {meaning}.", attention),
+            ("gradients", "Integrated gradients", _GRADIENTS, gradients.numpy()),
+            ("leave_one_out", "Leave one out", _LEFT_OUT, left_out),
+        )
+    )
+    shown, integrated, singly = fields
+    target = _target(trace.prediction)
+    return Importance(target, output, baseline, shown, integrated, singly, steps, removals)
+
+
+_GRADIENTS = "Each word's share as all are faded in."
+_LEFT_OUT = "What is lost when this word alone is removed."

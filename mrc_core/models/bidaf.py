@@ -89,6 +89,9 @@ class ReaderConfig:
     character_filters: int = 64
     character_width: int = 5
     dropout: float = 0.15
+    language: str | None = None  # "English" or "Chinese"; None if it was not recorded
+    span_limit: int | None = None  # the longest answer in tokens; None for the architecture's
+    abstains: bool = False  # trained with questions that their passage does not answer
 
 
 @dataclass(frozen=True)
@@ -110,6 +113,8 @@ class SpanNetwork(nn.Module):
     def __init__(self, config: ReaderConfig) -> None:
         super().__init__()
         self.config = config
+        if config.span_limit is not None:
+            self.span_limit = config.span_limit
 
 
 class WordEmbedder(nn.Module):

@@ -25,6 +25,7 @@ class MVLSTMConfig:
     slices: int = 5  # the tensor form's c
     dense: int = 64
     dropout: float = 0.1
+    language: str | None = None  # "English" or "Chinese"; None if it was not recorded
 
 
 class Cosine(nn.Module):

@@ -28,11 +28,17 @@ from mrc_core.trace import Point
 from mrc_core.trace.edits import switch
 
 _GATE = "The gate's mean over its units: 1 keeps the word's first encoding, 0 rewrites it."
+_UNITS = "Each unit of each word's gate: 1 keeps that part of its first encoding, 0 rewrites it."
+_MOVED = "How far the second reading moved each word's encoding, as a share of its length."
 RUMINATING_POINTS = (
     *ATTENTION_POINTS,
     *(replace(point, name=f"hop2.{point.name}") for point in ATTENTION_POINTS),
     Point("question_gate", ("question",), "gate", "Question gate", _GATE),
     Point("context_gate", ("context",), "gate", "Passage gate", _GATE),
+    Point("question_gate_units", ("question", "unit"), "gate", "Question gate's units", _UNITS),
+    Point("context_gate_units", ("context", "unit"), "gate", "Passage gate's units", _UNITS),
+    Point("question_moved", ("question",), "scores", "How far question words moved", _MOVED),
+    Point("context_moved", ("context",), "scores", "How far passage words moved", _MOVED),
 )
 RUMINATING_CONTROLS = (
     *bidaf_controls("", "hop2."),
@@ -69,6 +75,13 @@ class RuminateLayer(nn.Module):
         candidate, gate = (self.from_summary(summary) + self.from_encoding(encoding)).chunk(2, -1)
         gate = probe("gate", gate.sigmoid())
         return torch.lerp(candidate.tanh(), encoding, gate), gate
+
+
+def _show_change(probe: Probe, before: Tensor, after: Tensor, gate: Tensor) -> None:
+    """Pass what a ruminate layer did through the probe. The network reads none of it back."""
+    probe("gate_units", gate)
+    probe("gate", gate.mean(-1))
+    probe("moved", (after - before).norm(dim=-1) / before.norm(dim=-1).clamp(min=1e-6))
 
 
 def answer_question_similarity(
@@ -120,8 +133,9 @@ class RuminatingReader(SpanNetwork):
         new_context, context_gate = self.context_ruminate(
             positioned, context, prefixed(probe, "context.")
         )
-        probe("question_gate", question_gate.mean(-1))
-        probe("context_gate", context_gate.mean(-1))
+        if not self.training:
+            _show_change(prefixed(probe, "question_"), question, new_question, question_gate)
+            _show_change(prefixed(probe, "context_"), context, new_context, context_gate)
         fused = self.second_attention(new_context, new_question, batch, prefixed(probe, "hop2."))
         start, end = self.head(fused, mask, probe)
         echo = answer_question_similarity(context, question, batch.question_mask, start, end)

@@ -53,6 +53,7 @@ class Query:
     notices: tuple[str, ...] = ()
     edits: tuple[Edit, ...] = ()
     detail: bool = False  # record every step, not only attention
+    no_sentence: float | None = None  # the selector's probability that no sentence answers
 
     @classmethod
     def of(cls, question: str, context: str) -> "Query":
@@ -87,6 +88,7 @@ class Pass:
     no_answer: float | None = None
     fields: tuple[Field, ...] = ()
     notices: tuple[str, ...] = ()
+    no_answer_threshold: float | None = None  # as in `Prediction`
 
 
 def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
@@ -183,7 +185,7 @@ class Reader(ABC):
         prediction, scores = self.decode(query, done, top_k)
         axes = (*query.axes, Axis.numbered("length", self.span_limit))
         start, end = START, END
-        if done.no_answer is not None:
+        if done.no_answer is not None and done.no_answer_threshold is None:
             rest = " What is missing from one went to “no answer”."
             start, end = (
                 replace(p, reading=p.reading + rest, sums_over=None) for p in (START, END)
@@ -222,7 +224,10 @@ class Reader(ABC):
             advice = "Choose an hf: model that was trained on this language."
             notices = language_notices(self.name, advice, query.question, query.context) + notices
         answers = cut_answers(query.context, query.context_tokens, scores, top_k)
-        return Prediction(answers, done.no_answer, notices, query.sentences), scores
+        prediction = Prediction(
+            answers, done.no_answer, notices, query.sentences, done.no_answer_threshold
+        )
+        return prediction, scores
 
 
 def check_top_k(top_k: int) -> None:

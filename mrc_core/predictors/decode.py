@@ -11,10 +11,17 @@ from numpy.typing import NDArray
 from mrc_core.text import Token
 from mrc_core.trace.results import Span
 
+NO_ANSWER_THRESHOLD = 0.5  # our models abstain when "no answer" is the likelier outcome
+
 
 def softmax(scores: NDArray[Any]) -> NDArray[np.float32]:
     shifted = np.exp(scores.astype(np.float64) - scores.max())
     return np.asarray(shifted / shifted.sum(), dtype=np.float32)
+
+
+def no_answer_probability(logits: NDArray[Any]) -> float:
+    """The share of a constant logit of 0, which stands for "no answer", beside these logits."""
+    return float(softmax(np.append(logits, 0.0))[-1])
 
 
 def span_scores(

@@ -18,11 +18,17 @@ from mrc_core.models.parts.vectors import WordVectors
 from mrc_core.models.ruminating import RuminatingReader
 from mrc_core.models.selector import SReader
 from mrc_core.predictors.base import BATCH_TOKENS, Pass, Query, Reader, passes
-from mrc_core.predictors.decode import Window, make_windows, softmax
+from mrc_core.predictors.decode import (
+    NO_ANSWER_THRESHOLD,
+    Window,
+    make_windows,
+    no_answer_probability,
+    softmax,
+)
 from mrc_core.predictors.sensitivity import Sensitivity
 from mrc_core.predictors.steps import STEP_NAMES, step_fields
 from mrc_core.text import Token, covering
-from mrc_core.trace import Field, Point, Trace
+from mrc_core.trace import Axis, Field, Point, Trace
 from mrc_core.trace.results import Prediction
 
 NETWORKS: dict[str, type[SpanNetwork]] = {
@@ -40,6 +46,11 @@ ASSEMBLED = Point(
 
 Arrays = dict[str, Any]  # by point; under _STEPS, the finished fields of a detailed trace
 _STEPS = "steps"
+
+
+def _no_answer_in_window(window: Arrays) -> float:
+    """The mean of what the start pointer and the end pointer give to "no answer"."""
+    return (no_answer_probability(window["start"]) + no_answer_probability(window["end"])) / 2
 
 
 class RecurrentReader(Reader):
@@ -88,6 +99,7 @@ class RecurrentReader(Reader):
         results = []
         for row, (query, window) in enumerate(jobs):
             cut = {"context": window.owned, "question": slice(len(query.question_tokens))}
+            cut["unit"] = slice(None)
             results.append({
                 name: array[(row, *(cut[axis] for axis in axes.get(name, ["context"])))]
                 for name, array in arrays.items()
@@ -128,6 +140,10 @@ class RecurrentReader(Reader):
             windows=tuple((tokens[w.start].start, tokens[w.end - 1].end) for w in plan),
             owners=tuple(window.own_start for window in plan),
         )
+        if self.network.config.abstains:
+            # One window with an answer is enough, however many others have none.
+            no_answer = min(map(_no_answer_in_window, parts))
+            done = replace(done, no_answer=no_answer, no_answer_threshold=NO_ANSWER_THRESHOLD)
         if not record:
             return done
         return replace(done, fields=self._fields(query, parts, self.answer_window(query, done)))
@@ -141,7 +157,8 @@ class RecurrentReader(Reader):
                 values = np.concatenate([part[point.name] for part in parts])
             else:  # every window has its own; the one that gave the answer counts
                 values = parts[answering][point.name]
-            fields[point.name] = point.field(values, query.axes)
+            units = Axis.numbered("unit", values.shape[-1])
+            fields[point.name] = point.field(values, (*query.axes, units))
         if len(parts) > 1:
             # Q2C ran inside each window. Keep those weights, and add the same scores under one
             # softmax, which like start and end can be compared along the whole passage.

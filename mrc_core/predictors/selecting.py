@@ -27,13 +27,17 @@ from mrc_core.predictors.base import (
     language_notices,
     passes,
 )
-from mrc_core.predictors.decode import softmax
+from mrc_core.predictors.decode import NO_ANSWER_THRESHOLD, no_answer_probability, softmax
 from mrc_core.predictors.sensitivity import Sensitivity
 from mrc_core.text import Token
 from mrc_core.text.selection import DEFAULT_THRESHOLD, Rule, tfidf_scores
 from mrc_core.text.sentences import extent, overlaps, sentence_extents, split_sentences
 from mrc_core.trace import Axis, Field, Point, Trace
 from mrc_core.trace.results import Prediction, Sentence, Span
+
+# Only so many of the best sentences speak against "no answer", or the weak scores of a long
+# document would add up to an answer.
+PARAGRAPH_SENTENCES = 5
 
 SENTENCE_SCORES = Point(
     "sentence_scores", ("sentence",), "gate", "Sentence scores",
@@ -134,6 +138,9 @@ class Selector:
             # Normalised within one passage, never across a batch.
             scores = softmax(own.numpy()) if self.normalise else own.sigmoid().numpy()
             query = scored(query, ranges, scores.tolist(), rule)
+            if self.network.config.abstains:
+                best_logits = np.sort(own.numpy())[-PARAGRAPH_SENTENCES:]
+                query = replace(query, no_sentence=no_answer_probability(best_logits))
             if self.vectors.pieces:
                 advice = "Its sentence scores mean little here; tfidf:K works in any language."
                 notices = language_notices(self.name, advice, query.question, query.context)
@@ -187,7 +194,8 @@ def _best_sentences(query: Query, top_k: int) -> Prediction:
     check_top_k(top_k)
     best = sorted(query.sentences, key=lambda sentence: -sentence.score)[:top_k]
     spans = tuple(Span(query.context[s.start : s.end], s.start, s.end, s.score) for s in best)
-    return Prediction(spans, None, query.notices, query.sentences)
+    threshold = None if query.no_sentence is None else NO_ANSWER_THRESHOLD
+    return Prediction(spans, query.no_sentence, query.notices, query.sentences, threshold)
 
 
 class SelectingReader(Reader):

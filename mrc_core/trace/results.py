@@ -25,17 +25,28 @@ class Sentence:
 
 @dataclass(frozen=True)
 class Prediction:
-    """A reader's answers, best first. `no_answer_score` is None if the model cannot abstain."""
+    """A reader's answers, best first. `no_answer_score` is None if the model cannot abstain.
+
+    With a `no_answer_threshold`, that score is a probability of its own, and the answers are scored
+    as if there were one. Without, "no answer" is one more span and competes with the others.
+    """
 
     answers: tuple[Span, ...]
     no_answer_score: float | None = None
     notices: tuple[str, ...] = ()
     sentences: tuple[Sentence, ...] = ()
+    no_answer_threshold: float | None = None
 
     @property
     def abstains(self) -> bool:
-        """True if the model rates "no answer" above its best span."""
-        return not self.answers or (self.no_answer_score or 0.0) > self.answers[0].score
+        """True if the model rates "no answer" above the threshold, or above its best span."""
+        if not self.answers:
+            return True
+        if self.no_answer_score is None:
+            return False
+        if self.no_answer_threshold is None:
+            return self.no_answer_score > self.answers[0].score
+        return self.no_answer_score > self.no_answer_threshold
 
     @property
     def text(self) -> str:

@@ -1,16 +1,10 @@
 """Layers that several models share. Batch first; a mask is True for a real token."""
 
-import os
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mrc_core.models.parts.probe import Probe, no_probe
-
-# oneDNN keeps a compiled LSTM for each input shape, by default 1,024 of them: some 200 MB that are
-# seldom used twice, as lengths vary. It reads this when the first one is made.
-os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
 
 
 def hide(scores: Tensor, mask: Tensor) -> Tensor:

@@ -21,8 +21,11 @@ ONLY_FOR = {
         ("backbone", "layers", "frozen_layers", "keyword_layer", "dictionary", "calibrate"),
         MATCHERS,
     ),
-    "init": (*READERS, *MATCHERS),
-    "oracle": READERS,
+    **dict.fromkeys(("oracle", "span_limit", "overlap"), READERS),
+    **dict.fromkeys(("stretches", "unanswerable", "plain", "longest"), (*READERS, "selector")),
+    "distractors": ("selector",),
+    "drop_cls": MATCHERS,
+    "careless": (*READERS, "selector", *MATCHERS),
     "k": RANKERS,
     "aqsl": ("ruminating",),
 }
@@ -37,7 +40,9 @@ def configure(parser: ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="FOLDER")
     add("--resume", action="store_true", help="go on from the last saved step in --out")
     add("--device", metavar="D", help="cpu (default), cuda, mps, ...")
-    add("--init", metavar="MODEL", help="start a reader or matcher from this model's weights")
+    add("--init", metavar="MODEL", help="start from this model's weights")
+    add("--graft", metavar="ID", help="add this multilingual model's Chinese characters")
+    add("--careless", type=share, help="share of questions typed as if in a hurry")
     add("--seed", type=whole)
     add("--epochs", type=positive, help="may be a fraction")
     add("--learning-rate", type=positive)
@@ -57,7 +62,17 @@ def configure(parser: ArgumentParser) -> None:
     add("--modify", metavar="READER", help="selector: relabel gold sentences this reader fails on")
     add("--normalise", action=BooleanOptionalAction, help="selector: softmax over each paragraph")
 
+    add = parser.add_argument_group("readers and the selector").add_argument
+    add("--unanswerable", type=share, help="questions with no answer for each one with an answer")
+    add("--stretches", type=share, help="share of passages cut into one to three sentences")
+    add("--plain", type=count, metavar="N", help="add N short, plain questions made by rule")
+    add("--longest", type=count, metavar="N", help="cut passages to about N words (default 300)")
+    add("--span-limit", type=count, metavar="N", help="readers: the longest answer, in words")
+    add("--overlap", type=positive, metavar="W", help="readers: weight of a loss on expected F1")
+    add("--distractors", type=share, help="selector: share of questions given a look-alike")
+
     add = parser.add_argument_group("keyword-bert").add_argument
+    add("--drop-cls", type=share, help="share of batches judged by the keyword layer alone")
     add("--backbone", metavar="ID", help="a BERT model on the hub, or its folder")
     add("--layers", type=count, metavar="N", help="use only the backbone's first N layers")
     add("--keyword-layer", action=BooleanOptionalAction, help="without it, plain BERT")

@@ -42,3 +42,16 @@ class Options:
     keyword_layer: bool = True
     calibrate: Path | None = None
     dictionary: Path | None = None
+    drop_cls: float = 0.0
+    # Variations of the training data
+    stretches: float = 0.0
+    unanswerable: float = 0.0
+    careless: float = 0.0
+    plain: int = 0
+    distractors: float = 0.0
+    longest: int | None = None
+    # Readers
+    span_limit: int | None = None
+    overlap: float = 0.0
+    # A model for another language
+    graft: str | None = None

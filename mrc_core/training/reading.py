@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from torch.nn import functional as F
 from mrc_core.analysis.evaluate import score_reader
 from mrc_core.data.datasets import Question, seeded_sample
 from mrc_core.errors import InputError
-from mrc_core.models.bidaf import BiDAF, ReaderConfig, SpanNetwork
+from mrc_core.models.bidaf import BiDAF, Pointers, SpanNetwork
 from mrc_core.models.parts.batch import make_batch
 from mrc_core.models.ruminating import RuminatingReader
 from mrc_core.predictors.catalog import load
@@ -24,9 +24,17 @@ from mrc_core.text import covering, tokenize
 from mrc_core.text.sentences import split_sentences
 from mrc_core.training.loop import Task, length_batches
 from mrc_core.training.options import Options
-from mrc_core.training.word_models import choose_vectors, recurrent_optimizers, save_word_model
+from mrc_core.training.passages import Passage, Variety, passages_of
+from mrc_core.training.word_models import (
+    choose_vectors,
+    made_questions,
+    reader_config,
+    recurrent_optimizers,
+    save_word_model,
+)
 
 LONGEST_PASSAGE = 300  # tokens; a longer one is cut to a stretch around each answer
+NO_ANSWER = (-1, -1)  # the first and last position of an answer that is not there
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,23 @@ def span_examples(questions: Sequence[Question], oracle: bool) -> list[SpanExamp
     return examples
 
 
+def with_no_answer(logits: Tensor) -> Tensor:
+    """Put a constant logit of 0 after the passage's. It is the target when there is no answer."""
+    return F.pad(logits, (0, 1))
+
+
+def expected_f1(pointers: Pointers, first: Tensor, last: Tensor, span_limit: int) -> Tensor:
+    """For each question, the F1 that a span drawn from the pointers is expected to score."""
+    start = pointers.start.softmax(-1)[:, :, None]  # (batch, context, 1)
+    end = F.pad(pointers.end.softmax(-1), (0, span_limit - 1)).unfold(1, span_limit, 1)
+    starts = torch.arange(start.shape[1], device=start.device)[:, None]
+    lengths = torch.arange(1, span_limit + 1, device=start.device)
+    gold_start, gold_stop = first[:, None, None], last[:, None, None] + 1
+    shared = torch.minimum(starts + lengths, gold_stop) - torch.maximum(starts, gold_start)
+    f1 = 2 * shared.clamp(min=0) / (lengths + gold_stop - gold_start)
+    return (start * end * f1).sum((1, 2))
+
+
 def _start_from(network: SpanNetwork, source: SpanNetwork, options: Options) -> None:
     if type(network) is type(source):
         network.load_state_dict(source.state_dict())
@@ -84,38 +109,67 @@ class ReadingTask(Task):
         if source and not isinstance(source, RecurrentReader):
             raise InputError("--init needs a shipped reader or a folder written by `mrc train`.")
         self.vectors = choose_vectors(options, source.vectors if source else None)
-        config = (
-            source.network.config
-            if source
-            else ReaderConfig(self.vectors.size, options.hidden or 64)
+        config = reader_config(
+            options, source.network.config if source else None, self.vectors, dev
         )
-        network = NETWORKS[options.model](replace(config, dropout=options.dropout))
+        network = NETWORKS[options.model](config)
         if source:
             _start_from(network, source.network, options)
         self.network = network.to(options.device)
         self.reader = RecurrentReader(options.model, network, self.vectors)
-        # Layers that a warm start leaves random need a higher rate than those it fills.
-        fresh = (
-            r"ruminate|summary_positions" if source and isinstance(source.network, BiDAF) else None
-        )
+        fresh = None
+        if source and isinstance(source.network, BiDAF):
+            # Layers that a warm start leaves random need a higher rate than those it fills.
+            fresh = r"ruminate|summary_positions"
         self.optimizers = recurrent_optimizers(network, options.learning_rate or 4e-3, fresh)
-        by_passage = defaultdict(list)
-        for example in span_examples(train, options.oracle):
-            by_passage[example.context].append(example)
-        if not by_passage:
+        if not any(item.gold_ranges for item in train):
             raise InputError("No training question has a gold answer that is in its passage.")
-        self.groups = list(by_passage.values())
+        train = train + made_questions(options, config.language)
+        self.variety = Variety(options.stretches, options.unanswerable, options.careless)
+        if options.oracle and (self.variety or options.longest):
+            raise InputError("--oracle fixes the passages; leave out the flags that vary them.")
+        self.passages: list[Passage] = []
+        self.groups: list[list[SpanExample]] = []
+        if self.variety or options.longest:
+            self.passages = passages_of(train)
+        else:
+            by_passage = defaultdict(list)
+            for example in span_examples(train, options.oracle):
+                by_passage[example.context].append(example)
+            self.groups = list(by_passage.values())
+
+    def _drawn_groups(self, rng: random.Random) -> list[list[SpanExample]]:
+        groups = []
+        longest = self.options.longest or LONGEST_PASSAGE
+        for passage in self.variety.draw(self.passages, longest, rng):
+            group = []
+            for asked in passage.asked:
+                first, last = (asked.answer[0], asked.answer[-1]) if asked.answer else NO_ANSWER
+                group.append(SpanExample(asked.question, passage.words, first, last))
+            if group:
+                groups.append(group)
+        return groups
 
     def batches(self, rng: random.Random) -> list[list[SpanExample]]:
-        lengths = [len(group[0].context) for group in self.groups]
-        return length_batches(self.groups, lengths, self.options.batch_size, rng)
+        groups = self.groups or self._drawn_groups(rng)
+        if not groups:
+            raise InputError("Every training sentence is too long. Raise --longest.")
+        lengths = [len(group[0].context) for group in groups]
+        return length_batches(groups, lengths, self.options.batch_size, rng)
 
     def loss(self, examples: Sequence[SpanExample]) -> Tensor:
         batch = make_batch([(e.question, e.context) for e in examples], self.vectors)
         pointers = self.network(batch.to(self.device))
         first, last = torch.tensor([(e.first, e.last) for e in examples], device=self.device).T
-        span_loss = F.cross_entropy(pointers.start, first) + F.cross_entropy(pointers.end, last)
-        return span_loss + self.options.aqsl * pointers.penalty
+        start, end = pointers.start, pointers.end
+        if self.options.unanswerable:
+            start, end = with_no_answer(start), with_no_answer(end)
+        places = start.shape[1]  # a position of -1 wraps round to the logit for "no answer"
+        loss = F.cross_entropy(start, first % places) + F.cross_entropy(end, last % places)
+        if self.options.overlap:
+            f1 = expected_f1(pointers, first, last, self.reader.span_limit)
+            loss = loss - self.options.overlap * f1.mean()
+        return loss + self.options.aqsl * pointers.penalty
 
     def score(self, sample: int | None) -> dict[str, float]:
         metrics = score_reader(

@@ -2,7 +2,8 @@
 
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,21 @@ import numpy as np
 import torch
 from torch import nn
 
+from mrc_core.data.datasets import Question, seeded_sample
 from mrc_core.errors import InputError
 from mrc_core.files import open_text, write_stored
 from mrc_core.files.paths import bundled
+from mrc_core.models.bidaf import ReaderConfig
 from mrc_core.models.parts.checkpoint import WEIGHTS, read_vectors, save_tensors, save_vectors
 from mrc_core.models.parts.vectors import WordVectors
+from mrc_core.text import language_of
 from mrc_core.training.muon import Muon
 from mrc_core.training.options import Options
+from mrc_core.training.plain import plain_questions
+from mrc_core.training.plain_chinese import CHINESE
+from mrc_core.training.plain_english import ENGLISH
 
+GRAMMARS = {"English": ENGLISH, "Chinese": CHINESE}
 MAX_VECTORS = 400_000  # such files list frequent words first; the rest would only fill memory
 
 
@@ -63,6 +71,34 @@ def choose_vectors(options: Options, inherited: WordVectors | None) -> WordVecto
     if inherited and inherited.fingerprint != own.fingerprint:
         raise InputError("--vectors differs from the vectors of the model this run starts from.")
     return own
+
+
+def language_of_questions(questions: Sequence[str]) -> str | None:
+    """The language that a model is recorded to know: that of the questions it is scored on."""
+    return language_of(" ".join(seeded_sample(list(questions), 500)))
+
+
+def reader_config(
+    options: Options, inherited: ReaderConfig | None, vectors: WordVectors, dev: Sequence[Question]
+) -> ReaderConfig:
+    """The sizes of the model a run starts from, or new ones, with this run's settings."""
+    config = inherited or ReaderConfig(vectors.size, options.hidden or 64)
+    return replace(
+        config,
+        dropout=options.dropout,
+        language=language_of_questions([item.question for item in dev]),
+        span_limit=options.span_limit or config.span_limit,
+        abstains=options.unanswerable > 0,
+    )
+
+
+def made_questions(options: Options, language: str | None) -> list[Question]:
+    """The short, plain questions that --plain adds."""
+    if not options.plain:
+        return []
+    if language not in GRAMMARS:
+        raise InputError("--plain makes English or Chinese questions; --dev is in neither.")
+    return list(plain_questions(GRAMMARS[language], options.plain, options.seed))
 
 
 def recurrent_optimizers(

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mrc_core.text import has_text, is_mostly_latin, tokenize, words_of
+from mrc_core.text import has_text, is_mostly_latin, plain_words, respelled, tokenize, words_of
 from mrc_core.text.sentences import extent, split_sentences
 
 
@@ -33,6 +33,35 @@ def test_tokens_are_cut_from_the_text_and_leave_out_only_blanks(text):
     assert len(words_of(text)) == len(tokenize(text))
 
 
+@pytest.mark.parametrize(
+    ("pasted", "plain"),
+    [
+        ("the ﬁnance oﬃce", "the finance office"),
+        ("Ｗｈｏ　ｐａｉｄ　３．５０？", "Who paid 3.50?"),
+        ("the har-\nbour, the rail- \r\n  way", "the harbour, the railway"),
+        ("the thea\u00ad\ntre, a cafe\u0301", "the theatre, a café"),
+        ("⼈们用ＧＰＳ，对吗？", "人们用GPS，对吗？"),
+    ],
+)
+def test_pasted_text_is_read_as_the_plain_text(pasted, plain):
+    tokens = tokenize(pasted)
+    assert [token.text for token in tokens] == [pasted[t.start : t.end] for t in tokens]
+    assert list(plain_words([t.text for t in tokens])) == [t.text for t in tokenize(plain)]
+    assert respelled(pasted, tokens) == (plain, tokenize(plain))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Anglo-\nSaxon pre-\nand post-war 1914-\n18, a list:\n- tea\n- jam",
+        "他说：“好！”（1932年）½ ²",
+    ],
+)
+def test_ordinary_text_keeps_its_spelling(text):
+    assert respelled(text, tokenize(text)) == (text, tokenize(text))
+    assert not any("\n" in token.text for token in tokenize(text))
+
+
 def test_script_detection():
     assert is_mostly_latin("Łódź, or 罗兹, lies in Poland.") and is_mostly_latin("1990 🦦")
     assert not is_mostly_latin("図書館はいつ休みますか。")
@@ -44,6 +73,9 @@ def test_script_detection():
         ["Dr. Ames paid $3.50 in the U.S. on Jan. 4.", "She left."],
         ["图书馆周二休息。", "你知道吗？", "他走了！"],
         ["The 🦦🦦 swam to Łódź.", "It slept."],
+        ["The mill was built in 1820.2", "It closed in 1901.3", "It is a school.4", "Go.²", "Now."],
+        ['The pipe is 3" wide.', "It leaks.", 'The valve is 2" wide.', "It holds."],
+        ['She said "Wait. Count to 3" and left.', "See Fig.2 Left, at 1420.4 MHz."],
     ],
 )
 def test_sentences(expected):

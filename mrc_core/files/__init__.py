@@ -1,6 +1,5 @@
 """Reading and writing files so that every failure is an `InputError` that names the file."""
 
-import codecs
 import errno
 import gzip
 import io
@@ -13,9 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-import regex
-
 from mrc_core.errors import InputError
+from mrc_core.files.encodings import ENCODINGS as ENCODINGS
+from mrc_core.files.encodings import UNICODE, Decoded, decode, detected_encoding
 
 MAX_FILE_BYTES = 200_000_000
 
@@ -28,23 +27,20 @@ FORMAT_VERSIONS = {
     "training": 1,
     "notes": 1,
     "link": 1,
+    "work": 1,
 }
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 @dataclass(frozen=True)
 class Upload:
-    """A file that is already in memory. It stands wherever a path to read may."""
+    """A file that is already in memory. It stands wherever a path to read may.
+
+    `encoding` names the encoding of its text, which is otherwise guessed.
+    """
 
     name: str
     data: bytes
+    encoding: str | None = None
 
     def __str__(self) -> str:
         return self.name
@@ -55,7 +51,19 @@ FileOrUpload = str | os.PathLike[str] | Upload
 
 
 def as_source(file: FileOrUpload) -> Source:
-    return file if isinstance(file, Upload) else Path(file)
+    if isinstance(file, Upload):
+        return file
+    if not isinstance(file, str | os.PathLike):
+        raise InputError(f"Expected the path of a file, not {type(file).__name__}.")
+    return Path(file)
+
+
+def with_encoding(file: FileOrUpload, encoding: str | None) -> Source:
+    """The file as every loader will read it in this encoding. None leaves it to be guessed."""
+    source = as_source(file)
+    if encoding is None:
+        return source
+    return Upload(str(source), read_bytes(source, MAX_FILE_BYTES + 1), encoding)
 
 
 def read_bytes(path: Source, limit: int = -1) -> bytes:
@@ -66,6 +74,8 @@ def read_bytes(path: Source, limit: int = -1) -> bytes:
             return file.read(limit)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise InputError(f"Cannot read {str(path)!r}: {error}.") from error
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -90,7 +100,9 @@ def write_bytes(path: Path, data: bytes) -> None:
 def check_writable(path: Path) -> None:
     """Fail before long work, not after it."""
     nearest = next(folder for folder in (path, *path.absolute().parents) if os.path.exists(folder))
-    if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
+    # What is there already must be a file to replace, or else a folder to make the file in.
+    usable = not nearest.is_dir() if nearest == path else nearest.is_dir()
+    if not usable or not os.access(nearest, os.W_OK):
         raise InputError(f"Cannot write {path}. Name a file in a folder that you may write to.")
 
 
@@ -106,52 +118,38 @@ def unpacked(data: bytes, name: str) -> bytes:
     return data
 
 
-def _legacy_encoding(data: bytes) -> str:
-    """GB18030 if the bytes read as runs of common Chinese characters, else Windows-1252."""
-    try:
-        text = data.decode("gb18030")
-    except UnicodeDecodeError:
-        return "cp1252"
-    # Western accents read as GB18030 give lone, rare characters inside Latin words.
-    wide = regex.sub(r"[\x00-\x7f]+", "", text)
-    in_runs = "".join(regex.findall(r"[^\x00-\x7f]{2,}", text))
-    common = len(in_runs.encode("gb2312", errors="ignore")) // 2
-    return "gb18030" if common > 0.7 * len(wide) or b"\x81\x30" in data else "cp1252"
+def read_unpacked(path: Source) -> Upload:
+    """A file in memory, gunzipped if need be."""
+    data = unpacked(read_bytes(path, MAX_FILE_BYTES + 1), str(path))
+    return Upload(str(path), data, path.encoding if isinstance(path, Upload) else None)
 
 
 def decode_text(data: bytes, name: str) -> str:
-    """Text from UTF-8, UTF-16, UTF-32, GB18030 or Windows-1252. Line ends are kept."""
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
-    head = data[:4096]
-    if encoding is None and head.count(0) * 4 > len(head):
-        encoding = "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    try:
-        try:
-            text = data.decode(encoding or "utf-8")
-        except UnicodeDecodeError:
-            text = data.decode(encoding or _legacy_encoding(data))
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text or data.startswith((b"%PDF-", b"PK\x03\x04")):
-        raise InputError(f"{name} is not a text file. Save it as plain text in UTF-8.")
-    return text
+    """Text in any of `ENCODINGS`. Line ends are kept."""
+    return decode(data, name).text
+
+
+def read_decoded(path: Source) -> Decoded:
+    """A user's text file, gzipped or not, with a notice if its encoding was a guess."""
+    file = read_unpacked(path)
+    return decode(file.data, file.name, file.encoding)
 
 
 def read_text(path: Source) -> str:
     """A user's text file, gzipped or not."""
-    return decode_text(unpacked(read_bytes(path, MAX_FILE_BYTES + 1), str(path)), str(path))
+    return read_decoded(path).text
 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[IO[str]]:
-    """Stream a text file that may be far larger than memory, gzipped or not."""
-    head = read_bytes(path, 4)
-    encoding = next((encoding for mark, encoding in _MARKS if head.startswith(mark)), "utf-8")
-    opener: Any = gzip.open if head[:2] == b"\x1f\x8b" else open
+    """Stream a Unicode text file that may be far larger than memory, gzipped or not."""
+    opener: Any = gzip.open if read_bytes(path, 2) == b"\x1f\x8b" else open
     try:
+        with opener(path, "rb") as file:
+            encoding = detected_encoding(file.read(4096), UNICODE)
         with opener(path, "rt", encoding=encoding, errors="replace") as file:
             yield file
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, UnicodeError, zlib.error) as error:
         raise InputError(f"Cannot read {path}: {error}.") from error
 
 

@@ -11,13 +11,23 @@ from mrc_core.trace import Field
 from mrc_core.work import pause
 
 _LONGEST_CELL = 32_767  # Excel's limit
+# Text that already looks guarded is guarded again, so that `unguarded` is exact.
+_FORMULA = re.compile(r"'*\s*[=+\-@]")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def _as_text(value: Any) -> Any:
     """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
-    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if risky else value
+    if isinstance(value, str) and _FORMULA.match(value):
+        return f"'{value}"
+    return value
+
+
+def unguarded(cell: str) -> str:
+    """A cell written by `csv_bytes` as the text that it was."""
+    if cell.startswith("'") and _FORMULA.match(cell):
+        return cell[1:]
+    return cell
 
 
 def csv_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
@@ -40,13 +50,16 @@ def xlsx_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
         if not isinstance(value, str):
             return value
         text = _NOT_IN_XML.sub("\ufffd", value)
-        made = WriteOnlyCell(sheet, text[: _LONGEST_CELL - 1] + "…" * (len(text) >= _LONGEST_CELL))
-        made.data_type = "s"
-        return made
+        if len(text) > _LONGEST_CELL:
+            text = text[: _LONGEST_CELL - 1] + "…"
+        text_cell = WriteOnlyCell(sheet, text)
+        text_cell.data_type = "s"
+        return text_cell
 
     for row in rows:
         sheet.append([cell(value) for value in row])
-    book.save(saved := io.BytesIO())
+    saved = io.BytesIO()
+    book.save(saved)
     return saved.getvalue()
 
 
@@ -65,12 +78,13 @@ def fields_csv(fields: Sequence[Field]) -> bytes:
     first = fields[0].axes[0]
     header = [first.name, "start_offset", "end_offset"]
     for field in fields:
-        prefix = f"{field.point.title}: " if len(fields) > 1 else ""
-        wide = len(field.axes) > 1
-        header += [prefix + token.text for token in field.axes[1].tokens] if wide else [field.name]
-    rows = (
-        [token.text, token.start, token.end]
-        + [float(f"{value:.7g}") for field in fields for value in field.values[i].ravel()]
-        for i, token in enumerate(first.tokens)
-    )
-    return csv_bytes([header, *rows])
+        if len(field.axes) == 1:
+            header.append(field.name)
+        else:
+            prefix = f"{field.point.title}: " if len(fields) > 1 else ""
+            header += [prefix + token.text for token in field.axes[1].tokens]
+    rows: list[Sequence[Any]] = [header]
+    for i, token in enumerate(first.tokens):
+        values = [float(f"{value:.7g}") for field in fields for value in field.values[i].ravel()]
+        rows.append([token.text, token.start, token.end, *values])
+    return csv_bytes(rows)

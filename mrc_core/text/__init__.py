@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from unicodedata import normalize
 
 import regex
 
 from mrc_core.errors import InputError
+from mrc_core.text.spelling import FULL_WIDTH_SIGNS, LINE_END_HYPHEN
+from mrc_core.text.spelling import plain_spelling as plain_spelling
 
 MAX_PASSAGE_CHARACTERS = 200_000
 MAX_QUESTION_CHARACTERS = 1_000
@@ -16,11 +17,18 @@ MAX_QUESTION_CHARACTERS = 1_000
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
 _BLANK = r"\s\p{Z}\p{Cc}\p{Cf}"
+# "har-", new line, "bour" is one word. "Anglo-", "Saxon" and "pre-", "and post-war" are not.
+_BROKEN = rf"(?<=\p{{L}}){LINE_END_HYPHEN}(?=\p{{Ll}})(?!(?:and|or)\s)"
+# The mark of a footnote after a year that ends a sentence, as in "closed in 1901.3 It is now".
+_OPENERS = "The|This|These|That|There|It|Its|He|His|She|Her|They|Their|We|An?|In|But|However"
+_FOOTNOTE = rf"\.\d{{1,2}}\s+(?:{_OPENERS})\b"
 _TOKEN = regex.compile(
     rf"""
-      \d+(?:[.,]\d+)+                                     # 3.50 and 1,000 stay whole
+      (?:1\d|20)\d\d(?={_FOOTNOTE})
+    | \d+(?:[.,]\d+)+                                     # 3.50 and 1,000 stay whole
+    | [０-９]+．[０-９]+
     | (?<={_LETTER})['’](?i:s|t|d|m|re|ve|ll)(?!{_LETTER})  # China + 's
-    | {_LETTER}(?:{_LETTER}|\p{{M}}|[\u00ad\u200c\u200d](?={_LETTER}))*
+    | {_LETTER}(?:{_LETTER}|\p{{M}}|[\u00ad\u200c\u200d](?={_LETTER})|{_BROKEN})*
     | (?![{_BLANK}])\X                                    # anything else: one visible character
     """,
     regex.VERBOSE | regex.V1,
@@ -29,6 +37,7 @@ _VISIBLE = regex.compile(rf"[^{_BLANK}]")
 _SURROGATE = regex.compile(r"[\ud800-\udfff]")
 _ANY_LETTER = regex.compile(r"\p{L}")
 _HAN = regex.compile(r"\p{Han}")
+_HANGUL = regex.compile(r"\p{Hangul}")
 _LATIN = regex.compile(r"\p{Latin}")
 _UNSPACED_CHARACTER = regex.compile(rf"[{_UNSPACED}]")
 
@@ -46,6 +55,11 @@ class Token:
     end: int
     part: str = ""
 
+    @property
+    def plain(self) -> str:
+        """What a model should read: `text` without a PDF's ligatures and line breaks."""
+        return plain_spelling(self.text)
+
 
 def tokenize(text: str, part: str = "") -> tuple[Token, ...]:
     """Split into words, numbers and single other characters. Only blanks are left out."""
@@ -53,17 +67,62 @@ def tokenize(text: str, part: str = "") -> tuple[Token, ...]:
 
 
 def words_of(text: str) -> list[str]:
-    """The same tokens as `tokenize`, in one spelling (lower case, NFC) and without offsets."""
-    return [normalize("NFC", word).lower().replace("’", "'") for word in _TOKEN.findall(text)]
+    """The same tokens as `tokenize`, in one spelling (plain, lower case) and without offsets."""
+    return [plain_spelling(word).lower().replace("’", "'") for word in _TOKEN.findall(text)]
+
+
+def plain_words(words: Sequence[str]) -> Sequence[str]:
+    """The tokens of one text as a model should read them, one for one.
+
+    Full-width punctuation is made plain too, unless the text is in a script that uses it.
+    """
+    joined = "".join(words)
+    if joined.isascii() and "\n" not in joined and "\r" not in joined:
+        return words
+    plain = [plain_spelling(word) for word in words]
+    if is_unspaced(joined):
+        return plain
+    return [word.translate(FULL_WIDTH_SIGNS) for word in plain]
+
+
+def respelled(text: str, tokens: Sequence[Token]) -> tuple[str, Sequence[Token]]:
+    """A text in plain spelling and its tokens there, one for one, for a subword tokenizer."""
+    words = [token.text for token in tokens]
+    plain = plain_words(words)
+    if plain == words:
+        return text, tokens
+    pieces: list[str] = []
+    plain_tokens = []
+    copied_to = 0
+    length = 0
+    for token, word in zip(tokens, plain, strict=True):
+        gap = text[copied_to : token.start].replace("\u3000", " ")
+        start = length + len(gap)
+        length = start + len(word)
+        pieces += [gap, word]
+        plain_tokens.append(Token(word, start, length, token.part))
+        copied_to = token.end
+    return "".join(pieces), tuple(plain_tokens)
+
+
+@lru_cache(maxsize=4)
+def _tokens_and_words(text: str) -> tuple[tuple[Token, ...], list[str]]:
+    return tokenize(text), words_of(text)
 
 
 @lru_cache(maxsize=16)
 def occurrences(phrase: str, text: str) -> tuple[tuple[int, int], ...]:
     """The characters of each place where a phrase stands as whole words, in any case."""
-    tokens, words, wanted = tokenize(text), words_of(text), words_of(phrase)
-    size = len(wanted)
-    firsts = (i for i in range(len(words)) if size and words[i : i + size] == wanted)
-    return tuple((tokens[i].start, tokens[i + size - 1].end) for i in firsts)
+    wanted = words_of(phrase)
+    if not wanted:
+        return ()
+    tokens, words = _tokens_and_words(text)
+    places = []
+    for first, word in enumerate(words):
+        stop = first + len(wanted)
+        if word == wanted[0] and words[first:stop] == wanted:
+            places.append((tokens[first].start, tokens[stop - 1].end))
+    return tuple(places)
 
 
 def mended(text: str) -> str:
@@ -86,8 +145,15 @@ def is_unspaced(text: str) -> bool:
     return _UNSPACED_CHARACTER.search(text) is not None
 
 
+def is_korean(text: str) -> bool:
+    """True if the text holds Hangul."""
+    return _HANGUL.search(text) is not None
+
+
 def is_mostly_latin(text: str) -> bool:
     """False when over a third of the letters are in another script."""
+    if text.isascii():
+        return True
     return 3 * len(_LATIN.findall(text)) >= 2 * len(_ANY_LETTER.findall(text))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from mrc_core.errors import InputError
-from mrc_core.text import is_word
+from mrc_core.text import is_word, plain_words
 
 DEFAULT_THRESHOLD = 0.98
 
@@ -40,9 +40,10 @@ class Rule:
     def keep(self, scores: Sequence[float]) -> list[bool]:
         """At least the best sentence is always kept."""
         ranked = sorted(range(len(scores)), key=lambda i: -scores[i])
-        passing = (
-            sum(s >= 1 - self.value for s in scores) if self.kind == "dyn" else int(self.value)
-        )
+        if self.kind == "dyn":
+            passing = len([score for score in scores if score >= 1 - self.value])
+        else:
+            passing = int(self.value)
         kept = set(ranked[: max(passing, 1)])
         return [i in kept for i in range(len(scores))]
 
@@ -51,7 +52,7 @@ def tfidf_scores(question: Sequence[str], sentences: Sequence[Sequence[str]]) ->
     """Cosines of word and word-pair TF-IDF vectors, with the passage's sentences as documents."""
 
     def terms(tokens: Sequence[str]) -> Counter[str]:
-        words = [token.lower() for token in tokens if is_word(token)]
+        words = [word.lower() for word in plain_words(tokens) if is_word(word)]
         return Counter([*words, *map(" ".join, pairwise(words))])
 
     documents = [terms(sentence) for sentence in sentences]

@@ -4,15 +4,49 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import pairwise
 
+import regex
 from sentencex import get_sentence_boundaries
 
 from mrc_core.text import Token
+
+# A footnote's number between a sentence's full stop and the next sentence: "a mill.2 It is".
+_FOOTNOTE_MARK = regex.compile(
+    r"""
+    (?<=(?:\p{Ll}{4}|\b(?:1\d|20)\d\d|[)”"])\.)  # after a word or a year, so not "Fig.2" or "3.5"
+    (?:\d{1,2}(?:[,–]\d{1,2})*)(?=\s+\p{Lu})
+    | (?<=[.!?])[⁰¹²³⁴-⁹]+(?=\s)
+    """,
+    regex.VERBOSE,
+)
+
+
+def _without_false_signs(text: str, starts: set[int]) -> str:
+    """The text with footnote marks and inch marks blanked out, at the same length.
+
+    The splitter never ends a sentence inside what it takes for a quotation or a number.
+    """
+
+    def blank_mark(mark: regex.Match) -> str:
+        ends_a_number = mark.start() not in starts
+        return mark[0] if ends_a_number else " " * len(mark[0])
+
+    stretches = _FOOTNOTE_MARK.sub(blank_mark, text).split('"')
+    pieces = [stretches[0]]
+    in_quotation = False
+    for before, after in pairwise(stretches):
+        if before[-1:].isdigit() and not in_quotation:
+            pieces += [" ", after]
+        else:
+            pieces += ['"', after]
+            in_quotation = not in_quotation
+    return "".join(pieces)
 
 
 def split_sentences(text: str, tokens: Sequence[Token]) -> list[range]:
     """Every token is in exactly one range. Chinese and Japanese punctuation splits too."""
     starts = [token.start for token in tokens]
-    firsts = {bisect_left(starts, s["start_index"]) for s in get_sentence_boundaries("en", text)}
+    sentences = get_sentence_boundaries("en", _without_false_signs(text, set(starts)))
+    firsts = {bisect_left(starts, sentence["start_index"]) for sentence in sentences}
     return [range(a, b) for a, b in pairwise(sorted({0, *firsts, len(tokens)}))]
 
 

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from mrc_core.analysis import summary
 from mrc_core.analysis.columns import NO_PREDICTION, Row
-from mrc_core.analysis.rows import Scorer, by_character, prediction_rows
+from mrc_core.analysis.rows import Scorer, prediction_rows
 from mrc_core.data.datasets import (
     Dataset,
     Pair,
@@ -84,7 +84,7 @@ def score_reader(
     reader: Any, questions: Sequence[Question], oracle: bool = False, progress: bool = False
 ) -> Evaluation:
     """With `oracle`, the reader is given only the sentence that holds the first gold answer."""
-    return _scored(Scorer(reader, by_character(questions), oracle), questions, progress)
+    return _scored(Scorer.for_file(reader, questions, oracle), questions, progress)
 
 
 def score_selector(
@@ -147,7 +147,7 @@ def evaluate(
         loaded = load(model or "", task=task, select=rule, selector=selector)
         check_changes(loaded, changes)
         data = _sample(loaded.task, as_source(file), columns, limit)
-        scorer = Scorer(loaded, by_character(data.examples), oracle, changes)
+        scorer = Scorer.for_file(loaded, data.examples, oracle, changes)
         scored = _scored(scorer, data.examples, progress)
     problems = sorted([*data.problems, *scored.problems], key=lambda problem: problem.row)
     return replace(scored, problems=problems, skipped=data.skipped + scored.skipped)

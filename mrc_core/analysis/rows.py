@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -102,7 +102,9 @@ def _gold_standing(item: Question, query: Query, done: Pass, scores: NDArray[Any
     if not options:
         return {"gold_rank": None, "gold_probability": None}
     within, chance = max(options)
-    rank = 1 + int((scores > chance).sum()) + int((done.no_answer or 0) > chance)
+    rank = 1 + int((scores > chance).sum())
+    if done.no_answer_threshold is None and (done.no_answer or 0) > chance:
+        rank += 1
     return {"gold_rank": rank if within else None, "gold_probability": chance}
 
 
@@ -121,6 +123,21 @@ class Scorer:
     characters: bool = False
     oracle: bool = False
     changes: Sequence[str] = ()
+    abstain: bool = True  # for a reader whose `no_answer_score` is a probability
+
+    @classmethod
+    def for_file(
+        cls,
+        model: Any,
+        examples: Sequence[Any],
+        oracle: bool = False,
+        changes: Sequence[str] = (),
+        abstain: bool | None = None,
+    ) -> "Scorer":
+        """With what is decided for a whole file: the scoring rule, and whether to abstain."""
+        if abstain is None:
+            abstain = any(isinstance(item, Question) and item.golds == () for item in examples)
+        return cls(model, by_character(examples), oracle, changes, abstain)
 
     def rows(self, examples: Sequence[Any], size: int = CHUNK) -> Iterator[Row]:
         """In order. An example that the model refuses gives a `RefusedRow` and spares the rest."""
@@ -146,6 +163,8 @@ class Scorer:
         for item, query, done in zip(items, queries, reader.run(queries, False), strict=True):
             pause()
             found, scores = reader.decode(query, done, 1)
+            if found.no_answer_threshold is not None and not self.abstain:
+                found = replace(found, no_answer_threshold=1.0)
             best = found.answers[0]
             where = None if found.abstains else (best.start, best.end)
             details: Row = {"score": found.no_answer_score if found.abstains else best.score}

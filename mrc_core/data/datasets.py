@@ -70,6 +70,7 @@ class Dataset(Generic[Example]):
     examples: list[Example]
     problems: list[Problem]
     skipped: int
+    notices: list[str] = field(default_factory=list)  # on how the file as a whole was read
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from importlib import import_module
 from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
@@ -12,6 +11,7 @@ from mrc_core.errors import InputError
 from mrc_core.text import Token
 from mrc_core.trace.edits import Edit
 from mrc_core.trace.results import Match, Prediction, Relevance
+from mrc_core.trace.roles import Role, default_role
 
 Kind = Literal["scores", "distribution", "gate", "mask"]
 Result = TypeVar("Result", Prediction, Match, Relevance)
@@ -39,19 +39,45 @@ class Axis:
 
 @dataclass(frozen=True)
 class Point:
-    """Declares a named array: figures choose their form and colours from this alone."""
+    """Declares an array that a network passes through the probe, and so a field of its traces.
+
+    Views, windows, Compare and the test of attention follow from this declaration alone.
+
+    Attributes:
+        name: What the network calls it, as in `probe(name, tensor)`. A name that starts with
+            "hop2." is drawn beside the field of the same name without that prefix.
+        axes: The dimensions after the batch, in any order. "context" has a position for each
+            passage word and "question" for each question word. Any other name, such as "hop" or
+            "unit", is numbered from 1. A long passage is read in windows: a field with one
+            "context" axis is joined along it, and any other comes from the window that answered.
+        kind: Chooses the colours. "scores" may be negative, a "distribution" holds shares, a
+            "gate" runs from 0 to 1, and a "mask" holds 0 or 1.
+        title: The name of its view.
+        reading: One plain sentence on how to read it, which opens the caption.
+        sums_over: The position in `axes` along which a distribution adds up to one.
+        role: What it is for; see `mrc_core.trace.roles`. "attention" names the field that
+            hovering, Compare and the test of attention use; without one, they take the last
+            distribution, or else the last scores. "detail" gives a field no view.
+    """
 
     name: str
     axes: tuple[str, ...]
     kind: Kind
     title: str
-    reading: str  # one plain sentence on how to read it
-    sums_over: int | None = None  # the axis along which a distribution adds up to one
+    reading: str
+    sums_over: int | None = None
+    role: Role | None = None
 
     def field(self, values: NDArray[Any], axes: Sequence[Axis]) -> "Field":
-        """Attach values, picking this point's axes by name."""
-        named = {axis.name: axis for axis in axes}
-        return Field(self, values, tuple(named[name] for name in self.axes))
+        """Attach values, picking this point's axes by name. One that is not given is numbered."""
+        if values.ndim != len(self.axes):
+            raise ValueError(f"{self.name} has shape {values.shape}, but declares {self.axes}")
+        by_name = {axis.name: axis for axis in axes}
+        chosen = (
+            by_name[name] if name in by_name else Axis.numbered(name, size)
+            for name, size in zip(self.axes, values.shape, strict=True)
+        )
+        return Field(self, values, tuple(chosen))
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,15 +104,22 @@ class Field:
     def name(self) -> str:
         return self.point.name
 
+    @property
+    def role(self) -> Role | None:
+        """The declared role, or else the one that a shipped field of this name has."""
+        return self.point.role or default_role(self.name, self.point.axes)
+
     def described(self, **changes: Any) -> "Field":
         """The same numbers under another name, title or reading."""
-        return Field(replace(self.point, **changes), self.values, self.axes)
+        point = replace(self.point, role=self.role)
+        return Field(replace(point, **changes), self.values, self.axes)
 
     def take(self, positions: Sequence[int], axis: int = 0) -> "Field":
         """Keep some positions of one axis."""
-        cut = Axis(self.axes[axis].name, tuple(self.axes[axis].tokens[i] for i in positions))
+        whole = self.axes[axis]
+        cut = Axis(whole.name, tuple(whole.tokens[i] for i in positions))
         point = self.point
-        if point.sums_over == axis and len(cut) < len(self.axes[axis]):
+        if point.sums_over == axis and len(cut) < len(whole):
             point = replace(point, sums_over=None)
         axes = (*self.axes[:axis], cut, *self.axes[axis + 1 :])
         return Field(point, self.values.take(np.array(positions, dtype=int), axis), axes)
@@ -94,9 +127,25 @@ class Field:
     def at(self, position: int | None) -> "Field":
         """Remove the first axis: take one position of it, or with None the mean of all."""
         values = self.values.mean(0) if position is None else self.values[position]
-        over = self.point.sums_over
-        point = replace(self.point, axes=self.point.axes[1:], sums_over=over - 1 if over else None)
+        summed = self.point.sums_over
+        sums_over = None if summed is None or summed == 0 else summed - 1
+        point = replace(self.point, axes=self.point.axes[1:], sums_over=sums_over)
         return Field(point, values, self.axes[1:])
+
+    def arranged(self, *names: str) -> "Field":
+        """The named axes in this order, averaged over all others. A name may be given twice."""
+        others = list(range(len(self.axes)))
+        kept = []
+        for name in names:
+            position = next(i for i in others if self.axes[i].name == name)
+            others.remove(position)
+            kept.append(position)
+        values = self.values.transpose(*kept, *others)
+        if others:
+            values = values.mean(tuple(range(len(kept), values.ndim)))
+        sums_over = kept.index(self.point.sums_over) if self.point.sums_over in kept else None
+        point = replace(self.point, axes=names, sums_over=sums_over, role=self.role)
+        return Field(point, values, tuple(self.axes[i] for i in kept))
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,23 +174,33 @@ class Trace(Generic[Result]):
     def __iter__(self) -> Iterator[str]:
         return (field.name for field in self.fields)
 
+    def with_role(self, role: Role, *axes: str) -> list[Field]:
+        """The fields that have this role, in order; with `axes`, only those on exactly these."""
+        fields = [field for field in self.fields if field.role == role]
+        if axes:
+            return [field for field in fields if field.point.axes == axes]
+        return fields
+
+    # Figures are built on traces, so the methods below import them only when they are called.
+
     @property
     def views(self) -> list[str]:
         """The titles that `figure` takes."""
-        return list(_handout().views_of(self))
+        from mrc_core.figures.handout import views_of
+
+        return list(views_of(self))
 
     def figure(self, view: str | None = None) -> Any:
-        """One view as a Plotly figure; by default the first."""
-        views = _handout().views_of(self)
-        if view is not None and view not in views:
-            raise InputError(f"{self.model} has no view {view!r}. It has: {', '.join(views)}.")
-        return views[view or next(iter(views))]().figure
+        """One view as a Plotly figure, by its title; by default the first."""
+        from mrc_core.figures.handout import view_titles, views_of
+
+        titles = view_titles(self)
+        if view is not None and view not in titles:
+            raise InputError(f"{self.model} has no view {view!r}. It has: {', '.join(titles)}.")
+        return views_of(self)[view or titles[0]]().figure
 
     def _repr_html_(self) -> str:
         """A notebook shows the interactive handout."""
-        return str(_handout().notebook_html(self))
+        from mrc_core.figures.handout import notebook_html
 
-
-def _handout() -> Any:
-    """Figures are built on traces, so they are imported only once one is asked for."""
-    return import_module("mrc_core.figures.handout")
+        return notebook_html(self)

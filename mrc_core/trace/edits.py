@@ -17,7 +17,7 @@ BOOST = 3.0
 FACTORS = {"off": None, "silence": 0.0, "boost": BOOST}  # the actions that have a name
 LARGEST_FACTOR = 100
 MOST_EDITS = 40
-FROM = "from_"  # before a text's name: the word that pays attention, not the one that gets it
+FROM = "from_"  # before a text's name: the word that attends, not the one attended to
 NOT_AN_ABLATION = (
     "The model was trained with every part in place. Switching one off now shows how much these "
     "weights lean on it; it is not the paper's ablation, which retrains without the part."
@@ -44,8 +44,8 @@ class Place:
 
     def ranges(self, text: str) -> list[tuple[int, int]]:
         """The characters of each word or phrase that this place names in a text."""
-        if given := re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", self.value):
-            start, end = int(given[1]), int(given[2])
+        if offsets := re.fullmatch(r"([0-9]{1,9})-([0-9]{1,9})", self.value):
+            start, end = int(offsets[1]), int(offsets[2])
             return [(start, end)] if end <= len(text) and has_text(text[start:end]) else []
         return list(occurrences(self.value, text))
 
@@ -65,8 +65,9 @@ class Edit:
         factors = dict(FACTORS)
         if re.fullmatch(r"x[0-9]{1,9}(\.[0-9]{1,9})?", action):
             factors[action] = float(action[1:])
-        named = [place.partition("=") for place in places]
-        if action not in factors or not control or not all(a and b for a, _, b in named):
+        pairs = [place.partition("=") for place in places]
+        complete = all(name and value for name, _, value in pairs)
+        if action not in factors or not control or not complete:
             raise InputError(
                 f"Cannot read the edit {str(text)[:80]!r}. Write ACTION:CONTROL[:PLACE=VALUE], "
                 "where ACTION is off, silence, boost or a factor such as x0.5: for example "
@@ -74,7 +75,8 @@ class Edit:
             )
         if (factors[action] or 0) > LARGEST_FACTOR:
             raise InputError(f"An edit's factor can be at most {LARGEST_FACTOR}.")
-        return cls(control, factors[action], tuple(Place(a.strip(), b) for a, _, b in named))
+        parsed = tuple(Place(name.strip(), value) for name, _, value in pairs)
+        return cls(control, factors[action], parsed)
 
     @property
     def action(self) -> str:
@@ -87,24 +89,34 @@ class Edit:
 
     def describe(self, texts: Mapping[str, str], controls: Iterable["Control"] = ()) -> str:
         """The edit in plain words, with the user's own words in place of offsets."""
-
-        directed = any(place.name.startswith(FROM) for place in self.places)
-
-        def where(place: Place) -> str:
-            if place.part not in TEXT_NAMES:
-                return f"{place.name} {place.value}"
-            text = texts.get(place.part, "")
-            word = next((text[start:end] for start, end in place.ranges(text)), place.value)
-            paying = "from " if place.name.startswith(FROM) else "to " * directed
-            return f"{paying}“{word[:40]}” in the {TEXT_NAMES[place.part]}"
-
-        plain = self.control.replace("_", " ").capitalize().replace("2q", "2Q").replace("2c", "2C")
-        title = next((c.title for c in controls if c.name == self.control), plain)
-        verb = {"off": "off", "silence": "silenced"}.get(self.action) or f"×{self.factor:g}"
-        places = ", ".join(map(where, self.places))
+        titles = {control.name: control.title for control in controls}
+        title = titles.get(self.control) or _plain_title(self.control)
         if self.control == "head" and all(place.name != "head" for place in self.places):
             title = "All heads"
-        return f"{title} {verb}" + (f": {places}" if places else "")
+        verb = {"off": "off", "silence": "silenced"}.get(self.action) or f"×{self.factor:g}"
+        if not self.places:
+            return f"{title} {verb}"
+        places = ", ".join(self._describe_place(place, texts) for place in self.places)
+        return f"{title} {verb}: {places}"
+
+    def _describe_place(self, place: Place, texts: Mapping[str, str]) -> str:
+        if place.part not in TEXT_NAMES:
+            return f"{place.name} {place.value}"
+        text = texts.get(place.part, "")
+        word = next((text[start:end] for start, end in place.ranges(text)), place.value)
+        where = f"“{word[:40]}” in the {TEXT_NAMES[place.part]}"
+        if place.name.startswith(FROM):
+            return f"from {where}"
+        if any(other.name.startswith(FROM) for other in self.places):
+            return f"to {where}"
+        return where
+
+
+def _plain_title(control: str) -> str:
+    """A control's title where its model is not at hand, as with a saved trace."""
+    if control in ("c2q", "q2c"):
+        return control.upper()
+    return control.replace("_", " ").capitalize()
 
 
 Edits = Iterable[Edit | str] | Edit | str
@@ -114,41 +126,68 @@ Edits = Iterable[Edit | str] | Edit | str
 class Site:
     """A probe point that a control changes.
 
-    `axes` names the dimensions after the batch: a text, "token" (all texts in one sequence),
-    "from_token", a count such as "head", or None for one that cannot be addressed.
+    Attributes:
+        point: The name that the network passes to the probe. It must go on with what the probe
+            returns, or the edit changes nothing.
+        axes: The dimensions after the batch. Each is a text ("context", "question"), "token" for
+            all texts in one sequence, a count such as "head", or None if it cannot be addressed.
+            Where one text is on two axes, the attending one has "from_" before its name.
+        renormalise: True if the last axis sums to one, and is to do so after the edit too.
+        layer: Its number from 1, if the control has a site in each of several layers.
     """
 
     point: str
     axes: tuple[str | None, ...] = ()
-    renormalise: bool = False  # the last axis sums to one
+    renormalise: bool = False
     layer: int | None = None
 
 
 @dataclass(frozen=True)
 class Control:
-    """A part of a model that can be edited. Pages and messages are built from this alone."""
+    """A part of a model that can be edited. Pages and messages are built from this alone.
+
+    Attributes:
+        name: How an edit spells it, as in `off:NAME`.
+        title: How pages name it.
+        meaning: What an edit does to it, in one sentence.
+        sites: The probe points that change.
+        texts: The places that name words, such as "context" in `silence:NAME:context=Asia`.
+        counts: The numbered places, such as "head", and how many of each there are.
+        scalable: Whether it can be silenced, boosted or multiplied by a factor.
+        off: What replaces it when it is switched off: zeros, ones or even shares. None if it
+            cannot be switched off.
+    """
 
     name: str
     title: str
-    meaning: str  # what an edit does to it, in one sentence
+    meaning: str
     sites: tuple[Site, ...]
-    texts: tuple[str, ...] = ()  # the places that name words
-    counts: Mapping[str, int] = field(default_factory=dict)  # the numbered places, and how many
+    texts: tuple[str, ...] = ()
+    counts: Mapping[str, int] = field(default_factory=dict)
     scalable: bool = True
-    off: Literal["zero", "one", "even"] | None = None  # what replaces it when it is switched off
+    off: Literal["zero", "one", "even"] | None = None
 
     @property
     def actions(self) -> tuple[str, ...]:
-        return (*(("silence", "boost") if self.scalable else ()), *(("off",) if self.off else ()))
+        actions = []
+        if self.scalable:
+            actions += ["silence", "boost"]
+        if self.off:
+            actions.append("off")
+        return tuple(actions)
 
 
 def switch(name: str, title: str, meaning: str, off: Literal["zero", "one"], *at: str) -> Control:
-    """A control that can only be switched off as a whole."""
+    """A control that can only be switched off as a whole, at each of the probe points `at`."""
     return Control(name, title, meaning, tuple(map(Site, at)), scalable=False, off=off)
 
 
 def word_control(*parts: str, joined: bool = False) -> Control:
-    """Every model has this one. `joined` is for a transformer, which reads one sequence."""
+    """The control that scales a word of any of these texts.
+
+    The network must pass each text's embedded words through the probe, as `context_words` and
+    `question_words`. `joined` is for a transformer, which reads one sequence, `token_words`.
+    """
     axes = ["token"] if joined else parts
     sites = tuple(Site(f"{axis}_words", (axis, None)) for axis in axes)
     meaning = "Scales the word's input vector. A silenced word keeps its place but says nothing."
@@ -166,7 +205,7 @@ def attention_controls(
         Control(
             "attention",
             "Self-attention",
-            "Scales the attention paid to a word; the rest of each row makes up the difference.",
+            "Scales the attention to a word; the rest of each row makes up the difference.",
             sites,
             (*parts, *(FROM + part for part in parts)),
             counts,
@@ -184,7 +223,11 @@ def attention_controls(
 
 
 def parse_edits(edits: Edits) -> tuple[Edit, ...]:
-    parsed = tuple(map(Edit.parse, [edits] if isinstance(edits, str | Edit) else edits))
+    if isinstance(edits, str | Edit):
+        edits = [edits]
+    if not isinstance(edits, Iterable):
+        raise InputError(f'Edits must be texts such as "off:q2c", not {type(edits).__name__}.')
+    parsed = tuple(Edit.parse(edit) for edit in edits)
     if len(parsed) > MOST_EDITS:
         raise InputError(f"At most {MOST_EDITS} edits can be stacked. Undo some.")
     return parsed
@@ -192,38 +235,50 @@ def parse_edits(edits: Edits) -> tuple[Edit, ...]:
 
 def control_for(edit: Edit, controls: Sequence[Control], model: str) -> Control:
     """The control that an edit names. Refuses an edit that does not fit it."""
-    control = next((own for own in controls if own.name == edit.control), None)
-    if control is None:
-        names = ", ".join(own.name for own in controls) or "nothing"
+    by_name = {control.name: control for control in controls}
+    if edit.control not in by_name:
+        names = ", ".join(by_name) or "nothing"
         raise InputError(f"{model} has no {edit.control!r} to edit. It offers: {names}.")
-    if not (control.off if edit.factor is None else control.scalable):
+    control = by_name[edit.control]
+    allowed = control.off is not None if edit.factor is None else control.scalable
+    if not allowed:
         raise InputError(f"{edit}: {control.name} takes {' or '.join(control.actions)}.")
     for place in edit.places:
-        if place.name not in (*control.texts, *control.counts):
-            names = ", ".join((*control.texts, *control.counts)) or "no place"
-            raise InputError(f"{edit}: {control.name} takes {names}, not {place.name!r}.")
-        most = control.counts.get(place.name)
-        if most and not (
-            re.fullmatch(r"[1-9][0-9]{0,8}", place.value) and int(place.value) <= most
-        ):
-            raise InputError(f"{edit}: {place.name} must be a number from 1 to {most}.")
+        _check_place(edit, place, control)
     if control.name == "word" and not any(place.part in TEXT_NAMES for place in edit.places):
         raise InputError(f"{edit}: say which word, as in {edit}:{control.texts[0]}=WORD.")
-    site = control.sites[0]
-    if edit.factor and site.renormalise:
-        paid_to = [n for n in control.texts if site.axes[-1] in (n, "token") and FROM not in n]
-        if not any(place.name in paid_to for place in edit.places):
-            raise InputError(
-                f"{edit} would change nothing, as shares that all grow alike still sum to one. "
-                f"Choose a word of the {' or '.join(TEXT_NAMES[name] for name in paid_to)}."
-            )
+    if edit.factor and control.sites[0].renormalise:
+        _check_shares_change(edit, control)
     return control
+
+
+def _check_place(edit: Edit, place: Place, control: Control) -> None:
+    if place.name not in (*control.texts, *control.counts):
+        names = ", ".join((*control.texts, *control.counts)) or "no place"
+        raise InputError(f"{edit}: {control.name} takes {names}, not {place.name!r}.")
+    if most := control.counts.get(place.name):
+        is_number = re.fullmatch(r"[1-9][0-9]{0,8}", place.value)
+        if not is_number or int(place.value) > most:
+            raise InputError(f"{edit}: {place.name} must be a number from 1 to {most}.")
+
+
+def _check_shares_change(edit: Edit, control: Control) -> None:
+    """Scaling shares has an effect only if it names a word on the axis that sums to one."""
+    summed = control.sites[0].axes[-1]
+    texts = [name for name in control.texts if summed in (name, "token") and name in TEXT_NAMES]
+    if texts and not any(place.name in texts for place in edit.places):
+        raise InputError(
+            f"{edit} would change nothing, as shares that all grow alike still sum to one. "
+            f"Choose a word of the {' or '.join(TEXT_NAMES[name] for name in texts)}."
+        )
 
 
 def absent_place(edit: Edit, texts: Mapping[str, str]) -> Place | None:
     """The first place of an edit that names no word of these texts."""
-    worded = (place for place in edit.places if place.part in texts)
-    return next((place for place in worded if not place.ranges(texts[place.part])), None)
+    for place in edit.places:
+        if place.part in texts and not place.ranges(texts[place.part]):
+            return place
+    return None
 
 
 def checked_edits(
@@ -243,6 +298,10 @@ def for_line(edits: Edits, line: int, candidate: str) -> tuple[Edit, ...]:
     kept = []
     for edit in parse_edits(edits):
         lines = [place.value for place in edit.places if place.name == "line"]
-        if str(line) in (lines or [str(line)]) and not absent_place(edit, {"candidate": candidate}):
-            kept.append(replace(edit, places=tuple(p for p in edit.places if p.name != "line")))
+        if lines and str(line) not in lines:
+            continue
+        if absent_place(edit, {"candidate": candidate}):
+            continue
+        places = tuple(place for place in edit.places if place.name != "line")
+        kept.append(replace(edit, places=places))
     return tuple(kept)

@@ -36,6 +36,7 @@ class Prediction:
     notices: tuple[str, ...] = ()
     sentences: tuple[Sentence, ...] = ()
     no_answer_threshold: float | None = None
+    no_sentence_score: float | None = None  # a selector's probability that no sentence answers
 
     @property
     def abstains(self) -> bool:
@@ -56,6 +57,8 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Keyword:
+    """A word or phrase of one text that the keyword layer may attend to."""
+
     text: str
     start: int
     end: int
@@ -63,13 +66,20 @@ class Keyword:
 
 @dataclass(frozen=True)
 class Match:
-    """A matcher's verdict. `score` is the probability that the two texts mean the same."""
+    """A matcher's verdict. `score` is the probability that the two texts mean the same.
+
+    `score_without_keywords` is that probability with the keyword layer's output set to zero, and
+    `keyword_share` the part of the verdict's margin that is then lost, from 0 to 1. Both are None
+    for a model without that layer.
+    """
 
     score: float
     match: bool
     keywords_a: tuple[Keyword, ...]
     keywords_b: tuple[Keyword, ...]
     notices: tuple[str, ...] = ()
+    score_without_keywords: float | None = None
+    keyword_share: float | None = None
 
 
 @dataclass(frozen=True)
@@ -93,6 +103,8 @@ class Relevance:
 
 @dataclass(frozen=True)
 class Ranked:
+    """One candidate of a ranking."""
+
     index: int  # its place among the candidates as given, from 0
     text: str
     score: float

@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from mrc_core.models.parts.probe import Probe, no_probe
 from mrc_core.text import Token
-from mrc_core.trace.edits import FROM, Control, Edit, Site
+from mrc_core.trace.edits import FROM, MOST_EDITS, Control, Edit, Place, Site
 
 # For each position of an axis, the stretch of text that it stands for.
 Labels = Mapping[str, Sequence[Token]]
@@ -25,26 +28,28 @@ class Editor:
         labels: Labels,
         then: Probe = no_probe,
     ) -> None:
-        self.texts, self.labels, self.then = texts, labels, then
+        self.texts = texts
+        self.labels = labels
+        self.then = then
         self.changes: dict[str, list[tuple[Edit, Control, Site]]] = defaultdict(list)
+        by_name = {control.name: control for control in controls}
         for edit in edits:
-            [control] = (own for own in controls if own.name == edit.control)
+            control = by_name[edit.control]
             layers = _numbers(edit, "layer")
             for site in control.sites:
-                if not layers or site.layer in layers:
+                if not layers or site.layer is None or site.layer in layers:
                     self.changes[site.point].append((edit, control, site))
 
     def __call__(self, name: str, value: Tensor) -> Tensor:
         for edit, control, site in self.changes.get(name, ()):
-            chosen = self._chosen(edit, site, value)
-            if edit.factor is not None:
-                value = value * torch.where(chosen, edit.factor, 1.0)
-                if site.renormalise:  # a row that was emptied stays zero
-                    total = value.sum(-1, keepdim=True)
-                    value = value / total.where(total > 0, 1)
-            else:
-                level = {"zero": 0, "one": 1, "even": 1 / value.shape[-1]}[str(control.off)]
-                value = torch.where(chosen, torch.full_like(value, level), value)
+            chosen = self._chosen(edit, site, value).to(value.device)
+            if edit.factor is None:
+                value = torch.where(chosen, _switched_off(value, control), value)
+                continue
+            value = value * torch.where(chosen, edit.factor, 1.0)
+            if site.renormalise:  # a row that was emptied stays zero
+                total = value.sum(-1, keepdim=True)
+                value = value / total.where(total > 0, 1)
         return self.then(name, value)
 
     def _chosen(self, edit: Edit, site: Site, value: Tensor) -> Tensor:
@@ -57,28 +62,45 @@ class Editor:
                 addressed = True
                 shape = [-1 if i == dimension else 1 for i in range(value.ndim)]
                 chosen = chosen & torch.tensor(along).view(shape)
-        # A word of one text is not at a site that holds only the other text.
-        elsewhere = not addressed and any(place.part in self.texts for place in edit.places)
-        return chosen & (not elsewhere)
+        names_words = any(place.part in self.texts for place in edit.places)
+        if names_words and not addressed:  # this site holds only the other text
+            return torch.zeros_like(chosen)
+        return chosen
 
     def _along(self, edit: Edit, axis: str, size: int) -> list[bool] | None:
-        labels = self.labels.get(axis.removeprefix(FROM))
-        if labels is None:
+        """Which positions of one axis the edit names; None if it says nothing of that axis."""
+        sequence = axis.removeprefix(FROM)
+        if sequence not in self.labels:
             numbers = _numbers(edit, axis)
             return [i + 1 in numbers for i in range(size)] if numbers else None
-        places = [
-            place
-            for place in edit.places
-            if place.part in self.texts
-            and place.name.startswith(FROM) == axis.startswith(FROM)
-            and axis.removeprefix(FROM) in ("token", place.part)
+        prefix = FROM if axis.startswith(FROM) else ""
+        named = {}
+        for part, text in self.texts.items():
+            places = tuple(place for place in edit.places if place.name == prefix + part)
+            if places and sequence in ("token", part):
+                named[part] = _characters(places, text)
+        if not named:
+            return None
+        return [
+            token.part in named and bool(named[token.part][token.start : token.end].any())
+            for token in self.labels[sequence]
         ]
-        ranges = [(p.part, *own) for p in places for own in p.ranges(self.texts[p.part])]
-        hits = [
-            any(t.part == part and t.start < end and start < t.end for part, start, end in ranges)
-            for t in labels
-        ]
-        return hits if places else None
+
+
+@lru_cache(maxsize=MOST_EDITS)
+def _characters(places: tuple[Place, ...], text: str) -> NDArray[np.bool_]:
+    """True for each character that the places name. Every window of a passage asks for this."""
+    named = np.zeros(len(text), dtype=bool)
+    for place in places:
+        for start, end in place.ranges(text):
+            named[start:end] = True
+    return named
+
+
+def _switched_off(value: Tensor, control: Control) -> Tensor:
+    if control.off == "even":
+        return torch.full_like(value, 1 / value.shape[-1])
+    return torch.ones_like(value) if control.off == "one" else torch.zeros_like(value)
 
 
 def _numbers(edit: Edit, name: str) -> set[int]:

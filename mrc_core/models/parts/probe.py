@@ -1,5 +1,10 @@
 """Named points in a forward pass.
 
+A network hands each tensor worth seeing to the probe, and goes on with what it gets back:
+
+    attention = probe("attention", masked_softmax(scores, mask))
+
+The probe may record the tensor for a trace, or return an edited one. Tensors are batch first.
 A probe is an argument of `forward`, never model state, so threads can share one model.
 """
 
@@ -35,4 +40,10 @@ class Recorder:
 
 def scaling(**factors: Tensor) -> Probe:
     """Multiplies each named (batch, token, hidden) point by its (batch, token) factors."""
-    return lambda name, value: value * factors[name][..., None] if name in factors else value
+
+    def scale(name: str, value: Tensor) -> Tensor:
+        if name not in factors:
+            return value
+        return value * factors[name][..., None].to(value.device)
+
+    return scale

@@ -17,7 +17,7 @@ from mrc_core.analysis.evaluate import evaluate
 from mrc_core.figures.handout import views_of
 from mrc_core.predictors.catalog import ModelCache
 from mrc_core.trace.attention import Heads, attention_to_answer, block, ranked_heads
-from samples import CRATES, DISTILBERT, LIGHTHOUSE, ROBERTA, SINGAPORE, save_tiny_bert, write_lines
+from samples import CRATES, DISTILBERT, LIGHTHOUSE, ROBERTA, save_tiny_bert, write_lines
 
 
 def test_words_sum_the_pieces_of_plain_transformers(tiny_qa):
@@ -113,13 +113,6 @@ def test_a_repositorys_code_is_never_run(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_abstaining_follows_the_cards_datasets(tiny_qa, tmp_path):
-    folder = shutil.copytree(tiny_qa[3:], tmp_path / "m")
-    (folder / "README.md").write_text("---\ndatasets:\n- rajpurkar/squad_v2\n---\n")
-    assert mrc_core.load(tiny_qa).predict(*SINGAPORE).no_answer_score is None
-    assert 0 < mrc_core.load(f"hf:{folder}").predict(*SINGAPORE).no_answer_score < 1
-
-
 def test_the_cache_is_bounded_and_keeps_what_was_used_last(tiny_qa, tmp_path):
     a, b, c = (f"hf:{shutil.copytree(tiny_qa[3:], tmp_path / name)}" for name in "abc")
     cache = ModelCache(2)
@@ -170,7 +163,8 @@ def test_chinese_with_bert_base_chineses_tokenizer(tmp_path):
     name = f"hf:{save_tiny_bert(tmp_path / 'zh', tokenizer)}"
     question, passage = "图书馆哪天休息？", "码头上有很多箱子。" * 90 + "图书馆星期二休息！"
     trace = mrc_core.load(name).trace(question, passage)
-    assert len(trace.windows) > 2 and not trace.prediction.notices
+    assert len(trace.windows) > 2
+    assert [notice.code for notice in trace.prediction.notices] == ["answers_by_default"]
     assert "".join(token.text for token in trace["start"].axes[0].tokens) == passage
     assert (
         "".join(views_of(trace)["Passage to question"]().figure.layout.yaxis.ticktext) == question

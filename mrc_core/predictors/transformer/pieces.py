@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from mrc_core.text import Token
+from mrc_core.text import Token, respelled
 
 
 def merge_attention(attention: Tensor, shares: Tensor) -> Tensor:
     """(..., piece, piece) to (..., word, word), given each piece's share in each word.
 
-    A word receives the sum of what its pieces receive, and pays the mean of what they pay, so
+    A word receives the sum of what its pieces receive, and attends as they do on average, so
     rows that summed to one still do.
     """
     return (shares / shares.sum(0)).T @ (attention @ shares)
@@ -56,7 +56,8 @@ class PieceSplitter:
         self._backend.no_truncation()
         self._backend.no_padding()
         self._backend.encode_special_tokens = True  # a typed "[SEP]" stays text
-        self._padding, self._unknown = tokenizer.pad_token_id or 0, tokenizer.unk_token_id
+        self._padding = tokenizer.pad_token_id or 0
+        self._unknown = tokenizer.unk_token_id
         self._null = tokenizer.cls_token_id
         self._with_segments = "token_type_ids" in tokenizer.model_input_names
         self._question_side = int(tokenizer.padding_side == "left")  # XLNet reads it second
@@ -75,6 +76,7 @@ class PieceSplitter:
 
     def split(self, text: str, tokens: Sequence[Token], breaks: Sequence[int] = ()) -> Pieces:
         """The pieces of `tokens`. Text left out at a break is replaced by one space."""
+        text, tokens = respelled(text, tokens)
         stretches: list[str] = []
         starts: list[int] = []
         length = 0
@@ -95,9 +97,12 @@ class PieceSplitter:
         segments: list[int] = []
         places = {}
         for side, marker, segment in self._template:
-            part = (
-                [marker] if side is None else question if side == self._question_side else passage
-            )
+            if side is None:
+                part = [marker]
+            elif side == self._question_side:
+                part = question
+            else:
+                part = passage
             places[side] = range(len(ids), len(ids) + len(part))
             ids += part
             segments += [segment] * len(part)
@@ -110,7 +115,7 @@ class PieceSplitter:
         width = max(len(row.ids) for row in rows)
 
         def padded(lists: Sequence[list[int]], filler: int) -> Tensor:
-            return torch.tensor([own + [filler] * (width - len(own)) for own in lists])
+            return torch.tensor([values + [filler] * (width - len(values)) for values in lists])
 
         inputs = {
             "input_ids": padded([row.ids for row in rows], self._padding),
@@ -119,6 +124,14 @@ class PieceSplitter:
         if self._with_segments:
             inputs["token_type_ids"] = padded([row.segments for row in rows], 0)
         return inputs
+
+    def sample_rows(self) -> list[Row]:
+        """A short row and a longer one, to try a model on."""
+        short, long = (
+            self._backend.encode(text, add_special_tokens=False).ids
+            for text in ("a b c", "a b c d e f g h i")
+        )
+        return [self.join(short, short), self.join(short, long)]
 
     def knows(self, word: str) -> bool:
         ids = self._backend.encode(f" {word}", add_special_tokens=False).ids

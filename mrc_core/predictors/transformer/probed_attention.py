@@ -21,10 +21,13 @@ class Layers:
     """Numbers one pass's layers as they run; some families do not tell a layer its index."""
 
     def __init__(self, probe: Probe) -> None:
-        self.probe, self.count, self.heads = probe, 0, 0
+        self.probe = probe
+        self.count = 0
+        self.heads = 0
 
     def __call__(self, weights: Tensor) -> Tensor:
-        self.count, self.heads = self.count + 1, weights.shape[1]
+        self.count += 1
+        self.heads = self.heads or weights.shape[1]
         return self.probe(f"layer{self.count}.attention", weights)
 
 
@@ -43,12 +46,15 @@ def _attend(
         mixed = F.scaled_dot_product_attention(query, key, value, attention_mask, scale=scaling)
         return mixed.transpose(1, 2).contiguous(), None
     scores = query @ key.mT * (scaling or query.shape[-1] ** -0.5)
-    weights = (scores if attention_mask is None else scores + attention_mask).softmax(-1)
-    weights = mrc_layers(weights) if mrc_layers else weights
+    if attention_mask is not None:
+        scores = scores + attention_mask
+    weights = scores.softmax(-1)
+    if mrc_layers:
+        weights = mrc_layers(weights)
     return (weights @ value).transpose(1, 2).contiguous(), weights
 
 
-@torch.inference_mode()
+@torch.no_grad()
 def attach(model: Any, sample: Mapping[str, Tensor]) -> tuple[int, int]:
     """Switch a model to the probed function, and give its numbers of layers and heads.
 
@@ -63,8 +69,8 @@ def attach(model: Any, sample: Mapping[str, Tensor]) -> tuple[int, int]:
     try:
         expected = model(**sample).start_logits
         model.set_attn_implementation(_NAME)
-        found = model(**sample, mrc_layers=layers).start_logits
-        if layers.count and torch.allclose(found, expected, atol=1e-3):
+        probed = model(**sample, mrc_layers=layers).start_logits
+        if layers.count and torch.allclose(probed, expected, atol=1e-3):
             return layers.count, layers.heads
     except Exception:  # each family refuses in its own way
         pass

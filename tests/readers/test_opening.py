@@ -1,0 +1,199 @@
+"""Finding, fetching and opening a Hugging Face reader, and whether it may abstain."""
+
+import copy
+import io
+import json
+import shutil
+from fnmatch import fnmatch
+
+import huggingface_hub
+import pytest
+import sentencepiece
+import torch
+import transformers
+
+from mrc_core import InputError
+from mrc_core.predictors.huggingface import HuggingFaceReader
+from mrc_core.predictors.transformer.download import fetch, id_and_revision
+from mrc_core.text import tokenize
+from samples import MILL, SINGAPORE
+
+COMMIT = "0" * 40
+
+
+@pytest.fixture
+def folder(tiny_qa, tmp_path):
+    return shutil.copytree(tiny_qa.removeprefix("hf:"), tmp_path / "out")
+
+
+def in_memory(folder):
+    model = transformers.AutoModelForQuestionAnswering.from_pretrained(folder)
+    return model, transformers.AutoTokenizer.from_pretrained(folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "card", "code"),
+    [
+        ("out", "", "answers_by_default"),
+        ("bert-squad-2epochs", "", "answers_by_default"),
+        ("bert-squad2", "", "abstains_by_name"),
+        ("out", "---\ndatasets:\n- rajpurkar/squad_v2\n---\n", "abstains_by_card"),
+        ("out", "\ufeff---\r\ndatasets: [wiki, 'squad_v2']\r\n---\r\n", "abstains_by_card"),
+        ("out", "---\ndatasets: squad # not squad_v2\n---\n", "answers_by_card"),
+        ("out", "---\ndatasets: [unclosed\n---\n", "answers_by_default"),
+        ("out", "# A model\ndatasets: squad_v2\n", "answers_by_default"),
+    ],
+)
+def test_whether_it_may_abstain_is_stated(folder, name, card, code):
+    (folder / "README.md").write_bytes(card.encode())
+    reader = HuggingFaceReader(str(folder.rename(folder.with_name(name))))
+    prediction = reader.predict(*SINGAPORE)
+    assert reader.abstain_reason.code == code
+    assert (prediction.no_answer_score is not None) == code.startswith("abstains")
+    assert (reader.abstain_reason in prediction.notices) == (not code.endswith("card"))
+
+
+def test_abstaining_can_be_set(folder):
+    reader = HuggingFaceReader(str(folder))
+    prediction = reader.abstaining(True).predict(*SINGAPORE)
+    assert 0 < prediction.no_answer_score < 1
+    assert prediction.notices == ()
+    assert reader.predict(*SINGAPORE).no_answer_score is None
+    assert reader.abstaining(True).abstaining(False).predict(*SINGAPORE).no_answer_score is None
+
+
+def test_new_weights_in_the_same_folder_are_told_apart(folder):
+    before = HuggingFaceReader(str(folder)).weights
+    model, tokenizer = in_memory(folder)
+    assert HuggingFaceReader.from_model(model, tokenizer).weights == before
+    with torch.no_grad():
+        model.qa_outputs.bias += 1
+    model.save_pretrained(folder)
+    assert HuggingFaceReader(str(folder)).weights != before
+
+
+def test_a_model_in_memory_is_left_as_it_was(folder):
+    model, tokenizer = in_memory(folder)
+    model.train().to(torch.bfloat16)
+    tokenizer("a", "b", truncation=True, max_length=9)
+    config, backend = copy.deepcopy(model.config), tokenizer.backend_tokenizer.to_str()
+    reader = HuggingFaceReader.from_model(model, tokenizer)
+    first = reader.trace(*MILL, edits=["off:head:layer=1:head=1"]).prediction
+
+    assert model.training and model.dtype == torch.bfloat16 and model.config == config
+    assert model.config._attn_implementation == "sdpa"
+    assert all(weight.requires_grad for weight in model.parameters())
+    assert not any(module._forward_hooks for module in model.modules())
+    assert tokenizer.backend_tokenizer.to_str() == backend
+    with torch.no_grad():
+        model.qa_outputs.weight.zero_()
+    assert reader.trace(*MILL, edits=["off:head:layer=1:head=1"]).prediction == first
+
+
+def test_the_wrong_objects_are_named(folder):
+    model, tokenizer = in_memory(folder)
+    with pytest.raises(InputError, match="needs its tokenizer"):
+        HuggingFaceReader.from_model(model, None)
+    with pytest.raises(InputError, match="must be a transformers model, not Linear"):
+        HuggingFaceReader.from_model(torch.nn.Linear(1, 1), tokenizer)
+    with pytest.raises(InputError, match="no start and end scores"):
+        HuggingFaceReader.from_model(model.bert, tokenizer)
+    model.resize_token_embeddings(20)
+    with pytest.raises(InputError, match="tokenizer that the model was trained with"):
+        HuggingFaceReader.from_model(model, tokenizer)
+
+
+def test_the_users_logging_is_left_alone(folder, capfd):
+    logging = transformers.logging
+    before = logging.get_verbosity()
+    logging.set_verbosity_info()
+    try:
+        HuggingFaceReader(str(folder))
+        assert logging.get_verbosity() == logging.INFO
+        assert logging.is_progress_bar_enabled()
+    finally:
+        logging.set_verbosity(before)
+    assert capfd.readouterr().err == ""
+
+
+def test_a_checkpoint_with_only_a_sentencepiece_file(tmp_path):
+    pieces = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter([text.lower() for text in MILL + SINGAPORE]),
+        model_writer=pieces,
+        vocab_size=60,
+        hard_vocab_limit=False,
+        control_symbols=["[CLS]", "[SEP]", "[MASK]", "<pad>"],
+        minloglevel=2,
+    )
+    (tmp_path / "spiece.model").write_bytes(pieces.getvalue())
+    sizes = {"embedding_size": 8, "hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
+    config = transformers.AlbertConfig(vocab_size=70, num_attention_heads=2, **sizes)
+    transformers.AlbertForQuestionAnswering(config).save_pretrained(tmp_path)
+    reader = HuggingFaceReader(str(tmp_path))
+    expected = sentencepiece.SentencePieceProcessor(model_proto=pieces.getvalue()).encode(
+        "the mill"
+    )
+    assert reader.splitter.split("the mill", tokenize("the mill")).ids == expected
+    assert reader.predict(*MILL).text in MILL[1]
+    (tmp_path / "spiece.model").write_bytes(b"cut short")
+    with pytest.raises(InputError, match="SentencePiece file is damaged"):
+        HuggingFaceReader(str(tmp_path))
+
+
+def test_text_from_a_pdf_reads_as_plain_text(folder):
+    reader = HuggingFaceReader(str(folder))
+    pasted = "The \ufb01nance o\ufb03ce of the har-\nbour is \uff21\uff44\uff41's."
+    plain = reader.trace("Whose office?", "The finance office of the harbour is Ada's.")
+    trace = reader.trace("Whose o\ufb03ce?", pasted)
+    assert trace["start"].values == pytest.approx(plain["start"].values)
+    assert all(pasted[span.start : span.end] == span.text for span in trace.prediction.answers)
+
+
+@pytest.mark.parametrize(
+    ("source", "revision"),
+    [
+        ("ada/reader", None),
+        ("ada/reader@v1.0", "v1.0"),
+        ("https://huggingface.co/ada/reader", None),
+        ("huggingface.co/ada/reader/?library=transformers", None),
+        ("https://hf.co/ada/reader/tree/refs%2Fpr%2F3", "refs/pr/3"),
+        ("https://huggingface.co/ada/reader/blob/main/config.json", "main"),
+    ],
+)
+def test_addresses_and_revisions(source, revision):
+    assert id_and_revision(source) == ("ada/reader", revision)
+
+
+def test_an_adapter_is_refused_with_what_to_do(tmp_path):
+    (tmp_path / "adapter_config.json").write_text(json.dumps({"peft_type": "LORA"}))
+    with pytest.raises(InputError, match="PEFT adapter.*merge_and_unload"):
+        HuggingFaceReader(str(tmp_path))
+
+
+@pytest.mark.parametrize("lost", ["tokenizer.json", "model-00002-*", "config.json"])
+def test_a_cache_with_a_file_missing_is_completed(folder, tmp_path, monkeypatch, lost):
+    in_memory(folder)[0].save_pretrained(published := tmp_path / "hub", max_shard_size="30KB")
+    for path in folder.glob("tokenizer*"):
+        shutil.copy(path, published)
+    repository = tmp_path / "cache" / "models--ada--reader"
+    snapshot = shutil.copytree(published, repository / "snapshots" / COMMIT)
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(COMMIT)
+    look_in_cache, downloaded = huggingface_hub.snapshot_download, []
+
+    def download(model_id, allow_patterns, local_files_only=False, **settings):
+        if local_files_only:
+            return look_in_cache(model_id, cache_dir=tmp_path / "cache", local_files_only=True)
+        for path in published.iterdir():
+            wanted = any(fnmatch(path.name, pattern) for pattern in allow_patterns)
+            if wanted and not (snapshot / path.name).exists():
+                downloaded.append(shutil.copy(path, snapshot))
+        return snapshot
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    assert fetch("ada/reader") == snapshot and not downloaded
+    [missing] = snapshot.glob(lost)
+    missing.unlink()
+    assert HuggingFaceReader("ada/reader").weights == COMMIT
+    assert downloaded == [str(missing)]

@@ -4,25 +4,72 @@
 >>> passage = "Singapore is a small country located in Southeast Asia."
 >>> mrc_core.load("bidaf").predict("Where is Singapore situated?", passage).answers[0].text
 'Southeast Asia'
+
+Importing the package loads neither torch nor pandas; a name that needs them does on first use.
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mrc_core.errors import InputError
 from mrc_core.moved import keep_old_paths, old_attributes
+from mrc_core.notices import Notice
 from mrc_core.predictors.catalog import load
+from mrc_core.predictors.registry import register
+from mrc_core.tasks import Task
+from mrc_core.trace import Point, Trace
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "__version__", "analyse", "load"]
+__all__ = [
+    "InputError",
+    "Notice",
+    "Point",
+    "Task",
+    "Trace",
+    "__version__",
+    "analyse",
+    "broken",
+    "calibration",
+    "compare",
+    "evaluate",
+    "importance",
+    "load",
+    "load_trace",
+    "register",
+    "save_html",
+    "save_trace",
+    "slices",
+]
+
+_IMPORTED_ON_USE = {
+    "analyse": "mrc_core.analysis.evaluate",
+    "evaluate": "mrc_core.analysis.evaluate",
+    "calibration": "mrc_core.analysis.summary",
+    "compare": "mrc_core.analysis.summary",
+    "slices": "mrc_core.analysis.summary",
+    "save_html": "mrc_core.figures.handout",
+    "load_trace": "mrc_core.trace.file",
+    "save_trace": "mrc_core.trace.file",
+    "broken": "mrc_core.whatif.breaking",
+    "importance": "mrc_core.whatif.importance",
+}
 
 keep_old_paths()
-__getattr__ = old_attributes(__name__)
+
+if TYPE_CHECKING:
+    from mrc_core.analysis.evaluate import analyse, evaluate
+    from mrc_core.analysis.summary import calibration, compare, slices
+    from mrc_core.figures.handout import save_html
+    from mrc_core.trace.file import load_trace, save_trace
+    from mrc_core.whatif.breaking import broken
+    from mrc_core.whatif.importance import importance
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name in _IMPORTED_ON_USE:
+            return getattr(import_module(_IMPORTED_ON_USE[name]), name)
+        return old_attributes(__name__)(name)
 
 
-def analyse(file: Any, model: Any = None, **settings: Any) -> Any:
-    """A model's results on a data file, as a pandas DataFrame with the cause of each failure.
-
-    `settings` are those of `mrc_core.analysis.evaluate.evaluate`, such as `predictions=`.
-    """
-    return import_module("mrc_core.analysis.evaluate").analyse(file, model, **settings)
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -40,7 +40,7 @@ def hub():
         try:
             fetch(name)
         except mrc_core.InputError as error:
-            pytest.skip(str(error))
+            unavailable(str(error))
         return f"hf:{name}"
 
     return downloaded

@@ -13,6 +13,8 @@ from typing import NoReturn
 
 from mrc_core import __version__
 from mrc_core.errors import InputError
+from mrc_core.predictors.registry import load_plugin
+from mrc_core.serving import bound_library_caches
 
 COMMANDS = (
     "demo",
@@ -33,6 +35,24 @@ class _Parser(ArgumentParser):
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
 
+def _add_plugin_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--plugin",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="first import this module, which may register models; repeat for more",
+    )
+
+
+def _load_plugins(words: Sequence[str]) -> None:
+    """Before the command's flags are declared, since a plug-in adds to what they accept."""
+    parser = _Parser(prog="mrc", add_help=False, allow_abbrev=False)
+    _add_plugin_flag(parser)
+    for module in parser.parse_known_args(words)[0].plugin:
+        load_plugin(module)
+
+
 def _parser(wanted: Sequence[str]) -> ArgumentParser:
     """Once a command is named, only its module is imported."""
     parser = _Parser(prog="mrc", description="See how reading-comprehension models work.")
@@ -42,6 +62,7 @@ def _parser(wanted: Sequence[str]) -> ArgumentParser:
         module = import_module(f"{__name__}.{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.add_argument("--json", action="store_true", help="print one JSON value")
+        _add_plugin_flag(command)
         module.configure(command)
         command.set_defaults(command=module)
     return parser
@@ -55,7 +76,9 @@ def _print(text: str) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    bound_library_caches()
     try:
+        _load_plugins(words)
         args = _parser(words[:1]).parse_args(words)
         args.argv = words
         result = args.command.run(args)

@@ -1,7 +1,7 @@
-"""Argument types whose errors say what was expected."""
+"""Flags that commands share, and argument types whose errors say what was expected."""
 
 import math
-from argparse import ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -28,3 +28,18 @@ port = _number(int, lambda value: 1 <= value <= 65535, "a port from 1 to 65535")
 finite = _number(float, math.isfinite, "a number")
 positive = _number(float, lambda value: 0 < value < math.inf, "a number above 0")
 share = _number(float, lambda value: 0 <= value < 1, "a number from 0 to below 1")
+
+
+def add_model_flags(parser: ArgumentParser, abstain: bool = False) -> None:
+    """--device, and for a command that may run a reader, --abstain and --no-abstain."""
+    parser.add_argument("--device", metavar="D", help="cpu (default), cuda, mps, ...")
+    if abstain:
+        parser.add_argument(
+            "--abstain",
+            action=BooleanOptionalAction,
+            help="whether a reader may say that the passage has no answer",
+        )
+
+
+def add_encoding_flag(parser: ArgumentParser) -> None:
+    parser.add_argument("--encoding", metavar="E", help="the file's, if it is guessed wrongly")

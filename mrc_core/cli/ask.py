@@ -1,47 +1,62 @@
 """Answer a question about a passage."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from mrc_core.cli.arguments import count
+from mrc_core.cli.arguments import add_encoding_flag, add_model_flags, count
 from mrc_core.cli.exports import add_export_flags, predict_and_export
+from mrc_core.cli.results import as_json, notice_lines
 from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
 from mrc_core.errors import InputError
-from mrc_core.files import read_text
-from mrc_core.predictors.catalog import load
+from mrc_core.files import read_decoded, with_encoding
+from mrc_core.predictors.base import check_top_k
+from mrc_core.predictors.catalog import default_model, load
+from mrc_core.tasks import Task
 from mrc_core.text import check_reading_input
+from mrc_core.trace.results import Prediction, Span
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--question", required=True, metavar="Q")
+    add = parser.add_argument
+    add("--question", required=True, metavar="Q")
     passage = parser.add_mutually_exclusive_group(required=True)
     passage.add_argument("--context", metavar="TEXT", help="the passage")
     passage.add_argument("--context-file", type=Path, metavar="F", help="a text file that holds it")
-    parser.add_argument("--model", default="bidaf", metavar="M", help="default: bidaf")
-    parser.add_argument("--top-k", type=count, default=5, metavar="N", help="default: 5")
-    parser.add_argument(
-        "--select", metavar="RULE", help="read some sentences: top:K, dyn:TH, tfidf:K"
-    )
-    parser.add_argument(
-        "--selector", default="selector", metavar="M", help="the model for --select"
-    )
+    add_encoding_flag(parser)
+    add("--model", metavar="M", help="default: bidaf, or bidaf-zh for Chinese")
+    add("--top-k", type=count, default=5, metavar="N", help="default: 5")
+    add("--select", metavar="RULE", help="read some sentences: top:K, dyn:TH, tfidf:K")
+    add("--selector", metavar="M", help="the model for --select; default: by the text's script")
+    add_model_flags(parser, abstain=True)
     add_what_if_flags(parser, "off:q2c or silence:c2q:question=Where")
     add_export_flags(parser)
 
 
+def _passage(args: Namespace) -> tuple[str, tuple[str, ...]]:
+    """The passage, and any notices about its file."""
+    if args.context_file is None:
+        return args.context, ()
+    decoded = read_decoded(with_encoding(args.context_file, args.encoding))
+    return decoded.text, decoded.notices
+
+
 def run(args: Namespace) -> Any:
-    context = read_text(args.context_file) if args.context_file else args.context
+    context, file_notices = _passage(args)
     check_reading_input(args.question, context)
-    model = load(args.model, select=args.select, selector=args.selector)
-    if other := {"matching": "match", "ranking": "rank"}.get(model.task):
-        raise InputError(f"{args.model} does not read passages. Use it with `mrc {other}`.")
-    if model.task != "reading" and (args.edit or args.importance or args.breaking):
+    check_top_k(args.top_k)
+    name = args.model or default_model(Task.READING, args.question, context)
+    model = load(
+        name, select=args.select, selector=args.selector, device=args.device, abstain=args.abstain
+    )
+    task = Task.of(model.task)
+    if not task.has_passage:
+        raise InputError(f"{name} does not read passages. Use it with `mrc {task.command}`.")
+    if task is Task.SELECTION and (args.edit or args.importance or args.breaking):
         raise InputError("--edit, --importance and --break need a reader. Use --select with one.")
     edits = {"edits": args.edit} if args.edit else {}
     prediction = predict_and_export(args, model, args.question, context, top_k=args.top_k, **edits)
-    more = what_if(
+    trials = what_if(
         args,
         model,
         (args.question, [context]),
@@ -49,26 +64,41 @@ def run(args: Namespace) -> Any:
         lambda: model.trace(args.question, context),
         [(span.start, span.end) for span in prediction.answers[:1]],
     )
-    return {"model": args.model, "abstains": prediction.abstains, **asdict(prediction), **more}
+    return {"model": name, **as_json(prediction, file_notices), **trials}
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _abstains(result: Any) -> bool:
+    fields = {name: result[name] for name in ("no_answer_score", "no_answer_threshold")}
+    answers = tuple(Span(**span) for span in result["answers"][:1])
+    return Prediction(answers, **fields).abstains
 
 
 def _headline(result: Any) -> str:
-    best, nothing = result["answers"][0], result["no_answer_score"] or 0
-    if nothing > best["score"]:
-        return f"no answer ({nothing:.1%})"
-    return f"{' '.join(best['text'].split())} ({best['score']:.1%})"
+    if not result["answers"]:
+        return "no answer"
+    best = result["answers"][0]
+    answer = f"{_one_line(best['text'])} ({best['score']:.1%})"
+    if _abstains(result):
+        chance = result["no_answer_score"]
+        return f"probably not in the passage ({chance:.1%}); the best guess is {answer}"
+    return answer
 
 
 def show(result: Any) -> str:
-    lines = (
-        [f"No answer ({result['no_answer_score']:.1%}). The best spans:"]
-        if result["abstains"]
-        else []
-    )
+    lines = []
+    if not result["answers"]:
+        lines.append("No answer.")
+    elif result["abstains"]:
+        chance = result["no_answer_score"]
+        lines.append(f"The answer is probably not in the passage ({chance:.1%}). The best guesses:")
     for span in result["answers"]:
-        text = " ".join(span["text"].split())
+        text = _one_line(span["text"])
         lines.append(f"{span['score']:6.1%}  {text}  [{span['start']}:{span['end']}]")
     if sentences := result["sentences"]:
-        lines.append(f"Kept {sum(s['kept'] for s in sentences)} of {len(sentences)} sentences.")
-    lines += what_if_lines(result, _headline)
-    return "\n".join([*lines, *(f"Note: {notice}" for notice in result["notices"])])
+        kept = [sentence for sentence in sentences if sentence["kept"]]
+        lines.append(f"Kept {len(kept)} of {len(sentences)} sentences.")
+    return "\n".join([*lines, *what_if_lines(result, _headline), *notice_lines(result)])

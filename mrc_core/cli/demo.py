@@ -11,7 +11,9 @@ from typing import Any
 from mrc_core.cli.arguments import port
 from mrc_core.errors import InputError
 from mrc_core.files.paths import bundled
-from mrc_core.serving import MODELS_VARIABLE, SHARED_VARIABLE, is_loopback
+from mrc_core.predictors.catalog import load
+from mrc_core.predictors.registry import REGISTERED
+from mrc_core.serving import MODELS_VARIABLE, PLUGINS_VARIABLE, SHARED_VARIABLE, is_loopback
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -42,10 +44,8 @@ def _check_address(host: str, number: int) -> None:
 
 
 def run(args: Namespace) -> Any:
-    from mrc_core.predictors.catalog import load
-
     _check_address(args.host, args.port)
-    for name in args.model:
+    for name in [*args.model, *REGISTERED]:
         load(name)  # a misspelt name, or a download, is the host's to see and not a visitor's
     command = [sys.executable, str(bundled("demo") / "start.py"), "run"]
     command += [str(bundled("demo") / "app.py")]
@@ -58,7 +58,9 @@ def run(args: Namespace) -> Any:
             socket.gethostname() if args.host in ("0.0.0.0", "::") else args.host,
         ]
     environment = {**os.environ, MODELS_VARIABLE: "\n".join(args.model)}
-    environment |= {SHARED_VARIABLE: "1"} if args.shared else {}
+    environment[PLUGINS_VARIABLE] = "\n".join(args.plugin)
+    if args.shared:
+        environment[SHARED_VARIABLE] = "1"
     if args.shared or not is_loopback(args.host):
         # torch's threads wait for each other, so on a busy machine using every core is slower.
         environment.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // 2, 1)))

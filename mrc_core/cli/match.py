@@ -2,13 +2,15 @@
 
 import re
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from mrc_core.cli.arguments import add_model_flags
 from mrc_core.cli.exports import add_export_flags, predict_and_export
+from mrc_core.cli.results import as_json, notice_lines
 from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
 from mrc_core.predictors.catalog import load, matcher_for
+from mrc_core.tasks import Task
 from mrc_core.text import check_pair_input
 
 
@@ -21,27 +23,29 @@ def configure(parser: ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--keywords", metavar="W,W", help="use these keywords and no others")
     source.add_argument("--dictionary", type=Path, metavar="F", help="use this dictionary")
+    add_model_flags(parser)
     add_what_if_flags(parser, "off:keyword_mask or silence:word:a=China")
     add_export_flags(parser)
 
 
 def run(args: Namespace) -> Any:
     check_pair_input(args.text_a, args.text_b)
-    model = load(args.model or matcher_for(args.text_a, args.text_b), task="matching")
+    name = args.model or matcher_for(args.text_a, args.text_b)
+    model = load(name, task=Task.MATCHING, device=args.device)
     keywords = None
     if args.keywords is not None:
         keywords = [word.strip() for word in re.split("[,，]", args.keywords) if word.strip()]
     texts = (args.text_a, args.text_b)
     settings = {"keywords": keywords, "dictionary": args.dictionary}
     verdict = predict_and_export(args, model, *texts, **settings, edits=args.edit)
-    more = what_if(
+    trials = what_if(
         args,
         model,
         (args.text_a, [args.text_b]),
         lambda first, others: model.predict(first, others[0], **settings),
         lambda: model.trace(*texts, **settings),
     )
-    return {"model": model.name, **asdict(verdict), **more}
+    return {"model": model.name, **as_json(verdict), **trials}
 
 
 def _headline(result: Any) -> str:
@@ -52,7 +56,11 @@ def _headline(result: Any) -> str:
 def show(result: Any) -> str:
     lines = [_headline(result)]
     for side in "ab":
-        found = ", ".join(keyword["text"] for keyword in result[f"keywords_{side}"])
-        lines.append(f"Keywords of {side.upper()}: {found or '(none)'}")
-    lines += what_if_lines(result, _headline)
-    return "\n".join([*lines, *(f"Note: {notice}" for notice in result["notices"])])
+        keywords = ", ".join(keyword["text"] for keyword in result[f"keywords_{side}"])
+        lines.append(f"Keywords of {side.upper()}: {keywords or '(none)'}")
+    if result["keyword_share"] is not None:
+        lines.append(
+            f"Through the keyword layer: {result['keyword_share']:.0%} of the verdict's margin. "
+            f"Without its output the probability is {result['score_without_keywords']:.1%}."
+        )
+    return "\n".join([*lines, *what_if_lines(result, _headline), *notice_lines(result)])

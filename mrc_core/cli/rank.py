@@ -1,15 +1,18 @@
 """Rank candidates for a question."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from mrc_core.cli.arguments import count
+from mrc_core.cli.arguments import add_encoding_flag, add_model_flags, count
 from mrc_core.cli.exports import add_export_flags, export
+from mrc_core.cli.results import as_json, notice_lines
 from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
 from mrc_core.errors import InputError
-from mrc_core.predictors.catalog import load
+from mrc_core.files import with_encoding
+from mrc_core.predictors.catalog import default_model, load
+from mrc_core.predictors.limits import check_candidates
+from mrc_core.tasks import Task
 from mrc_core.trace.edits import for_line
 
 
@@ -17,8 +20,10 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--question", required=True, metavar="Q")
     add("--candidates-file", type=Path, required=True, metavar="F", help="one on each line")
-    add("--model", default="mv-lstm", metavar="M", help="default: mv-lstm")
+    add_encoding_flag(parser)
+    add("--model", metavar="M", help="default: mv-lstm, or mv-lstm-zh for Chinese")
     add("--k", type=count, metavar="N", help="pool fewer cells than the model was trained with")
+    add_model_flags(parser)
     add_what_if_flags(parser, "silence:word:candidate=cup:line=2")
     add_export_flags(parser)
 
@@ -26,23 +31,26 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Any:
     from mrc_core.data.datasets import load_texts
 
-    candidates = load_texts(args.candidates_file)
-    for problem in candidates.problems:  # leaving one out would shift every later index
+    candidates = load_texts(with_encoding(args.candidates_file, args.encoding))
+    if candidates.problems:  # leaving one out would shift every later index
+        problem = candidates.problems[0]
         raise InputError(f"{args.candidates_file}, row {problem.row}: {problem.message}")
-    model = load(args.model, task="ranking")
+    check_candidates(candidates.examples)
+    name = args.model or default_model(Task.RANKING, args.question, *candidates.examples)
+    model = load(name, task=Task.RANKING, device=args.device)
     ranked = model.rank(args.question, candidates.examples, args.k, args.edit)
     best = ranked.ranking[0]
     if args.trace or args.html:
         edits = for_line(args.edit, best.index + 1, best.text)
         export(args, model.trace(args.question, best.text, args.k, edits))
-    more = what_if(
+    trials = what_if(
         args,
         model,
         (args.question, candidates.examples),
         lambda question, texts: model.rank(question, texts, args.k),
         lambda: model.trace(args.question, best.text, args.k),
     )
-    return {"model": args.model, **asdict(ranked), **more}
+    return {"model": name, **as_json(ranked, getattr(candidates, "notices", ())), **trials}
 
 
 def _headline(result: Any) -> str:
@@ -51,6 +59,8 @@ def _headline(result: Any) -> str:
 
 
 def show(result: Any) -> str:
-    lines = [f"{own['score']:7.3f}  [{own['index']}] {own['text']}" for own in result["ranking"]]
-    lines += what_if_lines(result, _headline)
-    return "\n".join([*lines, *(f"Note: {notice}" for notice in result["notices"])])
+    lines = [
+        f"{candidate['score']:7.3f}  [{candidate['index']}] {candidate['text']}"
+        for candidate in result["ranking"]
+    ]
+    return "\n".join([*lines, *what_if_lines(result, _headline), *notice_lines(result)])

@@ -1,42 +1,60 @@
 """What every reader does the same way: checks, decoding and assembling the trace."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrc_core.errors import InputError
+from mrc_core.notices import Notice
+from mrc_core.predictors.batching import BATCH_TOKENS as BATCH_TOKENS
+from mrc_core.predictors.batching import SENTENCE_BATCH_TOKENS as SENTENCE_BATCH_TOKENS
+from mrc_core.predictors.batching import Item as Item
+from mrc_core.predictors.batching import by_length as by_length
+from mrc_core.predictors.batching import chunks as chunks
+from mrc_core.predictors.batching import pair_chunks
+from mrc_core.predictors.batching import passes as passes
 from mrc_core.predictors.decode import cut_answers, span_scores
-from mrc_core.text import Token, check_reading_input, is_mostly_latin, tokenize
+from mrc_core.predictors.limits import MAX_TOP_K
+from mrc_core.tasks import Task
+from mrc_core.text import Token, check_reading_input, is_unspaced, language_of, tokenize
 from mrc_core.trace import Axis, Field, Point, Trace
 from mrc_core.trace.edits import Control, Edit, Edits, checked_edits
 from mrc_core.trace.results import Prediction, Sentence
-from mrc_core.work import pause
 
 if TYPE_CHECKING:
+    from mrc_core.models.parts.vectors import WordVectors
     from mrc_core.predictors.sensitivity import Sensitivity
 
-Item = TypeVar("Item")
-
-BATCH_TOKENS = 4_000  # how many padded tokens one forward pass takes
-SENTENCE_BATCH_TOKENS = 1_600  # fewer, because the lengths of sentences vary so much
+NEVER_ABSTAIN = 1.0  # a threshold that no probability is above
 
 START = Point(
-    "start", ("context",), "distribution", "Start",
-    "The probability that the answer starts at each word.", sums_over=0,
-)  # fmt: skip
+    "start",
+    ("context",),
+    "distribution",
+    "Start",
+    "The probability that the answer starts at each word.",
+    sums_over=0,
+)
 END = Point(
-    "end", ("context",), "distribution", "End",
-    "The probability that the answer ends at each word.", sums_over=0,
-)  # fmt: skip
+    "end",
+    ("context",),
+    "distribution",
+    "End",
+    "The probability that the answer ends at each word.",
+    sums_over=0,
+)
 SPANS = Point(
-    "spans", ("context", "length"), "distribution", "Span scores",
+    "spans",
+    ("context", "length"),
+    "distribution",
+    "Span scores",
     "Each cell is one possible answer, scored as its start probability times its end probability.",
-)  # fmt: skip
+)
 
 
 @dataclass(frozen=True)
@@ -62,11 +80,15 @@ class Query:
     @classmethod
     def of_each(cls, pairs: Sequence[tuple[str, str]]) -> list["Query"]:
         """`of` for each (question, passage). A passage that repeats is split once."""
-        split: dict[str, tuple[Token, ...]] = {}
+        tokens_of: dict[str, tuple[Token, ...]] = {}
+        queries = []
         for question, context in pairs:
             check_reading_input(question, context)
-            split[context] = split.get(context) or tokenize(context, "context")
-        return [cls(q, c, tokenize(q, "question"), split[c]) for q, c in pairs]
+            if context not in tokens_of:
+                tokens_of[context] = tokenize(context, "context")
+            question_tokens = tokenize(question, "question")
+            queries.append(cls(question, context, question_tokens, tokens_of[context]))
+        return queries
 
     @property
     def texts(self) -> dict[str, str]:
@@ -91,51 +113,69 @@ class Pass:
     no_answer_threshold: float | None = None  # as in `Prediction`
 
 
-def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    rest = iter(items)
-    while chunk := list(islice(rest, size)):
-        yield chunk
+def word_model_language(config: Any, vectors: "WordVectors") -> str | None:
+    """The language that a word model knows. Older folders with our vectors are English."""
+    if config.language is None and vectors.pieces:
+        return "English"
+    return config.language
 
 
-def by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Positions in groups of similar length, each at most `budget` tokens once padded."""
-    group: list[int] = []
-    for i in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if group and lengths[i] * (len(group) + 1) > budget:
-            yield group
-            group = []
-        group.append(i)
-    if group:
-        yield group
-
-
-def passes(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """`by_length` for inference: a queued job may be paused or cancelled before each group."""
-    for group in by_length(lengths, budget):
-        pause()
-        yield group
-
-
-def language_notices(name: str, advice: str, *texts: str) -> tuple[str, ...]:
-    """The notice that an English-only model gives for text in another script."""
-    if all(map(is_mostly_latin, texts)):
+def language_notices(
+    name: str, advice: str, *texts: str, language: str | None = "English"
+) -> tuple[str, ...]:
+    """The notice that a model gives for text in another script than its language's."""
+    if language is None or all(_is_in(language, text) for text in texts):
         return ()
-    return (f"{name} knows English only, and this is not its language. {advice}",)
+    template = "{model} knows {language} only, and this is not its language. " + advice
+    return (Notice("other-language", template, model=name, language=language),)
+
+
+def _is_in(language: str, text: str) -> bool:
+    guess = language_of(text)
+    if language == "Chinese" and guess == "English":
+        # Chinese often holds Latin names, and a number is in every language.
+        return is_unspaced(text) or not any(map(str.isalpha, text))
+    return guess == language
 
 
 class Reader(ABC):
-    """Answers a question with a span of a passage. Safe to share between threads."""
+    """Answers a question with a span of a passage. Safe to share between threads.
 
-    task = "reading"
+    A new kind of reader sets the attributes below and writes `run`. Checks, batching, decoding,
+    sentence selection, traces and scoring then come from here.
+
+    Attributes:
+        name: What traces and messages call it.
+        weights: A fingerprint that changes whenever its answers could.
+        span_limit: The longest answer, in tokens.
+        language: "English" or "Chinese", if it knows only that. Other text gets a notice.
+        english_only: The same as a `language` of "English".
+        controls: What `edits` can change. `run` must then apply each query's edits.
+        can_abstain: True if `run` gives a score for "no answer".
+    """
+
+    task = Task.READING
     name: str
     weights: str
-    span_limit: int  # the longest answer, in words
-    english_only: bool
-    controls: tuple[Control, ...] = ()  # what `edits` can change
+    span_limit: int
+    language: str | None = None
+    english_only: bool = False
+    controls: tuple[Control, ...] = ()
+    can_abstain: bool = False
+    must_answer: bool = False  # set by `abstaining(False)`
 
     @abstractmethod
     def run(self, queries: Sequence[Query], record: bool) -> list[Pass]:
-        """Read each query. With `record`, keep the arrays that a trace shows."""
+        """Read each query.
+
+        Args:
+            queries: Read `context_tokens`, not `context`: selection may have left words out.
+            record: Whether to fill `Pass.fields` with the arrays that a trace shows. They must
+                come from the same forward pass as `start` and `end`.
+
+        Returns:
+            One pass for each query, in order.
+        """
 
     def queries(self, pairs: Sequence[tuple[str, str]], record: bool = False) -> list[Query]:
         """Decide what to read for each (question, passage)."""
@@ -152,6 +192,13 @@ class Reader(ABC):
         """The traced answer's probability as a function of the words of its window."""
         raise InputError(f"{self.name} cannot be run with words removed.")
 
+    def abstaining(self, allowed: bool) -> Self:
+        """The same reader, allowed or not to say that the passage has no answer."""
+        check_abstaining(self.name, self.can_abstain, allowed)
+        reader = copy.copy(self)
+        reader.must_answer = not allowed
+        return reader
+
     def predict(self, question: str, context: str, top_k: int = 5, edits: Edits = ()) -> Prediction:
         """The `top_k` best answers."""
         check_top_k(top_k)
@@ -163,13 +210,16 @@ class Reader(ABC):
     ) -> Iterator[Prediction]:
         """`predict` for each (question, passage), in order, computed in batches."""
         check_top_k(top_k)
-        for chunk in chunks(pairs, 128):
+        for chunk in pair_chunks(pairs, 128):
             yield from self.answer(self.queries(chunk), top_k)
 
     def answer(self, queries: Sequence[Query], top_k: int = 1) -> list[Prediction]:
         """Predictions for queries that are already prepared."""
-        read = self.run(queries, record=False)
-        return [self.decode(q, done, top_k)[0] for q, done in zip(queries, read, strict=True)]
+        predictions = []
+        for query, reading in zip(queries, self.run(queries, record=False), strict=True):
+            prediction, _ = self.decode(query, reading, top_k)
+            predictions.append(prediction)
+        return predictions
 
     def trace(
         self, question: str, context: str, top_k: int = 5, edits: Edits = (), detail: bool = False
@@ -181,28 +231,16 @@ class Reader(ABC):
         check_top_k(top_k)
         [query] = self.queries([(question, context)], record=True)
         query = replace(self.edited(query, edits), detail=detail)
-        [done] = self.run([query], record=True)
-        prediction, scores = self.decode(query, done, top_k)
-        axes = (*query.axes, Axis.numbered("length", self.span_limit))
-        start, end = START, END
-        if done.no_answer is not None and done.no_answer_threshold is None:
-            rest = " What is missing from one went to “no answer”."
-            start, end = (
-                replace(p, reading=p.reading + rest, sums_over=None) for p in (START, END)
-            )
-        pointers = (
-            start.field(done.start, axes),
-            end.field(done.end, axes),
-            SPANS.field(np.nan_to_num(scores), axes),
-        )
+        [reading] = self.run([query], record=True)
+        prediction, scores = self.decode(query, reading, top_k)
         return Trace(
             model=self.name,
             weights=self.weights,
             texts=(("question", question), ("context", context)),
             prediction=prediction,
-            fields=(*done.fields, *pointers, *query.fields),
-            windows=done.windows,
-            answer_window=self.answer_window(query, done),
+            fields=(*reading.fields, *_pointer_fields(query, reading, scores), *query.fields),
+            windows=reading.windows,
+            answer_window=self.answer_window(query, reading),
             edits=query.edits,
         )
 
@@ -219,17 +257,46 @@ class Reader(ABC):
     ) -> tuple[Prediction, NDArray[np.float64]]:
         """A pass's best answers, and the score of every span."""
         scores = span_scores(done.start, done.end, self.span_limit, query.breaks)
-        notices = (*query.notices, *done.notices)
-        if self.english_only:
-            advice = "Choose an hf: model that was trained on this language."
-            notices = language_notices(self.name, advice, query.question, query.context) + notices
-        answers = cut_answers(query.context, query.context_tokens, scores, top_k)
+        language = "English" if self.english_only else self.language
+        advice = "Choose a model that was trained on this language."
+        texts = (query.question, query.context)
+        notices = language_notices(self.name, advice, *texts, language=language)
+        threshold = done.no_answer_threshold
+        if self.must_answer and done.no_answer is not None:
+            threshold = NEVER_ABSTAIN
         prediction = Prediction(
-            answers, done.no_answer, notices, query.sentences, done.no_answer_threshold
+            answers=cut_answers(query.context, query.context_tokens, scores, top_k),
+            no_answer_score=done.no_answer,
+            notices=(*notices, *query.notices, *done.notices),
+            sentences=query.sentences,
+            no_answer_threshold=threshold,
+            no_sentence_score=query.no_sentence,
         )
         return prediction, scores
+
+
+def _pointer_fields(query: Query, reading: Pass, scores: NDArray[np.float64]) -> list[Field]:
+    """Start, end, and the score of every span."""
+    axes = (*query.axes, Axis.numbered("length", scores.shape[1]))
+    shared_with_no_answer = reading.no_answer is not None and reading.no_answer_threshold is None
+    fields = []
+    for point, values in ((START, reading.start), (END, reading.end)):
+        if shared_with_no_answer:
+            rest = " What is missing from one went to “no answer”."
+            point = replace(point, reading=point.reading + rest, sums_over=None)
+        fields.append(point.field(values, axes))
+    return [*fields, SPANS.field(np.nan_to_num(scores), axes)]
 
 
 def check_top_k(top_k: int) -> None:
     if not isinstance(top_k, int | np.integer) or top_k < 1:
         raise InputError(f"top-k must be a whole number of 1 or more, not {top_k!r}.")
+    if top_k > MAX_TOP_K:
+        raise InputError(f"top-k is {top_k:,}; the limit is {MAX_TOP_K:,}.")
+
+
+def check_abstaining(name: str, can_abstain: bool, allowed: bool) -> None:
+    if not isinstance(allowed, bool):
+        raise InputError(f"abstain must be True or False, not {allowed!r}.")
+    if allowed and not can_abstain:
+        raise InputError(f"{name} was not trained to say that there is no answer, so it cannot.")

@@ -1,44 +1,65 @@
 """From a model's name to the loaded model. Importing this file does not import torch."""
 
+import copy
+import inspect
 import os
 import threading
-from collections import OrderedDict
-from importlib import import_module
+from collections.abc import Callable, Hashable
+from functools import partial
 from pathlib import Path
-from typing import Any
-from weakref import WeakValueDictionary
+from typing import Any, Literal, TypedDict, Unpack, overload
+
+from cachetools import LRUCache, cached
 
 from mrc_core.errors import InputError
-from mrc_core.files import read_stored
-from mrc_core.files.paths import bundled
+from mrc_core.files import parse_json, read_stored, read_text
+from mrc_core.predictors.function import FunctionReader
+from mrc_core.predictors.protocols import (
+    MatchingModel,
+    Model,
+    RankingModel,
+    ReadingModel,
+    SelectionModel,
+)
+from mrc_core.predictors.registry import (
+    ARCHITECTURES,
+    EXTRACTIVE_TRANSFORMER,
+    REGISTERED,
+    Architecture,
+    architecture,
+    for_transformers,
+)
+from mrc_core.predictors.shipped import (
+    shipped_configs,
+    shipped_folder,
+    shipped_language,
+    shipped_title,
+)
 from mrc_core.predictors.transformer.hub import Progress, fetch
+from mrc_core.tasks import Task
 from mrc_core.text import language_of
 from mrc_core.text.selection import Rule
 
-SHIPPED = (
-    "bidaf",
-    "ruminating",
-    "selector",
-    "keyword-bert",
-    "keyword-bert-zh",
-    "mv-lstm",
-    "mv-lstm-cosine",
-    "mv-lstm-bilinear",
-)
-NEED_THE_HUB = ("keyword-bert-zh",)  # their frozen layers are downloaded on first use
+HUB_PREFIX = "hf:"
+_HUB_ADDRESS = "https://huggingface.co/"
 CACHE_SIZE = 3  # models from the hub or from folders; the shipped ones are small and all stay
-_TASK_NAMES = {
-    "reading": "a reader",
-    "selection": "a sentence selector",
-    "matching": "a matcher",
-    "ranking": "a ranker",
-}
-_TASKS = {"selector": "selection", "keyword-bert": "matching", "mv-lstm": "ranking"}
-_KINDS = {
-    "selector": ("selecting", "Selector"),
-    "keyword-bert": ("matcher", "Matcher"),
-    "mv-lstm": ("ranker", "Ranker"),
-}
+
+# A name, a folder, a loaded model, a transformers model, or a function that answers questions.
+ModelSource = str | os.PathLike[str] | Model | Callable[..., Any]
+
+
+def _place_in_lists(name: str) -> tuple[int, bool, int, str]:
+    """By task, English first, then in the registry's order."""
+    entry = ARCHITECTURES.get(shipped_configs()[name].get("architecture", ""))
+    if entry is None:
+        return len(Task), False, 0, name
+    other_language = shipped_language(name) != "English"
+    return list(Task).index(entry.task), other_language, list(ARCHITECTURES).index(entry.name), name
+
+
+SHIPPED = tuple(sorted(shipped_configs(), key=_place_in_lists))
+# Shipped models whose frozen layers are downloaded on first use.
+NEED_THE_HUB = tuple(name for name in SHIPPED if shipped_configs()[name].get("frozen_from"))
 
 
 class ModelCache:
@@ -46,121 +67,278 @@ class ModelCache:
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self._models: OrderedDict[tuple[str, int], Any] = OrderedDict()
-        self._lock = threading.Lock()
-        self._loading: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
-
-    def _held(self, key: tuple[str, int]) -> Any:
-        with self._lock:
-            if key in self._models:
-                self._models.move_to_end(key)
-            return self._models.get(key)
+        self._models: LRUCache[Hashable, Any] = LRUCache(size)
+        # With a condition, callers of one model wait for a single load, outside the lock.
+        self._get = cached(self._models, _cache_key, condition=threading.Condition())(_open)
 
     def holds(self, name: str) -> bool:
-        return self._held((name, _modified(name))) is not None
+        return _cache_key(name) in self._models
 
     def get(self, name: str, progress: Progress | None) -> Any:
-        key = (name, _modified(name))
-        if model := self._held(key):
-            return model
-        with self._lock:
-            loading = self._loading.setdefault(name, threading.Semaphore())
-        with loading:
-            model = self._held(key) or _open(name, progress)
-            with self._lock:
-                self._models[key] = model
-                while len(self._models) > self.size:
-                    self._models.popitem(last=False)
-        return model
+        return self._get(name, progress)
 
 
-_shipped, _others = ModelCache(len(SHIPPED)), ModelCache(CACHE_SIZE)
+def _cache_key(name: str, progress: Progress | None = None) -> Hashable:
+    """Changes when a name is registered again or a folder is written to."""
+    if name in REGISTERED:
+        return REGISTERED[name]
+    try:
+        files = [path.stat() for path in _folder(name.removeprefix(HUB_PREFIX)).iterdir()]
+        return name, frozenset((file.st_mtime_ns, file.st_size) for file in files)
+    except (OSError, ValueError):
+        return name
 
 
 def _folder(name: str) -> Path:
-    return bundled("assets") / name if name in SHIPPED else Path(os.path.expanduser(name))
+    return shipped_folder(name) if name in SHIPPED else Path(os.path.expanduser(name))
 
 
-def _modified(name: str) -> int:
-    """Changes when a folder is trained on, so that the cache never serves old weights."""
+def _open(name: str, progress: Progress | None) -> Any:
+    if name in REGISTERED:
+        return _open_registered(name)
+    if name.startswith(HUB_PREFIX):
+        source = name.removeprefix(HUB_PREFIX)
+        return _hub_architecture(fetch(source, progress)).predictor_class()(source, progress)
+    folder = _folder(name)
+    if not os.path.isfile(folder / "config.json"):
+        raise InputError(_no_such_model(name))
+    config = read_stored(folder / "config.json", "model")
     try:
-        return (_folder(name.removeprefix("hf:")) / "config.json").stat().st_mtime_ns
-    except (OSError, ValueError):
-        return 0
+        predictor = architecture(config["architecture"]).predictor_class()
+        if frozen := config.get("frozen_from"):
+            fetch(frozen["source"], progress)
+        return predictor.from_folder(folder, config, name)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{folder / 'config.json'} is damaged ({error!r}).") from error
+
+
+def _no_such_model(name: str) -> str:
+    if name in ARCHITECTURES and ARCHITECTURES[name].network:
+        return (
+            f"There is no model {name!r}, only an architecture. Train it with `mrc train {name}`, "
+            "and name the folder that is written."
+        )
+    return (
+        f"There is no model {name!r}. Use {', '.join([*SHIPPED, *REGISTERED])}, "
+        "hf:<hub id or folder>, or a folder written by `mrc train`."
+    )
+
+
+def _open_registered(name: str) -> Any:
+    registration = REGISTERED[name]
+    try:
+        source = registration.factory()
+    except Exception as error:  # the user's factory may raise anything
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(f"The factory of {name} failed ({cause}).") from error
+    if source == name:
+        raise InputError(f"The factory of {name} returns its own name.")
+    model = load(source, task=registration.task)
+    if model.name != name:  # results are cached and stored under a model's name
+        model = copy.copy(model)
+        model.name = name
+    return model
+
+
+def _hub_architecture(folder: Path) -> Architecture:
+    path = folder / "config.json"
+    try:
+        return for_transformers(parse_json(read_text(path), str(path))["architectures"])
+    except (InputError, KeyError, TypeError, AttributeError):
+        return EXTRACTIVE_TRANSFORMER  # which says what is wrong with the folder
+
+
+_shipped = ModelCache(max(len(SHIPPED), 1))
+_others = ModelCache(CACHE_SIZE)
+
+
+def _cache_for(name: str) -> ModelCache:
+    return _shipped if name in SHIPPED else _others
 
 
 def is_loaded(name: str) -> bool:
     """True if `load` would return at once."""
-    return (_shipped if name in SHIPPED else _others).holds(name)
+    return _cache_for(name).holds(name)
+
+
+def task_of(name: str) -> Task | None:
+    """A model's task, or None if the name is no model.
+
+    Nothing is loaded, but for a model that was registered without its task.
+    """
+    if name in REGISTERED:
+        return REGISTERED[name].task or Task.of(load(name).task)
+    if name.startswith((HUB_PREFIX, _HUB_ADDRESS)):
+        return _hub_architecture(_folder(name.removeprefix(HUB_PREFIX))).task
+    if name in SHIPPED:
+        config = shipped_configs()[name]
+    else:
+        try:
+            config = read_stored(_folder(name) / "config.json", "model")
+        except ValueError:
+            return None
+    entry = ARCHITECTURES.get(str(config.get("architecture")))
+    return entry.task if entry else Task.READING  # where `load` says which plug-in is missing
+
+
+def title_of(name: str) -> str:
+    """What to call a model in a list: its card's title, the registered one, or else its name."""
+    if name in REGISTERED:
+        return REGISTERED[name].title
+    return shipped_title(name) if name in SHIPPED else name
+
+
+def language_of_model(name: str) -> str | None:
+    """The language of a shipped model. None for any other."""
+    return shipped_language(name) if name in SHIPPED else None
+
+
+def default_model(task: str, *texts: str) -> str:
+    """The shipped model for these texts' script; the English one if none reads it."""
+    names = [name for name in SHIPPED if task_of(name) == task]
+    if not names:
+        raise InputError(f"No model for {task} is installed. Reinstall MRC Lens.")
+    language = language_of(" ".join(texts))
+    return next((name for name in names if shipped_language(name) == language), names[0])
 
 
 def matcher_for(*texts: str) -> str:
     """The shipped matcher for these texts' script."""
-    return "keyword-bert-zh" if language_of(" ".join(texts)) == "Chinese" else "keyword-bert"
+    return default_model(Task.MATCHING, *texts)
 
 
-def task_of(name: str) -> str | None:
-    """A model's task, found without loading it. None if the name is no model."""
-    if name.startswith("hf:"):
-        return "reading"
-    if name in SHIPPED:
-        return next((task for start, task in _TASKS.items() if name.startswith(start)), "reading")
-    try:
-        architecture = read_stored(_folder(name) / "config.json", "model").get("architecture")
-    except ValueError:
-        return None
-    return _TASKS.get(str(architecture), "reading")
+class _Settings(TypedDict, total=False):
+    select: str | None
+    selector: ModelSource | None
+    progress: Progress | None
+    tokenizer: Any
+    device: str | None
+    abstain: bool | None
 
 
-def _kind(architecture: str) -> Any:
-    """The class that opens a model folder. Only its own module is imported."""
-    module, name = _KINDS.get(architecture, ("recurrent", "RecurrentReader"))
-    return getattr(import_module(f"mrc_core.predictors.{module}"), name)
-
-
-def _open(name: str, progress: Progress | None) -> Any:
-    if name.startswith("hf:"):
-        from mrc_core.predictors.huggingface import HuggingFaceReader
-
-        return HuggingFaceReader(name.removeprefix("hf:"), progress)
-    folder = _folder(name)
-    if not os.path.isfile(folder / "config.json"):
-        raise InputError(
-            f"There is no model {name!r}. Use {', '.join(SHIPPED)}, hf:<hub id or folder>, "
-            "or a folder written by `mrc train`."
-        )
-    config = read_stored(folder / "config.json", "model")
-    try:
-        if frozen := config.get("frozen_from"):
-            fetch(frozen["source"], progress)
-        return _kind(config["architecture"]).from_folder(folder, config, name)
-    except (KeyError, TypeError) as error:
-        raise InputError(f"{folder / 'config.json'} is damaged ({error!r}).") from error
-
-
+@overload
 def load(
-    name: str | os.PathLike[str],
+    name: ModelSource, *, task: Literal[Task.READING, "reading"], **settings: Unpack[_Settings]
+) -> ReadingModel: ...
+@overload
+def load(
+    name: ModelSource, *, task: Literal[Task.SELECTION, "selection"], **settings: Unpack[_Settings]
+) -> SelectionModel: ...
+@overload
+def load(
+    name: ModelSource, *, task: Literal[Task.MATCHING, "matching"], **settings: Unpack[_Settings]
+) -> MatchingModel: ...
+@overload
+def load(
+    name: ModelSource, *, task: Literal[Task.RANKING, "ranking"], **settings: Unpack[_Settings]
+) -> RankingModel: ...
+@overload
+def load(name: ModelSource, *, task: str | None = None, **settings: Unpack[_Settings]) -> Any: ...
+def load(
+    name: ModelSource,
     *,
     task: str | None = None,
     select: str | None = None,
-    selector: str | os.PathLike[str] = "selector",
+    selector: ModelSource | None = None,
     progress: Progress | None = None,
+    tokenizer: Any = None,
+    device: str | None = None,
+    abstain: bool | None = None,
 ) -> Any:
-    """A shipped model, `hf:<hub id or folder>`, or a folder written by `mrc train`.
+    """A model that is ready to use. One that is named is loaded once and then shared.
 
-    `task` (reading, selection, matching or ranking) refuses a model of another kind. `select`
-    (`top:K`, `dyn:TH` or `tfidf:K`) puts sentence selection in front of a reader.
-    `progress(done, total)` is told of a download's bytes.
+    Args:
+        name: A shipped or registered model's name, `hf:<hub id or folder>`, or a folder written
+            by `mrc train`. Or a model that is already loaded, a transformers model, or a
+            function from a question and a passage to the answer's text.
+        task: reading, selection, matching or ranking. A model of another task is refused, and
+            type checkers know the result's protocol.
+        select: `top:K`, `dyn:TH` or `tfidf:K` puts sentence selection in front of a reader.
+        selector: The model for `select`. By default, the shipped one for each text's script.
+        progress: Called with the bytes done and the bytes in all during a download.
+        tokenizer: The tokenizer of a transformers model.
+        device: Where to compute, such as "cuda". The result is a copy, so keep it.
+        abstain: Whether a reader may say that there is no answer. By default, if it was
+            trained to.
+
+    Raises:
+        InputError: If there is no such model, or it does not fit the other arguments.
     """
-    name = os.fspath(name)
     rule = None if select is None else Rule.parse(select)
-    model = (_shipped if name in SHIPPED else _others).get(name, progress)
-    needed = "reading" if rule else task
-    if needed and model.task != needed:
-        raise InputError(f"{name} is {_TASK_NAMES[model.task]}; this needs {_TASK_NAMES[needed]}.")
+    needed = None if task is None else Task.of(task)
+    model = _model_of(name, tokenizer, progress)
+    _check_task(model, Task.READING if rule else needed)
+    if abstain is not None:
+        if not Task.of(model.task).has_passage:
+            raise InputError(f"{model.name} reads no passage, so it has no need to abstain.")
+        model = model.abstaining(abstain)
+    if device is not None:
+        from mrc_core.predictors.devices import on_device
+
+        model = on_device(model, device)
     if rule is None:
         return model
+    return _with_selection(model, rule, selector, device)
+
+
+def _model_of(source: Any, tokenizer: Any, progress: Progress | None) -> Any:
+    if hasattr(source, "config") and hasattr(source, "save_pretrained"):
+        if tokenizer is None:
+            raise InputError("A transformers model needs its tokenizer: load(model, tokenizer=).")
+        predictor = for_transformers([type(source).__name__]).predictor_class()
+        return predictor.from_model(source, tokenizer)
+    if tokenizer is not None:
+        raise InputError("`tokenizer` goes with a transformers model that is already in memory.")
+    if isinstance(source, str | os.PathLike):
+        name = os.fsdecode(source)
+        if name.startswith(_HUB_ADDRESS):
+            name = HUB_PREFIX + name
+        return _cache_for(name).get(name, progress)
+    if isinstance(source, Model) and not isinstance(source, type):
+        return source
+    if _answers_questions(source):
+        return FunctionReader(source)
+    raise InputError(
+        f"A {type(source).__name__} is not a model. Give a name, a folder, a loaded model, a "
+        "transformers model with its tokenizer, or a function of a question and a passage."
+    )
+
+
+def _answers_questions(function: Any) -> bool:
+    if isinstance(function, type) or hasattr(function, "forward"):
+        return False
+    try:
+        inspect.signature(function).bind("question", "passage")
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _check_task(model: Model, needed: Task | None) -> None:
+    actual = Task.of(model.task)
+    if needed is not None and actual is not needed:
+        raise InputError(
+            f"{model.name} is {actual.description}; this needs {needed.description}. "
+            f"Use it with `mrc {actual.command}`."
+        )
+
+
+def _with_selection(
+    reader: Any, rule: Rule, selector: ModelSource | None, device: str | None
+) -> Any:
+    from mrc_core.predictors.base import Reader
+    from mrc_core.predictors.by_script import SelectorByScript
     from mrc_core.predictors.selecting import SelectingReader
 
-    scorer = None if rule.kind == "tfidf" else load(selector, task="selection")
-    return SelectingReader(model, rule, scorer)
+    if not isinstance(reader, Reader):
+        raise InputError(f"Sentence selection cannot be put in front of {reader.name}.")
+    if rule.kind == "tfidf":
+        return SelectingReader(reader, rule, None)
+
+    def open_selector(source: ModelSource) -> Any:
+        return load(source, task=Task.SELECTION, device=device)
+
+    if selector is not None:
+        return SelectingReader(reader, rule, open_selector(selector))
+    choose = partial(default_model, Task.SELECTION)
+    return SelectingReader(reader, rule, SelectorByScript(choose, open_selector))

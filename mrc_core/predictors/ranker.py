@@ -1,62 +1,81 @@
 """The ranker around MV-LSTM: which candidate goes best with a question?"""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Sequence, Sized
 from pathlib import Path
 from typing import Any
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from mrc_core.errors import InputError
 from mrc_core.models.mv_lstm import MVLSTM, MVLSTMConfig
-from mrc_core.models.parts.batch import Words, make_batch
+from mrc_core.models.parts.batch import Batch, Words, make_batch
 from mrc_core.models.parts.checkpoint import load_weights, vectors_for
 from mrc_core.models.parts.editor import Editor
 from mrc_core.models.parts.probe import Recorder, scaling
 from mrc_core.models.parts.vectors import WordVectors
-from mrc_core.predictors.base import SENTENCE_BATCH_TOKENS, by_length, language_notices
+from mrc_core.predictors.base import language_notices, word_model_language
+from mrc_core.predictors.batching import SENTENCE_BATCH_TOKENS, sentence_passes
+from mrc_core.predictors.limits import check_candidates, pair_cost
 from mrc_core.predictors.sensitivity import Sensitivity
 from mrc_core.predictors.steps import vector_field
+from mrc_core.tasks import Task
 from mrc_core.text import check_ranking_input, tokenize, words_of
 from mrc_core.trace import Axis, Point, Trace
 from mrc_core.trace.edits import Edits, checked_edits, for_line, parse_edits
 from mrc_core.trace.results import Cell, Ranked, Ranking, Relevance
-from mrc_core.work import pause
+from mrc_core.work import paced, pause
 
 INTERACTION = Point(
-    "interaction", ("slice", "question", "candidate"), "scores", "Interaction",
+    "interaction",
+    ("slice", "question", "candidate"),
+    "scores",
+    "Interaction",
     "How well two words match in context.",
-)  # fmt: skip
+)
 POOLED = Point(
-    "pooled", ("slice", "rank"), "scores", "Pooled values",
+    "pooled",
+    ("slice", "rank"),
+    "scores",
+    "Pooled values",
     "The k largest cells of each slice, in order: all that the score is computed from.",
-)  # fmt: skip
+)
 _STEPS = {"candidate_words": "Word vectors", "candidate_encoded": "Words in context"}
+_LANGUAGE_SAMPLE = 200  # candidates that their language is judged by
 
 
 class Ranker:
     """Safe to share between threads. A lower `k` than the model's zeroes its weakest slots."""
 
-    task = "ranking"
+    task = Task.RANKING
 
     def __init__(self, name: str, network: MVLSTM, vectors: WordVectors, weights: str = "") -> None:
-        self.name, self.network, self.vectors, self.weights = name, network, vectors, weights
-        self.k, self.controls = network.config.k, network.controls
+        self.name = name
+        self.network = network
+        self.vectors = vectors
+        self.weights = weights
+        self.k = network.config.k
+        self.controls = network.controls
+        self.language = word_model_language(network.config, vectors)
 
     @classmethod
     def from_folder(cls, folder: Path, config: dict[str, Any], name: str) -> "Ranker":
         network = MVLSTM(MVLSTMConfig(**config["network"]))
         return cls(name, network, vectors_for(folder, config), load_weights(network, folder))
 
+    def _batch(self, pairs: Sequence[tuple[Words, Words]]) -> Batch:
+        return make_batch(pairs, self.vectors).to(self.network.output.weight.device)
+
     def scores(self, pairs: Sequence[tuple[Words, Words]], k: int | None = None) -> Tensor:
         """A score for each (question words, candidate words)."""
-        groups = list(by_length([len(words) for _, words in pairs], SENTENCE_BATCH_TOKENS))
+        order: list[int] = []
         scores = []
-        for group in groups:
-            pause()
-            batch = make_batch([pairs[i] for i in group], self.vectors)
-            scores.append(self.network(batch.to(self.network.output.weight.device), k=k))
-        return torch.cat(scores)[torch.tensor([i for group in groups for i in group]).argsort()]
+        for group in sentence_passes(pairs):
+            scores.append(self.network(self._batch([pairs[position] for position in group]), k=k))
+            order += group
+        return torch.cat(scores)[torch.tensor(order).argsort()]
 
     @torch.inference_mode()
     def rank(
@@ -64,25 +83,31 @@ class Ranker:
     ) -> Ranking:
         """An edit applies to each candidate that has its words, or with `line=N` to the Nth."""
         notices = self._checked(question, candidates, k)
-        asked = tuple(words_of(question))
-        # Equal candidates are scored once, so that rounding cannot tell them apart.
-        split = [tuple(words_of(text)) for text in candidates]
-        distinct = sorted(set(split))
-        score = dict(
-            zip(distinct, self.scores([(asked, w) for w in distinct], k).tolist(), strict=True)
-        )
-        ranked = [Ranked(i, text, score[split[i]]) for i, text in enumerate(candidates)]
+        texts = list(candidates)
         edits = parse_edits(edits)
         for edit in edits:
-            if not any(for_line(edit, i + 1, text) for i, text in enumerate(candidates)):
-                raise InputError(f"{edit} matches none of the {len(candidates):,} candidates.")
-        for i, text in enumerate(candidates):
-            if own := for_line(edits, i + 1, text):
+            if not any(for_line(edit, line, text) for line, text in enumerate(texts, 1)):
+                raise InputError(f"{edit} matches none of the {len(texts):,} candidates.")
+        ranked = []
+        for index, score in enumerate(self._unedited_scores(question, texts, k)):
+            if line_edits := for_line(edits, index + 1, texts[index]):
                 pause()
-                ranked[i] = Ranked(i, text, self.trace(question, text, k, own).prediction.score)
-        return Ranking(tuple(sorted(ranked, key=lambda own: -own.score)), notices)
+                score = self.trace(question, texts[index], k, line_edits).prediction.score
+            ranked.append(Ranked(index, texts[index], score))
+        ranked.sort(key=lambda candidate: -candidate.score)
+        return Ranking(tuple(ranked), notices)
 
     predict = rank
+
+    def _unedited_scores(self, question: str, texts: Sequence[str], k: int | None) -> list[float]:
+        """Equal candidates are scored once, so that rounding cannot tell them apart."""
+        asked = tuple(words_of(question))
+        # Interning keeps one copy of each word, however many candidates hold it.
+        candidates = [tuple(map(sys.intern, words_of(text))) for text in paced(texts)]
+        distinct = sorted(set(candidates))
+        scores = self.scores([(asked, words) for words in distinct], k).tolist()
+        score_of = dict(zip(distinct, scores, strict=True))
+        return [score_of[words] for words in candidates]
 
     @torch.inference_mode()
     def trace(
@@ -100,50 +125,70 @@ class Ranker:
         notices = self._checked(question, [candidate], k)
         texts = {"question": question, "candidate": candidate}
         edits = checked_edits(edits, self.controls, texts, self.name)
-        words = {part: tokenize(text, part) for part, text in texts.items()}
-        recorder = Recorder(("interaction", "pooled", "cells", *(_STEPS if detail else ())))
-        batch = make_batch([(words_of(question), words_of(candidate))], self.vectors)
-        score = self.network(batch, Editor(edits, self.controls, texts, words, recorder), k).item()
-        arrays = {name: value[0].numpy() for name, value in recorder.values.items()}
-        slices, _, width = arrays["interaction"].shape
-        cells = tuple(
-            Cell(i, int(place) // width, int(place) % width, float(value))
-            for i in range(slices)
-            for place, value in zip(arrays["cells"][i], arrays["pooled"][i], strict=True)
-            if place >= 0
+        tokens = {part: tokenize(text, part) for part, text in texts.items()}
+        steps = _STEPS if detail else {}
+        recorder = Recorder(("interaction", "pooled", "cells", *steps))
+        probe = Editor(edits, self.controls, texts, tokens, recorder)
+        batch = self._batch([(words_of(question), words_of(candidate))])
+        score = self.network(batch, probe, k).item()
+        arrays = {name: value[0].cpu().numpy() for name, value in recorder.values.items()}
+        candidate_axis = Axis("candidate", tokens["candidate"])
+        axes = (
+            Axis("question", tokens["question"]),
+            candidate_axis,
+            Axis.numbered("slice", len(arrays["interaction"])),
+            Axis.numbered("rank", self.k),
         )
-        axes = [Axis(part, tokens) for part, tokens in words.items()]
-        axes += [Axis.numbered("slice", slices), Axis.numbered("rank", self.k)]
-        fields = tuple(point.field(arrays[point.name], axes) for point in (INTERACTION, POOLED))
-        fields += tuple(
-            vector_field(name, title, arrays[name], axes[1])
-            for name, title in _STEPS.items()
-            if detail
-        )
+        fields = [point.field(arrays[point.name], axes) for point in (INTERACTION, POOLED)]
+        for name, title in steps.items():
+            fields.append(vector_field(name, title, arrays[name], candidate_axis))
+        cells = _pooled_cells(arrays["cells"], arrays["pooled"], len(candidate_axis))
         result = Relevance(score, cells, notices)
-        return Trace(self.name, self.weights, tuple(texts.items()), result, fields, edits=edits)
+        inputs = tuple(texts.items())
+        return Trace(self.name, self.weights, inputs, result, tuple(fields), edits=edits)
 
     def sensitivity(self, trace: Trace[Relevance]) -> Sensitivity:
         """The traced score as a function of the candidate's words."""
-        pair = (words_of(trace.text("question")), words_of(trace.text("candidate")))
-        batch, words = make_batch([pair], self.vectors), trace["interaction"].axes[2].tokens
-        k = sum(cell.slice == 0 for cell in trace.prediction.cells)
+        asked = words_of(trace.text("question"))
+        batch = self._batch([(asked, words_of(trace.text("candidate")))])
+        tokens = trace["interaction"].axes[2].tokens
+        k = len([cell for cell in trace.prediction.cells if cell.slice == 0])
 
         def output(factors: Tensor) -> Tensor:
-            return self.network(batch.repeated(len(factors)), scaling(candidate_words=factors), k)
+            device = batch.vectors.device
+            probe = scaling(candidate_words=factors.to(device))
+            return self.network(batch.repeated(len(factors)).to(device), probe, k).cpu()
 
-        return Sensitivity(words, output, max(SENTENCE_BATCH_TOKENS // len(words), 1))
+        rows = SENTENCE_BATCH_TOKENS // pair_cost(len(asked), len(tokens))
+        return Sensitivity(tokens, output, max(rows, 1))
 
     def knows(self, word: str) -> bool:
         return self.vectors.knows(word)
 
     def _checked(self, question: str, candidates: Sequence[str], k: int | None) -> tuple[str, ...]:
         """Refuse bad input, and give the notices for the rest."""
+        if not isinstance(candidates, Sized):
+            kind = type(candidates).__name__
+            raise InputError(f"The candidates must be a list of texts, not a {kind}.")
+        if not isinstance(candidates, str):
+            check_candidates(candidates)
         check_ranking_input(question, candidates)
         if k is not None and (not isinstance(k, int) or not 1 <= k <= self.k):
             raise InputError(
                 f"k must be from 1 to {self.k}, the k that {self.name} was trained with."
             )
+        step = len(candidates) // _LANGUAGE_SAMPLE + 1
+        sample = " ".join(list(candidates)[::step])
         advice = "Its ranking here means little."
-        texts = (question, " ".join(candidates))
-        return language_notices(self.name, advice, *texts) if self.vectors.pieces else ()
+        return language_notices(self.name, advice, question, sample, language=self.language)
+
+
+def _pooled_cells(places: NDArray[Any], values: NDArray[Any], width: int) -> tuple[Cell, ...]:
+    """`places` are flat positions in each slice's matrix, (slice, rank); -1 is an empty slot."""
+    cells = []
+    for slice_number in range(len(places)):
+        for place, value in zip(places[slice_number], values[slice_number], strict=True):
+            if place >= 0:
+                row, column = divmod(int(place), width)
+                cells.append(Cell(slice_number, row, column, float(value)))
+    return tuple(cells)

@@ -1,10 +1,11 @@
 """The sentence selector, alone and in front of any reader."""
 
+import copy
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, Self
 
 import numpy as np
 import torch
@@ -17,18 +18,22 @@ from mrc_core.models.parts.checkpoint import load_weights, vectors_for
 from mrc_core.models.parts.probe import Recorder
 from mrc_core.models.parts.vectors import WordVectors
 from mrc_core.models.selector import ALIGNMENT, QUESTION_WEIGHTS, SelectorNetwork
+from mrc_core.notices import Notice
 from mrc_core.predictors.base import (
-    SENTENCE_BATCH_TOKENS,
+    NEVER_ABSTAIN,
     Pass,
     Query,
     Reader,
+    check_abstaining,
     check_top_k,
-    chunks,
     language_notices,
-    passes,
+    word_model_language,
 )
+from mrc_core.predictors.batching import pair_chunks, sentence_passes
 from mrc_core.predictors.decode import NO_ANSWER_THRESHOLD, no_answer_probability, softmax
+from mrc_core.predictors.limits import check_trace_size
 from mrc_core.predictors.sensitivity import Sensitivity
+from mrc_core.tasks import Task
 from mrc_core.text import Token
 from mrc_core.text.selection import DEFAULT_THRESHOLD, Rule, tfidf_scores
 from mrc_core.text.sentences import extent, overlaps, sentence_extents, split_sentences
@@ -38,11 +43,20 @@ from mrc_core.trace.results import Prediction, Sentence, Span
 # Only so many of the best sentences speak against "no answer", or the weak scores of a long
 # document would add up to an answer.
 PARAGRAPH_SENTENCES = 5
+# A text without full stops is one sentence. It is read in stretches, and scored as its best one.
+LONGEST_STRETCH = 2_000
 
 SENTENCE_SCORES = Point(
-    "sentence_scores", ("sentence",), "gate", "Sentence scores",
+    "sentence_scores",
+    ("sentence",),
+    "gate",
+    "Sentence scores",
     "How likely each sentence is to hold the answer.",
-)  # fmt: skip
+)
+NO_SENTENCE = Notice("no-sentence", "The selector finds that probably no sentence answers this.")
+_DEFAULT_RULE = Rule("dyn", DEFAULT_THRESHOLD)
+
+Recording = dict[str, Tensor]  # one (question, sentence) pair's arrays, by point
 
 
 def sentence_pairs(query: Query, ranges: Sequence[range]) -> list[tuple[Words, Words]]:
@@ -62,30 +76,46 @@ def scored(query: Query, ranges: Sequence[range], scores: Sequence[float], rule:
 def narrowed(query: Query) -> Query:
     """Only the kept sentences' tokens, in passage order and with their offsets unchanged."""
     starts = np.array([token.start for token in query.context_tokens])
-    kept = [
-        i for s in query.sentences if s.kept for i in range(*starts.searchsorted([s.start, s.end]))
-    ]
-    breaks = tuple(place for place, (i, j) in enumerate(pairwise(kept), 1) if j > i + 1)
-    return replace(
-        query, context_tokens=tuple(query.context_tokens[i] for i in kept), breaks=breaks
+    kept: list[int] = []
+    for sentence in query.sentences:
+        if sentence.kept:
+            kept += range(*starts.searchsorted([sentence.start, sentence.end]))
+    breaks = tuple(
+        place for place, (before, after) in enumerate(pairwise(kept), 1) if after > before + 1
     )
+    tokens = tuple(query.context_tokens[position] for position in kept)
+    return replace(query, context_tokens=tokens, breaks=breaks)
 
 
 def oracle_query(query: Query, gold: tuple[int, int] | None) -> Query:
     """Only the sentences that hold the gold span; all of them if there is none."""
     extents = sentence_extents(query.context, query.context_tokens)
-    holds = [gold is not None and overlaps(where, gold) for where in extents]
+    holds_gold = [gold is not None and overlaps(where, gold) for where in extents]
+    keep_all = not any(holds_gold)
     sentences = tuple(
-        Sentence(*where, float(held), held or not any(holds))
-        for where, held in zip(extents, holds, strict=True)
+        Sentence(*where, float(holds), holds or keep_all)
+        for where, holds in zip(extents, holds_gold, strict=True)
     )
     return narrowed(replace(query, sentences=sentences))
+
+
+class _Sentences:
+    """A query's sentences, and the stretches that the network reads them in."""
+
+    def __init__(self, query: Query) -> None:
+        self.ranges = split_sentences(query.context, query.context_tokens)
+        self.stretches: list[range] = []
+        self.first_stretches: list[int] = []
+        for positions in self.ranges:
+            self.first_stretches.append(len(self.stretches))
+            for start in range(0, len(positions), LONGEST_STRETCH):
+                self.stretches.append(positions[start : start + LONGEST_STRETCH])
 
 
 class Selector:
     """Scores each sentence against the question. Used alone, its answers are whole sentences."""
 
-    task = "selection"
+    task = Task.SELECTION
 
     def __init__(
         self,
@@ -95,8 +125,14 @@ class Selector:
         normalise: bool,
         weights: str = "",
     ) -> None:
-        self.name, self.network, self.vectors, self.weights = name, network, vectors, weights
+        self.name = name
+        self.network = network
+        self.vectors = vectors
         self.normalise = normalise
+        self.weights = weights
+        self.language = word_model_language(network.config, vectors)
+        self.can_abstain = network.config.abstains
+        self.must_answer = False
 
     @classmethod
     def from_folder(cls, folder: Path, config: dict[str, Any], name: str) -> "Selector":
@@ -107,112 +143,153 @@ class Selector:
     def knows(self, word: str) -> bool:
         return self.vectors.knows(word)
 
+    def abstaining(self, allowed: bool) -> Self:
+        """The same selector, allowed or not to say that no sentence answers."""
+        check_abstaining(self.name, self.can_abstain, allowed)
+        selector = copy.copy(self)
+        selector.must_answer = not allowed
+        return selector
+
     def logits(
         self, pairs: Sequence[tuple[Words, Words]], record: bool = False
-    ) -> tuple[Tensor, dict[int, dict[str, Tensor]]]:
+    ) -> tuple[Tensor, dict[int, Recording]]:
         """One logit for each (question, sentence), and with `record` each one's attention."""
         device = self.network.classifier.weight.device
         order: list[int] = []
-        logits, recorded = [], {}
-        for group in passes([len(sentence) for _, sentence in pairs], SENTENCE_BATCH_TOKENS):
+        logits = []
+        recordings = {}
+        for group in sentence_passes(pairs):
             recorder = Recorder((ALIGNMENT.name, QUESTION_WEIGHTS.name) if record else ())
-            batch = make_batch([pairs[i] for i in group], self.vectors)
+            batch = make_batch([pairs[position] for position in group], self.vectors)
             logits.append(self.network(batch.to(device), recorder))
             order += group
-            for row, i in enumerate(group if record else ()):
-                recorded[i] = {name: value[row].cpu() for name, value in recorder.values.items()}
-        return torch.cat(logits)[torch.tensor(order).argsort()], recorded
+            if record:
+                values = {name: value.cpu() for name, value in recorder.values.items()}
+                for row, position in enumerate(group):
+                    recordings[position] = {name: value[row] for name, value in values.items()}
+        return torch.cat(logits)[torch.tensor(order).argsort()], recordings
 
     @torch.inference_mode()
     def score(self, queries: Sequence[Query], rule: Rule, record: bool = False) -> list[Query]:
         """Each query with its sentences scored; its passage tokens are still all there."""
-        splits = [split_sentences(query.context, query.context_tokens) for query in queries]
-        pairs = [
-            p for query, s in zip(queries, splits, strict=True) for p in sentence_pairs(query, s)
-        ]
-        logits, recorded = self.logits(pairs, record)
-        firsts = accumulate(map(len, splits), initial=0)
-        results = []
-        for query, ranges, first in zip(queries, splits, firsts, strict=False):
-            own = logits[first : first + len(ranges)].cpu()
-            # Normalised within one passage, never across a batch.
-            scores = softmax(own.numpy()) if self.normalise else own.sigmoid().numpy()
-            query = scored(query, ranges, scores.tolist(), rule)
-            if self.network.config.abstains:
-                best_logits = np.sort(own.numpy())[-PARAGRAPH_SENTENCES:]
-                query = replace(query, no_sentence=no_answer_probability(best_logits))
-            if self.vectors.pieces:
-                advice = "Its sentence scores mean little here; tfidf:K works in any language."
-                notices = language_notices(self.name, advice, query.question, query.context)
-                query = replace(query, notices=notices)
+        splits = []
+        pairs = []
+        for query in queries:
             if record:
-                parts = [recorded[first + i] for i in range(len(ranges))]
-                query = replace(query, fields=self._fields(query, ranges, parts, scores))
+                check_trace_size(len(query.question_tokens), len(query.context_tokens))
+            splits.append(_Sentences(query))
+            pairs += sentence_pairs(query, splits[-1].stretches)
+        all_logits, recordings = self.logits(pairs, record)
+        results = []
+        first = 0
+        for query, split in zip(queries, splits, strict=True):
+            stop = first + len(split.stretches)
+            by_stretch = all_logits[first:stop].cpu().numpy()
+            logits = np.maximum.reduceat(by_stretch, split.first_stretches)
+            query = self._scored(query, split.ranges, logits, rule)
+            if record:
+                recorded = [recordings[position] for position in range(first, stop)]
+                query = replace(query, fields=_fields(query, split.stretches, recorded))
             results.append(query)
+            first = stop
         return results
 
-    def _fields(
-        self,
-        query: Query,
-        ranges: Sequence[range],
-        parts: list[dict[str, Tensor]],
-        scores: NDArray[Any],
-    ) -> tuple[Field, ...]:
-        width = len(query.question_tokens)
-        rows = [
-            part[ALIGNMENT.name][: len(r), :width] for part, r in zip(parts, ranges, strict=True)
-        ]
-        cut = [
-            Token(query.context[s.start : s.end], s.start, s.end, "context")
-            for s in query.sentences
-        ]
-        axes = (*query.axes, Axis("sentence", tuple(cut)))
-        fields = (
-            SENTENCE_SCORES.field(scores, axes),
-            ALIGNMENT.field(torch.cat(rows).numpy(), axes),
-            QUESTION_WEIGHTS.field(parts[0][QUESTION_WEIGHTS.name][:width].numpy(), axes),
-        )
-        return tuple(field.described(name=f"selector.{field.name}") for field in fields)
+    def _scored(
+        self, query: Query, ranges: Sequence[range], logits: NDArray[np.float32], rule: Rule
+    ) -> Query:
+        # Normalised within one passage, never across a batch.
+        scores = softmax(logits) if self.normalise else torch.from_numpy(logits).sigmoid().numpy()
+        no_sentence = None
+        if self.can_abstain:
+            no_sentence = no_answer_probability(np.sort(logits)[-PARAGRAPH_SENTENCES:])
+        advice = "Its sentence scores mean little here; tfidf:K works in any language."
+        texts = (query.question, query.context)
+        notices = language_notices(self.name, advice, *texts, language=self.language)
+        query = scored(query, ranges, scores.tolist(), rule)
+        return replace(query, no_sentence=no_sentence, notices=notices)
 
     def predict(self, question: str, context: str, top_k: int = 5) -> Prediction:
-        return next(self.predict_many([(question, context)], top_k))
+        check_top_k(top_k)
+        [query] = self.score([Query.of(question, context)], _DEFAULT_RULE)
+        return self._best_sentences(query, top_k)
 
     def predict_many(
         self, pairs: Iterable[tuple[str, str]], top_k: int = 5
     ) -> Iterator[Prediction]:
-        for chunk in chunks(pairs, 64):
-            queries = self.score(Query.of_each(chunk), Rule("dyn", DEFAULT_THRESHOLD))
-            yield from (_best_sentences(query, top_k) for query in queries)
+        check_top_k(top_k)
+        for chunk in pair_chunks(pairs, 64):
+            for query in self.score(Query.of_each(chunk), _DEFAULT_RULE):
+                yield self._best_sentences(query, top_k)
 
     def trace(self, question: str, context: str, top_k: int = 5) -> Trace[Prediction]:
-        [query] = self.score([Query.of(question, context)], Rule("dyn", DEFAULT_THRESHOLD), True)
+        check_top_k(top_k)
+        [query] = self.score([Query.of(question, context)], _DEFAULT_RULE, record=True)
         texts = (("question", question), ("context", context))
-        return Trace(self.name, self.weights, texts, _best_sentences(query, top_k), query.fields)
+        prediction = self._best_sentences(query, top_k)
+        return Trace(self.name, self.weights, texts, prediction, query.fields)
+
+    def _best_sentences(self, query: Query, top_k: int) -> Prediction:
+        best = sorted(query.sentences, key=lambda sentence: -sentence.score)[:top_k]
+        spans = tuple(Span(query.context[s.start : s.end], s.start, s.end, s.score) for s in best)
+        threshold = None
+        if query.no_sentence is not None:
+            threshold = NEVER_ABSTAIN if self.must_answer else NO_ANSWER_THRESHOLD
+        return Prediction(
+            spans, query.no_sentence, query.notices, query.sentences, threshold, query.no_sentence
+        )
 
 
-def _best_sentences(query: Query, top_k: int) -> Prediction:
-    check_top_k(top_k)
-    best = sorted(query.sentences, key=lambda sentence: -sentence.score)[:top_k]
-    spans = tuple(Span(query.context[s.start : s.end], s.start, s.end, s.score) for s in best)
-    threshold = None if query.no_sentence is None else NO_ANSWER_THRESHOLD
-    return Prediction(spans, query.no_sentence, query.notices, query.sentences, threshold)
+def _fields(
+    query: Query, stretches: Sequence[range], recordings: Sequence[Recording]
+) -> tuple[Field, ...]:
+    """What the selector recorded for a scored query, without padding."""
+    width = len(query.question_tokens)
+    alignment = [
+        recording[ALIGNMENT.name][: len(stretch), :width]
+        for recording, stretch in zip(recordings, stretches, strict=True)
+    ]
+    sentence_tokens = tuple(
+        Token(query.context[sentence.start : sentence.end], sentence.start, sentence.end, "context")
+        for sentence in query.sentences
+    )
+    axes = (*query.axes, Axis("sentence", sentence_tokens))
+    fields = (
+        SENTENCE_SCORES.field(np.array([sentence.score for sentence in query.sentences]), axes),
+        ALIGNMENT.field(torch.cat(alignment).numpy(), axes),
+        QUESTION_WEIGHTS.field(recordings[0][QUESTION_WEIGHTS.name][:width].numpy(), axes),
+    )
+    return tuple(field.described(name=f"selector.{field.name}") for field in fields)
+
+
+class SentenceScorer(Protocol):
+    """What a reader needs of a selector."""
+
+    def score(self, queries: Sequence[Query], rule: Rule, record: bool = False) -> list[Query]: ...
 
 
 class SelectingReader(Reader):
-    """A reader that is given only the sentences a rule keeps. Offsets stay the passage's own."""
+    """A reader that is given only the sentences a rule keeps. Offsets stay the passage's."""
 
-    def __init__(self, reader: Reader, rule: Rule, selector: Selector | None) -> None:
+    def __init__(self, reader: Reader, rule: Rule, selector: SentenceScorer | None) -> None:
         """Without a selector, sentences are scored by TF-IDF."""
-        self.reader, self.rule, self.selector = reader, rule, selector
-        self.name, self.weights = reader.name, reader.weights
-        self.span_limit, self.english_only = reader.span_limit, reader.english_only
+        self.reader = reader
+        self.rule = rule
+        self.selector = selector
+        self.name = reader.name
+        self.weights = reader.weights
+        self.span_limit = reader.span_limit
+        self.language = reader.language
+        self.english_only = reader.english_only
+        self.can_abstain = reader.can_abstain
+        self.must_answer = reader.must_answer
         self.controls = reader.controls  # edits change the reader; the selector is left as it is
 
     def queries(self, pairs: Sequence[tuple[str, str]], record: bool = False) -> list[Query]:
         queries = self.reader.queries(pairs, record)
-        if self.selector:
-            return [narrowed(query) for query in self.selector.score(queries, self.rule, record)]
-        return [narrowed(tfidf_scored(query, self.rule)) for query in queries]
+        if self.selector is None:
+            return [narrowed(tfidf_scored(query, self.rule)) for query in queries]
+        queries = self.selector.score(queries, self.rule, record)
+        return [narrowed(_with_no_sentence_notice(query)) for query in queries]
 
     def run(self, queries: Sequence[Query], record: bool) -> list[Pass]:
         return self.reader.run(queries, record)
@@ -220,11 +297,23 @@ class SelectingReader(Reader):
     def knows(self, word: str) -> bool:
         return self.reader.knows(word)
 
+    def abstaining(self, allowed: bool) -> Self:
+        selecting = type(self)(self.reader.abstaining(allowed), self.rule, self.selector)
+        selecting.name = self.name
+        return selecting
+
     def sensitivity(self, query: Query, trace: Trace[Prediction]) -> Sensitivity:
         return self.reader.sensitivity(query, trace)
 
 
+def _with_no_sentence_notice(query: Query) -> Query:
+    if query.no_sentence is None or query.no_sentence <= NO_ANSWER_THRESHOLD:
+        return query
+    return replace(query, notices=(*query.notices, NO_SENTENCE))
+
+
 def tfidf_scored(query: Query, rule: Rule) -> Query:
     ranges = split_sentences(query.context, query.context_tokens)
-    pairs = sentence_pairs(query, ranges)
-    return scored(query, ranges, tfidf_scores(pairs[0][0], [words for _, words in pairs]), rule)
+    question = [token.text for token in query.question_tokens]
+    sentences = [words for _, words in sentence_pairs(query, ranges)]
+    return scored(query, ranges, tfidf_scores(question, sentences), rule)

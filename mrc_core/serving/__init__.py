@@ -5,7 +5,10 @@ import os
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
+from mrc_core.predictors.registry import REGISTERED, load_plugin
+
 MODELS_VARIABLE = "MRC_MODELS"  # the host's extra models, one on each line
+PLUGINS_VARIABLE = "MRC_PLUGINS"  # the host's plug-in modules, one on each line
 SHARED_VARIABLE = "MRC_SHARED"  # if set, every visitor is a guest, even on loopback
 _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
 
@@ -33,7 +36,22 @@ def is_host(address: str | None, headers: Mapping[str, str]) -> bool:
     return is_loopback(address) and is_loopback(named) and not relayed and not shared
 
 
+def _lines(variable: str) -> list[str]:
+    lines = [line.strip() for line in os.environ.get(variable, "").splitlines()]
+    return [line for line in lines if line]
+
+
 def listed_models() -> list[str]:
-    return [
-        name.strip() for name in os.environ.get(MODELS_VARIABLE, "").splitlines() if name.strip()
-    ]
+    """The models that the host has added, by naming them or through a plug-in."""
+    for module in _lines(PLUGINS_VARIABLE):
+        load_plugin(module)
+    return [*_lines(MODELS_VARIABLE), *REGISTERED]
+
+
+def bound_library_caches() -> None:
+    """For a program's entry point, before any model runs; the library leaves this to its host.
+
+    oneDNN keeps a compiled LSTM for each input shape, by default 1,024 of them: some 200 MB that
+    are seldom used twice, as lengths vary. It reads this setting when the first one is made.
+    """
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")

@@ -1,0 +1,19 @@
+"""A model's result as the commands print it."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from mrc_core.trace.results import Match, Prediction, Ranking
+
+
+def as_json(result: Prediction | Match | Ranking, notices: Sequence[str] = ()) -> dict[str, Any]:
+    """`notices` about the input go before the model's."""
+    fields = asdict(result) | {"notices": [*notices, *result.notices]}
+    if isinstance(result, Prediction):
+        return {"abstains": result.abstains, **fields}
+    return fields
+
+
+def notice_lines(result: dict[str, Any]) -> list[str]:
+    return [f"Note: {notice}" for notice in result["notices"]]

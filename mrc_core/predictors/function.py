@@ -1,0 +1,86 @@
+"""A plain function as a reader, so that any system's answers can be scored and analysed."""
+
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from typing import NoReturn, Self
+
+from mrc_core.errors import InputError
+from mrc_core.notices import Notice
+from mrc_core.predictors.base import check_top_k
+from mrc_core.tasks import Task
+from mrc_core.text import check_reading_input, has_text, occurrences
+from mrc_core.trace.edits import Control, Edits
+from mrc_core.trace.results import Prediction, Span
+from mrc_core.work import pause
+
+
+class FunctionReader:
+    """Wraps `function(question, passage) -> str`. An empty string, or None, is "no answer".
+
+    It has no probabilities and no inside, so it cannot be traced or edited.
+    """
+
+    task = Task.READING
+    controls: tuple[Control, ...] = ()
+
+    def __init__(self, function: Callable[[str, str], str | None]) -> None:
+        self.function = function
+        self.name: str = getattr(function, "__name__", type(function).__name__)
+        # Nothing tells whether a function still answers as it did, so no two are taken for one.
+        self.weights = uuid.uuid4().hex[:16]
+
+    def answer_text(self, question: str, context: str) -> str:
+        """The function's answer, once input and output are checked."""
+        check_reading_input(question, context)
+        pause()
+        try:
+            answer = self.function(question, context)
+        except Exception as error:  # the user's function may raise anything
+            raise InputError(f"{self.name} failed ({type(error).__name__}: {error}).") from error
+        if answer is not None and not isinstance(answer, str):
+            raise InputError(f"{self.name} must return text, not {type(answer).__name__}.")
+        return (answer or "").strip()
+
+    def predict(self, question: str, context: str, top_k: int = 5, edits: Edits = ()) -> Prediction:
+        """One answer at most, placed at its first occurrence, with a nominal score of one."""
+        check_top_k(top_k)
+        if edits:
+            self._refuse()
+        answer = self.answer_text(question, context)
+        if not has_text(answer):
+            return Prediction(())
+        notices = [
+            Notice("no-probability", "{model} gives no probability.", model=self.name),
+        ]
+        if answer in context:
+            start = context.index(answer)
+            end = start + len(answer)
+        elif places := occurrences(answer, context):
+            start, end = places[0]
+        else:
+            start = end = 0
+            notices.append(Notice("not-extracted", "The answer is not a part of the passage."))
+        return Prediction((Span(answer, start, end, 1.0),), notices=tuple(notices))
+
+    def predict_many(
+        self, pairs: Iterable[tuple[str, str]], top_k: int = 5
+    ) -> Iterator[Prediction]:
+        for question, context in pairs:
+            yield self.predict(question, context, top_k)
+
+    def trace(
+        self, question: str, context: str, top_k: int = 5, edits: Edits = (), detail: bool = False
+    ) -> NoReturn:
+        self._refuse()
+
+    def abstaining(self, allowed: bool) -> Self:
+        raise InputError(f"{self.name} is a function, which decides by itself when to abstain.")
+
+    def knows(self, word: str) -> bool:
+        return True
+
+    def _refuse(self) -> NoReturn:
+        raise InputError(
+            f"{self.name} is a function, so there is nothing inside it to show or change. "
+            "Its answers can be analysed on Errors, or with `mrc evaluate`."
+        )

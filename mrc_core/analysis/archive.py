@@ -1,22 +1,22 @@
 """A whole analysis as one file: gzipped JSON Lines with its examples, runs, tags and notes.
 
-The first line is the stamp. Each further one is a list: ["problem", problem], ["passage", text],
-["example", passage number, example], ["run", system, weights], ["row", position, row] for the run
-before it, or ["note", position, note]. The last is ["end"], so that a cut file is noticed.
+The first line is the stamp, with the file's name, task and notices. Each further one is a list:
+["problem", problem], ["passage", text], ["example", passage number, example], ["run", system,
+weights], ["row", position, row] for the run before it, or ["note", position, note]. The last is
+["end"], so that a cut file is noticed.
 """
 
 import gzip
 import io
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import msgspec
 
 from mrc_core.analysis.columns import ROW_TYPES, Count, RefusedRow, Row, users_column
-from mrc_core.analysis.store import EXAMPLE_TYPES, Analysis, Note, Store, System
-from mrc_core.data.datasets import Dataset, Problem
+from mrc_core.analysis.store import EXAMPLE_TYPES, Analysis, Note, Store, System, unpacked_example
+from mrc_core.data.datasets import Dataset, Pair, Problem, Question
 from mrc_core.data.records import MAX_ROWS
 from mrc_core.errors import InputError
 from mrc_core.files import MAX_FILE_BYTES, Source, check_stamp, read_bytes, stamped
@@ -26,20 +26,35 @@ from mrc_core.work import paced
 SUFFIX = ".mrc-analysis.gz"
 MOST_BYTES = 3 * MAX_FILE_BYTES  # a full data file, and rows for it that repeat its questions
 _LONGEST_LINE = 20_000_000
+_DAMAGE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+    OverflowError,
+)
 
 
 def _lines(store: Store, analysis: Analysis) -> Iterator[Any]:
     head = {"name": analysis.name, "task": analysis.task, "skipped": analysis.skipped}
-    yield stamped("notes", head)
-    yield from (["problem", problem] for problem in store.problems(analysis))
-    numbers, passages = store.contexts(analysis)
-    yield from (["passage", text] for text in passages)
-    for number, item in zip(numbers, store.examples(analysis), strict=True):
-        yield ["example", number, replace(item, context="") if analysis.task == "reading" else item]
+    yield stamped("notes", head | {"notices": store.notices(analysis)})
+    for problem in store.problems(analysis):
+        yield ["problem", problem]
+    _, passages = store.contexts(analysis)
+    for passage in passages:
+        yield ["passage", passage]
+    for number, example in store.packed_examples(analysis):
+        yield ["example", number, example]
     for run in store.runs(analysis).values():
-        yield ["run", run.system, run.weights]
-        yield from (["row", *both] for both in store.rows(run).items())
-    yield from (["note", *both] for both in store.notes(analysis).items())
+        yield ["run", run.system.as_stored(), run.weights]
+        for position, row in store.packed_rows(run).items():
+            yield ["row", position, row]
+    for position, note in store.notes(analysis).items():
+        yield ["note", position, note]
     yield ["end"]
 
 
@@ -64,9 +79,11 @@ def is_archive(data: bytes) -> bool:
 
 
 def _decoded(data: bytes, name: str) -> Iterator[Any]:
-    file, total = _opened(data), 0
+    file = _opened(data)
+    total = 0
     for line in paced(iter(lambda: file.readline(_LONGEST_LINE), b"")):
-        if (total := total + len(line)) > MOST_BYTES:
+        total += len(line)
+        if total > MOST_BYTES:
             raise InputError(f"{name} unpacks to more than {MOST_BYTES // 10**6} MB.")
         if line.strip():
             yield msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"))
@@ -82,22 +99,19 @@ def _checked_row(row: Any, task: str) -> Row:
 
 
 def _checked_example(stored: Any, task: str, passage: str) -> Any:
-    item = msgspec.convert(stored, EXAMPLE_TYPES[task])
-    msgspec.convert(item.row, Count)
-    if task == "matching":
-        check_pair_input(item.text_a, item.text_b)
-        msgspec.convert(item.label + 1, Count)
-    elif task == "ranking":
-        check_ranking_input(item.question, item.candidates)
+    example = unpacked_example(msgspec.convert(stored, EXAMPLE_TYPES[task]), passage)
+    msgspec.convert(example.row, Count)
+    if isinstance(example, Pair):
+        check_pair_input(example.text_a, example.text_b)
+        msgspec.convert(example.label + 1, Count)
+    elif isinstance(example, Question):
+        check_reading_input(example.question, passage)
+        for gold in example.golds or ():
+            if gold.start is not None and not passage.startswith(gold.text, abs(gold.start)):
+                raise ValueError("a gold answer is not where it is said to be")
     else:
-        check_reading_input(item.question, passage)
-        item = replace(item, context=passage)
-        if any(
-            g.start is not None and not passage.startswith(g.text, abs(g.start))
-            for g in item.golds or ()
-        ):
-            raise ValueError("a gold answer is not where it is said to be")
-    return item
+        check_ranking_input(example.question, example.candidates)
+    return example
 
 
 def import_analysis(store: Store, file: Source) -> Analysis:
@@ -117,8 +131,9 @@ def import_analysis(store: Store, file: Source) -> Analysis:
     try:
         lines = _decoded(read_bytes(file, MAX_FILE_BYTES + 1), name)
         head = check_stamp(next(lines, None), "notes", name)
-        title, task, skipped = msgspec.convert(
-            [head["name"], head["task"], head["skipped"]], tuple[str, str, Count]
+        title, task, skipped, notices = msgspec.convert(
+            [head["name"], head["task"], head["skipped"], head.get("notices", [])],
+            tuple[str, str, Count, list[str]],
         )
         for kind, *rest in lines:
             if kind == "problem":
@@ -144,17 +159,4 @@ def import_analysis(store: Store, file: Source) -> Analysis:
         raise
     except _DAMAGE as error:
         raise InputError(f"{name} is a damaged analysis file ({str(error)[:200]}).") from error
-    return store.add(title, task, Dataset(examples, problems, skipped), runs, notes)
-
-
-_DAMAGE = (
-    OSError,
-    EOFError,
-    zlib.error,
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    RecursionError,
-    OverflowError,
-)
+    return store.add(title, task, Dataset(examples, problems, skipped, notices), runs, notes)

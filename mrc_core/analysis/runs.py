@@ -11,18 +11,26 @@ import pandas as pd
 from mrc_core.analysis import summary
 from mrc_core.analysis.columns import Row
 from mrc_core.analysis.evaluate import run_problems
-from mrc_core.analysis.rows import CHUNK, Scorer, by_character, prediction_rows
+from mrc_core.analysis.rows import CHUNK, Scorer, prediction_rows
 from mrc_core.analysis.store import Analysis, Note, Run, Store, System, unused_name
 from mrc_core.data.datasets import Problem, load_predictions
 from mrc_core.errors import InputError
 from mrc_core.files import Source
+from mrc_core.tasks import Task
 from mrc_core.whatif.changes import check_changes
 from mrc_core.work import report
 
 STEP_SECONDS = 2.0  # about how much work a cancellation or a kill can lose
 FIRST_STEP = 8
+_NOT_SEARCHED = ("f1_counts", "notices", "answer_type", "question_word")
 
 Score = Callable[[Scorer, Sequence[Any]], Iterable[Row]]
+
+
+def weights_of(model: Any) -> str:
+    """What a run records of its model: its weights, and those of a selector in front of it."""
+    selector = getattr(model, "selector", None)
+    return f"{model.weights}+{selector.weights}" if selector else str(model.weights)
 
 
 def fill(
@@ -34,28 +42,33 @@ def fill(
     score: Score = Scorer.rows,
 ) -> None:
     """Score the rows at `positions` (by default all) that the run does not have yet."""
-    check_changes(model, run.system.changes)
-    examples, done = store.examples(analysis), store.done(run)
+    system = run.system
+    check_changes(model, system.changes)
+    examples = store.examples(analysis)
+    scored = store.done(run)
     wanted = list(range(len(examples)) if positions is None else positions)
-    left = [position for position in wanted if position not in done]
-    scorer, size = Scorer(model, by_character(examples), changes=run.system.changes), FIRST_STEP
+    left = [position for position in wanted if position not in scored]
+    scorer = Scorer.for_file(model, examples, changes=system.changes, abstain=system.abstain)
+    size = FIRST_STEP
     while left:
         report(len(wanted) - len(left), len(wanted))
-        step, left, began = left[:size], left[size:], time.monotonic()
+        step, left = left[:size], left[size:]
+        began = time.monotonic()
         rows = score(scorer, [examples[position] for position in step])
         store.save_rows(run, dict(zip(step, rows, strict=True)), examples)
-        quick = time.monotonic() - began < STEP_SECONDS / 2
-        size = min(2 * size, CHUNK) if quick else max(size * 3 // 4, 1)
+        if time.monotonic() - began < STEP_SECONDS / 2:
+            size = min(2 * size, CHUNK)
+        else:
+            size = max(size * 3 // 4, 1)
 
 
 def add_predictions(store: Store, analysis: Analysis, file: Source) -> System:
     """Keep another system's answers as a finished run."""
-    if analysis.task != "reading":
+    if analysis.task != Task.READING:
         raise InputError("A predictions file goes with a file of passages and questions.")
+    answers = load_predictions(file)
     rows = {}
-    for position, row in enumerate(
-        prediction_rows(load_predictions(file), store.examples(analysis))
-    ):
+    for position, row in enumerate(prediction_rows(answers, store.examples(analysis))):
         rows[position] = row
         if position % 100 == 0:
             report(position, analysis.count)
@@ -70,19 +83,20 @@ class Results:
 
     table: pd.DataFrame
     problems: list[Problem]
+    refused: int = 0  # rows that the model would not take; they are among the problems
 
     @classmethod
     def of(cls, store: Store, analysis: Analysis, run: Run) -> "Results":
         stored = store.rows(run)
         rows = {position: row for position, row in stored.items() if "refused" not in row}
+        passages = [row.pop("context") for row in rows.values() if "context" in row]
         table = pd.DataFrame(list(rows.values()), index=list(rows))
-        if analysis.task == "reading" and rows:
-            numbers, passages = store.contexts(analysis)
-            own = [row.get("context") or passages[numbers[i]] for i, row in rows.items()]
-            codes = {text: code for code, text in enumerate(dict.fromkeys(own))}
-            # Each passage is held once, however many questions it has.
-            table["context"] = pd.Categorical.from_codes([codes[text] for text in own], list(codes))
-        return cls(table, run_problems(stored.values()))
+        if passages:
+            # As a column of strings, a passage would be copied for each of its questions.
+            codes = {passage: code for code, passage in enumerate(dict.fromkeys(passages))}
+            numbers = [codes[passage] for passage in passages]
+            table["context"] = pd.Categorical.from_codes(numbers, pd.Index(list(codes)))
+        return cls(table, run_problems(stored.values()), len(stored) - len(rows))
 
     @cached_property
     def groups(self) -> pd.DataFrame:
@@ -96,7 +110,8 @@ class Results:
     def scores(self) -> dict[str, tuple[float, tuple[float, float]]]:
         """Each metric with its interval."""
         intervals = summary.intervals(self.table)
-        return {name: (own, intervals[name]) for name, own in summary.metrics(self.table).items()}
+        metrics = summary.metrics(self.table)
+        return {name: (value, intervals[name]) for name, value in metrics.items()}
 
     @cached_property
     def notices(self) -> list[str]:
@@ -111,14 +126,16 @@ def annotated(table: pd.DataFrame, notes: Mapping[int, Note]) -> pd.DataFrame:
     """The table with the user's `tags` and `note`."""
     tags = pd.Series({i: ", ".join(note.tags) for i, note in notes.items()}, dtype="str")
     texts = pd.Series({i: note.text for i, note in notes.items()}, dtype="str")
-    spread = (own.reindex(table.index, fill_value="") for own in (tags, texts))
-    return table.assign(**dict(zip(("tags", "note"), spread, strict=True)))
+    return table.assign(
+        tags=tags.reindex(table.index, fill_value=""),
+        note=texts.reindex(table.index, fill_value=""),
+    )
 
 
 def search(table: pd.DataFrame, text: str) -> pd.Series:
     """True for each row that holds the text in any of its text columns, in any case."""
-    found = pd.Series(False, table.index)
+    matches = pd.Series(False, table.index)
     for name in table.select_dtypes(["str", "category"]):
-        if name not in ("f1_counts", "notices", "answer_type", "question_word"):
-            found |= table[name].str.contains(text, case=False, regex=False, na=False)
-    return found
+        if name not in _NOT_SEARCHED:
+            matches |= table[name].str.contains(text, case=False, regex=False, na=False)
+    return matches

@@ -1,13 +1,16 @@
-"""Analyses in SQLite: files, each model's rows, tags and notes, committed as they are made."""
+"""Analyses in SQLite: files, each model's rows, tags and notes, committed as they are made.
+
+Many questions share a passage, so each passage is stored once, apart from its examples and rows.
+What goes in and comes out has its passage in place; only the `packed_` methods show otherwise.
+"""
 
 import hashlib
 import os
 import sqlite3
-import threading
+import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +18,24 @@ import msgspec
 from platformdirs import user_data_path
 
 from mrc_core.analysis.columns import Row
+from mrc_core.analysis.database import HOME_VARIABLE as HOME_VARIABLE
+from mrc_core.analysis.database import Database
+from mrc_core.analysis.notes import Note as Note
+from mrc_core.analysis.notes import merged
 from mrc_core.data.datasets import Dataset, Pair, Problem, Question
 from mrc_core.data.lists import CandidateList
-from mrc_core.errors import InputError
-from mrc_core.files import FORMAT_VERSIONS, check_stamp
+from mrc_core.tasks import Task
 from mrc_core.text import mended
 from mrc_core.work import paced
 
-HOME_VARIABLE = "MRC_HOME"
-EXAMPLE_TYPES: dict[str, Any] = {"reading": Question, "matching": Pair, "ranking": CandidateList}
+EXAMPLE_TYPES: dict[str, Any] = {
+    Task.READING: Question,
+    Task.MATCHING: Pair,
+    Task.RANKING: CandidateList,
+}
+DISCARDED_DAYS = 30  # how long a deleted analysis can be brought back
+_LONGEST_NAME = 200
+# Tables are only ever added, so a database of any earlier release opens as it is.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS analyses (
     id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, task TEXT, digest TEXT, count INTEGER,
@@ -43,15 +55,19 @@ CREATE TABLE IF NOT EXISTS results (
 CREATE TABLE IF NOT EXISTS notes (
     analysis INTEGER REFERENCES analyses ON DELETE CASCADE, position INTEGER, tags BLOB, note TEXT,
     PRIMARY KEY (analysis, position));
+CREATE TABLE IF NOT EXISTS notices (
+    analysis INTEGER REFERENCES analyses ON DELETE CASCADE, text TEXT);
+CREATE TABLE IF NOT EXISTS discarded (
+    analysis INTEGER PRIMARY KEY REFERENCES analyses ON DELETE CASCADE, time REAL);
 """
-_encode = msgspec.json.encode
+PackedRows = list[tuple[int, bytes]]  # position, and the row as JSON
 
 
 @dataclass(frozen=True)
 class Analysis:
     id: int
     name: str
-    task: str
+    task: Task
     digest: str  # of its examples, so that the same file is recognised in any format
     count: int
     skipped: int
@@ -65,9 +81,25 @@ class System:
     select: str | None = None
     changes: tuple[str, ...] = ()
     predictions: bool = False
+    abstain: bool | None = None  # None leaves it to the model and the file
+    earlier: str = ""  # the weights of a run that was kept when the model was scored again
 
     def __str__(self) -> str:
-        return " + ".join(filter(None, [self.name, self.select, *self.changes]))
+        abstaining = {True: "abstain", False: "no-abstain", None: None}[self.abstain]
+        parts = [self.name, self.select, abstaining, *self.changes]
+        title = " + ".join(part for part in parts if part)
+        if self.earlier:
+            return f"{title} (earlier weights {short_weights(self.earlier)})"
+        return title
+
+    def as_stored(self) -> dict[str, Any]:
+        """Without the later fields that are unset, so that a system has one spelling."""
+        fields = asdict(self)
+        if self.abstain is None:
+            del fields["abstain"]
+        if not self.earlier:
+            del fields["earlier"]
+        return fields
 
 
 @dataclass(frozen=True)
@@ -78,10 +110,9 @@ class Run:
     done: int  # rows
 
 
-@dataclass(frozen=True)
-class Note:
-    tags: tuple[str, ...] = ()
-    text: str = ""
+def short_weights(weights: str) -> str:
+    """Enough to tell weights apart. A reader's and its selector's are joined by a plus sign."""
+    return "+".join(part[:7] for part in weights.split("+"))
 
 
 def data_folder() -> Path:
@@ -95,57 +126,69 @@ def visitor_file(token: str) -> Path:
 
 def unused_name(name: str, taken: Sequence[str]) -> str:
     """A file's name, with a number if it is taken."""
-    names = (mended(name)[:200] + f" ({n})" * (n > 1) for n in range(1, len(taken) + 2))
-    return next(own for own in names if own not in taken)
+    stem = mended(name)[:_LONGEST_NAME]
+    candidate, number = stem, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{stem} ({number})"
+    return candidate
+
+
+def _encode(value: Any) -> bytes:
+    # msgspec takes no subclass of str, such as a Notice, without being told.
+    return msgspec.json.encode(value, enc_hook=str)
+
+
+def unpacked_example(example: Any, passage: str) -> Any:
+    return replace(example, context=passage) if isinstance(example, Question) else example
+
+
+def _packed_rows(rows: Mapping[int, Row], examples: Sequence[Any]) -> PackedRows:
+    """A row keeps its passage only if a change made it differ from the example's."""
+    packed = []
+    for position, row in paced(rows.items()):
+        if row.get("context") == getattr(examples[position], "context", None):
+            row = {name: value for name, value in row.items() if name != "context"}
+        packed.append((position, _encode(row)))
+    return packed
+
+
+def _insert_run(
+    connection: sqlite3.Connection, analysis: int, system: System, weights: str, rows: PackedRows
+) -> int:
+    source = _encode(system.as_stored())
+    connection.execute("DELETE FROM runs WHERE analysis = ? AND source = ?", (analysis, source))
+    insert = "INSERT INTO runs VALUES (NULL, ?, ?, ?)"
+    run = connection.execute(insert, (analysis, source, weights)).lastrowid or 0
+    connection.executemany(f"INSERT INTO results VALUES ({run}, ?, ?)", rows)
+    return run
+
+
+def _insert_note(connection: sqlite3.Connection, analysis: int, position: int, note: Note) -> None:
+    tags = _encode([mended(tag) for tag in note.tags])
+    insert = "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)"
+    connection.execute(insert, (analysis, position, tags, mended(note.text)))
 
 
 class Store:
     """One database; with no path, one in memory. Threads may share it."""
 
     def __init__(self, path: Path | None = None, most_bytes: int | None = None) -> None:
-        self.path, self._lock = path, threading.RLock()
+        self.path = path
         self.identity = uuid.uuid4().hex  # for caches: ids are unique only within one database
-        with self._explained():
-            if path:
-                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._db = sqlite3.connect(path or ":memory:", timeout=30, check_same_thread=False)
-            [[version]] = self._db.execute("PRAGMA user_version")
-            stamp = {"format": "mrc-lens-notes", "format_version": version or 1}
-            check_stamp(stamp, "notes", "The database of saved analyses")
-            self._db.executescript(
-                f"PRAGMA auto_vacuum = FULL; PRAGMA foreign_keys = ON; BEGIN; {_SCHEMA}"
-                f"PRAGMA user_version = {FORMAT_VERSIONS['notes']}; COMMIT;"
-            )
-            if most_bytes:
-                self._db.execute(f"PRAGMA max_page_count = {most_bytes // 4096}")
+        self.database = Database(path, _SCHEMA, most_bytes)
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.IntegrityError as error:
-            raise InputError("This analysis was deleted while work on it went on.") from error
-        except (sqlite3.Error, OSError, msgspec.DecodeError) as error:
-            cause = getattr(error, "strerror", None) or str(error)
-            advice = (
-                "Delete an analysis or free some space, and try again"
-                if "full" in cause or "space" in cause or "I/O" in cause
-                else f"Make it writable, or start MRC Lens with {HOME_VARIABLE} set to another"
-            )
-            raise InputError(f"Cannot save to the data folder ({cause}). {advice}.") from error
+    # Files
 
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._lock, self._explained(), self._db:
-            yield self._db
-
-    def _all(self, query: str, *values: Any) -> list[Any]:
-        with self._transaction() as db:
-            return db.execute(query, values).fetchall()
+    def _analyses(self, condition: str) -> list[Analysis]:
+        records = self.database.select(
+            "SELECT id, name, task, digest, count, skipped FROM analyses "
+            f"LEFT JOIN discarded ON analysis = id WHERE {condition}"
+        )
+        return [Analysis(key, name, Task.of(task), *rest) for key, name, task, *rest in records]
 
     def analyses(self) -> list[Analysis]:
-        found = self._all("SELECT id, name, task, digest, count, skipped FROM analyses ORDER BY id")
-        return [Analysis(*own) for own in found]
+        return self._analyses("time IS NULL ORDER BY id")
 
     def add(
         self,
@@ -157,67 +200,120 @@ class Store:
     ) -> Analysis:
         """Keep a file's examples, all or nothing. A file that is here already is not added again,
         unless it comes with `runs` (system, weights, rows) and `notes` of its own."""
+        task = Task.of(task)
         passages: dict[str, int] = {}
-        examples, digest = [], hashlib.sha256(task.encode())
-        for position, item in enumerate(paced(data.examples)):
-            passage = passages.setdefault(getattr(item, "context", ""), len(passages))
-            encoded = _encode(replace(item, context="") if task == "reading" else item)
+        examples = []
+        hasher = hashlib.sha256(task.encode())
+        for position, example in enumerate(paced(data.examples)):
+            passage = passages.setdefault(getattr(example, "context", ""), len(passages))
+            encoded = _encode(unpacked_example(example, passage=""))
             examples.append((position, passage, encoded))
-            digest.update(b"%d%s" % (passage, encoded))
-        digest.update(_encode([list(passages), data.problems]))
-        results = [self._packed(rows, data.examples) for _, _, rows in runs or ()]
-        known = self.analyses()
-        if runs is None and (same := [a for a in known if a.digest == digest.hexdigest()]):
-            return same[0]
-        free = unused_name(name, [other.name for other in known])
-        head = (free, task, digest.hexdigest(), len(examples), data.skipped)
-        with self._transaction() as db:
+            hasher.update(b"%d%s" % (passage, encoded))
+        hasher.update(_encode([list(passages), data.problems]))
+        digest = hasher.hexdigest()
+        results = [_packed_rows(rows, data.examples) for _, _, rows in runs or ()]
+        notices = [(mended(str(notice)),) for notice in data.notices]
+
+        with self.database.transaction() as connection:
+            present = self.analyses()
+            for other in present:
+                if runs is None and other.digest == digest:
+                    return other
+            name = unused_name(name, [other.name for other in present])
+            head = (name, task, digest, len(examples), data.skipped)
             insert = "INSERT INTO analyses VALUES (NULL, ?, ?, ?, ?, ?, ?)"
-            key = db.execute(insert, (*head, _encode(data.problems))).lastrowid or 0
-            db.executemany(f"INSERT INTO passages VALUES ({key}, ?, ?)", enumerate(passages))
-            db.executemany(f"INSERT INTO examples VALUES ({key}, ?, ?, ?)", examples)
-            for (system, weights, _), packed in zip(runs or (), results, strict=True):
-                self._insert_run(key, system, weights, packed)
+            key = connection.execute(insert, (*head, _encode(data.problems))).lastrowid or 0
+            connection.executemany(
+                f"INSERT INTO passages VALUES ({key}, ?, ?)", enumerate(passages)
+            )
+            connection.executemany(f"INSERT INTO examples VALUES ({key}, ?, ?, ?)", examples)
+            connection.executemany(f"INSERT INTO notices VALUES ({key}, ?)", notices)
+            for (system, weights, _), rows in zip(runs or (), results, strict=True):
+                _insert_run(connection, key, system, weights, rows)
             for position, note in (notes or {}).items():
-                self._insert_note(key, position, note)
+                _insert_note(connection, key, position, note)
         return Analysis(key, *head)
 
-    def delete(self, analysis: Analysis) -> None:
-        self._all("DELETE FROM analyses WHERE id = ?", analysis.id)
-
     def problems(self, analysis: Analysis) -> list[Problem]:
-        found = self._all("SELECT problems FROM analyses WHERE id = ?", analysis.id)
-        return [p for [own] in found for p in msgspec.json.decode(own, type=list[Problem])]
+        records = self.database.select("SELECT problems FROM analyses WHERE id = ?", analysis.id)
+        return self.database.decode(records[0][0], list[Problem]) if records else []
+
+    def notices(self, analysis: Analysis) -> list[str]:
+        """How the file as a whole was read, such as the encoding that was guessed."""
+        query = "SELECT text FROM notices WHERE analysis = ? ORDER BY rowid"
+        return [text for [text] in self.database.select(query, analysis.id)]
 
     def examples(self, analysis: Analysis, first: int = 0, stop: int | None = None) -> list[Any]:
         """The examples at the positions from `first` to before `stop`."""
         among = "FROM examples WHERE analysis = ?1 AND position >= ?2 AND position < ?3"
         limits = (analysis.id, first, analysis.count if stop is None else stop)
-        found = self._all(f"SELECT passage, data {among} ORDER BY position", *limits)
+        records = self.database.select(f"SELECT passage, data {among} ORDER BY position", *limits)
         query = "SELECT number, text FROM passages WHERE analysis = ?1 AND number IN"
-        passages = dict(self._all(f"{query} (SELECT passage {among})", *limits))
-        decode = msgspec.json.Decoder(EXAMPLE_TYPES[analysis.task]).decode
-        if analysis.task != "reading":
-            return [decode(data) for _, data in paced(found)]
-        return [replace(decode(data), context=passages[own]) for own, data in paced(found)]
+        passages = dict(self.database.select(f"{query} (SELECT passage {among})", *limits))
+        kind = EXAMPLE_TYPES[analysis.task]
+        return [
+            unpacked_example(self.database.decode(data, kind), passages[number])
+            for number, data in paced(records)
+        ]
 
     def contexts(self, analysis: Analysis) -> tuple[list[int], list[str]]:
         """Each example's passage number, and the passages."""
         numbers = "SELECT passage FROM examples WHERE analysis = ? ORDER BY position"
         texts = "SELECT text FROM passages WHERE analysis = ? ORDER BY number"
         return (
-            [own for [own] in self._all(numbers, analysis.id)],
-            [own for [own] in self._all(texts, analysis.id)],
+            [number for [number] in self.database.select(numbers, analysis.id)],
+            [text for [text] in self.database.select(texts, analysis.id)],
         )
 
+    def packed_examples(self, analysis: Analysis) -> list[tuple[int, Any]]:
+        """Each example's number among the `contexts`, and the example without its passage."""
+        query = "SELECT passage, data FROM examples WHERE analysis = ? ORDER BY position"
+        records = self.database.select(query, analysis.id)
+        return [(number, self.database.decode(data)) for number, data in paced(records)]
+
+    # Deleting
+
+    def discard(self, analysis: Analysis) -> None:
+        """Take an analysis out of the list. `restore` brings it back whole."""
+        with self.database.transaction() as connection:
+            insert = "INSERT OR IGNORE INTO discarded VALUES (?, ?)"
+            connection.execute(insert, (analysis.id, time.time()))
+
+    def discarded(self) -> list[Analysis]:
+        """The analyses that can be restored, the last one discarded first."""
+        return self._analyses("time IS NOT NULL ORDER BY time DESC")
+
+    def restore(self, analysis: Analysis) -> None:
+        with self.database.transaction() as connection:
+            taken = [other.name for other in self.analyses() if other.id != analysis.id]
+            rename = "UPDATE analyses SET name = ? WHERE id = ?"
+            connection.execute(rename, (unused_name(analysis.name, taken), analysis.id))
+            connection.execute("DELETE FROM discarded WHERE analysis = ?", (analysis.id,))
+
+    def delete(self, analysis: Analysis) -> None:
+        """Erase an analysis for good."""
+        with self.database.transaction() as connection:
+            connection.execute("DELETE FROM analyses WHERE id = ?", (analysis.id,))
+
+    def delete_expired(self) -> None:
+        """Erase what was discarded more than DISCARDED_DAYS ago."""
+        oldest = time.time() - DISCARDED_DAYS * 24 * 3600
+        for analysis in self._analyses(f"time < {oldest}"):
+            self.delete(analysis)
+
+    # Runs
+
     def runs(self, analysis: Analysis) -> dict[System, Run]:
-        found = self._all(
+        records = self.database.select(
             "SELECT id, source, weights, (SELECT count(*) FROM results WHERE run = id) FROM runs "
             "WHERE analysis = ? ORDER BY id",
             analysis.id,
         )
-        runs = (Run(key, msgspec.json.decode(own, type=System), *rest) for key, own, *rest in found)
-        return {run.system: run for run in runs}
+        runs = {}
+        for key, source, weights, count in records:
+            system = self.database.decode(source, System)
+            runs[system] = Run(key, system, weights, count)
+        return runs
 
     def add_run(
         self,
@@ -227,50 +323,79 @@ class Store:
         rows: Mapping[int, Row] | None = None,
     ) -> Run:
         """Start a run, in place of any earlier one of this system."""
-        packed = self._packed(rows, self.examples(analysis)) if rows else []
-        with self._transaction():
+        packed = _packed_rows(rows, self.examples(analysis)) if rows else []
+        with self.database.transaction() as connection:
+            key = _insert_run(connection, analysis.id, system, weights, packed)
+        return Run(key, system, weights, len(packed))
+
+    def run_for(self, analysis: Analysis, system: System, weights: str) -> Run:
+        """The system's run with these weights, begun if need be.
+
+        Its runs with other weights, those under changes too, stay under their `earlier` names.
+        """
+        unchanged = replace(system, changes=())
+        with self.database.transaction() as connection:
+            for run in self.runs(analysis).values():
+                if replace(run.system, changes=()) != unchanged or run.weights == weights:
+                    continue
+                if run.done:
+                    earlier = replace(run.system, earlier=run.weights or "unknown")
+                    rename = "UPDATE OR REPLACE runs SET source = ? WHERE id = ?"
+                    connection.execute(rename, (_encode(earlier.as_stored()), run.id))
+                else:
+                    connection.execute("DELETE FROM runs WHERE id = ?", (run.id,))
+            if existing := self.runs(analysis).get(system):
+                return existing
             return Run(
-                self._insert_run(analysis.id, system, weights, packed), system, weights, len(packed)
+                _insert_run(connection, analysis.id, system, weights, []), system, weights, 0
             )
 
-    def _insert_run(self, analysis: int, system: System, weights: str, packed: list[Any]) -> int:
-        source = _encode(system)
-        self._db.execute("DELETE FROM runs WHERE analysis = ? AND source = ?", (analysis, source))
-        insert = "INSERT INTO runs VALUES (NULL, ?, ?, ?)"
-        key = self._db.execute(insert, (analysis, source, weights)).lastrowid or 0
-        self._db.executemany(f"INSERT INTO results VALUES ({key}, ?, ?)", packed)
-        return key
-
-    @staticmethod
-    def _packed(rows: Mapping[int, Row], examples: Sequence[Any]) -> list[tuple[int, bytes]]:
-        """A row keeps its passage only if a change made it differ from the example's."""
-
-        def slim(row: Row, item: Any) -> Row:
-            unchanged = row.get("context") == getattr(item, "context", None)
-            return {k: v for k, v in row.items() if k != "context"} if unchanged else row
-
-        return [(i, _encode(slim(row, examples[i]))) for i, row in paced(rows.items())]
-
     def save_rows(self, run: Run, rows: Mapping[int, Row], examples: Sequence[Any]) -> None:
-        packed = self._packed(rows, examples)
-        with self._transaction() as db:
-            db.executemany(f"INSERT OR REPLACE INTO results VALUES ({run.id}, ?, ?)", packed)
+        packed = _packed_rows(rows, examples)
+        with self.database.transaction() as connection:
+            connection.executemany(
+                f"INSERT OR REPLACE INTO results VALUES ({run.id}, ?, ?)", packed
+            )
 
     def done(self, run: Run) -> set[int]:
-        return {own for [own] in self._all("SELECT position FROM results WHERE run = ?", run.id)}
+        """The positions that the run has rows for."""
+        records = self.database.select("SELECT position FROM results WHERE run = ?", run.id)
+        return {position for [position] in records}
+
+    def packed_rows(self, run: Run) -> dict[int, Row]:
+        """The rows without the passages that their examples have. `add` takes these too."""
+        query = "SELECT position, data FROM results WHERE run = ? ORDER BY position"
+        records = self.database.select(query, run.id)
+        return {position: self.database.decode(data, dict) for position, data in paced(records)}
 
     def rows(self, run: Run) -> dict[int, Row]:
-        found = self._all("SELECT position, data FROM results WHERE run = ? ORDER BY 1", run.id)
-        return {position: msgspec.json.decode(data) for position, data in paced(found)}
+        """The rows as they were saved, by position. Those of one passage share its string."""
+        rows = self.packed_rows(run)
+        for analysis in self._analyses(f"id = (SELECT analysis FROM runs WHERE id = {run.id})"):
+            if analysis.task.has_passage:
+                numbers, passages = self.contexts(analysis)
+                for position, row in rows.items():
+                    if "refused" not in row:
+                        row.setdefault("context", passages[numbers[position]])
+        return rows
+
+    # Notes
 
     def notes(self, analysis: Analysis) -> dict[int, Note]:
-        found = self._all("SELECT position, tags, note FROM notes WHERE analysis = ?", analysis.id)
-        return {i: Note(tuple(msgspec.json.decode(tags)), text) for i, tags, text in found}
+        query = "SELECT position, tags, note FROM notes WHERE analysis = ?"
+        return {
+            position: Note(self.database.decode(tags, tuple[str, ...]), text)
+            for position, tags, text in self.database.select(query, analysis.id)
+        }
 
     def save_note(self, analysis: Analysis, position: int, note: Note) -> None:
-        with self._transaction():
-            self._insert_note(analysis.id, position, note)
+        """Replace a row's note, whatever it is."""
+        with self.database.transaction() as connection:
+            _insert_note(connection, analysis.id, position, note)
 
-    def _insert_note(self, analysis: int, position: int, note: Note) -> None:
-        values = (analysis, position, _encode([*map(mended, note.tags)]), mended(note.text))
-        self._db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)", values)
+    def change_note(self, analysis: Analysis, position: int, seen: Note, edited: Note) -> Note:
+        """Save one tab's change from `seen` to `edited` without undoing another tab's."""
+        with self.database.transaction() as connection:
+            note = merged(seen, edited, self.notes(analysis).get(position, Note()))
+            _insert_note(connection, analysis.id, position, note)
+        return note

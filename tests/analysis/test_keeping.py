@@ -1,0 +1,187 @@
+"""What a user saved survives deletion, a second tab, damage and new weights."""
+
+import json
+import shutil
+import sqlite3
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import mrc_core
+from mrc_core.analysis import store as store_module
+from mrc_core.analysis.archive import export_analysis, import_analysis
+from mrc_core.analysis.recovery import open_store
+from mrc_core.analysis.runs import Results, fill, weights_of
+from mrc_core.analysis.store import Note, Store, System
+from mrc_core.cli import main
+from mrc_core.data.tasks import load_any
+from mrc_core.files import Upload
+from mrc_core.notices import Notice
+
+V1 = Path(__file__).parents[1] / "fixtures" / "v1"
+FIRST_WEIGHTS = "c0fed3001a6309f9"
+BIDAF = System("bidaf")
+NOTES = {
+    3: Note(("paraphrase",), "Coffee stands for the cafe."),
+    9: Note((), "The passage names no abbot."),
+}
+
+
+def add(store, name, passage="The mill was built by Edda."):
+    content = f"context,question,answer\n{passage},Who?,Edda\n"
+    return store.add(name, *load_any(Upload(name, content.encode())))
+
+
+@pytest.fixture
+def saved(tmp_path, monkeypatch):
+    """A data folder with the database that the first release saved."""
+    monkeypatch.setenv("MRC_HOME", str(tmp_path))
+    return Path(shutil.copy(V1 / "earlier-weights.sqlite", tmp_path / "saved.sqlite"))
+
+
+def test_a_discarded_analysis_comes_back_whole(saved):
+    store = Store(saved)
+    [analysis] = store.analyses()
+    other = add(store, "other")
+    before = export_analysis(store, analysis)
+    store.discard(analysis)
+    store.discard(analysis)
+    assert (store.analyses(), store.discarded()) == ([other], [analysis])
+    reopened, _ = open_store(saved)
+    reopened.restore(analysis)
+    reopened.restore(analysis)
+    assert (reopened.analyses(), reopened.discarded()) == ([analysis, other], [])
+    assert export_analysis(reopened, analysis) == before
+
+
+def test_a_restored_analysis_does_not_take_a_newer_ones_name():
+    store = Store()
+    store.discard(first := add(store, "mine"))
+    add(store, "mine")
+    store.restore(first)
+    assert [analysis.name for analysis in store.analyses()] == ["mine (2)", "mine"]
+
+
+def test_a_discarded_analysis_is_erased_in_the_end(saved, monkeypatch):
+    store = Store(saved)
+    store.discard(store.analyses()[0])
+    later = time.time() + (store_module.DISCARDED_DAYS + 1) * 24 * 3600
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert open_store(saved)[0].discarded() == []
+    assert b"abbot" not in saved.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("first_tab", "second_tab", "expected"),
+    [
+        (Note(("a",), "mine"), Note(("a", "b"), "old"), Note(("a", "b"), "mine")),
+        (Note(("a",), "mine"), Note(("a",), "yours"), Note(("a",), "mine | yours")),
+        (Note(("a",), "mine"), Note(("a",), ""), Note(("a",), "mine")),
+        (Note(("a",), "same"), Note(("a",), "same"), Note(("a",), "same")),
+        (Note(("a", "b"), "old"), Note(("c",), ""), Note(("b", "c"), "")),
+        (Note((), ""), Note(("a", "b"), "new"), Note(("b",), "new")),
+    ],
+)
+def test_two_tabs_lose_neithers_words(saved, first_tab, second_tab, expected):
+    one, two = Store(saved), Store(saved)
+    [analysis] = one.analyses()
+    one.save_note(analysis, 0, seen := Note(("a",), "old"))
+    assert one.change_note(analysis, 0, seen, first_tab) == first_tab
+    assert two.change_note(analysis, 0, seen, second_tab) == expected
+    assert one.notes(analysis)[0] == expected
+
+
+def listing(capsys, *flags):
+    assert main(["analyses", "--json", *map(str, flags)]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+@pytest.mark.parametrize("kind", ["text", "cut", "foreign"])
+def test_a_damaged_database_is_set_aside_and_the_others_open(saved, capsys, kind):
+    broken = saved.with_name("broken.sqlite")
+    if kind == "foreign":
+        sqlite3.connect(broken).executescript("CREATE TABLE analyses (other)")
+    else:
+        broken.write_bytes(b"no database" * 99 if kind == "text" else saved.read_bytes()[:5000])
+    content = broken.read_bytes()
+    result = listing(capsys)
+    assert [entry["name"] for entry in result["analyses"]] == ["valley.jsonl"]
+    assert result["damaged"] == ["broken.sqlite.damaged"]
+    assert "broken.sqlite.damaged" in result["notices"][0]
+    assert kind == "foreign" or saved.with_name("broken.sqlite.damaged").read_bytes() == content
+    listing(capsys, "--export", "saved-1", saved.with_name("out.gz"))
+    assert import_analysis(Store(), saved.with_name("out.gz")).count == 10
+
+
+def test_a_later_releases_database_is_named_and_left_in_place(saved, capsys):
+    sqlite3.connect(later := saved.with_name("later.sqlite")).execute("PRAGMA user_version = 99")
+    result = listing(capsys)
+    assert len(result["analyses"]) == 1 and later.exists() and not result["damaged"]
+    assert "later.sqlite is left out" in result["notices"][0]
+
+
+def test_what_a_broken_page_spares_is_recovered(saved):
+    store = Store(saved)
+    add(store, "long", "Edda built it. " + "Zebras graze. " * 2_000)
+    store.database.close()
+    content = bytearray(saved.read_bytes())
+    page = content.index(b"Zebras graze. " * 280) // 4096 * 4096
+    content[page : page + 4096] = b"\xff" * 4096
+    saved.write_bytes(content)
+    store, notice = open_store(saved)
+    [analysis] = store.analyses()
+    assert notice.values == {"file": "saved.sqlite.damaged", "lost": "long"}
+    assert store.notes(analysis) == NOTES and store.runs(analysis)[BIDAF].done == 10
+    assert open_store(saved)[1] is None
+
+
+def test_a_garbled_row_costs_only_its_run(saved, capsys):
+    with sqlite3.connect(saved) as connection:
+        connection.execute("UPDATE results SET data = '{broken' WHERE run = 2")
+    result = listing(capsys, "--export", "saved-1", saved.with_name("out.gz"))
+    assert "the bidaf + dyn:0.95 results of valley.jsonl" in result["notices"][0]
+    analysis = import_analysis(store := Store(), saved.with_name("out.gz"))
+    assert len(store.runs(analysis)) == 2 and store.notes(analysis) == NOTES
+
+
+@pytest.mark.parametrize("exported", [False, True])
+def test_scoring_again_keeps_the_earlier_run_and_the_notes(saved, exported):
+    store = Store() if exported else Store(saved)
+    if exported:
+        import_analysis(store, V1 / "earlier-weights.mrc-analysis.gz")
+    [analysis] = store.analyses()
+    before = store.rows(store.runs(analysis)[BIDAF])
+    assert before[7]["prediction"] == "monks" and before[7]["context"].startswith("Tea reached")
+    assert store.run_for(analysis, BIDAF, FIRST_WEIGHTS).done == 10
+
+    run = store.run_for(analysis, BIDAF, "new weights")
+    fill(store, analysis, run, mrc_core.load(V1 / "model"))
+    copy = import_analysis(store, Upload("copy", export_analysis(store, analysis)))
+    for kept in (analysis, copy):
+        runs = store.runs(kept)
+        assert list(map(str, runs)) == [
+            "bidaf (earlier weights c0fed30)",
+            "bidaf + dyn:0.95",
+            "bidaf + off:c2q (earlier weights c0fed30)",
+            "bidaf",
+        ]
+        assert store.rows(runs[replace(BIDAF, earlier=FIRST_WEIGHTS)]) == before
+        assert len(Results.of(store, kept, runs[BIDAF]).table) == 10
+        assert store.notes(kept) == NOTES
+
+
+def test_a_run_records_its_selectors_weights_too():
+    reader, selector = mrc_core.load("bidaf"), mrc_core.load("selector")
+    both = mrc_core.load("bidaf", select="top:1", selector="selector")
+    assert weights_of(both) == f"{reader.weights}+{selector.weights}"
+    assert weights_of(mrc_core.load("bidaf", select="tfidf:1")) == reader.weights
+
+
+def test_a_files_notices_are_kept_and_exported():
+    task, data = load_any(Upload("f.csv", b"context,question,answer\nAl won.,Who?,Al\n"))
+    data = replace(data, notices=[Notice("guess", "It was read as {name}.", name="Big5")])
+    store = Store()
+    copy = import_analysis(store, Upload("f", export_analysis(store, store.add("f", task, data))))
+    assert store.notices(copy) == ["It was read as Big5."]

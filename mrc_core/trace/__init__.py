@@ -162,8 +162,22 @@ class Trace(Generic[Result]):
     edits: tuple[Edit, ...] = ()  # what was changed in the model for this pass
 
     def text(self, part: str) -> str:
-        """An input as typed: "context" and "question", "a" and "b", or "candidate"."""
+        """An input as typed: "context" and "question", "a" and "b", or "candidate".
+
+        Several passages are joined into one "context". A model that writes adds "answer".
+        """
         return dict(self.texts)[part]
+
+    @property
+    def anchor(self) -> int:
+        """The character that a long passage is shown around: the best answer or its source."""
+        if not isinstance(self.prediction, Prediction):
+            return 0
+        for answer in self.prediction.answers[:1]:
+            if answer.in_passage:
+                return answer.start
+        sources = self.prediction.sources
+        return sources[0].start if sources else 0
 
     def __getitem__(self, name: str) -> Field:
         for field in self.fields:

@@ -23,7 +23,7 @@ def check_trace(trace: Trace[Any]) -> None:
     """Raise `Inconsistent` unless everything that the views rely on holds."""
     texts = dict(trace.texts)
     parts = _TASKS[type(trace.prediction)].parts
-    _require(set(texts) == set(parts), f"its texts are not {' and '.join(parts)}")
+    _require(set(texts) - {"answer"} == set(parts), f"its texts are not {' and '.join(parts)}")
     _require(trace.answer_window < max(len(trace.windows), 1), "no window has that number")
     axes = {axis for field in trace.fields for axis in field.axes}
     for axis in axes:
@@ -70,7 +70,10 @@ def _check_field(field: Field) -> None:
 def _check_reading(trace: Trace[Prediction], passage: str) -> None:
     prediction = trace.prediction
     for span in prediction.answers:
-        _check_place(span.text, span.start, span.end, passage)
+        if (span.start, span.end) != (0, 0):
+            _check_place(span.text, span.start, span.end, passage)
+    for source in prediction.sources:
+        _require(0 <= source.start < source.end <= len(passage), "a source is out of place")
     for sentence in prediction.sentences:
         _require(0 <= sentence.start < sentence.end <= len(passage), "a sentence is out of place")
     for scores in trace.with_role("sentences", "sentence"):

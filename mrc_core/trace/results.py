@@ -5,12 +5,20 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Span:
-    """An answer. `score` is its start probability times its end probability."""
+    """An answer. `score` is its start probability times its end probability.
+
+    An answer that a model wrote has the probability of its words, and an empty range if those
+    stand nowhere in the passage.
+    """
 
     text: str
     start: int
     end: int
     score: float
+
+    @property
+    def in_passage(self) -> bool:
+        return self.end > self.start
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,16 @@ class Sentence:
     end: int
     score: float
     kept: bool
+
+
+@dataclass(frozen=True)
+class Source:
+    """A sentence that a written answer drew on, and how much."""
+
+    passage: int
+    start: int
+    end: int
+    score: float
 
 
 @dataclass(frozen=True)
@@ -37,6 +55,7 @@ class Prediction:
     sentences: tuple[Sentence, ...] = ()
     no_answer_threshold: float | None = None
     no_sentence_score: float | None = None  # a selector's probability that no sentence answers
+    sources: tuple[Source, ...] = ()  # of a written answer, most used first
 
     @property
     def abstains(self) -> bool:
@@ -70,7 +89,7 @@ class Match:
 
     `score_without_keywords` is that probability with the keyword layer's output set to zero, and
     `keyword_share` the part of the verdict's margin that is then lost, from 0 to 1. Both are None
-    for a model without that layer.
+    for a model without that layer. If `score` is no probability, `measure` names it: "cosine".
     """
 
     score: float
@@ -80,6 +99,7 @@ class Match:
     notices: tuple[str, ...] = ()
     score_without_keywords: float | None = None
     keyword_share: float | None = None
+    measure: str | None = None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mrc_core.text import Token
 from mrc_core.trace import Field, Trace
-from mrc_core.trace.attention import Heads, block
+from mrc_core.trace.attention import word_attention
 
 MOST, LEAST, RANDOM = "Most attended first", "Least attended first", "Random order"
 _NOTICEABLE = 0.02  # of the output's own size
@@ -15,34 +15,11 @@ _NOTICEABLE = 0.02  # of the output's own size
 
 def attention_by_word(trace: Trace[Any]) -> tuple[dict[Token, float], str]:
     """One weight for each word of the passage, pair or candidate, and what that weight is."""
-    if "interaction" in trace:
-        field = trace["interaction"]
-        words, values = field.axes[2].tokens, field.values.max((0, 1))
-        meaning = "each candidate word's strongest interaction"
-    elif "last_attention" in trace:
-        axis, values = trace["last_attention"].axes[1], trace["last_attention"].values[:, 0].mean(0)
-        words, meaning = axis.tokens, "what [CLS] pays each word in the last layer"
-        if "keyword_attention" in trace:
-            values = values + trace["keyword_attention"].values.mean((0, 1))
-            meaning += ", plus the mean that it gets in the keyword layer"
-    elif "attention" in trace:
-        field = block(Heads().of(trace["attention"]), "question")
-        words, values = field.axes[0].tokens, field.values.mean(1)
-        meaning = "what the question's words pay each passage word, over all heads"
-    elif "q2c" in trace:
-        field = trace["hop2.q2c" if "hop2.q2c" in trace else "q2c"]
-        words, values, meaning = (
-            field.axes[0].tokens,
-            field.values,
-            "each passage word's Q2C weight",
-        )
-    elif "alignment" in trace:
-        words, values = trace["alignment"].axes[0].tokens, trace["alignment"].values.max(1)
-        meaning = "each passage word's largest alignment"
-    else:
+    field = word_attention(trace)
+    if field is None:
         return {}, ""
-    weights = zip(words, values.tolist(), strict=True)
-    return {word: value for word, value in weights if word.part != "special"}, meaning
+    weights = zip(field.axes[0].tokens, field.values.tolist(), strict=True)
+    return {word: weight for word, weight in weights if word.part != "special"}, field.point.reading
 
 
 @dataclass(frozen=True)
@@ -69,6 +46,7 @@ class Importance:
     leave_one_out: Field
     steps: int
     removals: tuple[Removal, ...]
+    spared: int = 0  # how many words, the answer's own, the curves never remove
 
     @property
     def gap(self) -> float:
@@ -79,12 +57,13 @@ class Importance:
         """Spearman's correlation of each with attention. None where either is constant."""
         import pandas as pd
 
-        fields = {"gradients": self.gradients, "leave_one_out": self.leave_one_out}
-        table = pd.DataFrame(
-            {"": self.attention.values, **{n: f.values for n, f in fields.items()}}
-        )
-        found = table.corr("spearman")[""]
-        return {name: None if np.isnan(found[name]) else float(found[name]) for name in fields}
+        attention = pd.Series(self.attention.values).rank()
+        correlations: dict[str, float | None] = {}
+        for field in (self.gradients, self.leave_one_out):
+            ranks = pd.Series(field.values).rank()
+            constant = attention.nunique() < 2 or ranks.nunique() < 2
+            correlations[field.name] = None if constant else float(attention.corr(ranks))
+        return correlations
 
     @property
     def verdict(self) -> str:
@@ -92,7 +71,8 @@ class Importance:
         half = len(self.removals[0].counts) // 2
         if half < 2:
             return "There are too few words to compare orders of removal."
-        most, least, *chance = (np.mean(own.outputs[1 : half + 1]) for own in self.removals)
+        means = [np.mean(removal.outputs[1 : half + 1]) for removal in self.removals]
+        most, least, *chance = means
         margin = _NOTICEABLE * abs(self.output)
         rivals = {
             "the least attended": most < least - margin,

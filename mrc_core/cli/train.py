@@ -23,7 +23,7 @@ ONLY_FOR = {
     ),
     **dict.fromkeys(("oracle", "span_limit", "overlap"), READERS),
     **dict.fromkeys(("stretches", "unanswerable", "plain", "longest"), (*READERS, "selector")),
-    "distractors": ("selector",),
+    **dict.fromkeys(("distractors", "pointers"), ("selector",)),
     "drop_cls": MATCHERS,
     "careless": (*READERS, "selector", *MATCHERS),
     "k": RANKERS,
@@ -69,6 +69,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--longest", type=count, metavar="N", help="cut passages to about N words (default 300)")
     add("--span-limit", type=count, metavar="N", help="readers: the longest answer, in words")
     add("--overlap", type=positive, metavar="W", help="readers: weight of a loss on expected F1")
+    add("--pointers", type=positive, metavar="W", help="selector: weight of S-Reader's span loss")
     add("--distractors", type=share, help="selector: share of questions given a look-alike")
 
     add = parser.add_argument_group("keyword-bert").add_argument

@@ -104,9 +104,13 @@ class SelectorNetwork(nn.Module):
     def forward(self, batch: Batch, probe: Probe = no_probe) -> Tensor:
         """For each (question, sentence): the answerable logit minus the other, (batch,)."""
         encoded, question = self.encoder(batch, probe)
+        return self.decide(encoded, question, batch.context_mask)
+
+    def decide(self, encoded: Tensor, question: Tensor, mask: Tensor) -> Tensor:
+        """Steps 5 and 6: match each word with the question, and keep each feature's best."""
         size = question.shape[-1]
         # Dividing by sqrt(h) keeps an Adam step on h^3 weights from swamping the output.
         matched = encoded @ self.bilinear(question).view(-1, size, size) / size**0.5
-        pooled = hide(matched, batch.context_mask[..., None]).max(1).values  # for each feature
+        pooled = hide(matched, mask[..., None]).max(1).values  # for each feature
         answerable, other = self.classifier(pooled).unbind(-1)
         return answerable - other

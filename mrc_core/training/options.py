@@ -49,6 +49,7 @@ class Options:
     careless: float = 0.0
     plain: int = 0
     distractors: float = 0.0
+    pointers: float = 0.0
     longest: int | None = None
     # Readers
     span_limit: int | None = None

@@ -14,11 +14,17 @@ from mrc_core.data.datasets import seeded_sample
 from mrc_core.data.lists import CandidateList
 from mrc_core.errors import InputError
 from mrc_core.models.mv_lstm import MVLSTM, MVLSTMConfig
+from mrc_core.predictors.catalog import load
 from mrc_core.predictors.ranker import Ranker
 from mrc_core.text import words_of
 from mrc_core.training.loop import Task, length_batches
 from mrc_core.training.options import Options
-from mrc_core.training.word_models import choose_vectors, recurrent_optimizers, save_word_model
+from mrc_core.training.word_models import (
+    choose_vectors,
+    language_of_questions,
+    recurrent_optimizers,
+    save_word_model,
+)
 
 NEGATIVES = 4  # for each question in each step, as in the paper
 
@@ -35,17 +41,32 @@ class RankingTask(Task):
         self, options: Options, train: list[CandidateList], dev: list[CandidateList]
     ) -> None:
         self.options, self.dev = options, dev
-        self.train = [own for own in train if own.right and own.wrong]
+        self.train = [candidates for candidates in train if candidates.right and candidates.wrong]
         if not self.train:
             raise InputError("Training needs questions with both a right and a wrong candidate.")
-        if not any(own.right for own in dev):
+        if not any(candidates.right for candidates in dev):
             raise InputError(f"{options.dev} has no right candidates to score against.")
-        self.vectors = choose_vectors(options, None)
+        source = load(options.init, task="ranking") if options.init else None
+        if source and not isinstance(source, Ranker):
+            raise InputError("--init needs a shipped ranker or a folder written by `mrc train`.")
+        self.vectors = choose_vectors(options, source.vectors if source else None)
         form = options.model.removeprefix("mv-lstm").lstrip("-") or "tensor"
         config = MVLSTMConfig(
-            form, self.vectors.size, options.hidden or 50, options.k, dropout=options.dropout
+            form,
+            self.vectors.size,
+            options.hidden or 50,
+            options.k,
+            dropout=options.dropout,
+            language=language_of_questions([candidates.question for candidates in dev]),
         )
         network = MVLSTM(config)
+        if source:
+            try:
+                network.load_state_dict(source.network.state_dict())
+            except RuntimeError as error:
+                raise InputError(
+                    f"{options.init} has another form, --hidden or --k than this run."
+                ) from error
         self.network = network.to(options.device)
         self.ranker = Ranker(options.model, network, self.vectors)
         self.optimizers = recurrent_optimizers(network, options.learning_rate or 4e-3)
@@ -53,10 +74,13 @@ class RankingTask(Task):
     def batches(self, rng: random.Random) -> list[list[Example]]:
         examples = [
             (
-                own.question,
-                [rng.choice(own.right), *rng.sample(own.wrong, min(NEGATIVES, len(own.wrong)))],
+                candidates.question,
+                [
+                    rng.choice(candidates.right),
+                    *rng.sample(candidates.wrong, min(NEGATIVES, len(candidates.wrong))),
+                ],
             )
-            for own in self.train
+            for candidates in self.train
         ]
         lengths = [len(question) for question, _ in examples]
         return length_batches([[e] for e in examples], lengths, self.options.batch_size, rng)

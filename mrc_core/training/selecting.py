@@ -10,21 +10,35 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mrc_core.analysis.evaluate import score_reader, score_selector
 from mrc_core.data.datasets import Question, seeded_sample
 from mrc_core.errors import InputError
-from mrc_core.models.bidaf import ReaderConfig
+from mrc_core.models.parts.batch import Words, make_batch
+from mrc_core.models.parts.layers import hide
+from mrc_core.models.parts.probe import no_probe
+from mrc_core.models.parts.vectors import WordVectors
 from mrc_core.models.selector import SelectorNetwork, SReader
+from mrc_core.predictors.base import SENTENCE_BATCH_TOKENS, by_length
 from mrc_core.predictors.catalog import load
 from mrc_core.predictors.selecting import Selector
 from mrc_core.text import tokenize
 from mrc_core.text.sentences import extent, overlaps, split_sentences
+from mrc_core.training.distractors import Distractors
 from mrc_core.training.loop import Task
 from mrc_core.training.options import Options
-from mrc_core.training.word_models import choose_vectors, recurrent_optimizers, save_word_model
+from mrc_core.training.passages import Asked, Passage, Variety, passages_of
+from mrc_core.training.word_models import (
+    choose_vectors,
+    made_questions,
+    reader_config,
+    recurrent_optimizers,
+    save_word_model,
+)
+
+LONGEST = 400  # words; a longer passage is cut into several
 
 Sentences = tuple[tuple[str, ...], ...]
 
@@ -34,6 +48,21 @@ class SentenceExample:
     question: tuple[str, ...]
     sentences: Sentences
     labels: tuple[bool, ...]
+    answer: tuple[int, int, int] | None = None  # its sentence, and its first and last word there
+
+
+def _example_of(asked: Asked, passage: Passage) -> SentenceExample:
+    sentences = tuple(passage.words[s.start : s.stop] for s in passage.sentences)
+    if asked.answer is None:
+        return SentenceExample(asked.question, sentences, (False,) * len(sentences))
+    gold = (asked.answer.start, asked.answer.stop)
+    labels = tuple(overlaps((s.start, s.stop), gold) for s in passage.sentences)
+    holding = passage.sentences[labels.index(True)]
+    first, last = (
+        asked.answer[0] - holding.start,
+        min(asked.answer[-1], holding[-1]) - holding.start,
+    )
+    return SentenceExample(asked.question, sentences, labels, (labels.index(True), first, last))
 
 
 def sentence_examples(questions: Sequence[Question], failed: set[int]) -> list[SentenceExample]:
@@ -64,49 +93,115 @@ def failures(reader_name: str, questions: Sequence[Question]) -> set[int]:
     return failed
 
 
+def _starting_network(
+    options: Options, dev: Sequence[Question]
+) -> tuple[SelectorNetwork, WordVectors]:
+    if options.init and options.transfer:
+        raise InputError("Give --init or --transfer, not both.")
+    source: Any = None
+    if options.transfer:
+        source = load(options.transfer)
+        if not isinstance(getattr(source, "network", None), SReader):
+            raise InputError("--transfer needs a folder written by `mrc train s-reader --oracle`.")
+    elif options.init:
+        source = load(options.init, task="selection")
+    vectors = choose_vectors(options, source.vectors if source else None)
+    inherited = source.network.config if source else None
+    network = SelectorNetwork(reader_config(options, inherited, vectors, dev))
+    if options.transfer:
+        network.encoder.load_state_dict(source.network.encoder.state_dict())
+    elif options.init:
+        network.load_state_dict(source.network.state_dict())
+    return network, vectors
+
+
 class SelectingTask(Task):
     def __init__(self, options: Options, train: list[Question], dev: list[Question]) -> None:
         self.options, self.dev = options, dev
-        train = [item for item in train if item.gold_ranges]
-        if not train:
+        answered = [item for item in train if item.gold_ranges]
+        if not answered:
             raise InputError("No training question has a gold answer that is in its passage.")
-        source = load(options.transfer) if options.transfer else None
-        if source and not isinstance(getattr(source, "network", None), SReader):
-            raise InputError("--transfer needs a folder written by `mrc train s-reader --oracle`.")
-        self.vectors = choose_vectors(options, source.vectors if source else None)
-        config = (
-            source.network.config
-            if source
-            else ReaderConfig(self.vectors.size, options.hidden or 64)
-        )
-        network = SelectorNetwork(replace(config, dropout=options.dropout))
-        if source:
-            network.encoder.load_state_dict(source.network.encoder.state_dict())
-        self.network = network.to(options.device)
+        network, self.vectors = _starting_network(options, dev)
         self.selector = Selector(options.model, network, self.vectors, options.normalise)
-        self.optimizers = recurrent_optimizers(network, options.learning_rate or 4e-3)
-        by_passage = defaultdict(list)
-        for example in sentence_examples(
-            train, failures(options.modify, train) if options.modify else set()
-        ):
-            by_passage[example.sentences].append(example)
-        self.groups = list(by_passage.values())
+        self.network = network
+        if options.pointers:  # S-Reader's pointers, which only training uses
+            self.pointers = nn.Linear(2 * network.config.hidden, 4 * network.config.hidden)
+            self.network = nn.ModuleDict({"selector": network, "pointers": self.pointers})
+        self.network.to(options.device)
+        self.optimizers = recurrent_optimizers(self.network, options.learning_rate or 4e-3)
+        failed = failures(options.modify, answered) if options.modify else set()
+        self.variety = Variety(options.stretches, options.unanswerable, options.careless)
+        self.groups: list[list[SentenceExample]] = []
+        drawn = (options.plain, options.longest, options.distractors, options.pointers)
+        if self.variety or any(drawn):
+            relabelled = [
+                replace(item, golds=()) if i in failed else item for i, item in enumerate(answered)
+            ]
+            unanswerable = [item for item in train if item.golds == ()]
+            made = made_questions(options, network.config.language)
+            self.passages = passages_of(relabelled + unanswerable + made)
+            self.distractors = Distractors(self.passages)
+        else:
+            by_passage = defaultdict(list)
+            for example in sentence_examples(answered, failed):
+                by_passage[example.sentences].append(example)
+            self.groups = list(by_passage.values())
+
+    def _distracted(self, example: SentenceExample, rng: random.Random) -> SentenceExample:
+        if rng.random() >= self.options.distractors:
+            return example
+        sentence = self.distractors.sentence(example.question, rng)
+        if sentence is None:
+            return example
+        sentences, labels = (*example.sentences, sentence), (*example.labels, False)
+        return replace(example, sentences=sentences, labels=labels)
+
+    def _drawn_groups(self, rng: random.Random) -> list[list[SentenceExample]]:
+        return [
+            [self._distracted(_example_of(asked, passage), rng) for asked in passage.asked]
+            for passage in self.variety.draw(self.passages, self.options.longest or LONGEST, rng)
+        ]
 
     def batches(self, rng: random.Random) -> list[list[SentenceExample]]:
-        examples = [e for group in rng.sample(self.groups, len(self.groups)) for e in group]
+        groups = self.groups or self._drawn_groups(rng)
+        examples = [e for group in rng.sample(groups, len(groups)) for e in group]
+        if not examples:
+            raise InputError("Every training sentence is too long. Raise --longest.")
         size = self.options.batch_size
         return [examples[i : i + size] for i in range(0, len(examples), size)]
 
+    def _read(self, pairs: Sequence[tuple[Words, Words]]) -> tuple[Tensor, Tensor]:
+        """Each sentence's logit, and with --pointers its (sentence, start or end, word) logits."""
+        network = self.selector.network
+        lengths = [len(sentence) for _, sentence in pairs]
+        logits = torch.zeros(len(pairs), device=self.device)
+        pointed = logits.new_full((len(pairs), 2, max(lengths)), torch.finfo(logits.dtype).min)
+        for group in by_length(lengths, SENTENCE_BATCH_TOKENS):
+            batch = make_batch([pairs[i] for i in group], self.vectors).to(self.device)
+            encoded, question = network.encoder(batch, no_probe)
+            logits[group] = network.decide(encoded, question, batch.context_mask)
+            if self.options.pointers:
+                scores = self.pointers(question).unflatten(-1, (2, -1)) @ encoded.mT
+                pointed[group, :, : scores.shape[-1]] = hide(scores, batch.context_mask[:, None])
+        return logits, pointed
+
     def loss(self, examples: Sequence[SentenceExample]) -> Tensor:
         """Two-class cross-entropy for each sentence, plus one across each paragraph."""
-        pairs = [(e.question, sentence) for e in examples for sentence in e.sentences]
-        logits = self.selector.logits(pairs)[0]
+        logits, pointed = self._read([(e.question, s) for e in examples for s in e.sentences])
         labels = torch.tensor([label for e in examples for label in e.labels], device=self.device)
         total = F.binary_cross_entropy_with_logits(logits, labels.float(), reduction="sum")
         sizes = [len(example.sentences) for example in examples]
-        for own, gold in zip(logits.split(sizes), labels.split(sizes), strict=True):
+        paragraphs = zip(
+            examples, logits.split(sizes), labels.split(sizes), pointed.split(sizes), strict=True
+        )
+        for example, scores, gold, word_scores in paragraphs:
             if gold.any():
-                total = total + own.logsumexp(0) - own[gold].logsumexp(0)
+                total = total + scores.logsumexp(0) - scores[gold].logsumexp(0)
+            if self.options.pointers and example.answer:
+                sentence, first, last = example.answer
+                right = word_scores[sentence, 0, first] + word_scores[sentence, 1, last]
+                span_loss = word_scores.logsumexp((0, 2)).sum() - right
+                total = total + self.options.pointers * span_loss
         return total / len(examples)
 
     def score(self, sample: int | None) -> dict[str, float]:
@@ -119,4 +214,4 @@ class SelectingTask(Task):
             "normalise": self.options.normalise,
             "training": record,
         }
-        save_word_model(folder, self.network, self.vectors, config)
+        save_word_model(folder, self.selector.network, self.vectors, config)

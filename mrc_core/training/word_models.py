@@ -16,9 +16,17 @@ from mrc_core.errors import InputError
 from mrc_core.files import open_text, write_stored
 from mrc_core.files.paths import bundled
 from mrc_core.models.bidaf import ReaderConfig
-from mrc_core.models.parts.checkpoint import WEIGHTS, read_vectors, save_tensors, save_vectors
+from mrc_core.models.parts.checkpoint import (
+    WEIGHTS,
+    pack,
+    read_vectors,
+    save_tensors,
+    save_vectors,
+    unpack,
+)
 from mrc_core.models.parts.vectors import WordVectors
 from mrc_core.text import language_of
+from mrc_core.training.graft import Table, grafted
 from mrc_core.training.muon import Muon
 from mrc_core.training.options import Options
 from mrc_core.training.plain import plain_questions
@@ -66,11 +74,26 @@ def read_vector_file(path: Path) -> WordVectors:
 def choose_vectors(options: Options, inherited: WordVectors | None) -> WordVectors:
     """The vectors of the model a run starts from, or the user's file, or the bundled ones."""
     if options.vectors is None:
-        return inherited or read_vectors(bundled("assets") / "vectors")
-    own = read_vector_file(options.vectors)
-    if inherited and inherited.fingerprint != own.fingerprint:
+        vectors = inherited or read_vectors(bundled("assets") / "vectors")
+    else:
+        vectors = read_vector_file(options.vectors)
+    if inherited and inherited.fingerprint != vectors.fingerprint:
         raise InputError("--vectors differs from the vectors of the model this run starts from.")
-    return own
+    if options.graft is None:
+        return vectors
+    if not vectors.pieces:
+        raise InputError("--graft adds to the shipped word pieces, not to a file of --vectors.")
+    vocabulary, table = grafted(vectors.vocabulary, vectors.table, options.graft)
+    return WordVectors(vocabulary, _as_stored_in_int8(table), pieces=True)
+
+
+def _as_stored_in_int8(table: Table) -> Table:
+    """Round until storing changes nothing, so that training and later use see the same numbers."""
+    while True:
+        rounded = unpack(pack({"table": torch.from_numpy(table)}, int8=True))["table"].numpy()
+        if np.array_equal(rounded, table):
+            return table
+        table = rounded
 
 
 def language_of_questions(questions: Sequence[str]) -> str | None:
@@ -111,13 +134,13 @@ def recurrent_optimizers(
     muon: list[dict[str, Any]] = []
     adam: list[dict[str, Any]] = []
     for name, weight in network.named_parameters():
-        own = rate * (4 if fresh and re.search(fresh, name) else 1)
+        weight_rate = rate * (4 if fresh and re.search(fresh, name) else 1)
         if re.search(r"weight_(ih|hh)_l0$", name):
-            muon.append({"params": [weight], "lr": own, "blocks": 4})
+            muon.append({"params": [weight], "lr": weight_rate, "blocks": 4})
         elif re.search(r"highway|ruminate", name) and weight.ndim == 2:
-            muon.append({"params": [weight], "lr": own})
+            muon.append({"params": [weight], "lr": weight_rate})
         else:
-            adam.append({"params": [weight], "lr": own / 2})
+            adam.append({"params": [weight], "lr": weight_rate / 2})
     return [Muon(muon, rate, weight_decay=0.05), torch.optim.Adam(adam, betas=(0.9, 0.99))]
 
 
@@ -125,11 +148,12 @@ def save_word_model(
     folder: Path, network: nn.Module, vectors: WordVectors, config: dict[str, Any]
 ) -> None:
     """Write a folder that needs nothing outside itself."""
-    own, shipped = folder / "vectors", bundled("assets") / "vectors"
-    if not (own / "config.json").exists() or read_vectors(own).fingerprint != vectors.fingerprint:
+    copy = folder / "vectors"
+    if not (copy / "config.json").exists() or read_vectors(copy).fingerprint != vectors.fingerprint:
+        shipped = bundled("assets") / "vectors"
         if read_vectors(shipped).fingerprint == vectors.fingerprint:
-            shutil.copytree(shipped, own, dirs_exist_ok=True, copy_function=shutil.copyfile)
+            shutil.copytree(shipped, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
         else:
-            save_vectors(own, vectors)
+            save_vectors(copy, vectors, int8=vectors.pieces)
     save_tensors(folder / WEIGHTS, network.state_dict())
     write_stored(folder / "config.json", "model", {**config, "vectors": vectors.fingerprint})

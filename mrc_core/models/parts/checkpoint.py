@@ -99,16 +99,18 @@ def read_vectors(folder: Path) -> WordVectors:
 
 def vectors_for(folder: Path, config: Mapping[str, Any]) -> WordVectors:
     """A model's word vectors: in its own folder, or shared with the models next to it."""
-    own = folder / "vectors"
-    vectors = _loaded_vectors.get(config["vectors"])
-    if vectors is None:
-        vectors = read_vectors(
-            own if own.is_dir() else Path(os.path.abspath(folder)).parent / "vectors"
-        )
-        if vectors.fingerprint != config["vectors"]:
-            raise InputError(f"{folder} was trained with other word vectors than those found.")
-        _loaded_vectors[vectors.fingerprint] = vectors
-    return vectors
+    if (vectors := _loaded_vectors.get(config["vectors"])) is not None:
+        return vectors
+    beside = Path(os.path.abspath(folder)).parent
+    places = [folder / "vectors"]
+    if not places[0].is_dir():
+        places = sorted(beside.glob("vectors*/")) or [beside / "vectors"]
+    for place in places:
+        vectors = read_vectors(place)
+        if vectors.fingerprint == config["vectors"]:
+            _loaded_vectors[vectors.fingerprint] = vectors
+            return vectors
+    raise InputError(f"{folder} was trained with other word vectors than those found.")
 
 
 def read_lines(path: Path) -> list[str]:

@@ -1,0 +1,75 @@
+"""Chinese characters for an English model, from the input embeddings of a multilingual one.
+
+The two tables share some thousands of English words. The rotation that best carries one table's
+rows for those words onto the other's (orthogonal Procrustes) carries the characters too, so that
+狗 lands near "dog", and a trained English model can go on learning in Chinese.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mrc_core.errors import InputError
+from mrc_core.keywords.traditional import simplified_forms
+from mrc_core.predictors.transformer.hub import load_pretrained
+
+Table = NDArray[np.float32]
+
+_WORD_START = "▁"  # SentencePiece's mark on a piece that begins a word
+_FEWEST_SHARED_WORDS = 20
+_ASCII_TWINS = dict(
+    zip("，。、；：？！（）《》「」『』【】“”‘’—～％", ',.,;:?!()""""""[]""\'\'-~%', strict=True)
+)
+
+
+def _is_han(piece: str) -> bool:
+    return len(piece) == 1 and unicodedata.name(piece, "").startswith("CJK UNIFIED")
+
+
+def _directions(rows: Table) -> Table:
+    """The rows centred on their mean, at length one."""
+    centred = rows - rows.mean(0)
+    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-6)
+
+
+def _source_rows(source: str) -> dict[str, Table]:
+    """A multilingual model's embedding of each whole word and of each Chinese character."""
+    model, tokenizer, _ = load_pretrained(source, "AutoModel")
+    table = model.get_input_embeddings().weight.detach().numpy()
+    pieces = sorted(tokenizer.get_vocab().items())
+    marks_word_starts = any(piece.startswith(_WORD_START) for piece, _ in pieces)
+    rows = {}
+    for piece, row in pieces:
+        text = piece.removeprefix(_WORD_START)
+        if _is_han(text):
+            rows.setdefault(text, table[row])
+        elif piece.startswith(_WORD_START) or not marks_word_starts:
+            rows[text] = table[row]
+    return rows
+
+
+def grafted(vocabulary: Sequence[str], table: Table, source: str) -> tuple[list[str], Table]:
+    """The vocabulary and table with Chinese characters and punctuation added.
+
+    A Traditional character gets the row of its Simplified form, so that both read alike.
+    """
+    rows = dict(zip(vocabulary, table, strict=True))
+    foreign = _source_rows(source)
+    shared = [w for w in vocabulary if w in foreign and w.isascii() and w.isalpha() and len(w) > 1]
+    characters = [piece for piece in foreign if _is_han(piece)]
+    if len(shared) < _FEWEST_SHARED_WORDS or not characters:
+        raise InputError(
+            f"--graft needs a model that knows English and Chinese; {source} does not."
+        )
+    ours = np.stack([rows[word] for word in shared])
+    theirs = np.stack([foreign[word] for word in shared])
+    left, _, right = np.linalg.svd(_directions(theirs).T @ _directions(ours), full_matrices=False)
+    mapped = _directions(np.stack([foreign[piece] for piece in characters])) @ left @ right
+    typical_length = np.linalg.norm(ours - ours.mean(0), axis=1).mean()
+    rows.update(zip(characters, ours.mean(0) + typical_length * _directions(mapped), strict=True))
+    for piece, twin in (simplified_forms() | _ASCII_TWINS).items():
+        if twin in rows:
+            rows[piece] = rows[twin]
+    return list(rows), np.stack(list(rows.values())).astype(np.float32)

@@ -11,6 +11,7 @@ from mrc_core.errors import InputError
 from mrc_core.files import Source, check_stamp, parse_json, read_text, stored_bytes, write_bytes
 from mrc_core.files.paths import bundled
 from mrc_core.keywords.function_words import FUNCTION_WORDS
+from mrc_core.keywords.traditional import simplified
 from mrc_core.text import Token, is_unspaced, tokenize, words_of
 from mrc_core.trace.results import Keyword
 
@@ -47,24 +48,30 @@ class Dictionary:
         return max(map(len, self.entries), default=1)
 
     @cached_property
+    def _simplified(self) -> dict[Phrase, Entry]:
+        """The entries in Simplified characters, so that either script finds them."""
+        return {tuple(map(simplified, phrase)): entry for phrase, entry in self.entries.items()}
+
+    @cached_property
     def fingerprint(self) -> str:
         return hashlib.sha256(self.to_bytes()).hexdigest()[:16]
 
     def entry(self, text: str) -> Entry | None:
-        return self.entries.get(tuple(words_of(text)))
+        return self._simplified.get(tuple(map(simplified, words_of(text))))
 
     def find(self, text: str) -> tuple[Keyword, ...]:
         """The keywords of a text, from left to right; the longest listed phrase wins."""
-        tokens, words = tokenize(text), words_of(text)
-        found, i = [], 0
+        tokens = tokenize(text)
+        words = [simplified(word) for word in words_of(text)]
+        keywords, i = [], 0
         while i < len(words):
             sizes = range(min(self._longest, len(words) - i), 0, -1)
-            size = next((n for n in sizes if tuple(words[i : i + n]) in self.entries), 0)
+            size = next((n for n in sizes if tuple(words[i : i + n]) in self._simplified), 0)
             if size or (self.names and _is_name(tokens, i)):
                 start, end = tokens[i].start, tokens[i + max(size, 1) - 1].end
-                found.append(Keyword(text[start:end], start, end))
+                keywords.append(Keyword(text[start:end], start, end))
             i += max(size, 1)
-        return tuple(found)
+        return tuple(keywords)
 
     def to_bytes(self) -> bytes:
         rows = {" ".join(k): [e.domain, round(e.score, 2)] for k, e in sorted(self.entries.items())}

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrc_core.keywords.dictionary import Dictionary
+from mrc_core.keywords.traditional import simplified
 from mrc_core.text import is_word, words_of
 
 
 def terms(text: str) -> list[str]:
-    return [word for word in words_of(text) if is_word(word)]
+    return [simplified(word) for word in words_of(text) if is_word(word)]
 
 
 class Bank:

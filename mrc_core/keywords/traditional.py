@@ -5,17 +5,19 @@ from functools import cache
 from opencc import OpenCC
 
 _FIRST_HAN, _LAST_HAN = 0x4E00, 0x9FFF
+_ALSO_SIMPLIFIED = "乾"  # Simplified text keeps it in names such as 乾隆
 
 
 @cache
 def simplified_forms() -> dict[str, str]:
     """Each Traditional character's Simplified form, taken one character at a time."""
     characters = [chr(code) for code in range(_FIRST_HAN, _LAST_HAN + 1)]
-    converted = OpenCC("tw2s").convert("\n".join(characters)).split("\n")
-    forms = dict(zip(characters, converted, strict=True))
-    # A character that Simplified text uses too, as 著 in 著名, must go on meaning itself.
-    in_use = set(OpenCC("tw2s").convert("著名 乾隆 么"))
-    return {old: new for old, new in forms.items() if old != new and old not in in_use}
+    converted = OpenCC("t2s").convert("\n".join(characters)).split("\n")
+    return {
+        old: new
+        for old, new in zip(characters, converted, strict=True)
+        if old != new and old not in _ALSO_SIMPLIFIED
+    }
 
 
 def simplified(word: str) -> str:

@@ -42,7 +42,8 @@ credit/debit urban/rural ancient/modern natural/artificial permanent/temporary d
 formal/informal active/passive static/dynamic domestic/international simple/complex loud/quiet
 sweet/sour smart/stupid beautiful/ugly useful/useless interesting/boring overrated/underrated
 popular/unpopular vertical/horizontal odd/even black/white can/cannot
-大/小 多/少 高/低 长/短 快/慢 胖/瘦 冷/热 早/晚 远/近 轻/重 深/浅 厚/薄 买/卖 男/女 左/右 输/赢 涨/跌
+大/小 多/少 高/低 长/短 快/慢 胖/瘦 冷/热 早/晚 远/近 轻/重 深/浅 厚/薄 买/卖 男/女
+左/右 输/赢 涨/跌
 最好/最差 好处/坏处 优点/缺点 便宜/昂贵 简单/复杂 容易/困难 安全/危险 免费/收费 成功/失败 正确/错误
 增加/减少 提高/降低 提升/降低 上升/下降 放大/缩小 增肥/减肥 变白/变黑 开始/结束 开始/停止 播放/暂停
 打开/关闭 打开/关掉 开启/关闭 开通/取消 开通/关闭 开机/关机 开灯/关灯 开门/关门 安装/卸载 上传/下载
@@ -52,7 +53,8 @@ popular/unpopular vertical/horizontal odd/even black/white can/cannot
 支持/反对 喜欢/讨厌 记住/忘记 结婚/离婚 上班/下班 上课/下课 入职/离职 出发/到达 起飞/降落 起床/睡觉
 提前/推迟 之前/之后 以前/以后 饭前/饭后 婚前/婚后 今天/明天 昨天/明天 今年/去年 上午/下午 早上/晚上
 白天/晚上 夏天/冬天 南方/北方 国内/国外 里面/外面 上面/下面 线上/线下 爸爸/妈妈 老公/老婆 儿子/女儿
-哥哥/姐姐 老师/学生 老人/小孩 开心/难过 相同/不同 原因/后果 预防/治疗 可以/不能 能吃/不能吃 有用/没用
+哥哥/姐姐 老师/学生 老人/小孩 开心/难过 相同/不同 原因/后果 预防/治疗 可以/不能
+能吃/不能吃 有用/没用
 """
 
 _SAME = """
@@ -90,33 +92,19 @@ def _alternatives(groups: str) -> dict[str, list[str]]:
 ANTONYMS = _alternatives(_OPPOSITES)
 SYNONYMS = _alternatives(_SAME)
 
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 #: What stands on either side of these can be exchanged without changing the meaning.
-SYMMETRIC = frozenset(
-    {"and", "or", "vs", "versus", "&", "和", "与", "跟", "或", "或者", "还是", "、"}
-)
-#: Chinese words that give two things different roles. In English, every other word is taken to.
-DIRECTED = frozenset(
-    [
-        "到",
-        "比",
-        "去",
-        "至",
-        "飞",
-        "给",
-        "转",
-        "换",
-        "对",
-        "被",
-        "变成",
-        "转成",
-        "换成",
-        "转到",
-        "改成",
-        "属于",
-        "喜欢",
-        "影响",
-        "打败",
-    ]
-)
-#: A phrase that begins with one of these, and ends the sentence, can open it instead.
-MOVABLE = frozenset({"in", "on", "at", "after", "before", "during", "since", "if", "when", "until"})
+SYMMETRIC = _words("and or vs vs. versus & 和 与 跟 或 或者 还是 、")
+#: English words that may relate two things both ways, so that no label is safe.
+MUTUAL = _words("different differ similar compared compare same married with between like")
+#: Chinese words that give two things different roles. In English, any other word is taken to.
+DIRECTED = _words("到 比 去 至 飞 给 转 换 对 被 变成 转成 换成 转到 改成 属于 喜欢 影响 打败")
+#: A phrase that begins with one of these can stand at either end of a sentence.
+MOVABLE = _words("in on at after before during since if when until")
+
+POLITE_ENGLISH = ("Quick question: {}?", "{}, please?", "{}? Thanks!", "Hi, {}?", "So {}?")
+POLITE_CHINESE = ("请问{}", "谁知道{}", "想问一下，{}", "求助，{}", "{}啊", "{}呢？", "{}，谢谢")

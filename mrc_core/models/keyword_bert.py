@@ -138,12 +138,14 @@ class KeywordBert(nn.Module):
         # The last layer and the keyword layer stand side by side: both read `states`.
         pooled = self.pooler(last(states, real, prefixed(probe, "last_"), keep=1)[:, 0]).tanh()
         if self.keyword_layer is None:
-            return self._classify(pooled)
+            return self.classify(pooled)
         mask = probe("keyword_mask", keyword_mask(batch.in_a, batch.in_b, batch.in_keyword))
         focused = self.keyword_layer(states, mask, prefixed(probe, "keyword_"))
         mean_a, mean_b = masked_mean(focused, batch.in_a), masked_mean(focused, batch.in_b)
         k_diff = torch.cat([mean_a - mean_b, mean_b - mean_a], -1)
-        return self._classify(torch.cat([pooled, mean_a, mean_b, k_diff], -1))  # h_kw, 5 * hidden
+        joined = torch.cat([pooled, mean_a, mean_b, k_diff], -1)  # h_kw, 5 * hidden
+        return self.classify(probe("joined", joined))
 
-    def _classify(self, joined: Tensor) -> Tensor:
+    def classify(self, joined: Tensor) -> Tensor:
+        """Step 7: the logits from the [CLS] part and the keyword layer's parts, side by side."""
         return self.classifier(self.dropout(self.dense(joined).tanh()))

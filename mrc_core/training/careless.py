@@ -35,3 +35,8 @@ def careless_question(words: Words, rng: random.Random) -> Words:
         place = rng.choice(long_words)
         words = (*words[:place], mistyped(words[place], rng), *words[place + 1 :])
     return words
+
+
+def careless_text(text: str) -> str:
+    """In lower case and without the final question mark."""
+    return text.lower().rstrip("".join(_QUESTION_MARKS)) or text

@@ -19,9 +19,11 @@ Table = NDArray[np.float32]
 
 _WORD_START = "▁"  # SentencePiece's mark on a piece that begins a word
 _FEWEST_SHARED_WORDS = 20
-_ASCII_TWINS = dict(
-    zip("，。、；：？！（）《》「」『』【】“”‘’—～％", ',.,;:?!()""""""[]""\'\'-~%', strict=True)
-)
+_SIGNS = {
+    ",": "，、", ".": "。", ";": "；", ":": "：", "?": "？", "!": "！", "(": "（", ")": "）",
+    '"': "《》「」『』“”", "'": "‘’", "[": "【", "]": "】", "-": "—", "~": "～", "%": "％",
+}  # fmt: skip
+_ASCII_TWINS = {sign: twin for twin, signs in _SIGNS.items() for sign in signs}
 
 
 def _is_han(piece: str) -> bool:

@@ -3,13 +3,13 @@
 import copy
 import random
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mrc_core.analysis.evaluate import score_matcher
@@ -19,14 +19,19 @@ from mrc_core.files import write_bytes, write_stored
 from mrc_core.keywords.dictionary import Dictionary, shipped_dictionary
 from mrc_core.models.keyword_bert import KeywordBert
 from mrc_core.models.parts.checkpoint import WEIGHTS, pack, save_tensors, unpack
+from mrc_core.models.parts.probe import Probe, no_probe
 from mrc_core.predictors.catalog import load
 from mrc_core.predictors.matcher import Matcher
 from mrc_core.predictors.transformer.backbone import from_bert, is_frozen
 from mrc_core.predictors.transformer.hub import load_pretrained
 from mrc_core.predictors.transformer.pairs import EncodedPair, PairEncoder, make_pair_batch
 from mrc_core.text import language_of
+from mrc_core.training.careless import careless_text
+from mrc_core.training.graft import grafted
 from mrc_core.training.loop import Task, length_batches
 from mrc_core.training.options import Options
+
+COMMON_PIECES = 4_000  # BERT lists its signs and then its words, the most frequent first
 
 
 @dataclass(frozen=True)
@@ -63,17 +68,48 @@ def fit_platt(margins: Tensor, labels: Tensor) -> tuple[float, float]:
     return slope, offset
 
 
+def _graft_onto(matcher: Matcher, source: str, train: Sequence[Pair]) -> None:
+    """Give a matcher Chinese characters. To stay small, it drops rare English word pieces."""
+    encoder, embeddings = matcher.encoder, matcher.network.embeddings
+    table = embeddings.words.weight.detach().numpy()
+    vocabulary, table = grafted(encoder.vocabulary, table, source)
+    texts = ((pair.text_a, pair.text_b) for pair in train)
+    used = {row for pair in texts for row in encoder.encode(pair, ((), ())).ids}
+    kept = [
+        row
+        for row, piece in enumerate(vocabulary)
+        if not piece.startswith("[unused")
+        and (row < COMMON_PIECES or row in used or len(piece) == 1 or _spells_any_word(piece))
+    ]
+    embeddings.words = nn.Embedding.from_pretrained(torch.from_numpy(table[kept]))
+    matcher.network.config = replace(matcher.network.config, vocabulary=len(kept))
+    pieces = [vocabulary[row] for row in kept]
+    matcher.encoder = PairEncoder(pieces, encoder.lowercase, encoder.limit)
+    matcher.language = "Chinese"
+
+
+def _spells_any_word(piece: str) -> bool:
+    """True for the one-letter continuations, with which any Latin word can be spelt."""
+    return piece.isascii() and len(piece.removeprefix("##")) == 1
+
+
 def _starting_matcher(options: Options, train: Sequence[Pair]) -> Matcher:
-    own = Dictionary.load(options.dictionary) if options.dictionary else None
+    dictionary = Dictionary.load(options.dictionary) if options.dictionary else None
     if options.init:
         if options.backbone or options.layers or not options.keyword_layer:
             raise InputError("--init fixes the network; leave out the flags that shape it.")
-        matcher = copy.copy(load(options.init, task="matching"))
-        matcher.network, matcher.dictionary = (
-            copy.deepcopy(matcher.network),
-            own or matcher.dictionary,
-        )
+        source = load(options.init, task="matching")
+        if not isinstance(source, Matcher):
+            raise InputError("--init needs a shipped matcher or a folder written by `mrc train`.")
+        matcher = copy.copy(source)
+        matcher.network = copy.deepcopy(source.network)
+        if options.graft:
+            _graft_onto(matcher, options.graft, train)
+            matcher.dictionary = shipped_dictionary("keyword-bert-zh")
+        matcher.dictionary = dictionary or matcher.dictionary
         return matcher
+    if options.graft:
+        raise InputError("--graft adds characters to a trained matcher. Name one with --init.")
     recipe = RECIPES[options.model]
     bert, tokenizer, _ = load_pretrained(options.backbone or recipe.backbone, "AutoModel")
     network = from_bert(bert, options.layers or recipe.layers, options.keyword_layer)
@@ -83,7 +119,7 @@ def _starting_matcher(options: Options, train: Sequence[Pair]) -> Matcher:
     encoder = PairEncoder(sorted(index, key=index.get), lowercase, network.config.positions)
     language = language_of(" ".join(pair.text_a for pair in seeded_sample(train, 500)))
     return Matcher(
-        options.model, network, encoder, own or shipped_dictionary(options.model), language
+        options.model, network, encoder, dictionary or shipped_dictionary(options.model), language
     )
 
 
@@ -102,6 +138,8 @@ class MatchingTask(Task):
         self.class_weights = torch.tensor(counts.mean() / counts, dtype=torch.float32)
         self.matcher, recipe = _starting_matcher(options, train), RECIPES[options.model]
         self.network = self.matcher.network.to(options.device)
+        if options.drop_cls and self.network.keyword_layer is None:
+            raise InputError("--drop-cls needs the keyword layer.")
         depth = len(self.network.layers)
         self.frozen = min(3, depth - 1) if options.frozen_layers is None else options.frozen_layers
         if self.frozen >= depth:
@@ -128,17 +166,31 @@ class MatchingTask(Task):
     def batches(self, rng: random.Random) -> list[list[Pair]]:
         # Meaning the same is symmetric, so each pair comes in either order.
         pairs = [rng.choice([p, Pair(p.row, p.text_b, p.text_a, p.label)]) for p in self.train]
+        if self.options.careless:
+            for place, pair in enumerate(pairs):
+                if rng.random() < self.options.careless:
+                    pairs[place] = replace(pair, text_a=careless_text(pair.text_a))
         lengths = [len(self._encode(pair).ids) for pair in pairs]
         return length_batches([[pair] for pair in pairs], lengths, self.options.batch_size, rng)
 
     def _encode(self, pair: Pair) -> EncodedPair:
         return self.matcher.encode(pair.text_a, pair.text_b, self.matcher.dictionary)
 
+    def _without_cls(self, name: str, value: Tensor) -> Tensor:
+        """A probe that zeroes the [CLS] part, so that the keyword layer has to decide alone."""
+        if name != "joined":
+            return value
+        hidden = self.network.config.hidden
+        return F.pad(value[:, hidden:], (hidden, 0))
+
     def loss(self, examples: Sequence[Pair]) -> Tensor:
         self.network.layers[: self.frozen].eval()
         batch = make_pair_batch([self._encode(pair) for pair in examples]).to(self.device)
         labels = torch.tensor([pair.label for pair in examples], device=self.device)
-        losses = F.cross_entropy(self.network(batch), labels, reduction="none")
+        probe: Probe = no_probe
+        if self.options.drop_cls and torch.rand(()) < self.options.drop_cls:
+            probe = self._without_cls
+        losses = F.cross_entropy(self.network(batch, probe), labels, reduction="none")
         return (losses * self.class_weights.to(self.device)[labels]).mean()
 
     def score(self, sample: int | None) -> dict[str, float]:

@@ -11,8 +11,8 @@ from mrc_core.errors import InputError
 from mrc_core.files import Source, check_stamp, parse_json, read_text, stored_bytes, write_bytes
 from mrc_core.files.paths import bundled
 from mrc_core.keywords.function_words import FUNCTION_WORDS
-from mrc_core.keywords.traditional import simplified
 from mrc_core.text import Token, is_unspaced, tokenize, words_of
+from mrc_core.text.traditional import simplified
 from mrc_core.trace.results import Keyword
 
 Phrase = tuple[str, ...]

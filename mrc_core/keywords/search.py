@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrc_core.keywords.dictionary import Dictionary
-from mrc_core.keywords.traditional import simplified
 from mrc_core.text import is_word, words_of
+from mrc_core.text.traditional import simplified
 
 
 def terms(text: str) -> list[str]:

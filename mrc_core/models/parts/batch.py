@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from mrc_core.models.parts.vectors import WordVectors
+from mrc_core.text import plain_words
 
 WORD_WIDTH = 16
 _OWN_CODES = 0x180  # Latin letters and ASCII signs have a code each; the rest share one per kind
@@ -65,7 +66,8 @@ def make_batch(pairs: Sequence[tuple[Words, Words]], vectors: WordVectors) -> Ba
     def pad(texts: Sequence[Words]) -> Tensor:
         rows = np.zeros((len(texts), max(map(len, texts))), dtype=np.int64)
         for row, words in zip(rows, texts, strict=True):
-            row[: len(words)] = [vocabulary.setdefault(word, len(vocabulary)) for word in words]
+            plain = plain_words(words)
+            row[: len(words)] = [vocabulary.setdefault(word, len(vocabulary)) for word in plain]
         return torch.from_numpy(rows)
 
     passage_rows, question_rows = pad(list(passages)), pad([words for words, _ in pairs])

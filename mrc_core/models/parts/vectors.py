@@ -8,6 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
+from mrc_core.text import is_unspaced
+from mrc_core.text.spelling import plain_spelling
+from mrc_core.text.traditional import simplified
+
 VECTOR_LENGTH = 5.0  # every word's norm; the initial attention scores are tuned to it
 
 
@@ -20,6 +24,13 @@ def word_piece_splitter(index: dict[str, int], lowercase: bool) -> Tokenizer:
     splitter.normalizer = normalizers.BertNormalizer(lowercase=lowercase)
     splitter.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     return splitter
+
+
+def _is_whole_word(piece: str) -> bool:
+    """False for signs, continuations and single letters. One Chinese character is a word."""
+    if len(piece) == 1:
+        return is_unspaced(piece) and simplified(piece) == piece
+    return piece.isalnum()
 
 
 class WordVectors:
@@ -46,6 +57,7 @@ class WordVectors:
         return digest.hexdigest()[:16]
 
     def _rows(self, word: str) -> tuple[int, ...]:
+        word = plain_spelling(word)
         if self.pieces:
             return tuple(self._splitter.encode(word.replace("’", "'")).ids)
         row = self._index.get(word, self._index.get(word.lower()))
@@ -59,24 +71,26 @@ class WordVectors:
     @cached_property
     def _whole_word_scales(self) -> NDArray[np.float32]:
         """One over each row's length, and zero for rows that are not words."""
-        whole = np.array([word.isalnum() and len(word) > 1 for word in self.vocabulary])
-        return whole / np.maximum(np.linalg.norm(self.table, axis=1), 1e-6)
+        whole = np.array([_is_whole_word(piece) for piece in self.vocabulary])
+        lengths = np.maximum(np.linalg.norm(self.table, axis=1), 1e-6)
+        return np.where(whole, 1 / lengths, 0)
 
     def nearest(self, word: str, count: int) -> list[tuple[str, float]]:
         """The other words with the highest cosine. A word with no vector has none."""
         cosines = self.table @ self.lookup([word])[0] * self._whole_word_scales / VECTOR_LENGTH
         best = [i for i in np.argsort(-cosines)[: count + 1] if cosines[i] > 0]
-        found = [(self.vocabulary[i], float(cosines[i])) for i in best]
-        return [own for own in found if own[0].lower() != word.lower()][:count]
+        others = [i for i in best if self.vocabulary[i].lower() != word.lower()]
+        return [(self.vocabulary[i], float(cosines[i])) for i in others[:count]]
 
     def lookup(self, words: Sequence[str]) -> NDArray[np.float32]:
         """One vector for each word; zeros for a word with no row."""
-        rows = [self.rows(word) for word in words]
-        found = [i for i, own in enumerate(rows) if own]
+        rows_of_words = [self.rows(word) for word in words]
+        known = [i for i, rows in enumerate(rows_of_words) if rows]
         vectors = np.zeros((len(words), self.size), dtype=np.float32)
-        if found:
-            firsts = np.cumsum([0] + [len(rows[i]) for i in found[:-1]])
-            vectors[found] = np.add.reduceat(self.table[[r for own in rows for r in own]], firsts)
+        if known:
+            pieces = self.table[[row for rows in rows_of_words for row in rows]]
+            first_pieces = np.cumsum([0] + [len(rows_of_words[i]) for i in known[:-1]])
+            vectors[known] = np.add.reduceat(pieces, first_pieces)
         norms = np.linalg.norm(vectors, axis=1, keepdims=True)
         vectors *= VECTOR_LENGTH / np.maximum(norms, 1e-6)
         return vectors

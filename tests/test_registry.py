@@ -65,7 +65,7 @@ def test_what_cannot_be_loaded_is_named(model, settings, message):
 @pytest.mark.parametrize("pairs", [None, "ab", ["ab"], [("a",)], [("a", None)], [{"a": 1, "b": 2}]])
 @pytest.mark.parametrize("name", ["bidaf", "selector", "keyword-bert"])
 def test_pairs_of_the_wrong_type_are_refused(name, pairs):
-    with pytest.raises(InputError, match="pair"):
+    with pytest.raises(InputError, match="pair|passage must be text"):
         list(mrc_core.load(name).predict_many(pairs))
 
 

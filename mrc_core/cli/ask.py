@@ -14,6 +14,7 @@ from mrc_core.predictors.base import check_top_k
 from mrc_core.predictors.catalog import default_model, load
 from mrc_core.tasks import Task
 from mrc_core.text import check_reading_input
+from mrc_core.text.passages import as_context
 from mrc_core.trace.results import Prediction, Span
 
 
@@ -21,8 +22,21 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--question", required=True, metavar="Q")
     passage = parser.add_mutually_exclusive_group(required=True)
-    passage.add_argument("--context", metavar="TEXT", help="the passage")
-    passage.add_argument("--context-file", type=Path, metavar="F", help="a text file that holds it")
+    passage.add_argument(
+        "--context",
+        action="extend",
+        nargs="+",
+        metavar="TEXT",
+        help="the passage; repeat for several",
+    )
+    passage.add_argument(
+        "--context-file",
+        action="extend",
+        nargs="+",
+        type=Path,
+        metavar="F",
+        help="a file that holds one",
+    )
     add_encoding_flag(parser)
     add("--model", metavar="M", help="default: bidaf, or bidaf-zh for Chinese")
     add("--top-k", type=count, default=5, metavar="N", help="default: 5")
@@ -33,16 +47,17 @@ def configure(parser: ArgumentParser) -> None:
     add_export_flags(parser)
 
 
-def _passage(args: Namespace) -> tuple[str, tuple[str, ...]]:
-    """The passage, and any notices about its file."""
+def _passages(args: Namespace) -> tuple[list[str], list[str]]:
+    """The passages, and any notices about their files."""
     if args.context_file is None:
-        return args.context, ()
-    decoded = read_decoded(with_encoding(args.context_file, args.encoding))
-    return decoded.text, decoded.notices
+        return args.context, []
+    files = [read_decoded(with_encoding(path, args.encoding)) for path in args.context_file]
+    return [file.text for file in files], [notice for file in files for notice in file.notices]
 
 
 def run(args: Namespace) -> Any:
-    context, file_notices = _passage(args)
+    passages, file_notices = _passages(args)
+    context = as_context(passages if len(passages) > 1 else passages[0])
     check_reading_input(args.question, context)
     check_top_k(args.top_k)
     name = args.model or default_model(Task.READING, args.question, context)
@@ -51,7 +66,10 @@ def run(args: Namespace) -> Any:
     )
     task = Task.of(model.task)
     if not task.has_passage:
-        raise InputError(f"{name} does not read passages. Use it with `mrc {task.command}`.")
+        raise InputError(
+            f"{name} is {task.description}, so it does not read passages. "
+            f"Use it with `mrc {task.command}`."
+        )
     if task is Task.SELECTION and (args.edit or args.importance or args.breaking):
         raise InputError("--edit, --importance and --break need a reader. Use --select with one.")
     edits = {"edits": args.edit} if args.edit else {}
@@ -60,11 +78,11 @@ def run(args: Namespace) -> Any:
         args,
         model,
         (args.question, [context]),
-        lambda question, texts: model.predict(question, texts[0], args.top_k),
+        lambda question, texts: model.predict(question, texts[0], args.top_k).split(),
         lambda: model.trace(args.question, context),
         [(span.start, span.end) for span in prediction.answers[:1]],
     )
-    return {"model": name, **as_json(prediction, file_notices), **trials}
+    return {"model": name, **as_json(prediction.split(), file_notices), **trials}
 
 
 def _one_line(text: str) -> str:
@@ -97,7 +115,15 @@ def show(result: Any) -> str:
         lines.append(f"The answer is probably not in the passage ({chance:.1%}). The best guesses:")
     for span in result["answers"]:
         text = _one_line(span["text"])
-        lines.append(f"{span['score']:6.1%}  {text}  [{span['start']}:{span['end']}]")
+        place = f"[{span['start']}:{span['end']}]"
+        if span["start"] is None:
+            place = "(not in the passage)"
+        elif result["passages"]:
+            place += f" of passage {span['passage'] + 1}"
+        lines.append(f"{span['score']:6.1%}  {text}  {place}")
+    if passages := result["passages"]:
+        shares = [f"{number}: {passage['share']:.1%}" for number, passage in enumerate(passages, 1)]
+        lines.append(f"Each passage's share: {', '.join(shares)}")
     if sentences := result["sentences"]:
         kept = [sentence for sentence in sentences if sentence["kept"]]
         lines.append(f"Kept {len(kept)} of {len(sentences)} sentences.")

@@ -11,6 +11,9 @@ def as_json(result: Prediction | Match | Ranking, notices: Sequence[str] = ()) -
     """`notices` about the input go before the model's."""
     fields = asdict(result) | {"notices": [*notices, *result.notices]}
     if isinstance(result, Prediction):
+        for span, printed in zip(result.answers, fields["answers"], strict=True):
+            if not span.in_passage:
+                printed.update(start=None, end=None)
         return {"abstains": result.abstains, **fields}
     return fields
 

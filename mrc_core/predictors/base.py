@@ -2,8 +2,10 @@
 
 import copy
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -20,8 +22,10 @@ from mrc_core.predictors.batching import pair_chunks
 from mrc_core.predictors.batching import passes as passes
 from mrc_core.predictors.decode import cut_answers, span_scores
 from mrc_core.predictors.limits import MAX_TOP_K
+from mrc_core.predictors.passages import in_offsets_of, passage_shares, placed
 from mrc_core.tasks import Task
 from mrc_core.text import Token, check_reading_input, is_unspaced, language_of, tokenize
+from mrc_core.text.passages import Context, as_context, check_passage_count, passage_extents
 from mrc_core.trace import Axis, Field, Point, Trace
 from mrc_core.trace.edits import Control, Edit, Edits, checked_edits
 from mrc_core.trace.results import Prediction, Sentence
@@ -31,6 +35,10 @@ if TYPE_CHECKING:
     from mrc_core.predictors.sensitivity import Sensitivity
 
 NEVER_ABSTAIN = 1.0  # a threshold that no probability is above
+_ROUGH_SHARES = (
+    "{model} gives no score for “no answer”, so it may be sure of a wrong passage. A reader "
+    "that can abstain compares passages better."
+)
 
 START = Point(
     "start",
@@ -59,13 +67,16 @@ SPANS = Point(
 
 @dataclass(frozen=True)
 class Query:
-    """A checked question and the passage tokens to read: all, or those of some sentences."""
+    """A checked question and the passage tokens to read: all, or those of some sentences.
+
+    `context` is one text, even for several passages: see `mrc_core.text.passages`.
+    """
 
     question: str
     context: str
     question_tokens: tuple[Token, ...]
     context_tokens: tuple[Token, ...]
-    breaks: tuple[int, ...] = ()  # token positions with left-out text before them
+    breaks: tuple[int, ...] = ()  # token positions after left-out text, or after another passage
     sentences: tuple[Sentence, ...] = ()
     fields: tuple[Field, ...] = ()  # what the selector recorded
     notices: tuple[str, ...] = ()
@@ -74,21 +85,40 @@ class Query:
     no_sentence: float | None = None  # the selector's probability that no sentence answers
 
     @classmethod
-    def of(cls, question: str, context: str) -> "Query":
+    def of(cls, question: str, context: Context) -> "Query":
         return cls.of_each([(question, context)])[0]
 
     @classmethod
-    def of_each(cls, pairs: Sequence[tuple[str, str]]) -> list["Query"]:
+    def of_each(cls, pairs: Sequence[tuple[str, Context]]) -> list["Query"]:
         """`of` for each (question, passage). A passage that repeats is split once."""
         tokens_of: dict[str, tuple[Token, ...]] = {}
         queries = []
-        for question, context in pairs:
+        for question, passages in pairs:
+            context = as_context(passages)
             check_reading_input(question, context)
             if context not in tokens_of:
                 tokens_of[context] = tokenize(context, "context")
             question_tokens = tokenize(question, "question")
-            queries.append(cls(question, context, question_tokens, tokens_of[context]))
+            query = cls(question, context, question_tokens, tokens_of[context])
+            queries.append(query.with_breaks(()))
         return queries
+
+    @property
+    def passages(self) -> list[range]:
+        """The token positions of each passage that has any. Read each of them alone."""
+        extents = passage_extents(self.context)
+        check_passage_count(len(extents))
+        firsts = {
+            bisect_left(self.context_tokens, start, key=lambda token: token.start)
+            for start, _ in extents
+        }
+        borders = sorted({*firsts, len(self.context_tokens)})
+        return [range(first, stop) for first, stop in pairwise(borders)]
+
+    def with_breaks(self, gaps: Iterable[int]) -> "Query":
+        """No answer may run into a position of `gaps`, or from one passage into the next."""
+        borders = [positions.start for positions in self.passages[1:]]
+        return replace(self, breaks=tuple(sorted({*gaps, *borders})))
 
     @property
     def texts(self) -> dict[str, str]:
@@ -170,6 +200,7 @@ class Reader(ABC):
 
         Args:
             queries: Read `context_tokens`, not `context`: selection may have left words out.
+                Read each range of `passages` alone, and put all their scores under one softmax.
             record: Whether to fill `Pass.fields` with the arrays that a trace shows. They must
                 come from the same forward pass as `start` and `end`.
 
@@ -177,7 +208,7 @@ class Reader(ABC):
             One pass for each query, in order.
         """
 
-    def queries(self, pairs: Sequence[tuple[str, str]], record: bool = False) -> list[Query]:
+    def queries(self, pairs: Sequence[tuple[str, Context]], record: bool = False) -> list[Query]:
         """Decide what to read for each (question, passage)."""
         return Query.of_each(pairs)
 
@@ -199,19 +230,24 @@ class Reader(ABC):
         reader.must_answer = not allowed
         return reader
 
-    def predict(self, question: str, context: str, top_k: int = 5, edits: Edits = ()) -> Prediction:
-        """The `top_k` best answers."""
+    def predict(
+        self, question: str, context: Context, top_k: int = 5, edits: Edits = ()
+    ) -> Prediction:
+        """The `top_k` best answers in a passage, or in a list of passages."""
         check_top_k(top_k)
         [query] = self.queries([(question, context)])
-        return self.answer([self.edited(query, edits)], top_k)[0]
+        [prediction] = self.answer([self.edited(query, edits)], top_k)
+        return in_offsets_of(context, prediction)
 
     def predict_many(
-        self, pairs: Iterable[tuple[str, str]], top_k: int = 5
+        self, pairs: Iterable[tuple[str, Context]], top_k: int = 5
     ) -> Iterator[Prediction]:
         """`predict` for each (question, passage), in order, computed in batches."""
         check_top_k(top_k)
-        for chunk in pair_chunks(pairs, 128):
-            yield from self.answer(self.queries(chunk), top_k)
+        for chunk in pair_chunks(pairs, 128, lists=True):
+            predictions = self.answer(self.queries(chunk), top_k)
+            for (_, context), prediction in zip(chunk, predictions, strict=True):
+                yield in_offsets_of(context, prediction)
 
     def answer(self, queries: Sequence[Query], top_k: int = 1) -> list[Prediction]:
         """Predictions for queries that are already prepared."""
@@ -222,7 +258,12 @@ class Reader(ABC):
         return predictions
 
     def trace(
-        self, question: str, context: str, top_k: int = 5, edits: Edits = (), detail: bool = False
+        self,
+        question: str,
+        context: Context,
+        top_k: int = 5,
+        edits: Edits = (),
+        detail: bool = False,
     ) -> Trace[Prediction]:
         """The same prediction, with the arrays of the pass that gave it.
 
@@ -236,8 +277,8 @@ class Reader(ABC):
         return Trace(
             model=self.name,
             weights=self.weights,
-            texts=(("question", question), ("context", context)),
-            prediction=prediction,
+            texts=(("question", question), ("context", query.context)),
+            prediction=in_offsets_of(context, prediction),
             fields=(*reading.fields, *_pointer_fields(query, reading, scores), *query.fields),
             windows=reading.windows,
             answer_window=self.answer_window(query, reading),
@@ -261,6 +302,8 @@ class Reader(ABC):
         advice = "Choose a model that was trained on this language."
         texts = (query.question, query.context)
         notices = language_notices(self.name, advice, *texts, language=language)
+        if done.no_answer is None and len(query.passages) > 1:
+            notices += (Notice("rough-shares", _ROUGH_SHARES, model=self.name),)
         threshold = done.no_answer_threshold
         if self.must_answer and done.no_answer is not None:
             threshold = NEVER_ABSTAIN
@@ -272,7 +315,8 @@ class Reader(ABC):
             no_answer_threshold=threshold,
             no_sentence_score=query.no_sentence,
         )
-        return prediction, scores
+        shares = passage_shares(query.context, query.context_tokens, np.nansum(scores, axis=1))
+        return placed(prediction, query.context, shares), scores
 
 
 def _pointer_fields(query: Query, reading: Pass, scores: NDArray[np.float64]) -> list[Field]:

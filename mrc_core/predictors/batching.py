@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from mrc_core.errors import InputError
 from mrc_core.predictors.limits import pair_cost
+from mrc_core.text.passages import as_context
 from mrc_core.work import pause
 
 Item = TypeVar("Item")
@@ -24,16 +25,21 @@ def chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield chunk
 
 
-def pair_chunks(pairs: Iterable[tuple[str, str]], size: int) -> Iterator[list[tuple[str, str]]]:
-    """Pairs of texts in chunks of at most `size`; fewer where the texts are long."""
+def pair_chunks(
+    pairs: Iterable[tuple[str, Item]], size: int, lists: bool = False
+) -> Iterator[list[tuple[str, Item]]]:
+    """Pairs of texts in chunks of at most `size`; fewer where the texts are long.
+
+    With `lists`, the second of a pair may be a list of passages.
+    """
     if isinstance(pairs, str) or not isinstance(pairs, Iterable):
         raise InputError(f"Give a list of pairs of texts, not a {type(pairs).__name__}.")
-    chunk: list[tuple[str, str]] = []
+    chunk: list[tuple[str, Item]] = []
     characters = 0
     for pair in pairs:
-        first, second = _two_texts(pair)
+        first, second = _two_texts(pair, lists)
         chunk.append((first, second))
-        characters += len(first) + len(second)
+        characters += len(first) + len(as_context(second))
         if len(chunk) == size or characters > CHUNK_CHARACTERS:
             yield chunk
             chunk = []
@@ -42,10 +48,10 @@ def pair_chunks(pairs: Iterable[tuple[str, str]], size: int) -> Iterator[list[tu
         yield chunk
 
 
-def _two_texts(pair: object) -> tuple[str, str]:
+def _two_texts(pair: object, lists: bool) -> tuple[str, Any]:
     if isinstance(pair, Iterable) and not isinstance(pair, str | dict):
         texts = tuple(pair)
-        if len(texts) == 2 and all(isinstance(text, str) for text in texts):
+        if len(texts) == 2 and isinstance(texts[0], str) and (lists or isinstance(texts[1], str)):
             return texts[0], texts[1]
     raise InputError(f"Each pair must be two texts, not {repr(pair)[:80]}.")
 

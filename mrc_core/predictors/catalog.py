@@ -35,7 +35,7 @@ from mrc_core.predictors.shipped import (
     shipped_language,
     shipped_title,
 )
-from mrc_core.predictors.transformer.hub import Progress, fetch
+from mrc_core.predictors.transformer.download import Progress, fetch, id_and_revision, local_folder
 from mrc_core.tasks import Task
 from mrc_core.text import language_of
 from mrc_core.text.selection import Rule
@@ -143,9 +143,28 @@ def _open_registered(name: str) -> Any:
 def _hub_architecture(folder: Path) -> Architecture:
     path = folder / "config.json"
     try:
-        return for_transformers(parse_json(read_text(path), str(path))["architectures"])
+        return for_transformers(parse_json(read_text(path), str(path))["architectures"], folder)
     except (InputError, KeyError, TypeError, AttributeError):
         return EXTRACTIVE_TRANSFORMER  # which says what is wrong with the folder
+
+
+def _known_hub_architecture(source: str) -> Architecture:
+    """As far as this machine knows without a download."""
+    if folder := local_folder(source):
+        return _hub_architecture(folder)
+    hub_id, revision = id_and_revision(source)
+    for entry in ARCHITECTURES.values():
+        if hub_id in entry.offered:
+            return entry
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(hub_id, "config.json", revision=revision)
+    except ValueError:  # not a hub id, which `load` will say
+        config = None
+    if isinstance(config, str):
+        return _hub_architecture(Path(config).parent)
+    return EXTRACTIVE_TRANSFORMER
 
 
 _shipped = ModelCache(max(len(SHIPPED), 1))
@@ -161,24 +180,36 @@ def is_loaded(name: str) -> bool:
     return _cache_for(name).holds(name)
 
 
-def task_of(name: str) -> Task | None:
-    """A model's task, or None if the name is no model.
+def tasks_of(name: str) -> tuple[Task, ...]:
+    """What a model does, its main task first. Empty if the name is no model.
 
+    Nothing is downloaded, so an unknown hub model is taken for a reader until it has been.
     Nothing is loaded, but for a model that was registered without its task.
     """
     if name in REGISTERED:
-        return REGISTERED[name].task or Task.of(load(name).task)
+        return (REGISTERED[name].task or Task.of(load(name).task),)
     if name.startswith((HUB_PREFIX, _HUB_ADDRESS)):
-        return _hub_architecture(_folder(name.removeprefix(HUB_PREFIX))).task
+        return _known_hub_architecture(name.removeprefix(HUB_PREFIX)).tasks
     if name in SHIPPED:
         config = shipped_configs()[name]
     else:
         try:
             config = read_stored(_folder(name) / "config.json", "model")
         except ValueError:
-            return None
+            return ()
     entry = ARCHITECTURES.get(str(config.get("architecture")))
-    return entry.task if entry else Task.READING  # where `load` says which plug-in is missing
+    return entry.tasks if entry else (Task.READING,)  # where `load` says which plug-in is missing
+
+
+def task_of(name: str) -> Task | None:
+    """A model's main task, or None if the name is no model."""
+    return next(iter(tasks_of(name)), None)
+
+
+def offered(task: str) -> list[str]:
+    """The names of the hub models that the app lists for a task."""
+    entries = [entry for entry in ARCHITECTURES.values() if task in entry.tasks]
+    return [HUB_PREFIX + hub_id for entry in entries for hub_id in entry.offered]
 
 
 def title_of(name: str) -> str:
@@ -267,7 +298,7 @@ def load(
     rule = None if select is None else Rule.parse(select)
     needed = None if task is None else Task.of(task)
     model = _model_of(name, tokenizer, progress)
-    _check_task(model, Task.READING if rule else needed)
+    model = _for_task(model, Task.READING if rule else needed)
     if abstain is not None:
         if not Task.of(model.task).has_passage:
             raise InputError(f"{model.name} reads no passage, so it has no need to abstain.")
@@ -314,13 +345,18 @@ def _answers_questions(function: Any) -> bool:
     return True
 
 
-def _check_task(model: Model, needed: Task | None) -> None:
+def _for_task(model: Any, needed: Task | None) -> Any:
     actual = Task.of(model.task)
-    if needed is not None and actual is not needed:
-        raise InputError(
-            f"{model.name} is {actual.description}; this needs {needed.description}. "
-            f"Use it with `mrc {actual.command}`."
-        )
+    if needed is None or needed is actual:
+        return model
+    if hasattr(model, "for_task") and any(
+        {actual, needed} <= set(entry.tasks) for entry in ARCHITECTURES.values()
+    ):
+        return model.for_task(needed)
+    raise InputError(
+        f"{model.name} is {actual.description}; this needs {needed.description}. "
+        f"Use it on the {actual.page.title()} page, or with `mrc {actual.command}`."
+    )
 
 
 def _with_selection(
@@ -328,17 +364,20 @@ def _with_selection(
 ) -> Any:
     from mrc_core.predictors.base import Reader
     from mrc_core.predictors.by_script import SelectorByScript
-    from mrc_core.predictors.selecting import SelectingReader
-
-    if not isinstance(reader, Reader):
-        raise InputError(f"Sentence selection cannot be put in front of {reader.name}.")
-    if rule.kind == "tfidf":
-        return SelectingReader(reader, rule, None)
+    from mrc_core.predictors.selecting import SelectingReader, Selection, SentenceScorer
 
     def open_selector(source: ModelSource) -> Any:
         return load(source, task=Task.SELECTION, device=device)
 
-    if selector is not None:
-        return SelectingReader(reader, rule, open_selector(selector))
-    choose = partial(default_model, Task.SELECTION)
-    return SelectingReader(reader, rule, SelectorByScript(choose, open_selector))
+    scorer: SentenceScorer | None
+    if rule.kind == "tfidf":
+        scorer = None
+    elif selector is not None:
+        scorer = open_selector(selector)
+    else:
+        scorer = SelectorByScript(partial(default_model, Task.SELECTION), open_selector)
+    if isinstance(reader, Reader):
+        return SelectingReader(reader, rule, scorer)
+    if hasattr(reader, "selecting"):
+        return reader.selecting(Selection(rule, scorer))
+    raise InputError(f"Sentence selection cannot be put in front of {reader.name}.")

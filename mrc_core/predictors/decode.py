@@ -1,7 +1,7 @@
 """From start and end probabilities to answers, and from a long passage to windows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
@@ -85,4 +85,14 @@ def make_windows(length: int, size: int, overlap: int) -> list[Window]:
     return [
         Window(start, min(start + size, length), borders[i], borders[i + 1])
         for i, start in enumerate(starts)
+    ]
+
+
+def windows_within(passages: Sequence[range], size: int, overlap: int) -> list[Window]:
+    """`make_windows` for each range of positions, so that no window holds two passages."""
+    return [
+        Window(*(passage.start + position for position in astuple(window)))
+        for passage in passages
+        if passage
+        for window in make_windows(len(passage), size, overlap)
     ]

@@ -7,8 +7,11 @@ from typing import NoReturn, Self
 from mrc_core.errors import InputError
 from mrc_core.notices import Notice
 from mrc_core.predictors.base import check_top_k
+from mrc_core.predictors.batching import pair_chunks
+from mrc_core.predictors.passages import passage_shares, placed
 from mrc_core.tasks import Task
-from mrc_core.text import check_reading_input, has_text, occurrences
+from mrc_core.text import Token, check_reading_input, has_text, occurrences
+from mrc_core.text.passages import Context, as_context, split_passages
 from mrc_core.trace.edits import Control, Edits
 from mrc_core.trace.results import Prediction, Span
 from mrc_core.work import pause
@@ -17,6 +20,7 @@ from mrc_core.work import pause
 class FunctionReader:
     """Wraps `function(question, passage) -> str`. An empty string, or None, is "no answer".
 
+    Several passages reach it as one text, with a blank line between them.
     It has no probabilities and no inside, so it cannot be traced or edited.
     """
 
@@ -34,19 +38,26 @@ class FunctionReader:
         check_reading_input(question, context)
         pause()
         try:
-            answer = self.function(question, context)
+            answer = self.function(question, "\n\n".join(split_passages(context)))
         except Exception as error:  # the user's function may raise anything
             raise InputError(f"{self.name} failed ({type(error).__name__}: {error}).") from error
         if answer is not None and not isinstance(answer, str):
             raise InputError(f"{self.name} must return text, not {type(answer).__name__}.")
         return (answer or "").strip()
 
-    def predict(self, question: str, context: str, top_k: int = 5, edits: Edits = ()) -> Prediction:
+    def predict(
+        self, question: str, context: Context, top_k: int = 5, edits: Edits = ()
+    ) -> Prediction:
         """One answer at most, placed at its first occurrence, with a nominal score of one."""
         check_top_k(top_k)
         if edits:
             self._refuse()
-        answer = self.answer_text(question, context)
+        text = as_context(context)
+        prediction = self._located(self.answer_text(question, text), text)
+        extracted = [Token(a.text, a.start, a.end) for a in prediction.answers if a.end > a.start]
+        return placed(prediction, context, passage_shares(text, extracted, [1.0] * len(extracted)))
+
+    def _located(self, answer: str, context: str) -> Prediction:
         if not has_text(answer):
             return Prediction(())
         notices = [
@@ -63,13 +74,18 @@ class FunctionReader:
         return Prediction((Span(answer, start, end, 1.0),), notices=tuple(notices))
 
     def predict_many(
-        self, pairs: Iterable[tuple[str, str]], top_k: int = 5
+        self, pairs: Iterable[tuple[str, Context]], top_k: int = 5
     ) -> Iterator[Prediction]:
-        for question, context in pairs:
+        for [(question, context)] in pair_chunks(pairs, 1, lists=True):
             yield self.predict(question, context, top_k)
 
     def trace(
-        self, question: str, context: str, top_k: int = 5, edits: Edits = (), detail: bool = False
+        self,
+        question: str,
+        context: Context,
+        top_k: int = 5,
+        edits: Edits = (),
+        detail: bool = False,
     ) -> NoReturn:
         self._refuse()
 

@@ -15,7 +15,7 @@ from mrc_core.models.parts.editor import Editor
 from mrc_core.models.parts.probe import Probe, Recorder, no_probe, scaling
 from mrc_core.notices import Notice
 from mrc_core.predictors.base import BATCH_TOKENS, Pass, Query, Reader, passes
-from mrc_core.predictors.decode import Window, make_windows, softmax
+from mrc_core.predictors.decode import Window, softmax, windows_within
 from mrc_core.predictors.sensitivity import Sensitivity
 from mrc_core.predictors.transformer.abstaining import as_set, from_evidence
 from mrc_core.predictors.transformer.download import Progress, fetch, id_and_revision, local_folder
@@ -143,11 +143,24 @@ class HuggingFaceReader(Reader):
         for query in queries:
             key = id(query.context_tokens)
             if key not in passages:
-                passages[key] = self.splitter.split(
-                    query.context, query.context_tokens, query.breaks
-                )
+                passages[key] = self._passage_pieces(query)
             plans.append(self._plan(query, passages[key]))
         return plans
+
+    def _passage_pieces(self, query: Query) -> Pieces:
+        """Each passage is split as it would be alone."""
+        ids: list[int] = []
+        first_words = []
+        last_words = []
+        for positions in query.passages:
+            first = positions.start
+            gaps = [gap - first for gap in query.breaks if first < gap < positions.stop]
+            tokens = query.context_tokens[first : positions.stop]
+            pieces = self.splitter.split(query.context, tokens, gaps)
+            ids += pieces.ids
+            first_words.append(pieces.first_word + first)
+            last_words.append(pieces.last_word + first)
+        return Pieces(ids, np.concatenate(first_words), np.concatenate(last_words))
 
     def _plan(self, query: Query, passage: Pieces) -> list[Job]:
         if not passage.ids:
@@ -155,7 +168,11 @@ class HuggingFaceReader(Reader):
         whole_question = self.splitter.split(query.question, query.question_tokens)
         question = whole_question.first(self.window // 3)
         room = self.window - len(question.ids) - self.splitter.markers
-        windows = make_windows(len(passage.ids), room, min(OVERLAP, room // 2))
+        by_passage = [
+            range(*passage.first_word.searchsorted([words.start, words.stop]).tolist())
+            for words in query.passages
+        ]
+        windows = windows_within(by_passage, room, min(OVERLAP, room // 2))
         return [(question, passage, window) for window in windows]
 
     def _cost(self, job: Job) -> int:

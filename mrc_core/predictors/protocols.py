@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Protocol, Self, runtime_checkable
 
 from mrc_core.tasks import Task
+from mrc_core.text.passages import Context
 from mrc_core.trace import Trace
 from mrc_core.trace.edits import Control, Edits
 from mrc_core.trace.results import Match, Prediction, Ranking, Relevance
@@ -39,22 +40,32 @@ class Model(Protocol):
 
 
 class ReadingModel(Model, Protocol):
-    """Answers a question about a passage. To write one, subclass `base.Reader`."""
+    """Answers a question about a passage. To write one, subclass `base.Reader`.
+
+    For a list of passages, each answer names its `passage` and its offsets count within it.
+    """
 
     @property
     def controls(self) -> tuple[Control, ...]:
         """What `edits` can change."""
 
-    def predict(self, question: str, context: str, top_k: int = 5, edits: Edits = ()) -> Prediction:
+    def predict(
+        self, question: str, context: Context, top_k: int = 5, edits: Edits = ()
+    ) -> Prediction:
         """The `top_k` best answers, best first, with `edits` applied to the running model."""
 
     def predict_many(
-        self, pairs: Iterable[tuple[str, str]], top_k: int = 5
+        self, pairs: Iterable[tuple[str, Context]], top_k: int = 5
     ) -> Iterator[Prediction]:
         """`predict` for each (question, passage), in order."""
 
     def trace(
-        self, question: str, context: str, top_k: int = 5, edits: Edits = (), detail: bool = False
+        self,
+        question: str,
+        context: Context,
+        top_k: int = 5,
+        edits: Edits = (),
+        detail: bool = False,
     ) -> Trace[Prediction]:
         """What `predict` gives, with the arrays of that pass; with `detail`, of every step."""
 
@@ -65,15 +76,15 @@ class ReadingModel(Model, Protocol):
 class SelectionModel(Model, Protocol):
     """Scores each sentence of a passage. Its answers are whole sentences."""
 
-    def predict(self, question: str, context: str, top_k: int = 5) -> Prediction:
+    def predict(self, question: str, context: Context, top_k: int = 5) -> Prediction:
         """The `top_k` best sentences; `sentences` has the score of every one."""
 
     def predict_many(
-        self, pairs: Iterable[tuple[str, str]], top_k: int = 5
+        self, pairs: Iterable[tuple[str, Context]], top_k: int = 5
     ) -> Iterator[Prediction]:
         """`predict` for each (question, passage), in order."""
 
-    def trace(self, question: str, context: str, top_k: int = 5) -> Trace[Prediction]:
+    def trace(self, question: str, context: Context, top_k: int = 5) -> Trace[Prediction]:
         """What `predict` gives, with the arrays of that pass."""
 
     def abstaining(self, allowed: bool) -> Self:

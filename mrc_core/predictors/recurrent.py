@@ -1,189 +1,209 @@
-"""The reader around BiDAF, Ruminating Reader and S-Reader."""
+"""The reader around any `SpanNetwork`: BiDAF, Ruminating Reader, S-Reader, or one of your own."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from mrc_core.errors import InputError
-from mrc_core.models.bidaf import BiDAF, ReaderConfig, SpanNetwork
+from mrc_core.models.bidaf import ReaderConfig, SpanNetwork
 from mrc_core.models.parts.batch import Batch, make_batch
 from mrc_core.models.parts.checkpoint import load_weights, vectors_for
 from mrc_core.models.parts.editor import Editor
 from mrc_core.models.parts.probe import Probe, Recorder, scaling
 from mrc_core.models.parts.vectors import WordVectors
-from mrc_core.models.ruminating import RuminatingReader
-from mrc_core.models.selector import SReader
-from mrc_core.predictors.base import BATCH_TOKENS, Pass, Query, Reader, passes
+from mrc_core.predictors.base import Pass, Query, Reader, word_model_language
+from mrc_core.predictors.batching import BATCH_TOKENS, passes
 from mrc_core.predictors.decode import (
     NO_ANSWER_THRESHOLD,
     Window,
-    make_windows,
     no_answer_probability,
     softmax,
+    windows_within,
 )
+from mrc_core.predictors.limits import check_trace_size, pair_cost
+from mrc_core.predictors.registry import architecture, trainable
 from mrc_core.predictors.sensitivity import Sensitivity
 from mrc_core.predictors.steps import STEP_NAMES, step_fields
-from mrc_core.text import Token, covering
-from mrc_core.trace import Axis, Field, Point, Trace
+from mrc_core.predictors.window_fields import Arrays as Arrays
+from mrc_core.predictors.window_fields import joined_fields, unpadded
+from mrc_core.tasks import Task
+from mrc_core.text import Token, covering, plain_spelling, plain_words
+from mrc_core.trace import Field, Point, Trace
 from mrc_core.trace.results import Prediction
 
+# The registry's reader networks when this file was imported. Ask the registry for later ones.
 NETWORKS: dict[str, type[SpanNetwork]] = {
-    "bidaf": BiDAF,
-    "ruminating": RuminatingReader,
-    "s-reader": SReader,
+    name: architecture(name).network_class() for name in trainable(Task.READING)
 }
 
-WINDOW, OVERLAP = 400, 80
+WINDOW = 400
+OVERLAP = 80
 
 ASSEMBLED = Point(
-    "assembled", ("context",), "mask", "Words without a vector of their own",
+    "assembled",
+    ("context",),
+    "mask",
+    "Words without a vector of their own",
     "A marked word is not in the vocabulary, so its meaning is put together from its parts.",
-)  # fmt: skip
-
-Arrays = dict[str, Any]  # by point; under _STEPS, the finished fields of a detailed trace
-_STEPS = "steps"
+)
 
 
-def _no_answer_in_window(window: Arrays) -> float:
-    """The mean of what the start pointer and the end pointer give to "no answer"."""
-    return (no_answer_probability(window["start"]) + no_answer_probability(window["end"])) / 2
+@dataclass(frozen=True)
+class _WindowOutput:
+    """What the network gave for one window. The logits are those of the words that it owns."""
+
+    start: NDArray[np.float32]
+    end: NDArray[np.float32]
+    arrays: Arrays
+    steps: tuple[Field, ...]  # the finished fields of a detailed trace
+
+    @property
+    def no_answer(self) -> float:
+        """The mean of what the start pointer and the end pointer give to "no answer"."""
+        return (no_answer_probability(self.start) + no_answer_probability(self.end)) / 2
+
+
+def _windows(query: Query) -> list[Window]:
+    return windows_within(query.passages, WINDOW, OVERLAP)
+
+
+def _words(query: Query, window: Window) -> tuple[Sequence[Token], Sequence[Token]]:
+    return query.question_tokens, query.context_tokens[window.start : window.end]
 
 
 class RecurrentReader(Reader):
     def __init__(
         self, name: str, network: SpanNetwork, vectors: WordVectors, weights: str = ""
     ) -> None:
-        self.name, self.network, self.vectors, self.weights = name, network, vectors, weights
-        self.span_limit, self.controls = network.span_limit, network.controls
-        self.english_only = vectors.pieces
+        self.name = name
+        self.network = network
+        self.vectors = vectors
+        self.weights = weights
+        self.span_limit = network.span_limit
+        self.controls = network.controls
+        self.language = word_model_language(network.config, vectors)
+        self.english_only = self.language == "English"
+        self.can_abstain = network.config.abstains
 
     @classmethod
     def from_folder(cls, folder: Path, config: dict[str, Any], name: str) -> "RecurrentReader":
-        network = NETWORKS[config["architecture"]](ReaderConfig(**config["network"]))
+        network_class = architecture(config["architecture"]).network_class()
+        network = network_class(ReaderConfig(**config["network"]))
         return cls(name, network, vectors_for(folder, config), load_weights(network, folder))
 
     def run(self, queries: Sequence[Query], record: bool) -> list[Pass]:
-        plans = [make_windows(len(query.context_tokens), WINDOW, OVERLAP) for query in queries]
-        jobs = [(query, w) for query, plan in zip(queries, plans, strict=True) for w in plan]
-        outputs: dict[int, Arrays] = {}
+        plans = [_windows(query) for query in queries]
+        jobs = []
+        for query, plan in zip(queries, plans, strict=True):
+            if record:
+                check_trace_size(len(query.question_tokens), len(query.context_tokens))
+            jobs += [(query, window) for window in plan]
         if any(query.detail for query in queries) and len(jobs) > 1:
-            raise InputError(f"Every step can be recorded for at most {WINDOW} words.")
+            raise InputError(
+                f"Every step can be recorded only for one passage of at most {WINDOW} words."
+            )
         # An edit addresses one unpadded window, so edited windows run alone.
         budget = 0 if any(query.edits for query in queries) else BATCH_TOKENS
-        for group in passes([window.end - window.start for _, window in jobs], budget):
+        lengths = [window.end - window.start for _, window in jobs]
+        question_lengths = [len(query.question_tokens) for query, _ in jobs]
+        outputs: dict[int, _WindowOutput] = {}
+        for group in passes(lengths, budget, question_lengths):
             outputs.update(zip(group, self._forward([jobs[i] for i in group], record), strict=True))
-        in_order = (outputs.pop(i) for i in range(len(jobs)))
+        in_order = (outputs.pop(position) for position in range(len(jobs)))
         return [
-            self._stitch(query, plan, [next(in_order) for _ in plan], record)
+            self._stitch(query, plan, list(islice(in_order, len(plan))), record)
             for query, plan in zip(queries, plans, strict=True)
         ]
 
     @torch.inference_mode()
-    def _forward(self, jobs: Sequence[tuple[Query, Window]], record: bool) -> list[Arrays]:
-        """Each window's arrays, without padding and cut to the tokens it owns."""
-        words = [(q.question_tokens, q.context_tokens[w.start : w.end]) for q, w in jobs]
-        batch, first = self._batch(words), jobs[0][0]
-        axes = {point.name: point.axes for point in self.network.points if record}
-        probe: Probe = (recorder := Recorder([*axes, *(STEP_NAMES if first.detail else ())]))
+    def _forward(self, jobs: Sequence[tuple[Query, Window]], record: bool) -> list[_WindowOutput]:
+        words = [_words(query, window) for query, window in jobs]
+        batch = self._batch(words)
+        first, _ = jobs[0]
+        points = self.network.points if record else ()
+        step_names = STEP_NAMES if first.detail else ()
+        recorder = Recorder([*(point.name for point in points), *step_names])
+        probe: Probe = recorder
         if first.edits:
             labels = dict(zip(("question", "context"), words[0], strict=True))
             probe = Editor(first.edits, self.controls, first.texts, labels, recorder)
         pointers = self.network(batch, probe)
-        steps = {n: recorder.values.pop(n) for n in STEP_NAMES if n in recorder.values}
-        tensors = {**recorder.values, "start": pointers.start, "end": pointers.end}
-        arrays = {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
-        results = []
+
+        start = pointers.start.cpu().numpy()
+        end = pointers.end.cpu().numpy()
+        recorded = recorder.values
+        declared = {p: recorded.pop(p.name).cpu().numpy() for p in points if p.name in recorded}
+        steps = step_fields(recorded, batch, first.axes) if recorded else ()
+        outputs = []
         for row, (query, window) in enumerate(jobs):
-            cut = {"context": window.owned, "question": slice(len(query.question_tokens))}
-            cut["unit"] = slice(None)
-            results.append({
-                name: array[(row, *(cut[axis] for axis in axes.get(name, ["context"])))]
-                for name, array in arrays.items()
-            })  # fmt: skip
-        if steps:
-            results[0][_STEPS] = step_fields(steps, batch, first.axes)
-        return results
+            arrays = {
+                point.name: unpadded(point, values[row], query, window)
+                for point, values in declared.items()
+            }
+            owned = (row, window.owned)
+            outputs.append(_WindowOutput(start[owned], end[owned], arrays, steps))
+        return outputs
 
     def _batch(self, words: Sequence[tuple[Sequence[Token], Sequence[Token]]]) -> Batch:
-        pairs = [([t.text for t in asked], [t.text for t in read]) for asked, read in words]
+        def spelled(tokens: Sequence[Token]) -> Sequence[str]:
+            return plain_words([token.text for token in tokens])
+
+        pairs = [(spelled(question), spelled(passage)) for question, passage in words]
         return make_batch(pairs, self.vectors).to(next(self.network.parameters()).device)
 
-    def sensitivity(self, query: Query, trace: Trace[Prediction]) -> Sensitivity:
-        window = make_windows(len(query.context_tokens), WINDOW, OVERLAP)[trace.answer_window]
-        words = query.context_tokens[window.start : window.end]
-        best = trace.prediction.answers[0]
-        inside, batch = (
-            covering(words, best.start, best.end),
-            self._batch([(query.question_tokens, words)]),
-        )
-
-        def output(factors: torch.Tensor) -> torch.Tensor:
-            pointers = self.network(batch.repeated(len(factors)), scaling(context_words=factors))
-            return (
-                pointers.start.softmax(-1)[:, inside[0]] * pointers.end.softmax(-1)[:, inside[-1]]
-            )
-
-        return Sensitivity(words, output, max(BATCH_TOKENS // 4 // len(words), 1))
-
-    def _stitch(self, query: Query, plan: list[Window], parts: list[Arrays], record: bool) -> Pass:
+    def _stitch(
+        self, query: Query, plan: list[Window], outputs: list[_WindowOutput], record: bool
+    ) -> Pass:
         """Join the windows. Their logits share one softmax, so that answers compete fairly."""
         tokens = query.context_tokens
-        start = softmax(np.concatenate([part["start"] for part in parts]))
-        end = softmax(np.concatenate([part["end"] for part in parts]))
-        done = Pass(
-            start,
-            end,
+        reading = Pass(
+            start=softmax(np.concatenate([output.start for output in outputs])),
+            end=softmax(np.concatenate([output.end for output in outputs])),
             windows=tuple((tokens[w.start].start, tokens[w.end - 1].end) for w in plan),
             owners=tuple(window.own_start for window in plan),
         )
-        if self.network.config.abstains:
+        if self.can_abstain:
             # One window with an answer is enough, however many others have none.
-            no_answer = min(map(_no_answer_in_window, parts))
-            done = replace(done, no_answer=no_answer, no_answer_threshold=NO_ANSWER_THRESHOLD)
+            no_answer = min(output.no_answer for output in outputs)
+            reading = replace(reading, no_answer=no_answer, no_answer_threshold=NO_ANSWER_THRESHOLD)
         if not record:
-            return done
-        return replace(done, fields=self._fields(query, parts, self.answer_window(query, done)))
+            return reading
+        arrays = [output.arrays for output in outputs]
+        answering = self.answer_window(query, reading)
+        fields = joined_fields(self.network.points, query, plan, arrays, answering)
+        assembled = np.array([not self.knows(token.text) for token in tokens])
+        fields.append(ASSEMBLED.field(assembled, query.axes))
+        return replace(reading, fields=(*fields, *outputs[0].steps))
 
-    def _fields(self, query: Query, parts: list[Arrays], answering: int) -> tuple[Field, ...]:
-        fields = {}
-        for point in self.network.points:
-            if point.name not in parts[0]:  # an edit kept that part from running
-                continue
-            if point.axes[0] == "context":
-                values = np.concatenate([part[point.name] for part in parts])
-            else:  # every window has its own; the one that gave the answer counts
-                values = parts[answering][point.name]
-            units = Axis.numbered("unit", values.shape[-1])
-            fields[point.name] = point.field(values, (*query.axes, units))
-        if len(parts) > 1:
-            # Q2C ran inside each window. Keep those weights, and add the same scores under one
-            # softmax, which like start and end can be compared along the whole passage.
-            for name in [name for name in fields if name.endswith("q2c")]:
-                used, maxima = fields[name], fields[name.replace("q2c", "row_max")].values
-                fields[f"{name}_in_window"] = used.described(
-                    name=f"{name}_in_window",
-                    sums_over=None,
-                    reading="The weight each passage word was given within its own window.",
-                )
-                reading = f"{used.point.reading} All windows are put under one softmax here."
-                fields[name] = replace(used.point, reading=reading).field(
-                    softmax(maxima), query.axes
-                )
-        assembled = [not self.vectors.knows(token.text) for token in query.context_tokens]
-        marked = ASSEMBLED.field(np.array(assembled), query.axes)
-        return (*fields.values(), marked, *parts[0].get(_STEPS, ()))
+    def sensitivity(self, query: Query, trace: Trace[Prediction]) -> Sensitivity:
+        question, words = _words(query, _windows(query)[trace.answer_window])
+        best = trace.prediction.joined().answers[0]
+        inside = covering(tuple(words), best.start, best.end)
+        batch = self._batch([(question, words)])
+
+        def output(factors: torch.Tensor) -> torch.Tensor:
+            rows = batch.repeated(len(factors)).to(batch.vectors.device)
+            pointers = self.network(rows, scaling(context_words=factors))
+            start = pointers.start.softmax(-1)[:, inside[0]]
+            end = pointers.end.softmax(-1)[:, inside[-1]]
+            return (start * end).cpu()
+
+        rows_at_once = BATCH_TOKENS // 4 // pair_cost(len(question), len(words))
+        return Sensitivity(tuple(words), output, max(rows_at_once, 1))
 
     def knows(self, word: str) -> bool:
-        return self.vectors.knows(word)
+        return self.vectors.knows(plain_spelling(word))
 
     def neighbours(self, word: str, count: int = 5) -> list[tuple[str, float]]:
         """The vocabulary's words whose vectors are nearest to this word's, with their cosines."""
-        return self.vectors.nearest(word, count)
+        return self.vectors.nearest(plain_spelling(word), count)
 
     def pieces(self, word: str) -> list[str]:
         """The vocabulary entries that this word's vector is the sum of."""
-        return [self.vectors.vocabulary[row] for row in self.vectors.rows(word)]
+        return [self.vectors.vocabulary[row] for row in self.vectors.rows(plain_spelling(word))]

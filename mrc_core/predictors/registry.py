@@ -10,11 +10,13 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from mrc_core.errors import InputError
 from mrc_core.predictors.shipped import shipped_configs
+from mrc_core.predictors.transformer.hub import HUB_MODELS
 from mrc_core.tasks import Task
 
 _WORD_READER = "mrc_core.predictors.recurrent:RecurrentReader"
@@ -34,6 +36,10 @@ class Architecture:
         network: The torch module that `mrc train` builds. None if it cannot be trained here.
         variants: Further names that `mrc train` takes for it.
         transformers_classes: For a Hugging Face kind, how the names of its classes end.
+        needs_file: A file without which a Hugging Face folder is not of this kind.
+        other_tasks: What else its models do. `model.for_task(task)` then gives the same weights
+            under that task's protocol.
+        offered: Hub ids of this kind that the app lists.
     """
 
     name: str
@@ -43,6 +49,13 @@ class Architecture:
     network: str | type | None = None
     variants: tuple[str, ...] = ()
     transformers_classes: tuple[str, ...] = ()
+    needs_file: str | None = None
+    other_tasks: tuple[Task, ...] = ()
+    offered: tuple[str, ...] = ()
+
+    @property
+    def tasks(self) -> tuple[Task, ...]:
+        return self.task, *self.other_tasks
 
     def predictor_class(self) -> Any:
         return _resolved(self.predictor)
@@ -61,6 +74,7 @@ EXTRACTIVE_TRANSFORMER = Architecture(
     Task.READING,
     "mrc_core.predictors.huggingface:HuggingFaceReader",
     transformers_classes=("ForQuestionAnswering", "ForQuestionAnsweringSimple"),
+    offered=HUB_MODELS,
 )
 _BUILT_IN = (
     Architecture("bidaf", "BiDAF", Task.READING, _WORD_READER, "mrc_core.models.bidaf:BiDAF"),
@@ -125,9 +139,11 @@ def architecture(name: str) -> Architecture:
     return ARCHITECTURES[name]
 
 
-def for_transformers(class_names: Sequence[str]) -> Architecture:
+def for_transformers(class_names: Sequence[str], folder: Path | None = None) -> Architecture:
     """The kind of a Hugging Face model, from its class or its config's "architectures"."""
     for entry in ARCHITECTURES.values():
+        if folder and entry.needs_file and not (folder / entry.needs_file).is_file():
+            continue
         if any(name.endswith(entry.transformers_classes) for name in class_names):
             return entry
     return EXTRACTIVE_TRANSFORMER  # which says what is wrong with a model that has no answer head

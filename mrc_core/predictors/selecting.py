@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Protocol, Self
@@ -32,9 +32,11 @@ from mrc_core.predictors.base import (
 from mrc_core.predictors.batching import pair_chunks, sentence_passes
 from mrc_core.predictors.decode import NO_ANSWER_THRESHOLD, no_answer_probability, softmax
 from mrc_core.predictors.limits import check_trace_size
+from mrc_core.predictors.passages import passage_shares, placed
 from mrc_core.predictors.sensitivity import Sensitivity
 from mrc_core.tasks import Task
-from mrc_core.text import Token
+from mrc_core.text import Token, plain_spelling, plain_words
+from mrc_core.text.passages import Context
 from mrc_core.text.selection import DEFAULT_THRESHOLD, Rule, tfidf_scores
 from mrc_core.text.sentences import extent, overlaps, sentence_extents, split_sentences
 from mrc_core.trace import Axis, Field, Point, Trace
@@ -60,8 +62,9 @@ Recording = dict[str, Tensor]  # one (question, sentence) pair's arrays, by poin
 
 
 def sentence_pairs(query: Query, ranges: Sequence[range]) -> list[tuple[Words, Words]]:
-    question = [token.text for token in query.question_tokens]
-    return [(question, [query.context_tokens[i].text for i in positions]) for positions in ranges]
+    question = plain_words([token.text for token in query.question_tokens])
+    words = plain_words([token.text for token in query.context_tokens])
+    return [(question, words[positions.start : positions.stop]) for positions in ranges]
 
 
 def scored(query: Query, ranges: Sequence[range], scores: Sequence[float], rule: Rule) -> Query:
@@ -80,11 +83,9 @@ def narrowed(query: Query) -> Query:
     for sentence in query.sentences:
         if sentence.kept:
             kept += range(*starts.searchsorted([sentence.start, sentence.end]))
-    breaks = tuple(
-        place for place, (before, after) in enumerate(pairwise(kept), 1) if after > before + 1
-    )
+    gaps = [place for place, (before, after) in enumerate(pairwise(kept), 1) if after > before + 1]
     tokens = tuple(query.context_tokens[position] for position in kept)
-    return replace(query, context_tokens=tokens, breaks=breaks)
+    return replace(query, context_tokens=tokens).with_breaks(gaps)
 
 
 def oracle_query(query: Query, gold: tuple[int, int] | None) -> Query:
@@ -141,7 +142,7 @@ class Selector:
         return cls(name, network, vectors_for(folder, config), config["normalise"], weights)
 
     def knows(self, word: str) -> bool:
-        return self.vectors.knows(word)
+        return self.vectors.knows(plain_spelling(word))
 
     def abstaining(self, allowed: bool) -> Self:
         """The same selector, allowed or not to say that no sentence answers."""
@@ -208,35 +209,47 @@ class Selector:
         query = scored(query, ranges, scores.tolist(), rule)
         return replace(query, no_sentence=no_sentence, notices=notices)
 
-    def predict(self, question: str, context: str, top_k: int = 5) -> Prediction:
+    def predict(self, question: str, context: Context, top_k: int = 5) -> Prediction:
         check_top_k(top_k)
         [query] = self.score([Query.of(question, context)], _DEFAULT_RULE)
-        return self._best_sentences(query, top_k)
+        return self._best_sentences(query, context, top_k)
 
     def predict_many(
-        self, pairs: Iterable[tuple[str, str]], top_k: int = 5
+        self, pairs: Iterable[tuple[str, Context]], top_k: int = 5
     ) -> Iterator[Prediction]:
         check_top_k(top_k)
-        for chunk in pair_chunks(pairs, 64):
-            for query in self.score(Query.of_each(chunk), _DEFAULT_RULE):
-                yield self._best_sentences(query, top_k)
+        for chunk in pair_chunks(pairs, 64, lists=True):
+            queries = self.score(Query.of_each(chunk), _DEFAULT_RULE)
+            for (_, context), query in zip(chunk, queries, strict=True):
+                yield self._best_sentences(query, context, top_k)
 
-    def trace(self, question: str, context: str, top_k: int = 5) -> Trace[Prediction]:
+    def trace(self, question: str, context: Context, top_k: int = 5) -> Trace[Prediction]:
         check_top_k(top_k)
         [query] = self.score([Query.of(question, context)], _DEFAULT_RULE, record=True)
-        texts = (("question", question), ("context", context))
-        prediction = self._best_sentences(query, top_k)
+        texts = (("question", question), ("context", query.context))
+        prediction = self._best_sentences(query, context, top_k)
         return Trace(self.name, self.weights, texts, prediction, query.fields)
 
-    def _best_sentences(self, query: Query, top_k: int) -> Prediction:
+    def _best_sentences(self, query: Query, context: Context, top_k: int) -> Prediction:
         best = sorted(query.sentences, key=lambda sentence: -sentence.score)[:top_k]
         spans = tuple(Span(query.context[s.start : s.end], s.start, s.end, s.score) for s in best)
         threshold = None
         if query.no_sentence is not None:
             threshold = NEVER_ABSTAIN if self.must_answer else NO_ANSWER_THRESHOLD
-        return Prediction(
+        prediction = Prediction(
             spans, query.no_sentence, query.notices, query.sentences, threshold, query.no_sentence
         )
+        scores = [sentence.score for sentence in query.sentences]
+        shares = passage_shares(query.context, _sentence_axis(query).tokens, scores)
+        return placed(prediction, context, shares)
+
+
+def _sentence_axis(query: Query) -> Axis:
+    tokens = tuple(
+        Token(query.context[sentence.start : sentence.end], sentence.start, sentence.end, "context")
+        for sentence in query.sentences
+    )
+    return Axis("sentence", tokens)
 
 
 def _fields(
@@ -248,11 +261,7 @@ def _fields(
         recording[ALIGNMENT.name][: len(stretch), :width]
         for recording, stretch in zip(recordings, stretches, strict=True)
     ]
-    sentence_tokens = tuple(
-        Token(query.context[sentence.start : sentence.end], sentence.start, sentence.end, "context")
-        for sentence in query.sentences
-    )
-    axes = (*query.axes, Axis("sentence", sentence_tokens))
+    axes = (*query.axes, _sentence_axis(query))
     fields = (
         SENTENCE_SCORES.field(np.array([sentence.score for sentence in query.sentences]), axes),
         ALIGNMENT.field(torch.cat(alignment).numpy(), axes),
@@ -265,6 +274,21 @@ class SentenceScorer(Protocol):
     """What a reader needs of a selector."""
 
     def score(self, queries: Sequence[Query], rule: Rule, record: bool = False) -> list[Query]: ...
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A rule, and what scores the sentences for it: a selector, or else TF-IDF."""
+
+    rule: Rule
+    selector: SentenceScorer | None
+
+    def narrow(self, queries: Sequence[Query], record: bool = False) -> list[Query]:
+        """Each query with its sentences scored, and with only the kept ones' tokens."""
+        if self.selector is None:
+            return [narrowed(tfidf_scored(query, self.rule)) for query in queries]
+        queries = self.selector.score(queries, self.rule, record)
+        return [narrowed(_with_no_sentence_notice(query)) for query in queries]
 
 
 class SelectingReader(Reader):
@@ -284,12 +308,9 @@ class SelectingReader(Reader):
         self.must_answer = reader.must_answer
         self.controls = reader.controls  # edits change the reader; the selector is left as it is
 
-    def queries(self, pairs: Sequence[tuple[str, str]], record: bool = False) -> list[Query]:
-        queries = self.reader.queries(pairs, record)
-        if self.selector is None:
-            return [narrowed(tfidf_scored(query, self.rule)) for query in queries]
-        queries = self.selector.score(queries, self.rule, record)
-        return [narrowed(_with_no_sentence_notice(query)) for query in queries]
+    def queries(self, pairs: Sequence[tuple[str, Context]], record: bool = False) -> list[Query]:
+        selection = Selection(self.rule, self.selector)
+        return selection.narrow(self.reader.queries(pairs, record), record)
 
     def run(self, queries: Sequence[Query], record: bool) -> list[Pass]:
         return self.reader.run(queries, record)

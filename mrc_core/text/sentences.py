@@ -8,6 +8,7 @@ import regex
 from sentencex import get_sentence_boundaries
 
 from mrc_core.text import Token
+from mrc_core.text.passages import passage_extents
 
 # A footnote's number between a sentence's full stop and the next sentence: "a mill.2 It is".
 _FOOTNOTE_MARK = regex.compile(
@@ -45,8 +46,12 @@ def _without_false_signs(text: str, starts: set[int]) -> str:
 def split_sentences(text: str, tokens: Sequence[Token]) -> list[range]:
     """Every token is in exactly one range. Chinese and Japanese punctuation splits too."""
     starts = [token.start for token in tokens]
-    sentences = get_sentence_boundaries("en", _without_false_signs(text, set(starts)))
-    firsts = {bisect_left(starts, sentence["start_index"]) for sentence in sentences}
+    firsts = set()
+    for start, end in passage_extents(text):
+        inside = starts[bisect_left(starts, start) : bisect_left(starts, end)]
+        passage = _without_false_signs(text[start:end], {offset - start for offset in inside})
+        offsets = [sentence["start_index"] for sentence in get_sentence_boundaries("en", passage)]
+        firsts |= {bisect_left(starts, start + offset) for offset in (0, *offsets)}
     return [range(a, b) for a, b in pairwise(sorted({0, *firsts, len(tokens)}))]
 
 

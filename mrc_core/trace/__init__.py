@@ -173,11 +173,21 @@ class Trace(Generic[Result]):
         """The character that a long passage is shown around: the best answer or its source."""
         if not isinstance(self.prediction, Prediction):
             return 0
-        for answer in self.prediction.answers[:1]:
+        prediction = self.prediction.joined()
+        for answer in prediction.answers[:1]:
             if answer.in_passage:
                 return answer.start
-        sources = self.prediction.sources
+        sources = prediction.sources
         return sources[0].start if sources else 0
+
+    def joined(self) -> "Trace[Result]":
+        """The same, with the prediction's offsets counted as the axes' are: in `text("context")`.
+
+        They differ only for a trace of a list of passages.
+        """
+        if isinstance(self.prediction, Prediction) and self.prediction.within_passages:
+            return replace(self, prediction=self.prediction.joined())
+        return self
 
     def __getitem__(self, name: str) -> Field:
         for field in self.fields:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mrc_core.tasks import Task
+from mrc_core.text.passages import passage_extents
 from mrc_core.trace import Axis, Field, Trace
 from mrc_core.trace.results import Match, Prediction, Relevance
 from mrc_core.trace.roles import INTERACTION
@@ -68,7 +69,8 @@ def _check_field(field: Field) -> None:
 
 
 def _check_reading(trace: Trace[Prediction], passage: str) -> None:
-    prediction = trace.prediction
+    _check_passages(trace.prediction, passage)
+    prediction = trace.prediction.joined()
     for span in prediction.answers:
         if (span.start, span.end) != (0, 0):
             _check_place(span.text, span.start, span.end, passage)
@@ -86,6 +88,16 @@ def _check_reading(trace: Trace[Prediction], passage: str) -> None:
         *trace.with_role("spans", "context", "length"),
     ]
     _require(len({field.axes[0] for field in pointers}) <= 1, "start and end are on other words")
+
+
+def _check_passages(prediction: Prediction, text: str) -> None:
+    extents = [(passage.start, passage.end) for passage in prediction.passages]
+    _require(not extents or extents == passage_extents(text), "its passages are out of place")
+    indices = [span.passage for span in prediction.answers]
+    indices += [sentence.passage for sentence in prediction.sentences]
+    indices += [source.passage for source in prediction.sources]
+    count = max(len(extents), 1)
+    _require(all(0 <= index < count for index in indices), "no passage has that number")
 
 
 def _check_matching(verdict: Match, texts: Mapping[str, str]) -> None:

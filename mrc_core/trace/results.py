@@ -1,6 +1,7 @@
 """What a model concludes. Offsets count characters of the text as given; `end` is exclusive."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class Span:
     start: int
     end: int
     score: float
+    passage: int = 0  # which of several passages it is in
 
     @property
     def in_passage(self) -> bool:
@@ -29,6 +31,16 @@ class Sentence:
     end: int
     score: float
     kept: bool
+    passage: int = 0
+
+
+@dataclass(frozen=True)
+class PassageShare:
+    """One of several passages: where it is in their joined text, and its share of the answer."""
+
+    start: int
+    end: int
+    share: float
 
 
 @dataclass(frozen=True)
@@ -39,6 +51,9 @@ class Source:
     start: int
     end: int
     score: float
+
+
+_Located = TypeVar("_Located", Span, Sentence, Source)
 
 
 @dataclass(frozen=True)
@@ -56,6 +71,8 @@ class Prediction:
     no_answer_threshold: float | None = None
     no_sentence_score: float | None = None  # a selector's probability that no sentence answers
     sources: tuple[Source, ...] = ()  # of a written answer, most used first
+    passages: tuple[PassageShare, ...] = ()  # empty if there is only one
+    within_passages: bool = False  # offsets count in each passage, not in the joined text
 
     @property
     def abstains(self) -> bool:
@@ -72,6 +89,33 @@ class Prediction:
     def text(self) -> str:
         """The final answer: the best span's text, or nothing if the model abstains."""
         return "" if self.abstains else self.answers[0].text
+
+    def split(self) -> "Prediction":
+        """The same, with offsets that count within each answer's or sentence's passage."""
+        return self._counted(within_passages=True)
+
+    def joined(self) -> "Prediction":
+        """The same, with offsets that count in the passages' joined text."""
+        return self._counted(within_passages=False)
+
+    def _counted(self, within_passages: bool) -> "Prediction":
+        if not self.passages or within_passages == self.within_passages:
+            return self
+
+        def moved(item: _Located) -> _Located:
+            if item.start == item.end:  # generated text that is in no passage
+                return item
+            start = self.passages[item.passage].start
+            step = -start if within_passages else start
+            return replace(item, start=item.start + step, end=item.end + step)
+
+        return replace(
+            self,
+            answers=tuple(map(moved, self.answers)),
+            sentences=tuple(map(moved, self.sentences)),
+            sources=tuple(map(moved, self.sources)),
+            within_passages=within_passages,
+        )
 
 
 @dataclass(frozen=True)

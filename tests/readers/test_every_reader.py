@@ -132,5 +132,5 @@ def test_a_trace_survives_json_and_pickle(reader, tmp_path):
             trace.windows,
         )
         for field, same in zip(trace.fields, copy.fields, strict=True):
-            assert (field.point, field.axes) == (same.point, same.axes)
+            assert (field.described().point, field.axes) == (same.described().point, same.axes)
             assert (field.values == same.values).all() and not same.values.flags.writeable

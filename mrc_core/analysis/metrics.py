@@ -1,18 +1,47 @@
-"""Scores as the official SQuAD scripts give them, and intervals around their means."""
+"""Scores as the data sets' official scripts give them, and intervals around their means."""
 
 import re
 import string
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mrc_core.text import is_unspaced, is_word, words_of
+from mrc_core.notices import Notice
+from mrc_core.text import is_korean, is_unspaced, is_word, plain_spelling, words_of
+
+# The rules for exact match and F1, by the names that stored rows hold.
+WORDS = "words"
+CHARACTERS = "characters"
+KOREAN = "korean"
+
+_RULE_NOTICES = {
+    CHARACTERS: Notice(
+        "rule-characters",
+        "F1 is character F1, since the answers are written without spaces: it counts the "
+        "characters shared in any order, and both it and exact match ignore all punctuation. "
+        "CMRC 2018's script counts only the longest shared run, and JGLUE's keeps punctuation.",
+    ),
+    KOREAN: Notice(
+        "rule-korean",
+        "F1 is character F1, since the answers are Korean. Both scores follow KorQuAD's script.",
+    ),
+}
+CONTAINS_NOTICE = Notice(
+    "rule-contains",
+    "Contains is the share of answers that hold a gold answer as consecutive whole words, "
+    "ignoring case, punctuation and articles, with numbers in words and in digits equal. It "
+    "misses other wordings, and passes an answer that names the gold only to deny it. Exact "
+    "match and F1 are the official ones, which mark a full sentence down.",
+)
+FREE_TEXT_SHARE = 0.2  # of answers that are no stretch of their passage
 
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
+_KOREAN_BRACKETS = str.maketrans(dict.fromkeys("'\"《》<>〈〉()‘’", " "))
 _ARTICLES = re.compile(r"\b(a|an|the)\b")
+_VARIANT = re.compile(r"-high-conf.*")  # what AddSent adds to a question's id
 
 
 def official_tokens(text: str) -> list[str]:
@@ -25,28 +54,130 @@ def character_tokens(text: str) -> list[str]:
     return [word for word in words_of(text) if is_word(word)]
 
 
-def needs_character_f1(golds: Sequence[str]) -> bool:
-    """True if most gold answers are in a script without spaces.
+def korean_tokens(text: str) -> list[str]:
+    """KorQuAD's words. Its exact match compares these, and its F1 their characters."""
+    return text.translate(_KOREAN_BRACKETS).lower().translate(_PUNCTUATION).split()
 
-    This is decided for a whole file, so that an English file's score stays the official one.
-    """
+
+_TOKENS = {WORDS: official_tokens, CHARACTERS: character_tokens, KOREAN: korean_tokens}
+
+
+def needs_character_f1(golds: Sequence[str]) -> bool:
+    """True if most gold answers are in a script without spaces."""
     return 2 * sum(map(is_unspaced, golds)) > len(golds)
 
 
+def rule_for(golds: Sequence[str]) -> str:
+    """The rule for a whole file, by most of its gold answers. An English file's is SQuAD's."""
+    if 2 * sum(map(is_korean, golds)) > len(golds):
+        return KOREAN
+    return CHARACTERS if needs_character_f1(golds) else WORDS
+
+
+def rule_notice(rule: str) -> Notice | None:
+    """What to say of a rule that is not SQuAD's."""
+    return _RULE_NOTICES.get(rule)
+
+
 def answer_scores(
-    predicted: str, golds: Sequence[str], by_character: bool = False
+    predicted: str, golds: Sequence[str], by_character: bool | str = False
 ) -> tuple[float, float]:
-    """Exact match and F1, from 0 to 1, against the best gold. No golds means unanswerable."""
-    split = character_tokens if by_character else official_tokens
+    """Exact match and F1, from 0 to 1, against the best gold. No golds means unanswerable.
+
+    `by_character` is a rule from `rule_for`; True stands for CHARACTERS and False for WORDS.
+    """
+    rule = CHARACTERS if by_character else WORDS
+    if isinstance(by_character, str):
+        rule = by_character
+    split = _TOKENS[rule]
     guess = split(predicted)
-    truths = [tokens for gold in golds if (tokens := split(gold))] or [[]]
+    truths = [truth for truth in map(split, golds) if truth]
+    if not truths:
+        truths = [[]]
+    exact = float(guess in truths)
+    if rule == KOREAN:
+        return exact, max(_f1("".join(guess), "".join(truth)) for truth in truths)
+    return exact, max(_f1(guess, truth) for truth in truths)
 
-    def f1(truth: list[str]) -> float:
-        if not truth or not guess:
-            return float(truth == guess)
-        return 2 * sum((Counter(guess) & Counter(truth)).values()) / (len(guess) + len(truth))
 
-    return float(guess in truths), max(map(f1, truths))
+def _f1(guess: Sequence[str], truth: Sequence[str]) -> float:
+    if not truth or not guess:
+        return float(truth == guess)
+    shared = Counter(guess) & Counter(truth)
+    return 2 * shared.total() / (len(guess) + len(truth))
+
+
+def lenient_tokens(text: str) -> list[str]:
+    """What `contains` compares: words in one spelling, with numbers as digits and no articles."""
+    # Imported here, since only free text needs their tables.
+    from mrc_core.text.numbers import in_digits
+
+    return _plain_tokens(in_digits(_plain_text(text)))
+
+
+def _plain_text(text: str) -> str:
+    from mrc_core.text.traditional import simplified
+
+    text = re.sub(r"(?<=\b\w)\.(?=[^\W\d]\b)", "", text)  # U.S. is US
+    return "".join(map(simplified, plain_spelling(text).lower()))
+
+
+def _plain_tokens(text: str) -> list[str]:
+    words = [word for word in character_tokens(text) if word != "percent"]
+    without_articles = [word for word in words if word not in ("a", "an", "the")]
+    return without_articles or words
+
+
+def _holds(outer: Sequence[str], inner: Sequence[str]) -> bool:
+    return bool(inner) and f" {' '.join(inner)} " in f" {' '.join(outer)} "
+
+
+def contains(answer: str, golds: Sequence[str]) -> float:
+    """1 if the answer holds a gold one, by the rule in CONTAINS_NOTICE, and else 0.
+
+    No golds means unanswerable, for which only an empty answer is right.
+    """
+    if not golds:
+        return float(not answer.strip())
+    said = lenient_tokens(answer)
+    for gold in golds:
+        wanted = lenient_tokens(gold)
+        if _holds(said, wanted) or answer.strip() == gold.strip():
+            return 1.0
+        # A numeral that ends a name, as in 张三, may have run into the word after it.
+        is_number = all(token[0].isdigit() for token in wanted[:1])
+        as_written = _plain_tokens(_plain_text(gold))
+        if not is_number and _holds(_plain_tokens(_plain_text(answer)), as_written):
+            return 1.0
+    return 0.0
+
+
+def is_free_text(answers: Iterable[str], contexts: Iterable[str]) -> bool:
+    """True if a system's answers are often no stretch of their passages, in any case or spacing."""
+    extracted = []
+    for answer, context in zip(answers, contexts, strict=True):
+        if answer.strip():
+            extracted.append(answer in context or _squeezed(answer) in _squeezed(context))
+    return extracted.count(False) > FREE_TEXT_SHARE * len(extracted)
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.lower().split())
+
+
+def worst_variants(ids: Iterable[str], f1: Iterable[float]) -> list[int]:
+    """The positions of the rows that AddSent's script scores; none if no id is a variant's.
+
+    It takes each question's variant with the lowest F1, or the question itself if it has none.
+    """
+    worst: dict[str, tuple[bool, float, int]] = {}
+    has_variants = False
+    for position, (key, score) in enumerate(zip(ids, f1, strict=True)):
+        original = _VARIANT.sub("", key)
+        has_variants = has_variants or original != key
+        standing = (original == key, score, position)
+        worst[original] = min(worst.get(original, standing), standing)
+    return sorted(position for _, _, position in worst.values()) if has_variants else []
 
 
 def ranking_scores(scores: Sequence[float], right: Sequence[bool]) -> dict[str, float | None]:
@@ -54,7 +185,8 @@ def ranking_scores(scores: Sequence[float], right: Sequence[bool]) -> dict[str, 
 
     Ties count against the right items, so list order can never help.
     """
-    ranks = np.flatnonzero(np.array(right)[np.lexsort(np.array([right, np.negative(scores)]))]) + 1
+    best_first = sorted(range(len(scores)), key=lambda i: (-scores[i], right[i]))
+    ranks = np.array([rank for rank, i in enumerate(best_first, 1) if right[i]])
     if not len(ranks):
         return dict.fromkeys(("map", "mrr", "p_at_1"))
     precision = float(np.mean(np.arange(1, len(ranks) + 1) / ranks))

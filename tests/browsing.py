@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from playwright.sync_api import expect
 
 PLOT = ".js-plotly-plot"
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=float(os.environ.get("MRC_PATIENCE", 60)) * 1000)
 
 
 def chromium_path():
@@ -31,9 +31,9 @@ def free_port():
 
 
 @contextmanager
-def serving(command, port_flag="--port", cwd=None, **environment):
+def serving(command, port_flag="--port", cwd=None, port=None, **environment):
     """Run a server on a free loopback port, and give its address once it answers."""
-    port = free_port()
+    port = port or free_port()
     url = f"http://127.0.0.1:{port}"
     environment = {**os.environ, "STREAMLIT_SERVER_HEADLESS": "true", **environment}
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -114,3 +114,22 @@ def add_file(page, path, predictions=False, wait=True):
 def go_to(page, title):
     page.get_by_role("link", name=title, exact=True).click()
     settle(page)
+
+
+def box(page, label):
+    return page.get_by_role("textbox", name=label, exact=True)
+
+
+def upload(page, name, data):
+    """Into the picker that is open."""
+    file = {"name": name, "mimeType": "text/plain", "buffer": data}
+    page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(file)
+    settle(page)
+
+
+def link(page):
+    press(page, "Share")
+    address = page.get_by_test_id("stPopoverBody").get_by_test_id("stCode").inner_text()
+    page.keyboard.press("Escape")
+    settle(page)
+    return address

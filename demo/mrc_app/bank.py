@@ -6,9 +6,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from mrc_app import history, keys
 from mrc_app.display import literal, palette, show_panel
-from mrc_app.inputs import KEPT, examples, list_upload
+from mrc_app.examples import built_in_bank
+from mrc_app.inputs import KEPT, list_upload, use_list_file
 from mrc_app.models import bank_of, open_model, traced
+from mrc_app.session import keep
 from mrc_app.work import computed, heavy
 from mrc_core.figures.matching import MatchingViews
 from mrc_core.keywords.dictionary import Dictionary
@@ -20,7 +23,9 @@ state = st.session_state
 
 
 def bank_input() -> tuple[str, ...]:
-    state.setdefault("bank", "\n".join(examples("bank")))
+    keep(keys.BANK, built_in_bank())
+    history.note_typing(history.BANKS)
+    use_list_file(history.BANKS, keys.BANK)
     with st.popover("Question bank"):
         text = st.text_area(
             "Questions, one on each line", key="bank", height=260, width=520, **KEPT

@@ -10,6 +10,8 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from mrc_app import keys
+from mrc_app.session import keep, kept
 from mrc_core import InputError
 from mrc_core.figures.adjusting import enlarged, share_scales
 from mrc_core.figures.handout import PLOT_CONFIG, file_stem, heading_html
@@ -20,6 +22,10 @@ from mrc_core.figures.theme import DARK, LIGHT, Palette
 PROJECTED = 1.35  # how much larger presentation mode draws figures
 PROJECTED_HEIGHT = 420
 HALF_WIDTH = 610
+_NARROWEST = 280
+_SCREEN = "screen"
+_SHARED_SCRIPTS = {"prose": "prose.js", "page": "save.js"}
+state = st.session_state
 
 
 class Stopped(InputError):
@@ -27,47 +33,59 @@ class Stopped(InputError):
 
 
 @st.cache_resource(show_spinner=False)
-def _own(name: str) -> str:
+def _browser_file(name: str) -> str:
     return (Path(__file__).parent.with_name("browser") / name).read_text("utf-8")
 
 
 @st.cache_resource(show_spinner=False)
 def component(name: str) -> Callable[..., Any]:
     """One of the scripts in browser/, after the script that it shares with handouts."""
-    shared = {"prose": "prose.js", "theme": "save.js"}.get(name)
-    script = (static(shared) if shared else "") + _own(f"{name}.js")
+    script = _browser_file(f"{name}.js")
+    if name in _SHARED_SCRIPTS:
+        script = static(_SHARED_SCRIPTS[name]) + script
     return st.components.v2.component(name, html="<div></div>", js=script, isolate_styles=False)
 
 
 def prepare_page() -> None:
-    """What every page needs: styles, the saving buttons' script, and word of a change of theme."""
+    """What every page needs: styles, the buttons' scripts, and word of the theme and the width."""
+    styles = static("prose.css") + _browser_file("page.css")
+    if presenting():
+        styles += _browser_file("presenting.css")
+    st.html(f"<style>{styles}</style>")
 
-    def keep_theme() -> None:
-        st.session_state["dark"] = st.session_state["theme"]["dark"]
+    def note_screen() -> None:
+        state[_SCREEN] = state["page"]["screen"]
 
-    projected = _own("presenting.css") if presenting() else ""
-    st.html(f"<style>{static('prose.css')}{_own('page.css')}{projected}</style>")
-    component("theme")(data=palette().dark, key="theme", on_dark_change=keep_theme)
+    component("page")(data=_screen(), key="page", on_screen_change=note_screen)
+
+
+def _screen() -> dict[str, Any]:
+    """Whether the theme is dark, and the page's width if it is narrower than a laptop's."""
+    return state.get(_SCREEN) or {"dark": st.context.theme.type == "dark", "width": None}
 
 
 def fetch_plotly_early() -> Any:
     """A hidden, empty chart on a tab's first run: the browser loads Plotly while the server loads
     the model. Gives its place, to be emptied when the page is drawn."""
-    place = st.container(key="early").empty()
-    if not st.session_state.get("plotly-fetched"):
-        st.session_state["plotly-fetched"] = True
+    place = st.empty()
+    if not state.get("plotly-fetched"):
+        state["plotly-fetched"] = True
         place.plotly_chart(go.Figure(layout={"template": {}}), theme=None)
     return place
 
 
 def palette(width: int = LIGHT.width) -> Palette:
     """For figures that have `width` pixels. On a projector they are built small and enlarged."""
-    colours = DARK if st.session_state.get("dark", st.context.theme.type == "dark") else LIGHT
-    return replace(colours, width=round(width / PROJECTED) if presenting() else width)
+    screen = _screen()
+    if isinstance(screen.get("width"), int):
+        width = min(width, max(screen["width"], _NARROWEST))
+    if presenting():
+        width = round(width / PROJECTED)
+    return replace(DARK if screen.get("dark") else LIGHT, width=width)
 
 
 def presenting() -> bool:
-    return bool(st.session_state.get("presenting"))
+    return bool(state.get(keys.PRESENTING))
 
 
 def controls(name: str, **layout: Any) -> Any:
@@ -88,8 +106,8 @@ def show_prose(data: dict[str, Any], on_pick: Callable[[list[str]], None] | None
     """`on_pick` is given the keys of a clicked word, or of a clicked cell's column and row."""
 
     def picked() -> None:
-        if on_pick and (keys := st.session_state["prose"].get("picked")):
-            on_pick([str(key) for key in keys[:2]])
+        if on_pick and (words := state["prose"].get("picked")):
+            on_pick([str(word) for word in words[:2]])
 
     component("prose")(data=data | {"picks": bool(on_pick)}, key="prose", on_picked_change=picked)
 
@@ -112,19 +130,12 @@ def show_notices(notices: Iterable[str]) -> None:
 
 def choose_view(views: Collection[str], key: str) -> str:
     """The view bar. The choice is kept for as long as the model on screen has that view."""
-    st.session_state.setdefault("steppable", (key, list(views)))  # the page's first view bar
-    if st.session_state.get(key) not in views:
-        st.session_state[key] = next(iter(views))
-    return str(
-        st.segmented_control(
-            "View",
-            list(views),
-            key=key,
-            required=True,
-            label_visibility="collapsed",
-            persist_state="session",
-        )
-    )
+    titles = list(views)
+    state.setdefault(keys.STEPPABLE, (key, titles))  # the page's first view bar
+    if keep(key) not in titles:
+        state[key] = titles[0]
+    hidden: dict[str, Any] = {"label_visibility": "collapsed", **kept(key)}
+    return str(st.segmented_control("View", titles, required=True, **hidden))
 
 
 def show_figure(
@@ -133,7 +144,7 @@ def show_figure(
     """A figure at its own size, scrolling sideways if the page is narrower."""
 
     def selected() -> None:
-        if on_click and (points := st.session_state[name]["selection"]["points"]):
+        if on_click and (points := state[name]["selection"]["points"]):
             on_click(points[0])
 
     clicks: dict[str, Any] = {"on_select": selected, "selection_mode": "points"} if on_click else {}
@@ -170,6 +181,6 @@ def show_before_and_after(before: Panel, after: Panel) -> None:
     for column, panel, name in zip(
         st.columns(2), (before, after), ("Before", "After"), strict=True
     ):
-        scrolls = SCROLL_NOTE * panel.caption.endswith(SCROLL_NOTE)
+        scrolls = SCROLL_NOTE if panel.caption.endswith(SCROLL_NOTE) else ""
         with column:
             show_panel(replace(panel, title=name, caption=scrolls), name.lower())

@@ -1,166 +1,164 @@
-"""The inputs that pages share. Their values are kept across page changes and errors."""
+"""The inputs that pages share: examples, the passage and its question, and lists of texts."""
 
-import json
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
 
-from mrc_app.display import controls, palette, show_error, show_figure
-from mrc_core import InputError
+from mrc_app import history, keys
+from mrc_app.display import controls, palette, show_figure
+from mrc_app.examples import Example, examples
+from mrc_app.session import keep, kept, put, tie
+from mrc_app.uploads import parse_upload, take_for_parsing
+from mrc_app.uploads import take_upload as take_upload
 from mrc_core.figures.grids import overview
 from mrc_core.figures.panel import stretch_around
-from mrc_core.files import Upload, read_text
-from mrc_core.files.paths import bundled
+from mrc_core.files import Upload, read_decoded
 from mrc_core.keywords.dictionary import Dictionary
+from mrc_core.tasks import Task
 from mrc_core.text import MAX_PASSAGE_CHARACTERS, check_text
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Prediction
 
-KEPT: dict[str, Any] = {"persist_state": "session"}
-INPUT_KEYS = {
-    "reading": ("question", "passage"),
-    "matching": ("text_a", "text_b"),
-    "ranking": ("rank_question", "candidates"),
-}
+KEPT: dict[str, Any] = {"persist_state": "session"}  # for a widget that need not outlive a reload
+INPUT_KEYS: dict[str, tuple[str, ...]] = {task: group.keys for task, group in history.TEXTS.items()}
 RULES = {"Threshold (Dyn)": "dyn", "Top k": "top", "Top k by TF-IDF": "tfidf"}
 THRESHOLDS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 1.0)
 BY_SCRIPT = "Choose by script"
-_OWN_TEXT = "Your own text"
+_OWN_TEXT, _CHANGED_EXAMPLE = "Your own text", "An example, changed"
+_EARLIER_LISTED = 3
+state = st.session_state
 
 
-@cache
-def examples(kind: str) -> Any:
-    """A page's examples by title, each mapping widget keys to texts; or the question bank."""
-    return json.loads((bundled("assets") / "examples.json").read_text("utf-8"))[kind]
+def _example_title(task: Task) -> str | None:
+    texts = history.TEXTS[task].current()
+    for title, example in examples(task).items():
+        if all(example[key] == text for key, text in texts.items()):
+            return title
+    return None
 
 
-def current_example(kind: str) -> Mapping[str, str] | None:
-    title = _title_of(kind)
-    return examples(kind)[title] if title else None
+def current_example(task: Task) -> Example | None:
+    title = _example_title(task)
+    return examples(task)[title] if title else None
 
 
-def _title_of(kind: str) -> str | None:
-    keys = INPUT_KEYS[kind]
-    matching = (
-        t for t, e in examples(kind).items() if all(e[k] == st.session_state[k] for k in keys)
-    )
-    return next(matching, None)
+def example_picker(task: Task) -> None:
+    """Fills the text boxes, which come after it. The user's own texts stay in the list."""
+    group = history.TEXTS[task]
+    opening = next(iter(examples(task).values()))
+    for key in group.keys:
+        keep(key, opening[key])
+    history.note_typing(group)
+    texts, title = group.current(), _example_title(task)
 
-
-def example_picker(kind: str) -> None:
-    """Fills the inputs with an example. What the user had typed stays in the list."""
-    state, choices, keys = st.session_state, dict(examples(kind)), INPUT_KEYS[kind]
-    for key in keys:
-        state.setdefault(key, next(iter(choices.values()))[key])
-    title = _title_of(kind)
+    choices: dict[str, Mapping[str, Any]] = {}
     if title is None:
-        state[f"own-{kind}"] = {key: state[key] for key in keys}
-    if f"own-{kind}" in state:
-        choices = {_OWN_TEXT: state[f"own-{kind}"], **choices}
-    if f"earlier-{kind}" in state and state[f"earlier-{kind}"] != state.get(f"own-{kind}"):
-        choices = {**choices, "Your earlier text": state[f"earlier-{kind}"]}
-    state[f"example-{kind}"] = title or _OWN_TEXT
+        title = _OWN_TEXT if group.has_own_text(texts) else _CHANGED_EXAMPLE
+        choices[title] = texts
+    earlier = [entry for entry in history.earlier(group) if group.has_own_text(entry)]
+    for entry in earlier[:_EARLIER_LISTED]:
+        label = f"Earlier: {group.preview(entry)}" if _OWN_TEXT in choices else _OWN_TEXT
+        choices.setdefault(label, entry)
+    choices |= examples(task)
 
-    def fill() -> None:
-        state.update({key: choices[state[f"example-{kind}"]][key] for key in keys})
-
-    st.selectbox("Example", list(choices), key=f"example-{kind}", on_change=fill)
-
-
-def carry(kind: str, values: Mapping[str, Any]) -> None:
-    """Fill another page's inputs. What the user had typed there stays among its examples."""
-    state = st.session_state
-    own = state.get(f"own-{kind}")
-    if own and own != state.get(f"carried-{kind}"):
-        state[f"earlier-{kind}"] = own
-    state[f"carried-{kind}"] = {key: values.get(key) for key in INPUT_KEYS.get(kind, ())}
-    state.update(dict(values))
+    key = f"example-{task}"
+    state[key] = title
+    st.selectbox(
+        "Example",
+        list(choices),
+        key=key,
+        on_change=lambda: history.fill(group, choices.get(state[key], texts)),
+    )
 
 
-def take_upload(key: str, label: str, use: Callable[[Upload], None], megabytes: int = 5) -> None:
-    """A file picker that hands each new file to `use`, and shows why if `use` refuses it."""
-    state = st.session_state
-
-    def changed() -> None:
-        if upload := state[f"{key}-upload"]:
-            try:
-                use(Upload(upload.name, upload.getvalue()))
-            except InputError as error:
-                state[f"{key}-refusal"] = error
-
-    st.file_uploader(label, key=f"{key}-upload", max_upload_size=megabytes, on_change=changed)
-    if error := state.pop(f"{key}-refusal", None):
-        show_error(error)
+def carry(task: str, values: Mapping[str, Any]) -> None:
+    """Set a page's texts and settings. What the user had typed there goes into the history."""
+    group = history.TEXTS[Task.of(task)]
+    history.fill(group, values, remember=False)
+    for key, value in values.items():
+        if key not in group.keys:
+            put(key, value)
+            state[key] = value  # also None, which empties a list that has no default
 
 
-def _use_passage(upload: Upload) -> None:
-    text = read_text(upload)
-    check_text(text, f"file {upload.name}", MAX_PASSAGE_CHARACTERS)
-    st.session_state["passage"] = text
+def _passage_of(upload: Upload) -> tuple[str, tuple[str, ...]]:
+    decoded = read_decoded(upload)
+    check_text(decoded.text, f"file {upload.name}", MAX_PASSAGE_CHARACTERS)
+    return decoded.text, decoded.notices
+
+
+def _replace_text(group: history.Group, key: str, text: str) -> None:
+    history.fill(group, {**group.current(), key: text})
+
+
+def use_passage_file() -> None:
+    """Before the example picker."""
+    group = history.TEXTS[Task.READING]
+    parse_upload(
+        keys.PASSAGE, _passage_of, lambda _, text: _replace_text(group, keys.PASSAGE, text)
+    )
 
 
 def passage_and_question() -> tuple[str, str]:
-    passage = st.text_area("Passage", key="passage", height=126, **KEPT)
+    passage = st.text_area("Passage", height=126, **kept(keys.PASSAGE))
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        question = st.text_input("Question", key="question", **KEPT)
+        question = st.text_input("Question", **kept(keys.QUESTION))
         with st.popover("File", help="Take the passage from a text file"):
-            take_upload("passage", "A text file with the passage", _use_passage, megabytes=1)
+            take_for_parsing(keys.PASSAGE, "A text file with the passage", megabytes=1)
     return question or "", passage or ""
 
 
+def _lines_of_file(upload: Upload) -> tuple[str, list[str]]:
+    from mrc_core.data.datasets import load_texts
+
+    texts = load_texts(upload)
+    notices = list(texts.notices)
+    if texts.problems:
+        first = texts.problems[0]
+        notices.append(f"{texts.skipped:,} rows were left out. Row {first.row}: {first.message}")
+    return "\n".join(" ".join(text.split()) for text in texts.examples), notices
+
+
+def use_list_file(group: history.Group, key: str) -> None:
+    """Fill the text area `key` from the file that `list_upload` took. Before that text area."""
+    parse_upload(key, _lines_of_file, lambda _, text: _replace_text(group, key, text))
+
+
 def list_upload(key: str, what: str) -> None:
-    """Fills the text area `key` from a file, one text on each line."""
-
-    def use(upload: Upload) -> None:
-        from mrc_core.data.datasets import load_texts
-
-        texts = load_texts(upload)
-        st.session_state[key] = "\n".join(" ".join(text.split()) for text in texts.examples)
-        for problem in texts.problems:
-            raise InputError(
-                f"{texts.skipped:,} rows were left out. Row {problem.row}: {problem.message}"
-            )
-
     with st.popover("File", help=f"Take the {what} from a file"):
-        take_upload(key, f"A text file of {what}, one on each line, or a table of them", use)
+        take_for_parsing(key, f"A text file of {what}, one on each line, or a table of them")
 
 
 def use_dictionary(name: str, dictionary: Dictionary) -> None:
     """Make Match find keywords with this dictionary."""
-    st.session_state["dictionary"] = (name, dictionary)
+    state["dictionary"] = (name, dictionary)
 
 
 def choose_number(name: str, count: int, key: str, disabled: bool = False) -> int | None:
     """One layer or head, counted from 0, or None for the mean of all."""
-    if st.session_state.get(key, 0) > count:
-        st.session_state[key] = 0
+    if keep(key, 0) not in range(count + 1):
+        state[key] = 0
     number = st.selectbox(
         name.capitalize(),
         range(count + 1),
         format_func=lambda n: f"{name.capitalize()} {n}" if n else f"Mean of {name}s",
-        key=key,
         width=165,
         disabled=disabled,
         label_visibility="collapsed",
-        **KEPT,
+        **kept(key),
     )
     return number - 1 if number else None
 
 
-def _input_identity() -> int:
-    return hash((st.session_state["question"], st.session_state["passage"]))
-
-
 def focus() -> int | None:
     """The character the user has moved a long passage to; None leaves it at the answer."""
-    identity, offset = st.session_state.get("focus", (None, None))
-    return offset if identity == _input_identity() else None
+    tie(keys.FOCUS, state.get(keys.QUESTION), state.get(keys.PASSAGE))
+    return state.get(keys.FOCUS)
 
 
 def set_focus(offset: int | None) -> None:
-    st.session_state["focus"] = (_input_identity(), offset)
+    put(keys.FOCUS, offset)
 
 
 def long_passage_overview(trace: Trace[Prediction]) -> None:

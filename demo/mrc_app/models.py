@@ -9,22 +9,19 @@ import streamlit as st
 
 import mrc_core
 from mrc_app.display import literal
-from mrc_app.inputs import KEPT
+from mrc_app.session import kept
+from mrc_app.visitor import is_private as is_private
 from mrc_app.work import attendance, computed, heavy, lane_for, quick
 from mrc_core import InputError
 from mrc_core.predictors.catalog import NEED_THE_HUB, SHIPPED, is_loaded, task_of
 from mrc_core.predictors.transformer.hub import HUB_MODELS
-from mrc_core.serving import is_host, listed_models
+from mrc_core.serving import listed_models
 from mrc_core.text import check_reading_input
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Prediction, Ranking
 
 QUICK_CHARACTERS = 3_000
-
-
-def is_private() -> bool:
-    """True if only this machine can connect, so the visitor may name folders and downloads."""
-    return is_host(st.get_option("server.address"), st.context.headers)
+BY_SCRIPT = "Choose by script"
 
 
 def offered(task: str) -> list[str]:
@@ -38,7 +35,9 @@ def offered(task: str) -> list[str]:
 def choose_model(task: str, key: str, first: Sequence[str] = (), **look: Any) -> str | None:
     """The list of models. The host may also type a hub id or a folder into it."""
     options, typing = [*first, *offered(task)], is_private()
-    return st.selectbox("Model", options, key=key, accept_new_options=typing, **look, **KEPT)
+    return st.selectbox(
+        "Model", options, accept_new_options=typing, **look, **kept(key, options[0])
+    )
 
 
 def open_model(name: str, task: str, select: str | None = None) -> Any:

@@ -1,18 +1,25 @@
-"""Who a visitor is, by a random token in a cookie, and the database that is theirs alone."""
+"""Who a visitor is: the host or a guest, known by a random token in a cookie."""
 
 import re
 import secrets
 
 import streamlit as st
 
-from mrc_app.display import component, literal
-from mrc_app.models import is_private
+from mrc_app.display import literal
 from mrc_core import InputError
 from mrc_core.analysis.store import Store, visitor_file
+from mrc_core.serving import is_host
 
 COOKIE = "mrc_visitor"
 GUEST_BYTES = 10**9
+_TOKEN = "token"
+_NO_COOKIES = "no-cookies"
 state = st.session_state
+
+
+def is_private() -> bool:
+    """True if only this machine can connect, so the visitor may name folders and downloads."""
+    return is_host(st.get_option("server.address"), st.context.headers)
 
 
 def _valid(token: object) -> str | None:
@@ -20,9 +27,19 @@ def _valid(token: object) -> str | None:
 
 
 def token() -> str:
-    if "token" not in state:
-        state["token"] = _valid(st.context.cookies.get(COOKIE)) or secrets.token_hex(24)
-    return str(state["token"])
+    if _TOKEN not in state:
+        state[_TOKEN] = _valid(st.context.cookies.get(COOKIE)) or secrets.token_hex(24)
+    return str(state[_TOKEN])
+
+
+def adopt_token(reported: object) -> None:
+    """The browser's cookie is not ours: another tab set it first, or cookies are refused."""
+    state[_TOKEN] = _valid(reported) or token()
+    state[_NO_COOKIES] = not _valid(reported)
+
+
+def refuses_cookies() -> bool:
+    return bool(state.get(_NO_COOKIES))
 
 
 @st.cache_resource(max_entries=128, show_spinner=False)
@@ -32,16 +49,6 @@ def _opened(owner: str, most_bytes: int | None) -> Store:
 
 def visitor_store() -> Store:
     """If the data folder cannot be written, a store in memory, with a message that says so."""
-
-    def reported() -> None:
-        kept = _valid(state["visitor"]["token"])
-        state["token"], state["no-cookies"] = kept or token(), not kept
-
-    component("visitor")(
-        data={"name": COOKIE, "token": token()}, key="visitor", on_token_change=reported
-    )
-    if state.get("no-cookies"):
-        st.warning("This browser refuses cookies, so it cannot find your work again. Export it.")
     most = None if is_private() else GUEST_BYTES
     if "unsaved-store" not in state:
         try:

@@ -80,7 +80,7 @@ def progress_text(job: Job, doing: str, unit: str = "") -> tuple[float, str]:
     return min(job.done / job.total, 1.0), f"{doing}: {amount}"
 
 
-def _watch(job: Job, doing: str, name: int) -> None:
+def _watch(job: Job, doing: str, name: int, on_glance: Callable[[Job], None] | None) -> None:
     def cancel() -> None:
         st.session_state["cancelled"] = name
         job.queue.withdraw(tab(), lambda key: key == job.key)
@@ -92,7 +92,10 @@ def _watch(job: Job, doing: str, name: int) -> None:
             row = place.container(horizontal=True, vertical_alignment="center")
             bar = row.empty()
         bar.progress(*progress_text(job, doing))
-        if (glances := glances + 1) == _BUTTON_AFTER:
+        if on_glance:
+            on_glance(job)
+        glances += 1
+        if glances == _BUTTON_AFTER:
             row.button("Cancel", key=f"cancel-{name}", on_click=cancel)
     place.empty()
 
@@ -104,8 +107,12 @@ def computed(
     doing: str = "Working",
     size: int = 0,
     memory: Memory = results,
+    on_glance: Callable[[Job], None] | None = None,
 ) -> Result:
-    """The result of `work`, which must not draw. The page shows its progress meanwhile."""
+    """The result of `work`, which must not draw. The page shows its progress meanwhile.
+
+    `on_glance` is called a few times a second while the page waits, and may draw.
+    """
     if found := memory.find(key):
         return found[0]
     if st.session_state.get("cancelled") == (name := hash(key)):
@@ -117,7 +124,7 @@ def computed(
         queue.withdraw(tab(), lambda other: other != key)
     job = lane.submit(key, tab(), lambda: memory.through(key, work, size), LEASE)
     with nullcontext() if lane is quick else attendance.resting():
-        _watch(job, doing, name)
+        _watch(job, doing, name, on_glance)
     if isinstance(job.future.exception(), Cancelled):  # the lease ran out, as when a laptop sleeps
-        return computed(key, work, lane, doing, size, memory)
+        return computed(key, work, lane, doing, size, memory, on_glance)
     return job.future.result()

@@ -12,7 +12,14 @@ from mrc_app.display import (
     show_panel,
     show_prose,
 )
-from mrc_app.inputs import KEPT, example_picker, focus, long_passage_overview, passage_and_question
+from mrc_app.inputs import (
+    KEPT,
+    example_picker,
+    focus,
+    long_passage_overview,
+    passage_and_question,
+    use_passage_file,
+)
 from mrc_app.models import is_private, offered, read
 from mrc_core import InputError
 from mrc_core.figures.comparing import ComparingViews
@@ -20,6 +27,7 @@ from mrc_core.figures.prose import prose
 
 input_box, result_box = inputs_and_result()
 with input_box:
+    use_passage_file()
     example_picker("reading")
     question, passage = passage_and_question()
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from mrc_app import history
 from mrc_app.display import (
     HALF_WIDTH,
     choose_view,
@@ -19,7 +20,7 @@ from mrc_app.display import (
     show_panel,
     show_prose,
 )
-from mrc_app.inputs import KEPT, example_picker, list_upload
+from mrc_app.inputs import KEPT, example_picker, list_upload, use_list_file
 from mrc_app.models import bank_of, choose_model, open_model, rank, traced
 from mrc_app.share import offer
 from mrc_app.what_if import EDIT, Subject, choose_mode, prose_settings, show_caveat
@@ -28,6 +29,7 @@ from mrc_app.what_if.trials import show_test
 from mrc_core import InputError
 from mrc_core.figures.prose import html_table, prose
 from mrc_core.figures.ranking import FORMS, RankingViews
+from mrc_core.tasks import Task
 from mrc_core.text import lines_of
 from mrc_core.trace.edits import for_line
 from mrc_core.trace.results import Ranking
@@ -171,6 +173,7 @@ def show_results(subject: Subject, ranked: Ranking) -> None:
 
 input_box, result_box = inputs_and_result()
 with input_box:
+    use_list_file(history.TEXTS[Task.RANKING], "candidates")
     with st.container(horizontal=True, wrap=False):
         example_picker("ranking")
         named = choose_model("ranking", "ranker")

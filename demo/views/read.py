@@ -29,6 +29,7 @@ from mrc_app.inputs import (
     focus,
     long_passage_overview,
     passage_and_question,
+    use_passage_file,
 )
 from mrc_app.models import choose_model, is_private, read
 from mrc_app.share import offer
@@ -198,6 +199,7 @@ def show_results(subject: Subject, mode: str | None, result_box: Any, bar: Any) 
 
 input_box, result_box = inputs_and_result()
 with input_box:
+    use_passage_file()
     with st.container(horizontal=True, wrap=False):
         example_picker("reading")
         hint = "Pick one, or type a Hugging Face id or a folder." if is_private() else None

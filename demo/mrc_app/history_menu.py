@@ -1,0 +1,38 @@
+"""History, in the bar at the top: the texts and files that this page has held."""
+
+import streamlit as st
+
+from mrc_app import history
+from mrc_app.display import literal
+from mrc_app.undo import destructive_button, show_undo
+
+
+def _show_entries(group: history.Group) -> None:
+    st.markdown(f"**{group.title}**")
+    for number, entry in enumerate(history.earlier(group)):
+        st.button(
+            literal(group.preview(entry)),
+            key=f"once-earlier-{group.name}-{number}",
+            on_click=history.fill,
+            args=(group, entry),
+            type="tertiary",
+        )
+
+
+def show_history(page: str) -> None:
+    groups = [group for group in history.GROUPS if page in group.pages]
+    if not groups:
+        return
+    menu = st.popover("History", key="history", on_change="rerun", type="tertiary")
+    if not menu.open:
+        return
+    with menu.container(width=430, gap="xsmall", key="history-menu"):
+        for group in groups:
+            if history.earlier(group):
+                _show_entries(group)
+        st.caption(
+            f"When you replace a text or file of your own, the last {history.MOST_ENTRIES} are "
+            "listed here. They are kept on the server, for this browser alone."
+        )
+        destructive_button("Clear the history of all pages", "clear-history", history.clear)
+        show_undo(history.UNDO_SCOPE)

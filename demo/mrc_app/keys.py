@@ -1,0 +1,94 @@
+"""The keys of `st.session_state` that more than one module uses.
+
+Links and kept work store values under these names, so a released name never changes.
+"""
+
+# Texts
+QUESTION, PASSAGE = "question", "passage"
+TEXT_A, TEXT_B = "text_a", "text_b"
+RANK_QUESTION, CANDIDATES = "rank_question", "candidates"
+BANK = "bank"
+DICTIONARY = "dictionary-file"
+CORPUS_FILE = "corpus-file"
+DOCUMENTS = "documents"
+
+# Read and Compare
+READER = "reader"
+READ_VIEW = "view"
+MINIMAL, RULE, THRESHOLD, SENTENCES_KEPT = "minimal", "rule", "threshold", "keep"
+LAYER, HEAD, ROLLOUT = "layer", "head", "rollout"
+FOCUS = "focus"
+SOURCE = "source"
+LEFT_OUT = "left-out"
+COMPARED = "compared"
+COMPARE_VIEW = "compare-view"
+
+# Match
+MATCHER = "matcher"
+MATCH_VIEW = "match-view"
+MATCH_HEAD = "match-head"
+KEYWORDS = "own-keywords"
+OPENED_RESULT = "opened"
+ALPHA, BETA = "alpha", "beta"
+
+# Rank
+RANKER = "ranker"
+RANK_VIEW = "rank-view"
+CANDIDATE = "own-candidate"
+
+# Learn
+LESSON, STEP, TRANSFORMER = "lesson", "step", "transformer"
+LESSON_PICK = "lesson-pick"
+
+# Keywords
+CORPUS, DIFF_IDF, DOMAIN, LOOK_UP = "corpus", "diff-idf", "domain", "look-up"
+
+# Models
+CARD = "card"
+
+# Errors and Saved
+ERRORS_VIEW = "errors-view"
+SAVED_TRACE = "saved"
+
+# The app around the pages
+PRESENTING = "presenting"
+STEPPABLE = "steppable"  # what ← and → move through: a key, and its values in order
+FOLLOWED_LINK = "followed"
+GOING_TO = "going-to"
+EDITS_SHOWN = "edits-shown"
+
+
+def pooled_cells(most: int) -> str:
+    return f"k-{most}"
+
+
+def lesson_text(name: str) -> str:
+    return f"learn-{name}"
+
+
+def mode(page: str) -> str:
+    return f"what-if-{page}"
+
+
+def edits(page: str) -> str:
+    return f"edits-{page}"
+
+
+def change(page: str) -> str:
+    return f"break-{page}"
+
+
+def distractor(page: str) -> str:
+    return f"distractor-{page}"
+
+
+def old_name(page: str) -> str:
+    return f"Name-{page}"
+
+
+def new_name(page: str) -> str:
+    return f"Becomes-{page}"
+
+
+def seed(page: str) -> str:
+    return f"seed-{page}"

@@ -1,0 +1,133 @@
+"""What a visitor types or uploads outlives the page, the connection and the server."""
+
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from browsing import (
+    ask,
+    box,
+    enter,
+    free_port,
+    go_to,
+    link,
+    pick,
+    press,
+    serving,
+    settle,
+    upload,
+    view,
+    visit,
+)
+from samples import MILL, SINGAPORE
+
+pytestmark = pytest.mark.browser
+OTHER = "The ferry to the island was steered by Noor Haddad for thirty years."
+
+
+def reload(page):
+    page.reload()
+    expect(page.locator(".mrc-heading").first).to_be_visible()
+    settle(page)
+
+
+def test_a_reload_keeps_each_tabs_work_for_that_visitor_alone(page, app, browser):
+    visit(page, app)
+    ask(page, *MILL)
+    pick(page, "Model", "ruminating")
+    view(page, "Span grid")
+    second = page.context.new_page()
+    visit(second, app)
+    expect(box(second, "Passage")).to_have_value(MILL[1])
+    enter(second, "Passage", OTHER)
+    box(page, "Question").fill("Typed, and never left?")
+    reload(page)
+    expect(box(page, "Question")).to_have_value("Typed, and never left?")
+    expect(box(page, "Passage")).to_have_value(MILL[1])
+    expect(page.locator(".mrc-heading")).to_contain_text("Span grid")
+    expect(page.get_by_text("Gates", exact=True)).to_be_visible()
+    assert page.url == f"{app}/"
+    with browser.new_context() as stranger:
+        visit(tab := stranger.new_page(), app)
+        expect(box(tab, "Passage")).to_have_value(SINGAPORE[1])
+
+
+def test_a_restart_of_the_server_loses_nothing(page):
+    command, port = [sys.executable, "-m", "mrc_core", "demo"], free_port()
+    with serving(command, port=port) as url:
+        visit(page, url)
+        ask(page, *MILL)
+    with serving(command, port=port):
+        expect(page.get_by_test_id("stApp")).to_have_attribute(
+            "data-test-connection-state", "CONNECTED"
+        )
+        page.wait_for_timeout(1000)
+        settle(page)
+        view(page, "Span grid")
+        expect(page.locator(".mrc-heading")).to_contain_text("Span grid")
+        expect(box(page, "Passage")).to_have_value(MILL[1])
+        expect(page.locator(".mrc-question")).to_have_text(MILL[0])
+        page.goto("about:blank")
+
+
+def test_typing_survives_back_and_esc(page, app):
+    visit(page, f"{app}/match")
+    go_to(page, "Read")
+    box(page, "Passage").fill(OTHER)
+    page.go_back()
+    settle(page)
+    view(page, "Search a bank")
+    press(page, "Question bank")
+    box(page, "Questions, one on each line").fill("Which city is the capital of Peru?")
+    page.keyboard.press("Escape")
+    expect(page.locator(".st-key-results-0 button")).to_contain_text(["Peru"])
+    go_to(page, "Read")
+    expect(box(page, "Passage")).to_have_value(OTHER)
+
+
+def test_nothing_overwrites_a_text_and_clearing_can_be_undone(page, app):
+    visit(page, app)
+    ask(page, *MILL)
+    pick(page, "Example", "Singapore")
+    enter(page, "Question", "What is small?")
+    pick(page, "Example", "Your own text")
+    expect(box(page, "Passage")).to_have_value(MILL[1])
+    press(page, "File")
+    upload(page, "ferry.txt", OTHER.encode())
+    expect(box(page, "Passage")).to_have_value(OTHER)
+    page.keyboard.press("Escape")
+    press(page, "History")
+    earlier = page.get_by_test_id("stPopoverBody").get_by_role("button", name=MILL[1][:30])
+    expect(earlier).to_have_count(1)
+    page.get_by_role("button", name="Clear the history").dblclick(delay=60)
+    expect(earlier).to_have_count(0)
+    page.wait_for_timeout(800)
+    press(page, "Undo")
+    page.wait_for_timeout(800)
+    earlier.click()
+    expect(box(page, "Passage")).to_have_value(MILL[1])
+
+
+def test_a_link_opens_once_and_keeps_the_text_that_it_replaces(page, app):
+    visit(page, app)
+    enter(page, "Passage", OTHER)
+    address = link(page)
+    ask(page, *MILL)
+    visit(page, address)
+    expect(box(page, "Passage")).to_have_value(OTHER)
+    enter(page, "Question", "Who steered?")
+    reload(page)
+    expect(box(page, "Question")).to_have_value("Who steered?")
+    pick(page, "Example", f"Earlier: {MILL[0][:20]}")
+    expect(box(page, "Passage")).to_have_value(MILL[1])
+
+
+def test_an_encoding_is_stated_and_can_be_chosen(page, app):
+    visit(page, app)
+    press(page, "File")
+    data = "Renée opened the café in Besançon, près de la gare.".encode("cp1252")
+    upload(page, "cafe.txt", data)
+    expect(page.get_by_text("guessed: Windows-1252").first).to_be_visible()
+    pick(page, "Encoding of cafe.txt", "Windows-1251")
+    expect(box(page, "Passage")).to_have_value(data.decode("cp1251"))

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
-from mrc_core.figures.panel import Panel, Views, stretch_around, strip_panel
-from mrc_core.figures.reading import difference
+from mrc_core.errors import InputError
+from mrc_core.figures.adjusting import mark_borders
+from mrc_core.figures.captions import percent, sums_note
+from mrc_core.figures.declared import difference
+from mrc_core.figures.panel import Panel, Stretch, View, Views, stretch_around, strip_panel, within
 from mrc_core.figures.theme import LIGHT, Palette
 from mrc_core.text import tokenize
 from mrc_core.trace import Axis, Field, Trace
-from mrc_core.trace.attention import Heads, block, rescaled
+from mrc_core.trace.attention import rescaled, self_attention, word_attention, word_links
 from mrc_core.trace.results import Prediction
 
 
@@ -19,30 +23,50 @@ def short_name(model: str) -> str:
     return model.rstrip("/\\").replace("\\", "/").rpartition("/")[2].removeprefix("hf:")
 
 
+def distinct_names(traces: Sequence[Trace[Prediction]]) -> list[str]:
+    """Each model's short name, or its whole one where two would look alike."""
+    names = [short_name(trace.model) for trace in traces]
+    return [
+        name if names.count(name) == 1 else trace.model
+        for name, trace in zip(names, traces, strict=True)
+    ]
+
+
 def on_full_grid(field: Field, trace: Trace[Prediction]) -> Field:
     """A field on all words of the passage and question. Words it has no value for are NaN."""
-    axes = tuple(Axis(a.name, tokenize(trace.text(a.name), a.name)) for a in field.axes)
-    places = [
-        np.searchsorted(
-            [token.start for token in full.tokens], [token.start for token in own.tokens]
-        )
-        for full, own in zip(axes, field.axes, strict=True)
-    ]
+    axes = []
+    places = []
+    for axis in field.axes:
+        words = tokenize(trace.text(axis.name), axis.name)
+        starts = [token.start for token in axis.tokens]
+        axes.append(Axis(axis.name, words))
+        places.append(np.searchsorted([word.start for word in words], starts, side="right") - 1)
     values = np.full([len(axis) for axis in axes], np.nan, dtype=np.float32)
     values[np.ix_(*places)] = field.values
-    return Field(field.point, values, axes)
+    return Field(field.point, values, tuple(axes))
 
 
 def passage_to_question(trace: Trace[Prediction]) -> Field | None:
-    """How each passage word shares attention among the question's words, in any kind of reader."""
-    if "attention" in trace:
-        field = rescaled(block(Heads().of(trace["attention"]), "context"))
-        return field.described(title="self-attention to the question, mean of all heads, rescaled")
-    titles = {"hop2.c2q": "C2Q of hop 2", "c2q": "C2Q", "alignment": "alignment"}
-    return next(
-        (trace[name].described(title=title) for name, title in titles.items() if name in trace),
-        None,
-    )
+    """A reader's weights between passage and question words, in any kind of reader."""
+    links = word_links(trace)
+    if links is None:
+        return None
+    if self_attention(trace):
+        title = "self-attention to the question, mean of all heads, rescaled"
+        return rescaled(links).described(title=title)
+    if links.name.startswith("hop2."):
+        return links.described(title=f"{links.point.title} of hop 2")
+    return links
+
+
+def _pointer(name: str, trace: Trace[Prediction]) -> Field | None:
+    fields = trace.with_role("start" if name == "start" else "end", "context")
+    return fields[-1].described(title=name) if fields else None
+
+
+def _weights(trace: Trace[Prediction]) -> Field | None:
+    field = word_attention(trace)
+    return None if field is None else field.described(title=field.point.reading)
 
 
 @dataclass(frozen=True)
@@ -54,52 +78,102 @@ class ComparingViews:
     focus: int | None = None
 
     def all(self) -> Views:
-        views: Views = {"Start": lambda: self.pointer("start"), "End": lambda: self.pointer("end")}
-        if any(
-            name in trace for trace in self.traces for name in ("attention", "c2q", "alignment")
-        ):
-            views["Attention"] = self.attention
-        return views
+        """The views that at least two of the readers have something for."""
+        views = []
+        for name in ("start", "end"):
+            if sum(_pointer(name, trace) is not None for trace in self.traces) > 1:
+                views.append(View(name, name.capitalize(), partial(self.pointer, name)))
+        if sum(links is not None for links in self._links) > 1:
+            views.append(View("attention", "Attention", self.attention))
+        views.append(View("passage-words", "Passage words", self.passage_words))
+        return {view.title: view for view in views}
+
+    @cached_property
+    def _links(self) -> list[Field | None]:
+        return [passage_to_question(trace) for trace in self.traces]
 
     def _panel(
-        self, title: str, caption: str, pick: Callable[[Trace[Prediction]], Field | None]
+        self,
+        title: str,
+        recorded: Sequence[Field | None],
+        describe: Callable[[dict[str, Field], Stretch], str],
+        subtract: bool = True,
     ) -> Panel:
-        names, fields = [], []
-        for trace in self.traces:
-            if field := pick(trace):
-                names.append(short_name(trace.model))
-                fields.append(
-                    on_full_grid(field, trace).described(title=f"{names[-1]}: {field.point.title}")
-                )
+        """`recorded` has a field or None for each trace. `describe` is given those by model."""
+        fields: dict[str, Field] = {}
+        lacking = []
+        names = distinct_names(self.traces)
+        for number, (name, trace, field) in enumerate(
+            zip(names, self.traces, recorded, strict=True)
+        ):
+            if field is None:
+                lacking.append(name)
+                continue
+            if name in fields:
+                name = f"{name} ({number + 1})"
+            fields[name] = on_full_grid(field, trace).described(
+                title=f"{name}: {field.point.title}"
+            )
+        if not fields:
+            raise InputError(
+                f"There is nothing to draw: {' and '.join(lacking)} record no weights."
+            )
+        (first_name, first), *others = fields.items()
         changes = [
-            difference(field, fields[0], f"{name} minus {names[0]}")
-            for name, field in zip(names[1:], fields[1:], strict=True)
+            difference(field, first, f"{name} minus {first_name}")
+            for name, field in others
+            if subtract and _comparable(field, first)
         ]
-        centre = self.traces[0].prediction.answers[0].start if self.focus is None else self.focus
-        stretch = stretch_around(fields[0], centre)
-        panel = strip_panel(title, [*fields, *changes], self.palette, stretch, caption)
-        first = panel.fields[0]
-        return (
-            replace(panel, pointing=first)
-            if first.values.ndim == 2
-            else replace(panel, tints=(first,))
-        )
+        stretch = stretch_around(first, self.traces[0].anchor if self.focus is None else self.focus)
+        caption = describe(fields, stretch)
+        if any(np.isnan(within(field, stretch).values).any() for field in fields.values()):
+            caption += " Words outside the window that a model answered from are blank."
+        if lacking:
+            caption += f" Not recorded by {' or '.join(lacking)}."
+        panel = strip_panel(title, [*fields.values(), *changes], self.palette, stretch, caption)
+        mark_borders(panel.figure, self.traces[0].prediction.passages)
+        if first.values.ndim == 2:
+            return replace(panel, pointing=panel.fields[0])
+        return replace(panel, tints=panel.fields[:1])
 
     def pointer(self, name: str) -> Panel:
-        caption = (
-            f"Where each model expects the answer to {name}, on one scale. A model's bars sum to "
-            "one over the passage, less what it gives to “no answer”."
-        )
-        return self._panel(
-            f"{name.capitalize()} probability",
-            caption,
-            lambda trace: trace[name].described(title=name),
-        )
+        def describe(fields: dict[str, Field], stretch: Stretch) -> str:
+            caption = f"Where each model expects the answer to {name}, on one scale."
+            totals = [float(np.nansum(within(field, stretch).values)) for field in fields.values()]
+            if np.allclose(totals, 1, atol=0.005):
+                return f"{caption} Each model's bars sum to one."
+            shares = ", ".join(
+                f"{percent(total)} for {model}" for model, total in zip(fields, totals, strict=True)
+            )
+            return f"{caption} These bars hold {shares}; the rest is elsewhere or on “no answer”."
+
+        recorded = [_pointer(name, trace) for trace in self.traces]
+        return self._panel(f"{name.capitalize()} probability", recorded, describe)
 
     def attention(self) -> Panel:
+        def describe(fields: dict[str, Field], stretch: Stretch) -> str:
+            notes = {
+                name: sums_note(field, within(field, stretch)) for name, field in fields.items()
+            }
+            caption = "How each model links the passage's words to the question's."
+            if len(set(notes.values())) == 1:
+                return f"{caption} {next(iter(notes.values()))}"
+            return " ".join([caption, *(f"{name}: {note}" for name, note in notes.items() if note)])
+
+        return self._panel("Passage-to-question attention", self._links, describe)
+
+    def passage_words(self) -> Panel:
+        """One weight for each word, which any reader has: its attention, or else its start."""
         caption = (
-            "How each passage word shares its attention among the question's words; each column "
-            "sums to one. A transformer also attends elsewhere, so its share is rescaled, and "
-            "words outside its answering window are blank."
+            "How much each model took in each passage word. Each measures that in its own way, "
+            "so compare where the peaks are, not their heights."
         )
-        return self._panel("Passage-to-question attention", caption, passage_to_question)
+        recorded = [_weights(trace) or _pointer("start", trace) for trace in self.traces]
+        return self._panel("Passage words", recorded, lambda *_: caption, subtract=False)
+
+
+def _comparable(field: Field, other: Field) -> bool:
+    """Two shares can be subtracted, unless they add up in different directions."""
+    if not field.point.kind == other.point.kind == "distribution":
+        return False
+    return field.values.ndim == 1 or field.point.sums_over == other.point.sums_over

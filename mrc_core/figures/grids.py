@@ -1,5 +1,6 @@
 """Figures that do not lie along the passage: square grids, the overview and sentence scores."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,15 +8,16 @@ import numpy as np
 import plotly.graph_objects as go
 
 from mrc_core.figures import theme
-from mrc_core.figures.marks import cell_numbers, colour_axis, heatmap, hover_names
+from mrc_core.figures.marks import cell_numbers, colour_axis, decimals, heatmap, hover_names
 from mrc_core.figures.theme import LIGHT, Palette
+from mrc_core.text.sentences import overlaps
 from mrc_core.trace import Axis, Field
 from mrc_core.trace.results import Keyword, Sentence
 
 OVERVIEW_BARS = 150
 
 
-def _marked(
+def _mark_keywords(
     axis: dict[str, Any], words: Axis, keywords: Mapping[str, Sequence[Keyword]], palette: Palette
 ) -> None:
     for i, token in enumerate(words.tokens):
@@ -31,32 +33,39 @@ def grids(
     keywords: Mapping[str, Sequence[Keyword]] | None = None,
     width: int | None = None,
     height: int = 250,
+    scale: Sequence[Field] | None = None,
 ) -> go.Figure:
-    """Matrices with the same axes, side by side on one scale. `titles` name rows and columns."""
+    """Matrices with the same axes, side by side on one scale. `titles` name rows and columns.
+
+    `scale` holds the fields whose range the colours span, if those are more than are drawn.
+    """
     down, across = fields[0].axes
-    left = theme.label_width(down.tokens) + 108
-    gap = left - 64
-    room = ((width or palette.width) - 64 - 16) // len(fields) - gap
+    colour_bar = 48 if palette.narrow else 64
+    gap = theme.label_width(down.tokens) + 44  # the labels before each matrix
+    left = colour_bar + gap
+    room = ((width or palette.width) - colour_bar - 16) // len(fields) - gap
     column = int(np.clip(room // len(across), 19, 48 if len(across) <= 14 else 30))
     row = int(np.clip(height // len(down), 15, 34))
     longest = theme.label_width(across.tokens)
     slanted = longest > column - 4
-    top, bottom = 26 if len(fields) > 1 else 8, 34 + (round(longest * 0.8) + 8 if slanted else 20)
+    top = 26 if len(fields) > 1 else 8
+    bottom = 34 + (round(longest * 0.8) + 8 if slanted else 20)
     inner = len(fields) * (column * len(across) + gap) - gap
     layout = theme.base_layout(palette, left + inner + 16, top + row * len(down) + bottom)
     layout["margin"] = {"l": left, "r": 16, "t": top, "b": bottom, "autoexpand": False}
-    layout["coloraxis"] = colour_axis(fields, palette)
+    layout["coloraxis"] = colour_axis(scale or fields, palette)
     layout["coloraxis"]["colorbar"] |= {"x": 0, "y": 1, "len": min(max(row * len(down), 40), 280)}
     layout["coloraxis"]["colorbar"]["nticks"] = 5 if row * len(down) > 80 else 3
     links: dict[str, list[str]] = {}
-    traces, annotations = [], []
+    traces = []
+    annotations = []
     for i, field in enumerate(fields):
-        suffix = str(i + 1) if i else ""
+        suffix = theme.subplot_suffix(i)
         begins = i * (column * len(across) + gap) / inner
         x = theme.word_axis(across.tokens, titles[1], palette)
         y = theme.word_axis(down.tokens, titles[0], palette)
-        _marked(x, across, keywords or {}, palette)
-        _marked(y, down, keywords or {}, palette)
+        _mark_keywords(x, across, keywords or {}, palette)
+        _mark_keywords(y, down, keywords or {}, palette)
         y["range"].reverse()
         domain = [begins, min(begins + column * len(across) / inner, 1)]
         layout[f"xaxis{suffix}"] = x | {
@@ -68,8 +77,9 @@ def grids(
         links[f"x{suffix}"] = [theme.token_key(token) for token in across.tokens]
         links[f"y{suffix}"] = [theme.token_key(token) for token in down.tokens]
         mark = heatmap(field.values, down, across)
-        if column >= 36 and field.point.kind != "mask":
-            mark |= cell_numbers(field.values, layout["coloraxis"]["cmax"], palette)
+        reach = layout["coloraxis"]["cmax"]
+        if column >= 20 + 8 * decimals(reach) and field.point.kind != "mask":
+            mark |= cell_numbers(field.values, reach, palette)
         traces.append(
             mark | {"coloraxis": "coloraxis", "xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
         )
@@ -90,7 +100,8 @@ def clickable(figure: go.Figure, field: Field) -> go.Figure:
         mode="markers",
         marker={"symbol": "square", "size": 26, "color": "rgba(0,0,0,0)"},
         hovertext=[
-            f"{n}<br><b>{v:.3g}</b>" for n, v in zip(names, field.values.ravel(), strict=True)
+            f"{name}<br><b>{value:.3g}</b>"
+            for name, value in zip(names, field.values.ravel(), strict=True)
         ],
         hoverinfo="text",
     )
@@ -98,21 +109,29 @@ def clickable(figure: go.Figure, field: Field) -> go.Figure:
 
 
 def overview(start: Field, shown: tuple[int, int], palette: Palette = LIGHT) -> go.Figure:
-    """Start probability along a long passage, in bins. The `shown` characters stand out."""
+    """Start probability, or another weight, along a long passage in bins.
+
+    The `shown` characters stand out.
+    """
     tokens = start.axes[0].tokens
-    size = -(-len(tokens) // OVERVIEW_BARS)
+    size = math.ceil(len(tokens) / OVERVIEW_BARS)
     firsts = list(range(0, len(tokens), size))
     totals = np.add.reduceat(start.values, firsts)
+    colours = []
+    openings = []
+    for first, total in zip(firsts, totals, strict=True):
+        words = tokens[first : first + size]
+        is_shown = overlaps((words[0].start, words[-1].end), shown)
+        colours.append(theme.START if is_shown else theme.MUTED)
+        opening = theme.escape(" ".join(word.text for word in tokens[first : first + 6]))
+        openings.append(f"{opening} …<br><b>{total:.2g}</b>")
     bins = {"type": "bar", "x": [first + 1 for first in firsts], "offset": 0, "width": size * 0.85}
-    inside = [shown[0] <= tokens[i].start < shown[1] for i in firsts]
-    colours = [theme.START if own else theme.MUTED for own in inside]
     mark = bins | {"y": totals, "marker": {"color": colours}, "hoverinfo": "skip"}
     # A faint full-height bar takes the click, since a real one can be too low to hit.
-    openings = (theme.escape(" ".join(t.text for t in tokens[i : i + 6])) for i in firsts)
     column = bins | {
         "y": np.ones(len(firsts)),
         "marker": {"color": colours, "opacity": 0.14},
-        "hovertext": [f"{o} …<br><b>{p:.2g}</b>" for o, p in zip(openings, totals, strict=True)],
+        "hovertext": openings,
         "hoverinfo": "text",
     }
     layout = theme.base_layout(palette, palette.width, 130)
@@ -123,7 +142,10 @@ def overview(start: Field, shown: tuple[int, int], palette: Palette = LIGHT) -> 
         "showgrid": False,
     }
     layout["yaxis"] = {
-        "title": {"text": "Start (log)", "standoff": 6},
+        "title": {
+            "text": "Start (log)" if start.role == "start" else "Weight (log)",
+            "standoff": 6,
+        },
         "type": "log",
         "range": [-8, 0],
         "dtick": 4,
@@ -148,7 +170,7 @@ def sentence_bars(
         "b": 48,
         "autoexpand": False,
     }
-    wide = any(ord(c) >= 0x2E80 for token in axis.tokens for c in token.text[:36])
+    wide = any(theme.is_wide(letter) for token in axis.tokens for letter in token.text[:36])
     labels = [
         theme.escape(theme.shortened(token.text, palette.width // (33 if wide else 16)))
         for token in axis.tokens
@@ -159,9 +181,12 @@ def sentence_bars(
         "range": [len(axis) - 0.5, -0.5],
         "ticklabelstandoff": 8,
     }
-    traces, annotations = [], []
+    colours = [theme.PASSAGE if token.start in kept else theme.MUTED for token in axis.tokens]
+    traces = []
+    annotations = []
     for i, field in enumerate(fields):
-        suffix, begins = str(i + 1) if i else "", i / len(fields)
+        suffix = theme.subplot_suffix(i)
+        begins = i / len(fields)
         layout[f"xaxis{suffix}"] = {
             "domain": [begins, begins + 0.92 / len(fields)],
             "range": [0, 1.2],
@@ -176,11 +201,7 @@ def sentence_bars(
                 "xaxis": f"x{suffix}",
                 "x": field.values,
                 "y": list(range(len(axis))),
-                "marker": {
-                    "color": [
-                        theme.PASSAGE if t.start in kept else theme.MUTED for t in axis.tokens
-                    ]
-                },
+                "marker": {"color": colours},
                 "texttemplate": "%{x:.3f}",
                 "textposition": "outside",
                 "hovertext": hover_names(axis),

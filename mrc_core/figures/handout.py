@@ -1,11 +1,11 @@
-"""A trace's views as one HTML file that works offline, with the same pointing as the app."""
+"""A trace's views as one HTML file that works offline, with the same hovering as the app."""
 
 import html
 import json
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -13,37 +13,49 @@ from typing import Any
 from plotly.offline import get_plotlyjs
 
 from mrc_core.errors import InputError
-from mrc_core.figures.matching import MatchingViews
-from mrc_core.figures.panel import Panel, Views
-from mrc_core.figures.prose import before_and_after, prose, static
-from mrc_core.figures.ranking import RankingViews
-from mrc_core.figures.reading import ReadingViews
+from mrc_core.figures.headlines import headlines
+from mrc_core.figures.panel import MOST_WORDS, Panel
+from mrc_core.figures.prose import before_and_after, html_table, prose, static
 from mrc_core.figures.theme import FONT, LIGHT, Palette
+from mrc_core.figures.views import before_after_panels, checked_trace
+from mrc_core.figures.views import views_of as views_of
 from mrc_core.files import write_bytes
 from mrc_core.trace import Trace
-from mrc_core.trace.results import Match, Prediction, Relevance
+from mrc_core.trace.attention import Heads
+from mrc_core.trace.results import Relevance
 
-# Only the camera button, which prose.js presses to save a figure.
+# Only the camera button, which save.js presses to save a figure.
 PLOT_CONFIG = {
     "displaylogo": False,
     "displayModeBar": True,
     "modeBarButtons": [["toImage"]],
     "responsive": False,
 }
+# A handout holds each figure twice, and the browser keeps the one for its screen.
+_SCREENS = {"wide": LIGHT, "narrow": replace(LIGHT, width=358)}
+
+Table = tuple[str, Sequence[str], Iterable[Sequence[Any]]]  # title, header, rows
 
 
-def views_of(trace: Trace[Any], palette: Palette = LIGHT) -> Views:
-    """Every view of any trace, by title. `views_of(trace)["Span grid"]().figure` is Plotly's."""
-    kinds: dict[type, Any] = {
-        Prediction: ReadingViews,
-        Match: MatchingViews,
-        Relevance: RankingViews,
-    }
-    return kinds[type(trace.prediction)](trace, palette).all()
+@dataclass(frozen=True)
+class HandoutOptions:
+    """What a screen showed beyond its trace.
+
+    Attributes:
+        heads: The layer and head that were chosen.
+        focus: The character that a long passage was shown around.
+        tables: Results that no one trace holds, such as the ranking of all candidates.
+        left_out: Sentences that name what the screen showed and the handout does not.
+    """
+
+    heads: Heads = Heads()
+    focus: int | None = None
+    tables: Sequence[Table] = ()
+    left_out: Sequence[str] = ()
 
 
 def file_stem(panel: Panel) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", panel.title.lower()).strip("-")
+    return re.sub(r"[^a-z0-9]+", "-", panel.title.lower()).strip("-") or "figure"
 
 
 def heading_html(panel: Panel) -> str:
@@ -65,53 +77,103 @@ def edit_lines(trace: Trace[Any]) -> list[str]:
     return [f"This model was edited. {edits}."]
 
 
-@contextmanager
-def _drawing() -> Iterator[None]:
-    """Refuses a stored trace whose parts, though each is well formed, do not make a picture."""
-    try:
-        yield
-    except (LookupError, ValueError, TypeError, ArithmeticError, AttributeError) as error:
-        raise InputError(f"This trace is damaged and cannot be drawn ({error!r}).") from error
-
-
 def view_titles(trace: Trace[Any]) -> list[str]:
-    with _drawing():
-        titles = list(views_of(trace))
+    titles = list(views_of(trace))
     if not titles:
         raise InputError("This trace holds nothing that can be drawn.")
     return titles
+
+
+def _prose_alone(trace: Trace[Any], panel: Panel) -> dict[str, Any]:
+    """With no ranking beside it, a candidate's prose states its score."""
+    data = prose(trace, panel)
+    if isinstance(trace.prediction, Relevance):
+        data |= headlines([(trace, None)])
+    return data
 
 
 def drawn(
     trace: Trace[Any], view: str | None = None, palette: Palette = LIGHT
 ) -> dict[str, tuple[Panel, dict[str, Any]]]:
     """Each view's panel and prose, or only those of the view named."""
-    titles = [title for title in view_titles(trace) if view in (None, title)]
-    with _drawing():
-        views = views_of(trace, palette)
-        panels = {title: views[title]() for title in titles}
-        return {title: (panel, prose(trace, panel)) for title, panel in panels.items()}
+    views = views_of(trace, palette)
+    panels = {title: views[title]() for title in view_titles(trace) if view in (None, title)}
+    return {title: (panel, _prose_alone(trace, panel)) for title, panel in panels.items()}
 
 
-def handout_html(trace: Trace[Any], before: Trace[Any] | None = None) -> str:
-    """`before` is the same input without the trace's edits; its result is shown above."""
-    shown = [
-        (panel, before_and_after(before, trace, panel) if before else data)
-        for panel, data in drawn(trace).values()
+def _panels(
+    trace: Trace[Any],
+    before: Trace[Any] | None,
+    title: str,
+    palette: Palette,
+    options: HandoutOptions,
+) -> list[Panel]:
+    """One view; of an edited pass, before and after."""
+    if before is None or title not in views_of(before):
+        return [views_of(trace, palette, options.heads, options.focus)[title]()]
+    pair = before_after_panels(before, trace, title, palette, options.heads, options.focus)
+    return [
+        replace(panel, title=f"{when}: {panel.title}")
+        for when, panel in zip(("Before", "After"), pair, strict=True)
+        if panel is not None
     ]
-    views = [{"figure": json.loads(p.figure.to_json()), "prose": data} for p, data in shown]
-    notices = (*edit_lines(trace), *trace.prediction.notices)
+
+
+def _omissions(trace: Trace[Any], before: Trace[Any] | None, options: HandoutOptions) -> list[str]:
+    """What the handout does not hold."""
+    lines = list(options.left_out)
+    axes = [axis for field in trace.fields for axis in field.axes]
+    if any(axis.name == "context" and len(axis) > MOST_WORDS for axis in axes):
+        lines.append("The passage is long, so each figure holds one stretch of it.")
+    if any(view.by_head for view in views_of(trace).values()):
+        lines.append("Figures by head hold only the layer and head that their titles name.")
+    if before is not None:
+        if skipped := [title for title in views_of(before) if title not in views_of(trace)]:
+            lines.append(f"With these edits there is nothing to draw for: {', '.join(skipped)}.")
+    elif trace.edits:
+        lines.append("The pass without the edits is not included.")
+    return lines
+
+
+def _panel_html(panel: Panel) -> str:
+    figure = '<div class="mrc-scroll"><div></div></div>'
+    return f'<div class="mrc-panel">{heading_html(panel)}{figure}</div>'
+
+
+def handout_html(
+    trace: Trace[Any], before: Trace[Any] | None = None, options: HandoutOptions | None = None
+) -> str:
+    """`before` is the same input without the trace's edits; it is shown beside each view."""
+    trace = checked_trace(trace)
+    before = None if before is None else checked_trace(before)
+    options = options or HandoutOptions()
+    sections = []
+    views = []
+    for title in view_titles(trace):
+        section = '<div class="mrc-prose"></div>'
+        view: dict[str, Any] = {}
+        for screen, palette in _SCREENS.items():
+            panels = _panels(trace, before, title, palette, options)
+            section += f'<div class="mrc-{screen}">{"".join(map(_panel_html, panels))}</div>'
+            view[screen] = [json.loads(panel.figure.to_json()) for panel in panels]
+        if before is None:
+            view["prose"] = _prose_alone(trace, panels[-1])
+        else:
+            view["prose"] = before_and_after(before, trace, panels[-1])
+        sections.append(f'<section class="mrc-view">{section}</section>')
+        views.append(view)
+    notices = [*edit_lines(trace), *trace.prediction.notices, *_omissions(trace, before, options)]
     return Template(static("handout.html")).substitute(
         model=html.escape(trace.model),
         font=FONT,
         css=static("prose.css"),
         plotly=get_plotlyjs(),
         notices="".join(f"<p>{html.escape(notice)}</p>" for notice in notices),
-        sections="".join(
-            f'<section class="mrc-panel"><div></div>{heading_html(panel)}'
-            '<div class="mrc-scroll"><div></div></div></section>'
-            for panel, _ in shown
+        tables="".join(
+            f"<h2>{html.escape(title)}</h2>{html_table(header, rows)}"
+            for title, header, rows in options.tables
         ),
+        sections="".join(sections),
         script=static("prose.js") + static("save.js"),
         views=json.dumps(views).replace("<", "\\u003c"),  # no text can close the script
         config=json.dumps(PLOT_CONFIG),
@@ -119,9 +181,16 @@ def handout_html(trace: Trace[Any], before: Trace[Any] | None = None) -> str:
 
 
 def save_html(
-    trace: Trace[Any], path: str | os.PathLike[str], before: Trace[Any] | None = None
+    trace: Trace[Any],
+    path: str | os.PathLike[str],
+    before: Trace[Any] | None = None,
+    options: HandoutOptions | None = None,
 ) -> None:
-    write_bytes(Path(path), handout_html(trace, before).encode(errors="backslashreplace"))
+    """Write every view of a trace as one interactive page. See `handout_html`."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"Give the name of a file to write, not a {type(path).__name__}.")
+    page = handout_html(trace, before, options)
+    write_bytes(Path(path), page.encode(errors="backslashreplace"))
 
 
 def notebook_html(trace: Trace[Any]) -> str:

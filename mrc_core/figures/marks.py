@@ -50,47 +50,62 @@ def colour_axis(fields: Sequence[Field], palette: Palette) -> dict[str, Any]:
 
 def hover_names(axis: Axis) -> list[str]:
     """A word with its position, which tells repeated words apart."""
-    return [
-        f"{axis.name} {token.text}"
-        if token.part == "number"
-        else theme.escape(theme.shortened(token.text, 60))
-        + (f" (at {token.start})" if token.end else "")
-        for token in axis.tokens
-    ]
+    names = []
+    for token in axis.tokens:
+        name = theme.shortened(token.text, 60)
+        if token.part == "number":
+            name = f"{axis.name} {name}"
+        elif token.end:
+            name += f" (at {token.start})"
+        names.append(theme.escape(name))
+    return names
 
 
 def heatmap(values: NDArray[np.float32], down: Axis, across: Axis) -> dict[str, Any]:
     """`values` is (down, across)."""
     mark = {"type": "heatmap", "z": values, "hoverongaps": False, "xgap": 1, "ygap": 1}
-    named = "%{y} × %{x}"  # the axes' labels: a text for each cell would weigh megabytes
+    cell = "%{y} × %{x}"  # the axes' labels: a text for each cell would weigh megabytes
     if values.size <= MOST_NAMED_CELLS:
-        columns, named = hover_names(across), "%{hovertext}"
+        cell = "%{hovertext}"
+        columns = hover_names(across)
         mark["hovertext"] = [[f"{row} × {name}" for name in columns] for row in hover_names(down)]
-    return mark | {"hovertemplate": named + "<br><b>%{z:.3~g}</b><extra></extra>"}
+    return mark | {"hovertemplate": cell + "<br><b>%{z:.3~g}</b><extra></extra>"}
+
+
+def decimals(reach: float) -> int:
+    """How many decimals tell apart values that go up to `reach`."""
+    return 3 if reach < 0.1 else 2
 
 
 def cell_numbers(values: NDArray[np.float32], reach: float, palette: Palette) -> dict[str, Any]:
     """What makes a heatmap print its values. Plotly's own grey is too weak on the middle tones."""
+    strong = (0.52 if palette.dark else 0.68) * reach
 
     def number(value: float) -> str:
-        colour = (
-            palette.paper if abs(value) > (0.52 if palette.dark else 0.68) * reach else palette.ink
-        )
-        return "" if np.isnan(value) else f'<span style="color:{colour}">{value:z.2f}</span>'
+        if np.isnan(value):
+            return ""
+        colour = palette.paper if abs(value) > strong else palette.ink
+        return f'<span style="color:{colour}">{value:z.{decimals(reach)}f}</span>'
 
     text = [[number(value) for value in row] for row in values.tolist()]
     return {"text": text, "texttemplate": "%{text}", "textfont": {"size": 13}}
 
 
 def bars(field: Field, palette: Palette, numbers: bool) -> dict[str, Any]:
-    by_axis = theme.QUESTION if field.axes[0].name == "question" else theme.PASSAGE
+    colour = theme.QUESTION if field.axes[0].name == "question" else theme.PASSAGE
+    if field.role in ("start", "end"):
+        colour = theme.START if field.role == "start" else theme.END
     mark = {
         "type": "bar",
         "x": list(range(len(field.values))),
         "y": field.values,
         "hovertext": hover_names(field.axes[0]),
         "hovertemplate": "%{hovertext}<br><b>%{y:.3~g}</b><extra></extra>",
-        "marker": {"color": {"start": theme.START, "end": theme.END}.get(field.name, by_axis)},
+        "marker": {"color": colour},
     }
-    labels = {"texttemplate": "%{y:.2f}", "textposition": "outside", "cliponaxis": False}
-    return mark | labels | {"textfont": {"size": 13, "color": palette.ink}} if numbers else mark
+    if numbers:
+        mark["texttemplate"] = f"%{{y:.{decimals(value_range([field])[1])}f}}"
+        mark["textposition"] = "outside"
+        mark["textfont"] = {"size": 13, "color": palette.ink}
+        mark["cliponaxis"] = False
+    return mark

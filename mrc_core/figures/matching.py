@@ -1,12 +1,23 @@
 """The views of a matcher's trace."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from mrc_core.figures.captions import sums_note
+from mrc_core.figures.declared import with_declared_views
 from mrc_core.figures.grids import grids
-from mrc_core.figures.panel import Panel, Views
+from mrc_core.figures.panel import Panel, View, Views, ViewSettings
 from mrc_core.figures.theme import LIGHT, Palette
 from mrc_core.trace import Field, Trace
+from mrc_core.trace.attention import Heads
 from mrc_core.trace.results import Match
+from mrc_core.trace.roles import HEAD_ATTENTION
+
+
+def views(trace: Trace[Any], settings: ViewSettings) -> list[View]:
+    if not isinstance(trace.prediction, Match):
+        return []
+    return MatchingViews(trace, settings.palette, settings.heads.head).offered()
 
 
 @dataclass(frozen=True)
@@ -18,8 +29,18 @@ class MatchingViews:
     head: int | None = None
 
     def all(self) -> Views:
-        masked = {"Keyword mask": self.mask} if "keyword_mask" in self.trace else {}
-        return {**masked, "Attention": self.attention}
+        settings = ViewSettings(self.palette, Heads(head=self.head))
+        return with_declared_views(self.trace, settings, self.offered())
+
+    def offered(self) -> list[View]:
+        """The views that are more than one field drawn as it is declared."""
+        offered = []
+        for mask in self.trace.with_role("mask", "token", "token")[:1]:
+            offered.append(View("keyword-mask", "Keyword mask", self.mask, (mask.name,)))
+        if layers := self.trace.with_role("attention", *HEAD_ATTENTION):
+            names = tuple(layer.name for layer in layers)
+            offered.append(View("attention", "Attention", self.attention, names, layers[-1]))
+        return offered
 
     def grid(self, title: str, caption: str, *fields: Field) -> Panel:
         """Word by word, with the keywords marked."""
@@ -29,16 +50,23 @@ class MatchingViews:
         return Panel(title, caption, figure, fields, pointing=fields[0])
 
     def mask(self) -> Panel:
-        mask = self.trace["keyword_mask"]
-        return self.grid(mask.point.title, mask.point.reading, mask)
+        mask = self.trace.with_role("mask", "token", "token")[0]
+        caption = mask.point.reading
+        if mask.values.all():
+            caption = "Every cell is open: each word may look at every word."
+        elif not mask.values.any():
+            caption += " Here no cell is open."
+        return self.grid(mask.point.title, caption, mask)
 
     def attention(self) -> Panel:
-        names = [name for name in ("keyword_attention", "last_attention") if name in self.trace]
-        fields = [self.trace[name].at(self.head) for name in names]
-        special = fields[-1].values[:, fields[-1].axes[1].positions("special")].sum(1).mean()
-        caption = (
-            " ".join(f"{field.point.title}: {field.point.reading}" for field in fields)
-            + f" Special tokens take {special:.0%} there. Each row sums to one, or is empty."
-        )
+        layers = self.trace.with_role("attention", *HEAD_ATTENTION)
+        fields = [layer.at(self.head) for layer in layers]
+        notes = [
+            f"{field.point.title}: {field.point.reading} {sums_note(field, turned=True)}"
+            for field in fields
+        ]
+        last = fields[-1]
+        special = last.values[:, last.axes[1].positions("special")].sum(1).mean()
+        notes.append(f"Special tokens take {special:.0%} there.")
         which = "mean of all heads" if self.head is None else f"head {self.head + 1}"
-        return self.grid(f"Attention paid ({which})", caption, *fields)
+        return self.grid(f"Attention ({which})", " ".join(notes), *fields)

@@ -23,44 +23,50 @@ def _points(
     for spread in spreads:
         together.setdefault((spread.inside, spread.outside), []).append(spread)
     groups = list(together.values())[:MOST_POINTS]
-    words = [[theme.escape(phrase_text(spread.phrase)) for spread in own[:6]] for own in groups]
-    labels, placed = [""] * len(groups), list[Spread]()
+    words = [[theme.escape(phrase_text(spread.phrase)) for spread in group[:6]] for group in groups]
+    labels = [""] * len(groups)
+    placed: list[Spread] = []
     for i, (first, *others) in enumerate(groups):
         apart = (
-            abs(first.idf_inside - p.idf_inside) > room[1]
-            or abs(first.idf_outside - p.idf_outside) > room[0]
-            for p in placed
+            abs(first.idf_inside - other.idf_inside) > room[1]
+            or abs(first.idf_outside - other.idf_outside) > room[0]
+            for other in placed
         )
         if len(placed) < labelled and all(apart):
-            labels[i] = words[i][0] + (f" +{len(others)}" if others else "")
+            labels[i] = f"{words[i][0]} +{len(others)}" if others else words[i][0]
             placed.append(first)
     return {
         "type": "scatter",
         "mode": "markers+text",
-        "x": [math.exp(-own[0].idf_outside) for own in groups],
-        "y": [math.exp(-own[0].idf_inside) for own in groups],
+        "x": [math.exp(-group[0].idf_outside) for group in groups],
+        "y": [math.exp(-group[0].idf_inside) for group in groups],
         "text": labels,
         "textposition": "top right",
         "cliponaxis": False,
         "hovertext": [
-            f"{', '.join(named)}<br>in {own[0].inside:,} inside, {own[0].outside:,} outside"
-            f"<br><b>diff-idf {own[0].diff_idf:.2f}</b>"
-            for named, own in zip(words, groups, strict=True)
+            f"{', '.join(named)}<br>in {group[0].inside:,} inside, {group[0].outside:,} outside"
+            f"<br><b>diff-idf {group[0].diff_idf:.2f}</b>"
+            for named, group in zip(words, groups, strict=True)
         ],
         "hoverinfo": "text",
         "marker": {"color": colour, "symbol": symbol, "size": 9},
     }
 
 
+def _log_range(idfs: Sequence[float]) -> list[float]:
+    """The powers of ten between which the shares with these idfs lie, with a margin."""
+    powers = [-idf / math.log(10) for idf in idfs]
+    return [min(powers, default=-2) - 0.12, max(powers, default=0) + 0.2]
+
+
 def frequency_panel(spreads: Sequence[Spread], threshold: float, palette: Palette = LIGHT) -> Panel:
     """diff-idf is the log of the ratio of the two axes, so the threshold is a straight line."""
     passing = [spread for spread in spreads if spread.diff_idf >= threshold]
     failing = sorted((s for s in spreads if s.diff_idf < threshold), key=lambda s: -s.inside)
-    xs, ys = (
-        [-getattr(s, name) / math.log(10) for s in spreads]
-        for name in ("idf_outside", "idf_inside")
-    )
-    ranges = [[min(own, default=-2) - 0.12, max(own, default=0) + 0.2] for own in (xs, ys)]
+    ranges = [
+        _log_range([spread.idf_outside for spread in spreads]),
+        _log_range([spread.idf_inside for spread in spreads]),
+    ]
     line = {
         "type": "scatter",
         "mode": "lines",
@@ -69,7 +75,7 @@ def frequency_panel(spreads: Sequence[Spread], threshold: float, palette: Palett
         "line": {"color": palette.ink, "dash": "dash", "width": 1.5},
         "hoverinfo": "skip",
     }
-    layout = theme.base_layout(palette, 700, 390)
+    layout = theme.base_layout(palette, min(palette.width, 700), 390)
     layout["margin"] = {"l": 76, "r": 40, "t": 12, "b": 52}
     steps = (1, 2, 5) if max(high - low for low, high in ranges) < 2.5 else (1,)
     titles = ("Share of other domains' documents", "Share of this domain's documents")
@@ -91,7 +97,7 @@ def frequency_panel(spreads: Sequence[Spread], threshold: float, palette: Palett
         _points(passing, theme.KEYWORD, "circle", 12, room),
     ]
     caption = "Words above the dashed threshold are keywords. Both counts have 1 added."
-    if max(len(own["x"]) for own in marks) == MOST_POINTS:
+    if max(len(mark["x"]) for mark in marks) == MOST_POINTS:
         caption += f" At most {MOST_POINTS} points are drawn on each side."
     header = ("word", "documents_inside", "documents_outside", "diff_idf")
     rows = [(phrase_text(s.phrase), s.inside, s.outside, s.diff_idf) for s in spreads]

@@ -4,6 +4,7 @@ Text goes to the browser as JSON and is written with `textContent`, so it is nev
 """
 
 import html
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 from itertools import pairwise
@@ -11,14 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from mrc_core.figures.comparing import short_name
+from mrc_core.figures.captions import percent as percent
+from mrc_core.figures.comparing import distinct_names
+from mrc_core.figures.headlines import headlines
+from mrc_core.figures.panel import Mark as Mark
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.theme import token_key
 from mrc_core.text import Token
+from mrc_core.text.sentences import overlaps
 from mrc_core.trace import Field, Trace
-from mrc_core.trace.results import Match, Prediction, Relevance
+from mrc_core.trace.results import Match, Prediction
 
-Mark = tuple[int, int, str]  # characters, and the CSS class that they get
+AROUND = 70  # characters that stay in view on each side of a mark when a passage is folded
+_SOUGHT = ("answer", "guess", "gold", "rival1", "rival2")  # marks that must be in view
 _LABELS = {
     "question": "Question",
     "context": "Passage",
@@ -36,81 +42,146 @@ def html_table(header: Iterable[str], rows: Iterable[Sequence[Any]]) -> str:
     """Every cell is escaped."""
 
     def line(tag: str, cells: Iterable[Any]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{html.escape(str(c))}</{tag}>" for c in cells) + "</tr>"
+        escaped = "".join(f"<{tag}>{html.escape(str(cell))}</{tag}>" for cell in cells)
+        return f"<tr>{escaped}</tr>"
 
     body = "".join(line("td", row) for row in rows)
     return f'<table class="mrc-table">{line("th", header)}{body}</table>'
 
 
-def percent(share: float) -> str:
-    """As prose.js writes it: never a flat 0% or 100% for what is not."""
-    return "<0.1%" if share < 0.001 else ">99.9%" if share > 0.999 else f"{share:.1%}"
+def far_from(text: str, places: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The stretches of a text that can be folded away so that these places are seen together."""
+    borders = [0]
+    for start, end in sorted(places):
+        # Fold at a blank if one is near, so that no word is cut.
+        before = max(start - AROUND, 0)
+        before = max(text.find(" ", before, start), before)
+        after = min(end + AROUND, len(text))
+        if after < len(text) and (blank := text.rfind(" ", end, after)) >= 0:
+            after = blank + 1
+        if before - borders[-1] < AROUND // 2:
+            borders[-1] = max(borders[-1], after)
+        else:
+            borders += [before, after]
+    borders.append(len(text))
+    pairs = zip(borders[::2], borders[1::2], strict=True)
+    return [(start, end) for start, end in pairs if end - start >= AROUND // 2]
 
 
 def _segments(text: str, tokens: Sequence[Token], marks: Sequence[Mark]) -> list[list[str]]:
     """[text, word key, classes] for each stretch; joined, the texts are the input again."""
+    sought = {(start, end) for start, end, name in marks if name in _SOUGHT}
+    if len(sought) > 1:
+        marks = [*marks, *((start, end, "far") for start, end in far_from(text, list(sought)))]
     keys = {token.start: token_key(token) for token in tokens}
-    ranges = [(token.start, token.end) for token in tokens] + [mark[:2] for mark in marks]
-    borders = sorted({0, len(text), *(edge for both in ranges for edge in both)})
-    classes: list[list[str]] = [[] for _ in borders]
+    borders = {0, len(text)}
+    for token in tokens:
+        borders.update((token.start, token.end))
+    for start, end, _ in marks:
+        borders.update((start, end))
+    ordered = np.array(sorted(borders))
+    classes: list[list[str]] = [[] for _ in ordered]
     for start, end, name in marks:
-        for i in range(*np.searchsorted(borders, [start, end])):
+        for i in range(*ordered.searchsorted([start, end])):
             classes[i].append(name)
     return [
         [text[start:end], keys.get(start, ""), " ".join(classes[i])]
-        for i, (start, end) in enumerate(pairwise(borders))
+        for i, (start, end) in enumerate(pairwise(ordered.tolist()))
     ]
 
 
+def _best_span(prediction: Prediction) -> list[tuple[int, int]]:
+    return [(span.start, span.end) for span in prediction.joined().answers[:1] if span.in_passage]
+
+
 def _marks(trace: Trace[Any]) -> dict[str, list[Mark]]:
+    marks: dict[str, list[Mark]] = defaultdict(list)
     result = trace.prediction
     if isinstance(result, Match):
-        # Numbered, so that keywords with no space between them stay separate marks.
-        found = {"a": result.keywords_a, "b": result.keywords_b}
-        return {
-            part: [(k.start, k.end, f"keyword k{i}") for i, k in enumerate(own)]
-            for part, own in found.items()
-        }
-    if isinstance(result, Relevance):
-        return {}
-    marks = [(s.start, s.end, "dropped") for s in result.sentences if not s.kept]
-    if not result.abstains:
-        marks.append((result.answers[0].start, result.answers[0].end, "answer"))
-    return {"context": marks}
+        for part, keywords in (("a", result.keywords_a), ("b", result.keywords_b)):
+            # Numbered, so that keywords with no space between them stay separate marks.
+            for number, keyword in enumerate(keywords):
+                marks[part].append((keyword.start, keyword.end, f"keyword k{number}"))
+    if isinstance(result, Prediction):
+        for sentence in result.joined().sentences:
+            if not sentence.kept:
+                marks["context"].append((sentence.start, sentence.end, "dropped"))
+        for start, end in _best_span(result):
+            marks["context"].append((start, end, "guess" if result.abstains else "answer"))
+        for number, passage in enumerate(result.passages, 1):
+            marks["context"].append((passage.start, passage.start + 1, f"opens-{number}"))
+    return marks
 
 
 def _rounded(field: Field) -> list[Any]:
     return list(np.nan_to_num(field.values).astype(float).round(5).tolist())
 
 
-def _answer(prediction: Prediction, label: str) -> dict[str, Any]:
-    options: list[tuple[str | None, float]] = [
-        (span.text, span.score) for span in prediction.answers
-    ]
-    if prediction.no_answer_score is not None:
-        options.append((None, prediction.no_answer_score))
-        options.sort(key=lambda option: -option[1])
-    return {"label": label, "options": options}
+def _keys(field: Field, axis: int = 0) -> list[str]:
+    return [token_key(token) for token in field.axes[axis].tokens]
 
 
-def _verdict(verdict: Match, label: str) -> dict[str, Any]:
-    return {"label": label, "match": verdict.match, "score": verdict.score}
+def _linked_texts(
+    trace: Trace[Any], panel: Panel, more_marks: Sequence[Mark] = ()
+) -> dict[str, Any]:
+    """The texts with their marks, and what tints them. `more_marks` go into the passage."""
+    fields = [*panel.fields, *panel.tints]
+    if panel.pointing:
+        fields.append(panel.pointing)
+    words: dict[str, set[Token]] = defaultdict(set)
+    for axis in {axis for field in fields for axis in field.axes if axis.name != "sentence"}:
+        for token in axis.tokens:
+            words[token.part].add(token)
+    marks = _marks(trace)
+    marks["context"] += more_marks
+    for part, panel_marks in panel.marks.items():
+        marks[part] += panel_marks
+
+    data: dict[str, Any] = {"texts": [], "tints": [], "notes": dict(panel.notes)}
+    for part, text in trace.texts:
+        segments = _segments(text, list(words[part]), marks[part])
+        if part == "answer":
+            data["written"] = segments
+        else:
+            data["texts"].append({"part": part, "label": _LABELS[part], "segments": segments})
+    if isinstance(trace.prediction, Prediction):
+        data["shares"] = [passage.share for passage in trace.prediction.passages]
+    for tint in panel.tints:
+        data["tints"].append(
+            {"title": tint.point.title, "keys": _keys(tint), "values": _rounded(tint)}
+        )
+    if panel.pointing:
+        data["pointing"] = {
+            "title": panel.pointing.point.title,
+            "rows": _keys(panel.pointing),
+            "columns": _keys(panel.pointing, 1),
+            "values": _rounded(panel.pointing),
+        }
+    sought = [(start, end) for start, end, name in marks["context"] if name in _SOUGHT]
+    stretch = panel.stretch
+    if stretch and sought and not any(overlaps(place, stretch) for place in sought):
+        data["follow"] = f"context:{stretch[0]}"  # the user has moved the figure elsewhere
+    return data
 
 
 def before_and_after(before: Trace[Any], after: Trace[Any], panel: Panel) -> dict[str, Any]:
     """`prose` of an edited trace, under the results with and without its edits."""
-    data, both = prose(after, panel), ((before.prediction, "Before"), (after.prediction, "After"))
-    if "verdict" in data:
-        return data | {"verdict": None, "verdicts": [_verdict(*own) for own in both]}
-    return data | {"answers": [_answer(*own) for own in both]} if "answers" in data else data
+    results = headlines([(before, "Before"), (after, "After")])
+    earlier = []
+    if isinstance(before.prediction, Prediction):
+        results["answers"][1]["tinted"] = True
+        if _best_span(before.prediction) != _best_span(after.prediction):
+            earlier = [(start, end, "rival1") for start, end in _best_span(before.prediction)]
+            results["answers"][0]["mark"] = "rival1"
+    return _linked_texts(after, panel, earlier) | results
 
 
 def marked_texts(question: str, context: str, marks: Sequence[Mark]) -> dict[str, Any]:
     """A question and its passage with no model behind them."""
     parts = (("question", question, ()), ("context", context, marks))
     texts = [
-        {"part": part, "label": _LABELS[part], "segments": _segments(text, (), own)}
-        for part, text, own in parts
+        {"part": part, "label": _LABELS[part], "segments": _segments(text, (), text_marks)}
+        for part, text, text_marks in parts
     ]
     return {"texts": texts, "tints": [], "linked": False}
 
@@ -121,53 +192,22 @@ def prose(
     others: Sequence[Trace[Prediction]] = (),
     gold: tuple[int, int] | None = None,
 ) -> dict[str, Any]:
-    """The result and both texts, tinted as the panel says. `others` add more models' answers, and
-    `gold` marks the right one in the passage."""
-    linked = [*panel.tints, *([panel.pointing] if panel.pointing else [])]
-    words = {
-        token
-        for field in (*linked, *panel.fields)
-        for axis in field.axes
-        if axis.name != "sentence"
-        for token in axis.tokens
-    }
-    marks, result = _marks(trace), trace.prediction
-    if gold:
-        marks["context"].append((*gold, "gold"))
-    data: dict[str, Any] = {
-        "texts": [
-            {
-                "part": part,
-                "label": _LABELS[part],
-                "segments": _segments(
-                    text, [w for w in words if w.part == part], marks.get(part, ())
-                ),
-            }
-            for part, text in trace.texts
-        ],
-        "tints": [
-            {
-                "title": f.point.title,
-                "keys": list(map(token_key, f.axes[0].tokens)),
-                "values": _rounded(f),
-            }
-            for f in panel.tints
-        ],
-    }
-    if panel.pointing:
-        rows, columns = (list(map(token_key, axis.tokens)) for axis in panel.pointing.axes)
-        data["pointing"] = {
-            "title": panel.pointing.point.title,
-            "rows": rows,
-            "columns": columns,
-            "values": _rounded(panel.pointing),
-        }
-    if isinstance(result, Match):
-        return data | {"verdict": _verdict(result, "Verdict")}
-    if isinstance(result, Relevance):
-        return data
-    if others:
-        return data | {
-            "answers": [_answer(t.prediction, short_name(t.model)) for t in (trace, *others)]
-        }
-    return data | {"answers": [_answer(result, "Answer")]}
+    """The result and both texts, tinted as the panel says.
+
+    Args:
+        others: More readers' traces of the same input. Their answers are listed and marked.
+        gold: The characters of the right answer, to mark in the passage.
+    """
+    traces = [trace, *others]
+    labels: Sequence[str | None] = distinct_names(traces) if others else [None]
+    results = headlines(list(zip(traces, labels, strict=True)))
+    marks = [(*gold, "gold")] if gold else []
+    for number, other in enumerate(others, 1):
+        name = f"rival{min(number, 2)}"
+        marks += [(start, end, name) for start, end in _best_span(other.prediction)]
+        results["answers"][number]["mark"] = name
+    if "answers" in results:
+        results["answers"][0]["tinted"] = True
+    # One candidate's score means little alone; a page shows it in the ranking.
+    results.pop("scores", None)
+    return _linked_texts(trace, panel, marks) | results

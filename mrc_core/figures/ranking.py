@@ -2,16 +2,38 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from mrc_core.figures.declared import with_declared_views
 from mrc_core.figures.grids import grids
-from mrc_core.figures.panel import Panel, Views
+from mrc_core.figures.panel import Panel, View, Views, ViewSettings
 from mrc_core.figures.theme import KEYWORD, LIGHT, PAGE_WIDTH, Palette
-from mrc_core.trace import Trace
+from mrc_core.trace import Field, Trace
 from mrc_core.trace.results import Cell, Relevance
+from mrc_core.trace.roles import INTERACTION
 
 FORMS = {"Cosine": "mv-lstm-cosine", "Bilinear": "mv-lstm-bilinear", "Tensor": "mv-lstm"}
+
+
+def views(trace: Trace[Any], settings: ViewSettings) -> list[View]:
+    if not isinstance(trace.prediction, Relevance):
+        return []
+    return RankingViews(trace, settings.palette).offered()
+
+
+def _ring(cell: Cell, dash: str) -> dict[str, Any]:
+    return {
+        "type": "circle",
+        "x0": cell.candidate - 0.5,
+        "x1": cell.candidate + 0.5,
+        "y0": cell.question - 0.55,
+        "y1": cell.question + 0.55,
+        "line": {"color": KEYWORD, "width": 3, "dash": dash},
+        "opacity": 1,
+        "fillcolor": "rgba(0,0,0,0)",
+    }
 
 
 @dataclass(frozen=True)
@@ -21,61 +43,69 @@ class RankingViews:
     width: int = PAGE_WIDTH
 
     @property
+    def _interaction(self) -> Field:
+        return self.trace.with_role("similarity", *INTERACTION)[-1]
+
+    @property
     def slices(self) -> int:
-        return len(self.trace["interaction"].axes[0])
+        return len(self._interaction.axes[0])
 
     def all(self) -> Views:
-        titles = (
-            [f"Slice {i + 1}" for i in range(self.slices)] if self.slices > 1 else ["Interaction"]
-        )
-        return {title: partial(self.interaction, i) for i, title in enumerate(titles)}
+        return with_declared_views(self.trace, ViewSettings(self.palette), self.offered())
+
+    def offered(self) -> list[View]:
+        """One view for each slice of the interaction, if the trace has one."""
+        if not self.trace.with_role("similarity", *INTERACTION):
+            return []
+        offered = []
+        for index in range(self.slices):
+            title = f"Slice {index + 1}" if self.slices > 1 else "Interaction"
+            build = partial(self.interaction, index)
+            offered.append(
+                View(f"interaction-{index + 1}", title, build, (self._interaction.name,))
+            )
+        return offered
 
     def cells(self, index: int) -> tuple[list[Cell], list[Cell]]:
         """A slice's pooled cells, and those that only the model's full k would have pooled too."""
         pooled = [cell for cell in self.trace.prediction.cells if cell.slice == index]
-        values = self.trace["interaction"].values[index]
+        full_k = self.trace["pooled"].values.size // self.slices if "pooled" in self.trace else 0
+        values = self._interaction.values[index]
         taken = {(cell.question, cell.candidate) for cell in pooled}
-        strongest = (
-            divmod(int(place), values.shape[1]) for place in np.argsort(-values, None, "stable")
-        )
-        rest = [Cell(index, i, j, float(values[i, j])) for i, j in strongest if (i, j) not in taken]
-        return pooled, rest[: len(self.trace["pooled"].axes[1]) - len(pooled)]
+        dropped: list[Cell] = []
+        for place in np.argsort(-values, axis=None, kind="stable"):
+            if len(pooled) + len(dropped) >= full_k:
+                break
+            row, column = divmod(int(place), values.shape[1])
+            if (row, column) not in taken:
+                dropped.append(Cell(index, row, column, float(values[row, column])))
+        return pooled, dropped
 
     def word_pair(self, cell: Cell) -> str:
-        _, question, candidate = self.trace["interaction"].axes
+        _, question, candidate = self._interaction.axes
         return f"{question.tokens[cell.question].text} – {candidate.tokens[cell.candidate].text}"
 
     def interaction(self, index: int = 0) -> Panel:
-        field = self.trace["interaction"].at(index)
+        every_slice = self._interaction
+        if every_slice.values.min() >= 0:  # as after a ReLU, so the scale needs no negative half
+            every_slice = every_slice.described(kind="distribution")
+        field = self._interaction.at(index)
         figure = grids(
             [field],
             ("Question", "Candidate"),
             self.palette,
             width=min(self.width, self.palette.width),
             height=190,
+            scale=[every_slice],
         )
-        reach = float(np.abs(self.trace["interaction"].values).max()) or 1.0
-        figure.update_layout(coloraxis={"cmin": -reach, "cmax": reach})  # one scale for all slices
         pooled, dropped = self.cells(index)
-        figure.layout.shapes = [
-            {
-                "type": "circle",
-                **{"x0": cell.candidate - 0.5, "x1": cell.candidate + 0.5},
-                **{"y0": cell.question - 0.55, "y1": cell.question + 0.55},
-                "line": {
-                    "color": KEYWORD,
-                    "width": 3,
-                    "dash": "solid" if cell in pooled else "dot",
-                },
-                "opacity": 1,
-                "fillcolor": "rgba(0,0,0,0)",
-            }
-            for cell in (*pooled, *dropped)
-        ]
+        rings = [_ring(cell, "solid") for cell in pooled]
+        figure.layout.shapes = rings + [_ring(cell, "dot") for cell in dropped]
         caption = f"{field.point.reading} Only ringed cells count; nothing sums to one."
         if dropped:
             caption += " Dotted rings dropped out when k was lowered."
-        title = (
-            f"Interaction, slice {index + 1} of {self.slices}" if self.slices > 1 else "Interaction"
-        )
+        title = "Interaction"
+        if self.slices > 1:
+            title += f", slice {index + 1} of {self.slices}"
+            caption += " All slices share one scale."
         return Panel(title, caption, figure, (field,), pointing=field)

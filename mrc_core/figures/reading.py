@@ -1,37 +1,51 @@
-"""The views of a reader's trace. The fields that it holds decide which there are."""
+"""The views of a reader's trace. The roles of the fields that it holds decide which there are."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from mrc_core.figures.grids import grids, sentence_bars
+from mrc_core.figures.captions import percent, stretch_note, sums_note
+from mrc_core.figures.declared import beside, declared_panel, hops_of, with_declared_views
+from mrc_core.figures.declared import difference as difference
+from mrc_core.figures.grids import grids
 from mrc_core.figures.panel import (
     Panel,
     Stretch,
+    View,
     Views,
+    ViewSettings,
+    linked,
+    positions_around,
     stretch_around,
     strip_panel,
-    sums_note,
     within,
 )
+from mrc_core.figures.second_hop import gate_fields, gate_panel
+from mrc_core.figures.selecting import MOST_SENTENCES as MOST_SENTENCES
+from mrc_core.figures.selecting import passage_panel, sentence_panel
 from mrc_core.figures.theme import LIGHT, Palette
-from mrc_core.text import Token, words_of
-from mrc_core.text.selection import tfidf_scores
-from mrc_core.trace import Axis, Field, Point, Trace
-from mrc_core.trace.attention import Heads, attention_to_answer, block
+from mrc_core.trace import Axis, Field, Trace
+from mrc_core.trace.attention import (
+    SELECTOR,
+    Heads,
+    attention_to_answer,
+    block,
+    by_passage_word,
+    self_attention,
+    word_links,
+)
 from mrc_core.trace.results import Prediction
+from mrc_core.trace.roles import WORD_PAIRS
 
 GRID_WORDS = 16
-MOST_SENTENCES = 30
 
 
-def difference(first: Field, second: Field, title: str) -> Field:
-    point = replace(
-        first.point, name=f"difference.{first.name}", kind="scores", title=title, sums_over=None
-    )
-    return Field(point, first.values - second.values, first.axes)
+def views(trace: Trace[Any], settings: ViewSettings) -> list[View]:
+    if not isinstance(trace.prediction, Prediction):
+        return []
+    return ReadingViews(trace, settings.palette, settings.heads, settings.focus).offered()
 
 
 def span_grid(spans: Field, first: int, count: int) -> Field:
@@ -54,198 +68,221 @@ class ReadingViews:
     heads: Heads = Heads()
     focus: int | None = None
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "trace", self.trace.joined())
+
     def all(self) -> Views:
-        needs = {
-            "Similarity": ("similarity", self.similarity),
-            "C2Q attention": ("c2q", self.c2q),
-            "Q2C attention": ("q2c", self.q2c),
-            "Gates": ("context_gate", self.gates),
-            "Alignment": ("alignment", lambda: self.alignment("alignment")),
-            "Passage to question": ("attention", lambda: self.self_attention("context")),
-            "Question to passage": ("attention", lambda: self.self_attention("question")),
-            "Heads": ("attention", self.head_overview),
-            "Start and end": ("start", self.pointers),
-            "Span grid": ("spans", self.spans),
-            "Selector attention": (
-                "selector.alignment",
-                lambda: self.alignment("selector.alignment"),
+        return with_declared_views(self.trace, self._settings, self.offered())
+
+    def offered(self) -> list[View]:
+        """The views that are more than one field drawn as it is declared."""
+        return [*self._flow_views(), *self._transformer_views(), *self._result_views()]
+
+    def _flow_views(self) -> list[View]:
+        offered = []
+        if names := self._recorded("similarity", *WORD_PAIRS):
+            offered.append(View("similarity", "Similarity", self.similarity, names))
+        if names := self._recorded("c2q", *WORD_PAIRS):
+            offered.append(View("c2q", "C2Q attention", self.c2q, names))
+        if names := self._recorded("q2c", "context"):
+            names += tuple(maxima.name for maxima in self._maxima)
+            offered.append(View("q2c", "Q2C attention", self.q2c, names))
+        for part, title in (("context", "Gates"), ("question", "Question gates")):
+            if names := tuple(field.name for field in gate_fields(self.trace, part)):
+                offered.append(View(f"{part}-gates", title, partial(self.gates, part), names))
+        alignments = (
+            ("", "alignment", "Alignment"),
+            (SELECTOR, "selector-attention", "Selector attention"),
+        )
+        for prefix, code, title in alignments:
+            if names := self._recorded(f"{prefix}alignment", *WORD_PAIRS):
+                build = partial(self.alignment, names[0])
+                names += self._recorded(f"{prefix}question_weights", "question")
+                offered.append(View(code, title, build, names))
+        return offered
+
+    def _transformer_views(self) -> list[View]:
+        attention = self_attention(self.trace)
+        if attention is None:
+            return []
+        names = (attention.name,)
+        from_passage = partial(self.self_attention, "context")
+        from_question = partial(self.self_attention, "question")
+        offered = [
+            View(
+                "passage-to-question",
+                "Passage to question",
+                from_passage,
+                names,
+                attention,
+                attending="columns",
             ),
-        }
-        views: Views = {
-            title: build for title, (name, build) in needs.items() if name in self.trace
-        }
-        return views | {"Sentences": self.sentences} if self.trace.prediction.sentences else views
+            View("question-to-passage", "Question to passage", from_question, names, attention),
+        ]
+        if any(answer.in_passage for answer in self.trace.prediction.answers[:1]):
+            offered.append(View("heads", "Heads", self.head_overview))
+        return offered
+
+    def _result_views(self) -> list[View]:
+        offered = []
+        if pointers := self._pointers:
+            names = tuple(field.name for field in pointers)
+            offered.append(View("start-and-end", "Start and end", self.pointers, names))
+        for spans in self.trace.with_role("spans", "context", "length")[-1:]:
+            offered.append(View("spans", "Span grid", self.spans, (spans.name,)))
+        if self.trace.prediction.passages:
+            build = partial(passage_panel, self.trace, self.palette)
+            offered.append(View("passages", "Passages", build))
+        if self.trace.prediction.sentences:
+            names = tuple(field.name for field in self.trace.with_role("sentences", "sentence"))
+            offered.append(View("sentences", "Sentences", self.sentences, names))
+        return offered
+
+    def _recorded(self, name: str, *axes: str) -> tuple[str, ...]:
+        """The names of a field and of its second hop; none unless it is on these axes."""
+        if name not in self.trace:
+            return ()
+        field = self.trace[name]
+        if field.point.axes != axes or field.role == "detail":
+            return ()
+        return tuple(hop.name for hop in hops_of(self.trace, field))
+
+    @property
+    def _settings(self) -> ViewSettings:
+        return ViewSettings(self.palette, self.heads, self.focus)
 
     @property
     def centre(self) -> int:
-        return self.trace.prediction.answers[0].start if self.focus is None else self.focus
+        return self._settings.centre(self.trace)
 
     def stretch(self, field: Field) -> Stretch:
         return stretch_around(field, self.centre)
 
-    def _last(self, name: str) -> Field:
-        """A field of the hop that the answer was read from."""
-        return self.trace[f"hop2.{name}" if f"hop2.{name}" in self.trace else name]
-
     @cached_property
-    def _chosen_heads(self) -> Field:
-        return self.heads.of(self.trace["attention"])
+    def word_links(self) -> Field | None:
+        """The (context, question) weights that hovering shows where a view has none of its own."""
+        return word_links(self.trace, self.heads)
 
     @property
-    def word_links(self) -> Field | None:
-        """The (context, question) weights that pointing shows where a view has none of its own."""
-        if "attention" in self.trace:
-            return block(self._chosen_heads, "context")
-        return next((self._last(name) for name in ("c2q", "alignment") if name in self.trace), None)
+    def _pointers(self) -> list[Field]:
+        starts = self.trace.with_role("start", "context")
+        ends = self.trace.with_role("end", "context")
+        return [starts[-1], ends[-1]] if starts and ends else []
 
-    def _hops(self, name: str) -> list[Field]:
-        """A field alone, or both hops' and their difference."""
-        if f"hop2.{name}" not in self.trace:
-            return [self.trace[name]]
-        first, second = self.trace[name], self._last(name)
-        change = difference(second, first, "Hop 2 minus hop 1")
-        return [first.described(title="Hop 1"), second.described(title="Hop 2"), change]
-
-    def _panel(
-        self,
-        title: str,
-        fields: Sequence[Field],
-        tints: Sequence[Field] = (),
-        pointing: Field | None = None,
-        caption: str | None = None,
-    ) -> Panel:
-        stretch = self.stretch(fields[0])
-        return strip_panel(
-            title, fields, self.palette, stretch, caption, tints, pointing or self.word_links
-        )
+    @property
+    def _maxima(self) -> list[Field]:
+        """The scores that Q2C is the softmax of, for each hop."""
+        maxima = [self.trace[name] for name in self._recorded("row_max", "context")]
+        return [field for field in maxima if field.axes == self.trace["q2c"].axes]
 
     def similarity(self) -> Panel:
-        tints = [self._last("row_max")]
-        return self._panel(
-            "Similarity matrix", self._hops("similarity"), tints, self._last("similarity")
-        )
+        panel = declared_panel(self.trace, self.trace["similarity"], self._settings)
+        return replace(panel, title="Similarity matrix")
 
     def c2q(self) -> Panel:
-        return self._panel(
-            self.trace["c2q"].point.title, self._hops("c2q"), [_strongest(self._last("c2q"))]
-        )
+        return declared_panel(self.trace, self.trace["c2q"], self._settings)
 
     def q2c(self) -> Panel:
-        q2c = self.trace["q2c"]
-        if "hop2.q2c" in self.trace:
+        hops = hops_of(self.trace, self.trace["q2c"])
+        if len(hops) == 2:
             maxima = [
-                f.described(title=f"{f.point.title}: best similarity")
-                for f in self._hops("row_max")[:2]
+                field.described(title=f"Hop {number}: best similarity")
+                for number, field in enumerate(self._maxima, 1)
             ]
-            weights = [f.described(title=f"{f.point.title}: Q2C") for f in self._hops("q2c")]
+            weights = [hop.described(title=f"{hop.point.title}: Q2C") for hop in beside(hops)]
         else:
-            maxima = [
-                self.trace["row_max"].described(
-                    title="Each passage word's best similarity (the paper's row maximum)"
-                )
-            ]
-            weights = [q2c.described(title="Q2C: its softmax")]
-        caption = f"{q2c.point.reading} {sums_note(q2c)}"
-        return self._panel(
-            q2c.point.title, [*maxima, *weights], [self._last("q2c")], caption=caption
-        )
+            title = "Each passage word's best similarity (the paper's row maximum)"
+            maxima = [field.described(title=title) for field in self._maxima[:1]]
+            weights = [hops[0].described(title="Q2C: its softmax")]
+        last = hops[-1]
+        stretch = self.stretch(last)
+        total = sums_note(last, within(last, stretch)).replace("he bars", "he Q2C bars")
+        caption = f"{last.point.reading} {total}"
+        fields = [*maxima, *weights]
+        title = hops[0].point.title
+        return strip_panel(title, fields, self.palette, stretch, caption, [last], self.word_links)
 
-    def gates(self) -> Panel:
-        gates = [self.trace["context_gate"], self.trace["question_gate"]]
-        rewritten = [
-            Field(
-                replace(
-                    gate.point,
-                    kind="distribution",
-                    title="How far each word's gate is below its text's highest",
-                ),
-                gate.values.max() - gate.values,
-                gate.axes,
-            )
-            for gate in gates
-        ]
-        caption = f"{gates[0].point.reading} Both texts above are tinted by their gates."
-        return self._panel("Ruminate gates", gates[:1], rewritten, caption=caption)
+    def gates(self, part: str = "context") -> Panel:
+        return gate_panel(self.trace, part, self._settings)
 
     def alignment(self, name: str) -> Panel:
-        field = self.trace[name]
-        weights = self.trace[name.replace("alignment", "question_weights")]
-        return self._panel(field.point.title, [field], [_strongest(field), weights], field)
+        panel = declared_panel(self.trace, self.trace[name], self._settings)
+        pooling = self._recorded(name.replace("alignment", "question_weights"), "question")
+        return replace(panel, tints=(*panel.tints, *(self.trace[name] for name in pooling)))
+
+    def _block(self, source: str) -> Field:
+        return block(self.heads.of(self._attention), source)
+
+    @property
+    def _attention(self) -> Field:
+        return self_attention(self.trace) or self.trace["attention"]
 
     def self_attention(self, source: str) -> Panel:
-        field = block(self._chosen_heads, source)
-        return self._panel(
-            f"{field.point.title} ({self.heads})", [field], [_strongest(field)], field
-        )
+        field = self._block(source)
+        if len(self.trace.windows) > 1:
+            field = field.described(reading=f"{field.point.reading} {self._window_note}")
+        title = f"{field.point.title} ({self.heads})"
+        tints = [by_passage_word(field)]
+        return strip_panel(title, [field], self.palette, self.stretch(field), None, tints, field)
+
+    @property
+    def _window_note(self) -> str:
+        number, count = self.trace.answer_window + 1, len(self.trace.windows)
+        return f"This is window {number:,} of {count:,}, where the best span lies."
 
     def head_overview(self) -> Panel:
-        field = attention_to_answer(self.trace["attention"], self.trace.prediction.answers[0])
+        prediction = self.trace.prediction
+        name = "the best guess" if prediction.abstains else "the answer"
+        field = attention_to_answer(self._attention, prediction.answers[0], name)
         figure = grids([field], ("Layer", "Head"), self.palette)
-        linked = block(self._chosen_heads, "question")
+        links = self._block("question")
         return Panel(
             "Every layer and head",
             field.point.reading,
             figure,
             (field,),
-            (_strongest(linked),),
-            linked,
+            (by_passage_word(links),),
+            links,
+            clicks_open="question-to-passage",
         )
 
     def pointers(self) -> Panel:
-        start, end = self.trace["start"], self.trace["end"]
-        total = (
-            "Each row of bars sums to one."
-            if start.point.sums_over == 0
-            else "The rest of each went to “no answer”."
+        start, end = self._pointers
+        stretch = self.stretch(start)
+        caption = "Where the model expects the answer to begin and to stop"
+        prediction = self.trace.prediction
+        if prediction.abstains and prediction.no_answer_threshold is not None:
+            caption += ", if there is one"
+        if start.point.sums_over is None:
+            caption += ". What a row of bars lacks of one went to “no answer”"
+        elif stretch is None:
+            caption += ". Each row of bars sums to one"
+        if stretch is not None:
+            starts, ends = (float(within(field, stretch).values.sum()) for field in (start, end))
+            caption += (
+                f". These words hold {percent(starts)} of the start's probability and "
+                f"{percent(ends)} of the end's"
+            )
+        title = "Start and end probabilities"
+        return strip_panel(
+            title, [start, end], self.palette, stretch, f"{caption}.", [start], self.word_links
         )
-        caption = f"Where the model expects the answer to begin and to stop. {total}"
-        return self._panel("Start and end probabilities", [start, end], [start], caption=caption)
 
     def spans(self) -> Panel:
-        spans = self.trace["spans"]
-        tokens = spans.axes[0].tokens
-        centre = sum(token.start < self.centre for token in tokens)
-        first = max(min(centre - GRID_WORDS // 3, len(tokens) - GRID_WORDS), 0)
+        spans = self.trace.with_role("spans", "context", "length")[-1]
+        words = positions_around(spans, self.centre, GRID_WORDS - 4)
+        first = max(min(words[0], len(spans.axes[0]) - GRID_WORDS), 0)
         grid = span_grid(spans, first, GRID_WORDS)
-        caption = (
-            f"{spans.point.reading} Blank cells end before they start, or are longer than "
-            f"{len(spans.axes[1])} words."
-        )
-        if len(tokens) > GRID_WORDS:
-            caption += f" Shown: words {first + 1:,} to {first + GRID_WORDS:,} of {len(tokens):,}."
+        caption = f"{spans.point.reading} Blank cells end before they start"
+        if len(spans.axes[1]) < len(grid.axes[0]):
+            caption += f", or are longer than {len(spans.axes[1])} words"
+        caption = f"{caption}. {stretch_note(spans, grid)}".strip()
         figure = grids([grid], ("Starts at", "Ends at"), self.palette)
-        stretch, links = self.stretch(spans), self.word_links
-        tints = (within(self.trace["start"], stretch),)
-        return Panel("Span grid", caption, figure, (grid,), tints, links and within(links, stretch))
+        panel = Panel("Span grid", caption, figure, (grid,))
+        return linked(panel, self.stretch(spans), self._pointers[:1], self.word_links)
 
     def sentences(self) -> Panel:
-        """The selector's scores beside TF-IDF's, or TF-IDF's alone where that chose."""
-        sentences, passage = self.trace.prediction.sentences, self.trace.text("context")
-        cut = tuple(Token(passage[s.start : s.end], s.start, s.end, "context") for s in sentences)
-        overlap = tfidf_scores(
-            words_of(self.trace.text("question")), [words_of(t.text) for t in cut]
-        )
-        baseline = Point("tfidf", ("sentence",), "gate", "TF-IDF (word overlap)", "")
-        fields = [baseline.field(np.array(overlap), [Axis("sentence", cut)])]
-        caption = "A higher score is a likelier place for the answer. Grey sentences were dropped."
-        links = self.word_links
-        if "selector.sentence_scores" in self.trace:
-            fields.insert(0, self.trace["selector.sentence_scores"].described(title="Selector"))
-            links = self.trace["selector.alignment"]
-            if np.isclose(fields[0].values.sum(), 1, atol=1e-4):
-                caption += " The selector's scores sum to one."
-        if len(cut) > MOST_SENTENCES:
-            caption += f" Shown: the best {MOST_SENTENCES} of {len(cut):,}."
-        best = sorted(np.argsort(-fields[0].values, kind="stable")[:MOST_SENTENCES].tolist())
-        shown = tuple(field.take(best) for field in fields)
-        figure = sentence_bars(shown, sentences, self.palette)
-        pointing = links and within(links, self.stretch(links))
-        return Panel("Sentence scores", caption, figure, shown, pointing=pointing)
-
-
-def _strongest(field: Field) -> Field:
-    """Each passage word's largest weight in a (context, question) field."""
-    point = replace(
-        field.point, axes=field.point.axes[:1], sums_over=None, title="Each word's largest weight"
-    )
-    return Field(point, field.values.max(1), field.axes[:1])
+        panel = sentence_panel(self.trace, self.palette)
+        alignment = self._recorded(f"{SELECTOR}alignment", *WORD_PAIRS)
+        links = self.trace[alignment[0]] if alignment else self.word_links
+        return linked(panel, None if links is None else self.stretch(links), (), links)

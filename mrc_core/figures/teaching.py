@@ -1,4 +1,4 @@
-"""Two plain figures for the lessons: tokens in boxes, and labelled bars."""
+"""Two plain figures: tokens in boxes, and labelled bars."""
 
 from collections.abc import Sequence
 
@@ -19,14 +19,19 @@ def token_boxes(
     palette: Palette,
 ) -> Panel:
     """Each of `rows` is a text's name, its tokens, and a colour for each. Boxes wrap like prose."""
-    left, shapes, labels, line = 92, [], [], -1
+    left = 72 if palette.narrow else 92
+    shapes = []
+    labels = []
+    line = -1
     for name, tokens, colours in rows:
-        line, x = line + 1, left
+        line += 1
+        x = left
         labels.append({"x": 0, "y": line + 0.5, "text": f"<b>{name}</b>", "xanchor": "left"})
         for number, (token, colour) in enumerate(zip(tokens, colours, strict=True), 1):
             width = max(theme.label_width((token,)) + 18, 32)
             if x + width > palette.width - 8:
-                line, x = line + 1, left
+                line += 1
+                x = left
             box = {"x0": x, "x1": x + width, "y0": line + 0.06, "y1": line + 0.94}
             shapes.append(
                 box | {"fillcolor": colour, "opacity": 0.3, "line": {"width": 0}, "layer": "below"}
@@ -44,7 +49,9 @@ def token_boxes(
         "annotations": [label | {"showarrow": False} for label in labels],
     }
     numbers = (
-        (name, i, t.text, t.start, t.end) for name, own, _ in rows for i, t in enumerate(own, 1)
+        (name, number, token.text, token.start, token.end)
+        for name, tokens, _ in rows
+        for number, token in enumerate(tokens, 1)
     )
     table = (("text", "position", "token", "start_offset", "end_offset"), *numbers)
     return Panel(title, caption, go.Figure([], layout), (), table=table)
@@ -59,16 +66,21 @@ def labelled_bars(
     number: str = ".2f",
 ) -> Panel:
     """One horizontal bar for each (label, value). `axes` name the labels and the values."""
-    labels = [theme.shortened(label, 46) for label, _ in bars]
+    longest = 20 if palette.narrow else 46
+    if any(theme.is_wide(letter) for label, _ in bars for letter in label[:longest]):
+        longest = longest * 3 // 5
+    labels = [theme.shortened(label, longest) for label, _ in bars]
     values = [value for _, value in bars]
+    are_shares = "%" in number
+    low = min(0, *values)
+    high = 1.0 if are_shares else max(1e-6, *values)
+    room = (0.34 if palette.narrow else 0.16) * (high - low)  # for the number beside a bar
     layout = theme.base_layout(palette, min(palette.width, 760), 56 + 28 * len(bars))
-    low, high = min(0, *values), 1.0 if "%" in number else max(1e-6, *values)
-    lines = theme.number_axis(palette)
     layout["margin"] = {"l": 8, "r": 8, "t": 6, "b": 48}
-    layout["xaxis"] = lines | {
+    layout["xaxis"] = theme.number_axis(palette) | {
         "title": {"text": axes[1], "standoff": 6},
-        "range": [low - 0.16 * (high - low) * (low < 0), high + 0.16 * (high - low)],
-        "tickformat": ".0%" if "%" in number else "",
+        "range": [low - room if low < 0 else 0, high + room],
+        "tickformat": ".0%" if are_shares else "",
     }
     layout["yaxis"] = {
         "title": {"text": axes[0], "standoff": 10},
@@ -76,12 +88,20 @@ def labelled_bars(
         "ticktext": [theme.escape(label) for label in labels],
         "range": [len(bars) - 0.5, -0.5],
         "ticklabelstandoff": 6,
-        **{"automargin": True, "showgrid": False, "zeroline": False, "fixedrange": True},
+        "automargin": True,
+        "showgrid": False,
+        "zeroline": False,
+        "fixedrange": True,
     }
     mark = {
-        **{"type": "bar", "orientation": "h", "x": values, "y": list(range(len(bars)))},
+        "type": "bar",
+        "orientation": "h",
+        "x": values,
+        "y": list(range(len(bars))),
         "marker": {"color": theme.PASSAGE},
         "texttemplate": f"%{{x:{number}}}",
-        **{"textposition": "outside", "constraintext": "none", "hoverinfo": "skip"},
+        "textposition": "outside",
+        "constraintext": "none",
+        "hoverinfo": "skip",
     }
     return Panel(title, caption, go.Figure([mark], layout), (), table=(axes, *bars))

@@ -30,17 +30,34 @@ class Palette:
     diverging: tuple[str, ...]
     width: int = PAGE_WIDTH  # the room that a figure has
 
+    @property
+    def narrow(self) -> bool:
+        """True for about as little room as a phone has."""
+        return self.width < 440
+
 
 LIGHT = Palette(
-    False, "#FFFFFF", "#1F2933", "#D9DEE5", "#8F5F00", "#0B5C91", "#B84F00",
+    dark=False,
+    paper="#FFFFFF",
+    ink="#1F2933",
+    faint="#D9DEE5",
+    question_ink="#8F5F00",
+    passage_ink="#0B5C91",
+    keyword_ink="#B84F00",
     sequential=("#F2F6FA", "#A6CEE9", "#2B8CCB", "#08406B"),
     diverging=("#8C2D1B", "#E39B83", "#F4F5F7", "#7DB7DE", "#08406B"),
-)  # fmt: skip
+)
 DARK = Palette(
-    True, "#0F141A", "#E6EAF0", "#343E4A", "#F2B63D", "#8CC8F2", "#FF9B52",
+    dark=True,
+    paper="#0F141A",
+    ink="#E6EAF0",
+    faint="#343E4A",
+    question_ink="#F2B63D",
+    passage_ink="#8CC8F2",
+    keyword_ink="#FF9B52",
     sequential=("#19212B", "#1A5680", "#3D9BD9", "#D3ECFF"),
     diverging=("#FFC9B5", "#A8513A", "#1D232B", "#2373A8", "#D3ECFF"),
-)  # fmt: skip
+)
 
 AXIS_TITLES = {
     "unit": "Unit",
@@ -50,7 +67,13 @@ AXIS_TITLES = {
     "question": "Question",
     "layer": "Layer",
     "head": "Head",
+    "a": "First text",
+    "b": "Second text",
 }
+
+
+def axis_title(name: str) -> str:
+    return AXIS_TITLES.get(name) or name.replace("_", " ").capitalize()
 
 
 def escape(text: str) -> str:
@@ -65,8 +88,16 @@ def shortened(text: str, longest: int = LONGEST_LABEL) -> str:
 
 def label_width(tokens: tuple[Token, ...]) -> int:
     """About how many pixels the longest label takes."""
-    widths = (sum(7.5 if ord(c) < 0x2E80 else 14 for c in shortened(t.text)) for t in tokens)
-    return round(max(widths, default=0))
+    return round(max((_text_width(shortened(token.text)) for token in tokens), default=0))
+
+
+def _text_width(text: str) -> float:
+    return sum(14 if is_wide(character) else 7.5 for character in text)
+
+
+def is_wide(character: str) -> bool:
+    """True for a character as wide as it is tall, such as a Chinese one."""
+    return ord(character) >= 0x2E80
 
 
 def token_key(token: Token) -> str:
@@ -87,19 +118,14 @@ def word_axis(tokens: tuple[Token, ...], title: str, palette: Palette) -> dict[s
         "context": palette.passage_ink,
         "candidate": palette.passage_ink,
     }
+    ink = inks.get(parts.pop(), palette.ink) if len(parts) == 1 else palette.ink
     return {
         "tickmode": "array",
         "tickvals": list(range(len(tokens))),
         "ticktext": [escape(shortened(token.text)) for token in tokens],
         "tickfont": {"color": palette.ink, "size": FONT_SIZE},
         "range": [-0.5, len(tokens) - 0.5],
-        "title": {
-            "text": title,
-            "standoff": 6,
-            "font": {
-                "color": inks.get(parts.pop(), palette.ink) if len(parts) == 1 else palette.ink
-            },
-        },
+        "title": {"text": escape(title), "standoff": 6, "font": {"color": ink}},
         "showgrid": False,
         "zeroline": False,
         "fixedrange": True,
@@ -126,7 +152,9 @@ def base_layout(palette: Palette, width: int, height: int) -> dict[str, Any]:
 
 def heading(text: str, x: float, y: float) -> dict[str, Any]:
     """A title above one panel of a figure."""
-    place = {
+    return {
+        "text": f"<b>{escape(text)}</b>",
+        "showarrow": False,
         "xref": "paper",
         "x": x,
         "xanchor": "left",
@@ -134,4 +162,8 @@ def heading(text: str, x: float, y: float) -> dict[str, Any]:
         "y": y,
         "yanchor": "bottom",
     }
-    return {"text": f"<b>{escape(text)}</b>", "showarrow": False, **place}
+
+
+def subplot_suffix(index: int) -> str:
+    """Plotly's axes are "x", "x2", "x3" and so on."""
+    return str(index + 1) if index else ""

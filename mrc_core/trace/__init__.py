@@ -210,7 +210,7 @@ class Trace(Generic[Result]):
     @property
     def views(self) -> list[str]:
         """The titles that `figure` takes."""
-        from mrc_core.figures.handout import views_of
+        from mrc_core.figures.views import views_of
 
         return list(views_of(self))
 

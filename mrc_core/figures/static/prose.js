@@ -1,4 +1,4 @@
-// Draws the texts of figures/prose.py, and links them to the page's Plotly figures by pointing.
+// Draws the texts of figures/prose.py, and links them to the page's Plotly figures by hovering.
 // User text is only ever written with textContent.
 
 function element(tag, className, text) {
@@ -13,75 +13,146 @@ function percent(share) {
   return share > 0.999 ? ">99.9%" : `${(100 * share).toFixed(1)}%`;
 }
 
-function drawAnswers(root, answers) {
-  for (const { label, options } of answers) {
-    const [[best, score], ...rest] = options;
-    const line = element("div", answers.length > 1 ? "mrc-result mrc-several" : "mrc-result");
-    const text = element("span", "mrc-best", best ?? "No answer");
-    text.title = best ?? "";
-    text.classList.toggle("mrc-long", best?.length > 40);
-    const chance = element("span", "mrc-chance", percent(score));
-    chance.title = "Start probability times end probability";
-    line.append(element("span", "mrc-label", label), text, chance);
-    root.append(line);
-    if (answers.length > 1 || !rest.length) continue;
-    const list = element("div", "mrc-runners");
-    for (const [other, share] of rest) {
-      const chip = element("span", "mrc-chip");
-      chip.title = other ?? "";
-      chip.append(element("span", "", other ?? "(no answer)"), element("small", "", percent(share)));
-      list.append(chip);
-    }
-    const row = element("div", "mrc-row");
-    row.append(element("span", "mrc-label", "Runners-up"), list);
-    root.append(row);
-  }
+function labelled(label, ...content) {
+  const row = element("div", "mrc-row");
+  row.append(element("span", "mrc-label", label), ...content);
+  return row;
 }
 
-function drawVerdict(root, { label, match, score }, several) {
-  const line = element("div", several ? "mrc-result mrc-several" : "mrc-result");
+function chips(entries) {
+  const list = element("div", "mrc-runners");
+  for (const [text, share] of entries) {
+    const chip = list.appendChild(element("span", "mrc-chip"));
+    chip.title = text;
+    chip.append(element("span", "", text), element("small", "", percent(share)));
+  }
+  return list;
+}
+
+// One reader's line. `written` holds the segments of an answer whose words can be hovered over.
+function drawAnswer(root, answer, several, written, words) {
+  const { label, options, meaning, noAnswer, abstains, unsure, mark } = answer;
+  const [best, score] = options[0] ?? [];
+  const line = root.appendChild(element("div", several ? "mrc-result mrc-several" : "mrc-result"));
+  const name = line.appendChild(element("span", "mrc-label", label));
+  name.title = label;
+  const text = line.appendChild(element("span", `mrc-best ${mark ?? ""}`));
+  text.dir = "auto";
+  if (abstains) {
+    text.append(abstains);
+    text.classList.add("mrc-abstains");
+    if (noAnswer !== null) line.append(element("span", "mrc-chance", percent(noAnswer)));
+    if (!options.length) return;
+    if (several) line.append(element("span", "mrc-doubt", `best guess: ${best}`));
+    else root.append(labelled("Best guess", chips(options)));
+    return;
+  }
+  if (written) writeSegments(text, written, words);
+  else text.append(best);
+  text.classList.toggle("mrc-long", best.length > 40);
+  text.classList.toggle("mrc-unsure", unsure);
+  line.appendChild(element("span", "mrc-chance", percent(score))).title = meaning;
+  if (unsure) line.append(element("span", "mrc-doubt", "only a guess"));
+  const others = options.slice(1);
+  if (noAnswer !== null) others.push(["(no answer)", noAnswer]);
+  if (!several && others.length) root.append(labelled("Runners-up", chips(others)));
+}
+
+function drawVerdict(root, { label, match, detail, keywords }, several) {
+  const line = root.appendChild(element("div", several ? "mrc-result mrc-several" : "mrc-result"));
   line.append(
     element("span", "mrc-label", label),
     element("span", "mrc-best", match ? "Same meaning" : "Different meaning"),
-    element("span", "mrc-chance", `${percent(score)} likely to mean the same`),
+    element("span", "mrc-chance", detail),
   );
-  root.append(line);
+  if (keywords && !several) root.append(labelled("Keywords", element("span", "mrc-remark", keywords)));
 }
 
-function drawText(root, { part, label, segments }, words) {
-  const text = element("div", `mrc-text mrc-${part}`);
-  text.dir = "auto";
+function drawResults(root, data, words) {
+  for (const answer of data.answers ?? []) {
+    drawAnswer(root, answer, data.answers.length > 1, answer.tinted && data.written, words);
+  }
+  if (data.verdict) drawVerdict(root, data.verdict, false);
+  for (const verdict of data.verdicts ?? []) drawVerdict(root, verdict, true);
+  for (const { label, score } of data.scores ?? []) {
+    const line = root.appendChild(element("div", "mrc-result mrc-several"));
+    line.append(element("span", "mrc-label", label), element("span", "mrc-best", score));
+  }
+}
+
+// A mark that is one element however many words it has. The others may overlap it, and go inside.
+const isOuter = (name) => /^(answer|guess|dropped|keyword|k\d+)$/.test(name);
+
+// Labels and folds get their words from the style sheet, so that the text copies as it was typed.
+function writeSegments(text, segments, words, shares = []) {
   let holder = text;
   let held = "";
-  for (const [content, key, all] of segments) {
-    // The gold answer may overlap any other mark, so it is drawn inside them.
-    const classes = all.replace(/ ?gold ?/, "");
-    if (classes !== held) {
-      holder = classes ? text.appendChild(element(classes === "dropped" ? "span" : "mark", classes)) : text;
-      held = classes;
+  let folding = false;
+  for (const [content, key, classes] of segments) {
+    const names = classes.split(" ").filter(Boolean);
+    const outer = names.filter(isOuter).join(" ");
+    const inner = names.filter((name) => !isOuter(name));
+    const far = inner.includes("far");
+    const opens = inner.find((name) => name.startsWith("opens-"))?.slice("opens-".length);
+    const folds = far && !folding;
+    folding = far;
+    if (folds) {
+      const fold = text.appendChild(element("button", "mrc-fold"));
+      fold.setAttribute("aria-label", "Show the whole passage");
+      fold.title = "Show the whole passage";
+      fold.onclick = () => text.classList.remove("mrc-folded");
     }
-    const inner = classes === all ? holder : holder.appendChild(element("span", "gold"));
+    if (opens) {
+      const tag = text.appendChild(element("span", far ? "mrc-passage far" : "mrc-passage"));
+      tag.dataset.label = `Passage ${opens}: ${percent(shares[opens - 1])}`;
+    }
+    if (outer !== held || opens || folds) {
+      holder = outer ? text.appendChild(element(outer === "dropped" ? "span" : "mark", outer)) : text;
+      held = outer;
+    }
+    const parent = inner.length ? holder.appendChild(element("span", inner.join(" "))) : holder;
     if (!key) {
-      inner.append(content);
+      parent.append(content);
       continue;
     }
-    const word = element("span", "mrc-word", content);
+    const word = parent.appendChild(element("span", "mrc-word", content));
     word.dataset.key = key;
     word.tabIndex = -1;
     word.setAttribute("role", "button");
     words.set(key, word);
-    inner.append(word);
   }
   const first = text.querySelector(".mrc-word");
   if (first) first.tabIndex = 0; // one tab stop for each text; the arrow keys move within it
-  const row = element("div", "mrc-row");
-  row.append(element("span", `mrc-label mrc-label-${part}`, label), text);
-  root.append(row);
+}
+
+function drawText(root, { part, label, segments }, words, shares) {
+  const text = element("div", `mrc-text mrc-${part}`);
+  text.dir = "auto";
+  writeSegments(text, segments, words, shares);
+  const row = root.appendChild(labelled(label, text));
+  row.firstChild.classList.add(`mrc-label-${part}`);
   return text;
 }
 
+// Brings the answers and the gold into view: by scrolling the box, or else by folding the rest away.
+function revealMarks(box, fallback) {
+  const marks = [...box.querySelectorAll(".answer, .guess, .gold, .rival1, .rival2")];
+  if (!marks.length) return reveal(box, box.querySelector(".source") ?? fallback);
+  const rectangles = marks.map((mark) => mark.getBoundingClientRect());
+  const top = Math.min(...rectangles.map((rectangle) => rectangle.top));
+  const bottom = Math.max(...rectangles.map((rectangle) => rectangle.bottom));
+  const frame = box.getBoundingClientRect();
+  if (top >= frame.top && bottom <= frame.bottom + 2) return;
+  const line = parseFloat(getComputedStyle(box).lineHeight);
+  const spareLines = Math.round(box.clientHeight / line) - Math.ceil((bottom - top) / line);
+  if (spareLines < 0 && box.querySelector(".mrc-fold")) return box.classList.add("mrc-folded");
+  if (spareLines < 0) box.style.maxHeight = `${box.clientHeight - spareLines * line}px`;
+  const firstLine = Math.floor((box.scrollTop + top - frame.top + 2) / line);
+  box.scrollTop = line * (firstLine - Math.min(Math.max(spareLines, 0), 2));
+}
+
 function reveal(box, word) {
-  if (!word || box.scrollHeight <= box.clientHeight) return;
+  if (!word?.offsetParent || box.scrollHeight <= box.clientHeight) return;
   const top = word.getBoundingClientRect().top - box.getBoundingClientRect().top;
   const line = parseFloat(getComputedStyle(box).lineHeight);
   if (top >= 0 && top <= box.clientHeight - 0.8 * line) return;
@@ -100,6 +171,7 @@ function overlayOf(plot, className) {
 function markLines(plot, keys) {
   const overlay = overlayOf(plot, "mrc-lines");
   overlay.replaceChildren();
+  plot.mrcFrames = []; // the same as Plotly's shapes, for a saved picture
   const size = plot._fullLayout._size;
   for (const [name, axisKeys] of Object.entries(linksOf(plot))) {
     const axis = axisOf(plot, name);
@@ -114,6 +186,12 @@ function markLines(plot, keys) {
           : [across._offset, from, across._length, to - from];
       const line = overlay.appendChild(element("div", "mrc-line"));
       line.style.cssText = `left:${left}px;top:${top}px;width:${width}px;height:${height}px`;
+      const [near, far] = [index - 0.5, index + 0.5];
+      plot.mrcFrames.push(
+        name[0] === "x"
+          ? { xref: name, x0: near, x1: far, yref: "paper", y0: 0, y1: 1 }
+          : { yref: name, y0: near, y1: far, xref: `${across._id} domain`, x0: 0, x1: 1 },
+      );
     }
   }
 }
@@ -160,63 +238,79 @@ function pinLabels(plot) {
   scroller.onscroll();
 }
 
+// The value that only the highest quarter or so of the words exceed.
+function standingOut(values) {
+  const sorted = [...values].sort((first, second) => first - second);
+  const lower = sorted.slice(0, Math.ceil(0.7 * sorted.length)).filter((value) => value < sorted.at(-1));
+  return lower.at(-1) ?? sorted[0];
+}
+
 // `scope` holds the figures to link. `picked` is told the keys of the words that a click chose:
 // one from a text, or a cell's column and row. Returns a function that undoes the linking.
 function mountProse(root, data, scope, picked = () => {}) {
   const words = new Map();
   root.replaceChildren();
   root.className = "mrc-prose";
-  if (data.answers) drawAnswers(root, data.answers);
-  if (data.verdict) drawVerdict(root, data.verdict);
-  for (const verdict of data.verdicts ?? []) drawVerdict(root, verdict, true);
-  const boxes = data.texts.map((text) => drawText(root, text, words));
+  drawResults(root, data, words);
+  const boxes = data.texts.map((text) => drawText(root, text, words, data.shares));
+  const notes = data.notes ?? {};
+  const note = element("div", "mrc-note");
+  if (Object.keys(notes).length) root.append(note);
   const legend = root.appendChild(element("div", "mrc-legend"));
   legend.setAttribute("aria-live", "polite");
-  const answerKey = data.focus ?? root.querySelector(".answer .mrc-word")?.dataset.key;
+  const answerKey = data.focus ?? root.querySelector(":is(.answer, .guess, .source) .mrc-word")?.dataset.key;
   const plots = () =>
     [...scope.querySelectorAll(".js-plotly-plot")].filter(
       (plot) => data.linked !== false && plot._fullLayout && linksOf(plot),
     );
-  // A click that only chose something leaves no pin behind once choosing is over.
-  if (root.dataset.picking !== String(data.picks ? data.hint : "")) root.dataset.pinned = "";
-  root.dataset.picking = data.picks ? data.hint : "";
+  // A pin belongs to its texts, and a click that only chose something leaves none behind.
+  const setting = [data.picks ? data.hint : "", ...boxes.map((box) => box.textContent)].join("\n");
+  if (root.pinnedIn !== setting) root.dataset.pinned = "";
+  root.pinnedIn = setting;
   let pinned = words.has(root.dataset.pinned) ? root.dataset.pinned : "";
 
-  function tint(keys, values) {
-    const reach = values.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1;
+  // Values up to `floor` stay clear.
+  function tint(keys, values, floor = null) {
+    const strengths = values.map((value) => (floor === null ? Math.abs(value) : Math.max(value - floor, 0)));
+    const reach = strengths.reduce((most, strength) => Math.max(most, strength), 0);
     keys.forEach((key, i) => {
       const word = words.get(key);
       if (!word) return;
-      word.style.setProperty("--weight", Math.abs(values[i]) / reach);
-      word.classList.toggle("mrc-negative", values[i] < 0);
+      word.style.setProperty("--weight", strengths[i] / (reach || 1));
+      word.classList.toggle("mrc-negative", floor === null && values[i] < 0);
       word.title = String(values[i]);
     });
     return reach;
   }
 
   function show(key, lines = { x: [key], y: [key] }) {
-    for (const [own, word] of words) {
+    for (const [wordKey, word] of words) {
       word.style.removeProperty("--weight");
       word.removeAttribute("title");
-      word.classList.toggle("mrc-pointed", lines.x.includes(own) || lines.y.includes(own));
-      word.classList.toggle("mrc-pinned", own === pinned);
-      word.setAttribute("aria-pressed", own === pinned);
+      word.classList.toggle("mrc-pointed", lines.x.includes(wordKey) || lines.y.includes(wordKey));
+      word.classList.toggle("mrc-pinned", wordKey === pinned);
+      word.setAttribute("aria-pressed", wordKey === pinned);
     }
+    note.textContent = notes[key] ?? "";
     const { title, rows = [], columns = [], values } = data.pointing ?? {};
     const [row, column] = key ? [rows.indexOf(key), columns.indexOf(key)] : [-1, -1];
     if (row >= 0 || column >= 0) {
-      const reach = row >= 0 ? tint(columns, values[row]) : tint(rows, values.map((own) => own[column]));
+      const reach = row >= 0 ? tint(columns, values[row]) : tint(rows, values.map((line) => line[column]));
       const pinning = pinned ? "Click it again, or press Esc, to unpin." : "Click to pin.";
       const hint = data.picks ? data.hint : pinning;
       const word = words.get(key).textContent;
       legend.textContent = `Tint: ${title}, for “${word}” (strongest: ${reach.toPrecision(2)}). ${hint}`;
     } else {
-      for (const own of data.tints) tint(own.keys, own.values);
-      const tinted = data.tints.length ? `Tint: ${data.tints[0].title}. ` : "";
-      const hint = data.hint ?? "Point at a word or at the figure to link them.";
+      for (const { keys, values } of data.tints) tint(keys, values, standingOut(values));
+      const tinted = data.tints.length ? `Tint, highest only: ${data.tints[0].title}. ` : "";
+      const hint = data.hint ?? "Hover over a word or the figure to link them.";
       legend.textContent = words.size ? tinted + hint : "";
     }
-    for (const plot of plots()) markLines(plot, lines);
+    legend.title = legend.textContent;
+    for (const plot of plots()) {
+      markLines(plot, lines);
+      plot.mrcFramed = words.get(key)?.textContent;
+    }
   }
 
   function pin(key, chosen = [key]) {
@@ -239,10 +333,9 @@ function mountProse(root, data, scope, picked = () => {}) {
     const key = event.target.dataset?.key;
     const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
     if (key && step) {
-      const all = [...event.target.closest(".mrc-text").querySelectorAll(".mrc-word")];
+      const all = [...event.target.closest(".mrc-text, .mrc-best").querySelectorAll(".mrc-word")];
       all[all.indexOf(event.target) + step]?.focus();
     } else if (key && (event.key === "Enter" || event.key === " ")) pin(key);
-    else if (event.key === "Escape" && pinned) pin("");
     else return;
     event.preventDefault();
   };
@@ -267,7 +360,7 @@ function mountProse(root, data, scope, picked = () => {}) {
       plotly_unhover: () => show(pinned),
       plotly_click: ({ points: [point] }) => {
         const [key, { x, y }] = wordsAt(plot, point);
-        pin(key, [...x, ...y]);
+        pin(key, plot.layout.meta.turned ? [...y, ...x] : [...x, ...y]);
       },
     };
     for (const [name, handler] of Object.entries(handlers)) plot.on(name, handler);
@@ -294,12 +387,18 @@ function mountProse(root, data, scope, picked = () => {}) {
   const until = { signal: undo.signal };
   root.addEventListener("focusin", pointFromText, until);
   root.addEventListener("focusout", () => show(pinned), until);
+  document.addEventListener("keydown", (event) => event.key === "Escape" && pinned && pin(""), until);
 
   show(pinned);
   adopt();
-  // In a long passage only the stretch that is drawn has words; it need not hold the answer.
-  const shown = (box) => box.querySelector(".answer .mrc-word") ?? box.querySelector(".answer, .gold") ?? box.querySelector(".mrc-word");
-  requestAnimationFrame(() => boxes.forEach((box) => reveal(box, shown(box))));
+  // In a long passage the box follows the figure, if the user has moved that from the answer.
+  const followed = words.get(data.follow);
+  requestAnimationFrame(() => {
+    for (const box of boxes) {
+      if (box.contains(followed ?? null)) reveal(box, followed);
+      else revealMarks(box, box.querySelector(".mrc-word"));
+    }
+  });
   return () => {
     watcher.disconnect();
     undo.abort();

@@ -1,0 +1,77 @@
+"""A model's result in a line or two, as static/prose.js sets it above the texts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mrc_core.figures.captions import percent
+from mrc_core.trace import Trace
+from mrc_core.trace.results import Match, Prediction
+
+UNSURE = 0.3  # an answer with a lower probability is shown as a guess
+NOT_IN_THE_PASSAGE = "Probably not in the passage"
+NO_SENTENCE = "Probably no sentence answers"
+
+
+def headlines(labelled: Sequence[tuple[Trace[Any], str | None]]) -> dict[str, Any]:
+    """The results of traces of one task. A label of None is the task's own word for a result."""
+    first = labelled[0][0].prediction
+    if isinstance(first, Prediction):
+        return {"answers": [_answer(trace, label or "Answer") for trace, label in labelled]}
+    if isinstance(first, Match):
+        verdicts = [_verdict(trace.prediction, label or "Verdict") for trace, label in labelled]
+        return {"verdict": verdicts[0]} if len(verdicts) == 1 else {"verdicts": verdicts}
+    return {
+        "scores": [
+            {"label": label or "Score", "score": f"{trace.prediction.score:z.2f}"}
+            for trace, label in labelled
+        ]
+    }
+
+
+def no_answer_headline(prediction: Prediction) -> str:
+    """What stands in place of the answer when a reader or a selector abstains."""
+    score = prediction.no_sentence_score
+    is_selector = score is not None and score == prediction.no_answer_score
+    return NO_SENTENCE if is_selector else NOT_IN_THE_PASSAGE
+
+
+def _answer(trace: Trace[Prediction], label: str) -> dict[str, Any]:
+    prediction = trace.prediction
+    is_written = "answer" in dict(trace.texts)  # then a long answer is improbable, however right
+    best = prediction.answers[0].score if prediction.answers else 0.0
+    return {
+        "label": label,
+        "options": [(span.text, span.score) for span in prediction.answers],
+        "meaning": (
+            "The probability of these words"
+            if is_written
+            else "Start probability times end probability"
+        ),
+        "noAnswer": prediction.no_answer_score,
+        "abstains": no_answer_headline(prediction) if prediction.abstains else None,
+        "unsure": best < UNSURE and not is_written,
+    }
+
+
+def _verdict(verdict: Match, label: str) -> dict[str, Any]:
+    detail = f"{percent(verdict.score)} likely to mean the same"
+    if verdict.measure is not None:
+        detail = f"{verdict.measure} {verdict.score:z.2f}"
+    return {
+        "label": label,
+        "match": verdict.match,
+        "score": verdict.score,
+        "detail": detail,
+        "keywords": keyword_note(verdict),
+    }
+
+
+def keyword_note(verdict: Match) -> str | None:
+    """How much of a verdict came through the keyword layer; None for a model without one."""
+    if verdict.keyword_share is None or verdict.score_without_keywords is None:
+        return None
+    without = verdict.score_without_keywords
+    note = f"{verdict.keyword_share:.0%} of this verdict's margin came through the keyword layer."
+    flips = (without > 0.5) != (verdict.score > 0.5)
+    outcome = "the verdict flips, to" if flips else "it is"
+    return f"{note} Without that layer's output {outcome} {percent(without)} likely the same."

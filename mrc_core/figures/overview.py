@@ -1,0 +1,38 @@
+"""A long passage at a glance: where the answer might lie, and which stretch is drawn."""
+
+from typing import Any
+
+from mrc_core.figures.grids import overview
+from mrc_core.figures.panel import MOST_WORDS, Panel, Stretch
+from mrc_core.figures.theme import LIGHT, Palette
+from mrc_core.text import tokenize
+from mrc_core.trace import Trace
+from mrc_core.trace.attention import word_attention
+
+
+def overview_panel(
+    trace: Trace[Any], stretch: Stretch, palette: Palette = LIGHT, focus: int | None = None
+) -> Panel | None:
+    """None if the passage is drawn whole, or the view draws none of it.
+
+    A bar's `x` is the number, from 1, of its first token in the panel's one field.
+
+    Args:
+        stretch: `Panel.stretch` of the view that is on screen.
+        focus: The character that the user asked to see.
+    """
+    starts = trace.with_role("start", "context")
+    along = starts[-1] if starts else word_attention(trace)
+    if along is None or stretch is None or len(along.axes[0]) <= MOST_WORDS:
+        return None
+    read, given = len(along.axes[0]), len(tokenize(trace.text("context")))
+    caption = f"All {read:,} words were read"
+    if read < given:
+        caption = f"The reader was given {read:,} of the {given:,} words"
+    caption += "; the figure above shows the green stretch."
+    if focus is None or stretch[0] <= focus < stretch[1]:
+        caption += " Click a bar to open another."
+    else:
+        caption += " This view is recorded only where the answer was read; other views can move."
+    title = "Start probability" if starts else "Attention"
+    return Panel(f"{title} along the passage", caption, overview(along, stretch, palette), (along,))

@@ -1,0 +1,72 @@
+"""Which sentences the reader was given, and which of several passages it answered from."""
+
+import numpy as np
+
+from mrc_core.figures.captions import percent
+from mrc_core.figures.grids import sentence_bars
+from mrc_core.figures.panel import Panel
+from mrc_core.figures.teaching import labelled_bars
+from mrc_core.figures.theme import Palette
+from mrc_core.text import Token, words_of
+from mrc_core.text.selection import tfidf_scores
+from mrc_core.trace import Axis, Field, Point, Trace
+from mrc_core.trace.results import Prediction
+
+MOST_IN_ORDER = 8  # more sentences than this are drawn best first, so that the kept ones show
+MOST_SENTENCES = 30
+
+
+def _tfidf(trace: Trace[Prediction]) -> Field:
+    passage = trace.text("context")
+    sentences = tuple(
+        Token(passage[sentence.start : sentence.end], sentence.start, sentence.end, "context")
+        for sentence in trace.prediction.sentences
+    )
+    question = words_of(trace.text("question"))
+    scores = tfidf_scores(question, [words_of(sentence.text) for sentence in sentences])
+    point = Point("tfidf", ("sentence",), "gate", "TF-IDF (word overlap)", "")
+    return point.field(np.array(scores), [Axis("sentence", sentences)])
+
+
+def sentence_panel(trace: Trace[Prediction], palette: Palette) -> Panel:
+    """The selector's scores beside TF-IDF's, or TF-IDF's alone where that chose."""
+    prediction = trace.prediction
+    sentences = prediction.sentences
+    learned = trace.with_role("sentences", "sentence")[:1]
+    fields = [*(field.described(title="Selector") for field in learned), _tfidf(trace)]
+    kept = sum(sentence.kept for sentence in sentences)
+    positions = list(range(len(sentences)))
+    if len(sentences) > MOST_IN_ORDER:
+        positions.sort(key=lambda i: -fields[0].values[i])
+        positions = positions[: min(max(kept + 2, MOST_IN_ORDER), MOST_SENTENCES)]
+
+    notes = ["A higher score is a likelier place for the answer."]
+    if any(not sentences[i].kept for i in positions):
+        notes.append("Grey sentences were dropped.")
+    if learned and np.isclose(learned[0].values.sum(), 1, atol=1e-4):
+        notes.append("Over all sentences, the selector's scores sum to one.")
+    if prediction.no_sentence_score is not None:
+        chance = percent(prediction.no_sentence_score)
+        notes.append(f"Apart from them, it gives {chance} to “no sentence answers”.")
+    if len(sentences) > MOST_IN_ORDER:
+        notes.append(f"Shown, best first: {len(positions)} of {len(sentences):,}; kept: {kept:,}.")
+    shown = tuple(field.take(positions) for field in fields)
+    figure = sentence_bars(shown, sentences, palette)
+    return Panel("Sentence scores", " ".join(notes), figure, shown)
+
+
+def passage_panel(trace: Trace[Prediction], palette: Palette) -> Panel:
+    """Each of several passages with its share of the answer."""
+    text = trace.text("context")
+    passages = trace.prediction.passages
+    bars = [
+        (f"{number}: {text[passage.start : passage.end][:80]}", passage.share)
+        for number, passage in enumerate(passages, 1)
+    ]
+    caption = "Each passage's share of the answer."
+    if np.isclose(sum(passage.share for passage in passages), 1, atol=0.005):
+        caption += " The passages compete, so all shares sum to one."
+    if len(bars) > MOST_IN_ORDER:
+        bars = sorted(bars, key=lambda bar: -bar[1])[:MOST_IN_ORDER]
+        caption += f" Shown, best first: {len(bars)} of {len(passages):,}."
+    return labelled_bars("Passages", caption, bars, ("Passage", "Share"), palette, ".1%")

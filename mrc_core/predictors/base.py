@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Self
 
@@ -28,10 +29,11 @@ from mrc_core.text import Token, check_reading_input, is_unspaced, language_of, 
 from mrc_core.text.passages import Context, as_context, check_passage_count, passage_extents
 from mrc_core.trace import Axis, Field, Point, Trace
 from mrc_core.trace.edits import Control, Edit, Edits, checked_edits
-from mrc_core.trace.results import Prediction, Sentence
+from mrc_core.trace.results import Prediction, Sentence, Span
 
 if TYPE_CHECKING:
     from mrc_core.models.parts.vectors import WordVectors
+    from mrc_core.predictors.answer_scores import AnswerScores, PointerWindow
     from mrc_core.predictors.sensitivity import Sensitivity
 
 NEVER_ABSTAIN = 1.0  # a threshold that no probability is above
@@ -221,6 +223,19 @@ class Reader(ABC):
 
     def sensitivity(self, query: Query, trace: Trace[Prediction]) -> "Sensitivity":
         """The traced answer's probability as a function of the words of its window."""
+        raise InputError(f"{self.name} cannot be run with words removed.")
+
+    def answer_scores(self, trace: Trace[Prediction], answers: Sequence[Span]) -> "AnswerScores":
+        """How any answers to a traced question are rated, as a function of the passage's words."""
+        from mrc_core.predictors.answer_scores import SpanScores
+
+        [query] = self.queries([(trace.text("question"), trace.text("context"))])
+        window_at = partial(self.pointer_window, query)
+        spans = SpanScores(query.context, query.context_tokens, answers, window_at, self.span_limit)
+        return spans.answer_scores()
+
+    def pointer_window(self, query: Query, position: int) -> "PointerWindow":
+        """The window that speaks for one passage token, as a function of its words."""
         raise InputError(f"{self.name} cannot be run with words removed.")
 
     def abstaining(self, allowed: bool) -> Self:

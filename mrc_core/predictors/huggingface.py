@@ -1,6 +1,7 @@
 """Any extractive QA model from Hugging Face, with our own windows and decoding on whole words."""
 
 import copy
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from mrc_core.errors import InputError
 from mrc_core.models.parts.editor import Editor
 from mrc_core.models.parts.probe import Probe, Recorder, no_probe, scaling
 from mrc_core.notices import Notice
+from mrc_core.predictors.answer_scores import PointerWindow, WindowLogits
 from mrc_core.predictors.base import BATCH_TOKENS, Pass, Query, Reader, passes
 from mrc_core.predictors.decode import Window, softmax, windows_within
 from mrc_core.predictors.sensitivity import Sensitivity
@@ -27,9 +29,10 @@ from mrc_core.predictors.transformer.hub import (
     private_copy,
 )
 from mrc_core.predictors.transformer.pieces import Pieces, PieceSplitter, Row, merge_attention
+from mrc_core.predictors.transformer.word_pointers import WordPointers, pointers_by_layer
 from mrc_core.text import Token, covering
 from mrc_core.trace import Axis, Field, Point, Trace
-from mrc_core.trace.edits import attention_controls, word_control
+from mrc_core.trace.edits import Edit, attention_controls, word_control
 from mrc_core.trace.results import Prediction
 
 WINDOW, OVERLAP = 384, 128  # word pieces, as these models are usually fine-tuned
@@ -69,7 +72,8 @@ class HuggingFaceReader(Reader):
         if any("pooler" not in name for name in missing):
             raise InputError(
                 f"{source} has no trained answer head, so its answers would be random. "
-                "Choose a model fine-tuned for extractive question answering."
+                "Choose a model fine-tuned for extractive question answering. If it is a sentence "
+                "embedder, save it with the sentence-transformers library, which adds how it pools."
             )
         # A hub model's folder is named after its commit; any other can be overwritten.
         self.weights = fingerprint(model, tokenizer) if local_folder(source) else folder.name
@@ -318,7 +322,7 @@ class HuggingFaceReader(Reader):
         places = list(row.passage)
         if self.can_abstain:
             places.append(row.null)
-        if trace.prediction.abstains:
+        if trace.prediction.abstains and trace.prediction.no_answer_threshold is None:
             firsts = lasts = [-1]
         else:
             best = trace.prediction.answers[0]
@@ -335,6 +339,33 @@ class HuggingFaceReader(Reader):
             return torch.as_tensor(start[:, firsts].sum(-1) * end[:, lasts].sum(-1))
 
         return Sensitivity(words, answer_probability, max(BATCH_TOKENS // 10 // self._cost(job), 1))
+
+    def pointer_window(self, query: Query, position: int) -> PointerWindow:
+        if not self.family.scales_words:
+            return super().pointer_window(query, position)
+        [plan] = self._plans([query])
+        _, passage, _ = plan[0]
+        owners = [int(passage.first_word[window.own_start]) for _, _, window in plan[1:]]
+        borders = [0, *owners, len(query.context_tokens)]
+        number = bisect_right(owners, position)
+        job = plan[number]
+        row = self._row(job)
+        owned = range(borders[number], borders[number + 1])
+        words = WordPointers(row, passage, job[2], owned, self.can_abstain)
+        labels = {"token": self._labels(query, job)}
+
+        def logits(factors: torch.Tensor, edits: Sequence[Edit]) -> WindowLogits:
+            probe = scaling(token_words=words.piece_factors(factors))
+            editor = Editor(edits, self.controls, query.texts, labels, probe)
+            output = self.family.run(self.model, self.splitter.pad([row] * len(factors)), editor)
+            return words.logits(output.start_logits, output.end_logits)
+
+        def by_layer() -> WindowLogits | None:
+            pointers = pointers_by_layer(self.model, self.family, self.splitter.pad([row]))
+            return None if pointers is None else words.logits(*pointers)
+
+        rows_at_once = BATCH_TOKENS // 10 // self._cost(job)
+        return PointerWindow(words.read, owned, logits, rows_at_once, by_layer)
 
     def _attention(self, query: Query, job: Job, attentions: Sequence[torch.Tensor]) -> Field:
         row = self._row(job)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch.nn import functional as F
 
 from mrc_core.errors import InputError
 from mrc_core.models.bidaf import ReaderConfig, SpanNetwork
@@ -17,6 +18,7 @@ from mrc_core.models.parts.checkpoint import load_weights, vectors_for
 from mrc_core.models.parts.editor import Editor
 from mrc_core.models.parts.probe import Probe, Recorder, scaling
 from mrc_core.models.parts.vectors import WordVectors
+from mrc_core.predictors.answer_scores import PointerWindow, WindowLogits
 from mrc_core.predictors.base import Pass, Query, Reader, word_model_language
 from mrc_core.predictors.batching import BATCH_TOKENS, passes
 from mrc_core.predictors.decode import (
@@ -35,6 +37,7 @@ from mrc_core.predictors.window_fields import joined_fields, unpadded
 from mrc_core.tasks import Task
 from mrc_core.text import Token, covering, plain_spelling, plain_words
 from mrc_core.trace import Field, Point, Trace
+from mrc_core.trace.edits import Edit
 from mrc_core.trace.results import Prediction
 
 # The registry's reader networks when this file was imported. Ask the registry for later ones.
@@ -67,6 +70,12 @@ class _WindowOutput:
     def no_answer(self) -> float:
         """The mean of what the start pointer and the end pointer give to "no answer"."""
         return (no_answer_probability(self.start) + no_answer_probability(self.end)) / 2
+
+
+def _no_answer_odds(start: torch.Tensor, end: torch.Tensor) -> torch.Tensor:
+    """The log odds of `_WindowOutput.no_answer` for a batch, in a form that has gradients."""
+    answer_logits = torch.stack([start.logsumexp(-1), end.logsumexp(-1)])
+    return F.logsigmoid(-answer_logits).logsumexp(0) - F.logsigmoid(answer_logits).logsumexp(0)
 
 
 def _windows(query: Query) -> list[Window]:
@@ -196,6 +205,25 @@ class RecurrentReader(Reader):
 
         rows_at_once = BATCH_TOKENS // 4 // pair_cost(len(question), len(words))
         return Sensitivity(tuple(words), output, max(rows_at_once, 1))
+
+    def pointer_window(self, query: Query, position: int) -> PointerWindow:
+        window = next(window for window in _windows(query) if position < window.own_end)
+        question, words = _words(query, window)
+        batch = self._batch([(question, words)])
+        labels = {"question": question, "context": words}
+
+        def logits(factors: torch.Tensor, edits: Sequence[Edit]) -> WindowLogits:
+            rows = batch.repeated(len(factors)).to(batch.vectors.device)
+            probe = scaling(context_words=factors)
+            pointers = self.network(rows, Editor(edits, self.controls, query.texts, labels, probe))
+            start = pointers.start[:, window.owned].cpu()
+            end = pointers.end[:, window.owned].cpu()
+            odds = _no_answer_odds(start, end) if self.can_abstain else None
+            return WindowLogits(start, end, no_answer_odds=odds)
+
+        rows_at_once = BATCH_TOKENS // 4 // pair_cost(len(question), len(words))
+        owned = range(window.own_start, window.own_end)
+        return PointerWindow(range(window.start, window.end), owned, logits, rows_at_once)
 
     def knows(self, word: str) -> bool:
         return self.vectors.knows(plain_spelling(word))

@@ -19,6 +19,7 @@ from mrc_core.models.parts.probe import Recorder
 from mrc_core.models.parts.vectors import WordVectors
 from mrc_core.models.selector import ALIGNMENT, QUESTION_WEIGHTS, SelectorNetwork
 from mrc_core.notices import Notice
+from mrc_core.predictors.answer_scores import PointerWindow
 from mrc_core.predictors.base import (
     NEVER_ABSTAIN,
     Pass,
@@ -325,6 +326,9 @@ class SelectingReader(Reader):
 
     def sensitivity(self, query: Query, trace: Trace[Prediction]) -> Sensitivity:
         return self.reader.sensitivity(query, trace)
+
+    def pointer_window(self, query: Query, position: int) -> PointerWindow:
+        return self.reader.pointer_window(query, position)
 
 
 def _with_no_sentence_notice(query: Query) -> Query:

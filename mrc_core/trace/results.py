@@ -119,6 +119,14 @@ class Prediction:
 
 
 @dataclass(frozen=True)
+class LayerReading:
+    """What a reader would answer if it ended at one layer. An empty `best` is "no answer"."""
+
+    best: str
+    log_scores: tuple[float, ...]  # of the answers that were asked about
+
+
+@dataclass(frozen=True)
 class Keyword:
     """A word or phrase of one text that the keyword layer may attend to."""
 
@@ -144,6 +152,7 @@ class Match:
     score_without_keywords: float | None = None
     keyword_share: float | None = None
     measure: str | None = None
+    threshold: float = 0.5  # the lowest score that is a match
 
 
 @dataclass(frozen=True)

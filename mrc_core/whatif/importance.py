@@ -5,62 +5,94 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from mrc_core.errors import InputError
+from mrc_core.predictors.catalog import load
 from mrc_core.predictors.sensitivity import Sensitivity
 from mrc_core.tasks import Task
 from mrc_core.text import Token
 from mrc_core.text.sentences import overlaps
-from mrc_core.trace import Axis, Field, Point, Trace
-from mrc_core.trace.results import Match, Prediction
+from mrc_core.trace import Trace
+from mrc_core.trace.results import Match, Prediction, Relevance, Span
 from mrc_core.whatif.attribution import LEAST, MOST, RANDOM, Importance, Removal, attention_by_word
-from mrc_core.work import report
+from mrc_core.whatif.contrast import contrast, scores_of
+from mrc_core.whatif.removing import STEPS as STEPS
+from mrc_core.whatif.removing import TOLERANCE as TOLERANCE
+from mrc_core.whatif.removing import WordRemover
+from mrc_core.whatif.rivals import Answer, find_answer, find_rivals, name_of
 
 SEEDS = 5
 POINTS = 11  # on each removal curve
-STEPS = (32, 96, 288)  # of integrated gradients: more are taken until they add up
-TOLERANCE = 0.01
-_GRADIENTS = "Each word's share as all are faded in."
-_LEFT_OUT = "What is lost when this word alone is removed."
 
 
-class _Runner:
-    """Runs rows of factors in batches, and reports how many are done."""
+def importance(
+    model: Any, trace: Trace[Any], target: Answer | None = None, against: Answer | None = None
+) -> Importance:
+    """Which words mattered to a result, or favour one answer over another.
 
-    def __init__(self, sensitivity: Sensitivity, total: int) -> None:
-        self.sensitivity = sensitivity
-        self.done = 0
-        self.total = total
+    Args:
+        model: The model that made the trace, or its name.
+        trace: A trace without edits. Of a long passage, only the windows that hold the answers
+            are tested.
+        target: For a reader, the answer to explain; by default its own. Give words, one of
+            `trace.prediction.answers`, or (start, end) in `trace.text("context")`.
+        against: A second answer, given likewise; "" is "no answer". The result is then a
+            `Contrast`, which also has `heads`, `parts` and `layers`.
+    """
+    if not isinstance(trace, Trace):
+        raise InputError(f"This test needs a trace, not a {type(trace).__name__}.")
+    tasks = {Match: Task.MATCHING, Relevance: Task.RANKING}
+    model = load(model, task=tasks.get(type(trace.prediction), Task.READING))
+    if against is not None:
+        return contrast(model, trace, find_rivals(model, trace, target, against))
+    answer = None if target is None else find_answer(model, trace, target)
+    trace = trace.joined()
+    weights, meaning = attention_by_word(trace)
+    if not weights or trace.edits:
+        raise InputError("This test needs a trace with attention and without edits.")
+    if answer is None:
+        sensitivity = _sensitivity(model, trace)
+        free = removable(sensitivity.words, trace)
+    else:
+        sensitivity = _answer_sensitivity(model, trace, answer)
+        free = _outside(sensitivity.words, answer)
 
-    def batch(self, factors: Tensor) -> Tensor:
-        report(self.done, self.total)
-        self.done += len(factors)
-        return self.sensitivity.output(factors)
+    attention = [weights.get(word, 0.0) for word in sensitivity.words]
+    most = sorted(free, key=lambda i: -attention[i])
+    orders = [(MOST, most), (LEAST, most[::-1])]
+    orders += [(RANDOM, random.Random(seed).sample(free, len(free))) for seed in range(SEEDS)]
+    counts = tuple(np.unique(np.linspace(0, len(free), POINTS).round().astype(int)).tolist())
+    remover = WordRemover(sensitivity, len(orders) * len(counts))
+    effects = remover.effects()
+    removals = tuple(
+        Removal(name, counts, tuple(remover.without([order[:count] for count in counts])))
+        for name, order in orders
+    )
+    return Importance(
+        target=f"Probability of {name_of(answer)}" if answer else _target(trace.prediction),
+        attention=remover.field("attention", "Attention", f"Here, {meaning}.", attention),
+        removals=removals,
+        spared=len(sensitivity.words) - len(free),
+        **effects._asdict(),
+    )
 
-    @torch.no_grad()
-    def without(self, removed: Sequence[Sequence[int]]) -> list[float]:
-        factors = torch.ones(len(removed), len(self.sensitivity.words))
-        for row, positions in zip(factors, removed, strict=True):
-            row[list(positions)] = 0
-        outputs = [self.batch(rows) for rows in factors.split(self.sensitivity.batch)]
-        return torch.cat(outputs).tolist()
 
-    def gradients(self, change: float) -> tuple[Tensor, int]:
-        """Scaling a word from 0 to 1 is the straight path from a zero vector to its own."""
-        from captum.attr import IntegratedGradients
+def _sensitivity(model: Any, trace: Trace[Any]) -> Sensitivity:
+    if model.task != Task.READING:
+        return model.sensitivity(trace)
+    if getattr(model, "writes_answers", False):
+        return _answer_sensitivity(model, trace, trace.prediction.answers[0])
+    [query] = model.queries([(trace.text("question"), trace.text("context"))])
+    return model.sensitivity(query, trace)
 
-        ones = torch.ones(1, len(self.sensitivity.words))
-        for steps in STEPS:
-            self.total += steps
-            with torch.enable_grad():
-                [shares] = IntegratedGradients(self.batch).attribute(
-                    ones, 0, n_steps=steps, internal_batch_size=self.sensitivity.batch
-                )
-            if abs(float(shares.sum()) - change) <= TOLERANCE * max(abs(change), 1):
-                break
-        return shares.detach(), steps
+
+def _answer_sensitivity(model: Any, trace: Trace[Prediction], answer: Span) -> Sensitivity:
+    if not answer.text and not getattr(model, "writes_answers", False):
+        raise InputError("“No answer” can only be compared with some words. Give `against` too.")
+    scores = scores_of(model, trace, [answer])
+    return Sensitivity(
+        scores.words, lambda factors: scores.log_scores(factors, ())[:, 0].exp(), scores.batch
+    )
 
 
 def _follows_no_answer(result: Prediction) -> bool:
@@ -73,8 +105,12 @@ def removable(words: Sequence[Token], trace: Trace[Any]) -> list[int]:
     result = trace.prediction
     if not isinstance(result, Prediction) or _follows_no_answer(result):
         return list(range(len(words)))
-    answer = (result.answers[0].start, result.answers[0].end)
-    return [i for i, word in enumerate(words) if not overlaps((word.start, word.end), answer)]
+    return _outside(words, result.answers[0])
+
+
+def _outside(words: Sequence[Token], answer: Span) -> list[int]:
+    extent = (answer.start, answer.end)
+    return [i for i, word in enumerate(words) if not overlaps((word.start, word.end), extent)]
 
 
 def _target(result: Any) -> str:
@@ -85,49 +121,3 @@ def _target(result: Any) -> str:
     if isinstance(result, Match) and result.measure is None:
         return "Probability of the verdict"
     return "Score"
-
-
-def _word_field(name: str, title: str, reading: str, values: Any, words: Axis) -> Field:
-    return Point(name, ("word",), "scores", title, reading).field(values, [words])
-
-
-def importance(model: Any, trace: Trace[Any]) -> Importance:
-    """Test an unedited trace of `model`. A long passage is tested in the window that answered."""
-    weights, meaning = attention_by_word(trace)
-    if not weights or trace.edits:
-        raise InputError("This test needs a trace with attention and without edits.")
-    if model.task == Task.READING:
-        [query] = model.queries([(trace.text("question"), trace.text("context"))])
-        sensitivity = model.sensitivity(query, trace)
-    else:
-        sensitivity = model.sensitivity(trace)
-    words = sensitivity.words
-    attention = np.array([weights.get(word, 0.0) for word in words])
-    free = removable(words, trace)
-    most = sorted(free, key=lambda i: -attention[i])
-    orders = [(MOST, most), (LEAST, most[::-1])]
-    orders += [(RANDOM, random.Random(seed).sample(free, len(free))) for seed in range(SEEDS)]
-    counts = tuple(np.unique(np.linspace(0, len(free), POINTS).round().astype(int)).tolist())
-
-    run = _Runner(sensitivity, 2 + len(words) + len(orders) * len(counts))
-    output, baseline = run.without([[], range(len(words))])
-    gradients, steps = run.gradients(output - baseline)
-    left_out = output - np.array(run.without([[i] for i in range(len(words))]))
-    removals = tuple(
-        Removal(name, counts, tuple(run.without([order[:count] for count in counts])))
-        for name, order in orders
-    )
-    axis = Axis("word", words)
-    return Importance(
-        target=_target(trace.prediction),
-        output=output,
-        baseline=baseline,
-        attention=_word_field("attention", "Attention", f"Here, {meaning}.", attention, axis),
-        gradients=_word_field(
-            "gradients", "Integrated gradients", _GRADIENTS, gradients.numpy(), axis
-        ),
-        leave_one_out=_word_field("leave_one_out", "Leave one out", _LEFT_OUT, left_out, axis),
-        steps=steps,
-        removals=removals,
-        spared=len(words) - len(free),
-    )

@@ -1,0 +1,102 @@
+"""Why this and not that: which words, heads and layers favour one answer over another.
+
+Everything is measured on the margin, the logarithm of the ratio of the two answers' scores.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mrc_core.errors import InputError
+from mrc_core.predictors.answer_scores import AnswerScores
+from mrc_core.predictors.sensitivity import Sensitivity
+from mrc_core.trace import Point, Trace
+from mrc_core.trace.edits import Edit, Place
+from mrc_core.trace.results import LayerReading, Prediction, Span
+from mrc_core.whatif.attribution import attention_by_word
+from mrc_core.whatif.removing import WordRemover
+from mrc_core.whatif.rivals import Contrast, Rivals, SwitchedOff
+from mrc_core.work import report
+
+HEAD_EFFECTS = Point(
+    "head_effects",
+    ("layer", "head"),
+    "scores",
+    "Each head switched off",
+    "How much of the margin is lost when this head alone is switched off.",
+)
+
+
+def scores_of(model: Any, trace: Trace[Prediction], answers: Sequence[Span]) -> AnswerScores:
+    if trace.edits:
+        raise InputError("Answers are compared on the model as trained. Undo the edits.")
+    if not hasattr(model, "answer_scores"):
+        raise InputError(f"{model.name} cannot score an answer that it did not give.")
+    scores: AnswerScores = model.answer_scores(trace.joined(), answers)
+    return scores
+
+
+def _margin(scores: AnswerScores, factors: Tensor, edits: Sequence[Edit] = ()) -> Tensor:
+    target, against = scores.log_scores(factors, edits).unbind(1)
+    return target - against
+
+
+def favouring_words(model: Any, trace: Trace[Prediction], rivals: Rivals) -> Contrast:
+    """What each word of the passage adds to the margin."""
+    scores = scores_of(model, trace, (rivals.target, rivals.against))
+    remover = WordRemover(
+        Sensitivity(scores.words, lambda factors: _margin(scores, factors), scores.batch)
+    )
+    weights, meaning = attention_by_word(trace.joined())
+    reading = f"Here, {meaning}." if weights else "This model records no attention."
+    attention = [weights.get(word, 0.0) for word in scores.words]
+    return Contrast(
+        target="Margin of {} over {}".format(*rivals.names),
+        attention=remover.field("attention", "Attention", reading, attention),
+        removals=(),
+        rivals=rivals,
+        **remover.effects()._asdict(),
+    )
+
+
+@torch.no_grad()
+def switched_off(model: Any, trace: Trace[Prediction], rivals: Rivals) -> SwitchedOff:
+    """Runs the model once for each head, and each other part, with that one switched off."""
+    scores = scores_of(model, trace, (rivals.target, rivals.against))
+    switches = {control.name: control for control in model.controls if control.off}
+    shape = (0, 0)
+    if head_control := switches.pop("head", None):
+        shape = (head_control.counts["layer"], head_control.counts["head"])
+    edits = [Edit(name) for name in switches]
+    for layer, head in product(range(1, shape[0] + 1), range(1, shape[1] + 1)):
+        edits.append(Edit("head", None, (Place("layer", str(layer)), Place("head", str(head)))))
+
+    every_word = torch.ones(1, len(scores.words))
+    margin = _margin(scores, every_word).item()
+    losses = []
+    for done, edit in enumerate(edits):
+        report(done, len(edits))
+        losses.append(margin - _margin(scores, every_word, [edit]).item())
+    titles = [control.title for control in switches.values()]
+    parts = dict(zip(titles, losses[: len(titles)], strict=True))
+    by_head = np.reshape(losses[len(titles) :], shape)
+    return SwitchedOff(margin, HEAD_EFFECTS.field(by_head, ()) if head_control else None, parts)
+
+
+@torch.no_grad()
+def by_layer(model: Any, trace: Trace[Prediction], rivals: Rivals) -> tuple[LayerReading, ...]:
+    """The model's last step applied to each layer's states. Empty if it cannot be."""
+    scores = scores_of(model, trace, (rivals.target, rivals.against))
+    return tuple(scores.by_layer()) if scores.by_layer else ()
+
+
+def contrast(model: Any, trace: Trace[Prediction], rivals: Rivals) -> Contrast:
+    """Words, heads and layers together."""
+    words = favouring_words(model, trace, rivals)
+    off = switched_off(model, trace, rivals)
+    return replace(words, heads=off.heads, parts=off.parts, layers=by_layer(model, trace, rivals))

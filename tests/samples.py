@@ -32,7 +32,7 @@ DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"
 ROBERTA = "deepset/roberta-base-squad2"
 
 
-def save_tiny_bert(folder, tokenizer=None, head=True):
+def save_tiny_bert(folder, tokenizer=None, head=True, labels=()):
     import torch
     import transformers
 
@@ -51,8 +51,33 @@ def save_tiny_bert(folder, tokenizer=None, head=True):
     )
     torch.manual_seed(0)
     kind = transformers.BertForQuestionAnswering if head else transformers.BertModel
+    if labels:
+        kind = transformers.BertForSequenceClassification
+        config.id2label = dict(enumerate(labels))
     kind(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
+    return folder
+
+
+def save_tiny_cross_encoder(folder, labels=("LABEL_0",)):
+    return save_tiny_bert(folder, labels=labels)
+
+
+def save_tiny_embedder(folder, pooling="mean"):
+    """With the files that the sentence-transformers library adds."""
+    save_tiny_bert(folder, head=False)
+    steps = [
+        {"idx": i, "name": str(i), "path": path, "type": f"sentence_transformers.models.{kind}"}
+        for i, (path, kind) in enumerate([("", "Transformer"), ("1_Pooling", "Pooling")])
+    ]
+    files = {
+        "modules.json": steps,
+        "sentence_bert_config.json": {"max_seq_length": 128},
+        "1_Pooling/config.json": {"embedding_dimension": 16, "pooling_mode": pooling},
+    }
+    (folder / "1_Pooling").mkdir()
+    for name, content in files.items():
+        (folder / name).write_text(json.dumps(content))
     return folder
 
 

@@ -35,7 +35,13 @@ from mrc_core.predictors.shipped import (
     shipped_language,
     shipped_title,
 )
-from mrc_core.predictors.transformer.download import Progress, fetch, id_and_revision, local_folder
+from mrc_core.predictors.transformer.download import (
+    Progress,
+    add_small_files,
+    fetch,
+    id_and_revision,
+    local_folder,
+)
 from mrc_core.tasks import Task
 from mrc_core.text import language_of
 from mrc_core.text.selection import Rule
@@ -98,7 +104,10 @@ def _open(name: str, progress: Progress | None) -> Any:
         return _open_registered(name)
     if name.startswith(HUB_PREFIX):
         source = name.removeprefix(HUB_PREFIX)
-        return _hub_architecture(fetch(source, progress)).predictor_class()(source, progress)
+        folder = fetch(source, progress)
+        if _hub_architecture(folder) is EXTRACTIVE_TRANSFORMER and _is_headless(folder):
+            add_small_files(source)
+        return _hub_architecture(folder).predictor_class()(source, progress)
     folder = _folder(name)
     if not os.path.isfile(folder / "config.json"):
         raise InputError(_no_such_model(name))
@@ -140,12 +149,21 @@ def _open_registered(name: str) -> Any:
     return model
 
 
-def _hub_architecture(folder: Path) -> Architecture:
+def _class_names(folder: Path) -> list[str]:
+    """Empty if the config is damaged: the model's predictor then says what is wrong with it."""
     path = folder / "config.json"
     try:
-        return for_transformers(parse_json(read_text(path), str(path))["architectures"], folder)
-    except (InputError, KeyError, TypeError, AttributeError):
-        return EXTRACTIVE_TRANSFORMER  # which says what is wrong with the folder
+        return [str(name) for name in parse_json(read_text(path), str(path))["architectures"]]
+    except (InputError, KeyError, TypeError):
+        return []
+
+
+def _is_headless(folder: Path) -> bool:
+    return any(name.endswith(("Model", "ForMaskedLM")) for name in _class_names(folder))
+
+
+def _hub_architecture(folder: Path) -> Architecture:
+    return for_transformers(_class_names(folder), folder)
 
 
 def _known_hub_architecture(source: str) -> Architecture:

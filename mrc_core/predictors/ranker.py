@@ -24,7 +24,7 @@ from mrc_core.predictors.steps import vector_field
 from mrc_core.tasks import Task
 from mrc_core.text import check_ranking_input, plain_spelling, plain_words, tokenize, words_of
 from mrc_core.trace import Axis, Point, Trace
-from mrc_core.trace.edits import Edits, checked_edits, for_line, parse_edits
+from mrc_core.trace.edits import Edits, checked_edits, for_line, ranking_edits
 from mrc_core.trace.results import Cell, Ranked, Ranking, Relevance
 from mrc_core.work import paced, pause
 
@@ -85,10 +85,7 @@ class Ranker:
         """An edit applies to each candidate that has its words, or with `line=N` to the Nth."""
         notices = self._checked(question, candidates, k)
         texts = list(candidates)
-        edits = parse_edits(edits)
-        for edit in edits:
-            if not any(for_line(edit, line, text) for line, text in enumerate(texts, 1)):
-                raise InputError(f"{edit} matches none of the {len(texts):,} candidates.")
+        edits = ranking_edits(edits, texts)
         ranked = []
         for index, score in enumerate(self._unedited_scores(question, texts, k)):
             if line_edits := for_line(edits, index + 1, texts[index]):

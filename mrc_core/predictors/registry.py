@@ -36,7 +36,7 @@ class Architecture:
         network: The torch module that `mrc train` builds. None if it cannot be trained here.
         variants: Further names that `mrc train` takes for it.
         transformers_classes: For a Hugging Face kind, how the names of its classes end.
-        needs_file: A file without which a Hugging Face folder is not of this kind.
+        needs_file: A Hugging Face folder is of this kind if, and only if, it holds this file.
         other_tasks: What else its models do. `model.for_task(task)` then gives the same weights
             under that task's protocol.
         offered: Hub ids of this kind that the app lists.
@@ -112,6 +112,25 @@ _BUILT_IN = (
         variants=("mv-lstm-cosine", "mv-lstm-bilinear"),
     ),
     EXTRACTIVE_TRANSFORMER,
+    Architecture(
+        "cross-encoder",
+        "Cross-encoder",
+        Task.RANKING,
+        "mrc_core.predictors.rerankers.opening:CrossEncoderRanker",
+        transformers_classes=("ForSequenceClassification",),
+        other_tasks=(Task.MATCHING,),
+        offered=("cross-encoder/ms-marco-MiniLM-L6-v2",),
+    ),
+    Architecture(
+        "sentence-embedder",
+        "Sentence embedder",
+        Task.RANKING,
+        "mrc_core.predictors.rerankers.opening:EmbedderRanker",
+        transformers_classes=("Model",),  # so it must come after a generator's "LMHeadModel"
+        needs_file="1_Pooling/config.json",
+        other_tasks=(Task.MATCHING,),
+        offered=("sentence-transformers/all-MiniLM-L6-v2",),
+    ),
 )
 
 
@@ -142,7 +161,10 @@ def architecture(name: str) -> Architecture:
 def for_transformers(class_names: Sequence[str], folder: Path | None = None) -> Architecture:
     """The kind of a Hugging Face model, from its class or its config's "architectures"."""
     for entry in ARCHITECTURES.values():
-        if folder and entry.needs_file and not (folder / entry.needs_file).is_file():
+        if folder and entry.needs_file and (folder / entry.needs_file).is_file():
+            return entry
+    for entry in ARCHITECTURES.values():
+        if folder and entry.needs_file:
             continue
         if any(name.endswith(entry.transformers_classes) for name in class_names):
             return entry

@@ -200,13 +200,15 @@ def check_pair_input(text_a: str, text_b: str) -> None:
     check_text(text_b, "second text", MAX_QUESTION_CHARACTERS)
 
 
-def check_ranking_input(question: str, candidates: Sequence[str]) -> None:
+def check_ranking_input(
+    question: str, candidates: Sequence[str], longest: int = MAX_QUESTION_CHARACTERS
+) -> None:
     """The checks shared by everything that ranks or searches texts for a question."""
     check_text(question, "question", MAX_QUESTION_CHARACTERS)
     if isinstance(candidates, str) or not len(candidates):
         raise InputError("There are no candidates. Give a list of them, one on each line.")
     for number, candidate in enumerate(candidates, 1):
-        check_text(candidate, f"text number {number:,}", MAX_QUESTION_CHARACTERS)
+        check_text(candidate, f"text number {number:,}", longest)
 
 
 def split_lines(text: str) -> list[str]:

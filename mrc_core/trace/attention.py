@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mrc_core.trace import Axis, Field, Point, Trace
+from mrc_core.trace.pairs import pair_weights
 from mrc_core.trace.results import Span
 from mrc_core.trace.roles import HEAD_ATTENTION, INTERACTION, SELF_ATTENTION, WORD_PAIRS
 
@@ -171,6 +172,8 @@ def word_attention(trace: Trace[Any]) -> Field | None:
 
     The field's reading says what the weight is.
     """
+    if weights := pair_weights(trace):
+        return weights
     if interactions := trace.with_role("similarity", *INTERACTION):
         field = interactions[-1]
         meaning = "each candidate word's strongest interaction"

@@ -305,3 +305,12 @@ def for_line(edits: Edits, line: int, candidate: str) -> tuple[Edit, ...]:
         places = tuple(place for place in edit.places if place.name != "line")
         kept.append(replace(edit, places=places))
     return tuple(kept)
+
+
+def ranking_edits(edits: Edits, candidates: Sequence[str]) -> tuple[Edit, ...]:
+    """Refuses an edit that applies to none of the candidates."""
+    parsed = parse_edits(edits)
+    for edit in parsed:
+        if not any(for_line(edit, line, text) for line, text in enumerate(candidates, 1)):
+            raise InputError(f"{edit} matches none of the {len(candidates):,} candidates.")
+    return parsed

@@ -5,6 +5,7 @@ from typing import Literal
 Role = Literal[
     "attention",  # weights by which the model takes in words
     "similarity",  # scores between words, which stand in for attention where a model has none
+    "terms",  # one for each pair of words, which add up to the score
     "gate",  # how much of each word a later reading keeps
     "movement",  # how far a later reading moved each word's encoding
     "mask",  # which words may attend to which

@@ -37,7 +37,7 @@ def judge(model: Any, others: Sequence[str], **settings: Any) -> Judge:
         if model.task == "matching":
             alone = (model.predict(*pair, **settings) for pair in pairs)
             verdicts = alone if settings else model.predict_many(pairs)
-            return [(verdict.match, abs(verdict.score - 0.5)) for verdict in verdicts]
+            return [(verdict.match, abs(verdict.score - verdict.threshold)) for verdict in verdicts]
         best = ((found, found.answers[0]) for found in model.predict_many(pairs, 1))
         return [(found.abstains or (span.start, span.end), span.score) for found, span in best]
 

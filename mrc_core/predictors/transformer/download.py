@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -17,6 +18,9 @@ _SMALL_FILES = [
     "config.json",
     "adapter_config.json",
     "README.md",
+    "modules.json",
+    "1_Pooling/config.json",
+    "*sentence_*.json",
     "*token*.json",
     "*token*.model",
     "vocab.*",
@@ -157,6 +161,20 @@ def fetch(source: str, progress: Progress | None = None) -> Path:
             f"{source} has no complete PyTorch weights. If you are offline, connect and try again."
         )
     return folder
+
+
+def add_small_files(source: str) -> None:
+    """Complete a hub model that transformers put in the cache: it leaves out an embedder's files.
+
+    Without a connection the model stays as it is.
+    """
+    if local_folder(source):
+        return
+    from huggingface_hub import snapshot_download
+
+    model_id, revision = id_and_revision(source)
+    with suppress(Exception):  # the hub client passes on the errors of its HTTP library
+        snapshot_download(model_id, revision=revision, allow_patterns=_SMALL_FILES)
 
 
 def _fetch_failure(source: str, error: BaseException) -> str:

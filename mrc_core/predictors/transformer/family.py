@@ -56,13 +56,13 @@ def _on_device(model: Any, inputs: Inputs) -> Inputs:
     return {name: values.to(model.device) for name, values in inputs.items()}
 
 
-def _scales_words(model: Any, sample: Inputs, expected: Tensor) -> bool:
+def _scales_words(model: Any, sample: Inputs, key: str, expected: Tensor) -> bool:
     """True if factors of one change nothing, and others do."""
     ids = sample["input_ids"]
 
     def logits(factor: float) -> Tensor:
         with word_scaling.scaled(ids, torch.full((*ids.shape, 1), factor, device=ids.device)):
-            return torch.as_tensor(model(**sample).start_logits)
+            return torch.as_tensor(model(**sample)[key])
 
     try:
         word_scaling.install(model)
@@ -72,13 +72,18 @@ def _scales_words(model: Any, sample: Inputs, expected: Tensor) -> bool:
 
 
 @torch.no_grad()
-def prepare(name: str, model: Any, alone: Inputs, padded: Inputs) -> Family:
-    """Fit the model with our hooks. `padded` is a batch of the row `alone` and a longer one."""
+def prepare(
+    name: str, model: Any, alone: Inputs, padded: Inputs, key: str = "start_logits"
+) -> Family:
+    """Fit the model with our hooks. `padded` is a batch of the row `alone` and a longer one.
+
+    `key` names the part of the model's output that the hooks must leave as it is.
+    """
     alone, padded = _on_device(model, alone), _on_device(model, padded)
     with opening():
         try:
             output = model(**alone)
-            batched = model(**padded).get("start_logits")
+            batched = model(**padded).get(key)
         except Exception as error:  # such as a model of page images
             raise InputError(
                 f"{name} cannot be run on a question and a passage: {first_line(error)}"
@@ -88,9 +93,9 @@ def prepare(name: str, model: Any, alone: Inputs, padded: Inputs) -> Family:
                 f"{name} gives no start and end scores. Choose a model for extractive question "
                 "answering, as AutoModelForQuestionAnswering opens them."
             )
-        expected = output.start_logits
-        scales_words = _scales_words(model, alone, expected)
-        layers, heads = attach(model, padded)
+        expected = output[key]
+        scales_words = _scales_words(model, alone, key, expected)
+        layers, heads = attach(model, padded, key)
     if model.config.is_encoder_decoder:  # the encoder's layers run first, and only they are shown
         layers = min(layers, model.config.num_hidden_layers)
     ignores_padding = torch.allclose(batched[:1, : expected.shape[1]], expected, atol=1e-3)

@@ -55,7 +55,7 @@ def _attend(
 
 
 @torch.no_grad()
-def attach(model: Any, sample: Mapping[str, Tensor]) -> tuple[int, int]:
+def attach(model: Any, sample: Mapping[str, Tensor], key: str = "start_logits") -> tuple[int, int]:
     """Switch a model to the probed function, and give its numbers of layers and heads.
 
     A family that bypasses the function, or computes something else with it on the padded
@@ -67,9 +67,9 @@ def attach(model: Any, sample: Mapping[str, Tensor]) -> tuple[int, int]:
     AttentionMaskInterface.register(_NAME, masking_utils.eager_mask)  # or padding is attended to
     layers = Layers(lambda name, weights: weights)
     try:
-        expected = model(**sample).start_logits
+        expected = model(**sample)[key]
         model.set_attn_implementation(_NAME)
-        probed = model(**sample, mrc_layers=layers).start_logits
+        probed = model(**sample, mrc_layers=layers)[key]
         if layers.count and torch.allclose(probed, expected, atol=1e-3):
             return layers.count, layers.heads
     except Exception:  # each family refuses in its own way

@@ -1,0 +1,1 @@
+"""Hugging Face models that score a pair of texts: cross-encoders and sentence embedders."""

@@ -8,9 +8,12 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
-from mrc_core.data.datasets import load_corpus, load_texts
+import pandas as pd
+
+from mrc_core.data.datasets import load_corpus
 from mrc_core.keywords.dictionary import Dictionary, Entry, Phrase, phrase_text
 from mrc_core.keywords.mining import Mining, MiningSettings
+from mrc_core.text.traditional import simplified
 
 # Each corpus is mined alone, or its style ("which", "my") would pass for a topic. The more
 # domains a corpus has, the higher a word scores in one of them by chance, so the bar is higher.
@@ -23,8 +26,11 @@ CORPORA = {
     },
     "zh": {"matching/corpus-zh-thucnews.jsonl.gz": (3, 0.7)},
 }
-# Everyday words are missing from news titles, so these questions are one more Chinese domain.
-QUESTIONS = "matching/keywordbert-train.jsonl.gz"
+# Everyday words are missing from news titles, so these questions are more Chinese domains.
+QUESTION_FILES = ("keywordbert-train", "zh-pairs-train", "zh-pairs-unlabelled")
+LOAN_SOURCES = ("afqmc", "bq")
+# Paired questions repeat each other, so a run of characters needs more of them than of titles.
+MIN_QUESTIONS = 5
 NEUTRAL = {"gay", "gays", "lesbian", "lesbians", "god", "urine", "virgin", "nazi", "hitler"}
 STEMS = (
     "fuck",
@@ -51,6 +57,18 @@ STEMS = (
 )
 
 
+def chinese_questions(data: Path) -> list[tuple[str, str]]:
+    """Each distinct question with its domain: "loans", or "everyday"."""
+    domains = {}
+    for name in QUESTION_FILES:
+        pairs = pd.read_json(data / f"matching/{name}.jsonl.gz", lines=True, dtype=False)
+        for pair in pairs.to_dict("records"):
+            domain = "loans" if pair.get("source") in LOAN_SOURCES else "everyday"
+            for question in (pair["text_a"], pair["text_b"]):
+                domains["".join(map(simplified, question))] = domain
+    return [(domain, question) for question, domain in domains.items()]
+
+
 def main(language: str, data: Path, out: Path) -> None:
     profane = set()
     if language == "en":
@@ -61,8 +79,14 @@ def main(language: str, data: Path, out: Path) -> None:
     for name, (min_count, threshold) in CORPORA[language].items():
         documents = [(d.domain, d.text) for d in load_corpus(data / name).examples]
         if language == "zh":
-            documents += [("questions", text) for text in load_texts(data / QUESTIONS).examples]
-        mined = Mining(documents, MiningSettings(min_count)).dictionary(threshold)
+            documents += chinese_questions(data)
+        mining = Mining(documents, MiningSettings(min_count))
+        mining.candidates = [
+            spread
+            for spread in mining.candidates
+            if spread.domain not in ("loans", "everyday") or spread.inside >= MIN_QUESTIONS
+        ]
+        mined = mining.dictionary(threshold)
         method[Path(name).name] = mined.method
         for phrase, entry in mined.entries.items():
             text = phrase_text(phrase)

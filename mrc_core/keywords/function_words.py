@@ -22,3 +22,5 @@ there then now else please yes
 如何 为何 为什 多少 多久 可以 能否 是否 请问 没有 有没 一个 一下 一些 因为 所以 如果 但是 已经 应该
 """
 FUNCTION_WORDS = frozenset(_WORDS.split())
+#: A run of characters that holds one of these is a piece of a question, not a word.
+QUESTION_CHARACTERS = frozenset("怎什哪啥咋吗呢么")

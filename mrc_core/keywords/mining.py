@@ -8,8 +8,9 @@ from sys import intern
 
 from mrc_core.errors import InputError
 from mrc_core.keywords.dictionary import Dictionary, Entry, Phrase
-from mrc_core.keywords.function_words import FUNCTION_WORDS
+from mrc_core.keywords.function_words import FUNCTION_WORDS, QUESTION_CHARACTERS
 from mrc_core.text import is_unspaced, is_word, words_of
+from mrc_core.text.traditional import simplified
 
 LONGEST_PHRASE, LONGEST_UNSPACED_WORD = 3, 4  # in words, and in characters
 SMALL_CORPUS = 2_000  # documents
@@ -113,11 +114,13 @@ def find_phrases(
 
 def may_be_keyword(phrase: Phrase) -> bool:
     """False for signs, numbers, single characters and what a function word begins or ends."""
-    edges = (phrase[0], phrase[-1], "".join(phrase[:2]), "".join(phrase[-2:]))
-    unspaced = is_unspaced(phrase[0])
-    if not all(
-        is_word(word) and word not in FUNCTION_WORDS for word in edges[: 4 if unspaced else 2]
-    ):
+    phrase = tuple(map(simplified, phrase))
+    edges = [phrase[0], phrase[-1]]
+    if is_unspaced(phrase[0]):
+        edges += ["".join(phrase[:2]), "".join(phrase[-2:])]
+    if not all(is_word(word) and word not in FUNCTION_WORDS for word in edges):
+        return False
+    if not QUESTION_CHARACTERS.isdisjoint(phrase):
         return False
     joined = "".join(phrase)
     return len(joined) > 1 and any(map(str.isalpha, joined))
@@ -189,17 +192,18 @@ class Mining:
     def look_up(self, text: str) -> tuple[list[Spread], Cohesion | None]:
         """Any word's or phrase's counts in each domain that has it, and a phrase's PMI."""
         phrase = tuple(words_of(text))
-        parts = {part for i in range(1, len(phrase)) for part in (phrase[:i], phrase[i:])} | {
-            phrase
-        }
+        parts = {phrase}
+        for split in range(1, len(phrase)):
+            parts.update((phrase[:split], phrase[split:]))
         counts, by_domain, total = Counter[Phrase](), Counter[str](), 0
         for domain, words in self._documents:
             total += sum(map(is_word, words))
             if phrase and (phrase[0] in words or phrase[-1] in words):
                 sizes = range(1, len(phrase) + 1)
-                found = [gram for size in sizes for gram in _grams(words, size) if gram in parts]
-                counts.update(found)
-                by_domain.update([domain] if phrase in found else [])
+                held = [gram for size in sizes for gram in _grams(words, size) if gram in parts]
+                counts.update(held)
+                if phrase in held:
+                    by_domain[domain] += 1
         spreads = sorted(self._spreads(phrase, by_domain), key=lambda spread: -spread.diff_idf)
         if phrase in self.phrases:
             return spreads, self.phrases[phrase]

@@ -4,6 +4,7 @@ A matcher that met only the first kind would learn that any small change alters 
 """
 
 import random
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -16,6 +17,7 @@ from mrc_core.trace.results import Keyword
 _LONGEST_LISTED = 4  # tokens in an entry of the word lists
 _MOST_TERMS = 20  # of a text's terms are tried for an exchange
 _ARTICLES = ("a", "an", "the")
+_COMPOUND_JOINT = re.compile(r"[-.,][A-Za-z0-9]")
 _END_MARKS = ".?!。？！ "
 
 
@@ -109,12 +111,21 @@ def _terms(text: str, keywords: Sequence[Keyword]) -> list[Term]:
         is_free = all(token.end <= term.start or term.end <= token.start for term in terms)
         if token.text.isdecimal() and is_free:
             terms.append(Term(token.start, token.end, "number"))
-    return sorted(terms, key=lambda term: term.start)[:_MOST_TERMS]
+    whole_terms = [term for term in terms if not _is_part_of_compound(text, term)]
+    return sorted(whole_terms, key=lambda term: term.start)[:_MOST_TERMS]
+
+
+def _is_part_of_compound(text: str, term: Term) -> bool:
+    """True for "stand" in "stand-up", for the letters of "U.S." and for the halves of "3,500"."""
+    before, after = text[max(term.start - 2, 0) : term.start], text[term.end : term.end + 2]
+    return any(_COMPOUND_JOINT.fullmatch(side) for side in (before[::-1], after))
 
 
 def _stands_alone(text: str, left: Term, right: Term) -> bool:
     """False if a content word belongs to either term, as "weight" in "weight loss and sleep"."""
     outer = words_of(text[: left.start])[-1:] + words_of(text[right.end :])[:1]
+    if "of" in outer:
+        return False
     return all(word in FUNCTION_WORDS or not is_word(word) for word in outer)
 
 

@@ -180,7 +180,6 @@ def test_a_notice_is_text_that_keeps_its_code():
 
 def test_old_paths_give_the_same_modules():
     import mrc_core.readers.base
-
     from mrc_core.readers import hub
 
     assert mrc_core.readers.base is sys.modules["mrc_core.predictors.base"]

@@ -4,6 +4,7 @@ import random
 import pytest
 
 from mrc_core.data.datasets import load_pairs
+from mrc_core.errors import InputError
 from mrc_core.files import Upload
 from mrc_core.keywords.dictionary import Dictionary
 from mrc_core.keywords.negatives import NegativeMaker, keyword_distance, pairs_file
@@ -52,3 +53,59 @@ def test_the_output_is_a_training_file(as_csv):
     read = load_pairs(Upload("pairs", pairs_file(made, as_csv))).examples
     assert [(p.text_a, p.text_b, p.label) for p in read] == [(n.text_a, n.text_b, 0) for n in made]
     assert {negative.method for negative in made} == {"overlap", "swap"}
+
+
+WORDS = Dictionary.of_words(["Orm", "Tavi", "ferry", "weight", "杭州", "西安", "减肥"])
+
+
+@pytest.mark.parametrize(
+    ("rule", "question", "made", "label"),
+    [
+        ("antonym", "How do I lose weight?", "How do I gain weight?", 0),
+        ("antonym", "怎么减肥", "怎么增肥", 0),
+        ("order", "A ferry from Orm to Tavi?", "A ferry from Tavi to Orm?", 0),
+        ("order", "杭州到西安多远", "西安到杭州多远", 0),
+        ("symmetric", "Is it Orm or Tavi?", "Is it Tavi or Orm?", 1),
+        ("symmetric", "杭州和西安哪个大", "西安和杭州哪个大", 1),
+        ("synonym", "Who will fix the ferry?", "Who will repair the ferry?", 1),
+        ("moved", "In May, the ferry stops.", "The ferry stops in May.", 1),
+    ],
+)
+def test_each_rule_gives_its_pair_with_a_reason(rule, question, made, label):
+    [pair] = NegativeMaker([question], WORDS).make(rules=[rule])
+    assert (pair.text_a, pair.text_b, pair.method, pair.label) == (question, made, rule, label)
+    assert "“" in pair.reason
+
+
+@pytest.mark.parametrize(
+    ("rule", "question"),
+    [
+        ("antonym", "What are the pros and cons?"),
+        ("order", "Is it Orm or Tavi?"),
+        ("order", "Is Orm different from Tavi?"),
+        ("symmetric", "A ferry from Orm to Tavi?"),
+        ("symmetric", "Is it Orm or Tavi-Sul?"),
+    ],
+)
+def test_a_rule_passes_over_what_it_would_label_wrongly(rule, question):
+    assert list(NegativeMaker([question], WORDS).make(rules=[rule])) == []
+
+
+def test_each_rule_stops_at_its_count():
+    maker = NegativeMaker([f"Is ferry {i} slow?" for i in range(9)], WORDS)
+    made = maker.make(rules=["antonym", "number"], per_rule=2)
+    assert [pair.method for pair in made] == ["antonym"] * 2 + ["number"] * 2
+    with pytest.raises(InputError, match="no rule 'rhyme'"):
+        list(maker.make(rules=["rhyme"]))
+
+
+def test_a_large_bank_is_searched_in_parts(monkeypatch):
+    monkeypatch.setattr("mrc_core.keywords.negatives.SEARCHED", 3)
+    bank = [*BANK[:3], "Why did Bo sing?", "Why did Al sing?", "Why did Cy hum?"]
+    made = list(NegativeMaker(bank, DICTIONARY).make(rules=["overlap"]))
+    assert (BANK[0], BANK[2]) in [(pair.text_a, pair.text_b) for pair in made]
+
+
+def test_traditional_characters_find_simplified_ones():
+    assert Bank(["天气很好", "买车票"]).search("買車票", 1)[0][0] == 1
+    assert [keyword.text for keyword in WORDS.find("怎麼減肥")] == ["減肥"]

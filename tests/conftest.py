@@ -1,11 +1,13 @@
 import os
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
 
 import mrc_core
+from mrc_core.predictors import registry
 from mrc_core.predictors.transformer.hub import fetch
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -22,6 +24,13 @@ def data_folder(tmp_path_factory):
     """No test touches the user's own saved analyses."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MRC_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture
+def forget_registrations():
+    """What the test registers is gone after it."""
+    with patch.dict(registry.ARCHITECTURES), patch.dict(registry.REGISTERED):
         yield
 
 

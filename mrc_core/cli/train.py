@@ -8,11 +8,13 @@ from typing import Any
 
 from mrc_core.cli.arguments import count, finite, positive, share, whole
 from mrc_core.errors import InputError
+from mrc_core.predictors.registry import trainable
+from mrc_core.tasks import Task
 from mrc_core.training.options import Options
 
-READERS = ("bidaf", "ruminating", "s-reader")
-RANKERS = ("mv-lstm", "mv-lstm-cosine", "mv-lstm-bilinear")
-MATCHERS = ("keyword-bert", "keyword-bert-zh")
+READERS = trainable(Task.READING)
+RANKERS = trainable(Task.RANKING)
+MATCHERS = trainable(Task.MATCHING)
 WORD_MODELS = (*READERS, "selector", *RANKERS)
 ONLY_FOR = {
     **dict.fromkeys(("vectors", "hidden", "dropout"), WORD_MODELS),
@@ -34,7 +36,7 @@ ONLY_FOR = {
 def configure(parser: ArgumentParser) -> None:
     parser.argument_default = SUPPRESS
     add = parser.add_argument
-    add("model", choices=(*WORD_MODELS, *MATCHERS))
+    add("model", choices=trainable(), help="or a reader that --plugin registers")
     add("--train", type=Path, nargs="+", required=True, metavar="FILE")
     add("--dev", type=Path, required=True, metavar="FILE", help="scored, never trained on")
     add("--out", type=Path, required=True, metavar="FOLDER")
@@ -83,15 +85,17 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> Any:
-    given = {f.name: getattr(args, f.name) for f in fields(Options) if hasattr(args, f.name)}
-    for name in given:
-        if name in ONLY_FOR and args.model not in ONLY_FOR[name]:
+    settings = {f.name: getattr(args, f.name) for f in fields(Options) if hasattr(args, f.name)}
+    # A reader that was registered after this file was imported takes the first reader's flags.
+    model = args.model if args.model in (*WORD_MODELS, *MATCHERS) else READERS[0]
+    for name in settings:
+        if name in ONLY_FOR and model not in ONLY_FOR[name]:
             flag = "--" + name.replace("_", "-")
             raise InputError(f"{flag} is for {', '.join(ONLY_FOR[name])}, not for {args.model}.")
     from mrc_core.training.start import train
 
     command = shlex.join(["mrc", *(word for word in args.argv if word != "--resume")])
-    return {"folder": str(args.out), **train(Options(**given), command)}
+    return {"folder": str(args.out), **train(Options(**settings), command)}
 
 
 def show(result: Any) -> str:

@@ -19,7 +19,8 @@ from mrc_core.models.bidaf import BiDAF, Pointers, SpanNetwork
 from mrc_core.models.parts.batch import make_batch
 from mrc_core.models.ruminating import RuminatingReader
 from mrc_core.predictors.catalog import load
-from mrc_core.predictors.recurrent import NETWORKS, RecurrentReader
+from mrc_core.predictors.recurrent import RecurrentReader
+from mrc_core.predictors.registry import for_training
 from mrc_core.text import covering, tokenize
 from mrc_core.text.sentences import split_sentences
 from mrc_core.training.loop import Task, length_batches
@@ -112,7 +113,7 @@ class ReadingTask(Task):
         config = reader_config(
             options, source.network.config if source else None, self.vectors, dev
         )
-        network = NETWORKS[options.model](config)
+        network = for_training(options.model).network_class()(config)
         if source:
             _start_from(network, source.network, options)
         self.network = network.to(options.device)

@@ -9,10 +9,13 @@ from typing import Any
 
 import torch
 
+from mrc_core import tasks
 from mrc_core.data.datasets import Dataset, Example, load_pairs, load_questions, seeded_sample
 from mrc_core.data.lists import load_lists
 from mrc_core.errors import InputError
 from mrc_core.files import check_writable
+from mrc_core.predictors.devices import checked_device
+from mrc_core.predictors.registry import for_training
 from mrc_core.training.loop import STATE, Run, Schedule, Task
 from mrc_core.training.options import Options
 
@@ -36,7 +39,8 @@ def _examples(
 
 def _task(options: Options) -> tuple[Task, Schedule]:
     common: dict[str, Any] = {"seed": options.seed, "dev_checks": options.dev_checks}
-    if options.model.startswith("keyword-bert"):
+    job = for_training(options.model).task
+    if job is tasks.Task.MATCHING:
         from mrc_core.training.matching import MatchingTask
 
         pairs = _examples(load_pairs, options.train, options.limit)
@@ -44,7 +48,7 @@ def _task(options: Options) -> tuple[Task, Schedule]:
         held_out = _examples(load_pairs, [options.calibrate] if options.calibrate else [], None)
         schedule = Schedule(options.epochs or 1, steady=0.1, clip=1.0, **common)
         return MatchingTask(options, pairs, dev_pairs, held_out), schedule
-    if options.model.startswith("mv-lstm"):
+    if job is tasks.Task.RANKING:
         from mrc_core.training.ranking import RankingTask
 
         # Sampling each file first spares retrieval for questions that would be left out.
@@ -59,23 +63,13 @@ def _task(options: Options) -> tuple[Task, Schedule]:
     if not any(item.gold_ranges for item in dev):
         raise InputError(f"{options.dev} has no gold answers to score against.")
     schedule = Schedule(options.epochs or 3, average=0.998, **common)
-    if options.model == "selector":
+    if job is tasks.Task.SELECTION:
         from mrc_core.training.selecting import SelectingTask
 
         return SelectingTask(options, train, dev), schedule
     from mrc_core.training.reading import ReadingTask
 
     return ReadingTask(options, train, dev), schedule
-
-
-def _check_device(device: str) -> None:
-    try:
-        torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).splitlines()[0][:160]
-        raise InputError(
-            f"The device {device!r} cannot be used here ({cause}). Try cpu."
-        ) from error
 
 
 def _recorded(value: Any) -> Any:
@@ -87,7 +81,7 @@ def _recorded(value: Any) -> Any:
 
 def train(options: Options, command: str) -> dict[str, Any]:
     """Run or resume training, and return its record. `command` is kept for the model's card."""
-    _check_device(options.device)
+    checked_device(options.device)
     check_writable(options.out / STATE)
     if not (options.out / STATE).exists() and (options.out / "config.json").exists():
         raise InputError(f"{options.out} already holds a model. Choose another --out.")

@@ -105,7 +105,7 @@ def measure(settings: Namespace) -> Iterator[Figure]:
             )
             theirs.close()
     took, their_time, sent, their_bytes = (
-        statistics.median(own) for own in zip(*rounds[1:], strict=True)
+        statistics.median(column) for column in zip(*rounds[1:], strict=True)
     )
     count = len(tokenizer(questions[0], passage).tokens())
     yield time_ratio(

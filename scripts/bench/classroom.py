@@ -76,7 +76,8 @@ class Log:
         self.faults += client.faults
         data = client.prose
         texts = ["".join(piece[0] for piece in text["segments"]) for text in data["texts"]]
-        self.faults += ["another visitor's text"] * (texts != [request.question, request.other])
+        if texts != [request.question, request.other]:
+            self.faults.append("another visitor's text")
         if request.page == "Read":
             best, score = data["answers"][0]["options"][0]
             self.shown.append((request, f"“{best}” ({percent(score)})"))
@@ -119,7 +120,7 @@ class Log:
 
 def _memory(url: str) -> Callable[[], float]:
     port = url.rpartition(":")[2]
-    [server] = (own for own in psutil.Process().children() if port in own.cmdline())
+    [server] = (child for child in psutil.Process().children() if port in child.cmdline())
     return lambda: server.memory_info().rss / 1e6
 
 
@@ -152,8 +153,8 @@ def _class(url: str, page: Any, minutes: float, log: Log) -> list[float]:
             log.browse(page, Request.of(0, len(sizes)))
             page.wait_for_timeout(1000 * max(began + EVERY - time.monotonic(), 0))
             sizes.append(memory())
-        for own in students:
-            own.result()
+        for future in students:
+            future.result()
     return sizes
 
 
@@ -227,7 +228,7 @@ def measure(settings: Namespace) -> Iterator[Figure]:
         yield Figure(
             "memory at the end, against three fifths through",
             sizes[-1] / settled,
-            str([round(own) for own in sizes]),
+            str([round(size) for size in sizes]),
             most=1.05,
         )
         burst = _together(url, Log())

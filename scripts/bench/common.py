@@ -44,8 +44,10 @@ class Figure:
 
     def __str__(self) -> str:
         bounds = {"at most": self.most, "at least": self.least}
-        target = "".join(f" ({name} {own:.3g})" for name, own in bounds.items() if own is not None)
-        mark = "     " if not target else "ok   " if self.holds else "MISS "
+        target = "".join(f" ({name} {at:.3g})" for name, at in bounds.items() if at is not None)
+        mark = "     "
+        if target:
+            mark = "ok   " if self.holds else "MISS "
         return f"{mark}{self.name}: {self.value:.3g}{target}  {self.detail}"
 
 
@@ -64,7 +66,7 @@ def seconds(work: Callable[[], Any]) -> float:
 def medians(works: Sequence[Callable[[], Any]], rounds: int) -> list[float]:
     """Timed in turns, so that a slow spell of the machine falls on all alike."""
     times = [[seconds(work) for work in works] for _ in range(WARM_UP + rounds)][WARM_UP:]
-    return [statistics.median(own) for own in zip(*times, strict=True)]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
 def questions() -> list[Question]:
@@ -97,8 +99,10 @@ def in_a_process(setup: str, work: str) -> tuple[float, float]:
     )
     if sys.platform != "linux":
         raise Missing("peak memory is read from Linux's /proc")
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    took, peak = map(float, done.stdout.split())
+    process = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    took, peak = map(float, process.stdout.split())
     return took, peak / 1000
 
 
@@ -120,8 +124,8 @@ def bare_page(script: str, files: dict[str, bytes] | None = None) -> Iterator[An
     with tempfile.TemporaryDirectory() as name:
         folder, config = Path(name), ".streamlit/config.toml"
         (folder / ".streamlit").mkdir()
-        given = {"bare.py": script.encode(), config: (bundled("demo") / config).read_bytes()}
-        for path, data in (given | (files or {})).items():
+        contents = {"bare.py": script.encode(), config: (bundled("demo") / config).read_bytes()}
+        for path, data in (contents | (files or {})).items():
             (folder / path).write_bytes(data)
         command = [sys.executable, "-m", "streamlit", "run", "bare.py"]
         yield lambda: browsing.serving(command, "--server.port", folder)

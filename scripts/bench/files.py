@@ -29,7 +29,7 @@ from mrc_core.data.datasets import Question, load_questions, seeded_sample
 PARTS = 8  # both ways take turns, so that a slow spell of the machine falls on both
 HUB_ROWS, PLAIN_BATCH = 320, 16
 _DRAWN = """row => [...document.querySelectorAll(".st-key-controls-row strong")]
-    .some(own => own.textContent !== row)"""
+    .some(label => label.textContent !== row)"""
 _COUNTED = "count => document.querySelector('.st-key-controls-pages p')?.textContent !== count"
 
 
@@ -59,7 +59,7 @@ def _plain_loop() -> Callable[[Sequence[Question]], list[str]]:
 
     @torch.inference_mode()
     def answers(items: Sequence[Question]) -> list[str]:
-        found = []
+        predictions = []
         for first in range(0, len(items), PLAIN_BATCH):
             batch = items[first : first + PLAIN_BATCH]
             texts = ([item.question for item in batch], [item.context for item in batch])
@@ -74,8 +74,8 @@ def _plain_loop() -> Callable[[Sequence[Question]], list[str]]:
                 start, end = divmod(int(scores.where(allowed, -torch.inf).argmax()), len(places))
                 words = (inputs.token_to_word(i, places[j]) for j in (start, end))
                 one, other = (inputs.word_to_chars(i, word, 1) for word in words)
-                found.append(item.context[one.start : other.end])
-        return found
+                predictions.append(item.context[one.start : other.end])
+        return predictions
 
     return answers
 
@@ -102,9 +102,9 @@ def _growth(dev: Sequence[Question], folder: Path) -> Iterator[Figure]:
     setup = "import mrc_core, mrc_core.analysis.evaluate; mrc_core.load('bidaf').predict('a', 'b')"
     small, large = (
         in_a_process(
-            setup, f"mrc_core.analyse({str(_write(folder / 'rows.jsonl', own))!r}, 'bidaf')"
+            setup, f"mrc_core.analyse({str(_write(folder / 'rows.jsonl', sample))!r}, 'bidaf')"
         )
-        for own in samples
+        for sample in samples
     )
     yield time_ratio("10,000 against 1,000 rows, time", large[0], small[0], most=11)
     yield Figure(

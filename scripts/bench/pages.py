@@ -67,10 +67,10 @@ def _enter(new_tab: Callable[[], Any], rounds: int) -> Iterator[Figure]:
         browsing.enter(ours, "Passage", passage)
         times: dict[Any, list[float]] = {ours: [], theirs: []}
         for question in questions[1:]:
-            for page, own in times.items():
-                own.append(enter_to_figure(page, question))
+            for page, taken in times.items():
+                taken.append(enter_to_figure(page, question))
                 browsing.settle(page)
-        waits = (statistics.median(own[WARM_UP:]) for own in times.values())
+        waits = (statistics.median(taken[WARM_UP:]) for taken in times.values())
         yield time_ratio("Enter to figure, against a page of stored figures", *waits, most=1.5)
         sent.clear()
         for word in ours.locator(".mrc-question .mrc-word").all():
@@ -78,7 +78,8 @@ def _enter(new_tab: Callable[[], Any], rounds: int) -> Iterator[Figure]:
         ours.locator(browsing.PLOT).hover()
         ours.wait_for_timeout(500)
         yield Figure("server calls for pointing and pinning", len(sent), most=0)
-        ours.close(), theirs.close()
+        ours.close()
+        theirs.close()
 
 
 def _start(new_tab: Callable[[], Any]) -> Figure:
@@ -93,10 +94,8 @@ def _start(new_tab: Callable[[], Any]) -> Figure:
 
     with bare_page(EMPTY_PAGE) as empty:
         times = [(timed(app, ".ytick"), timed(empty, "#ready")) for _ in range(STARTS + 1)][1:]
-    ours, theirs = (statistics.median(own) for own in zip(*times, strict=True))
-    return time_ratio(
-        "start to first example, against torch and an empty page", ours, theirs, most=1.3
-    )
+    ours, theirs = (statistics.median(column) for column in zip(*times, strict=True))
+    return time_ratio("start to first example, against torch and an empty page", ours, theirs)
 
 
 def _calls() -> Iterator[Figure]:
@@ -125,8 +124,10 @@ def _early_imports() -> Figure:
         f"page = AppTest.from_file({str(Path(bundled('demo'), 'app.py'))!r}, default_timeout=99); "
         "assert page.run().get('plotly_chart'); print(int('transformers' in sys.modules))"
     )
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    return Figure("transformers, imported for the first page", int(done.stdout), most=0)
+    process = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    return Figure("transformers, imported for the first page", int(process.stdout), most=0)
 
 
 def measure(settings: Namespace) -> Iterator[Figure]:

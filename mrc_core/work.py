@@ -48,6 +48,13 @@ def report(done: int, total: int) -> None:
     pause()
 
 
+def preview(text: str) -> None:
+    """Say what the current job has written so far, and pause."""
+    if job := getattr(_local, "job", None):
+        job.so_far = text
+    pause()
+
+
 class Attendance:
     """Counts the pages that someone is waiting for right now."""
 
@@ -85,12 +92,16 @@ class Job:
     """One piece of work. `owners` maps those who want it to the time their interest lapses."""
 
     def __init__(self, queue: "WorkQueue", key: Hashable) -> None:
-        self.queue, self.key = queue, key
+        self.queue = queue
+        self.key = key
         self.future: Future[Any] = Future()
         self.owners: dict[str, float] = {}
-        self.done = self.total = 0
+        self.done = 0
+        self.total = 0
+        self.so_far = ""  # the text that it has written, if it writes one
         self.started = False
-        self.turn_began = self.undisturbed_until = 0.0
+        self.turn_began = 0.0
+        self.undisturbed_until = 0.0
         self._first_report: tuple[float, int] | None = None
 
     def note(self, done: int, total: int) -> None:
@@ -124,7 +135,10 @@ class WorkQueue:
         most_each: int = 3,
         attendance: Attendance | None = None,
     ) -> None:
-        self.turn, self.most, self.most_each, self.attendance = turn, most, most_each, attendance
+        self.turn = turn
+        self.most = most
+        self.most_each = most_each
+        self.attendance = attendance
         self._jobs: dict[Hashable, Job] = {}
         self._line: deque[Job] = deque()
         self._changed = threading.Condition()
@@ -165,12 +179,14 @@ class WorkQueue:
                 self._changed.notify_all()
                 self._await_turn(job)
             self._drop_if_unwanted(job)
-        due = self.attendance and time.monotonic() > job.undisturbed_until
-        if due and self.attendance and not self.attendance.wait_until_quiet():
+        if self.attendance is None or time.monotonic() <= job.undisturbed_until:
+            return
+        if not self.attendance.wait_until_quiet():
             job.undisturbed_until = time.monotonic() + SHORTEST_STRETCH
 
     def _check_room(self, owner: str) -> None:
-        if sum(owner in job.owners for job in self._jobs.values()) >= self.most_each:
+        running = [job for job in self._jobs.values() if owner in job.owners]
+        if len(running) >= self.most_each:
             raise InputError(
                 f"You already have {self.most_each} long tasks running. Wait for one, or cancel it."
             )
@@ -186,7 +202,8 @@ class WorkQueue:
         while self._line[0] is not job:
             self._drop_if_unwanted(job)
             self._changed.wait(1)
-        job.started, job.turn_began = True, time.monotonic()
+        job.started = True
+        job.turn_began = time.monotonic()
 
     def _run(self, job: Job, work: Callable[[], Any]) -> None:
         _local.job = job

@@ -22,7 +22,7 @@ from mrc_core.predictors.limits import check_candidates, pair_cost
 from mrc_core.predictors.sensitivity import Sensitivity
 from mrc_core.predictors.steps import vector_field
 from mrc_core.tasks import Task
-from mrc_core.text import check_ranking_input, plain_spelling, plain_words, tokenize, words_of
+from mrc_core.text import check_ranking_input, tokenize, words_of
 from mrc_core.trace import Axis, Point, Trace
 from mrc_core.trace.edits import Edits, checked_edits, for_line, ranking_edits
 from mrc_core.trace.results import Cell, Ranked, Ranking, Relevance
@@ -66,8 +66,7 @@ class Ranker:
         return cls(name, network, vectors_for(folder, config), load_weights(network, folder))
 
     def _batch(self, pairs: Sequence[tuple[Words, Words]]) -> Batch:
-        plain = [(plain_words(question), plain_words(candidate)) for question, candidate in pairs]
-        return make_batch(plain, self.vectors).to(self.network.output.weight.device)
+        return make_batch(pairs, self.vectors).to(self.network.output.weight.device)
 
     def scores(self, pairs: Sequence[tuple[Words, Words]], k: int | None = None) -> Tensor:
         """A score for each (question words, candidate words)."""
@@ -161,7 +160,7 @@ class Ranker:
         return Sensitivity(tokens, output, max(rows, 1))
 
     def knows(self, word: str) -> bool:
-        return self.vectors.knows(plain_spelling(word))
+        return self.vectors.knows(word)
 
     def _checked(self, question: str, candidates: Sequence[str], k: int | None) -> tuple[str, ...]:
         """Refuse bad input, and give the notices for the rest."""

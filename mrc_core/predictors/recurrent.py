@@ -35,7 +35,7 @@ from mrc_core.predictors.steps import STEP_NAMES, step_fields
 from mrc_core.predictors.window_fields import Arrays as Arrays
 from mrc_core.predictors.window_fields import joined_fields, unpadded
 from mrc_core.tasks import Task
-from mrc_core.text import Token, covering, plain_spelling, plain_words
+from mrc_core.text import Token, covering
 from mrc_core.trace import Field, Point, Trace
 from mrc_core.trace.edits import Edit
 from mrc_core.trace.results import Prediction
@@ -160,10 +160,10 @@ class RecurrentReader(Reader):
         return outputs
 
     def _batch(self, words: Sequence[tuple[Sequence[Token], Sequence[Token]]]) -> Batch:
-        def spelled(tokens: Sequence[Token]) -> Sequence[str]:
-            return plain_words([token.text for token in tokens])
-
-        pairs = [(spelled(question), spelled(passage)) for question, passage in words]
+        pairs = [
+            ([token.text for token in question], [token.text for token in passage])
+            for question, passage in words
+        ]
         return make_batch(pairs, self.vectors).to(next(self.network.parameters()).device)
 
     def _stitch(
@@ -226,12 +226,12 @@ class RecurrentReader(Reader):
         return PointerWindow(range(window.start, window.end), owned, logits, rows_at_once)
 
     def knows(self, word: str) -> bool:
-        return self.vectors.knows(plain_spelling(word))
+        return self.vectors.knows(word)
 
     def neighbours(self, word: str, count: int = 5) -> list[tuple[str, float]]:
         """The vocabulary's words whose vectors are nearest to this word's, with their cosines."""
-        return self.vectors.nearest(plain_spelling(word), count)
+        return self.vectors.nearest(word, count)
 
     def pieces(self, word: str) -> list[str]:
         """The vocabulary entries that this word's vector is the sum of."""
-        return [self.vectors.vocabulary[row] for row in self.vectors.rows(plain_spelling(word))]
+        return [self.vectors.vocabulary[row] for row in self.vectors.rows(word)]

@@ -36,7 +36,7 @@ from mrc_core.predictors.limits import check_trace_size
 from mrc_core.predictors.passages import passage_shares, placed
 from mrc_core.predictors.sensitivity import Sensitivity
 from mrc_core.tasks import Task
-from mrc_core.text import Token, plain_spelling, plain_words
+from mrc_core.text import Token
 from mrc_core.text.passages import Context
 from mrc_core.text.selection import DEFAULT_THRESHOLD, Rule, tfidf_scores
 from mrc_core.text.sentences import extent, overlaps, sentence_extents, split_sentences
@@ -63,8 +63,8 @@ Recording = dict[str, Tensor]  # one (question, sentence) pair's arrays, by poin
 
 
 def sentence_pairs(query: Query, ranges: Sequence[range]) -> list[tuple[Words, Words]]:
-    question = plain_words([token.text for token in query.question_tokens])
-    words = plain_words([token.text for token in query.context_tokens])
+    question = [token.text for token in query.question_tokens]
+    words = [token.text for token in query.context_tokens]
     return [(question, words[positions.start : positions.stop]) for positions in ranges]
 
 
@@ -143,7 +143,7 @@ class Selector:
         return cls(name, network, vectors_for(folder, config), config["normalise"], weights)
 
     def knows(self, word: str) -> bool:
-        return self.vectors.knows(plain_spelling(word))
+        return self.vectors.knows(word)
 
     def abstaining(self, allowed: bool) -> Self:
         """The same selector, allowed or not to say that no sentence answers."""

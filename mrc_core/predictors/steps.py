@@ -48,14 +48,15 @@ def step_fields(
 ) -> tuple[Field, ...]:
     """From the tensors of one unpadded example. `axes` are the passage's and the question's."""
     context, question = axes
-    rows = {
-        name: (value[batch.passages[0]] if name in _BY_WORD else value[0]).to("cpu", torch.float32)
-        for name, value in recorded.items()
-    }
+    rows = {}
+    for name, value in recorded.items():
+        row = value[batch.passages[0]] if name in _BY_WORD else value[0]
+        rows[name] = row.to("cpu", torch.float32).numpy()
     others = {"question_encoded": question, "summary": Axis("row", (Token("s", 0, 0, "label"),))}
     vectors = (
-        vector_field(name, title, rows[name].numpy(), others.get(name, context))
+        vector_field(name, title, rows[name], others.get(name, context))
         for name, title in (_BY_WORD | _VECTORS).items()
         if name in rows
     )
-    return (*vectors, *(p.field(rows[p.name].numpy(), axes) for p in _SCORES if p.name in rows))
+    scores = (point.field(rows[point.name], axes) for point in _SCORES if point.name in rows)
+    return (*vectors, *scores)

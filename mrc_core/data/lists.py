@@ -2,37 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
 
-from mrc_core.data.datasets import (
-    Dataset,
-    Question,
-    Report,
-    as_label,
-    as_text,
-    load_examples,
-    load_questions,
-    seeded_sample,
-)
-from mrc_core.data.records import Columns, MissingColumns
-from mrc_core.files import Source
+from mrc_core.data.answers import Report
+from mrc_core.data.cells import as_label, as_text
+from mrc_core.data.datasets import LABELS_WITHHELD, labels_are_withheld
+from mrc_core.data.examples import Dataset, Question, examples_of, seeded_sample
+from mrc_core.data.headers import MissingColumns
+from mrc_core.data.layouts import RANKING as RANKING
+from mrc_core.data.layouts import UNLABELLED_RANKING as UNLABELLED_RANKING
+from mrc_core.data.questions import load_questions
+from mrc_core.data.records import Record, records_of
+from mrc_core.data.tables import Data, open_table
+from mrc_core.notices import Notice
 from mrc_core.text import MAX_QUESTION_CHARACTERS, check_text, mended, tokenize
 from mrc_core.text.sentences import overlaps, sentence_extents
 
-RANKING = Columns(
-    required={
-        "question": ("query", "first_half"),
-        "candidate": ("sentence", "answer", "second_half"),
-        "label": (),
-    },
-    optional={"question_id": ("qid", "questionid")},
-)
-# Beside no label, "answer" is far likelier a gold answer whose passage column was not recognised.
-UNLABELLED_RANKING = Columns(
-    required={"question": RANKING.required["question"], "candidate": ("sentence", "second_half")},
-    optional={"label": (), **RANKING.optional},
-)
 RETRIEVED = 10  # wrong candidates kept for a question of a reading file
 
 
@@ -50,71 +35,84 @@ class CandidateList:
         return (*self.wrong, *self.right)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Candidate:
-    row: int
-    key: str
+    record: Record
+    question_id: str
     question: str
     text: str
     label: int
-    extras: dict[str, str] = field(default_factory=dict)
 
 
 def load_ranking_file(
-    path: Source, columns: Mapping[str, str] | None = None, labelled: bool = True
+    path: Data, columns: Mapping[str, str] | None = None, labelled: bool = True
 ) -> Dataset[CandidateList]:
     """A ranking file's rows by question. Without labels, no candidate counts as right."""
-
-    def build(row: int, values: Mapping[str, Any], report: Report) -> _Candidate:
-        question, candidate = (
-            as_text(values.get(name), name) for name in ("question", "candidate")
-        )
-        check_text(question, "question", MAX_QUESTION_CHARACTERS)
-        check_text(candidate, "candidate", MAX_QUESTION_CHARACTERS)
-        key = mended(as_text(values.get("question_id"), "question_id")).strip()
-        label = as_label(values.get("label")) if labelled or "label" in values else 0
-        return _Candidate(row, key, question, candidate, label)
-
     layout = RANKING if labelled else UNLABELLED_RANKING
-    data = load_examples(path, layout.choosing(columns), build)
+    records = records_of(open_table(path), layout.choosing(columns))
+    withheld = labels_are_withheld(records.rows)
+
+    def build(record: Record, report: Report) -> _Candidate:
+        values = record.values
+        question = as_text(values.get("question"), "question")
+        text = as_text(values.get("candidate"), "candidate")
+        check_text(question, "question", MAX_QUESTION_CHARACTERS)
+        check_text(text, "candidate", MAX_QUESTION_CHARACTERS)
+        question_id = mended(as_text(values.get("question_id"), "question_id")).strip()
+        has_label = not withheld and (labelled or "label" in values)
+        label = as_label(values.get("label")) if has_label else 0
+        return _Candidate(record, question_id, question, text, label)
+
+    data = examples_of(records, build)
     grouped = defaultdict(list)
-    for own in data.examples:
-        grouped[own.key, own.question].append(own)
-    lists = [
-        CandidateList(
-            rows[0].row,
-            key,
-            question,
-            right=tuple(own.text for own in rows if own.label),
-            wrong=tuple(own.text for own in rows if not own.label),
-            extras=rows[0].extras,
-        )
-        for (key, question), rows in grouped.items()
-    ]
-    return Dataset(lists, data.problems, data.skipped)
+    for candidate in data.examples:
+        grouped[candidate.question_id, candidate.question.strip()].append(candidate)
+    lists = [_candidate_list(candidates) for candidates in grouped.values()]
+    unscored = sum(not item.right for item in lists)
+    if withheld:
+        data.notices.append(LABELS_WITHHELD)
+    elif 0 < unscored < len(lists):
+        template = "{count:,} of the questions have no right candidate, and are not scored."
+        data.notices.append(Notice("no-right-candidate", template, count=unscored))
+    return Dataset(lists, data.problems, data.skipped, data.notices)
 
 
-def load_lists(path: Source, limit: int | None = None) -> Dataset[CandidateList]:
+def _candidate_list(candidates: Sequence[_Candidate]) -> CandidateList:
+    first = candidates[0]
+    return CandidateList(
+        first.record.row,
+        first.question_id,
+        first.question,
+        right=tuple(candidate.text for candidate in candidates if candidate.label),
+        wrong=tuple(candidate.text for candidate in candidates if not candidate.label),
+        extras=first.record.extras,
+    )
+
+
+def load_lists(path: Data, limit: int | None = None) -> Dataset[CandidateList]:
     """The rows of a ranking file by question, or `retrieved_lists` of a reading file.
 
     `limit` takes a seeded sample of the questions.
     """
+    table = open_table(path)
     try:
-        data = load_ranking_file(path)
+        data = load_ranking_file(table)
     except MissingColumns as not_ranking:
         try:
-            reading = load_questions(path)
+            reading = load_questions(table)
         except MissingColumns:
             raise not_ranking from None
-        return Dataset(retrieved_lists(reading.examples, limit), reading.problems, reading.skipped)
-    return Dataset(seeded_sample(data.examples, limit), data.problems, data.skipped)
+        lists = retrieved_lists(reading.examples, limit)
+        return Dataset(lists, reading.problems, reading.skipped, reading.notices)
+    return replace(data, examples=seeded_sample(data.examples, limit))
 
 
 def retrieved_lists(questions: Sequence[Question], limit: int | None) -> list[CandidateList]:
-    """The answer's sentence is right. Wrong are the sentences of the same article that BM25
-    rates highest for the question, leaving out any that also hold the answer's text."""
-    from mrc_core.keywords.search import Bank
+    """For each question with a gold answer, that answer's sentence and some wrong ones.
 
+    Wrong are the sentences of the same article that BM25 rates highest for the question, leaving
+    out any that also hold the answer's text.
+    """
     passages: dict[str, dict[str, None]] = defaultdict(dict)
     for item in questions:
         passages[item.title][item.context] = None
@@ -123,26 +121,31 @@ def retrieved_lists(questions: Sequence[Question], limit: int | None) -> list[Ca
         by_article[item.title].append(item)
     lists = []
     for title, asked in by_article.items():
-        extents = {
-            context: sentence_extents(context, tokenize(context)) for context in passages[title]
-        }
-        sentences = dict.fromkeys(c[start:end] for c, own in extents.items() for start, end in own)
-        bank = Bank([text for text in sentences if len(text) <= MAX_QUESTION_CHARACTERS] or ["."])
-        for item in asked:
-            gold = item.gold_ranges[0]
-            right = [item.context[slice(*e)] for e in extents[item.context] if overlaps(e, gold)][
-                :1
-            ]
-            found = (bank.texts[i] for i, _ in bank.search(item.question, 2 * RETRIEVED))
-            wrong = [
-                text
-                for text in found
-                if item.context[slice(*gold)] not in text and text not in right
-            ]
-            if right and len(right[0]) <= MAX_QUESTION_CHARACTERS:
-                lists.append(
-                    CandidateList(
-                        item.row, item.id, item.question, (right[0],), tuple(wrong[:RETRIEVED])
-                    )
-                )
+        lists += _lists_of_article(list(passages[title]), asked)
+    return lists
+
+
+def _lists_of_article(passages: Sequence[str], asked: Sequence[Question]) -> list[CandidateList]:
+    from mrc_core.keywords.search import Bank
+
+    extents = {passage: sentence_extents(passage, tokenize(passage)) for passage in passages}
+    sentences = dict.fromkeys(
+        passage[start:end] for passage in passages for start, end in extents[passage]
+    )
+    bank = Bank([text for text in sentences if len(text) <= MAX_QUESTION_CHARACTERS] or ["."])
+    lists = []
+    for item in asked:
+        gold = item.gold_ranges[0]
+        holding = [extent for extent in extents[item.context] if overlaps(extent, gold)]
+        if not holding:
+            continue
+        right = item.context[slice(*holding[0])]
+        if len(right) > MAX_QUESTION_CHARACTERS:
+            continue
+        answer = item.context[slice(*gold)]
+        hits = [bank.texts[i] for i, _ in bank.search(item.question, 2 * RETRIEVED)]
+        wrong = [text for text in hits if answer not in text and text != right]
+        lists.append(
+            CandidateList(item.row, item.id, item.question, (right,), tuple(wrong[:RETRIEVED]))
+        )
     return lists

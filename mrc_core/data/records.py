@@ -1,246 +1,292 @@
-"""The rows of a data file: SQuAD JSON, JSON Lines, CSV, TSV or a workbook, gzipped or not."""
+"""A table's rows under our names for their columns."""
 
-import csv
-import io
-import json
 import re
-import warnings
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime, time
-from itertools import islice
 from typing import Any
 
+from mrc_core.data import headerless
 from mrc_core.data.headers import Columns as Columns
 from mrc_core.data.headers import MissingColumns as MissingColumns
 from mrc_core.data.headers import distinct
+from mrc_core.data.sheets import HEADER_WITHIN, Line, Sheet, check_size, filled
+from mrc_core.data.sheets import MAX_ROWS as MAX_ROWS
+from mrc_core.data.tables import Data, Table, is_binary_table, open_table, table_of_text
 from mrc_core.errors import InputError
-from mrc_core.files import (
-    MAX_FILE_BYTES,
-    Source,
-    Upload,
-    decode_text,
-    parse_json,
-    read_bytes,
-    unpacked,
-)
+from mrc_core.files import Source, as_source, read_unpacked
+from mrc_core.files.encodings import decode
+from mrc_core.notices import Notice
 from mrc_core.text import has_text, mended, split_lines
 from mrc_core.work import paced
 
-MAX_ROWS = 200_000
-_JSON_NAME = re.compile(r"\.jsonl?(\.gz)?$", re.IGNORECASE)
-_HEADER_WITHIN = 20  # rows of title and notes that may stand above a table's header
+_TABLE_NAME = re.compile(r"\.(csv|tsv|jsonl?)(\.gz)?$", re.IGNORECASE)
+_TOO_MANY_CELLS = "The row has more cells than the header. Check its quotes."
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Record:
     """A row's values by column. `row` is its line, its sheet row or its place in a JSON file."""
 
     row: int
-    values: Mapping[str, Any]
+    values: dict[str, Any]
     fault: str = ""  # why the row could not be read
-    extras: Mapping[str, str] = field(default_factory=dict)  # the user's own further columns
+    extras: dict[str, str] = field(default_factory=dict)  # the user's own further columns
+    warning: str = ""  # a doubt about a row that was read
+    sheet: str = ""  # where rows come from several
 
 
-def _record(row: int, item: Mapping[str, Any], found: Mapping[str, str]) -> Record:
-    used = found.values()
-    extras = {
-        mended(key.strip()): "" if value is None else mended(str(value))
-        for key, value in item.items()
-        if key not in used and key.strip() and not isinstance(value, list | dict)
-    }
-    return Record(row, {column: item.get(key, "") for column, key in found.items()}, "", extras)
+@dataclass(frozen=True)
+class Records:
+    """Every row of a table, with notices on how the file as a whole was read."""
+
+    name: str
+    rows: list[Record]
+    notices: list[str]
 
 
-def read_records(path: Source, columns: Columns) -> list[Record]:
-    name = str(path)
-    data = unpacked(read_bytes(path, MAX_FILE_BYTES + 1), name)
-    if data.startswith(b"PK\x03\x04"):
-        rows = _workbook_records(data, name, columns)
-    elif (text := decode_text(data, name)).lstrip()[:1] in ("{", "[") or _JSON_NAME.search(name):
-        rows = _named(_json_objects(text, name), name, columns)
+@dataclass(frozen=True)
+class _Header:
+    """Where a sheet's columns are, and its rows of data."""
+
+    names: list[str]
+    matched: dict[str, str]
+    lines: list[Line]
+    written: list[str] | None = None  # None if the sheet has no header
+    spaced: bool = False
+    notices: tuple[str, ...] = ()
+
+
+def read_records(path: Data, columns: Columns) -> list[Record]:
+    return records_of(open_table(path), columns).rows
+
+
+def records_of(table: Table, columns: Columns) -> Records:
+    """Raises `MissingColumns`, without reading any row, if the table lacks those required."""
+    if table.sheets:
+        rows, notices = _sheet_records(table, columns)
     else:
-        rows = _delimited_records(text, name, columns)
-    return _bounded(rows, name)
+        rows, notices = _object_records(table, columns)
+    return _checked(table.name, rows, [*table.notices, *notices])
+
+
+def _checked(name: str, rows: list[Record], notices: Sequence[str]) -> Records:
+    check_size(name, rows=len(rows))
+    if not rows:
+        raise InputError(f"{name} has no rows.")
+    return Records(name, rows, list(dict.fromkeys(notices)))
+
+
+def column_names(table: Table, columns: Columns) -> list[str]:
+    """The names of a table's columns, for the user to choose among."""
+    if table.sheets:
+        return _likeliest_header(table, columns)
+    objects = (item for _, item in table.objects if isinstance(item, dict))
+    return list(dict.fromkeys(key for item in objects for key in item))
+
+
+def _no_such_columns(table: Table, columns: Columns, missing: Sequence[str]) -> MissingColumns:
+    header = column_names(table, columns)
+    needs = f"This task needs {', '.join(columns.required)}."
+    if header and header == headerless.numbered_names(len(header)):
+        return MissingColumns(f"{table} has no header to name its columns. {needs}", header)
+    return MissingColumns(f"{table} has no column {', '.join(map(repr, missing))}. {needs}", header)
+
+
+def _layout_notices(columns: Columns, header: Sequence[str]) -> list[str]:
+    return [layout.notice for layout in columns.layouts_of(header) if layout.notice]
+
+
+def _further_columns(header: Sequence[str], matched: Mapping[str, str]) -> dict[str, str]:
+    """The user's own columns, each with the name that it is shown under."""
+    used = set(matched.values())
+    return {key: mended(key.strip()) for key in header if key.strip() and key not in used}
+
+
+def _extras(item: Mapping[str, Any], further: Mapping[str, str]) -> dict[str, str]:
+    extras = {}
+    for key, name in further.items():
+        value = item.get(key)
+        if not isinstance(value, list | dict):
+            extras[name] = "" if value is None else mended(str(value))
+    return extras
+
+
+def _object_records(table: Table, columns: Columns) -> tuple[list[Record], list[str]]:
+    """Objects may differ in their keys, so each set of keys is matched once."""
+    headers = dict.fromkeys(tuple(item) for _, item in table.objects if isinstance(item, dict))
+    matches = {header: columns.match(header, table.name) for header in paced(headers)}
+    if missing := min(map(columns.missing, matches.values()), key=len, default=[]):
+        raise _no_such_columns(table, columns, missing)
+    further = {header: _further_columns(header, matched) for header, matched in matches.items()}
+    rows = []
+    for row, item in paced(table.objects):
+        if isinstance(item, dict):
+            header = tuple(item)
+            values = {column: item[key] for column, key in matches[header].items()}
+            rows.append(Record(row, values, "", _extras(item, further[header])))
+        else:
+            cause = f" ({item})" if isinstance(item, Exception) else ""
+            rows.append(Record(row, {}, f"This is not a JSON object{cause}."))
+    return rows, [notice for header in headers for notice in _layout_notices(columns, header)]
+
+
+def _sheet_records(table: Table, columns: Columns) -> tuple[list[Record], list[str]]:
+    """From every sheet that has the required columns. The others are named."""
+    sheets = [sheet for sheet in table.sheets if sheet.lines]
+    if not sheets:
+        return [], []
+    headers = [_written_header(sheet, columns, table.name) for sheet in sheets]
+    if not any(headers):
+        headers = [_header_by_position(sheet, columns, table.name) for sheet in sheets]
+    if not any(headers):
+        matched = columns.match(_likeliest_header(table, columns), table.name)
+        raise _no_such_columns(table, columns, columns.missing(matched))
+    read = [(sheet, header) for sheet, header in zip(sheets, headers, strict=True) if header]
+    left_out = [sheet.name for sheet, header in zip(sheets, headers, strict=True) if not header]
+    rows: list[Record] = []
+    notices: list[str] = []
+    for sheet, header in read:
+        rows += paced(_rows_of(sheet, header, several=len(read) > 1))
+        notices += [*header.notices, *_layout_notices(columns, header.names)]
+    if len(read) > 1:
+        names = _listed([sheet.name for sheet, _ in read])
+        notices.append(Notice("sheets-read", "These sheets were all read: {names}.", names=names))
+    if left_out:
+        template = "These sheets lack the columns needed, and were left out: {names}."
+        notices.append(Notice("sheets-left-out", template, names=_listed(left_out)))
+    return rows, notices
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = ", ".join(map(repr, names[:20]))
+    return shown if len(names) <= 20 else f"{shown} and {len(names) - 20:,} more"
+
+
+def _written_header(sheet: Sheet, columns: Columns, name: str) -> _Header | None:
+    """The first row near the top that names the required columns."""
+    for position, line in enumerate(sheet.lines[:HEADER_WITHIN]):
+        names = distinct(line.cells)
+        matched = columns.match(names, name)
+        if columns.missing(matched):
+            continue
+        if columns.chosen and headerless.looks_like_data(line.cells):
+            # The user has named the columns by the cells of a row, which must not be lost.
+            numbered = headerless.numbered_names(len(names))
+            matched = {column: numbered[names.index(cell)] for column, cell in matched.items()}
+            return _without_header(sheet, numbered, matched, name)
+        notices: tuple[str, ...] = ()
+        width = max(len(filled(line.cells)), 3)
+        if any(len(filled(above.cells)) >= width for above in sheet.lines[:position]):
+            template = "The header is in row {row}. The rows above it were left out."
+            notices = (Notice("rows-above-header", template, row=line.row),)
+        return _Header(names, matched, sheet.lines[position + 1 :], line.cells, notices=notices)
+    return None
+
+
+def _header_by_position(sheet: Sheet, columns: Columns, name: str) -> _Header | None:
+    """By the columns' numbers that the user chose, or else by what the columns hold."""
+    width = len(headerless.usual_rows(sheet)[0])
+    names = headerless.numbered_names(width)
+    if columns.chosen:
+        matched = columns.match(names, name)
+        return None if columns.missing(matched) else _without_header(sheet, names, matched, name)
+    order = headerless.order_of(sheet, columns.headerless)
+    if order is None:
+        return None
+    places = zip(order.columns, names, strict=True)
+    matched = {column: cell for column, cell in places if column in columns.names}
+    unnamed = [cell if cell in matched.values() else "" for cell in names]
+    return _without_header(sheet, unnamed, matched, name, order.spaced)
+
+
+def _without_header(
+    sheet: Sheet, names: list[str], matched: dict[str, str], name: str, spaced: bool = False
+) -> _Header:
+    in_order = sorted(matched, key=lambda column: names.index(matched[column]))
+    notice = Notice(
+        "no-header",
+        "{name} has no header, so its first row is data too: {columns}.",
+        name=name,
+        columns=", ".join(f"{matched[column]} is {column}" for column in in_order),
+    )
+    return _Header(names, matched, sheet.lines, spaced=spaced, notices=(notice,))
+
+
+def _rows_of(sheet: Sheet, header: _Header, several: bool) -> Iterator[Record]:
+    further = _further_columns(header.names, header.matched)
+    sheet_name = sheet.name if several else ""
+    for row, cells, warning in header.lines:
+        if cells == header.written:  # as where files were joined
+            continue
+        # In a workbook, a cell beyond the header is a note in the margin.
+        if not sheet.name and filled(cells[len(header.names) :]):
+            yield Record(row, {}, _TOO_MANY_CELLS)
+            continue
+        if header.spaced:
+            cells = [headerless.unspaced(cell) for cell in cells]
+        item = dict(zip(header.names, cells, strict=False))
+        values = {column: item.get(key, "") for column, key in header.matched.items()}
+        extras = _extras(item, further)
+        if several:
+            extras.setdefault("sheet", sheet_name)
+        yield Record(row, values, "", extras, warning, sheet_name)
+
+
+def _likeliest_header(table: Table, columns: Columns) -> list[str]:
+    """The top row with most of the columns, or else the first of the usual width."""
+    sheets = [sheet for sheet in table.sheets if sheet.lines]
+    if not sheets:
+        return []
+
+    def known_columns(cells: list[str]) -> int:
+        if headerless.looks_like_data(cells):
+            return 0
+        return sum(columns.guess(column, cells) is not None for column in columns.names)
+
+    top_rows = [line.cells for sheet in sheets for line in sheet.lines[:HEADER_WITHIN]]
+    header = max(top_rows, key=known_columns)
+    if known_columns(header) and len(filled(header)) > 1:
+        return distinct(header)
+    longest = max(sheets, key=lambda sheet: len(sheet.lines))
+    usual = headerless.usual_rows(longest)[0]
+    header = next(
+        line.cells for line in longest.lines if len(filled(line.cells)) >= len(filled(usual))
+    )
+    if headerless.looks_like_data(header):
+        return headerless.numbered_names(len(usual))
+    return distinct(header)
 
 
 def read_list(path: Source, layouts: Sequence[Columns]) -> list[Record]:
+    return list_records(path, layouts).rows
+
+
+def list_records(path: Source, layouts: Sequence[Columns]) -> Records:
     """A table in the first layout that fits it, or else a text file with one item on each line."""
-    name = str(path)
-    data = unpacked(read_bytes(path, MAX_FILE_BYTES + 1), name)
-    text = None if data.startswith(b"PK\x03\x04") else decode_text(data, name)
+    file = read_unpacked(as_source(path))
+    if is_binary_table(file):
+        return _first_that_fits(open_table(file), layouts)
+    decoded = decode(file.data, file.name, file.encoding)
     # Lines may hold commas or look like a header, so only these count as tables.
-    if (
-        text is None
-        or re.search(r"\.(csv|tsv|jsonl?)(\.gz)?$", name.lower())
-        or text.lstrip()[:2] == '{"'
-    ):
-        tables = []
-        for columns in layouts:
-            with suppress(MissingColumns):
-                tables.append(read_records(Upload(name, data), columns))
-        if tables:  # a cell further down may happen to read like a header
-            return min(tables, key=lambda records: records[0].row)
+    if _TABLE_NAME.search(file.name) or decoded.text.lstrip().startswith('{"'):
+        return _first_that_fits(table_of_text(decoded.text, file.name, decoded.notices), layouts)
+    check_size(file.name, cells=decoded.text.count("\n"))
+    rows = []
+    for row, line in paced(enumerate(split_lines(decoded.text), 1)):
+        if has_text(line):
+            rows.append(Record(row, {"text": line}))
+            check_size(file.name, rows=len(rows))
+    return _checked(file.name, rows, decoded.notices)
+
+
+def _first_that_fits(table: Table, layouts: Sequence[Columns]) -> Records:
+    fitting = []
+    for columns in layouts:
+        with suppress(MissingColumns):
+            fitting.append(records_of(table, columns))
+    if not fitting:
         names = ", ".join(" and ".join(columns.required) for columns in layouts)
-        raise InputError(f"{name} needs a header with one of: {names}. Or save it as a .txt list.")
-    lines = enumerate(split_lines(text), 1)
-    return _bounded((Record(row, {"text": line}) for row, line in lines if has_text(line)), name)
-
-
-def _bounded(rows: Iterable[Record], name: str) -> list[Record]:
-    records = list(paced(islice(rows, MAX_ROWS + 1)))
-    if len(records) > MAX_ROWS:
-        raise InputError(f"{name} has more than {MAX_ROWS:,} rows. Split it.")
-    if not records:
-        raise InputError(f"{name} has no rows.")
-    return records
-
-
-def _no_such_columns(
-    name: str, columns: Columns, missing: Sequence[str], header: Sequence[str]
-) -> MissingColumns:
-    return MissingColumns(
-        f"{name} has no column {', '.join(map(repr, missing))}. "
-        f"This task needs {', '.join(columns.required)}.",
-        header,
-    )
-
-
-def _json_objects(text: str, name: str) -> Iterator[tuple[int, Any]]:
-    """Numbered values of a JSON or JSON Lines text. A broken line gives its error."""
-    try:
-        whole = parse_json(text, name)
-    except InputError:
-        lines = split_lines(text)
-        filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-        if sum(line.startswith("{") for _, line in filled[:9]) < 2 or filled[0][1].strip() == "{":
-            raise
-        for number, line in filled:
-            try:
-                yield from ((number, item) for item in _flattened(json.loads(line)))
-            except (ValueError, RecursionError) as error:
-                yield number, error
-    else:
-        yield from enumerate(_flattened(whole), 1)
-
-
-def _flattened(value: Any) -> Iterator[Any]:
-    """One object for each question of SQuAD's and MRQA's nested layouts; others as they are."""
-    if isinstance(value, list):
-        for item in value:
-            yield from _flattened(item)
-    elif not isinstance(value, dict):
-        yield value
-    elif isinstance(value.get("qas"), list):
-        for entry in value["qas"]:
-            yield {"context": value.get("context"), **entry} if isinstance(entry, dict) else entry
-    elif isinstance(inner := value.get("data", value.get("paragraphs")), list):
-        for item in _flattened(inner):
-            titled = "title" in value and isinstance(item, dict)
-            yield {"title": value["title"], **item} if titled else item
-    elif set(value) != {"header"}:  # MRQA's first line
-        yield value
-
-
-def _named(objects: Iterable[tuple[int, Any]], name: str, columns: Columns) -> Iterator[Record]:
-    matches: dict[tuple[str, ...], dict[str, str]] = {}
-    for row, item in objects:
-        if not isinstance(item, dict):
-            cause = f" ({item})" if isinstance(item, Exception) else ""
-            yield Record(row, {}, f"This is not a JSON object{cause}.")
-            continue
-        if (keys := tuple(item)) not in matches:
-            matches[keys] = columns.match(keys, name)
-        yield _record(row, item, matches[keys])
-    if missing := min(map(columns.missing, matches.values()), key=len, default=[]):
-        raise _no_such_columns(name, columns, missing, max(matches, key=len))
-
-
-def _find_header(
-    tables: Iterable[Iterator[tuple[int, list[str]]]], name: str, columns: Columns
-) -> Iterator[Record]:
-    """Records of the first table that has the required columns near its top."""
-    nearest = columns.missing({})
-    # To ask with: the row that has most of the columns, or else the first of the fullest.
-    likeliest: tuple[tuple[int, int], list[str]] = ((-1, 0), [])
-    for rows in tables:
-        for _, written in islice(rows, _HEADER_WITHIN):
-            header = distinct(written)
-            found = columns.match(header, name)
-            if missing := columns.missing(found):
-                nearest = min(nearest, missing, key=len)
-                short = sum(0 < len(cell.strip()) <= 60 for cell in header)
-                likeliest = max(likeliest, ((len(found), short), header), key=lambda own: own[0])
-                continue
-            for row, cells in rows:
-                if cells == written or not any(cell.strip() for cell in cells):
-                    continue
-                if any(cell.strip() for cell in cells[len(header) :]):
-                    yield Record(
-                        row, {}, "The row has more cells than the header. Check its quotes."
-                    )
-                    continue
-                yield _record(row, dict(zip(header, cells, strict=False)), found)
-            return
-    raise _no_such_columns(name, columns, nearest, likeliest[1])
-
-
-def _delimited_records(text: str, name: str, columns: Columns) -> Iterator[Record]:
-    if not text.strip():
-        return iter(())
-    csv.field_size_limit(MAX_FILE_BYTES)
-
-    def table(delimiter: str) -> Iterator[tuple[int, list[str]]]:
-        # Tab-separated files are often written without quoting; then a quote is just a character.
-        quoting: Any = (
-            csv.QUOTE_NONE if delimiter == "\t" and not _quoted(text) else csv.QUOTE_MINIMAL
-        )
-        lines = io.StringIO(text, newline="")
-        # A space after every delimiter is layout; one that only some cells have is their text.
-        top = re.sub(r'"[^"]*"', "x", text[:100_000]).splitlines()[:9]
-        spaced = all(c.startswith(" ") for line in top for c in line.split(delimiter)[1:] if c)
-        return enumerate(
-            csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=spaced), 1
-        )
-
-    return _find_header(map(table, ",\t;|"), name, columns)
-
-
-def _quoted(text: str) -> bool:
-    """True if a tab-separated text follows CSV's rules for quotes."""
-    try:
-        for _ in csv.reader(io.StringIO(text, newline=""), delimiter="\t", strict=True):
-            pass
-    except csv.Error:
-        return False
-    return True
-
-
-def _cell_text(value: Any) -> str:
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date().isoformat()
-    return "" if value is None else str(value)
-
-
-def _workbook_records(data: bytes, name: str, columns: Columns) -> Iterator[Record]:
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
-                raise InputError(f"{name} unpacks to more than {MAX_FILE_BYTES // 10**6} MB.")
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        for sheet in book.worksheets:
-            sheet.reset_dimensions()  # some writers declare a size that is too small
-        tables = (
-            enumerate(([_cell_text(value) for value in row] for row in sheet.values), 1)
-            for sheet in book.worksheets
-        )
-        yield from _find_header(tables, name, columns)
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever zip and XML parsing raise
-        raise InputError(f"{name} is not a readable .xlsx workbook ({error}).") from error
+        raise InputError(f"{table} needs a header with one of: {names}. Or save it as a .txt list.")
+    # A cell further down may happen to read like a header.
+    return min(fitting, key=lambda records: records.rows[0].row)

@@ -3,56 +3,76 @@
 from collections.abc import Mapping
 from typing import Any
 
-from mrc_core.data.datasets import (
-    READING,
-    UNLABELLED_PAIRS,
-    Dataset,
-    load_pairs,
-    load_questions,
-)
+from mrc_core.data.datasets import Dataset, Pair, load_pairs, load_questions
 from mrc_core.data.headers import Columns, MissingColumns, UnclearColumns
-from mrc_core.data.lists import UNLABELLED_RANKING, load_ranking_file
-from mrc_core.data.records import read_records
-from mrc_core.files import Source
+from mrc_core.data.layouts import READING, UNLABELLED_PAIRS, UNLABELLED_RANKING
+from mrc_core.data.lists import load_ranking_file
+from mrc_core.data.records import column_names
+from mrc_core.data.tables import Data, open_table
+from mrc_core.notices import code_of
+from mrc_core.tasks import Task
 
-LAYOUTS = {"reading": READING, "matching": UNLABELLED_PAIRS, "ranking": UNLABELLED_RANKING}
+LAYOUTS: dict[str, Columns] = {
+    Task.READING: READING,
+    Task.MATCHING: UNLABELLED_PAIRS,
+    Task.RANKING: UNLABELLED_RANKING,
+}
 
 
-def load_for(task: str, file: Source, columns: Mapping[str, str] | None = None) -> Dataset[Any]:
+def load_for(task: str, file: Data, columns: Mapping[str, str] | None = None) -> Dataset[Any]:
     """Gold answers and labels may be missing. `columns` maps our names to the file's."""
-    if task == "matching":
-        return load_pairs(file, columns, labelled=False)
-    if task != "ranking":
-        return load_questions(file, columns, trim=True)
+    task = Task.of(task)
+    table = open_table(file)
+    if task.has_passage:
+        return load_questions(table, columns, trim=True)
+    if task is Task.MATCHING:
+        return load_pairs(table, columns, labelled=False)
     try:
-        return load_ranking_file(file, columns)
+        return load_ranking_file(table, columns)
     except MissingColumns:
-        return load_ranking_file(file, columns, labelled=False)
+        return load_ranking_file(table, columns, labelled=False)
 
 
-def header_of(task: str, file: Source) -> list[str]:
+def header_of(task: str, file: Data) -> list[str]:
     """The names of a file's columns, for the user to choose among."""
-    layout = LAYOUTS[task]
-    try:  # a column that no file has makes the reader say which there are
-        read_records(file, Columns({**layout.required, "?": ()}, layout.optional))
-    except UnclearColumns as error:
-        return error.header
-    return []
+    layout = READING if Task.of(task).has_passage else LAYOUTS[task]
+    return UnclearColumns("", column_names(open_table(file), layout)).header
 
 
-def likeliest_task(header: list[str]) -> str:
+def likeliest_task(header: list[str]) -> Task:
     """The task of whose required columns the header has most."""
-    found = {t: sum(bool(own.guess(n, header)) for n in own.required) for t, own in LAYOUTS.items()}
-    return max(found, key=found.__getitem__)
+
+    def columns_present(task: str) -> int:
+        layout = LAYOUTS[task]
+        return sum(layout.guess(column, header) is not None for column in layout.required)
+
+    return Task(max(LAYOUTS, key=columns_present))
 
 
-def load_any(file: Source) -> tuple[str, Dataset[Any]]:
+def load_any(file: Data, columns: Mapping[str, str] | None = None) -> tuple[Task, Dataset[Any]]:
     """The first task whose columns the file has, and its examples."""
-    header: list[str] = []
-    for task in LAYOUTS:
+    table = open_table(file)
+    tasks = [Task(task) for task in LAYOUTS if set(columns or ()) <= set(LAYOUTS[task].names)]
+    for task in tasks or [Task.READING]:
         try:
-            return task, load_for(task, file)
-        except MissingColumns as error:
-            header = header or error.header
+            data = load_for(task, table, columns)
+        except MissingColumns:
+            continue
+        if task is Task.MATCHING and not columns and _is_ranking(data):
+            try:
+                return Task.RANKING, load_for(Task.RANKING, table)
+            except MissingColumns:
+                pass
+        return task, data
     needs = "; ".join(" and ".join(layout.required) for layout in LAYOUTS.values())
-    raise MissingColumns(f"{file} has none of the usual sets of columns ({needs}).", header)
+    raise MissingColumns(
+        f"{table} has none of the usual sets of columns ({needs}).",
+        header_of(Task.READING, table),
+    )
+
+
+def _is_ranking(pairs: Dataset[Pair]) -> bool:
+    """With no header, only the repeating of its first texts tells a ranking file from pairs."""
+    if "no-header" not in map(code_of, pairs.notices):
+        return False
+    return 2 * len({pair.text_a for pair in pairs.examples}) <= len(pairs.examples)

@@ -6,7 +6,6 @@ import openpyxl
 import pytest
 
 from mrc_core import InputError, files
-from mrc_core.data import records
 from mrc_core.data.datasets import Gold, load_pairs, load_questions, load_texts
 from samples import write_lines
 
@@ -122,7 +121,7 @@ def test_problems_are_listed_by_row_and_spare_the_rest(tmp_path):
         {"id": "a", "context": "She bought a second-hand cello.", "answer": "second hand cello"},
         {"context": "   ", "answer": "x"},
         {"context": "\u200b", "answer": "x"},
-        {"context": ["a"], "answer": "x"},
+        {"context": {"a": 1}, "answer": "x"},
     ]
     path = write_lines(tmp_path / "f.jsonl", ({"question": "What?", **row} for row in rows))
     path.write_text(path.read_text() + "{broken\n")
@@ -166,7 +165,6 @@ def test_unusable_files(tmp_path, content, message):
 
 def test_limits(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_FILE_BYTES", 10**6)
-    monkeypatch.setattr(records, "MAX_FILE_BYTES", 10**6)
     (tmp_path / "big.gz").write_bytes(gzip.compress(b" " * (10**6 + 1)))
     with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet", " " * (10**6 + 1))

@@ -1,0 +1,147 @@
+"""Gold answers, in whichever shape a file has them, and their places in the passage."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from mrc_core.data.cells import as_list, as_text, unpacked_cell
+from mrc_core.data.layouts import WITHHELD_MARKERS
+from mrc_core.data.passages import NOTHING_RETRIEVED as NOTHING_RETRIEVED
+from mrc_core.errors import InputError
+from mrc_core.text import mended
+
+Report = Callable[[str], None]
+Written = tuple[str, Any]  # an answer's text and its offset, as the file has them
+
+MAX_ANSWERS = 1_000  # to one question; TriviaQA lists some hundreds of aliases
+_OFFSET = re.compile(r"(\d{1,9}|\d{1,3}(?:,\d{3}){1,2})(\.0+)?")
+_NO_OFFSET = ("", "None", "nan", "-1", "-1.0")
+
+
+@dataclass(frozen=True)
+class Gold:
+    text: str
+    start: int | None  # None if the text is not in the passage
+    guessed: bool = field(default=False, compare=False)  # the file gave no offset
+
+
+def written_answers(values: Mapping[str, Any], context: str) -> list[Written] | None:
+    """Empty for an empty list of answers, and None where the cell is blank or there is none."""
+    answers = values.get("answer")
+    if isinstance(answers, str) and answers.strip() not in context:  # "[1]" may be the answer
+        answers = unpacked_cell(answers)
+    starts = unpacked_cell(values.get("answer_start"))
+    if isinstance(answers, dict):  # Hugging Face: parallel lists
+        starts = answers.get("answer_start", answers.get("start"))
+        answers = answers.get("text")
+    if answers == []:
+        return []
+    starts = as_list(starts)
+    written = []
+    for position, answer in enumerate(as_list(answers)):
+        start = starts[position] if position < len(starts) else None
+        if isinstance(answer, dict):  # SQuAD, Label Studio
+            start = answer.get("answer_start", answer.get("start"))
+            answer = answer.get("text")
+        for item in as_list(answer):
+            text = as_text(item, "answer")
+            if text.strip() and text.lower() not in WITHHELD_MARKERS:
+                written.append((text, start))
+    if len(written) > MAX_ANSWERS:
+        raise InputError(f"The row has {len(written):,} answers; the limit is {MAX_ANSWERS:,}.")
+    return written or None
+
+
+def _offset(written: Any, report: Report) -> int | None:
+    if type(written) is int and written >= 0:
+        return written
+    text = str(written).strip()
+    if digits := _OFFSET.fullmatch(text):
+        return int(digits[1].replace(",", ""))
+    if text not in _NO_OFFSET:
+        report(f"The offset {text[:20]!r} is not a whole number, so it was ignored.")
+    return None
+
+
+def _loosely(text: str) -> re.Pattern[str]:
+    """The same whole words in any case and with any spaces, which no score tells apart."""
+    words = r"\s+".join(map(re.escape, text.split()))
+    return re.compile(rf"(?<![a-z\d]){words}(?![a-z\d])", re.IGNORECASE)
+
+
+def _nearest(text: str, context: str, start: int) -> re.Match[str] | None:
+    if len(text) > len(context):
+        return None
+    pattern = re.compile(re.escape(text)) if text in context else _loosely(text)
+    matches = pattern.finditer(context)
+    return min(matches, key=lambda match: abs(match.start() - start), default=None)
+
+
+def placed_gold(text: str, offset: Any, context: str, report: Report) -> Gold:
+    """Check an answer against its passage, and move a wrong offset to the nearest match."""
+    start = _offset(offset, report)
+    if start is not None:
+        start += len(text) - len(text.lstrip())
+    text = mended(text.strip())
+    if start is not None and context.startswith(text, start):
+        return Gold(text, start)
+    match = _nearest(text, context, start or 0)
+    if match is None:
+        report(f"Label problem: the gold answer {text!r} is not in the passage.")
+        return Gold(text, None)
+    if match[0] != text:
+        report(
+            f"The gold answer {text!r} is in the passage only as {match[0]!r}; "
+            f"moved to {match.start()}."
+        )
+    elif start is not None:
+        report(f"The gold answer {text!r} is not at {start}; moved to {match.start()}.")
+    return Gold(match[0], match.start(), guessed=start is None)
+
+
+def free_gold(text: str, context: str) -> Gold:
+    """A reference that need not be in the passages. A yes or a no is never taken to be there."""
+    text = mended(text.strip())
+    if context == NOTHING_RETRIEVED or text.lower() in ("yes", "no") or len(text) > len(context):
+        return Gold(text, None)
+    match = _loosely(text).search(context)
+    if match is None:
+        return Gold(text, None)
+    return Gold(match[0], match.start(), guessed=True)
+
+
+def _detected_ranges(detected: Any) -> Iterator[tuple[Any, Any]]:
+    """MRQA's `char_spans`, whose ends are inclusive, as published or as Hugging Face has them."""
+    for entry in as_list(unpacked_cell(detected)):
+        spans = entry.get("char_spans") if isinstance(entry, dict) else None
+        for span in as_list(spans):
+            match span:
+                case [first, last]:
+                    yield first, last
+                case {"start": list(firsts), "end": list(lasts)}:
+                    yield from zip(firsts, lasts, strict=False)
+
+
+def detected_golds(
+    written: list[Written], detected: Any, context: str, report: Report
+) -> list[Gold]:
+    """MRQA scores against `answers`, of which only one need be in the passage."""
+    places: dict[tuple[str, ...], list[Gold]] = {}
+    first_place = 0
+    for first, last in list(_detected_ranges(detected))[:MAX_ANSWERS]:
+        if isinstance(first, int) and isinstance(last, int) and 0 <= first <= last:
+            gold = Gold(context[first : last + 1], first)
+            places.setdefault(tuple(gold.text.lower().split()), []).append(gold)
+            first_place = first_place or first
+    golds = []
+    for text in dict.fromkeys(mended(text.strip()) for text, _ in written):
+        if marked := places.get(tuple(text.lower().split())):
+            golds += marked
+        elif match := _nearest(text, context, first_place):
+            golds.append(Gold(match[0], match.start()))
+        else:
+            golds.append(Gold(text, None))
+    if all(gold.start is None for gold in golds):
+        report(f"Label problem: the gold answer {golds[0].text!r} is not in the passage.")
+    return list(dict.fromkeys(golds))

@@ -1,0 +1,86 @@
+"""What one cell holds: a text, a label, or a list that an exporter wrote out as text."""
+
+import ast
+import json
+import re
+import warnings
+from contextlib import suppress
+from typing import Any
+
+from mrc_core.errors import InputError
+
+_TRUTH_VALUES = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_LONGEST_LITERAL = 1_000_000
+_OPENING = re.compile(r"\s*[{\[]")
+_STRING_OR_NUMBER = re.compile(
+    r"""
+    ( '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" | \d++ )
+    ( \s+ (?=['"\d-]) )?    # NumPy prints an array with no commas between its items
+    """,
+    re.VERBOSE,
+)
+
+
+def as_text(value: Any, name: str) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | dict):
+        raise InputError(f"The {name} must be text, not a list or an object.")
+    return "" if value is None else str(value)
+
+
+def as_label(value: Any) -> int:
+    label = as_text(value, "label")
+    with suppress(ValueError):
+        number = float(_TRUTH_VALUES.get(label.strip().lower(), label))
+        if number in (0, 1):
+            return int(number)
+    raise InputError(f"The label is {label!r}; it must be 1 or 0.")
+
+
+def is_true(value: Any) -> bool:
+    return str(value).strip().lower() in ("1", "1.0", "true", "yes")
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def unpacked_cell(value: Any) -> Any:
+    """The list or object that a cell spells in JSON, Python or NumPy. Any other stays as it is.
+
+    >>> unpacked_cell("{'text': array(['Al', 'Bo'], dtype=object)}"), unpacked_cell("['Al' 'Bo']")
+    ({'text': ['Al', 'Bo']}, ['Al', 'Bo'])
+    """
+    if not isinstance(value, str) or not _OPENING.match(value):
+        return value
+    text = value.strip()
+    if len(text) > _LONGEST_LITERAL or not text.endswith(("]", "}")):
+        return value
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    with_commas = _STRING_OR_NUMBER.sub(lambda match: match[1] + ("," if match[2] else ""), text)
+    with suppress(ValueError, SyntaxError, RecursionError, MemoryError):
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(with_commas, mode="eval")
+        return _value_of(tree.body)
+    return value
+
+
+def _value_of(node: ast.expr | None) -> Any:
+    """Nothing is run: a call such as `array([3], dtype=int32)` stands for its first argument."""
+    match node:
+        case ast.Constant(value=str() | int() | float() | None):
+            return node.value
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
+            return -number
+        case ast.List(elts=items) | ast.Tuple(elts=items):
+            return [_value_of(item) for item in items]
+        case ast.Dict(keys=keys, values=values):
+            pairs = zip(keys, values, strict=True)
+            return {str(_value_of(key)): _value_of(value) for key, value in pairs}
+        case ast.Call(args=[first, *_]):
+            return _value_of(first)
+        case ast.Call(keywords=keywords):  # such as LangChain's Document(page_content="...")
+            return {str(keyword.arg): _value_of(keyword.value) for keyword in keywords}
+    raise ValueError("not a literal")

@@ -1,0 +1,66 @@
+"""A passage column that holds a list: what a pipeline retrieved, or HotpotQA's paragraphs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from mrc_core.data.cells import as_list, as_text, unpacked_cell
+from mrc_core.data.layouts import PASSAGE_KEYS
+from mrc_core.errors import InputError
+from mrc_core.text import has_text
+
+# Stands for the passages of a row that has none, since its response must still be scored.
+NOTHING_RETRIEVED = "(nothing retrieved)"
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: str
+    title: str = ""
+
+
+def passages_of(cell: Any) -> list[Passage] | None:
+    """The passages that are not blank. None if the cell holds one text, not a list."""
+    items = unpacked_cell(cell)
+    if isinstance(items, str):
+        return None
+    if isinstance(items, dict) and "sentences" in items:  # Hugging Face's HotpotQA
+        titles = as_list(items.get("title"))
+        titles = titles + [""] * len(as_list(items["sentences"]))
+        items = [list(pair) for pair in zip(titles, as_list(items["sentences"]), strict=False)]
+    elif isinstance(items, dict) and isinstance(text := _text_in(items), list):  # MS MARCO
+        items = text
+    if not isinstance(items, list):
+        return None
+    if isinstance(cell, str) and not all(isinstance(item, str | list | dict) for item in items):
+        return None  # a passage such as "[1, 2]"
+    passages = [_passage(item) for item in items]
+    return [passage for passage in passages if has_text(passage.text)]
+
+
+def _text_in(item: dict[str, Any]) -> Any:
+    return next((item[key] for key in PASSAGE_KEYS if key in item), None)
+
+
+def _passage(item: Any) -> Passage:
+    match item:
+        case [str(title), list(sentences)]:
+            texts = [as_text(sentence, "sentence").strip() for sentence in sentences]
+            return Passage(" ".join(texts), title)
+        case [str(text), int() | float()]:  # with its retrieval score
+            return Passage(text)
+        case dict():
+            if (content := _text_in(item)) is None:
+                raise InputError(f"A passage has no text under {', '.join(PASSAGE_KEYS)}.")
+            return Passage(as_text(content, "passage"), str(item.get("title", "")))
+    return Passage(as_text(item, "passage"))
+
+
+def supporting_passages(facts: Any, passages: list[Passage]) -> tuple[int, ...]:
+    """The positions of the passages that HotpotQA's `supporting_facts` name by their titles."""
+    facts = unpacked_cell(facts)
+    if isinstance(facts, dict):
+        titles = as_list(facts.get("title"))
+    else:
+        titles = [fact[0] for fact in as_list(facts) if isinstance(fact, list) and fact]
+    named = {str(title) for title in titles if title}
+    return tuple(i for i, passage in enumerate(passages) if passage.title in named)

@@ -1,0 +1,174 @@
+"""Passages and questions from a data file, with gold answers and responses if it has them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from mrc_core.data.answers import (
+    Gold,
+    Report,
+    detected_golds,
+    free_gold,
+    placed_gold,
+    written_answers,
+)
+from mrc_core.data.cells import as_text, is_true
+from mrc_core.data.examples import Dataset, Question, examples_of
+from mrc_core.data.layouts import NO_ANSWER_MARKERS, READING
+from mrc_core.data.passages import NOTHING_RETRIEVED, passages_of, supporting_passages
+from mrc_core.data.predictions import predicted_text
+from mrc_core.data.records import Record, records_of
+from mrc_core.data.tables import Data, open_table
+from mrc_core.notices import Notice
+from mrc_core.text import MAX_QUESTION_CHARACTERS, check_reading_input, mended
+from mrc_core.text.passages import check_passage_count, join_passages
+
+_EMPTY_ANSWER = "The gold answer is empty, so the row is not scored."
+_WITHHELD = Notice(
+    "answers-withheld",
+    "No question has an answer, as in a test split, so there are predictions but no scores. If "
+    "they are all unanswerable, say so in a column is_impossible.",
+)
+
+
+def load_questions(
+    path: Data, columns: Mapping[str, str] | None = None, trim: bool = False
+) -> Dataset[Question]:
+    """Passages and questions, with gold answers if the file has them.
+
+    `columns` says which of the file's columns is which, where their names do not. With `trim`, a
+    question that is over the limit only by the blanks around it is kept, without them.
+    """
+    records = records_of(open_table(path), READING.choosing(columns))
+    builder = _Builder(records.rows, trim)
+    data = examples_of(records, builder.build)
+    if builder.marked_unanswerable:
+        template = (
+            "{count:,} of the questions have a marker such as CANNOTANSWER for their answer. "
+            "They count as unanswerable, and all are scored by SQuAD 2.0's rule."
+        )
+        data.notices.append(Notice("no-answer-marker", template, count=builder.marked_unanswerable))
+    if builder.has_repeats:
+        data = _with_repeats_merged(data)
+    has_column = any("answer" in record.values for record in records.rows)
+    is_explicit = builder.flagged_unanswerable or builder.marked_unanswerable
+    if has_column and not is_explicit and not any(item.golds for item in data.examples):
+        return _with_answers_withheld(data)
+    return data
+
+
+def responses_of(examples: Iterable[Any]) -> dict[str, str]:
+    """A log's responses by question id, as a predictions file would give them. Else empty."""
+    return {
+        item.id: item.response
+        for item in examples
+        if isinstance(item, Question) and item.response is not None
+    }
+
+
+class _Builder:
+    """Makes each row's question, and counts what concerns the file as a whole."""
+
+    def __init__(self, records: list[Record], trim: bool) -> None:
+        self.trim = trim
+        # A row with no id is known by its place, which a skipped row before it must not shift.
+        self.places = {id(record): place for place, record in enumerate(records, 1)}
+        self.first_with_id: dict[str, Question] = {}
+        self.has_repeats = False
+        self.flagged_unanswerable = 0
+        self.marked_unanswerable = 0
+
+    def build(self, record: Record, report: Report) -> Question:
+        values = record.values
+        passages = passages_of(values.get("context"))
+        evidence: tuple[int, ...] = ()
+        if passages is None:
+            context = as_text(values.get("context"), "passage")
+        elif passages:
+            check_passage_count(len(passages))
+            evidence = supporting_passages(values.get("supporting_facts"), passages)
+            context = join_passages([passage.text for passage in passages])
+        else:
+            report("The list of passages is empty.")
+            context = NOTHING_RETRIEVED
+        question = as_text(values.get("question"), "question")
+        if self.trim and len(question) > MAX_QUESTION_CHARACTERS >= len(question.strip()):
+            report(f"The question had {len(question) - len(question.strip()):,} blanks around it.")
+            question = question.strip()
+        check_reading_input(question, context)
+        key = mended(as_text(values.get("id"), "id")).strip() or str(self.places[id(record)])
+        response = predicted_text(values["response"]) if "response" in values else None
+        first = self.first_with_id.get(key)
+        if first is not None and _identity(first) == (key, question, context, response):
+            self.has_repeats = True
+        elif first is not None:
+            report(f"The id {key!r} was already used in row {first.row}.")
+        is_free = passages is not None or response is not None
+        item = Question(
+            row=record.row,
+            id=key,
+            question=question,
+            context=context,
+            golds=self._golds(values, context, is_free, report),
+            title=mended(str(values.get("title") or "")),
+            extras=record.extras,
+            retrieved=passages is not None,
+            evidence=evidence,
+            response=response,
+        )
+        self.first_with_id.setdefault(key, item)
+        return item
+
+    def _golds(
+        self, values: Mapping[str, Any], context: str, is_free: bool, report: Report
+    ) -> tuple[Gold, ...] | None:
+        if "is_impossible" in values and is_true(values["is_impossible"]):
+            self.flagged_unanswerable += 1
+            return ()
+        written = written_answers(values, context)
+        if written is None:
+            if "answer" in values:
+                report(_EMPTY_ANSWER)
+            return None
+        real = [answer for answer in written if answer[0].strip().lower() not in NO_ANSWER_MARKERS]
+        if written and not real:
+            self.marked_unanswerable += 1
+        if is_free:
+            return tuple(free_gold(text, context) for text, _ in real)
+        if real and values.get("detected_answers"):
+            return tuple(detected_golds(real, values["detected_answers"], context, report))
+        return tuple([placed_gold(text, start, context, report) for text, start in real])
+
+
+def _identity(item: Question) -> tuple[str, str, str, str | None]:
+    return item.id, item.question, item.context, item.response
+
+
+def _with_repeats_merged(data: Dataset[Question]) -> Dataset[Question]:
+    """Rows with the same id, question and passage are one question, with each row's answer."""
+    groups: dict[Any, list[Question]] = {}
+    for item in data.examples:
+        groups.setdefault(_identity(item), []).append(item)
+    examples = []
+    for first, *repeats in groups.values():
+        answered = [item.golds for item in (first, *repeats) if item.golds is not None]
+        if repeats and answered:
+            merged = dict.fromkeys(gold for golds in answered for gold in golds)
+            first = replace(first, golds=tuple(merged))
+        examples.append(first)
+    notice = Notice(
+        "rows-merged",
+        "{count:,} of the rows repeat an earlier row's id, question and passage. Their answers "
+        "count as further gold answers to that question.",
+        count=len(data.examples) - len(examples),
+    )
+    return replace(data, examples=examples, notices=[*data.notices, notice])
+
+
+def _with_answers_withheld(data: Dataset[Question]) -> Dataset[Question]:
+    return Dataset(
+        [replace(item, golds=None) for item in data.examples],
+        [problem for problem in data.problems if not problem.message.endswith(_EMPTY_ANSWER)],
+        data.skipped,
+        [*data.notices, _WITHHELD],
+    )

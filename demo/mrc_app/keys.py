@@ -20,6 +20,7 @@ LAYER, HEAD, ROLLOUT = "layer", "head", "rollout"
 FOCUS = "focus"
 SOURCE = "source"
 LEFT_OUT = "left-out"
+TARGET, AGAINST, CONTRAST_VIEW = "target", "against", "contrast-view"
 COMPARED = "compared"
 COMPARE_VIEW = "compare-view"
 

@@ -63,6 +63,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
         keys.SENTENCES_KEPT: range(1, 11),
         **_HEADS,
         **_what_if("read"),
+        **dict.fromkeys((keys.TARGET, keys.AGAINST, keys.CONTRAST_VIEW), str),
     },
     "match": {
         keys.TEXT_A: str,

@@ -5,6 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from mrc_core.cli.arguments import add_encoding_flag, add_model_flags, count
+from mrc_core.cli.contrast import (
+    add_contrast_flags,
+    check_contrast_flags,
+    contrast_json,
+    contrast_lines,
+)
 from mrc_core.cli.exports import add_export_flags, predict_and_export
 from mrc_core.cli.results import as_json, notice_lines
 from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
@@ -44,6 +50,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--selector", metavar="M", help="the model for --select; default: by the text's script")
     add_model_flags(parser, abstain=True)
     add_what_if_flags(parser, "off:q2c or silence:c2q:question=Where")
+    add_contrast_flags(parser)
     add_export_flags(parser)
 
 
@@ -60,6 +67,7 @@ def run(args: Namespace) -> Any:
     context = as_context(passages if len(passages) > 1 else passages[0])
     check_reading_input(args.question, context)
     check_top_k(args.top_k)
+    check_contrast_flags(args)
     name = args.model or default_model(Task.READING, args.question, context)
     model = load(
         name, select=args.select, selector=args.selector, device=args.device, abstain=args.abstain
@@ -82,6 +90,7 @@ def run(args: Namespace) -> Any:
         lambda: model.trace(args.question, context),
         [(span.start, span.end) for span in prediction.answers[:1]],
     )
+    trials |= contrast_json(args, model, context)
     return {"model": name, **as_json(prediction.split(), file_notices), **trials}
 
 
@@ -127,4 +136,5 @@ def show(result: Any) -> str:
     if sentences := result["sentences"]:
         kept = [sentence for sentence in sentences if sentence["kept"]]
         lines.append(f"Kept {len(kept)} of {len(sentences)} sentences.")
+    lines += contrast_lines(result)
     return "\n".join([*lines, *what_if_lines(result, _headline), *notice_lines(result)])

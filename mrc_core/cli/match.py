@@ -50,14 +50,17 @@ def run(args: Namespace) -> Any:
 
 def _headline(result: Any) -> str:
     verdict = "Same meaning" if result["match"] else "Different meaning"
+    if result["measure"] is not None:
+        return f"{verdict} ({result['measure']} {result['score']:.3f})"
     return f"{verdict} (probability of the same: {result['score']:.1%})"
 
 
 def show(result: Any) -> str:
     lines = [_headline(result)]
-    for side in "ab":
-        keywords = ", ".join(keyword["text"] for keyword in result[f"keywords_{side}"])
-        lines.append(f"Keywords of {side.upper()}: {keywords or '(none)'}")
+    if result["keyword_share"] is not None or result["keywords_a"] or result["keywords_b"]:
+        for side in "ab":
+            keywords = ", ".join(keyword["text"] for keyword in result[f"keywords_{side}"])
+            lines.append(f"Keywords of {side.upper()}: {keywords or '(none)'}")
     if result["keyword_share"] is not None:
         lines.append(
             f"Through the keyword layer: {result['keyword_share']:.0%} of the verdict's margin. "

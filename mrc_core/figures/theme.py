@@ -88,10 +88,10 @@ def shortened(text: str, longest: int = LONGEST_LABEL) -> str:
 
 def label_width(tokens: tuple[Token, ...]) -> int:
     """About how many pixels the longest label takes."""
-    return round(max((_text_width(shortened(token.text)) for token in tokens), default=0))
+    return round(max((text_width(shortened(token.text)) for token in tokens), default=0))
 
 
-def _text_width(text: str) -> float:
+def text_width(text: str) -> float:
     return sum(14 if is_wide(character) else 7.5 for character in text)
 
 

@@ -23,6 +23,7 @@ SOURCES: list[str | Source] = [
     "mrc_core.figures.reading:views",
     "mrc_core.figures.matching:views",
     "mrc_core.figures.ranking:views",
+    "mrc_core.figures.pairs:views",
 ]
 
 

@@ -1,0 +1,151 @@
+"""Why this, not that: the user chooses two answers, and sees what favours each."""
+
+import html
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from mrc_app import keys
+from mrc_app.display import choose_view, controls, literal, palette, show_error, show_panel
+from mrc_app.models import open_model
+from mrc_app.session import keep, suggested, tie
+from mrc_app.what_if import Subject
+from mrc_app.work import computed, heavy
+from mrc_core import InputError
+from mrc_core.figures import contrast as figures
+from mrc_core.tasks import Task
+from mrc_core.trace import Trace
+from mrc_core.trace.edits import NOT_AN_ABLATION
+from mrc_core.trace.results import Prediction, Span
+from mrc_core.whatif.rivals import Answer, Rivals, find_rivals, models_answer, runners_up
+
+WORDS, HEADS, PARTS, LAYERS = "Words", "Heads", "Parts", "Layer by layer"
+_NO_ANSWER = "(no answer)"
+
+Run = Callable[[Callable[[Any, Trace[Prediction], Rivals], Any], str], Any]
+
+
+def show_contrast(subject: Subject) -> None:
+    """For Read: both answers are chosen from the model's, or typed."""
+    trace = subject.trace
+    answers: dict[str, Span] = {}
+    for answer in (models_answer(trace.prediction), *runners_up(trace.prediction)):
+        answers.setdefault(" ".join(answer.text.split()) or _NO_ANSWER, answer)
+    best, *others = answers
+    with controls("rivals", horizontal=True, vertical_alignment="center", gap="small"):
+        target = _choose_answer("Why", keys.TARGET, answers, best, trace)
+        runner_up = next((label for label in (*others, best) if label != target), None)
+        against = _choose_answer("and not", keys.AGAINST, answers, runner_up, trace)
+        view_row = st.container(width="content")
+    if target is None or against is None:
+        st.info("Type a second answer, and press Enter.")
+        return
+    chosen = (answers.get(target, target), answers.get(against, against))
+    _show(subject.name, subject.select, trace, *chosen, keys.CONTRAST_VIEW, view_row)
+
+
+def show_against(
+    name: str, select: str | None, trace: Trace[Prediction], against: Answer, key: str = "errors"
+) -> None:
+    """For Errors: the model's answer against the gold."""
+    _show(name, select, trace, None, against, f"{keys.CONTRAST_VIEW}-{key}", st.container())
+
+
+def _choose_answer(
+    label: str, key: str, answers: dict[str, Span], suggestion: str | None, trace: Trace[Any]
+) -> str | None:
+    tie(key, trace.text("question"), trace.text("context"))
+    options = list(answers)
+    if (typed := keep(key)) and typed not in answers:
+        options.append(typed)
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False, width=330):
+        st.markdown(label, width="content")
+        return st.selectbox(
+            label,
+            options,
+            index=None,
+            accept_new_options=True,
+            placeholder="Choose, or type any words",
+            label_visibility="collapsed",
+            **suggested(key, suggestion),
+        )
+
+
+def _views(model: Any, trace: Trace[Prediction]) -> list[str]:
+    views = [WORDS]
+    switches = {control.name for control in model.controls if control.off}
+    if "head" in switches:
+        views.append(HEADS)
+    if switches - {"head"}:
+        views.append(PARTS)
+    if "head" in switches or any("layer" in field.point.axes for field in trace.fields):
+        views.append(LAYERS)
+    return views
+
+
+def _show(
+    name: str,
+    select: str | None,
+    trace: Trace[Prediction],
+    target: Answer | None,
+    against: Answer,
+    view_key: str,
+    view_row: Any,
+) -> None:
+    try:
+        model = open_model(name, Task.READING, select)
+        with view_row:
+            views = _views(model, trace)
+            view = choose_view(views, view_key) if len(views) > 1 else WORDS
+        rivals = find_rivals(model, trace, target, against)
+
+        def run(measure: Callable[[Any, Trace[Prediction], Rivals], Any], doing: str) -> Any:
+            asked = (trace.model, trace.weights, select, trace.texts, trace.prediction, rivals)
+            key = ("contrast", measure.__name__, *asked)
+            return computed(key, lambda: measure(model, trace, rivals), heavy, doing)
+
+        if view == WORDS:
+            _show_words(run, trace)
+        elif view == LAYERS:
+            _show_layers(run, rivals)
+        else:
+            _show_switched_off(run, rivals, view)
+    except InputError as error:
+        show_error(error)
+
+
+def _show_finding(text: str) -> None:
+    st.html(f'<div class="mrc-finding"><p>{html.escape(text)}</p></div>')
+
+
+def _show_words(run: Run, trace: Trace[Prediction]) -> None:
+    from mrc_core.whatif.contrast import favouring_words
+
+    test = run(favouring_words, "Removing each word")
+    text, bars = st.columns([7, 5], gap="medium")
+    with text:
+        _show_finding(test.verdict)
+        st.html(figures.words_html(test, trace))
+        st.caption(literal(figures.words_note(test, trace)))
+    with bars:
+        show_panel(figures.words_panel(test, palette(500)), "contrast")
+
+
+def _show_switched_off(run: Run, rivals: Rivals, view: str) -> None:
+    from mrc_core.whatif.contrast import switched_off
+
+    off = run(switched_off, "Switching each off")
+    _show_finding(rivals.preference(off.margin))
+    draw = figures.heads_panel if view == HEADS else figures.parts_panel
+    show_panel(draw(off, rivals, palette()), "contrast")
+    st.caption(NOT_AN_ABLATION)
+
+
+def _show_layers(run: Run, rivals: Rivals) -> None:
+    from mrc_core.whatif.contrast import by_layer
+
+    if layers := run(by_layer, "Reading each layer"):
+        show_panel(figures.layers_panel(layers, rivals, palette()), "contrast")
+    else:
+        st.info("This model's answer head fits only its last layer, so the others cannot be read.")

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from mrc_core.notices import code_of
 from mrc_core.trace.results import Match, Prediction, Ranking
 
 
 def as_json(result: Prediction | Match | Ranking, notices: Sequence[str] = ()) -> dict[str, Any]:
     """`notices` about the input go before the model's."""
-    fields = asdict(result) | {"notices": [*notices, *result.notices]}
+    notices = [*notices, *result.notices]
+    fields = asdict(result) | {"notices": notices, "notice_codes": list(map(code_of, notices))}
     if isinstance(result, Prediction):
         for span, printed in zip(result.answers, fields["answers"], strict=True):
             if not span.in_passage:

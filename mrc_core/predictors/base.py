@@ -330,7 +330,8 @@ class Reader(ABC):
             no_answer_threshold=threshold,
             no_sentence_score=query.no_sentence,
         )
-        shares = passage_shares(query.context, query.context_tokens, np.nansum(scores, axis=1))
+        by_first_word = scores.sum(1, where=~np.isnan(scores))
+        shares = passage_shares(query.context, query.context_tokens, by_first_word)
         return placed(prediction, query.context, shares), scores
 
 
@@ -344,7 +345,7 @@ def _pointer_fields(query: Query, reading: Pass, scores: NDArray[np.float64]) ->
             rest = " What is missing from one went to “no answer”."
             point = replace(point, reading=point.reading + rest, sums_over=None)
         fields.append(point.field(values, axes))
-    return [*fields, SPANS.field(np.nan_to_num(scores), axes)]
+    return [*fields, SPANS.field(np.nan_to_num(scores.astype(np.float32), copy=False), axes)]
 
 
 def check_top_k(top_k: int) -> None:

@@ -15,7 +15,7 @@ from mrc_core.predictors.base import Query
 from mrc_core.predictors.decode import Window, softmax
 from mrc_core.trace import Axis, Field, Point
 
-Arrays = Mapping[str, NDArray[Any]]  # one window's, by point
+Arrays = dict[str, NDArray[Any]]  # one window's, by point
 
 
 def _is_joined(point: Point) -> bool:
@@ -43,7 +43,10 @@ def joined_fields(
     arrays: Sequence[Arrays],
     answering: int,
 ) -> list[Field]:
-    """A field with one passage axis is joined along it. Any other is the answering window's."""
+    """A field with one passage axis is joined along it. Any other is the answering window's.
+
+    What is joined is taken out of `arrays`, so that a long passage is not held twice over.
+    """
     context, question = query.axes
     window = windows[answering]
     in_window = Axis("context", context.tokens[window.start : window.end])
@@ -53,7 +56,7 @@ def joined_fields(
             continue
         if _is_joined(point):
             along = point.axes.index("context")
-            values = np.concatenate([part[point.name] for part in arrays], along)
+            values = np.concatenate([part.pop(point.name) for part in arrays], along)
             fields[point.name] = point.field(values, (context, question))
         else:
             fields[point.name] = point.field(arrays[answering][point.name], (in_window, question))

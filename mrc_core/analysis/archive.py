@@ -14,7 +14,7 @@ from typing import Any
 
 import msgspec
 
-from mrc_core.analysis.columns import ROW_TYPES, Count, RefusedRow, Row, users_column
+from mrc_core.analysis.columns import ROW_TYPES, Count, RefusedRow, Row, upgraded, users_column
 from mrc_core.analysis.store import EXAMPLE_TYPES, Analysis, Note, Store, System, unpacked_example
 from mrc_core.data.datasets import Dataset, Pair, Problem, Question
 from mrc_core.data.records import MAX_ROWS
@@ -89,13 +89,14 @@ def _decoded(data: bytes, name: str) -> Iterator[Any]:
             yield msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"))
 
 
-def _checked_row(row: Any, task: str) -> Row:
+def _checked_row(stored: Any, task: str) -> Row:
     """Typed as the table's columns are; the user's own columns are text."""
+    row = upgraded(msgspec.convert(stored, dict))
     ours = msgspec.convert(row, RefusedRow if "refused" in row else ROW_TYPES[task])
     theirs = msgspec.convert({k: v for k, v in row.items() if k not in ours}, dict[str, str])
     if any(users_column(name) != name for name in theirs) or ours.get("refused") == "":
         raise ValueError("a row has columns that do not belong to its task")
-    return dict(row)
+    return row
 
 
 def _checked_example(stored: Any, task: str, passage: str) -> Any:

@@ -19,19 +19,31 @@ NOT_EXTRACTED = "prediction not in the passage"
 WRONG_SPAN, WRONG_SENTENCE = "right sentence, wrong span", "wrong sentence"
 FALSE_MATCH, MISSED_MATCH = "false match", "missed match"
 SECOND, LOWER = "right candidate second", "right candidate lower"
+OTHER_WORDS = "right answer in other words"
+NOT_RETRIEVED = "evidence not retrieved"
+WRONG_PASSAGE = "retrieved, but another passage used"
+UNSUPPORTED = "answer found in no passage"
+REFUSAL = "refusal"
+YES_OR_NO = "yes-or-no question"
 
 # A failure gets the first cause whose rule holds.
 CAUSES = {
+    OTHER_WORDS: "It is no exact match, but it holds a gold answer, or declines where none exists.",
+    NOT_RETRIEVED: "No gold answer occurs in any of the passages.",
     LABEL_PROBLEM: "No gold answer occurs in the passage.",
-    NO_PREDICTION: "The predictions file has no answer for this id.",
+    NO_PREDICTION: "The predictions file or the log has no answer for this question.",
     SHOULD_ABSTAIN: "The question has no answer, but one was given.",
     DROPPED: "No gold answer lies wholly in the sentences that were kept.",
     GOLD_TOO_LONG: "Every gold answer has more words than the reader may mark.",
+    REFUSAL: "The question has an answer, but the response is empty or declines to give one.",
     SHOULD_ANSWER: "The question has an answer, but none was given.",
+    YES_OR_NO: "The gold answer is yes or no, which no passage spells out.",
     TOO_LONG: "The prediction holds a whole gold answer, and more.",
     TOO_SHORT: "The prediction is a part of a gold answer.",
     SHIFTED: "The prediction overlaps a gold answer, and neither holds the other.",
+    UNSUPPORTED: "No passage holds most of the words that the answer adds to the question.",
     NOT_EXTRACTED: "The prediction is not a stretch of the passage.",
+    WRONG_PASSAGE: "One passage holds a gold answer, but the prediction comes from another.",
     WRONG_SPAN: "The prediction misses every gold answer, but shares a sentence with one.",
     WRONG_SENTENCE: "The prediction lies in a sentence without a gold answer.",
     FALSE_MATCH: "The texts are labelled different, but were called the same.",
@@ -71,11 +83,13 @@ class ReadingRow(_Common):
     prediction: str
     exact_match: Share | None
     f1: Share | None
-    f1_counts: str  # "words" or "characters"
+    contains: NotRequired[Share | None]  # only for answers in free text
+    f1_counts: str  # the scoring rule: see `metrics.rule_for`
     answerable: bool | None
     start: Count | None
     end: Count | None
     score: NotRequired[Share | None]
+    no_answer_probability: NotRequired[Share | None]
     gold_start: Count | None
     gold_end: Count | None
     gold_rank: NotRequired[Count | None]
@@ -84,6 +98,9 @@ class ReadingRow(_Common):
     answer_type: str
     answer_length: Count | None
     passage_length: Count
+    passage_count: NotRequired[Count]  # this and the next two only for a list of passages
+    evidence_rank: NotRequired[Count | None]  # the first passage with a gold answer, from 1
+    used_rank: NotRequired[Count | None]  # the passage that the prediction comes from
     context: NotRequired[str]
 
 
@@ -101,7 +118,8 @@ class MatchingRow(_Common):
     text_b: str
     label: Count | None
     prediction: Count
-    score: Share
+    score: NotRequired[Share]
+    cosine: NotRequired[float]  # in place of `score`, from a model that gives no probability
     accuracy: Share | None
     pair_length: Count
 
@@ -134,9 +152,24 @@ ROW_TYPES: dict[str, Any] = {
 _OWN = {name for kind in (*ROW_TYPES.values(), RefusedRow) for name in kind.__annotations__}
 OWN_COLUMNS = frozenset({*_OWN, "tags", "note", "outcome", "other", "confidence", "verdict"})
 # pandas holds these as floats once a row lacks one.
-WHOLE_NUMBERS = ("start", "end", "gold_start", "gold_end", "gold_rank", "answer_length", "label")
+WHOLE_NUMBERS = (
+    *("start", "end", "gold_start", "gold_end", "gold_rank", "answer_length", "label"),
+    *("passage_count", "evidence_rank", "used_rank"),
+)
+# Columns of numbers that the first stored format lacked, so a user's column may have the name.
+_ADDED_NUMBERS = frozenset(
+    {"contains", "no_answer_probability", "passage_count", "evidence_rank", "used_rank", "cosine"}
+)
 
 
 def users_column(name: str) -> str:
     """What a column of the user's file is called among ours."""
     return f"file_{name}" if name in OWN_COLUMNS else name
+
+
+def upgraded(row: Row) -> Row:
+    """A stored row, with a user's column renamed if one of ours has since taken its name."""
+    taken = {name for name in _ADDED_NUMBERS.intersection(row) if isinstance(row[name], str)}
+    if not taken:
+        return row
+    return {users_column(name) if name in taken else name: value for name, value in row.items()}

@@ -12,31 +12,33 @@ Knows = Callable[[str], bool] | None
 
 
 @lru_cache(maxsize=4)
-def _vocabulary(text: str) -> tuple[frozenset[str], int]:
-    words = [word for word in words_of(text) if is_word(word)]
-    return frozenset(words), len(words)
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(word for word in words_of(text) if is_word(word))
 
 
 def word_count(text: str) -> int:
-    return _vocabulary(text)[1]
+    """Each Chinese or Japanese character counts as a word."""
+    return len(_words(text))
 
 
 def facets(question: str, other: str, answer: str, knows: Knows) -> Row:
     """Overlap is with `other`; unknown words are counted in the question and `answer`."""
     asked = words_of(question)
     content = {word for word in asked if is_word(word) and word not in FUNCTION_WORDS}
-    shared = len(content & _vocabulary(other)[0]) / max(len(content), 1)
+    shared = len(content.intersection(_words(other))) / max(len(content), 1)
     row: Row = {"question_word": question_word(asked), "overlap": round(shared, 4)}
     if knows:
-        words = {token.text for token in tokenize(f"{question} {answer}") if is_word(token.text)}
+        words = {token.plain for token in tokenize(f"{question} {answer}") if is_word(token.text)}
         row["unknown_words"] = sum(not knows(word) for word in words)
     return row
 
 
 def answer_facets(gold: str | None) -> Row:
     """None is a question without a gold answer, and "" one that cannot be answered."""
-    length = sum(map(is_word, words_of(gold or ""))) or None
-    return {"answer_type": "" if gold is None else answer_type(gold), "answer_length": length}
+    if gold is None:
+        return {"answer_type": "", "answer_length": None}
+    length = sum(is_word(word) for word in words_of(gold))
+    return {"answer_type": answer_type(gold), "answer_length": length or None}
 
 
 def users_columns(extras: Mapping[str, str]) -> Row:

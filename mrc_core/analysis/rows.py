@@ -1,115 +1,92 @@
 """One row of results for each example, with the columns that `columns.py` declares."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from mrc_core.analysis import columns
-from mrc_core.analysis.causes import cause_of, locate
+from mrc_core.analysis.answers import Answer, answer_row
 from mrc_core.analysis.columns import Row
-from mrc_core.analysis.facets import Knows, answer_facets, facets, users_columns, word_count
-from mrc_core.analysis.metrics import answer_scores, needs_character_f1, ranking_scores
+from mrc_core.analysis.facets import facets, users_columns, word_count
+from mrc_core.analysis.metrics import is_free_text, ranking_scores, rule_for
+from mrc_core.analysis.standing import gold_standing
 from mrc_core.data.datasets import UNLABELLED, Pair, Question
 from mrc_core.data.lists import CandidateList
 from mrc_core.errors import InputError
-from mrc_core.predictors.base import Pass, Query, chunks
+from mrc_core.notices import code_of
+from mrc_core.predictors.base import NEVER_ABSTAIN, Reader, chunks
+from mrc_core.predictors.function import FunctionReader
+from mrc_core.tasks import Task
 from mrc_core.text.sentences import overlaps
 from mrc_core.trace.edits import Edit
-from mrc_core.trace.results import Sentence
+from mrc_core.trace.results import Match, Prediction
 from mrc_core.whatif.changes import changed
 from mrc_core.work import pause
 
 CHUNK = 256
 Edited = Sequence[tuple[Any, Sequence[Edit]]]  # examples, each with its own edits
+# Notices that say nothing against a row's result.
+_ROUTINE_NOTICES = ("no-keyword", "no-probability", "not-extracted")
+
+
+def scoring_rule(examples: Sequence[Any]) -> str:
+    """How answers are split into words for F1. It is decided for a whole file."""
+    questions = [item for item in examples if isinstance(item, Question)]
+    return rule_for([gold.text for item in questions for gold in item.golds or ()])
 
 
 def by_character(examples: Sequence[Any]) -> bool:
-    """Whether F1 counts characters. It is decided for a whole file."""
-    golds = (item.golds or () for item in examples if isinstance(item, Question))
-    return needs_character_f1([gold.text for own in golds for gold in own])
+    """Whether F1 counts characters."""
+    return scoring_rule(examples) != "words"
 
 
-def _answer_row(
-    item: Question,
-    answer: str | None,
-    where: tuple[int, int] | None,
-    characters: bool,
-    knows: Knows = None,
-    sentences: Sequence[Sentence] = (),
-    span_limit: int | None = None,
-    details: Row | None = None,
-) -> Row:
-    """A missing answer (None) scores zero, as in the official scripts."""
-    golds = list(dict.fromkeys(gold.text for gold in item.golds or ()))
-    exact, f1 = (0.0, 0.0) if answer is None else answer_scores(answer, golds, characters)
-    scored = item.golds is not None
-    failed = scored and not exact
-    nearest = min(
-        item.gold_places, key=lambda gold: abs(gold[0] - where[0]) if where else 0, default=None
-    )
-    first = next(iter(golds), "")
-    return {
-        "row": item.row,
-        "id": item.id,
-        "question": item.question,
-        "gold": " | ".join(golds),
-        "prediction": answer or "",
-        "exact_match": exact if scored else None,
-        "f1": f1 if scored else None,
-        **dict(zip(("start", "end"), where or (None, None), strict=True)),
-        **(details or {}),
-        "cause": cause_of(item, answer, where, sentences, span_limit) if failed else "",
-        **dict(zip(("gold_start", "gold_end"), nearest or (None, None), strict=True)),
-        "answerable": bool(item.golds) if scored else None,
-        "f1_counts": "characters" if characters else "words",
-        **facets(item.question, item.context, first, knows),
-        **answer_facets(first if scored else None),
-        "passage_length": word_count(item.context),
-        "context": item.context,
-        **users_columns({"title": item.title, **item.extras} if item.title else item.extras),
-    }
+def has_unanswerable(examples: Sequence[Any]) -> bool:
+    return any(isinstance(item, Question) and item.golds == () for item in examples)
+
+
+def _text_rows(
+    texts: Sequence[str | None], questions: Sequence[Question], free_text: bool
+) -> Iterator[Row]:
+    rule = scoring_rule(questions)
+    for text, item in zip(texts, questions, strict=True):
+        yield answer_row(item, Answer.located(text, item, free_text), rule)
 
 
 def prediction_rows(answers: Mapping[str, str], questions: Sequence[Question]) -> Iterator[Row]:
     """Another system's answers, by question id."""
-    if not any(item.id in answers for item in questions):
+    answered = [item for item in questions if item.id in answers]
+    if not answered:
         raise InputError("None of the file's question ids is in the predictions file.")
-    characters = by_character(questions)
-    for item in questions:
-        answer = answers.get(item.id)
-        yield _answer_row(item, answer, locate(answer or "", item), characters)
+    free_text = any(item.response is not None for item in questions) or is_free_text(
+        [answers[item.id] for item in answered], [item.context for item in answered]
+    )
+    yield from _text_rows([answers.get(item.id) for item in questions], questions, free_text)
 
 
-def _gold_standing(item: Question, query: Query, done: Pass, scores: NDArray[Any]) -> Row:
-    """The likeliest gold span's probability, and its rank if the reader could have chosen it.
-
-    A gold that was dropped, or that starts or ends inside a word, has neither.
-    """
-    options: list[tuple[bool, float]] = []
-    tokens = query.context_tokens
-    for start, end in item.gold_places:
-        first = bisect_right(tokens, start, key=lambda token: token.end)
-        last = bisect_left(tokens, end, key=lambda token: token.start) - 1
-        if first <= last and (tokens[first].start, tokens[last].end) == (start, end):
-            within = last - first < scores.shape[1] and not np.isnan(scores[first, last - first])
-            options.append((within, float(done.start[first]) * float(done.end[last])))
-    if item.golds == () and done.no_answer is not None:
-        options.append((True, done.no_answer))
-    if not options:
-        return {"gold_rank": None, "gold_probability": None}
-    within, chance = max(options)
-    rank = 1 + int((scores > chance).sum())
-    if done.no_answer_threshold is None and (done.no_answer or 0) > chance:
-        rank += 1
-    return {"gold_rank": rank if within else None, "gold_probability": chance}
+def response_rows(questions: Sequence[Question]) -> Iterator[Row]:
+    """The responses that a pipeline's log holds beside its questions."""
+    return _text_rows([item.response for item in questions], questions, free_text=True)
 
 
 def _notices(notices: Sequence[str]) -> Row:
-    return {"notices": "\n".join(notice for notice in notices if "has no keyword" not in notice)}
+    notable = [notice for notice in notices if code_of(notice) not in _ROUTINE_NOTICES]
+    return {"notices": "\n".join(notable)}
+
+
+def _selection_columns(prediction: Prediction) -> Row:
+    if not prediction.sentences:
+        return {}
+    return {"sentences_kept": sum(sentence.kept for sentence in prediction.sentences)}
+
+
+def _probabilities(prediction: Prediction) -> Row:
+    """`score` is that of what the model concluded: its answer, or that there is none."""
+    details: Row = {"score": prediction.no_answer_score}
+    if not prediction.abstains:
+        details["score"] = min(prediction.answers[0].score, 1.0)
+    if prediction.no_answer_score is not None:
+        details["no_answer_probability"] = prediction.no_answer_score
+    return details
 
 
 @dataclass(frozen=True)
@@ -120,7 +97,7 @@ class Scorer:
     """
 
     model: Any
-    characters: bool = False
+    characters: bool | str = False  # the scoring rule, as `metrics.answer_scores` takes it
     oracle: bool = False
     changes: Sequence[str] = ()
     abstain: bool = True  # for a reader whose `no_answer_score` is a probability
@@ -135,24 +112,43 @@ class Scorer:
         abstain: bool | None = None,
     ) -> "Scorer":
         """With what is decided for a whole file: the scoring rule, and whether to abstain."""
+        if oracle and not isinstance(model, Reader):
+            raise InputError(f"The oracle cannot be put in front of {model.name}.")
         if abstain is None:
-            abstain = any(isinstance(item, Question) and item.golds == () for item in examples)
-        return cls(model, by_character(examples), oracle, changes, abstain)
+            abstain = has_unanswerable(examples)
+        return cls(model, scoring_rule(examples), oracle, changes, abstain)
 
     def rows(self, examples: Sequence[Any], size: int = CHUNK) -> Iterator[Row]:
         """In order. An example that the model refuses gives a `RefusedRow` and spares the rest."""
-        run: Callable[[Edited], list[Row]] = getattr(self, f"_{self.model.task}")
+        if self.model.task == Task.READING and not isinstance(self.model, Reader):
+            size = 1  # it takes no batches, and no answer is to be computed twice
         for chunk in chunks(examples, size):
             try:
-                yield from run([changed(self.model, item, self.changes) for item in chunk])
+                yield from self._run([changed(self.model, item, self.changes) for item in chunk])
             except InputError as error:
-                refused = [{"row": chunk[0].row, "refused": str(error)}]
-                yield from self.rows(chunk, 1) if len(chunk) > 1 else refused
+                if len(chunk) > 1:
+                    yield from self.rows(chunk, 1)
+                else:
+                    yield {"row": chunk[0].row, "refused": str(error)}
 
-    def _reading(self, edited: Edited) -> list[Row]:
+    def _run(self, edited: Edited) -> list[Row]:
+        match Task.of(self.model.task):
+            case Task.READING if isinstance(self.model, Reader):
+                return self._marked_answers(edited)
+            case Task.READING:
+                return [self._written_answer(item, edits) for item, edits in edited]
+            case Task.SELECTION:
+                return self._selections([item for item, _ in edited])
+            case Task.MATCHING:
+                return self._verdicts(edited)
+            case Task.RANKING:
+                return [self._ranking(item, edits) for item, edits in edited]
+
+    def _marked_answers(self, edited: Edited) -> list[Row]:
         from mrc_core.predictors.selecting import oracle_query
 
-        reader, items = self.model, [item for item, _ in edited]
+        reader = self.model
+        items = [item for item, _ in edited]
         queries = reader.queries([(item.question, item.context) for item in items])
         for i, (item, edits) in enumerate(edited):
             if self.oracle:
@@ -160,96 +156,112 @@ class Scorer:
             if edits:
                 queries[i] = reader.edited(queries[i], edits)
         rows = []
-        for item, query, done in zip(items, queries, reader.run(queries, False), strict=True):
+        for item, query, reading in zip(items, queries, reader.run(queries, False), strict=True):
             pause()
-            found, scores = reader.decode(query, done, 1)
-            if found.no_answer_threshold is not None and not self.abstain:
-                found = replace(found, no_answer_threshold=1.0)
-            best = found.answers[0]
-            where = None if found.abstains else (best.start, best.end)
-            details: Row = {"score": found.no_answer_score if found.abstains else best.score}
-            details |= _gold_standing(item, query, done, scores)
-            row = _answer_row(
-                item, found.text, where, self.characters, reader.knows,
-                found.sentences, reader.span_limit, details,
-            )  # fmt: skip
-            if found.sentences:
-                row["sentences_kept"] = sum(sentence.kept for sentence in found.sentences)
-            rows.append(row | _notices(found.notices))
+            prediction, scores = reader.decode(query, reading, 1)
+            if prediction.no_answer_threshold is not None and not self.abstain:
+                prediction = replace(prediction, no_answer_threshold=NEVER_ABSTAIN)
+            best = prediction.answers[0]
+            answer = Answer(
+                prediction.text,
+                where=None if prediction.abstains else (best.start, best.end),
+                sentences=prediction.sentences,
+                span_limit=reader.span_limit,
+                details=_probabilities(prediction)
+                | gold_standing(item, query, reading, scores, self.characters),
+            )
+            rows.append(self._answer_row(item, answer, prediction))
         return rows
 
-    def _selection(self, edited: Edited) -> list[Row]:
-        """A sentence is right if any gold answer lies in it."""
-        items: list[Question] = [item for item, _ in edited]
-        results = self.model.predict_many((item.question, item.context) for item in items)
-        rows = []
-        for item, found in zip(items, results, strict=True):
-            extents = [(sentence.start, sentence.end) for sentence in found.sentences]
-            right = [any(overlaps(own, gold) for gold in item.gold_ranges) for own in extents]
-            scores = ranking_scores([sentence.score for sentence in found.sentences], right)
-            rows.append({
-                "row": item.row,
-                "id": item.id,
-                "question": item.question,
-                "sentence": found.text,
-                "top1": scores["p_at_1"],
-                "map": scores["map"],
-                "cause": columns.WRONG_SENTENCE if scores["p_at_1"] == 0 else "",
-                **facets(item.question, item.context, "", self.model.knows),
-                "passage_length": word_count(item.context),
-                **users_columns(item.extras),
-                **_notices(found.notices),
-            })  # fmt: skip
-        return rows
+    def _written_answer(self, item: Question, edits: Sequence[Edit]) -> Row:
+        """A generator's answer, or a function's."""
+        prediction = self.model.predict(item.question, item.context, top_k=1, edits=edits)
+        answer = Answer.located(prediction.text, item, free_text=True)
+        if not isinstance(self.model, FunctionReader):
+            details = _probabilities(prediction)
+            answer = replace(answer, sentences=prediction.sentences, details=details)
+        return self._answer_row(item, answer, prediction)
 
-    def _matching(self, edited: Edited) -> list[Row]:
-        pairs: list[Pair] = [pair for pair, _ in edited]
-        if any(edits for _, edits in edited):
-            verdicts = [self.model.predict(p.text_a, p.text_b, edits=edits) for p, edits in edited]
-        else:
-            verdicts = self.model.predict_many((pair.text_a, pair.text_b) for pair in pairs)
-        causes = {(0, True): columns.FALSE_MATCH, (1, False): columns.MISSED_MATCH}
+    def _answer_row(self, item: Question, answer: Answer, prediction: Prediction) -> Row:
+        knows = None if isinstance(self.model, FunctionReader) else self.model.knows
+        row = answer_row(item, answer, self.characters, knows)
+        return row | _selection_columns(prediction) | _notices(prediction.notices)
+
+    def _selections(self, items: Sequence[Question]) -> list[Row]:
+        predictions = self.model.predict_many((item.question, item.context) for item in items)
         return [
-            {
-                "row": pair.row,
-                "text_a": pair.text_a,
-                "text_b": pair.text_b,
-                "label": None if pair.label == UNLABELLED else pair.label,
-                "score": verdict.score,
-                "accuracy": None
-                if pair.label == UNLABELLED
-                else float(verdict.match == pair.label),
-                "prediction": int(verdict.match),
-                "cause": causes.get((pair.label, verdict.match), ""),
-                **facets(pair.text_a, pair.text_b, pair.text_b, self.model.knows),
-                "pair_length": word_count(f"{pair.text_a} {pair.text_b}"),
-                **users_columns(pair.extras),
-                **_notices(verdict.notices),
-            }
-            for pair, verdict in zip(pairs, verdicts, strict=True)
+            self._selection(item, prediction)
+            for item, prediction in zip(items, predictions, strict=True)
         ]
 
-    def _ranking(self, edited: Edited) -> list[Row]:
-        return [self._ranked(own, edits) for own, edits in edited]
+    def _selection(self, item: Question, prediction: Prediction) -> Row:
+        """A sentence is right if any gold answer lies in it."""
+        right = [
+            any(overlaps((sentence.start, sentence.end), gold) for gold in item.gold_ranges)
+            for sentence in prediction.sentences
+        ]
+        scores = ranking_scores([sentence.score for sentence in prediction.sentences], right)
+        return {
+            "row": item.row,
+            "id": item.id,
+            "question": item.question,
+            "sentence": prediction.answers[0].text,
+            "top1": scores["p_at_1"],
+            "map": scores["map"],
+            "cause": columns.WRONG_SENTENCE if scores["p_at_1"] == 0 else "",
+            **facets(item.question, item.context, "", self.model.knows),
+            "passage_length": word_count(item.context),
+            **users_columns(item.extras),
+            **_notices(prediction.notices),
+        }
 
-    def _ranked(self, own: CandidateList, edits: Sequence[Edit]) -> Row:
+    def _verdicts(self, edited: Edited) -> list[Row]:
+        pairs: list[Pair] = [pair for pair, _ in edited]
+        if any(edits for _, edits in edited):
+            verdicts = [
+                self.model.predict(pair.text_a, pair.text_b, edits=edits) for pair, edits in edited
+            ]
+        else:
+            verdicts = self.model.predict_many((pair.text_a, pair.text_b) for pair in pairs)
+        return [self._verdict(pair, verdict) for pair, verdict in zip(pairs, verdicts, strict=True)]
+
+    def _verdict(self, pair: Pair, verdict: Match) -> Row:
+        labelled = pair.label != UNLABELLED
+        causes = {(0, True): columns.FALSE_MATCH, (1, False): columns.MISSED_MATCH}
+        return {
+            "row": pair.row,
+            "text_a": pair.text_a,
+            "text_b": pair.text_b,
+            "label": pair.label if labelled else None,
+            "cosine" if verdict.measure == "cosine" else "score": verdict.score,
+            "accuracy": float(verdict.match == pair.label) if labelled else None,
+            "prediction": int(verdict.match),
+            "cause": causes.get((pair.label, verdict.match), ""),
+            **facets(pair.text_a, pair.text_b, pair.text_b, self.model.knows),
+            "pair_length": word_count(f"{pair.text_a} {pair.text_b}"),
+            **users_columns(pair.extras),
+            **_notices(verdict.notices),
+        }
+
+    def _ranking(self, item: CandidateList, edits: Sequence[Edit]) -> Row:
         """Ties count against the right candidates, so the order of a file cannot help."""
-        ranked = self.model.rank(own.question, own.candidates, edits=edits)
-        right = [candidate.index >= len(own.wrong) for candidate in ranked.ranking]
+        ranked = self.model.rank(item.question, item.candidates, edits=edits)
+        right = [candidate.index >= len(item.wrong) for candidate in ranked.ranking]
         scores = ranking_scores([candidate.score for candidate in ranked.ranking], right)
         rank = round(1 / scores["mrr"]) if scores["mrr"] else None
+        best = ranked.ranking[0].text
         gold = ranked.ranking[right.index(True)].text if rank else ""
         return {
-            "row": own.row,
-            "id": own.id,
-            "question": own.question,
-            "best": ranked.ranking[0].text,
+            "row": item.row,
+            "id": item.id,
+            "question": item.question,
+            "best": best,
             **scores,
             "gold": gold,
             "gold_rank": rank,
             "cause": {None: "", 1: "", 2: columns.SECOND}.get(rank, columns.LOWER),
-            **facets(own.question, gold or ranked.ranking[0].text, "", self.model.knows),
+            **facets(item.question, gold or best, "", self.model.knows),
             "candidates": len(right),
-            **users_columns(own.extras),
+            **users_columns(item.extras),
             **_notices(ranked.notices),
         }

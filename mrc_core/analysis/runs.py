@@ -11,26 +11,52 @@ import pandas as pd
 from mrc_core.analysis import summary
 from mrc_core.analysis.columns import Row
 from mrc_core.analysis.evaluate import run_problems
-from mrc_core.analysis.rows import CHUNK, Scorer, prediction_rows
+from mrc_core.analysis.rows import CHUNK, Scorer, prediction_rows, response_rows
 from mrc_core.analysis.store import Analysis, Note, Run, Store, System, unused_name
-from mrc_core.data.datasets import Problem, load_predictions
+from mrc_core.data.datasets import Dataset, Pair, Problem, Question, load_predictions
+from mrc_core.data.tables import open_table
 from mrc_core.errors import InputError
 from mrc_core.files import Source
+from mrc_core.notices import Notice
+from mrc_core.predictors.by_script import SelectorByScript
+from mrc_core.predictors.catalog import SHIPPED, default_model, load
 from mrc_core.tasks import Task
 from mrc_core.whatif.changes import check_changes
 from mrc_core.work import report
 
 STEP_SECONDS = 2.0  # about how much work a cancellation or a kill can lose
 FIRST_STEP = 8
+RESPONSES = System("The log's responses", predictions=True)
+_SAMPLED_ROWS = 50
 _NOT_SEARCHED = ("f1_counts", "notices", "answer_type", "question_word")
 
 Score = Callable[[Scorer, Sequence[Any]], Iterable[Row]]
 
 
-def weights_of(model: Any) -> str:
-    """What a run records of its model: its weights, and those of a selector in front of it."""
+def sample_texts(store: Store, analysis: Analysis) -> list[str]:
+    """Enough of a file's texts to tell its script."""
+    texts = []
+    for item in store.examples(analysis, 0, _SAMPLED_ROWS):
+        if isinstance(item, Pair):
+            texts += [item.text_a, item.text_b]
+        elif isinstance(item, Question):
+            texts += [item.question, item.context[:200]]
+        else:
+            texts += [item.question, item.candidates[0][:200]]
+    return texts
+
+
+def weights_of(model: Any, *texts: str) -> str:
+    """What a run records of its model: its weights, and those of a selector in front of it.
+
+    Where the selector is chosen by script, `texts` say which one that is.
+    """
     selector = getattr(model, "selector", None)
-    return f"{model.weights}+{selector.weights}" if selector else str(model.weights)
+    if selector is None:
+        return str(model.weights)
+    if isinstance(selector, SelectorByScript):
+        selector = load(default_model(Task.SELECTION, *texts))
+    return f"{model.weights}+{selector.weights}"
 
 
 def fill(
@@ -44,6 +70,8 @@ def fill(
     """Score the rows at `positions` (by default all) that the run does not have yet."""
     system = run.system
     check_changes(model, system.changes)
+    if system.abstain is not None:
+        model = model.abstaining(system.abstain)
     examples = store.examples(analysis)
     scored = store.done(run)
     wanted = list(range(len(examples)) if positions is None else positions)
@@ -62,19 +90,40 @@ def fill(
             size = max(size * 3 // 4, 1)
 
 
-def add_predictions(store: Store, analysis: Analysis, file: Source) -> System:
-    """Keep another system's answers as a finished run."""
-    if analysis.task != Task.READING:
-        raise InputError("A predictions file goes with a file of passages and questions.")
-    answers = load_predictions(file)
-    rows = {}
-    for position, row in enumerate(prediction_rows(answers, store.examples(analysis))):
-        rows[position] = row
+def _add_rows(store: Store, analysis: Analysis, name: str, rows: Iterable[Row]) -> System:
+    by_position = {}
+    for position, row in enumerate(rows):
+        by_position[position] = row
         if position % 100 == 0:
             report(position, analysis.count)
-    taken = [system.name for system in store.runs(analysis)]
-    system = System(unused_name(file.name, taken), predictions=True)
-    return store.add_run(analysis, system, rows=rows).system
+    taken = [*SHIPPED, *(system.name for system in store.runs(analysis))]
+    system = System(unused_name(name, taken), predictions=True)
+    return store.add_run(analysis, system, rows=by_position).system
+
+
+def add_predictions(store: Store, analysis: Analysis, file: Source) -> System:
+    """Keep another system's answers as a finished run."""
+    if analysis.task is not Task.READING:
+        raise InputError("A predictions file goes with a file of passages and questions.")
+    table = open_table(file)
+    answers = load_predictions(table)
+    questions = store.examples(analysis)
+    system = _add_rows(store, analysis, file.name, prediction_rows(answers, questions))
+    notices = list(table.notices)
+    if unused := len(answers.keys() - {item.id for item in questions}):
+        template = "{name} has predictions for ids that this file lacks; left out: {count:,}."
+        notices.append(Notice("unused-predictions", template, name=system.name, count=unused))
+    store.add_notices(analysis, notices)
+    return system
+
+
+def add_file(store: Store, name: str, task: str, data: Dataset[Any]) -> Analysis:
+    """Keep a file. The responses in a pipeline's log become a finished run."""
+    analysis = store.add(name, task, data)
+    is_log = any(isinstance(item, Question) and item.response is not None for item in data.examples)
+    if is_log and RESPONSES not in store.runs(analysis):
+        _add_rows(store, analysis, RESPONSES.name, response_rows(data.examples))
+    return analysis
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +132,7 @@ class Results:
 
     table: pd.DataFrame
     problems: list[Problem]
-    refused: int = 0  # rows that the model would not take; they are among the problems
+    positions: frozenset[int] = frozenset()  # also of refused rows, which are among the problems
 
     @classmethod
     def of(cls, store: Store, analysis: Analysis, run: Run) -> "Results":
@@ -96,7 +145,12 @@ class Results:
             codes = {passage: code for code, passage in enumerate(dict.fromkeys(passages))}
             numbers = [codes[passage] for passage in passages]
             table["context"] = pd.Categorical.from_codes(numbers, pd.Index(list(codes)))
-        return cls(table, run_problems(stored.values()), len(stored) - len(rows))
+        return cls(table, run_problems(stored.values()), frozenset(stored))
+
+    @property
+    def refused(self) -> int:
+        """How many rows the model would not take."""
+        return max(len(self.positions) - len(self.table), 0)
 
     @cached_property
     def groups(self) -> pd.DataFrame:
@@ -116,6 +170,10 @@ class Results:
     @cached_property
     def notices(self) -> list[str]:
         return summary.notices(self.table)
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        return summary.cautions(self.table)
 
     @cached_property
     def nbytes(self) -> int:

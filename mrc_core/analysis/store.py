@@ -17,7 +17,7 @@ from typing import Any
 import msgspec
 from platformdirs import user_data_path
 
-from mrc_core.analysis.columns import Row
+from mrc_core.analysis.columns import Row, upgraded
 from mrc_core.analysis.database import HOME_VARIABLE as HOME_VARIABLE
 from mrc_core.analysis.database import Database
 from mrc_core.analysis.notes import Note as Note
@@ -243,6 +243,11 @@ class Store:
         query = "SELECT text FROM notices WHERE analysis = ? ORDER BY rowid"
         return [text for [text] in self.database.select(query, analysis.id)]
 
+    def add_notices(self, analysis: Analysis, notices: Sequence[str]) -> None:
+        rows = [(analysis.id, mended(str(notice))) for notice in notices]
+        with self.database.transaction() as connection:
+            connection.executemany("INSERT INTO notices VALUES (?, ?)", rows)
+
     def examples(self, analysis: Analysis, first: int = 0, stop: int | None = None) -> list[Any]:
         """The examples at the positions from `first` to before `stop`."""
         among = "FROM examples WHERE analysis = ?1 AND position >= ?2 AND position < ?3"
@@ -290,6 +295,11 @@ class Store:
             connection.execute(rename, (unused_name(analysis.name, taken), analysis.id))
             connection.execute("DELETE FROM discarded WHERE analysis = ?", (analysis.id,))
 
+    def supersede(self, old: Analysis, new: Analysis) -> None:
+        """Discard a misread file, and give its name to the same file read in another way."""
+        self.discard(old)
+        self.restore(replace(new, name=old.name))
+
     def delete(self, analysis: Analysis) -> None:
         """Erase an analysis for good."""
         with self.database.transaction() as connection:
@@ -322,7 +332,7 @@ class Store:
         weights: str = "",
         rows: Mapping[int, Row] | None = None,
     ) -> Run:
-        """Start a run, in place of any earlier one of this system."""
+        """Start a run, in place of any that this system has. `run_for` keeps that one."""
         packed = _packed_rows(rows, self.examples(analysis)) if rows else []
         with self.database.transaction() as connection:
             key = _insert_run(connection, analysis.id, system, weights, packed)
@@ -366,7 +376,10 @@ class Store:
         """The rows without the passages that their examples have. `add` takes these too."""
         query = "SELECT position, data FROM results WHERE run = ? ORDER BY position"
         records = self.database.select(query, run.id)
-        return {position: self.database.decode(data, dict) for position, data in paced(records)}
+        return {
+            position: upgraded(self.database.decode(data, dict))
+            for position, data in paced(records)
+        }
 
     def rows(self, run: Run) -> dict[int, Row]:
         """The rows as they were saved, by position. Those of one passage share its string."""

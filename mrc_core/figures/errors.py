@@ -9,14 +9,21 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mrc_core.analysis import summary
-from mrc_core.analysis.columns import CAUSES
+from mrc_core.analysis.columns import CAUSES, OTHER_WORDS
 from mrc_core.figures import theme
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.theme import LIGHT, Palette
 
-WIDTH, MOST_BARS = 490, 10
+WIDTH = 490
+MOST_BARS = 10
 FEW_ROWS = 30  # below this, a bootstrap interval is too narrow to trust
 Group = tuple[str, str]  # a column of `summary.groupings`, or "outcome", and a value of it
+
+_NAMED_BY_VALUE = ("cause", "outcome", "verdict")
+_LENGTHS = ("answer_length", "passage_length", "pair_length")
+_FAINT = "rgba(138,148,160,0.1)"
+_BAR = {"type": "bar", "unselected": {"marker": {"opacity": 1}}}
+_LETTER_WIDTH = 6.6  # pixels; a Chinese character takes two
 
 
 @dataclass(frozen=True)
@@ -29,11 +36,11 @@ class Chart:
 
 def group_title(group: Group) -> str:
     name, value = group
-    if name in ("cause", "outcome", "verdict"):
+    if name in _NAMED_BY_VALUE:
         return value
-    return (
-        f"{summary.FACET_TITLES.get(name, 'Confidence' if name == 'confidence' else name)}: {value}"
-    )
+    if name == "confidence":
+        return f"Confidence: {value}"
+    return f"{summary.FACET_TITLES.get(name, name)}: {value}"
 
 
 def _axis(title: str, palette: Palette, **more: Any) -> dict[str, Any]:
@@ -41,9 +48,58 @@ def _axis(title: str, palette: Palette, **more: Any) -> dict[str, Any]:
 
 
 def _colours(groups: Sequence[Group], chosen: Group | None) -> list[str]:
-    return [
-        theme.PASSAGE if chosen == own or chosen not in groups else theme.MUTED for own in groups
-    ]
+    """Once a group is chosen, the others are grey."""
+    if chosen not in groups:
+        return [theme.PASSAGE] * len(groups)
+    return [theme.PASSAGE if group == chosen else theme.MUTED for group in groups]
+
+
+def _text_width(text: str) -> float:
+    return _LETTER_WIDTH * sum(2 if ord(letter) >= 0x2E80 else 1 for letter in text)
+
+
+def _fitted(name: str, room: float, two_lines: bool) -> str:
+    """A bar's name in `room` pixels, broken at a space if it may be, and else shortened."""
+    name = " ".join(name.split())
+    fitting = min(len(name), int(room / _LETTER_WIDTH))
+    while _text_width(name[:fitting]) > room:
+        fitting -= 1
+    space = name.rfind(" ", 0, fitting + 1)
+    if fitting < len(name) and two_lines and space > 0:
+        return theme.escape(name[:space]) + "<br>" + _fitted(name[space:], room, False)
+    return theme.escape(theme.shortened(name, fitting))
+
+
+def _bars_layout(
+    names: Sequence[str], titles: tuple[str, str], palette: Palette, **x_axis: Any
+) -> dict[str, Any]:
+    width = min(WIDTH, palette.width)
+    room = min(max(map(_text_width, names), default=0), 0.42 * width)
+    two_lines = any(_text_width(name) > room for name in names)
+    count = max(len(names), 1)
+    bar_height = 36 if two_lines else min(34, 260 // count)
+    layout = theme.base_layout(palette, width, 52 + bar_height * count)
+    layout["margin"] = {"l": round(room) + 40, "r": 8, "t": 4, "b": 48, "autoexpand": False}
+    layout["barmode"] = "overlay"
+    layout["xaxis"] = _axis(titles[0], palette, **x_axis)
+    layout["yaxis"] = _axis(
+        titles[1],
+        palette,
+        tickvals=list(range(len(names))),
+        ticktext=[_fitted(name, room, two_lines) for name in names],
+        range=[len(names) - 0.5, -0.5],
+        showgrid=False,
+        zeroline=False,
+        ticklabelstandoff=4,
+    )
+    return layout
+
+
+def _hint(group: Group) -> str:
+    title = f"<b>{theme.escape(group_title(group)[:80])}</b>"
+    if group[0] == "cause" and group[1] in CAUSES:
+        return f"{title}<br>{CAUSES[group[1]]}"
+    return title
 
 
 def _bars(
@@ -56,34 +112,20 @@ def _bars(
     percentages: bool = False,
 ) -> go.Figure:
     """A full-length faint bar takes the click, since a real one can be too short to hit."""
-    names = [group_title(group) for group in groups]
-    rows = list(range(len(groups)))
-    layout = theme.base_layout(
-        palette,
-        min(WIDTH, palette.width),
-        52 + min(34, 260 // max(len(rows), 1)) * max(len(rows), 1),
-    )
-    left = (
-        min(
-            max((7 * len(name) for name in names), default=0), 225, round(0.42 * palette.width) + 15
-        )
-        + 40
-    )
-    layout["margin"] = {"l": left, "r": 8, "t": 4, "b": 48, "autoexpand": False}
-    most = 100 if percentages else max(values, default=1)
-    reach = most * (1.12 + 0.05 * max(map(len, labels), default=0))
-    ticks: dict[str, Any] = (
-        {"tickvals": [0, 50, 100]} if percentages else {"nticks": 5, "tickformat": ",d"}
-    )
-    ticks |= {"dtick": 1} if most < 5 else {}
-    layout["xaxis"] = _axis(titles[0], palette, range=[0, reach], **ticks)
-    layout["yaxis"] = _axis(
-        titles[1], palette, tickvals=rows, range=[len(rows) - 0.5, -0.5], showgrid=False,
-        ticktext=[theme.escape(theme.shortened(name, (left - 32) // 7 + 1)) for name in names],
-        zeroline=False, ticklabelstandoff=4,
-    )  # fmt: skip
-    bar = {"type": "bar", "orientation": "h", "y": rows, "unselected": {"marker": {"opacity": 1}}}
-    shown = bar | {
+    largest = 100 if percentages else max(values, default=1)
+    ticks: dict[str, Any] = {"nticks": 5, "tickformat": ",d"}
+    if percentages:
+        ticks = {"tickvals": [0, 50, 100]}
+    elif largest < 5:
+        ticks["dtick"] = 1
+    layout = _bars_layout([group_title(group) for group in groups], titles, palette, **ticks)
+
+    plot_width = layout["width"] - layout["margin"]["l"] - layout["margin"]["r"]
+    label_width = 12 + max(map(_text_width, labels), default=0)
+    reach = largest * plot_width / max(plot_width - label_width, 20)
+    layout["xaxis"]["range"] = [0, reach]
+    rows = _BAR | {"orientation": "h", "y": list(range(len(groups)))}
+    shown = rows | {
         "x": list(values),
         "text": list(labels),
         "textposition": "outside",
@@ -91,14 +133,13 @@ def _bars(
         "marker": {"color": _colours(groups, chosen)},
         "hoverinfo": "skip",
     }
-    hints = (f"<b>{theme.escape(n[:80])}</b><br>{CAUSES.get(n, '')}" for n in names)
-    target = bar | {
-        "x": [reach] * len(rows),
-        "marker": {"color": "rgba(138,148,160,0.1)"},
-        "hovertext": [hint.removesuffix("<br>") for hint in hints],
+    target = rows | {
+        "x": [reach] * len(groups),
+        "marker": {"color": _FAINT},
+        "hovertext": [_hint(group) for group in groups],
         "hoverinfo": "text",
     }
-    return go.Figure([shown, target], layout | {"barmode": "overlay"})
+    return go.Figure([shown, target], layout)
 
 
 def _counts_chart(
@@ -110,9 +151,10 @@ def _counts_chart(
     chosen: Group | None,
 ) -> Chart:
     groups = tuple((grouping, name) for name in counts)
-    values, total = list(counts.values()), sum(counts.values())
-    labels = [f"{count:,} ({count / total:.0%})" for count in values]
-    figure = _bars(groups, values, labels, ("Rows", grouping.capitalize()), palette, chosen)
+    total = sum(counts.values())
+    labels = [f"{count:,} ({count / total:.0%})" for count in counts.values()]
+    titles = ("Rows", grouping.capitalize())
+    figure = _bars(groups, list(counts.values()), labels, titles, palette, chosen)
     table = ((grouping, "rows"), *counts.items())
     return Chart(Panel(title, caption, figure, (), table=table), groups)
 
@@ -121,7 +163,10 @@ def causes_chart(
     table: pd.DataFrame, palette: Palette = LIGHT, chosen: Group | None = None
 ) -> Chart:
     counts = summary.causes(table)
-    caption = f"A fixed rule gives each failure one. Failures: {sum(counts.values()):,}."
+    right = counts.get(OTHER_WORDS, 0) if "contains" in table else 0
+    caption = f"A fixed rule gives each failure one. Failures: {sum(counts.values()) - right:,}."
+    if right:
+        caption += f" Right in other words, and so no failures: {right:,}."
     return _counts_chart("cause", counts, "Causes", caption, palette, chosen)
 
 
@@ -138,16 +183,17 @@ def slices_chart(
     """The first rows of `summary.slices`. `metric` is the title of their score."""
     worst = slices.head(MOST_BARS)
     groups = tuple(zip(worst["facet"], worst["value"], strict=True))
+    scores = worst["score"].tolist()
     labels = [
-        f"{score:.0f} ({count:,})" for score, count in worst[["score", "count"]].itertuples(False)
+        f"{score:.0f} ({count:,})" for score, count in zip(scores, worst["count"], strict=True)
     ]
     titles = (f"{metric} (rows)", "Slice")
-    figure = _bars(
-        groups, worst["score"].tolist(), labels, titles, palette, chosen, percentages=True
-    )
-    caption = "Worst first" + (", and very small ones last." if worst["small"].any() else ".")
+    figure = _bars(groups, scores, labels, titles, palette, chosen, percentages=True)
+    caption = "Worst first, and very small ones last." if worst["small"].any() else "Worst first."
     if len(slices) > MOST_BARS:
         caption += f" Shown: {MOST_BARS} of {len(slices):,}."
+    if worst["facet"].isin(_LENGTHS).any():
+        caption += " Lengths count words, or Chinese characters."
     table = (list(slices.columns), *slices.to_numpy().tolist())
     return Chart(Panel("Slices", caption, figure, (), table=table), groups)
 
@@ -157,15 +203,16 @@ def calibration_chart(
 ) -> Chart:
     """From `summary.calibration`."""
     groups = tuple(("confidence", str(name)) for name in bins["bin"])
-    middles = [5 + int(name.partition("–")[0]) for _, name in groups]
     layout = theme.base_layout(palette, min(WIDTH, palette.width), 290)
     layout["margin"] = {"l": 62, "r": 20, "t": 8, "b": 48}
+    layout["barmode"] = "overlay"
     percent = {"ticksuffix": "%", "dtick": 20}
     layout["xaxis"] = _axis("The model's own probability", palette, range=[0, 100], **percent)
     layout["yaxis"] = _axis("Rows that are right", palette, range=[0, 110], **percent)
-    line = {"type": "scatter", "x": [0, 100], "y": [0, 100], "mode": "lines", "hoverinfo": "skip"}
-    bar = {"type": "bar", "x": middles, "width": 9, "unselected": {"marker": {"opacity": 1}}}
-    shown = bar | {
+
+    middles = [5 + int(name.partition("–")[0]) for _, name in groups]
+    tenths = _BAR | {"x": middles, "width": 9}
+    shown = tenths | {
         "y": 100 * bins["right"].to_numpy(),
         "text": [f"{count:,}" for count in bins["count"]],
         "textposition": "outside",
@@ -173,19 +220,29 @@ def calibration_chart(
         "marker": {"color": _colours(groups, chosen)},
         "hoverinfo": "skip",
     }
-    hints = [
-        f"{own.bin}: {own.right:.0%} of {n:,} right"
-        for own, n in zip(bins.itertuples(), bins["count"], strict=True)
-    ]
-    target = bar | {"y": [110] * len(bins), "marker": {"color": "rgba(138,148,160,0.1)"}}
-    dashed = line | {"line": {"color": palette.ink, "dash": "dash", "width": 1.5}}
-    traces = [shown, dashed, target | {"hovertext": hints, "hoverinfo": "text"}]
+    diagonal = {
+        "type": "scatter",
+        "x": [0, 100],
+        "y": [0, 100],
+        "mode": "lines",
+        "line": {"color": palette.ink, "dash": "dash", "width": 1.5},
+        "hoverinfo": "skip",
+    }
+    target = tenths | {
+        "y": [110] * len(bins),
+        "marker": {"color": _FAINT},
+        "hovertext": [
+            f"{name}: {right:.0%} of {count:,} right"
+            for name, right, count in bins[["bin", "right", "count"]].itertuples(index=False)
+        ],
+        "hoverinfo": "text",
+    }
     gap = np.average((bins["right"] - bins["confidence"]).abs(), weights=bins["count"])
     caption = (
         "Honest probabilities would reach the dashed line; on average they miss it by "
         f"{100 * gap:.0f} points. Numbers count rows."
     )
-    figure = go.Figure(traces, layout | {"barmode": "overlay"})
+    figure = go.Figure([shown, diagonal, target], layout)
     table = (list(bins.columns), *bins.to_numpy().tolist())
     return Chart(Panel("Calibration", caption, figure, (), table=table), groups)
 
@@ -193,9 +250,13 @@ def calibration_chart(
 def confusion_chart(
     table: pd.DataFrame, palette: Palette = LIGHT, chosen: Group | None = None
 ) -> Chart:
-    names, cells = tuple(summary.VERDICTS.values()), [(0, 0), (0, 1), (1, 0), (1, 1)]
-    counts = [int(((table["label"] == a) & (table["prediction"] == b)).sum()) for a, b in cells]
-    groups = tuple(("verdict", f"labelled {names[a]}, called {names[b]}") for a, b in cells)
+    names = tuple(summary.VERDICTS.values())
+    cells = [(label, verdict) for label in (0, 1) for verdict in (0, 1)]
+    counts: dict[Group, int] = {}
+    for label, verdict in cells:
+        group = ("verdict", f"labelled {names[label]}, called {names[verdict]}")
+        counts[group] = int((table["label"].eq(label) & table["prediction"].eq(verdict)).sum())
+
     layout = theme.base_layout(palette, min(WIDTH - 60, palette.width), 270)
     layout["margin"] = {"l": 110, "r": 20, "t": 8, "b": 52}
     ticks = {"tickvals": [0, 1], "ticktext": names, "showgrid": False, "zeroline": False}
@@ -203,35 +264,45 @@ def confusion_chart(
     layout["yaxis"] = _axis("The file's label", palette, range=[1.5, -0.5], **ticks)
     shades = {
         "type": "heatmap",
-        "z": np.reshape(counts, (2, 2)),
+        "z": np.reshape(list(counts.values()), (2, 2)),
+        "zmin": 0,
         "colorscale": [[0, palette.sequential[0]], [1, palette.sequential[1]]],
-        **{"zmin": 0, "showscale": False, "xgap": 3, "ygap": 3, "hoverinfo": "skip"},
+        "showscale": False,
+        "xgap": 3,
+        "ygap": 3,
+        "hoverinfo": "skip",
     }
     numbers = {
         "type": "scatter",
-        **{"x": [b for _, b in cells], "y": [a for a, _ in cells], "mode": "markers+text"},
+        "x": [verdict for _, verdict in cells],
+        "y": [label for label, _ in cells],
+        "mode": "markers+text",
         "text": [
-            f"<b>[{n:,}]</b>" if own == chosen else f"{n:,}"
-            for n, own in zip(counts, groups, strict=True)
+            f"<b>[{count:,}]</b>" if group == chosen else f"{count:,}"
+            for group, count in counts.items()
         ],
         "textfont": {"size": 22},
         "marker": {"symbol": "square", "size": 96, "color": "rgba(0,0,0,0)"},
-        "hovertext": [name for _, name in groups],
+        "hovertext": [name for _, name in counts],
         "hoverinfo": "text",
     }
-    rows = (("outcome", "rows"), *zip((name for _, name in groups), counts, strict=True))
+    rows = (("outcome", "rows"), *((name, count) for (_, name), count in counts.items()))
     caption = "Each cell counts pairs; those off the diagonal are mistakes."
     panel = Panel("Confusion matrix", caption, go.Figure([shades, numbers], layout), (), table=rows)
-    return Chart(panel, groups)
+    return Chart(panel, tuple(counts))
 
 
 def difference_sentence(comparison: summary.Comparison, metric: str) -> str:
     low, high = comparison.interval
-    verdict = "could be chance" if low <= 0 <= high else "is unlikely to be chance"
-    if len(comparison.outcomes) < FEW_ROWS:
+    count = len(comparison.outcomes)
+    if count < FEW_ROWS:
         verdict = "says little on so few rows"
+    elif low <= 0 <= high:
+        verdict = "could be chance"
+    else:
+        verdict = "is unlikely to be chance"
     return (
         f"{metric} goes from {comparison.before:.1f} to {comparison.after:.1f} on "
-        f"{len(comparison.outcomes):,} rows: {comparison.difference:+z.1f} (paired 95% interval "
-        f"{low:+z.1f} to {high:+z.1f}), which {verdict}."
+        f"{count:,} {'row' if count == 1 else 'rows'}: {comparison.difference:+z.1f} "
+        f"(paired 95% interval {low:+z.1f} to {high:+z.1f}), which {verdict}."
     )

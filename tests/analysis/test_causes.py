@@ -4,6 +4,7 @@ import csv
 import io
 import json
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -12,6 +13,9 @@ import mrc_core
 from mrc_core import InputError
 from mrc_core.analysis import columns, summary
 from mrc_core.analysis.causes import cause_of, locate
+from mrc_core.analysis.exports import labelled
+from mrc_core.analysis.metrics import answer_scores
+from mrc_core.analysis.standing import gold_standing
 from mrc_core.cli import main
 from mrc_core.data.datasets import Gold, Question, load_questions
 from mrc_core.data.headers import UnclearColumns
@@ -19,6 +23,8 @@ from mrc_core.data.tasks import load_any
 from mrc_core.files import Upload
 from mrc_core.files.paths import bundled
 from mrc_core.files.spreadsheet import table_rows, xlsx_bytes
+from mrc_core.predictors.base import Pass, Query
+from mrc_core.predictors.decode import span_scores
 from mrc_core.trace.results import Sentence
 from samples import GDP, MARKUP, MILL, write_lines
 
@@ -74,16 +80,41 @@ def test_a_gold_without_an_offset_may_be_any_occurrence():
 def test_gold_rank_and_probability_are_those_of_predict():
     table, reader = mrc_core.analyse(BUILT_IN, "bidaf"), mrc_core.load("bidaf")
     items = load_questions(BUILT_IN).examples
-    assert (
-        len(table) == 60 and not table.attrs["problems"] and 10 < (table["cause"] != "").sum() < 30
-    )
+    assert len(table) == 60 and not table.attrs["problems"]
+    assert table["cause"].ne("").tolist() == table["exact_match"].eq(0).tolist()
     for item, row in list(zip(items, table.itertuples(), strict=True))[::4]:
-        spans = reader.predict(item.question, item.context, top_k=10_000).answers
+        spans = reader.predict(item.question, item.context, top_k=1_000).answers
+        golds = [gold.text for gold in item.golds]
         rank, span = next(
-            (i, s) for i, s in enumerate(spans, 1) if (s.start, s.end) in item.gold_places
+            (rank, span) for rank, span in enumerate(spans, 1) if answer_scores(span.text, golds)[0]
         )
         assert (row.prediction, row.gold_rank) == (spans[0].text, rank)
         assert row.gold_probability == pytest.approx(span.score, rel=1e-3)
+
+
+@pytest.mark.parametrize("gold", [Gold("the Wend", 12), Gold("Wend,", 16), Gold("wend", None)])
+def test_any_span_that_would_be_an_exact_match_gives_the_golds_rank(gold):
+    query = Query.of("Where?", "Geese cross the Wend, the long Wend")
+    start = np.array([0.6, 0, 0.01, 0.01, 0, 0, 0, 0.38], np.float32)
+    end = np.array([0.5, 0, 0, 0.01, 0.01, 0, 0, 0.48], np.float32)
+    item = Question(1, "q", query.question, query.context, (gold,))
+    scores = span_scores(start, end, 3, ())
+    standing = gold_standing(item, query, Pass(start, end, (), (0,)), scores, False)
+    assert standing == {"gold_rank": 2, "gold_probability": pytest.approx(0.38 * 0.48)}
+
+
+def test_exported_rows_name_their_model_and_keep_the_users_column():
+    table = labelled(pd.DataFrame({"model": ["T"]}), "bidaf", "ruminating", ["Unfinished."])
+    assert table.to_dict("records") == [
+        {"file_model": "T", "model": "bidaf", "other_model": "ruminating", "scope": "Unfinished."}
+    ]
+
+
+@pytest.mark.parametrize("function", [summary.slices, summary.calibration])
+@pytest.mark.parametrize("table", [[1], pd.DataFrame({"a": [1]})])
+def test_a_table_that_is_not_of_results_is_refused(function, table):
+    with pytest.raises(InputError, match="analyse"):
+        function(table)
 
 
 def test_a_dropped_gold_has_no_rank(tmp_path):

@@ -176,6 +176,7 @@ def test_a_run_records_its_selectors_weights_too():
     reader, selector = mrc_core.load("bidaf"), mrc_core.load("selector")
     both = mrc_core.load("bidaf", select="top:1", selector="selector")
     assert weights_of(both) == f"{reader.weights}+{selector.weights}"
+    assert weights_of(mrc_core.load("bidaf", select="top:1"), "Who?") == weights_of(both)
     assert weights_of(mrc_core.load("bidaf", select="tfidf:1")) == reader.weights
 
 

@@ -40,23 +40,24 @@ def is_frozen(name: str, frozen_layers: int) -> bool:
 
 def from_bert(bert: Any, layers: int | None = None, keyword_layer: bool = True) -> KeywordBert:
     """The first `layers` of a transformers `BertModel`; the keyword layer copies the last one."""
-    given = bert.config
-    if given.model_type != "bert" or given.hidden_act != "gelu" or given.type_vocab_size != 2:
-        raise InputError(f"--backbone must be a standard BERT model, not {given.model_type}.")
-    if (layers or 0) > given.num_hidden_layers:
-        raise InputError(f"--layers can be at most {given.num_hidden_layers} for this backbone.")
+    published = bert.config
+    if published.model_type != "bert" or published.hidden_act != "gelu" or published.type_vocab_size != 2:
+        raise InputError(f"--backbone must be a standard BERT model, not {published.model_type}.")
+    if (layers or 0) > published.num_hidden_layers:
+        raise InputError(f"--layers can be at most {published.num_hidden_layers} for this backbone.")
     config = BertConfig(
-        given.vocab_size,
-        given.hidden_size,
-        layers or given.num_hidden_layers,
-        given.num_attention_heads,
-        given.intermediate_size,
-        given.max_position_embeddings,
-        given.layer_norm_eps,
+        published.vocab_size,
+        published.hidden_size,
+        layers or published.num_hidden_layers,
+        published.num_attention_heads,
+        published.intermediate_size,
+        published.max_position_embeddings,
+        published.layer_norm_eps,
         keyword_layer=keyword_layer,
     )
     network, pretrained = KeywordBert(config), renamed_weights(bert)
-    network.load_state_dict({n: pretrained.get(n, own) for n, own in network.state_dict().items()})
+    initial = network.state_dict()
+    network.load_state_dict({name: pretrained.get(name, initial[name]) for name in initial})
     if network.keyword_layer is not None:
         network.keyword_layer.load_state_dict(network.layers[-1].state_dict())
     return network

@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -12,9 +13,6 @@ from mrc_core.models.parts.batch import WORD_WIDTH
 from samples import MARKUP, MILL, SINGAPORE
 
 BIDAF = {step.name: step for step in LESSONS["BiDAF"].steps}
-OWN_INPUTS = {
-    own.key for lesson in LESSONS.values() for step in lesson.steps for own in step.inputs
-}
 
 
 def run(model, method, *inputs, select=None, **settings):
@@ -23,23 +21,25 @@ def run(model, method, *inputs, select=None, **settings):
 
 def desk(lesson="BiDAF", picked=(), **texts):
     return Desk(
-        run, {own.key: own.default for own in LESSONS[lesson].all_inputs} | texts, picked=picked
+        run, {box.key: box.default for box in LESSONS[lesson].all_inputs} | texts, picked=picked
     )
 
 
-@pytest.mark.parametrize("text", [None, MARKUP, "?", "図書館は火曜日に休みます。🦦 {x}"])
+@pytest.mark.parametrize(
+    "text", [None, MARKUP, "?", "図書館は火曜日に休みます。🦦 {x}", "图书馆周二闭馆。周三开门。"]
+)
 @pytest.mark.parametrize("title", LESSONS)
 def test_every_step_works_on_any_text(title, text):
     lesson = LESSONS[title]
-    own = desk(title, **{given.key: text for given in lesson.inputs if text})
+    student = desk(title, **{box.key: text for box in lesson.inputs if text})
     exercises = []
     for step in lesson.steps:
-        shown = step.show(own)
+        shown = step.show(student)
         assert shown.finding and shown.panel.csv() and "nan" not in shown.finding.split()
         assert step.name == "Story" or (step.formula and re.search(r"\d", shown.shapes))
         assert not shown.trace or prose(shown.trace, shown.panel)["texts"]
-        exercises += filter(None, [step.exercise and step.exercise(own)])
-    assert all(own.right and set(own.right) <= set(own.options) for own in exercises)
+        exercises += filter(None, [step.exercise and step.exercise(student)])
+    assert all(task.right and set(task.right) <= set(task.options) for task in exercises)
     assert text or len(exercises) >= 2
 
 
@@ -55,10 +55,11 @@ def test_bidaf_has_eleven_steps_between_opening_and_story():
 
 def test_each_term_is_explained_once_in_a_lesson_and_each_is_used():
     explained = [
-        [t for step in own.steps for t in glossary.new_terms(own, step)] for own in LESSONS.values()
+        [t for step in lesson.steps for t in glossary.new_terms(lesson, step)]
+        for lesson in LESSONS.values()
     ]
-    assert all(len(own) == len(set(own)) for own in explained)
-    assert {term for own in explained for term in own} == set(glossary.GLOSSARY)
+    assert all(len(terms) == len(set(terms)) for terms in explained)
+    assert {term for terms in explained for term in terms} == set(glossary.GLOSSARY)
     assert "softmax" in glossary.new_terms(LESSONS["BiDAF"], BIDAF["C2Q"])
 
 
@@ -127,6 +128,41 @@ def test_the_text_follows_the_model_and_not_the_textbook():
     assert "“misunderestimate” = mis + " in unknown
     changes = run("bidaf", "predict", *SINGAPORE, edits="off:c2q").text != "Southeast Asia"
     assert BIDAF["C2Q"].exercise(desk()).right == ("Yes" if changes else "No",)
+
+
+def step_of(lesson, name):
+    return next(step for step in LESSONS[lesson].steps if step.name == name)
+
+
+def test_a_repeated_word_is_one_option_and_gets_all_its_attention():
+    texts = ("How do I renew my passport in Canada?", "How can I get a new Canadian passport?")
+    student = desk("Keyword-BERT", **dict(zip(("text-a", "text-b"), texts, strict=True)))
+    attention = run("keyword-bert", "trace", *texts)["keyword_attention"].at(None)
+    totals = Counter()
+    for token, received in zip(attention.axes[1].tokens, attention.values.sum(0), strict=True):
+        totals[token.text] += received
+    [(best, _)] = totals.most_common(1)
+    assert step_of("Keyword-BERT", "Mask").exercise(student).right == (best,)
+    assert step_of("Keyword-BERT", "Keyword layer").show(student).finding.startswith(f"“{best}”")
+
+
+def test_every_ring_is_listed():
+    texts = {"query": "What did the dog chase?", "candidate": "the dog the dog the dog the dog"}
+    shown = step_of("MV-LSTM", "Pooling").show(desk("MV-LSTM", **texts))
+    assert shown.finding.count(" – ") == len(shown.panel.figure.layout.shapes) == 5
+
+
+def test_quoted_gates_are_among_the_bars():
+    shown = BIDAF["Highway"].show(desk())
+    quoted = set(re.findall(r"[\d.]+%", shown.finding))
+    assert quoted and quoted <= {f"{value:.1%}" for value in shown.panel.figure.data[0].x}
+
+
+def test_a_cell_of_the_second_hop_is_worked_out_with_its_difference():
+    student = desk("Ruminating", picked=("context:15", "question:6"))
+    shown = step_of("Ruminating", "Second hop").show(student)
+    assert shown.working.value == pytest.approx(shown.panel.figure.data[1].z[1][3], abs=1e-5)
+    assert shown.working.lines[-1] == arithmetic.ROUNDED
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,10 @@ from mrc_app.inputs import RULES, THRESHOLDS
 from mrc_app.models import BY_SCRIPT, offered
 from mrc_app.session import put, shown_keys, untie
 from mrc_app.what_if import MODES
-from mrc_app.what_if.edits import Stacked
+from mrc_app.what_if.stack import set_edits
 from mrc_core import InputError
 from mrc_core.serving.links import Scene
 from mrc_core.tasks import Task
-from mrc_core.trace.edits import Edit
 from mrc_core.whatif import perturb
 
 PARAMETER = "scene"
@@ -159,8 +158,7 @@ def restore(scene: Scene) -> None:
     for key in SETTINGS[scene.page].keys() - texts:
         untie(key)
         put(key, values.get(key))
-    state.pop("step-lesson", None)
-    state[keys.edits(scene.page)] = [Stacked(Edit.parse(edit)) for edit in scene.edits]
+    set_edits(scene.page, scene.edits)
     state[keys.GOING_TO] = scene.page
     if refused:
         state[_REFUSAL] = InputError(

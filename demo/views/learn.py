@@ -1,12 +1,13 @@
 """Learn: how does each model work, step by step?"""
 
 import html
-import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
+from mrc_app import keys
 from mrc_app.display import (
     component,
     controls,
@@ -18,61 +19,101 @@ from mrc_app.display import (
     show_panel,
     show_prose,
 )
-from mrc_app.inputs import KEPT
-from mrc_app.models import offered, run_model
+from mrc_app.models import offered, open_model, traced
+from mrc_app.session import digest, keep, kept, put, tie
 from mrc_app.share import offer, step
+from mrc_app.work import computed
 from mrc_core import InputError
 from mrc_core.figures.prose import prose
-from mrc_core.figures.theme import token_key
+from mrc_core.figures.theme import Palette, token_key
 from mrc_core.lessons import LESSONS, glossary, transformer
 from mrc_core.lessons.parts import Desk, Exercise, Input, Lesson, Shown, Step
+from mrc_core.notices import Notice
 from mrc_core.predictors.catalog import task_of
+from mrc_core.tasks import Task
+from mrc_core.trace import Trace
 
-FIGURE_WIDTH = 830
+SHIPPED_TRANSFORMER = "keyword-bert"
+STACKED_BELOW = 640  # the width of a page whose columns Streamlit puts one under the other
 state = st.session_state
 
 
-def run(model: str, method: str, *inputs: Any, **settings: Any) -> Any:
-    return run_model(model, task_of(model) or "reading", method, *inputs, **settings)[0]
+def run(model: str, request: str, *inputs: Any, **settings: Any) -> Any:
+    """What `Desk.run` asks of a model."""
+    task = task_of(model) or Task.READING
+    if request == "trace":
+        return traced(model, task, *inputs, **settings)
+    reader = open_model(model, task)
+    look_up = reader.neighbours if request == "neighbours" else reader.pieces
+    return computed((model, reader.weights, request, *inputs), lambda: look_up(*inputs))
 
 
-def text_boxes(inputs: Sequence[Input]) -> None:
-    columns = st.columns([own.width for own in inputs], gap="small")
-    for column, own in zip(columns, inputs, strict=True):
-        state.setdefault(f"learn-{own.key}", own.default)
-        with column.container(key=f"inline-{own.key}"):
-            st.text_input(own.label, key=f"learn-{own.key}", **KEPT)
+def figure_palette() -> Palette:
+    """Figures get two thirds of the page, or on a phone all of it."""
+    page = palette()
+    if page.width < STACKED_BELOW and not presenting():
+        return page
+    return replace(page, width=page.width * 65 // 100)
+
+
+def text_boxes(boxes: Sequence[Input]) -> None:
+    columns = st.columns([box.width for box in boxes], gap="small")
+    for column, box in zip(columns, boxes, strict=True):
+        with column.container(key=f"inline-{box.key}"):
+            st.text_input(box.label, **kept(keys.lesson_text(box.key), box.default))
+
+
+def choose_lesson() -> tuple[Lesson, str]:
+    """The lesson, and the transformer that it is to show."""
+    if keep(keys.LESSON) not in LESSONS:
+        state[keys.LESSON] = next(iter(LESSONS))
+    title = st.segmented_control(
+        "Lesson", list(LESSONS), required=True, label_visibility="collapsed", **kept(keys.LESSON)
+    )
+    lesson = LESSONS[str(title)]
+    if lesson is not transformer.LESSON:
+        return lesson, SHIPPED_TRANSFORMER
+    names = {SHIPPED_TRANSFORMER: "The BERT inside keyword-bert"}
+    names |= {name: name for name in offered(Task.READING) if name.startswith("hf:")}
+    if keep(keys.TRANSFORMER) not in names:
+        state[keys.TRANSFORMER] = SHIPPED_TRANSFORMER
+    return lesson, st.selectbox(
+        "Transformer",
+        list(names),
+        format_func=names.__getitem__,
+        width=280,
+        label_visibility="collapsed",
+        **kept(keys.TRANSFORMER),
+    )
 
 
 def choose_step(lesson: Lesson) -> Step:
     """The diagram. Each lesson remembers where the student was."""
-    names = [own.name for own in lesson.steps]
-    if state.get("step-lesson", lesson.title) != lesson.title:
-        state["step"] = state.get(f"step-in-{lesson.title}")
-    if state.get("step") not in names:
-        state["step"] = names[0]
-    state.update({"step-lesson": lesson.title, f"step-in-{lesson.title}": state["step"]})
-    state["steppable"] = ("step", names)
+    names = [stage.name for stage in lesson.steps]
+    tie(keys.STEP, lesson.title)
+    if state.get(keys.STEP) not in names:
+        put(keys.STEP, names[0])
+    state[keys.STEPPABLE] = (keys.STEP, names)
     boxes = [
         {
-            "name": own.name,
-            "label": lesson.label(own),
-            "column": own.place[0],
-            "row": own.place[1],
-            "after": lesson.arrows(own),
+            "name": stage.name,
+            "label": lesson.label(stage),
+            "column": stage.place[0],
+            "row": stage.place[1],
+            "after": lesson.arrows(stage),
         }
-        for own in lesson.steps
+        for stage in lesson.steps
     ]
     component("diagram")(
-        data={"steps": boxes, "current": state["step"]},
+        data={"steps": boxes, "current": state[keys.STEP]},
         key="diagram",
-        on_step_change=lambda: state.update(step=state["diagram"].get("step") or state["step"]),
+        on_step_change=lambda: put(keys.STEP, state["diagram"].get("step") or state[keys.STEP]),
     )
-    return lesson.steps[names.index(state["step"])]
+    return lesson.steps[names.index(state[keys.STEP])]
 
 
 def show_exercise(exercise: Exercise) -> None:
-    key = f"guess-{hash(exercise)}"
+    key = f"guess-{digest(exercise.question, exercise.options, exercise.reveal)}"
     with st.container(border=True, gap="xsmall", key="exercise"):
         st.html(f'<div class="mrc-lesson"><b>Predict.</b> {html.escape(exercise.question)}</div>')
         with st.container(horizontal=True, gap="xsmall"):
@@ -95,22 +136,31 @@ def show_exercise(exercise: Exercise) -> None:
             )
 
 
-def show_figures(shown: Shown, about: Any) -> None:
-    def picked(keys: list[str]) -> None:
-        state["lesson-picked"] = (about, keys)
+def without_advice(notice: str) -> str:
+    """A notice about language advises another model, which a lesson does not offer."""
+    if isinstance(notice, Notice) and notice.code == "other-language":
+        return "{model} knows {language} only, and this is not its language.".format(
+            **notice.values
+        )
+    return notice
 
+
+def show_texts(trace: Trace[Any], shown: Shown) -> None:
+    data = prose(trace, shown.panel) | {"hint": shown.hint}
+    data |= {"answers": None, "verdict": None}  # the step's own sentence gives the result
+    if shown.focus:
+        data["focus"] = token_key(shown.focus)
+    if not shown.marked:
+        for text in data["texts"]:
+            for segment in text["segments"]:
+                segment[2] = segment[2].replace("answer", "").replace("guess", "")
+    show_prose(data, (lambda picked: put(keys.LESSON_PICK, picked)) if shown.hint else None)
+    show_notices(dict.fromkeys(map(without_advice, trace.prediction.notices)))
+
+
+def show_figures(shown: Shown) -> None:
     if shown.trace:
-        data: dict[str, Any] = prose(shown.trace, shown.panel) | {"hint": shown.hint}
-        data |= {"answers": None, "verdict": None}  # the step's own sentence gives the result
-        data["focus"] = shown.focus and token_key(shown.focus)
-        for segment in (
-            own for text in data["texts"] for own in text["segments"] if not shown.marked
-        ):
-            segment[2] = segment[2].replace("answer", "")
-        show_prose(data, picked if shown.hint else None)
-        # Without the advice to choose another model, which a lesson does not offer.
-        notices = shown.trace.prediction.notices
-        show_notices({re.sub(r"(its language\.).*", r"\1", notice): None for notice in notices})
+        show_texts(shown.trace, shown)
     lines = "".join(f"<p>{html.escape(line)}</p>" for line in shown.finding.split("\n"))
     st.html(f'<div class="mrc-finding">{lines}</div>')
     if working := shown.working:
@@ -128,70 +178,60 @@ def show_text(lesson: Lesson, current: Step, shapes: str) -> None:
         st.container(key="formula").latex(current.formula)
     notes = {"Symbols": current.symbols, "Size here": shapes} | glossary.new_terms(lesson, current)
     lines = (
-        f"<div><b>{html.escape(name)}</b> {html.escape(own)}</div>"
-        for name, own in notes.items()
-        if own
+        f"<div><b>{html.escape(name)}</b> {html.escape(meaning)}</div>"
+        for name, meaning in notes.items()
+        if meaning
     )
     if terms := "".join(lines):
         (controls("terms") if presenting() else st).html(f'<div class="mrc-terms">{terms}</div>')
 
 
-with controls("lesson", horizontal=True, vertical_alignment="center"):
-    if state.get("lesson") not in LESSONS:
-        state["lesson"] = next(iter(LESSONS))
-    chosen = st.segmented_control(
-        "Lesson", list(LESSONS), key="lesson", required=True, label_visibility="collapsed", **KEPT
-    )
-    lesson, model = LESSONS[str(chosen)], "keyword-bert"
-    if lesson is transformer.LESSON:
-        model = st.selectbox(
-            "Transformer",
-            [model, *(name for name in offered("reading") if name.startswith("hf:"))],
-            format_func=lambda name: (
-                name if name != "keyword-bert" else "The BERT inside keyword-bert"
-            ),
-            key="transformer",
-            width=280,
-            label_visibility="collapsed",
-            **KEPT,
-        )
-    st.space("stretch")
-    buttons = st.container(horizontal=True, width="content", gap="xsmall")
-with controls("texts"):
-    text_boxes(lesson.inputs)
-current = choose_step(lesson)
-with buttons:
-    st.button("← Back", on_click=step, args=[-1], disabled=current is lesson.steps[0])
-    st.button(
-        "Next →", on_click=step, args=[1], disabled=current is lesson.steps[-1], type="primary"
-    )
+def desk_for(lesson: Lesson, current: Step, model: str) -> Desk:
+    texts = {
+        box.key: state.get(keys.lesson_text(box.key), box.default) or ""
+        for box in lesson.all_inputs
+    }
+    tie(keys.LESSON_PICK, lesson.title, current.name, texts)
+    return Desk(run, texts, figure_palette(), state.get(keys.LESSON_PICK, ()), model)
 
-text_column, figure_column = st.columns([4, 8], gap="medium")
-text_box, figure_box = text_column.container(gap="xsmall"), figure_column.container(gap="xsmall")
-if current.inputs:
-    with figure_box, controls("step-texts"):
-        text_boxes(current.inputs)
-texts = {own.key: state.get(f"learn-{own.key}", own.default) or "" for own in lesson.all_inputs}
-about = (lesson.title, current.name, *texts.values())
-was, keys = state.get("lesson-picked", (None, ()))
-desk = Desk(
-    run, texts, palette(FIGURE_WIDTH - 40 * presenting()), keys if was == about else (), model
-)
-shown = None
-with figure_box:
-    try:
-        shown = current.show(desk)
-        show_figures(shown, about)
-    except InputError as error:
-        show_error(error)
-changed = {
-    f"learn-{own.key}": texts[own.key] for own in lesson.all_inputs if texts[own.key] != own.default
-}
-offer(shown.trace if shown else None, None, changed)
-with text_box:
-    show_text(lesson, current, shown.shapes if shown else "")
-    try:
-        if shown and current.exercise and (exercise := current.exercise(desk)):
-            show_exercise(exercise)
-    except InputError as error:
-        st.caption(literal(f"This step's exercise looks ahead to the next. {error}"))
+
+def main() -> None:
+    with controls("lesson", horizontal=True, vertical_alignment="center"):
+        lesson, model = choose_lesson()
+        st.space("stretch")
+        buttons = st.container(horizontal=True, width="content", gap="xsmall")
+    with controls("texts"):
+        text_boxes(lesson.inputs)
+    current = choose_step(lesson)
+    first, last = lesson.steps[0], lesson.steps[-1]
+    buttons.button("← Back", on_click=step, args=[-1], disabled=current is first)
+    buttons.button("Next →", on_click=step, args=[1], disabled=current is last, type="primary")
+
+    text_column, figure_column = st.columns([4, 8], gap="medium")
+    shown = None
+    with figure_column.container(gap="xsmall"):
+        if current.inputs:
+            with controls("step-texts"):
+                text_boxes(current.inputs)
+        desk = desk_for(lesson, current, model)
+        try:
+            shown = current.show(desk)
+            show_figures(shown)
+        except InputError as error:
+            show_error(error)
+    # A link holds the texts that were changed, also those that another step has the boxes for.
+    changed = {
+        keys.lesson_text(box.key): None if text == box.default else text
+        for box, text in zip(lesson.all_inputs, desk.texts.values(), strict=True)
+    }
+    offer(shown.trace if shown else None, None, changed)
+    with text_column.container(gap="xsmall"):
+        show_text(lesson, current, shown.shapes if shown else "")
+        try:
+            if shown and current.exercise and (exercise := current.exercise(desk)):
+                show_exercise(exercise)
+        except InputError as error:
+            st.caption(literal(f"This step's exercise looks ahead to the next. {error}"))
+
+
+main()

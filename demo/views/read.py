@@ -172,9 +172,7 @@ def show_results(subject: Subject, mode: str | None, result_box: Any, bar: Any) 
     offer(trace, before if edits else None)
     with result_box:
         data = before_and_after(before, trace, edited) if edits else prose(trace, panel)
-        picking = (
-            word_picker(subject, rows_pay=view != "Passage to question") if mode == EDIT else None
-        )
+        picking = word_picker(subject, views.all()[view]) if mode == EDIT else None
         show_prose(data | prose_settings(mode), picking)
         if mode == EDIT:
             show_edits(subject)

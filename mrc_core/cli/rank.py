@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mrc_core.cli.arguments import add_encoding_flag, add_model_flags, count
-from mrc_core.cli.exports import add_export_flags, export
+from mrc_core.cli.exports import add_export_flags, export_ranking
 from mrc_core.cli.results import as_json, notice_lines
 from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
 from mrc_core.errors import InputError
@@ -13,7 +13,6 @@ from mrc_core.files import with_encoding
 from mrc_core.predictors.catalog import default_model, load
 from mrc_core.predictors.limits import check_candidates
 from mrc_core.tasks import Task
-from mrc_core.trace.edits import for_line
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -40,9 +39,7 @@ def run(args: Namespace) -> Any:
     model = load(name, task=Task.RANKING, device=args.device)
     ranked = model.rank(args.question, candidates.examples, args.k, args.edit)
     best = ranked.ranking[0]
-    if args.trace or args.html:
-        edits = for_line(args.edit, best.index + 1, best.text)
-        export(args, model.trace(args.question, best.text, args.k, edits))
+    export_ranking(args, model, candidates.examples, ranked)
     trials = what_if(
         args,
         model,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from mrc_core.cli.results import as_json
 from mrc_core.errors import InputError
 from mrc_core.trace.edits import NOT_AN_ABLATION
 from mrc_core.whatif.perturb import RULES
@@ -35,8 +36,8 @@ def _importance(model: Any, trace: Any) -> dict[str, Any]:
         for i, token in enumerate(test.attention.axes[0].tokens)
     ]
     names = ("target", "output", "baseline", "gap", "correlations", "verdict")
-    found = {name: getattr(test, name) for name in names}
-    return found | {"words": words, "removals": [asdict(own) for own in test.removals]}
+    summary = {name: getattr(test, name) for name in names}
+    return summary | {"words": words, "removals": [asdict(removal) for removal in test.removals]}
 
 
 def what_if(
@@ -50,18 +51,18 @@ def what_if(
     """What the flags add to a command's JSON. `run` and `trace` use the unedited model."""
     if args.edit and (args.importance or args.breaking):
         raise InputError("--importance and --break test the model as trained. Leave --edit out.")
-    found: dict[str, Any] = {}
+    added: dict[str, Any] = {}
     if args.edit:
-        found |= {"edits": args.edit, "before": asdict(run(*inputs))}
+        added |= {"edits": args.edit, "before": as_json(run(*inputs))}
     if args.importance:
-        found["importance"] = _importance(model, trace())
+        added["importance"] = _importance(model, trace())
     if args.breaking:
         from mrc_core.whatif.breaking import broken
 
         new = broken(model, args.breaking, *inputs, spared)
         texts = {"kind": args.breaking, "question": new.question, "texts": new.others}
-        found["broken"] = texts | asdict(run(new.question, new.others))
-    return found
+        added["broken"] = texts | as_json(run(new.question, new.others), new.notices)
+    return added
 
 
 def what_if_lines(result: dict[str, Any], headline: Callable[[Any], str]) -> list[str]:
@@ -75,11 +76,13 @@ def what_if_lines(result: dict[str, Any], headline: Callable[[Any], str]) -> lis
         lines.append(test["verdict"])
         for name in ("attention", "gradients", "leave_one_out"):
             best = sorted(test["words"], key=lambda word: -word[name])[:_WORDS_SHOWN]
-            own = test["correlations"].get(name)
-            agreement = "" if own is None else f" (rank correlation with attention {own:+.2f})"
+            agreement = ""
+            if (correlation := test["correlations"].get(name)) is not None:
+                agreement = f" (rank correlation with attention {correlation:+.2f})"
             listed = ", ".join(word["text"] for word in best)
             lines.append(f"Top words by {name.replace('_', ' ')}{agreement}: {listed}")
     if new := result.get("broken"):
         lines += ["Changed input:", *(f"  {text}" for text in (new["question"], *new["texts"]))]
         lines.append(f"Result: {headline(new)}")
+        lines += [f"Note: {notice}" for notice in new["notices"] if notice not in result["notices"]]
     return lines

@@ -5,7 +5,7 @@ from typing import Any
 
 from mrc_core.figures.captions import percent
 from mrc_core.trace import Trace
-from mrc_core.trace.results import Match, Prediction
+from mrc_core.trace.results import Match, Prediction, Ranking
 
 UNSURE = 0.3  # an answer with a lower probability is shown as a guess
 NOT_IN_THE_PASSAGE = "Probably not in the passage"
@@ -35,6 +35,25 @@ def no_answer_headline(prediction: Prediction) -> str:
     return NO_SENTENCE if is_selector else NOT_IN_THE_PASSAGE
 
 
+def result_line(result: Prediction | Match | Ranking) -> str:
+    """Any result in a few words, for a table."""
+    if isinstance(result, Match):
+        return f"{'Same' if result.match else 'Different'} ({_measured(result)})"
+    if isinstance(result, Ranking):
+        return f"{result.ranking[0].text} ({result.ranking[0].score:.2f})"
+    if not result.answers:
+        return "No answer"
+    best = result.answers[0]
+    text, details = best.text, [percent(best.score)]
+    if result.abstains:
+        text = no_answer_headline(result)
+        details = [percent(result.no_answer_score or 0), f"best guess: {best.text}"]
+    if len(result.sentences) > 1:
+        kept = sum(sentence.kept for sentence in result.sentences)
+        details.append(f"from {kept:,} of {len(result.sentences):,} sentences")
+    return f"{text} ({', '.join(details)})"
+
+
 def _answer(trace: Trace[Prediction], label: str) -> dict[str, Any]:
     prediction = trace.prediction
     is_written = "answer" in dict(trace.texts)  # then a long answer is improbable, however right
@@ -53,15 +72,18 @@ def _answer(trace: Trace[Prediction], label: str) -> dict[str, Any]:
     }
 
 
+def _measured(verdict: Match) -> str:
+    if verdict.measure is None:
+        return f"{percent(verdict.score)} likely to mean the same"
+    return f"{verdict.measure} {verdict.score:z.2f}"
+
+
 def _verdict(verdict: Match, label: str) -> dict[str, Any]:
-    detail = f"{percent(verdict.score)} likely to mean the same"
-    if verdict.measure is not None:
-        detail = f"{verdict.measure} {verdict.score:z.2f}"
     return {
         "label": label,
         "match": verdict.match,
         "score": verdict.score,
-        "detail": detail,
+        "detail": _measured(verdict),
         "keywords": keyword_note(verdict),
     }
 

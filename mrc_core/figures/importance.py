@@ -1,6 +1,7 @@
 """The figure and the tinted texts of the test "did attention matter?"."""
 
 import html
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,13 @@ import plotly.graph_objects as go
 from mrc_core.figures import theme
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.theme import LIGHT, Palette
+from mrc_core.text import has_text
 from mrc_core.trace import Field, Trace
 from mrc_core.whatif.attribution import LEAST, MOST, RANDOM, Importance
+
+MOST_WHOLE = 60  # of more words than this, only the surroundings of the strongest are shown
+STRONGEST = 3
+NEIGHBOURS = 3
 
 
 def removal_panel(test: Importance, palette: Palette = LIGHT) -> Panel:
@@ -22,21 +28,21 @@ def removal_panel(test: Importance, palette: Palette = LIGHT) -> Panel:
     traces = [
         {
             "type": "scatter",
-            "x": own.counts,
-            "y": own.outputs,
-            "name": own.order,
-            "mode": "lines" if own.order == RANDOM else "lines+markers",
-            "line": styles[own.order],
+            "x": removal.counts,
+            "y": removal.outputs,
+            "name": removal.order,
+            "mode": "lines" if removal.order == RANDOM else "lines+markers",
+            "line": styles[removal.order],
             "showlegend": i < 3,
-            "hovertemplate": f"{own.order}<br>%{{x}} removed: <b>%{{y:.3~g}}</b><extra></extra>",
+            "hovertemplate": removal.order + "<br>%{x} removed: <b>%{y:.3~g}</b><extra></extra>",
         }
-        for i, own in enumerate(test.removals)
+        for i, removal in enumerate(test.removals)
     ]
     layout = theme.base_layout(
         palette, min(520, palette.width), 270 if palette.width > 400 else 235
     )
     lines = theme.number_axis(palette)
-    chance = {} if test.target == "Score" else {"range": [0, 1.04], "tickformat": ".0%"}
+    chance = {"range": [0, 1.04], "tickformat": ".0%"} if test.is_probability else {}
     whole = {"dtick": 1} if test.removals[0].counts[-1] < 8 else {}
     layout |= {
         "margin": {"l": 66, "r": 12, "t": 30, "b": 46},
@@ -57,9 +63,9 @@ def removal_panel(test: Importance, palette: Palette = LIGHT) -> Panel:
         },
     }
     rows = [
-        (own.order, count, output)
-        for own in test.removals
-        for count, output in zip(own.counts, own.outputs, strict=True)
+        (removal.order, count, output)
+        for removal in test.removals
+        for count, output in zip(removal.counts, removal.outputs, strict=True)
     ]
     table = (("order", "words_removed", test.target), *rows)
     return Panel(
@@ -71,20 +77,35 @@ def removal_panel(test: Importance, palette: Palette = LIGHT) -> Panel:
     )
 
 
-def _tinted(field: Field, trace: Trace[Any]) -> str:
+def _tinted(field: Field, trace: Trace[Any], positions: Sequence[int]) -> str:
     reach = float(np.abs(field.values).max()) or 1.0
-    parts, before = [], None
-    for token, value in zip(field.axes[0].tokens, field.values.tolist(), strict=True):
-        if before:
-            same = before.part == token.part
-            gap = trace.text(token.part)[before.end : token.start] if same else "\n"
-            parts.append(html.escape(gap) if not gap.strip() else " … ")
+    tokens = field.axes[0].tokens
+    parts = ["… "] if positions[0] > 0 else []
+    previous = None
+    for position in positions:
+        token, value = tokens[position], float(field.values[position])
+        if previous is not None and previous.part != token.part:
+            parts.append("\n")
+        elif previous is not None:
+            gap = trace.text(token.part)[previous.end : token.start]
+            parts.append(" … " if has_text(gap) else gap[:1].replace("\n", " "))
+        classes = "mrc-tinted mrc-negative" if value < 0 else "mrc-tinted"
         parts.append(
-            f'<span class="mrc-tinted{" mrc-negative" * (value < 0)}" title="{value:.3g}" '
+            f'<span class="{classes}" title="{value:.3g}" '
             f'style="--weight:{abs(value) / reach:.2f}">{html.escape(token.text)}</span>'
         )
-        before = token
-    return "".join(parts)
+        previous = token
+    if positions[-1] < len(tokens) - 1:
+        parts.append(" …")
+    return f'<div class="mrc-text mrc-measure" dir="auto">{"".join(parts)}</div>'
+
+
+def around_the_strongest(field: Field) -> list[int]:
+    """The positions of a field's few strongest words and of their neighbours."""
+    positions: set[int] = set()
+    for strongest in np.argsort(-np.abs(field.values), kind="stable")[:STRONGEST].tolist():
+        positions.update(range(strongest - NEIGHBOURS, strongest + NEIGHBOURS + 1))
+    return sorted(positions & set(range(len(field.values))))
 
 
 def tinted_html(test: Importance, trace: Trace[Any]) -> str:
@@ -92,25 +113,31 @@ def tinted_html(test: Importance, trace: Trace[Any]) -> str:
     correlations = test.correlations
     blocks = []
     for field in (test.attention, test.gradients, test.leave_one_out):
-        note = field.point.reading
+        note = html.escape(field.point.reading)
         if field.name in correlations:
-            own = correlations[field.name]
-            amount = "undefined" if own is None else f"{own:+.2f}"
+            correlation = correlations[field.name]
+            amount = "undefined" if correlation is None else f"{correlation:+.2f}"
             note = f"Rank correlation with attention: <b>{amount}</b>. {note}"
+        blocks.append(f'<div class="mrc-aside"><b>{field.point.title}.</b> {note}</div>')
+        count = len(field.values)
+        every_word = _tinted(field, trace, range(count))
+        if count <= MOST_WHOLE:
+            blocks.append(every_word)
+            continue
+        blocks.append(_tinted(field, trace, around_the_strongest(field)))
+        summary = f"These are its {STRONGEST} strongest words. Show all {count:,}"
         blocks.append(
-            f'<div class="mrc-aside"><b>{field.point.title}.</b> {note}</div>'
-            f'<div class="mrc-text mrc-measure" dir="auto">{_tinted(field, trace)}</div>'
+            f'<details class="mrc-all"><summary>{summary}</summary>{every_word}</details>'
         )
     return "".join(blocks)
 
 
 def method_note(test: Importance) -> str:
-    spared = " The answer's own words are never removed for the curves." * (
-        "the answer" in test.target
-    )
+    note = "A removed word keeps its place, with a zero input vector."
+    if test.spared:
+        note += " The answer's own words are never removed for the curves."
     return (
-        f"A removed word keeps its place, with a zero input vector.{spared} Blue words help and "
-        f"red ones hinder. The integrated gradients ({test.steps} steps) add up to "
-        f"{test.gradients.values.sum():.3f}; the output really changes by "
+        f"{note} Blue words help and red ones hinder. The integrated gradients ({test.steps} "
+        f"steps) add up to {test.gradients.values.sum():.3f}; the output really changes by "
         f"{test.output - test.baseline:.3f}."
     )

@@ -25,10 +25,10 @@ def overview_panel(
     along = starts[-1] if starts else word_attention(trace)
     if along is None or stretch is None or len(along.axes[0]) <= MOST_WORDS:
         return None
-    read, given = len(along.axes[0]), len(tokenize(trace.text("context")))
+    read, total = len(along.axes[0]), len(tokenize(trace.text("context")))
     caption = f"All {read:,} words were read"
-    if read < given:
-        caption = f"The reader was given {read:,} of the {given:,} words"
+    if read < total:
+        caption = f"The reader was given {read:,} of the {total:,} words"
     caption += "; the figure above shows the green stretch."
     if focus is None or stretch[0] <= focus < stretch[1]:
         caption += " Click a bar to open another."

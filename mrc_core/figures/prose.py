@@ -19,6 +19,7 @@ from mrc_core.figures.panel import Mark as Mark
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.theme import token_key
 from mrc_core.text import Token
+from mrc_core.text.passages import passage_extents
 from mrc_core.text.sentences import overlaps
 from mrc_core.trace import Field, Trace
 from mrc_core.trace.results import Match, Prediction
@@ -94,6 +95,16 @@ def _best_span(prediction: Prediction) -> list[tuple[int, int]]:
     return [(span.start, span.end) for span in prediction.joined().answers[:1] if span.in_passage]
 
 
+def _openings(context: str) -> list[Mark]:
+    """Marks that label each of several passages with its number."""
+    extents = passage_extents(context)
+    if len(extents) == 1:
+        return []
+    return [
+        (start, start + 1, f"opens-{n}") for n, (start, end) in enumerate(extents, 1) if end > start
+    ]
+
+
 def _marks(trace: Trace[Any]) -> dict[str, list[Mark]]:
     marks: dict[str, list[Mark]] = defaultdict(list)
     result = trace.prediction
@@ -108,8 +119,7 @@ def _marks(trace: Trace[Any]) -> dict[str, list[Mark]]:
                 marks["context"].append((sentence.start, sentence.end, "dropped"))
         for start, end in _best_span(result):
             marks["context"].append((start, end, "guess" if result.abstains else "answer"))
-        for number, passage in enumerate(result.passages, 1):
-            marks["context"].append((passage.start, passage.start + 1, f"opens-{number}"))
+        marks["context"] += _openings(trace.text("context"))
     return marks
 
 
@@ -178,7 +188,7 @@ def before_and_after(before: Trace[Any], after: Trace[Any], panel: Panel) -> dic
 
 def marked_texts(question: str, context: str, marks: Sequence[Mark]) -> dict[str, Any]:
     """A question and its passage with no model behind them."""
-    parts = (("question", question, ()), ("context", context, marks))
+    parts = (("question", question, ()), ("context", context, [*marks, *_openings(context)]))
     texts = [
         {"part": part, "label": _LABELS[part], "segments": _segments(text, (), text_marks)}
         for part, text, text_marks in parts

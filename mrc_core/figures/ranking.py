@@ -11,7 +11,7 @@ from mrc_core.figures.grids import grids
 from mrc_core.figures.panel import Panel, View, Views, ViewSettings
 from mrc_core.figures.theme import KEYWORD, LIGHT, PAGE_WIDTH, Palette
 from mrc_core.trace import Field, Trace
-from mrc_core.trace.results import Cell, Relevance
+from mrc_core.trace.results import Cell, Ranking, Relevance
 from mrc_core.trace.roles import INTERACTION
 
 FORMS = {"Cosine": "mv-lstm-cosine", "Bilinear": "mv-lstm-bilinear", "Tensor": "mv-lstm"}
@@ -21,6 +21,30 @@ def views(trace: Trace[Any], settings: ViewSettings) -> list[View]:
     if not isinstance(trace.prediction, Relevance):
         return []
     return RankingViews(trace, settings.palette).offered()
+
+
+def _places(ranking: Ranking) -> dict[int, str]:
+    """Each candidate's place and score. Equal scores share a place."""
+    first_with: dict[float, int] = {}
+    places = {}
+    for position, candidate in enumerate(ranking.ranking, 1):
+        place = first_with.setdefault(candidate.score, position)
+        places[candidate.index] = f"{place} ({candidate.score:z.2f})"
+    return places
+
+
+def ranking_table(
+    ranking: Ranking, before: Ranking | None = None
+) -> tuple[str, list[str], list[list[str]]]:
+    """A title, a header and rows, for a handout. `before` is the ranking without the edits."""
+    columns = {"Place (score)": _places(ranking)}
+    if before is not None:
+        columns = {"Before the edits": _places(before), "After": _places(ranking)}
+    rows = [
+        [candidate.text, *(places[candidate.index] for places in columns.values())]
+        for candidate in ranking.ranking
+    ]
+    return "Ranking", ["Candidate", *columns], rows
 
 
 def _ring(cell: Cell, dash: str) -> dict[str, Any]:

@@ -16,7 +16,7 @@ MOST_IN_ORDER = 8  # more sentences than this are drawn best first, so that the 
 MOST_SENTENCES = 30
 
 
-def _tfidf(trace: Trace[Prediction]) -> Field:
+def tfidf_field(trace: Trace[Prediction]) -> Field:
     passage = trace.text("context")
     sentences = tuple(
         Token(passage[sentence.start : sentence.end], sentence.start, sentence.end, "context")
@@ -33,7 +33,7 @@ def sentence_panel(trace: Trace[Prediction], palette: Palette) -> Panel:
     prediction = trace.prediction
     sentences = prediction.sentences
     learned = trace.with_role("sentences", "sentence")[:1]
-    fields = [*(field.described(title="Selector") for field in learned), _tfidf(trace)]
+    fields = [*(field.described(title="Selector") for field in learned), tfidf_field(trace)]
     kept = sum(sentence.kept for sentence in sentences)
     positions = list(range(len(sentences)))
     if len(sentences) > MOST_IN_ORDER:

@@ -8,6 +8,7 @@ from mrc_core.trace import Field, Trace
 from mrc_core.trace.results import Prediction
 
 _LISTED = 6
+ROUNDED = "Every number is rounded here, so a calculator may differ in the last digit."
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,9 @@ class Working:
 
 
 def _number(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}" if value >= 1e-4 else f"{value:.1e}"
+    if value >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:.3g}" if value >= 1e-4 else f"{value:.2e}"
 
 
 def _word(field: Field, axis: int, position: int) -> str:
@@ -30,20 +33,20 @@ def _word(field: Field, axis: int, position: int) -> str:
 def similarity(trace: Trace[Prediction], context: int, question: int) -> Working:
     """A similarity as its three terms. It needs a trace with `detail`."""
     field = trace["similarity"]
-    own, asked = _word(field, 0, context), _word(field, 1, question)
+    word, asked = _word(field, 0, context), _word(field, 1, question)
     terms = [
-        (f"for the passage's {own}", float(trace["context_term"].values[context])),
+        (f"for the passage's {word}", float(trace["context_term"].values[context])),
         (f"for the question's {asked}", float(trace["question_term"].values[question])),
         ("for their product", float(trace["product_term"].values[context, question])),
     ]
     total = sum(value for _, value in terms)
     line = " + ".join(f"{value:z.2f} {name}" for name, value in terms)
-    written = f"{line} = {total:z.2f}".replace("+ -", "− ")
-    return Working(f"Similarity of {own} and {asked}", (written,), total)
+    written = f"{line} ≈ {total:z.2f}".replace("+ -", "− ")
+    return Working(f"Similarity of {word} and {asked}", (written, ROUNDED), total)
 
 
 def softmax(title: str, scores: Field, position: int) -> Working:
-    """One weight of the softmax over a row of scores."""
+    """One weight of the softmax over some scores."""
     values = scores.values.astype(np.float64)
     powers = np.exp(values)
     largest = np.argsort(-values, kind="stable")
@@ -55,8 +58,9 @@ def softmax(title: str, scores: Field, position: int) -> Working:
     weight = float(powers[position] / powers.sum())
     lines = (
         f"The scores: {', '.join(listed)}.",
-        f"exp({values[position]:z.2f}) ÷ the sum of every exp = {_number(powers[position])} ÷ "
-        f"({' + '.join(terms)}) = {_number(weight)}",
+        f"exp({values[position]:z.3f}) ÷ the sum of every exp ≈ {_number(powers[position])} ÷ "
+        f"({' + '.join(terms)}) ≈ {_number(weight)}",
+        ROUNDED,
     )
     return Working(title, lines, weight)
 
@@ -65,6 +69,15 @@ def c2q(trace: Trace[Prediction], context: int, question: int, hop: str = "") ->
     field = trace[f"{hop}similarity"]
     title = f"Attention of {_word(field, 0, context)} to {_word(field, 1, question)}"
     return softmax(title, field.at(context), question)
+
+
+def c2q_change(trace: Trace[Prediction], context: int, question: int) -> Working:
+    """A cell of the second hop's C2Q, and how it differs from the first hop's."""
+    second = c2q(trace, context, question, hop="hop2.")
+    first = float(trace["c2q"].values[context, question])
+    change = second.value - first
+    line = f"Hop 2 minus hop 1: {second.value:.3f} − {first:.3f} ≈ {change:z.3f}"
+    return Working(f"{second.title} in hop 2", (*second.lines[:-1], line, ROUNDED), change)
 
 
 def q2c(trace: Trace[Prediction], context: int) -> Working:
@@ -80,9 +93,9 @@ def span(trace: Trace[Prediction], first: int, last: int) -> Working:
         reason = "ends before it starts" if last < first else "is longer than the reader may mark"
         return Working("No span", (f"This one {reason}, so it is never scored.",), 0.0)
     text = trace.text("context")[tokens[first].start : tokens[last].end]
-    one, other = float(start.values[first]), float(end.values[last])
+    opens, closes = float(start.values[first]), float(end.values[last])
     line = (
-        f"{_number(one)} to start at {_word(start, 0, first)} × {_number(other)} to end at "
-        f"{_word(end, 0, last)} = {_number(one * other)}"
+        f"{_number(opens)} to start at {_word(start, 0, first)} × {_number(closes)} to end at "
+        f"{_word(end, 0, last)} ≈ {_number(opens * closes)}"
     )
-    return Working(f"Score of “{text}”", (line,), one * other)
+    return Working(f"Score of “{text}”", (line, ROUNDED), opens * closes)

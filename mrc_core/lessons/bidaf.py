@@ -20,6 +20,7 @@ from mrc_core.lessons.parts import (
     Step,
     answer_position,
     answered,
+    best_span,
     cosine,
     counted,
     does_the_answer_change,
@@ -103,8 +104,9 @@ def _c2q(desk: Desk) -> Shown:
     field = trace["c2q"]
     t = answer_position(trace, field.axes[0])
     asked, weight = strongest(field.at(t))
+    span = "best guess" if trace.prediction.abstains else "answer"
     finding = (
-        f"{quoted(field.axes[0].tokens[t])}, where the answer starts, gives most to "
+        f"{quoted(field.axes[0].tokens[t])}, where the {span} starts, gives most to "
         f"{quoted(asked)}: {weight:.0%} of its attention."
     )
     t, j = picked_cell(desk, field, (t, int(field.values[t].argmax())))
@@ -126,7 +128,8 @@ def _q2c(desk: Desk) -> Shown:
     field, best = trace["q2c"], trace.prediction.answers[0]
     word, weight = strongest(field)
     where = "lies in" if best.start <= word.start < best.end else "is not part of"
-    finding = f"{quoted(word)} gets the most, {weight:.0%}. It {where} the answer."
+    span = "best guess" if trace.prediction.abstains else "answer"
+    finding = f"{quoted(word)} gets the most, {weight:.0%}. It {where} the {span}."
     t = desk.position(field.axes[0], int(field.values.argmax()))
     working = arithmetic.q2c(trace, t)
     maxima = trace["row_max"].described(title="Each passage word's best similarity")
@@ -189,15 +192,18 @@ def _spans(desk: Desk) -> Shown:
     keys = [token_key(token) for token in words.tokens]
     if clicked := [keys.index(key) for key in desk.picked if key in keys]:
         first, last = clicked[-1], clicked[0]  # a cell's column is its end, and its row its start
-    runners = [f"{quoted(s.text)} ({percent(s.score)})" for s in trace.prediction.answers[1:2]]
-    finding = (
-        f"The winner is {answered(trace)}" + "".join(f"; next comes {r}" for r in runners) + "."
-    )
+    finding = f"The winner is {best_span(trace)}"
+    for runner_up in trace.prediction.answers[1:2]:
+        finding += f"; next comes {quoted(runner_up.text)} ({percent(runner_up.score)})"
+    finding += "."
+    if trace.prediction.abstains:
+        finding += " But all scores are so low that the answer is probably not in the passage."
+    grid = views.spans()
+    # A blank cell must take a click too, or the cell that was hovered over last would get it.
+    grid.figure.update_traces(hoverongaps=True, hovertemplate="%{hovertext}<extra></extra>")
     shapes = shape("p¹, p²", trace["start"], "tokens")
     working = arithmetic.span(trace, first, last)
-    return Shown(
-        trace, views.spans(), shapes, finding, working, CLICK_A_CELL, also=views.pointers()
-    )
+    return Shown(trace, grid, shapes, finding, working, CLICK_A_CELL, also=views.pointers())
 
 
 def _journey(trace: Trace[Prediction], t: int, known: bool) -> str:
@@ -214,15 +220,17 @@ def _journey(trace: Trace[Prediction], t: int, known: bool) -> str:
         else f"It comes out most like {quoted(words.tokens[closest])}."
     )
     chosen = best.start <= word.start < best.end
-    return "\n".join([
+    verdict = "It is in." if chosen else "It is not in."
+    stages = [
         f"Two classes. {quoted(word)} learns what it means (it {papers}) and how it is spelled.",
         f"The waiting room. It talks with its neighbours. {company}",
         f"The interview. Alone with the question, it heeds {quoted(asked[0])} most "
         f"({asked[1]:.0%}).",
         f"Comparing notes. As the answer's first word it is number {place} of {len(words)} "
         f"({percent(float(trace['start'].values[t]))}).",
-        f"The list goes up: {quoted(best.text)}. " + ("It is in." if chosen else "It is not in."),
-    ])  # fmt: skip
+        f"The list goes up: {quoted(best.text)}. {verdict}",
+    ]
+    return "\n".join(stages)
 
 
 def _story(desk: Desk) -> Shown:
@@ -314,7 +322,7 @@ STEPS = (
         (9, 0),
         "Choose the start and the end",
         "Each word is scored as a start and, after one more BiLSTM, as an end; a softmax makes "
-        "each row of scores into probabilities. A span's score is its start's times its end's. The "
+        "each set of scores into probabilities. A span's score is its start's times its end's. The "
         "best span that does not end before it starts is the answer.",
         r"\begin{gathered} p^1 = \mathrm{softmax}(w \cdot [G; M]) \\"
         r" p^2 = \mathrm{softmax}(w' \cdot [G; M^2]) \quad \text{score} = p^1_k \, p^2_l"

@@ -25,7 +25,7 @@ from mrc_core.lessons.parts import (
     shape,
     yes_or_no,
 )
-from mrc_core.text import Token, covering, is_word, occurrences, tokenize
+from mrc_core.text import Token, covering, is_word, language_of, occurrences, tokenize
 from mrc_core.trace import Axis, Point, Trace
 from mrc_core.trace.results import Prediction
 
@@ -46,9 +46,26 @@ def _tokens(desk: Desk) -> Shown:
     finding = (
         f"Your question has {counted(len(question), 'tokens')} and your passage {len(context)}."
     )
-    finding += f" Not all are words: {listing(marks)}." * bool(marks)
+    if marks:
+        finding += f" Not all are words: {listing(marks)}."
     panel = token_boxes("Tokens", "Each box is one token, with its position.", rows, desk.palette)
     return Shown(trace, panel, f"T = {len(context)}, J = {len(question)}", finding)
+
+
+def _unknown_words(desk: Desk, trace: Trace[Prediction]) -> str:
+    assembled = trace["assembled"]
+    words = assembled.take(np.flatnonzero(assembled.values)[:3].tolist()).axes[0].tokens
+    if not words:
+        rare = "龘" if language_of(trace.text("context")) == "Chinese" else "archipelagic"
+        return f"Every word here is in the vocabulary. Try typing a rare one, such as “{rare}”."
+    sums = []
+    for word in words:
+        pieces = desk.run(trace.model, "pieces", word.text)
+        sums.append(f"{quoted(word)} = {' + '.join(pieces).replace('##', '')}")
+    note = f"Not in the vocabulary: {listing(sums)}."
+    if "[UNK]" in note:
+        note += " [UNK] stands for anything unknown."
+    return note
 
 
 def _word_vectors(desk: Desk) -> Shown:
@@ -56,25 +73,13 @@ def _word_vectors(desk: Desk) -> Shown:
     field = trace["word_vectors"]
     words = field.axes[0]
     word = words.tokens[desk.position(words, content_position(words))]
-    near = desk.run("bidaf", "neighbours", word.text)
+    near = desk.run(trace.model, "neighbours", word.text)
     listed = ", ".join(f"{name} {value:.2f}" for name, value in near) or "none"
-    built = [
-        f"{quoted(t)} = {' + '.join(desk.run('bidaf', 'pieces', t.text)).replace('##', '')}"
-        for t in [t for t, own in zip(words.tokens, trace["assembled"].values, strict=True) if own][
-            :3
-        ]
-    ]
-    unknown = (
-        f"Not in the vocabulary: {listing(built)}."
-        + " [UNK] stands for anything unknown." * ("[UNK]" in str(built))
-        if built
-        else "Every word here is in the vocabulary. Try typing a rare one, such as “archipelagic”."
-    )
     caption = (
         f"One column for each word: the first {UNITS_SHOWN} of its {len(field.axes[1])} units."
     )
     panel = desk.strips("Word vectors", caption, first_units(field))
-    finding = f"Nearest to {quoted(word)}, by cosine: {listed}.\n{unknown}"
+    finding = f"Nearest to {quoted(word)}, by cosine: {listed}.\n{_unknown_words(desk, trace)}"
     return Shown(
         trace, panel, shape("e", field, "tokens", "units"), finding, hint=_CLICK_A_WORD, focus=word
     )
@@ -112,8 +117,10 @@ def _gates(desk: Desk) -> tuple[Trace[Prediction], list[Token], list[float]]:
     """The two words' trace, and each one's mean gate. Gates do not depend on the neighbours."""
     typed = [desk.text(key, f"{key} word") for key in ("rare", "common")]
     if any(len(tokenize(word)) != 1 for word in typed):
-        raise InputError("Type a single word into each of the two boxes.")
-    trace = desk.run("bidaf", "trace", "?", " ".join(word.strip() for word in typed), detail=True)
+        raise InputError(
+            "Type a single word into each of the two boxes; in Chinese, one character."
+        )
+    trace = desk.trace("bidaf", "?", " ".join(word.strip() for word in typed), detail=True)
     means = np.mean([trace[f"highway{n}.gate"].values.mean(1) for n in (1, 2)], 0)
     return trace, list(trace["highway1.gate"].axes[0].tokens), means.tolist()
 
@@ -123,37 +130,38 @@ def _which_is_rewritten(desk: Desk) -> Exercise | None:
     if words[0].text == words[1].text:
         return None
     question = "The next step may rewrite a word's vector. Which word will it rewrite more?"
-    reveal = " and ".join(f"{m:.1%} for {quoted(w)}" for w, m in zip(words, means, strict=True))
-    right = tuple(w.text for w, own in zip(words, means, strict=True) if own == max(means))
-    right = ("About the same",) if abs(means[0] - means[1]) < _ALIKE else right
-    return Exercise(
-        question,
-        (words[0].text, words[1].text, "About the same"),
-        right,
-        f"The share that is rewritten is {reveal}."
-        + " That is about the same." * (abs(means[0] - means[1]) < _ALIKE),
-    )
+    shares = [f"{mean:.1%} for {quoted(word)}" for word, mean in zip(words, means, strict=True)]
+    reveal = f"The share that is rewritten is {' and '.join(shares)}."
+    right = words[int(np.argmax(means))].text
+    if abs(means[0] - means[1]) < _ALIKE:
+        right = "About the same"
+        reveal += " That is about the same."
+    return Exercise(question, (words[0].text, words[1].text, "About the same"), (right,), reveal)
 
 
 def _highway(desk: Desk) -> Shown:
     trace, words, means = _gates(desk)
     size = len(trace["word_vectors"].axes[1])
-    bars = [
-        (f"{theme.shortened(word.text, 20)}: {name}", float(np.mean(gates)))
-        for name, units in (("word-vector units", np.s_[:size]), ("spelling units", np.s_[size:]))
-        for i, word in enumerate(words)
-        for gates in [[trace[f"highway{n}.gate"].values[i, units] for n in (1, 2)]]
-    ]
+    gates = np.mean([trace[f"highway{n}.gate"].values for n in (1, 2)], 0)
+    groups = {"all units": np.s_[:], "word vector": np.s_[:size], "spelling": np.s_[size:]}
+    longest = 6 if desk.palette.narrow else 20
+    bars = []
+    for name, units in groups.items():
+        for word, word_gates in zip(words, gates, strict=True):
+            label = f"{theme.shortened(word.text, longest)}: {name}"
+            bars.append((label, float(word_gates[units].mean())))
     caption = "The mean gate of both layers. 0% would pass the word through unchanged."
     panel = labelled_bars(
         "Highway gates", caption, bars, ("Word: units", "Rewritten"), desk.palette, ".1%"
     )
-    more = int(means[1] > means[0])
+    more = int(np.argmax(means))
     gap = abs(means[0] - means[1])
     finding = (
-        f"Both words are rewritten about equally ({means[0]:.1%} and {means[1]:.1%})."
+        f"Over all units, both words are rewritten about equally ({means[0]:.1%} and "
+        f"{means[1]:.1%})."
         if gap < _ALIKE
-        else f"{quoted(words[more])} is rewritten more: {max(means):.1%} against {min(means):.1%}."
+        else f"Over all units, {quoted(words[more])} is rewritten more: {max(means):.1%} against "
+        f"{min(means):.1%}."
     )
     finding += (
         " It is often said that these gates choose spelling for rare words and the word vector for "
@@ -163,13 +171,18 @@ def _highway(desk: Desk) -> Shown:
 
 
 def _two_senses(desk: Desk) -> tuple[str, list[Trace[Prediction]], list[int]]:
-    word, traces, places = desk.text("word").strip(), [], []
-    for key in ("first", "second"):
-        sentence = desk.text(key, f"{key} sentence")
-        if not (found := occurrences(word, sentence)):
+    word = desk.text("word").strip()
+    sentences = {key: desk.text(key, f"{key} sentence") for key in ("first", "second")}
+    model = desk.model("bidaf", *sentences.values())
+    traces = []
+    places = []
+    for key, sentence in sentences.items():
+        extents = occurrences(word, sentence)
+        if not extents:
             raise InputError(f"The {key} sentence must hold the word {quoted(word)}.")
-        traces.append(desk.run("bidaf", "trace", "?", sentence, detail=True))
-        places.append(covering(traces[-1]["start"].axes[0].tokens, *found[0])[0])
+        trace = desk.run(model, "trace", "?", sentence, detail=True)
+        traces.append(trace)
+        places.append(covering(trace["start"].axes[0].tokens, *extents[0])[0])
     return word, traces, places
 
 
@@ -187,7 +200,7 @@ def _context(desk: Desk) -> Shown:
         Axis.numbered("unit", _UNITS_COMPARED),
     )
     point = Point("senses", ("part", "unit"), "scores", "One word in two sentences", "")
-    field = point.field(np.stack([own[:_UNITS_COMPARED] for own in vectors]), axes)
+    field = point.field(np.stack([vector[:_UNITS_COMPARED] for vector in vectors]), axes)
     caption = f"The first {_UNITS_COMPARED} units of its vector. Compare each pair of rows."
     figure = grids([field], ("The BiLSTM", "Unit"), desk.palette)
     effect = (
@@ -211,8 +224,10 @@ def _same_before_context(desk: Desk) -> Exercise:
         f"{quoted(desk.text('second'))}?"
     )
     reveal = f"Their cosine is {value:.3f}. No step so far looks beyond the word's own characters."
-    reveal += " These differ in a capital letter, which the filters see." * (value <= 0.99999)
-    return yes_or_no(question, value > 0.99999, reveal)
+    is_same = value > 0.99999
+    if not is_same:
+        reveal += " These are not spelled quite alike, as with a capital, which the filters see."
+    return yes_or_no(question, is_same, reveal)
 
 
 STEPS = (

@@ -54,20 +54,20 @@ _BY_LOWER_CASE = {term.lower(): term for term in GLOSSARY}
 
 
 def _terms(text: str) -> list[str]:
-    return list(dict.fromkeys(_BY_LOWER_CASE[found.lower()] for found in _TERM.findall(text)))
+    return list(dict.fromkeys(_BY_LOWER_CASE[term.lower()] for term in _TERM.findall(text)))
 
 
 def new_terms(lesson: Lesson, step: Step) -> dict[str, str]:
     earlier = lesson.steps[: lesson.steps.index(step)]
-    known = {term for own in earlier for term in _terms(f"{own.title}. {own.text}")}
+    known = {term for past in earlier for term in _terms(f"{past.title}. {past.text}")}
     return {t: GLOSSARY[t] for t in _terms(f"{step.title}. {step.text}") if t not in known}
 
 
 def with_hints(text: str) -> str:
-    """HTML in which pointing at any term shows its meaning again."""
+    """HTML in which hovering over any term shows its meaning again."""
 
-    def hinted(found: re.Match[str]) -> str:
-        meaning = html.escape(GLOSSARY[_BY_LOWER_CASE[found[1].lower()]])
-        return f'<abbr title="{meaning}">{found[0]}</abbr>'
+    def hinted(term_match: re.Match[str]) -> str:
+        meaning = html.escape(GLOSSARY[_BY_LOWER_CASE[term_match[1].lower()]])
+        return f'<abbr title="{meaning}">{term_match[0]}</abbr>'
 
     return _TERM.sub(hinted, html.escape(text, quote=False))

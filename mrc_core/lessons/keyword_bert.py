@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from mrc_core.figures import theme
+from mrc_core.figures.headlines import keyword_note
 from mrc_core.figures.matching import MatchingViews
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.prose import percent
@@ -20,6 +21,7 @@ from mrc_core.lessons.parts import (
     quoted,
     shape,
     strongest,
+    summed_by_word,
     which_word,
     yes_or_no,
 )
@@ -35,7 +37,7 @@ _SQUARE = ("tokens", "tokens")
 
 def _match(desk: Desk, **settings: Any) -> Trace[Match]:
     texts = (desk.text("text-a", "first question"), desk.text("text-b", "second question"))
-    return desk.run("keyword-bert", "trace", *texts, **settings)
+    return desk.trace("keyword-bert", *texts, **settings)
 
 
 def _said(trace: Trace[Match]) -> str:
@@ -68,16 +70,16 @@ def _opening(desk: Desk) -> Shown:
 def _keywords(desk: Desk) -> Shown:
     trace = _match(desk)
     axis, verdict = trace["keyword_mask"].axes[0], trace.prediction
-    found = {"a": verdict.keywords_a, "b": verdict.keywords_b}
-    colours = [
-        theme.KEYWORD
-        if any(k.start <= t.start < k.end for k in found.get(t.part, ()))
-        else theme.MUTED
-        for t in axis.tokens
-    ]
+    keywords = {"a": verdict.keywords_a, "b": verdict.keywords_b}
+    colours = []
+    for token in axis.tokens:
+        extents = ((keyword.start, keyword.end) for keyword in keywords.get(token.part, ()))
+        is_keyword = any(start <= token.start < end for start, end in extents)
+        colours.append(theme.KEYWORD if is_keyword else theme.MUTED)
     caption = "One sequence for both questions. Keywords are orange."
     panel = token_boxes("The input", caption, [("Input", axis.tokens, colours)], desk.palette)
-    first, second = (listing(quoted(k.text) for k in own) or "none" for own in found.values())
+    first = listing(quoted(keyword.text) for keyword in verdict.keywords_a) or "none"
+    second = listing(quoted(keyword.text) for keyword in verdict.keywords_b) or "none"
     finding = f"Keywords of the first question: {first}. Of the second: {second}."
     return Shown(trace, panel, f"{len(axis)} tokens", finding)
 
@@ -104,8 +106,11 @@ def _mask(desk: Desk) -> Shown:
 
 
 def _received(trace: Trace[Match]) -> Field:
+    """The attention that each word gets in the keyword layer, over all its places."""
     field = trace["keyword_attention"].at(None)
-    return _words_only(Field(field.at(0).point, field.values.sum(0), field.axes[1:]))
+    return summed_by_word(
+        _words_only(Field(field.at(0).point, field.values.sum(0), field.axes[1:]))
+    )
 
 
 def _most_seen(desk: Desk) -> Exercise | None:
@@ -121,7 +126,7 @@ def _keyword_layer(desk: Desk) -> Shown:
     word, total = strongest(_received(trace))
     caption = "The mean of all heads. Each row sums to one, or is empty."
     finding = (
-        f"{quoted(word)} gets the most attention."
+        f"{quoted(word)} gets the most attention, counting every place where it stands."
         if total
         else "With no keywords, every row is empty."
     )
@@ -145,25 +150,27 @@ def _verdict(desk: Desk) -> Shown:
         "Mask lifted": _match(desk, edits=("off:keyword_mask",)),
         "Keyword attention off": _match(desk, edits=("off:keyword_attention",)),
     }
-    bars = [(name, own.prediction.score) for name, own in runs.items()]
+    bars = [(name, run.prediction.score) for name, run in runs.items()]
     caption = (
         "Parts are switched off after training, which is not the paper's retrained comparison."
     )
     panel = labelled_bars(
         "Three runs", caption, bars, ("Run", "Likely the same"), desk.palette, ".1%"
     )
-    flips = any(own.prediction.match != trace.prediction.match for own in runs.values())
-    role = (
-        "Here the keyword layer decides it."
-        if flips
-        else "Here that holds without the keyword layer's help, too."
-    )
-    return Shown(trace, panel, "2 probabilities", f"It says {_said(trace)}. {role}")
+    flipping = [
+        name.lower() for name, run in runs.items() if run.prediction.match != trace.prediction.match
+    ]
+    finding = f"It says {_said(trace)}, and so do the other two runs."
+    if flipping:
+        finding = f"It says {_said(trace)}, but not with the {' or the '.join(flipping)}."
+    if note := keyword_note(trace.prediction):
+        finding += f"\n{note}"
+    return Shown(trace, panel, "2 probabilities", finding)
 
 
 def _swapped(desk: Desk) -> Exercise:
     trace = _match(desk)
-    other = desk.run("keyword-bert", "trace", trace.text("b"), trace.text("a"))
+    other = desk.trace("keyword-bert", trace.text("b"), trace.text("a"))
     same = abs(trace.prediction.score - other.prediction.score) < 1e-6
     reveal = (
         f"It gives {trace.prediction.score:.3%} one way and {other.prediction.score:.3%} the "

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from mrc_core.errors import InputError
 from mrc_core.figures.reading import ReadingViews
+from mrc_core.figures.selecting import tfidf_field
 from mrc_core.figures.teaching import labelled_bars
 from mrc_core.lessons.bidaf import best_cell, pointer_shapes
 from mrc_core.lessons.parts import (
@@ -42,7 +43,7 @@ INPUTS = (
 
 def _read(desk: Desk, select: str | None = None) -> Trace[Prediction]:
     texts = (desk.text("mill-question", "question"), desk.text("mill-passage", "passage"))
-    return desk.run("bidaf", "trace", *texts, select=select)
+    return desk.trace("bidaf", *texts, select=select)
 
 
 def _rule(desk: Desk) -> Rule:
@@ -72,7 +73,8 @@ def _sentences(desk: Desk) -> Shown:
     trace = _all_kept(desk)
     sentences = trace["selector.sentence_scores"].axes[0].tokens
     bars = [
-        (f"{i}: {own.text}", float(len(tokenize(own.text)))) for i, own in enumerate(sentences, 1)
+        (f"{number}: {sentence.text}", float(len(tokenize(sentence.text))))
+        for number, sentence in enumerate(sentences, 1)
     ]
     caption = "Each is scored without sight of the others."
     panel = labelled_bars("Sentences", caption, bars, ("Sentence", "Tokens"), desk.palette, ".0f")
@@ -124,22 +126,19 @@ def _top_sentence(desk: Desk) -> Exercise | None:
 def _scores(desk: Desk) -> Shown:
     trace = _all_kept(desk)
     panel = ReadingViews(trace, desk.palette).sentences()
-    learned, overlap = (strongest(field)[0] for field in panel.fields)
-    rival = "TF-IDF agrees." if learned == overlap else f"TF-IDF prefers {quoted(overlap)}"
-    if not panel.fields[1].values.any():
+    scores, overlaps = trace["selector.sentence_scores"], tfidf_field(trace)
+    learned, by_overlap = strongest(scores)[0], strongest(overlaps)[0]
+    rival = "TF-IDF agrees." if learned == by_overlap else f"TF-IDF prefers {quoted(by_overlap)}"
+    if not overlaps.values.any():
         rival = "TF-IDF finds no shared word at all."
     finding = f"The selector prefers {quoted(learned)}\n{rival}"
-    caption = panel.caption.replace(" Grey sentences were dropped.", "")
-    shapes = shape("score", trace["selector.sentence_scores"], "sentences")
-    return Shown(trace, replace(panel, caption=caption), shapes, finding)
+    return Shown(trace, panel, shape("score", scores, "sentences"), finding)
 
 
 def _keep(desk: Desk) -> Shown:
     trace = _selected(desk)
-    sentences, cut = (
-        trace.prediction.sentences,
-        _rule(desk).value,
-    )
+    sentences = trace.prediction.sentences
+    cut = _rule(desk).value
     kept = sum(sentence.kept for sentence in sentences)
     finding = (
         f"A sentence needs a score of 1 − {cut:g} = {1 - cut:.3g}, unless it is the best. That "

@@ -16,7 +16,6 @@ from mrc_core.lessons.parts import (
     cosine,
     counted,
     first_units,
-    listing,
     quoted,
     shape,
     yes_or_no,
@@ -109,7 +108,7 @@ def _interaction(desk: Desk) -> Shown:
 def _pooling(desk: Desk) -> Shown:
     trace = _trace(desk)
     views, cells = RankingViews(trace, desk.palette), trace.prediction.cells
-    pairs = listing(f"{views.word_pair(cell)} {cell.value:.2f}" for cell in cells)
+    pairs = ", ".join(f"{views.word_pair(cell)} {cell.value:.2f}" for cell in cells)
     finding = f"Of {counted(trace['interaction'].values.size, 'cells')}, pooling keeps: {pairs}."
     return Shown(trace, views.interaction(), f"q: {trace['pooled'].values.size} values", finding)
 
@@ -135,11 +134,8 @@ def _score(desk: Desk) -> Shown:
     ]
     caption = "All that the last layers are told about each candidate."
     panel = labelled_bars("Pooled values", caption, bars, ("Cell", "Cosine"), desk.palette)
-    finding = (
-        "From these come the scores "
-        + " and ".join(f"{own:.2f}" for own in _scores(desk).values())
-        + "."
-    )
+    first, second = _scores(desk).values()
+    finding = f"From these come the scores {first:.2f} and {second:.2f}."
     return Shown(None, panel, f"{len(bars) // 2} values → 1 score", finding)
 
 
@@ -152,11 +148,8 @@ def _forms_agree(desk: Desk) -> Exercise:
 
 def _forms(desk: Desk) -> Shown:
     trace = _trace(desk, form="Tensor")
-    finding = (
-        "The winner, by form. "
-        + "; ".join(f"{f}: {_winner(_scores(desk, f)).lower()}" for f in FORMS)
-        + "."
-    )
+    winners = [f"{form}: {_winner(_scores(desk, form)).lower()}" for form in FORMS]
+    finding = f"The winner, by form. {'; '.join(winners)}."
     shapes = shape("s", trace["interaction"], "slices", "question tokens", "candidate tokens")
     liveliest = int(trace["pooled"].values.sum(1).argmax())
     return Shown(trace, RankingViews(trace, desk.palette).interaction(liveliest), shapes, finding)

@@ -13,7 +13,8 @@ from mrc_core.figures.prose import percent
 from mrc_core.figures.theme import LIGHT, Palette, token_key
 from mrc_core.keywords.function_words import FUNCTION_WORDS
 from mrc_core.lessons.arithmetic import Working
-from mrc_core.text import MAX_QUESTION_CHARACTERS, Token, check_text, is_word, tokenize
+from mrc_core.predictors.catalog import NEED_THE_HUB, SHIPPED
+from mrc_core.text import MAX_QUESTION_CHARACTERS, Token, check_text, is_word, language_of, tokenize
 from mrc_core.trace import Axis, Field, Point, Trace
 from mrc_core.trace.results import Prediction
 
@@ -26,7 +27,7 @@ _SIGNS = {
     r"\top": "⊤ turns a column into a row, for multiplying",
     r"\sum": "Σ adds up",
     ";": "[a; b] joins vectors end to end",
-    "S_{t:}": "S with t: is passage word t's row of scores",
+    "S_{t:}": "S with t: is all of passage word t's scores",
     "M^2": "M² is M after one more BiLSTM, not a square",
     "(X)": "X and Q are the passage and the question as the last step left them",
     r"\tilde C": "C is the passage, which BiDAF calls H; a tilde marks the rewritten form",
@@ -54,7 +55,11 @@ class Input:
 
 @dataclass(frozen=True)
 class Desk:
-    """What a step works with. `run(model, method, *inputs, **settings)` calls a model."""
+    """What a step works with.
+
+    `run(model, request, *inputs, **settings)` gives what a named model answers to the request
+    "trace", "neighbours" or "pieces". The app's runs through its queue and its cache.
+    """
 
     run: Callable[..., Any]
     texts: Mapping[str, str]
@@ -72,8 +77,17 @@ class Desk:
             )
         return text
 
+    def model(self, name: str, *texts: str) -> str:
+        """A shipped model, or for Chinese texts its Chinese namesake if there is one."""
+        namesake = f"{name}-zh"
+        is_at_hand = namesake in SHIPPED and namesake not in NEED_THE_HUB
+        return namesake if is_at_hand and language_of(" ".join(texts)) == "Chinese" else name
+
+    def trace(self, model: str, *texts: str, **settings: Any) -> Trace[Any]:
+        return self.run(self.model(model, *texts), "trace", *texts, **settings)
+
     def read(self, model: str = "bidaf", **settings: Any) -> Trace[Prediction]:
-        return self.run(model, "trace", self.text("question"), self.text("passage"), **settings)
+        return self.trace(model, self.text("question"), self.text("passage"), **settings)
 
     def position(self, axis: Axis, default: int) -> int:
         """Where on an axis the student clicked."""
@@ -83,7 +97,7 @@ class Desk:
     def strips(
         self, title: str, caption: str, *fields: Field, pointing: Field | None = None
     ) -> Panel:
-        tints = [own for own in fields[-1:] if own.values.ndim == 1]
+        tints = fields[-1:] if fields[-1].values.ndim == 1 else ()
         return strip_panel(title, fields, self.palette, None, caption, tints, pointing)
 
 
@@ -143,11 +157,11 @@ class Lesson:
 
     @property
     def all_inputs(self) -> list[Input]:
-        return [*self.inputs, *(own for step in self.steps for own in step.inputs)]
+        return [*self.inputs, *(box for step in self.steps for box in step.inputs)]
 
     def label(self, step: Step) -> str:
         """Steps are numbered, apart from an opening and a closing story."""
-        numbered = [own for own in self.steps if own.name not in ("Start", "Story")]
+        numbered = [other for other in self.steps if other.name not in ("Start", "Story")]
         return f"{numbered.index(step) + 1} {step.name}" if step in numbered else step.name
 
     def arrows(self, step: Step) -> list[int]:
@@ -170,9 +184,19 @@ def quoted(token: Token | str) -> str:
     return f"“{token if isinstance(token, str) else token.text}”"
 
 
-def answered(trace: Trace[Prediction]) -> str:
+def best_span(trace: Trace[Prediction]) -> str:
     best = trace.prediction.answers[0]
     return f"{quoted(best.text)} ({percent(best.score)})"
+
+
+def answered(trace: Trace[Prediction]) -> str:
+    """The reader's answer and how sure it is, to follow the word "answers"."""
+    prediction = trace.prediction
+    if not prediction.abstains:
+        return best_span(trace)
+    chance = percent(prediction.no_answer_score or 0)
+    guess = quoted(prediction.answers[0].text)
+    return f"“probably not in the passage” ({chance}; its best guess is {guess})"
 
 
 def answer_position(trace: Trace[Prediction], axis: Axis) -> int:
@@ -183,8 +207,10 @@ def answer_position(trace: Trace[Prediction], axis: Axis) -> int:
 
 def content_position(axis: Axis) -> int:
     """The first word that carries a topic, or else the first token."""
-    topical = (is_word(t.text) and t.text.lower() not in FUNCTION_WORDS for t in axis.tokens)
-    return next((i for i, own in enumerate(topical) if own), 0)
+    for position, token in enumerate(axis.tokens):
+        if is_word(token.text) and token.text.lower() not in FUNCTION_WORDS:
+            return position
+    return 0
 
 
 def counted(number: int, plural: str) -> str:
@@ -195,10 +221,9 @@ def on_words(field: Field) -> NDArray[Any]:
     """The values with punctuation put last, so that a remark is about a word if there is one."""
     values = field.values.astype(np.float64)
     for number, axis in enumerate(field.axes):
-        marks = np.array([not is_word(token.text) for token in axis.tokens])
-        values = values - 1e6 * marks.reshape(
-            [-1 if i == number else 1 for i in range(values.ndim)]
-        )
+        is_mark = np.array([not is_word(token.text) for token in axis.tokens])
+        along_axis = [-1 if i == number else 1 for i in range(values.ndim)]
+        values = values - np.where(is_mark, 1e6, 0).reshape(along_axis)
     return values
 
 
@@ -230,21 +255,35 @@ def labelled(title: str, words: Axis, parts: Mapping[str, NDArray[Any]], kind: A
     return point.field(np.stack(list(parts.values()), 1), [words, axis])
 
 
+def summed_by_word(field: Field) -> Field:
+    """A vector field with the values of a repeated word added up at its first place."""
+    first_places: dict[str, int] = {}
+    totals = np.zeros(len(field.values))
+    for position, token in enumerate(field.axes[0].tokens):
+        totals[first_places.setdefault(token.text.lower(), position)] += field.values[position]
+    return Field(field.point, totals.astype(np.float32), field.axes).take([*first_places.values()])
+
+
 def which_word(question: str, field: Field, reveal: str, sign: int = 1) -> Exercise | None:
-    """Which word has the highest value? `reveal` may use {word} and {value}."""
+    """Which word has the highest value? `reveal` may use {word} and {value}.
+
+    A repeated word is one option, which is right if any of its places has that value.
+    """
     word, value = strongest(field, sign)
-    others = [
-        own for own in dict.fromkeys(t.text for t in field.axes[0].tokens) if own != word.text
-    ]
-    rivals = sorted(others, key=lambda own: not is_word(own))[:12]
-    chosen = {word.text, *rivals[:: max(len(rivals) // 3, 1)][:3]}
-    options = tuple(dict.fromkeys(t.text for t in field.axes[0].tokens if t.text in chosen))
+    spellings: dict[str, str] = {}
+    winners = set()
+    for token, token_value in zip(field.axes[0].tokens, field.values, strict=True):
+        spelling = spellings.setdefault(token.text.lower(), token.text)
+        if token_value == value:
+            winners.add(spelling)
+    winner = spellings[word.text.lower()]
+    others = [spelling for spelling in spellings.values() if spelling != winner]
+    rivals = sorted(others, key=lambda other: not is_word(other))[:12]
+    spread_out = rivals[:: max(len(rivals) // 3, 1)][:3]
+    options = tuple(option for option in spellings.values() if option in (winner, *spread_out))
     if len(options) < 2:
         return None
-    tied = {
-        t.text for t, own in zip(field.axes[0].tokens, field.values, strict=True) if own == value
-    }
-    right = tuple(own for own in options if own in tied)
+    right = tuple(option for option in options if option in winners)
     return Exercise(question, options, right, reveal.format(word=quoted(word), value=value))
 
 
@@ -256,7 +295,7 @@ def does_the_answer_change(desk: Desk, model: str, question: str, edit: str) -> 
     before, after = desk.read(model), desk.read(model, edits=(edit,))
     changed = before.prediction.text != after.prediction.text
     course = f"It goes from {answered(before)} to {answered(after)}"
-    if not changed:
+    if not changed and not before.prediction.abstains:
         course = f"It stays {answered(before)}, now at {percent(after.prediction.answers[0].score)}"
     reveal = (
         f"{course}. The part was switched off after "
@@ -266,5 +305,6 @@ def does_the_answer_change(desk: Desk, model: str, question: str, edit: str) -> 
 
 
 def listing(items: Iterable[str], most: int = 6) -> str:
-    every = list(dict.fromkeys(items))
-    return ", ".join(every[:most]) + f" and {len(every) - most} more" * (len(every) > most)
+    distinct = list(dict.fromkeys(items))
+    listed = ", ".join(distinct[:most])
+    return f"{listed} and {len(distinct) - most} more" if len(distinct) > most else listed

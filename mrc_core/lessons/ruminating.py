@@ -1,5 +1,6 @@
 """Ruminating Reader: BiDAF with a second reading."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -63,22 +64,23 @@ def _summary(desk: Desk) -> Shown:
 
 def _gate(part: str, desk: Desk) -> Shown:
     trace = desk.read(MODEL, detail=True)
-    field = trace[f"{part}_gate"]
-    (low, least), (_, most) = strongest(field, -1), strongest(field)
+    moved = trace[f"{part}_moved"]
+    (most, furthest), (least, nearest) = strongest(moved), strongest(moved, -1)
     finding = (
-        f"The gates run from {least:.3f} to {most:.3f}. {quoted(low)} changes most, and "
-        f"keeps {least:.0%} of its first vector."
+        f"{quoted(most)} moves furthest, by {furthest:.1%} of its vector's length, and "
+        f"{quoted(least)} least, by {nearest:.1%}."
     )
-    finding += " With gates so near 1, the summary changes very little." * (least > 0.9)
-    panel = desk.strips(field.point.title, field.point.reading, field)
-    units = len(trace["context_encoded"].axes[1])
-    return Shown(trace, panel, f"f: {len(field.values)} tokens × {units} units", finding)
+    if furthest < 0.1:
+        finding += " So the summary changes these words very little."
+    panel = ReadingViews(trace, desk.palette).gates(part)
+    panel = replace(panel, tints=(moved,))
+    return Shown(trace, panel, shape("f", trace[f"{part}_gate_units"], "tokens", "units"), finding)
 
 
 def _most_rewritten(desk: Desk) -> Exercise | None:
     question = "The summary will now be mixed into the question. Which word will it change most?"
-    reveal = "It is {word}, whose gate is {value:.3f}; 1 would mean no change."
-    return which_word(question, desk.read(MODEL, detail=True)["question_gate"], reveal, -1)
+    reveal = "It is {word}, which moves by {value:.1%} of its vector's length."
+    return which_word(question, desk.read(MODEL, detail=True)["question_moved"], reveal)
 
 
 def _moves(desk: Desk) -> Exercise:
@@ -105,7 +107,7 @@ def _second_hop(desk: Desk) -> Shown:
     panel = desk.strips(
         "C2Q of the second hop", caption, field.described(title="Hop 2"), change, pointing=field
     )
-    working = arithmetic.c2q(trace, *picked_cell(desk, field, (t, j)), hop="hop2.")
+    working = arithmetic.c2q_change(trace, *picked_cell(desk, field, (t, j)))
     return Shown(trace, panel, shape("a", field, *BOTH_TEXTS), finding, working, CLICK_A_CELL)
 
 

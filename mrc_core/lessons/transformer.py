@@ -22,7 +22,8 @@ from mrc_core.lessons.parts import (
     yes_or_no,
 )
 from mrc_core.trace import Axis, Field, Trace
-from mrc_core.trace.attention import block, rescaled
+from mrc_core.trace.attention import block, rescaled, self_attention
+from mrc_core.trace.roles import HEAD_ATTENTION
 
 _PARTS = {"a": "question", "b": "context"}
 _AXES = ("This token…", "…looks at this token")
@@ -30,25 +31,30 @@ _AXES = ("This token…", "…looks at this token")
 
 def _last_layer(desk: Desk) -> tuple[Trace[Any], Field]:
     """BiDAF's trace, for the prose, and the transformer's (head, token, token) on its texts."""
-    own = desk.read(desk.transformer)
-    if "attention" in own:
-        return desk.read(), own["attention"].at(len(own["attention"].axes[0]) - 1)
-    if "last_attention" not in own:
-        raise InputError(f"{desk.transformer} is not a transformer whose attention can be drawn.")
-    field = own["last_attention"]
-    tokens = Axis(
-        "token", tuple(replace(t, part=_PARTS.get(t.part, t.part)) for t in field.axes[1].tokens)
+    trace = desk.read(desk.transformer)
+    if attention := self_attention(trace):
+        return desk.read(), attention.at(len(attention.axes[0]) - 1)
+    layers = trace.with_role("attention", *HEAD_ATTENTION)
+    if not layers:
+        raise InputError(
+            f"{desk.transformer} does not record attention over one sequence of both texts. "
+            "Choose an extractive reader."
+        )
+    last = layers[-1]
+    tokens = (
+        replace(token, part=_PARTS.get(token.part, token.part)) for token in last.axes[1].tokens
     )
-    return desk.read(), Field(field.point, field.values, (field.axes[0], tokens, tokens))
+    sequence = Axis("token", tuple(tokens))
+    return desk.read(), Field(last.point, last.values, (last.axes[0], sequence, sequence))
 
 
 def _shares(field: Field) -> dict[str, float]:
     """Where a passage word's attention goes, on average."""
     axis = field.axes[0]
-    paid = field.values[axis.positions("context")]
+    rows = field.values[axis.positions("context")]
     names = {"The question": "question", "The passage": "context", "The markers": "special"}
     return {
-        name: float(paid[:, axis.positions(part)].sum(1).mean()) for name, part in names.items()
+        name: float(rows[:, axis.positions(part)].sum(1).mean()) for name, part in names.items()
     }
 
 
@@ -113,9 +119,8 @@ def _corner(desk: Desk) -> Shown:
         ours.described(title="BiDAF's C2Q"),
         theirs.described(title="The transformer's block, rescaled"),
     )
-    panel = desk.strips(
-        "Passage to question", "Each column sums to one.", *fields, pointing=fields[1]
-    )
+    caption = "Each passage word is a column here, which sums to one."
+    panel = desk.strips("Passage to question", caption, *fields, pointing=fields[1])
     finding = (
         f"{agreeing} of {len(ours.values)} passage words favour the same question word in both."
     )

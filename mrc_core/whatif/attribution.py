@@ -47,6 +47,7 @@ class Importance:
     steps: int
     removals: tuple[Removal, ...]
     spared: int = 0  # how many words, the answer's own, the curves never remove
+    is_probability: bool = True  # of the outputs; False for a score
 
     @property
     def gap(self) -> float:

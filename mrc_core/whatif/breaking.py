@@ -1,79 +1,80 @@
 """Break it: each model's inputs as two texts, changed by the rules of `perturb`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
-from math import comb
 from typing import Any
 
 from mrc_core.errors import InputError
-from mrc_core.text import is_word, tokenize
+from mrc_core.notices import Notice
+from mrc_core.tasks import Task
+from mrc_core.text import MAX_PASSAGE_CHARACTERS, MAX_QUESTION_CHARACTERS
+from mrc_core.text.passages import as_context
+from mrc_core.trace.results import Prediction
 from mrc_core.whatif import perturb
-from mrc_core.work import report
+from mrc_core.whatif.shortening import SEARCHED as SEARCHED
+from mrc_core.whatif.shortening import Judge as Judge
+from mrc_core.whatif.shortening import Shortened as Shortened
+from mrc_core.whatif.shortening import shorten as shorten
+from mrc_core.whatif.shortening import shorten_on_sample
 
-SEARCHED = 256  # shorter questions that are tried in full, after the greedy search
-KINDS = {
-    "reading": tuple(perturb.RULES),
-    "matching": ("name", "typos", "shorten"),
-    "ranking": ("distractor", "name", "typos", "shorten"),
+KINDS: dict[str, tuple[str, ...]] = {
+    Task.READING: tuple(perturb.RULES),
+    Task.MATCHING: ("name", "typos", "shorten"),
+    Task.RANKING: ("distractor", "name", "typos", "shorten"),
 }
-Judge = Callable[[Sequence[str]], list[tuple[Any, float]]]  # each question's result, and how sure
+# Shorter questions are sought on so much of a longer input, so that they cost no more on it.
+SAMPLE_CHARACTERS = 2_500
+SAMPLE_CANDIDATES = 20
 
 
-@dataclass(frozen=True)
-class Shortened:
-    question: str
-    fewest: bool  # every shorter choice of its words was tried
+def _answer_and_sureness(prediction: Prediction) -> tuple[Any, float]:
+    if prediction.abstains:
+        return None, prediction.no_answer_score or 0.0
+    best = prediction.answers[0]
+    return (best.start, best.end) if best.in_passage else best.text, best.score
 
 
 def judge(model: Any, others: Sequence[str], **settings: Any) -> Judge:
     """What must stay the same: the answer's place, the verdict, or the best candidate."""
 
     def results(questions: Sequence[str]) -> list[tuple[Any, float]]:
-        if model.task == "ranking":
+        if model.task == Task.RANKING:
             tops = (model.rank(question, others, **settings).ranking[0] for question in questions)
             return [(top.index, top.score) for top in tops]
         pairs = [(question, others[0]) for question in questions]
-        if model.task == "matching":
-            alone = (model.predict(*pair, **settings) for pair in pairs)
-            verdicts = alone if settings else model.predict_many(pairs)
-            return [(verdict.match, abs(verdict.score - verdict.threshold)) for verdict in verdicts]
-        best = ((found, found.answers[0]) for found in model.predict_many(pairs, 1))
-        return [(found.abstains or (span.start, span.end), span.score) for found, span in best]
+        if model.task != Task.MATCHING:
+            return list(map(_answer_and_sureness, model.predict_many(pairs, 1)))
+        if settings:
+            verdicts = [model.predict(*pair, **settings) for pair in pairs]
+        else:
+            verdicts = list(model.predict_many(pairs))
+        return [(verdict.match, abs(verdict.score - verdict.threshold)) for verdict in verdicts]
 
     return results
 
 
-def shorten(question: str, results: Judge, searched: int = SEARCHED) -> Shortened:
-    """Drop the word that is missed least until none can go; then try all shorter questions, from
-    one word up, for as long as there are at most `searched` of them."""
-    tokens = [token for token in tokenize(question) if is_word(token.text)]
-    [(wanted, _)] = results([question])
+def _sample(model: Any, question: str, others: Sequence[str], **settings: Any) -> Sequence[str]:
+    """The best candidates, or the passage around the answer; all of `others` if that is small."""
+    if model.task == Task.RANKING and len(others) > SAMPLE_CANDIDATES:
+        ranking = model.rank(question, others, **settings).ranking
+        return [candidate.text for candidate in ranking[:SAMPLE_CANDIDATES]]
+    if model.task == Task.READING and len(others[0]) > SAMPLE_CHARACTERS:
+        answers = model.predict(question, others[0], 1).answers
+        first = answers[0].start - SAMPLE_CHARACTERS // 2 if answers else 0
+        first = max(min(first, len(others[0]) - SAMPLE_CHARACTERS), 0)
+        return [others[0][first : first + SAMPLE_CHARACTERS]]
+    return others
 
-    def text(kept: Sequence[int]) -> str:
-        # Neighbours keep what stood between them, so that unspaced scripts gain no spaces.
-        gaps = (
-            question[tokens[i].end : tokens[j].start] if j == i + 1 else " "
-            for i, j in zip(kept, kept[1:], strict=False)
-        )
-        return "".join(tokens[i].text + gap for i, gap in zip(kept, [*gaps, ""], strict=True))
 
-    def best(options: Sequence[tuple[int, ...]]) -> tuple[int, ...] | None:
-        found = zip(options, results([text(own) for own in options]), strict=True)
-        same = [(sure, own) for own, (result, sure) in found if result == wanted]
-        return max(same)[1] if same else None
-
-    kept = tuple(range(len(tokens)))
-    while len(kept) > 1 and (shorter := best(list(combinations(kept, len(kept) - 1)))):
-        kept = shorter
-        report(len(tokens) - len(kept), len(tokens))
-    for size in range(1, len(kept)):
-        if (searched := searched - comb(len(tokens), size)) < 0:
-            break
-        if shorter := best(list(combinations(range(len(tokens)), size))):
-            return Shortened(text(shorter), True)
-    fewest = searched >= 0
-    return Shortened(text(kept) if len(kept) < len(tokens) else question, fewest)
+def shortened(
+    model: Any, question: str, others: Sequence[str], searched: int = SEARCHED, **settings: Any
+) -> Shortened:
+    """A shorter question with the same result. Its cost grows no faster than one run's."""
+    whole = judge(model, others, **settings)
+    sample = _sample(model, question, others, **settings)
+    if sample is others:
+        return shorten(question, whole, searched)
+    return shorten_on_sample(question, judge(model, sample, **settings), whole)
 
 
 @dataclass(frozen=True)
@@ -83,12 +84,22 @@ class Broken:
     question: str
     others: tuple[str, ...]
     renamed: tuple[str, str] = ("", "")
+    notices: tuple[str, ...] = ()
 
 
-def suggested_swap(question: str, others: Sequence[str]) -> tuple[str, str]:
-    """A name of the question if it has one, or else of the other texts, and one to replace it."""
-    old = next(iter(perturb.names_in(question, *others)), "")
-    return old, perturb.unused_names(question, *others)[0]
+def suggested_swap(question: str, others: Sequence[str], task: str = "") -> tuple[str, str]:
+    """A name of the question if it has one, or else of the other texts, and one to replace it.
+
+    With a `task`, the new name is no longer than the old where a text would outgrow its limit.
+    """
+    old = next(iter(perturb.names_in(question) or perturb.names_in(*others)), "")
+    new = perturb.other_name(old, question, *others)
+    if task:
+        limit = MAX_PASSAGE_CHARACTERS if task == Task.READING else MAX_QUESTION_CHARACTERS
+        grown = swapped(question, others, old, new)
+        if len(grown.question) > MAX_QUESTION_CHARACTERS or max(map(len, grown.others)) > limit:
+            new = new[: len(old)]
+    return old, new
 
 
 def swapped(question: str, others: Sequence[str], old: str, new: str) -> Broken:
@@ -96,11 +107,30 @@ def swapped(question: str, others: Sequence[str], old: str, new: str) -> Broken:
     return Broken(first, tuple(rest), (old, new))
 
 
-def with_distractor(task: str, question: str, others: Sequence[str], sentence: str) -> Broken:
-    """At the end of a passage, or as one more candidate."""
-    if task == "ranking":
-        return Broken(question, (*others, sentence))
-    return Broken(question, (perturb.appended(others[0], sentence),))
+def with_distractor(
+    task: str,
+    question: str,
+    others: Sequence[str],
+    sentence: str,
+    answers: Sequence[tuple[int, int]] = (),
+) -> Broken:
+    """At the end of a passage, or as one more candidate.
+
+    A passage at the limit of its length gives up room for it, at the end away from `answers`.
+    """
+    if task == Task.RANKING:
+        return Broken(question, (*others, sentence[:MAX_QUESTION_CHARACTERS]))
+    passage = others[0].rstrip()
+    excess = len(perturb.appended(passage, sentence)) - MAX_PASSAGE_CHARACTERS
+    if not 0 < excess < len(passage):
+        return Broken(question, (perturb.appended(passage, sentence),))
+    if any(end > len(passage) - excess for _, end in answers):
+        where, passage = "first", passage[excess:]
+    else:
+        where, passage = "last", passage[:-excess]
+    template = "The passage's {where} {count} characters were left out, to stay within its limit."
+    notice = Notice("made-room", template, where=where, count=excess)
+    return Broken(question, (perturb.appended(passage, sentence),), notices=(notice,))
 
 
 def check_kind(kind: str, task: str) -> None:
@@ -108,26 +138,51 @@ def check_kind(kind: str, task: str) -> None:
         raise InputError(f"For {task}, break by one of: {', '.join(KINDS.get(task, ['nothing']))}.")
 
 
+def _checked_texts(model: Any, question: str, others: str | Sequence[str]) -> Sequence[str]:
+    """`others` as a list, in which several passages are one text."""
+    if isinstance(others, str):
+        others = [others]
+    are_texts = isinstance(others, Sequence) and all(isinstance(text, str) for text in others)
+    if not isinstance(question, str) or not are_texts or not others:
+        raise InputError("Give the question as text, and the other input as text or a list of it.")
+    if model.task == Task.READING and len(others) > 1:
+        return [as_context(others)]
+    return others
+
+
 def broken(
     model: Any,
     kind: str,
     question: str,
-    others: Sequence[str],
+    others: str | Sequence[str],
     answers: Sequence[tuple[int, int]] = (),
     seed: int = 0,
     searched: int = SEARCHED,
 ) -> Broken:
-    """The inputs after one kind of change. `answers` are ranges of the passage to be spared."""
+    """The inputs after one kind of change, which should leave the right result as it is.
+
+    Args:
+        model: A loaded reader, matcher or ranker.
+        kind: "distractor", "name", "typos", "shuffle" or "shorten"; see `perturb.RULES`.
+        question: The question, or a matcher's first text.
+        others: The passage or passages, the second text, or the candidates.
+        answers: Ranges of the passage that typos spare.
+        seed: Another gives other typos, or another order.
+        searched: How many shorter questions are tried in full.
+    """
+    if not hasattr(model, "task"):
+        raise InputError(f"Give a model from load(...), not a {type(model).__name__}.")
     check_kind(kind, model.task)
+    others = _checked_texts(model, question, others)
     if kind == "distractor":
         answer = others[0][slice(*answers[0])] if answers else ""
         sentence = perturb.distractor(question, " ".join(others), answer)
-        return with_distractor(model.task, question, others, sentence)
+        return with_distractor(model.task, question, others, sentence, answers)
     if kind == "name":
-        return swapped(question, others, *suggested_swap(question, others))
+        return swapped(question, others, *suggested_swap(question, others, model.task))
     if kind == "typos":
         changed = (perturb.with_typos(text, answers, seed + 1) for text in others)
         return Broken(perturb.with_typos(question, (), seed), tuple(changed))
     if kind == "shuffle":
         return Broken(question, (perturb.shuffled(others[0], seed),))
-    return Broken(shorten(question, judge(model, others), searched).question, tuple(others))
+    return Broken(shortened(model, question, others, searched).question, tuple(others))

@@ -27,12 +27,18 @@ REMOVALS = {
 
 def offered_changes(model: Any) -> dict[str, str]:
     """The changes that need no further detail, with their titles."""
-    wholes = (own for own in model.controls if own.off and own.name not in ("head", "interaction"))
-    return {
-        **{f"break:{kind}": perturb.TITLES[kind] for kind in KINDS[model.task]},
-        **REMOVALS,
-        **{f"off:{own.name}": f"Switch off: {own.title}" for own in wholes},
-    }
+    changes = {f"break:{kind}": perturb.TITLES[kind] for kind in KINDS[model.task]}
+    if _has_words(model):
+        changes |= REMOVALS
+    for control in model.controls:
+        # Switching off every head, or every interaction, leaves nothing to score.
+        if control.off and control.name not in ("head", "interaction"):
+            changes[f"off:{control.name}"] = f"Switch off: {control.title}"
+    return changes
+
+
+def _has_words(model: Any) -> bool:
+    return any(control.name == "word" for control in model.controls)
 
 
 def check_changes(model: Any, changes: Sequence[str]) -> None:
@@ -44,6 +50,8 @@ def check_changes(model: Any, changes: Sequence[str]) -> None:
         elif change.startswith("remove:"):
             if change not in REMOVALS:
                 raise InputError(f"Cannot read {change!r}. Use {', '.join(REMOVALS)}.")
+            if not _has_words(model):
+                raise InputError(f"{model.name} cannot be run with words removed.")
         else:
             control_for(Edit.parse(change), model.controls, model.name)
 
@@ -64,7 +72,8 @@ def _broken(model: Any, kind: str, item: Example) -> Example:
         text = perturb.swap_name(gold.text, *new.renamed)
         if gold.start is None or (text == gold.text and context.startswith(text, gold.start)):
             return replace(gold, text=text)
-        return Gold(text, start if (start := context.find(text)) >= 0 else None, guessed=True)
+        start = context.find(text)
+        return Gold(text, start if start >= 0 else None, guessed=True)
 
     golds = item.golds and tuple(map(moved, item.golds))
     return replace(item, question=new.question, context=context, golds=golds)
@@ -74,13 +83,16 @@ def _removal(
     trace: Trace[Any], order: str, seed: int, spared: Sequence[tuple[int, int]] = ()
 ) -> list[Edit]:
     weights, _ = attention_by_word(trace)
-    words = [w for w in weights if not any(overlaps((w.start, w.end), own) for own in spared)]
+    words = [
+        word
+        for word in weights
+        if not any(overlaps((word.start, word.end), span) for span in spared)
+    ]
     words.sort(key=weights.__getitem__, reverse=order == "most")
     if order == "random":
         random.Random(seed).shuffle(words)
-    places = tuple(
-        Place(w.part, f"{w.start}-{w.end}") for w in words[: max(round(REMOVED * len(words)), 1)]
-    )
+    count = max(round(REMOVED * len(words)), 1)
+    places = tuple(Place(word.part, f"{word.start}-{word.end}") for word in words[:count])
     return [Edit("word", 0.0, places)] if places else []
 
 
@@ -107,7 +119,7 @@ def _applies(edit: Edit, item: Example) -> bool:
 def changed(model: Any, item: Any, changes: Sequence[str]) -> tuple[Any, list[Edit]]:
     """The example as the model is to see it, and its edits: those whose words it has."""
     edits = []
-    for change in sorted(changes, key=lambda own: not own.startswith("break:")):
+    for change in sorted(changes, key=lambda change: not change.startswith("break:")):
         pause()
         kind, _, detail = change.partition(":")
         if kind == "break":

@@ -73,6 +73,7 @@ def importance(
         attention=remover.field("attention", "Attention", f"Here, {meaning}.", attention),
         removals=removals,
         spared=len(sensitivity.words) - len(free),
+        is_probability=_is_probability(trace.prediction),
         **effects._asdict(),
     )
 
@@ -118,6 +119,8 @@ def _target(result: Any) -> str:
         if _follows_no_answer(result):
             return "Probability of no answer"
         return "Probability of the best guess" if result.abstains else "Probability of the answer"
-    if isinstance(result, Match) and result.measure is None:
-        return "Probability of the verdict"
-    return "Score"
+    return "Probability of the verdict" if _is_probability(result) else "Score"
+
+
+def _is_probability(result: Any) -> bool:
+    return isinstance(result, Prediction) or (isinstance(result, Match) and result.measure is None)

@@ -1,21 +1,25 @@
 """Seeded changes to a question or a passage that should leave the right answer as it is.
 
-The rules know English only. They suggest a text; the user may always change it.
+The rules know English and Chinese. They suggest a text; the user may always change it.
 """
 
 import random
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from mrc_core.keywords.function_words import FUNCTION_WORDS
-from mrc_core.text import Token, is_word, tokenize, words_of
+from mrc_core.text import Token, is_unspaced, is_word, language_of, tokenize
+from mrc_core.text.passages import join_passages, split_passages
 from mrc_core.text.sentences import overlaps, sentence_extents
+from mrc_core.whatif import chinese
 
 RULES = {
     "distractor": "The question is turned into a statement with a made-up answer of the same type. "
     "Its names and numbers, or else its last noun, are changed, so the right answer still holds.",
     "name": "One name is replaced wherever it stands, in both texts.",
-    "typos": "Two neighbouring letters are swapped in one word in five. A marked answer is spared.",
+    "typos": "Two neighbouring letters or characters are swapped in one word in five. A marked "
+    "answer is spared.",
     "shuffle": "The passage's sentences are put in another order.",
     "shorten": "Words are taken out of the question for as long as the result stays the same.",
 }
@@ -36,7 +40,7 @@ _MONTHS = "january|february|march|april|may|june|july|august|september|october|n
 _DATE = re.compile(rf"\b(1[0-9]{{3}}|20[0-9]{{2}})s?\b|\bcentury\b|\b({_MONTHS})\b|[0-9][年月日]")
 _NUMBER = re.compile(
     r"[0-9]|^(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|half)\b"
-    r"|\b(hundred|thousand|million|billion)\b"
+    r"|\b(hundred|thousand|million|billion)\b|^[一二两三四五六七八九十百千万亿]+.?$"
 )
 
 
@@ -45,31 +49,37 @@ def question_word(words: Sequence[str]) -> str:
     for word, following in zip(words, [*words[1:], ""], strict=False):
         if word in _ASKING:
             return f"how {following}" if word == "how" and following in ("many", "much") else word
-    joined = "".join(words)
+    joined = chinese.plain("".join(words))
     return next((word for word in _ASKING_ZH if word in joined), "other")
 
 
 def answer_type(answer: str) -> str:
-    """By its surface alone: date, number, name (mostly capitalised), other, or no answer."""
-    words = [t.text for t in tokenize(answer) if is_word(t.text)]
-    content = [word for word in words if word.lower() not in FUNCTION_WORDS]
+    """By its surface alone: date, number, name (mostly names), other, or no answer."""
     if not answer.strip():
         return "no answer"
+    is_chinese = language_of(answer) == "Chinese"
+    words = [token.text for token in tokenize(answer) if is_word(token.text)]
     for kind, pattern in (("date", _DATE), ("number", _NUMBER)):
-        if len(words) <= 6 and pattern.search(answer.lower()):
+        if len(words) <= (10 if is_chinese else 6) and pattern.search(answer.lower()):
             return kind
-    return "name" if 3 * sum(word[0].isupper() for word in content) > 2 * len(content) else "other"
+    if is_chinese:
+        in_names, size = sum(map(len, chinese.names_in(answer))), len(words)
+    else:
+        content = [word for word in words if word.lower() not in FUNCTION_WORDS]
+        in_names, size = sum(word[0].isupper() for word in content), len(content)
+    return "name" if 3 * in_names > 2 * size else "other"
 
 
 def names_in(*texts: str) -> list[str]:
-    """Capitalised words that stand inside a sentence in at least one of the texts, in order."""
-    names: dict[str, None] = {}
+    """Chinese names, and capitalised words that stand inside a sentence, in order."""
+    names: list[str] = []
     for text in texts:
-        tokens = tokenize(text)
-        for before, token in zip((Token(".", 0, 0), *tokens), tokens, strict=False):
+        if language_of(text) == "Chinese":
+            names += chinese.names_in(text)
+        for before, token in pairwise(tokenize(text)):
             if _capitalised(token.text) and before.text not in '.?!:"“':
-                names[token.text] = None
-    return list(names)
+                names.append(token.text)
+    return list(dict.fromkeys(names))
 
 
 def _capitalised(word: str) -> bool:
@@ -80,9 +90,17 @@ def unused_names(*texts: str) -> list[str]:
     return [name for name in _NAMES if not any(name in text for text in texts)] or [_NAMES[0]]
 
 
+def other_name(name: str, *texts: str) -> str:
+    """A name of the same script and kind that none of the texts holds."""
+    if language_of(name or texts[0]) != "Chinese":
+        return unused_names(*texts)[0]
+    return chinese.unused_names(texts, people=chinese.names_in(name).get(name, True))[0]
+
+
 def _altered(words: list[str], passage: str) -> list[str]:
     """The question's words, made to be about something else."""
-    names, changed = unused_names(passage, *words), list(words)
+    names = unused_names(passage, *words)
+    changed = list(words)
     for i, word in enumerate(words):
         if i and _capitalised(word):
             first_of_name = not _capitalised(words[i - 1]) or i == 1
@@ -92,8 +110,9 @@ def _altered(words: list[str], passage: str) -> list[str]:
     if changed == words:
         content = [i for i, word in enumerate(words) if word.lower() not in FUNCTION_WORDS]
         nouns = [i for i in content if i and words[i - 1].lower() in ("the", "a", "an", *_DO)]
-        for i in (nouns or content)[-1:]:
-            changed[i] = "engine" if i and words[i - 1].lower() == "an" else "lantern"
+        if content:
+            last = (nouns or content)[-1]
+            changed[last] = "engine" if last and words[last - 1].lower() == "an" else "lantern"
     return [word for word in changed if word]
 
 
@@ -108,6 +127,8 @@ def _made_up(asking: str, answer: str, passage: str) -> str:
 
 def distractor(question: str, passage: str, answer: str) -> str:
     """A sentence that looks as if it answered the question. See `RULES`."""
+    if language_of(question) == "Chinese":
+        return chinese.distractor(question, passage)
     tokens = [t.text for t in tokenize(question) if is_word(t.text) or len(t.text) > 1]
     words = _altered(tokens, passage)
     lower = [word.lower() for word in words]
@@ -123,12 +144,7 @@ def distractor(question: str, passage: str, answer: str) -> str:
     if verb is None or at > 1 or is_subject or (asking == "who" and lower[verb] not in _DO):
         determiner = asking == "which" and made_up == "copper wire"  # it stands before a noun
         return _sentence([*words[:at], "copper" if determiner else made_up, *words[after:]])
-    # The auxiliary goes back after the subject: before a verb if one can be told, or else last.
-    verbs = [i for i, word in enumerate(rest) if i and word.endswith(("ed", "born"))]
-    if lower[verb] in _DO:
-        verbs = [i for i, word in enumerate(rest) if word.lower() not in FUNCTION_WORDS][1:]
-        verbs = [i for i in verbs if not rest[i][0].isupper()] or [len(rest) - 1]
-    rest.insert(verbs[0] if verbs else len(rest), lower[verb])
+    rest.insert(_place_of_auxiliary(lower[verb], rest), lower[verb])
     joint = {"where": ["in"], "when": ["in"], "why": ["because", "of"], "how": ["by"]}
     about = words[after:verb]
     phrase = [made_up, *about]
@@ -137,41 +153,78 @@ def distractor(question: str, passage: str, answer: str) -> str:
     return _sentence([*rest, *lower[:at], *joint.get(asking, ()), *phrase])
 
 
+def _place_of_auxiliary(auxiliary: str, words: Sequence[str]) -> int:
+    """It goes back after the subject: before a verb if one can be told, or else at the end."""
+    if auxiliary in _DO:
+        content = [i for i, word in enumerate(words) if word.lower() not in FUNCTION_WORDS]
+        return next((i for i in content[1:] if not words[i][0].isupper()), len(words) - 1)
+    verbs = (i for i, word in enumerate(words) if i and word.endswith(("ed", "born")))
+    return next(verbs, len(words))
+
+
 def _sentence(words: Sequence[str]) -> str:
     text = re.sub(r" (?=['’])", "", " ".join(words))
     return f"{text[:1].upper()}{text[1:]}."
 
 
 def appended(passage: str, sentence: str) -> str:
-    return f"{passage.rstrip()} {sentence.strip()}"
+    sentence = sentence.strip()
+    gap = "" if is_unspaced(sentence[:1]) and passage.rstrip().endswith(tuple("。！？")) else " "
+    return f"{passage.rstrip()}{gap}{sentence}"
 
 
 def swap_name(text: str, old: str, new: str) -> str:
     """Replace a name wherever it stands as whole words."""
-    pattern = rf"(?<![A-Za-z0-9]){re.escape(old.strip())}(?![A-Za-z0-9])"
-    return re.sub(pattern, lambda _: new.strip(), text) if old.strip() else text
+    old = old.strip()
+    if not old:
+        return text
+    pattern = re.escape(old)
+    if not is_unspaced(old):
+        pattern = rf"(?<![A-Za-z0-9]){pattern}(?![A-Za-z0-9])"
+    return re.sub(pattern, lambda _: new.strip(), text)
+
+
+def _swappable(text: str) -> tuple[int, list[tuple[Token, range]]]:
+    """How many words there are, and for each the characters that may swap with the next."""
+    words = [token for token in tokenize(text) if is_word(token.text)]
+    # A word keeps its first and its last letter, as in most slips of the finger.
+    places = [(word, range(word.start + 1, word.end - 2)) for word in words if word.text.isalpha()]
+    if language_of(text) != "Chinese":
+        return len(words), places
+    long_words = chinese.long_words(text)
+    places += [(word, range(word.start, word.end - 1)) for word in long_words]
+    return len(words) - sum(len(word.text) - 1 for word in long_words), places
 
 
 def with_typos(text: str, spared: Sequence[tuple[int, int]] = (), seed: int = 0) -> str:
     """The text keeps its length, so offsets into it still hold."""
-    rng, letters = random.Random(seed), list(text)
-    options = [
-        inner
-        for t in tokenize(text)
-        if t.text.isalpha() and not any(overlaps((t.start, t.end), own) for own in spared)
-        if (inner := [i for i in range(t.start + 1, t.end - 2) if text[i] != text[i + 1]])
-    ]
-    count = max(round(TYPO_SHARE * sum(map(is_word, words_of(text)))), 1)
-    for inner in rng.sample(options, min(count, len(options))):
-        i = rng.choice(inner)
+    word_count, places = _swappable(text)
+    options = []
+    for word, positions in places:
+        differing = [i for i in positions if text[i] != text[i + 1]]
+        if differing and not any(overlaps((word.start, word.end), span) for span in spared):
+            options.append(differing)
+    count = min(max(round(TYPO_SHARE * word_count), 1), len(options))
+    chance = random.Random(seed)
+    letters = list(text)
+    for differing in chance.sample(options, count):
+        i = chance.choice(differing)
         letters[i], letters[i + 1] = letters[i + 1], letters[i]
     return "".join(letters)
 
 
 def shuffled(passage: str, seed: int = 0) -> str:
-    """The sentences in an order that is not their own. One sentence stays as it is."""
-    sentences = [passage[a:b] for a, b in sentence_extents(passage, tokenize(passage))]
-    if len(sentences) < 2:
-        return passage
-    order = random.Random(seed).sample(sentences, len(sentences))
-    return " ".join(order if order != sentences else [*order[1:], order[0]])
+    """The sentences in another order, within each of several passages. The blanks stay put."""
+    passages = split_passages(passage)
+    if len(passages) > 1:
+        return join_passages(shuffled(text, seed) for text in passages)
+    extents = sentence_extents(passage, tokenize(passage))
+    order = random.Random(seed).sample(extents, len(extents))
+    if order == extents:
+        order = order[1:] + order[:1]
+    pieces = []
+    copied_to = 0
+    for (start, end), (new_start, new_end) in zip(extents, order, strict=True):
+        pieces += [passage[copied_to:start], passage[new_start:new_end]]
+        copied_to = end
+    return "".join(pieces) + passage[copied_to:]

@@ -11,6 +11,10 @@ from mrc_core.analysis.rows import Scorer
 from mrc_core.cli import main
 from mrc_core.data.datasets import Gold, Pair, Question
 from mrc_core.data.lists import CandidateList
+from mrc_core.figures.changes import changed_html
+from mrc_core.text import MAX_PASSAGE_CHARACTERS
+from mrc_core.text.passages import join_passages, split_passages
+from mrc_core.trace.results import Prediction, Span
 from mrc_core.whatif import perturb
 from mrc_core.whatif.attribution import LEAST, MOST, RANDOM
 from mrc_core.whatif.breaking import broken, judge, shorten
@@ -49,7 +53,7 @@ def test_a_readers_gradients_sum_to_the_change_in_output(name, hub):
     assert test.leave_one_out.values[2] == pytest.approx(
         best.score - span_score(edited, best), abs=1e-4
     )
-    assert [own.order for own in test.removals] == [MOST, LEAST, *[RANDOM] * 5]
+    assert [removal.order for removal in test.removals] == [MOST, LEAST, *[RANDOM] * 5]
     assert test.removals[0].counts[-1] == len(test.attention.values) - 2  # all but "Orla Venn"
 
 
@@ -74,7 +78,7 @@ def test_the_curve_and_the_correlation_by_hand():
     assert test.removals[0].outputs[1] == pytest.approx(
         span_score(edited, trace.prediction.answers[0]), abs=1e-5
     )
-    ranks = [own.values.argsort().argsort() for own in (test.attention, test.leave_one_out)]
+    ranks = [field.values.argsort().argsort() for field in (test.attention, test.leave_one_out)]
     assert test.correlations["leave_one_out"] == pytest.approx(np.corrcoef(ranks)[0, 1])
 
 
@@ -123,10 +127,95 @@ def test_the_shortest_question_is_the_shortest():
     reader = mrc_core.load("bidaf")
     short = shorten(MILL[0], judge(reader, [MILL[1]]))
     words = MILL[0].rstrip("?").split()
-    options = (" ".join(own) for size in range(1, 5) for own in combinations(words, size))
-    first = next(own for own in options if reader.predict(own, MILL[1]).text == "Edda Thorn")
+    options = (" ".join(kept) for size in range(1, 5) for kept in combinations(words, size))
+    first = next(
+        option for option in options if reader.predict(option, MILL[1]).text == "Edda Thorn"
+    )
     assert short.fewest and len(short.question.split()) == len(first.split())
     assert reader.predict(short.question, MILL[1]).text == "Edda Thorn"
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("李明在哪里创办了咖啡馆？", "林志明在石坪创办了咖啡馆。"),
+        ("谁修好了灯塔？", "宋子安修好了木船。"),
+        ("燈塔是什麼時候修好的？", "木船是1912年修好的。"),
+        ("2008年有多少人来过北京？", "2011年有47人来过青山。"),
+    ],
+)
+def test_chinese_distractors(question, expected):
+    assert perturb.distractor(question, "", "") == expected
+
+
+def test_chinese_names_typos_and_order():
+    passage = "李明住在北京。2008年，李明创办了一家咖啡馆。咖啡馆的生意很好。"
+    new = broken(mrc_core.load("bidaf"), "name", "李明住在哪里？", passage)
+    assert new.question == "林志明住在哪里？" and new.others == (passage.replace("李明", "林志明"),)
+    typed = perturb.with_typos(passage, [(4, 6)])
+    assert typed != passage and sorted(typed) == sorted(passage) and typed[4:6] == "北京"
+    assert perturb.shuffled("下雨了。天晴了。") == "天晴了。下雨了。"
+    assert [perturb.answer_type(text) for text in ("北京", "三个", "很好")] == [
+        "name",
+        "number",
+        "other",
+    ]
+    short = shorten(
+        "请问李明到底住在哪里？", lambda asked: [("李明" in q and "哪里" in q, 1) for q in asked]
+    )
+    assert short.question == "李明哪里"
+
+
+def test_sentences_are_shuffled_within_their_passages():
+    shuffled = perturb.shuffled(join_passages(["One. Two.", "Three. Four."]))
+    assert split_passages(shuffled) == ["Two. One.", "Four. Three."]
+
+
+class CountingReader:
+    """Finds "key" for any question that names it, and counts the characters that it reads."""
+
+    task = "reading"
+    characters = 0
+
+    def predict(self, question, context, top_k):
+        self.characters += len(question) + len(context)
+        start = context.index("key") if "key" in question else 0
+        return Prediction((Span(context[start : start + 3], start, start + 3, 1.0),))
+
+    def predict_many(self, pairs, top_k):
+        return [self.predict(*pair, top_k) for pair in pairs]
+
+
+@pytest.mark.parametrize(("words", "sentences"), [(1, 10), (1, 100), (10, 1), (30, 1)])
+def test_shortening_reads_no_more_than_in_proportion(words, sentences):
+    def characters_read(words, sentences):
+        reader = CountingReader()
+        question = "now tell me where is " * words + "the key?"
+        passage = "Crates hold rope. " * 110 * sentences + "The key is here."
+        assert broken(reader, "shorten", question, passage).question == "key"
+        return reader.characters
+
+    assert characters_read(words, sentences) <= words * sentences * characters_read(1, 1)
+
+
+@pytest.mark.parametrize("kind", ["distractor", "name", "typos", "shuffle"])
+@pytest.mark.parametrize("start", [0, MAX_PASSAGE_CHARACTERS - 10])
+def test_a_passage_at_the_limit_stays_within_it(kind, start):
+    passage = ("x" * 1980 + " Ask our Bo for it. ") * 100
+    passage = passage[:start] + "Edda Thorn" + passage[start + 10 :]
+    new = broken(CountingReader(), kind, "Who met Bo?", passage, [(start, start + 10)])
+    assert len(passage) == MAX_PASSAGE_CHARACTERS >= len(new.others[0])
+    assert "Edda Thorn" in new.others[0] and bool(new.notices) == (kind == "distractor")
+
+
+def test_the_changed_words_are_what_is_shown():
+    old = CRATES[1]
+    shown = changed_html(old, f"{old} The <key> is in Lima.")
+    assert "<ins>The &lt;key&gt; is in Lima.</ins>" in shown and len(shown) < 300
+    assert "first changes" not in shown
+    with_typos = changed_html(old, perturb.with_typos(old))
+    assert 1 < with_typos.count("<ins>") <= 8 and "Only the first changes" in with_typos
+    assert "<del>built the</del> mill" in changed_html("Who built the mill", "Who mill")
 
 
 EXAMPLES = {
@@ -161,7 +250,7 @@ def test_the_command_line(capsys, tmp_path):
     tested = run(*ask, "--importance", "--break", "distractor")
     assert len(tested["importance"]["words"]) == 10 and "Chicago" in tested["broken"]["texts"][0]
     both = run("match", *GDP, "--edit", "silence:word:a=China:b=America")
-    assert both["match"] and not both["before"]["match"]
+    assert both["score"] != both["before"]["score"] == run("match", *GDP)["score"]
     (tmp_path / "c.txt").write_text(f"{CUP[1]}\nItaly won the cup.\n")
     ranked = run(
         "rank",
@@ -171,6 +260,9 @@ def test_the_command_line(capsys, tmp_path):
         str(tmp_path / "c.txt"),
         "--edit",
         "off:interaction:line=1",
+        "--html",
+        str(tmp_path / "r.html"),
     )
     assert ranked["ranking"][0]["index"] == 1
+    assert "<th>Before the edits</th><th>After</th>" in (tmp_path / "r.html").read_text("utf-8")
     assert main([*ask, "--edit", "off:nothing"]) == 2

@@ -20,7 +20,7 @@ from mrc_app.inputs import INPUT_KEYS, RULES, THRESHOLDS, carry
 from mrc_app.models import offered, open_model, read, traced
 from mrc_app.share import offer
 from mrc_app.what_if import EDIT
-from mrc_app.what_if.edits import Stacked
+from mrc_app.what_if.stack import set_edits
 from mrc_app.work import computed, heavy
 from mrc_core import InputError
 from mrc_core.analysis.columns import CAUSES, NO_PREDICTION, PAPER_TAGS, Row
@@ -136,7 +136,7 @@ def _carry_buttons(
                 )[:2]
             carry(task, values | {f"what-if-{page}": EDIT if edits else None})
             if edits:
-                state[f"edits-{page}"] = [Stacked(edit) for edit in edits]
+                set_edits(page, edits)
             st.switch_page(f"views/{page}.py")
 
 

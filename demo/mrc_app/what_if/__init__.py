@@ -5,12 +5,18 @@ from typing import Any
 
 import streamlit as st
 
+from mrc_app import keys
 from mrc_app.display import controls
-from mrc_app.inputs import KEPT
 from mrc_app.models import open_model
+from mrc_app.session import keep, kept, put
+from mrc_core.tasks import Task
 from mrc_core.trace import Trace
 
-EDIT, MATTER, BREAK = MODES = ("Edit the model", "Did attention matter?", "Break it")
+EDIT = "Edit the model"
+MATTER = "Did attention matter?"
+BREAK = "Break it"
+CONTRAST = "Why this, not that?"
+MODES = (EDIT, MATTER, BREAK, CONTRAST)
 
 
 @dataclass(frozen=True)
@@ -36,22 +42,27 @@ class Subject:
 
     @property
     def key(self) -> tuple[Any, ...]:
-        given = (getattr(own, "fingerprint", own) for own in self.settings.values())
-        return (self.name, self.trace.weights, self.select, self.question, self.others, *given)
+        """What the results of trials are kept under."""
+        settings = (getattr(value, "fingerprint", value) for value in self.settings.values())
+        return (self.name, self.trace.weights, self.select, self.question, self.others, *settings)
 
 
 def choose_mode(page: str) -> str | None:
-    if st.session_state.get(f"what-if-{page}") in (MATTER, BREAK):
+    """Two answers can be set against each other only where there is a passage."""
+    modes = MODES if page == Task.READING.page else MODES[:-1]
+    key = keys.mode(page)
+    if keep(key) not in modes:
+        st.session_state[key] = None
+    if keep(key) not in (None, EDIT):
         st.space("stretch")  # in place of the view bar, so that this list stays where it is
     return st.selectbox(
         "What if",
-        MODES,
+        modes,
         index=None,
-        key=f"what-if-{page}",
         placeholder="What if…",
         label_visibility="collapsed",
         width=225,
-        **KEPT,
+        **kept(key),
     )
 
 
@@ -69,10 +80,9 @@ def show_caveat(subject: Subject, mode: str | None) -> None:
             "Attention shows where a model looked, which is not by itself why it answered.",
             width="content",
         )
-        chosen = {f"what-if-{subject.page}": MATTER}
         st.button(
             "Test whether it mattered",
             type="tertiary",
-            on_click=st.session_state.update,
-            args=[chosen],
+            on_click=put,
+            args=[keys.mode(subject.page), MATTER],
         )

@@ -1,30 +1,43 @@
-"""The two trials of What if: did attention matter, and break it."""
+"""The trials of What if that leave the model as it is: did attention matter, and break it."""
 
-import html
-from difflib import SequenceMatcher
 from typing import Any
 
 import streamlit as st
 
-from mrc_app.display import controls, literal, palette, show_panel
-from mrc_app.inputs import INPUT_KEYS, KEPT, carry
-from mrc_app.models import open_model, run_model
-from mrc_app.what_if import MATTER, Subject
+from mrc_app import keys
+from mrc_app.display import controls, literal, palette, show_error, show_notices, show_panel
+from mrc_app.inputs import INPUT_KEYS, carry
+from mrc_app.models import run_model
+from mrc_app.session import keep, kept, put, suggested, tie
+from mrc_app.undo import offer_undo, show_undo
+from mrc_app.what_if import CONTRAST, MATTER, Subject
+from mrc_app.what_if.contrast import show_contrast
 from mrc_app.work import computed, heavy
+from mrc_core import InputError
+from mrc_core.figures.changes import changed_html
+from mrc_core.figures.headlines import result_line
 from mrc_core.figures.importance import method_note, removal_panel, tinted_html
-from mrc_core.figures.prose import html_table, percent
-from mrc_core.text import tokenize
+from mrc_core.figures.prose import html_table
+from mrc_core.tasks import Task
 from mrc_core.text.selection import DEFAULT_THRESHOLD
-from mrc_core.trace.results import Match, Prediction
+from mrc_core.trace.results import Prediction, Span
 from mrc_core.whatif import breaking, perturb
 from mrc_core.whatif.breaking import Broken
 
-MOST_SHOWN = 2_500  # characters of a changed text
+_HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
 state = st.session_state
 
 
 def show_test(subject: Subject, mode: str | None) -> None:
-    (_show_importance if mode == MATTER else _show_breaking)(subject)
+    try:
+        if mode == MATTER:
+            _show_importance(subject)
+        elif mode == CONTRAST:
+            show_contrast(subject)
+        else:
+            _show_breaking(subject)
+    except InputError as error:
+        show_error(error)
 
 
 def _show_importance(subject: Subject) -> None:
@@ -40,80 +53,87 @@ def _show_importance(subject: Subject) -> None:
     texts.html(tinted_html(test, trace))
     with curves:
         show_panel(removal_panel(test, palette(500)), "removal")
-    window = " Only the window that answered was tested." * (len(trace.windows) > 1)
-    st.caption(method_note(test) + window)
+    note = method_note(test)
+    if len(trace.windows) > 1:
+        note += " Only the window that answered was tested."
+    st.caption(note)
 
 
-def _suggested(key: str, about: Any, value: str) -> None:
-    """Fill a box when the inputs change, unless the user has written in it."""
-    if state.get(f"{key}-for") != about or key not in state:
-        if key not in state or state[key] == state.get(f"{key}-suggested", None):
-            state[key] = value
-        state[f"{key}-for"], state[f"{key}-suggested"] = about, value
+def _best_answer(subject: Subject) -> tuple[Span, ...]:
+    result = subject.trace.prediction
+    return result.answers[:1] if isinstance(result, Prediction) else ()
+
+
+def _spared(subject: Subject) -> list[tuple[int, int]]:
+    return [(span.start, span.end) for span in _best_answer(subject) if span.in_passage]
+
+
+def _with_distractor(subject: Subject) -> tuple[Broken, str]:
+    question, others = subject.question, subject.others
+    answer = "".join(span.text for span in _best_answer(subject))
+    suggestion = perturb.distractor(question, " ".join(others), answer)
+    key = keys.distractor(subject.page)
+    tie(key, question, others)
+    sentence = st.text_input("Distractor", **suggested(key, suggestion), **_HIDDEN) or ""
+
+    def suggest() -> None:
+        put(key, None)
+        offer_undo("distractor", "Your distractor was replaced.", lambda: put(key, sentence))
+
+    st.button("Suggest", on_click=suggest, disabled=sentence == suggestion)
+    if not sentence.strip():
+        return Broken(question, others), "Write a sentence to add."
+    return breaking.with_distractor(subject.task, question, others, sentence, _spared(subject)), ""
+
+
+def _with_other_name(subject: Subject) -> tuple[Broken, str]:
+    question, others = subject.question, subject.others
+    boxes = {"Name": keys.old_name(subject.page), "Becomes": keys.new_name(subject.page)}
+    suggestions = breaking.suggested_swap(question, others, subject.task)
+    names = []
+    for (label, key), suggestion in zip(boxes.items(), suggestions, strict=True):
+        tie(key, question, others)
+        st.markdown(label, width="content")
+        names.append(st.text_input(label, width=200, **suggested(key, suggestion), **_HIDDEN) or "")
+    old, new = names
+    return breaking.swapped(question, others, old, new), ""
+
+
+def _with_shorter_question(subject: Subject) -> tuple[Broken, str]:
+    model = subject.model
+    short = computed(
+        ("shorten", *subject.key),
+        lambda: breaking.shortened(model, subject.question, subject.others, **subject.settings),
+        heavy,
+        "Shortening",
+    )
+    remark = "This question still gives the result."
+    if short.question == subject.question:
+        remark = "No word could go."
+    if not short.fewest:
+        remark += " A shorter one may exist."
+    elif short.question != subject.question:
+        remark += " No shorter choice of its words does."
+    return Broken(short.question, subject.others), remark
 
 
 def _changed(subject: Subject, kind: str) -> tuple[Broken, str]:
-    """Draws the kind's own controls. Gives the changed inputs, and a remark on them."""
-    page, question, others = subject.page, subject.question, subject.others
-    result, hidden = subject.trace.prediction, {"label_visibility": "collapsed", **KEPT}
-    answers = result.answers[:1] if isinstance(result, Prediction) else ()
+    """Draws the controls of one kind of change. Gives the changed inputs, and a remark on them."""
     if kind == "distractor":
-        said = answers[0].text if answers else ""
-        suggestion = perturb.distractor(question, " ".join(others), said)
-        _suggested(f"distractor-{page}", (question, said), suggestion)
-        sentence = st.text_input("Distractor", key=f"distractor-{page}", **hidden) or ""
-        again = {f"distractor-{page}": suggestion}
-        st.button("Suggest", on_click=state.update, args=[again], disabled=sentence == suggestion)
-        if not sentence.strip():
-            return Broken(question, others), "Write a sentence to add."
-        return breaking.with_distractor(subject.task, question, others, sentence), ""
+        return _with_distractor(subject)
     if kind == "name":
-        names = []
-        for role, value in zip(
-            ("Name", "Becomes"), breaking.suggested_swap(question, others), strict=True
-        ):
-            _suggested(f"{role}-{page}", hash((question, others)), value)
-            st.markdown(role, width="content")
-            names.append(st.text_input(role, key=f"{role}-{page}", width=200, **hidden) or "")
-        return breaking.swapped(question, others, *names), ""
-    model = subject.model
+        return _with_other_name(subject)
     if kind == "shorten":
-        results = breaking.judge(model, others, **subject.settings)
-        short = computed(
-            ("shorten", *subject.key),
-            lambda: breaking.shorten(question, results),
-            heavy,
-            "Shortening",
-        )
-        proof = (
-            "No shorter choice of its words does." if short.fewest else "A shorter one may exist."
-        )
-        return Broken(short.question, others), f"This question still gives the result. {proof}"
-    seed = state.get(f"seed-{page}", 0)
-    st.button("Try another", on_click=state.update, args=[{f"seed-{page}": seed + 1}])
-    spared = [(span.start, span.end) for span in answers]
-    return breaking.broken(model, kind, question, others, spared, seed), ""
-
-
-def _marked(old: str, new: str) -> str:
-    """The new text with its changes marked; of a long one, the part where it first differs."""
-    if len(new) > MOST_SHOWN:
-        same = next((i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(old))
-        first = max(same - 200, 0)
-        old, new = (f"… {text[first : first + MOST_SHOWN]}" for text in (old, new))
-    words = tokenize(new)
-    matcher = SequenceMatcher(None, [t.text for t in tokenize(old)], [t.text for t in words], False)
-    parts, done = [], 0
-    for change, _, _, first, stop in matcher.get_opcodes():
-        if change in ("insert", "replace"):
-            start, end = words[first].start, words[stop - 1].end
-            parts += [html.escape(new[done:start]), f"<ins>{html.escape(new[start:end])}</ins>"]
-            done = end
-    return "".join(parts) + html.escape(new[done:])
+        return _with_shorter_question(subject)
+    key = keys.seed(subject.page)
+    seed = keep(key, 0)
+    st.button("Try another", on_click=put, args=[key, seed + 1])
+    texts = (subject.question, subject.others)
+    return breaking.broken(subject.model, kind, *texts, _spared(subject), seed), ""
 
 
 def _result(subject: Subject, inputs: Broken, select: str | None) -> str:
-    second = inputs.others if subject.task == "ranking" else inputs.others[0]
+    second = inputs.others if subject.task == Task.RANKING else inputs.others[0]
     result, _ = run_model(
         subject.name,
         subject.task,
@@ -123,55 +143,52 @@ def _result(subject: Subject, inputs: Broken, select: str | None) -> str:
         select=select,
         **subject.settings,
     )
-    if isinstance(result, Match):
-        return (
-            f"{'Same' if result.match else 'Different'} ({percent(result.score)} likely the same)"
-        )
-    if not isinstance(result, Prediction):
-        return f"{result.ranking[0].text} ({result.ranking[0].score:.2f})"
-    chance = (result.no_answer_score or 0) if result.abstains else result.answers[0].score
-    kept = sum(sentence.kept for sentence in result.sentences)
-    read = f", from {kept} of {len(result.sentences)} sentences" if result.sentences[1:] else ""
-    return f"{result.text or 'No answer'} ({percent(chance)}{read})"
+    return result_line(result)
+
+
+def _show_results(subject: Subject, old: Broken, new: Broken) -> None:
+    columns: dict[str, str | None] = {"Best candidate": None}
+    if subject.task == Task.MATCHING:
+        columns = {"Verdict": None}
+    if subject.task == Task.READING:
+        rule = subject.select or f"dyn:{DEFAULT_THRESHOLD}"
+        columns = {"Whole passage": None, f"With the selector ({rule})": rule}
+    rows = [
+        (name, *(_result(subject, inputs, select) for select in columns.values()))
+        for name, inputs in (("Before", old), ("After", new))
+    ]
+    st.html(f'<div class="mrc-outcomes">{html_table(("", *columns), rows)}</div>')
 
 
 def _show_breaking(subject: Subject) -> None:
     kinds = breaking.KINDS[subject.task]
-    if state.get(f"break-{subject.page}") not in kinds:
-        state[f"break-{subject.page}"] = kinds[0]
-    with controls("break", horizontal=True, vertical_alignment="center", wrap=False):
+    key = keys.change(subject.page)
+    if keep(key) not in kinds:
+        state[key] = kinds[0]
+    with controls("break", horizontal=True, vertical_alignment="center"):
+        titles = perturb.TITLES
         kind = st.selectbox(
-            "Change", kinds, format_func=perturb.TITLES.__getitem__, key=f"break-{subject.page}",
-            label_visibility="collapsed", width=220, **KEPT,
-        )  # fmt: skip
+            "Change", kinds, format_func=titles.__getitem__, width=220, **kept(key), **_HIDDEN
+        )
         new, remark = _changed(subject, kind)
+    if kind == "distractor":
+        show_undo("distractor")
     old = Broken(subject.question, subject.others)
     if (new.question, new.others) == (old.question, old.others):
         remark = remark or "This changes nothing in these texts."
     st.caption(literal(f"{perturb.RULES[kind]} {remark}"))
+    show_notices(new.notices)
 
     texts, outcome = st.columns(2, gap="large")
     joined = "\n".join(new.others)
-    boxes = (_marked(old.question, new.question), _marked("\n".join(old.others), joined))
-    texts.html("".join(f'<div class="mrc-text" dir="auto">{box}</div>' for box in boxes))
-    ways: dict[str, str | None] = {
-        "Verdict" if subject.task == "matching" else "Best candidate": None
-    }
-    if subject.task == "reading":
-        rule = subject.select or f"dyn:{DEFAULT_THRESHOLD}"
-        ways = {"Whole passage": None, f"With the selector ({rule})": rule}
-        open_model("selector", "selection")
+    texts.html(
+        changed_html(old.question, new.question) + changed_html("\n".join(old.others), joined)
+    )
     with outcome:
-        rows = [
-            (name, *(_result(subject, inputs, select) for select in ways.values()))
-            for name, inputs in (("Before", old), ("After", new))
-        ]
-        st.html(
-            html_table(("", *ways), rows).replace("<tr><td>", '<tr><td style="white-space:nowrap">')
-        )
+        _show_results(subject, old, new)
         values = dict(zip(INPUT_KEYS[subject.task], (new.question, joined), strict=True))
         controls("adopt").button(
             "Look inside the model on this text",
             on_click=carry,
-            args=[subject.task, values | {f"what-if-{subject.page}": None}],
+            args=[subject.task, values | {keys.mode(subject.page): None}],
         )

@@ -104,7 +104,8 @@ function writeSegments(text, segments, words, shares = []) {
     }
     if (opens) {
       const tag = text.appendChild(element("span", far ? "mrc-passage far" : "mrc-passage"));
-      tag.dataset.label = `Passage ${opens}: ${percent(shares[opens - 1])}`;
+      const share = shares[opens - 1];
+      tag.dataset.label = share === undefined ? `Passage ${opens}` : `Passage ${opens}: ${percent(share)}`;
     }
     if (outer !== held || opens || folds) {
       holder = outer ? text.appendChild(element(outer === "dropped" ? "span" : "mark", outer)) : text;

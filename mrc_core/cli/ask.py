@@ -11,11 +11,11 @@ from mrc_core.cli.contrast import (
     contrast_json,
     contrast_lines,
 )
+from mrc_core.cli.documents import add_document_flags, add_stages, passages_from, stage_lines
 from mrc_core.cli.exports import add_export_flags, predict_and_export
 from mrc_core.cli.results import as_json, notice_lines
 from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
 from mrc_core.errors import InputError
-from mrc_core.files import read_decoded, with_encoding
 from mrc_core.predictors.base import check_top_k
 from mrc_core.predictors.catalog import default_model, load
 from mrc_core.tasks import Task
@@ -41,9 +41,10 @@ def configure(parser: ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="F",
-        help="a file that holds one",
+        help="a text file that holds one, or a PDF",
     )
     add_encoding_flag(parser)
+    add_document_flags(parser)
     add("--model", metavar="M", help="default: bidaf, or bidaf-zh for Chinese")
     add("--top-k", type=count, default=5, metavar="N", help="default: 5")
     add("--select", metavar="RULE", help="read some sentences: top:K, dyn:TH, tfidf:K")
@@ -54,16 +55,8 @@ def configure(parser: ArgumentParser) -> None:
     add_export_flags(parser)
 
 
-def _passages(args: Namespace) -> tuple[list[str], list[str]]:
-    """The passages, and any notices about their files."""
-    if args.context_file is None:
-        return args.context, []
-    files = [read_decoded(with_encoding(path, args.encoding)) for path in args.context_file]
-    return [file.text for file in files], [notice for file in files for notice in file.notices]
-
-
 def run(args: Namespace) -> Any:
-    passages, file_notices = _passages(args)
+    passages, file_notices, stages = passages_from(args)
     context = as_context(passages if len(passages) > 1 else passages[0])
     check_reading_input(args.question, context)
     check_top_k(args.top_k)
@@ -91,7 +84,10 @@ def run(args: Namespace) -> Any:
         [(span.start, span.end) for span in prediction.answers[:1]],
     )
     trials |= contrast_json(args, model, context)
-    return {"model": name, **as_json(prediction.split(), file_notices), **trials}
+    result = {"model": name, **as_json(prediction.split(), file_notices), **trials}
+    if stages is not None:
+        add_stages(result, stages)
+    return result
 
 
 def _one_line(text: str) -> str:
@@ -127,9 +123,12 @@ def show(result: Any) -> str:
         place = f"[{span['start']}:{span['end']}]"
         if span["start"] is None:
             place = "(not in the passage)"
+        elif "stages" in result:
+            place = f"({result['stages']['retrieved'][span['passage']]['label']})"
         elif result["passages"]:
             place += f" of passage {span['passage'] + 1}"
         lines.append(f"{span['score']:6.1%}  {text}  {place}")
+    lines += stage_lines(result)
     if passages := result["passages"]:
         shares = [f"{number}: {passage['share']:.1%}" for number, passage in enumerate(passages, 1)]
         lines.append(f"Each passage's share: {', '.join(shares)}")

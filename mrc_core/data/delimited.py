@@ -10,7 +10,7 @@ from itertools import islice
 
 from mrc_core.data.headers import key_of
 from mrc_core.data.layouts import KNOWN_NAMES
-from mrc_core.data.sheets import HEADER_WITHIN, Line, Sheet, check_size, filled
+from mrc_core.data.sheets import HEADER_WITHIN, MAX_ROWS, Line, Sheet, check_size, filled
 from mrc_core.errors import InputError
 from mrc_core.files import MAX_FILE_BYTES
 from mrc_core.files.spreadsheet import unguarded
@@ -43,6 +43,9 @@ def read_delimited(text: str, name: str) -> Sheet:
     _, dialect = max(fits, key=lambda fit: fit[0])
     check_size(name, cells=text.count(dialect.delimiter))
     lines = _LINE.findall(text)
+    if len(lines) > MAX_ROWS and '"' not in text:  # each line is a row, so none need be parsed
+        blanks = dialect.delimiter + " \r\n"
+        check_size(name, rows=sum(bool(line.strip(blanks)) for line in lines) - HEADER_WITHIN)
     rows = _within_limits(_rows(lines, dialect, name), name)
     if dialect.delimiter == "\t" and _never_quoted(rows):
         cells = (line.rstrip("\r\n").split("\t") for line in lines)

@@ -26,7 +26,7 @@ def json_values(text: str, name: str) -> list[JsonValue]:
         one_long_line = len(top) == 1 and "\n{" in text
         if not (one_object_a_line or one_long_line) or top[0].strip() in ("{", "["):
             raise
-    check_size(name, cells=text.count("\n"))
+    check_size(name, rows=text.count("\n{") - 1, cells=text.count("\n"))
     values: list[JsonValue] = []
     for number, line in paced(enumerate(split_lines(text), 1)):
         if line.strip():

@@ -27,7 +27,7 @@ _CANDIDATES = ("ascii", *UNICODE, *ENCODINGS)
 _AS_TEXT = "Save it as plain text in UTF-8."
 # Files that people take for text, by their first bytes.
 _OTHER_FORMATS = {
-    b"%PDF-": f"a PDF. {_AS_TEXT}",
+    b"%PDF-": f"a PDF. Ask about it under Documents on Read, or with `mrc ask`. {_AS_TEXT}",
     b"{\\rtf": f"an RTF document. {_AS_TEXT}",
     b"PK\x03\x04": f"a zip archive, such as a Word document or a workbook. {_AS_TEXT}",
     b"\xd0\xcf\x11\xe0": "an old or locked Office file. Save it as .xlsx, CSV or plain text.",

@@ -7,7 +7,7 @@ from functools import lru_cache
 import regex
 
 from mrc_core.errors import InputError
-from mrc_core.text.spelling import FULL_WIDTH_SIGNS, LINE_END_HYPHEN
+from mrc_core.text.spelling import BROKEN_WORD, FULL_WIDTH_SIGNS
 from mrc_core.text.spelling import plain_spelling as plain_spelling
 
 MAX_PASSAGE_CHARACTERS = 200_000
@@ -17,8 +17,6 @@ MAX_QUESTION_CHARACTERS = 1_000
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
 _BLANK = r"\s\p{Z}\p{Cc}\p{Cf}"
-# "har-", new line, "bour" is one word. "Anglo-", "Saxon" and "pre-", "and post-war" are not.
-_BROKEN = rf"(?<=\p{{L}}){LINE_END_HYPHEN}(?=\p{{Ll}})(?!(?:and|or)\s)"
 # The mark of a footnote after a year that ends a sentence, as in "closed in 1901.3 It is now".
 _OPENERS = "The|This|These|That|There|It|Its|He|His|She|Her|They|Their|We|An?|In|But|However"
 _FOOTNOTE = rf"\.\d{{1,2}}\s+(?:{_OPENERS})\b"
@@ -28,7 +26,7 @@ _TOKEN = regex.compile(
     | \d+(?:[.,]\d+)+                                     # 3.50 and 1,000 stay whole
     | [０-９]+．[０-９]+
     | (?<={_LETTER})['’](?i:s|t|d|m|re|ve|ll)(?!{_LETTER})  # China + 's
-    | {_LETTER}(?:{_LETTER}|\p{{M}}|[\u00ad\u200c\u200d](?={_LETTER})|{_BROKEN})*
+    | {_LETTER}(?:{_LETTER}|\p{{M}}|[\u00ad\u200c\u200d](?={_LETTER})|{BROKEN_WORD})*
     | (?![{_BLANK}])\X                                    # anything else: one visible character
     """,
     regex.VERBOSE | regex.V1,

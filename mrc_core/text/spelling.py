@@ -6,6 +6,8 @@ import regex
 
 # A hyphen at the end of a line, and the blanks up to the rest of the word.
 LINE_END_HYPHEN = r"[-\u2010\u00ad][ \t]*(?:\r\n|\r|\n)[ \t]*"
+# "har-", new line, "bour" is one word. "Anglo-", "Saxon" and "pre-", "and post-war" are not.
+BROKEN_WORD = rf"(?<=\p{{L}}){LINE_END_HYPHEN}(?=\p{{Ll}})(?!(?:and|or)\s)"
 
 _INSIDE_WORD = regex.compile(rf"{LINE_END_HYPHEN}|\u00ad")
 _PRINTED_FORMS = regex.compile(

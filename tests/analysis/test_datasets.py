@@ -168,7 +168,7 @@ def test_limits(tmp_path, monkeypatch):
     (tmp_path / "big.gz").write_bytes(gzip.compress(b" " * (10**6 + 1)))
     with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet", " " * (10**6 + 1))
-    (tmp_path / "long.csv").write_text("context,question\n" + "a,b\n" * 200_001)
+    (tmp_path / "long.csv").write_text("context,question\n" + "a,b\n" * 200_100)
     for name, message in [
         ("big.gz", "more than 1 MB"),
         ("big.xlsx", "more than 1 MB"),

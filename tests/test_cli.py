@@ -153,7 +153,7 @@ def test_evaluate_writes_rows_that_stay_text(mrc, tmp_path):
         ([*ASK[:3], "--context-file", "missing.txt"], "Cannot read missing.txt"),
         ([*ASK[:3], "--context", " "], "passage has no text"),
         (["match", "a", "b", "--model", "bidaf"], "needs a matcher"),
-        (["evaluate", "f.csv"], "--model"),
+        (["evaluate", "f.csv"], "Cannot read f.csv"),
         ([], "COMMAND"),
     ],
 )

@@ -11,24 +11,29 @@ from tqdm import tqdm
 
 from mrc_core.analysis import summary
 from mrc_core.analysis.columns import NO_PREDICTION, Row
-from mrc_core.analysis.rows import Scorer, prediction_rows
+from mrc_core.analysis.rows import Scorer, has_unanswerable, prediction_rows, response_rows
 from mrc_core.data.datasets import (
     Dataset,
     Pair,
     Problem,
     Question,
     load_predictions,
+    responses_of,
     seeded_sample,
 )
+from mrc_core.data.headers import MissingColumns
 from mrc_core.data.lists import CandidateList, load_lists
-from mrc_core.data.records import MissingColumns
-from mrc_core.data.tasks import load_for
+from mrc_core.data.tables import Data, Table, open_table
+from mrc_core.data.tasks import load_any, load_for
 from mrc_core.errors import InputError
-from mrc_core.files import FileOrUpload, Source, as_source
-from mrc_core.predictors.catalog import load
+from mrc_core.notices import Notice
+from mrc_core.predictors.catalog import ModelSource, default_model, load, tasks_of
+from mrc_core.tasks import Task
 from mrc_core.whatif.changes import check_changes
 
 FilePath = str | os.PathLike[str]
+RESPONSES = "the file's responses"  # what a log's own system is called
+_SCRIPT_SAMPLE = 200  # the questions that decide a file's script
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Evaluation:
     skipped: int = 0
     notices: list[str] = field(default_factory=list)
     sentences_kept: float | None = None  # the mean for a question, where sentences are selected
+    system: str = ""  # the model or the predictions file that was scored
 
     @classmethod
     def of(cls, results: Iterable[Row]) -> "Evaluation":
@@ -48,9 +54,14 @@ class Evaluation:
         rows = [row for row in results if "refused" not in row]
         table = pd.DataFrame(rows)
         kept = float(table["sentences_kept"].mean()) if "sentences_kept" in table else None
-        skipped = len(results) - len(rows)
-        notices = summary.notices(table)
-        return cls(rows, summary.metrics(table), run_problems(results), skipped, notices, kept)
+        return cls(
+            rows,
+            summary.metrics(table),
+            problems=run_problems(results),
+            skipped=len(results) - len(rows),
+            notices=summary.notices(table),
+            sentences_kept=kept,
+        )
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -64,16 +75,25 @@ class Evaluation:
 
 def run_problems(results: Iterable[Row]) -> list[Problem]:
     """The rows that the model refused, or that a predictions file leaves out."""
-    return [
-        Problem(row["row"], row.get("refused") or f"No prediction for id {row['id']!r}; scored 0.")
-        for row in results
-        if row.get("refused") or row.get("cause") == NO_PREDICTION
-    ]
+    problems = []
+    for row in results:
+        if row.get("refused"):
+            problems.append(Problem(row["row"], row["refused"]))
+        elif row.get("cause") == NO_PREDICTION:
+            problems.append(Problem(row["row"], f"No prediction for id {row['id']!r}; scored 0."))
+    return problems
 
 
 def _scored(scorer: Scorer, examples: Sequence[Any], progress: bool) -> Evaluation:
-    shown = {"disable": not progress, "mininterval": 1, "leave": False}
-    return Evaluation.of(tqdm(scorer.rows(examples), total=len(examples), unit="row", **shown))
+    rows = tqdm(
+        scorer.rows(examples),
+        total=len(examples),
+        unit="row",
+        disable=not progress,
+        mininterval=1,
+        leave=False,
+    )
+    return Evaluation.of(rows)
 
 
 def score_predictions(answers: Mapping[str, str], questions: Sequence[Question]) -> Evaluation:
@@ -102,64 +122,181 @@ def score_ranker(ranker: Any, lists: Sequence[CandidateList], progress: bool = F
     return _scored(Scorer(ranker), lists, progress)
 
 
-def _sample(
-    task: str, file: Source, columns: Mapping[str, str] | None, limit: int | None
-) -> Dataset[Any]:
-    try:
-        data = load_for(task, file, columns)
-    except MissingColumns:
-        if task != "ranking" or columns:
-            raise
-        return load_lists(file, limit)  # a ranker can also be given a reading file
-    return replace(data, examples=seeded_sample(data.examples, limit))
+def abstaining_notices(model: Any, examples: Sequence[Any]) -> list[str]:
+    """Says so if the file has unanswerable questions that this reader is bound to get wrong."""
+    if model.task != Task.READING or not has_unanswerable(examples):
+        return []
+    if getattr(model, "must_answer", False):
+        template = "{model} is set never to abstain, so it fails every unanswerable question."
+    elif not getattr(model, "can_abstain", True):
+        template = (
+            "{model} cannot abstain: it was not trained, or is not set, to say that there is no "
+            "answer. So it fails every unanswerable question."
+        )
+    else:
+        return []
+    return [Notice("cannot-abstain", template, model=model.name)]
+
+
+def default_model_for(task: str, examples: Sequence[Any]) -> str:
+    """The shipped model for the script of a file's questions."""
+    sample = seeded_sample(examples, _SCRIPT_SAMPLE)
+    texts = [item.text_a if isinstance(item, Pair) else item.question for item in sample]
+    return default_model(task, *texts)
 
 
 def evaluate(
-    file: FileOrUpload,
-    model: FilePath | None = None,
+    file: Data,
+    model: ModelSource | None = None,
     *,
-    predictions: FileOrUpload | None = None,
+    predictions: "Data | Mapping[str, str] | None" = None,
     select: str | None = None,
-    selector: FilePath = "selector",
+    selector: ModelSource | None = None,
     limit: int | None = None,
     progress: bool = False,
     columns: Mapping[str, str] | None = None,
     changes: Sequence[str] = (),
+    abstain: bool | None = None,
+    encoding: str | None = None,
+    device: str | None = None,
 ) -> Evaluation:
-    """What `mrc evaluate` does. `limit` takes a seeded sample; the model decides the task.
+    """What `mrc evaluate` does.
 
-    `columns` maps our column names to the file's. `changes` are applied to every row: edits such
-    as "off:c2q", or "break:typos", or "remove:most".
+    Args:
+        file: A data file or a DataFrame.
+        model: Anything that `load` takes; it decides the task. With no model and no predictions,
+            a log's own responses are scored, or else the shipped model for the file's task and
+            script.
+        predictions: Another system's answers by question id, as a file or a mapping.
+        select: Sentence selection in front of a reader, as in `load`, or "oracle".
+        selector: The model for `select`. By default, the shipped one for each text's script.
+        limit: Score a seeded sample of this many examples.
+        progress: Show a progress bar.
+        columns: The file's name for each of our columns, where its names do not settle that.
+        changes: Applied to every row: edits such as "off:c2q", "break:typos" or "remove:most".
+        abstain: Whether a reader may say that there is no answer. By default a shipped one may
+            only if the file has unanswerable questions.
+        encoding: The data file's encoding, which is otherwise guessed.
+        device: Where to compute, such as "cuda".
     """
-    if (model is None) == (predictions is None):
-        raise InputError("Give either a model or a predictions file.")
-    if limit is not None and limit < 1:
-        raise InputError(f"The limit must be 1 or more, not {limit}.")
+    if limit is not None and (not isinstance(limit, int) or limit < 1):
+        raise InputError(f"The limit must be 1 or more, not {limit!r}.")
     changes = [changes] if isinstance(changes, str) else [str(change) for change in changes]
+    needs_a_model = bool(select or changes) or abstain is not None
+    if predictions is not None and model is not None:
+        raise InputError("Give either a model or a predictions file.")
+    if predictions is not None and needs_a_model:
+        raise InputError("Selection, changes and abstaining need a model, not a predictions file.")
+    table = open_table(file, encoding)
     if predictions is not None:
-        if select or changes:
-            raise InputError("Selection and changes need a model, not a predictions file.")
-        data = _sample("reading", as_source(file), columns, limit)
-        scored = score_predictions(load_predictions(as_source(predictions)), data.examples)
+        return _evaluate_predictions(table, predictions, columns, limit)
+
+    data = None
+    task = None
+    if model is None:
+        task, data = load_any(table, columns)
+        if responses_of(data.examples) and not needs_a_model:
+            rows = response_rows(seeded_sample(data.examples, limit))
+            return _with_file_report(Evaluation.of(rows), data, RESPONSES)
+        model = default_model_for(task, data.examples)
+    oracle = select == "oracle"
+    loaded = load(
+        model,
+        task=Task.READING if oracle else task or _task_in_file(model, table, columns),
+        select=None if oracle else select,
+        selector=selector,
+        device=device,
+        abstain=abstain,
+    )
+    check_changes(loaded, changes)
+    if data is None:
+        data = _examples_for(loaded.task, table, columns, limit)
+    if abstain is None:
+        abstain = has_unanswerable(data.examples)  # by the whole file, not by a sample of it
+    examples = seeded_sample(data.examples, limit)
+    scorer = Scorer.for_file(loaded, examples, oracle, changes, abstain)
+    scored = _scored(scorer, examples, progress)
+    return _with_file_report(scored, data, loaded.name, abstaining_notices(loaded, examples))
+
+
+def _task_in_file(
+    model: ModelSource, table: Table, columns: Mapping[str, str] | None
+) -> Task | None:
+    """For a model that can do several tasks, the one whose columns the file has."""
+    if not isinstance(model, str):
+        return None
+    load(model)  # a hub model's tasks are known only once it is here
+    tasks = tasks_of(model)
+    if len(tasks) < 2:
+        return None
+    task, _ = load_any(table, columns)
+    return task if task in tasks else None
+
+
+def _examples_for(
+    task: Task, table: Table, columns: Mapping[str, str] | None, limit: int | None
+) -> Dataset[Any]:
+    try:
+        return load_for(task, table, columns)
+    except MissingColumns:
+        if task != Task.RANKING or columns:
+            raise
+        return load_lists(table, limit)  # a ranker can also be given a reading file
+
+
+def _evaluate_predictions(
+    table: Table,
+    predictions: "Data | Mapping[str, str]",
+    columns: Mapping[str, str] | None,
+    limit: int | None,
+) -> Evaluation:
+    data = load_for(Task.READING, table, columns)
+    if isinstance(predictions, Mapping):
+        by_id = {str(key): answer for key, answer in predictions.items()}
+        answers_table = Table("the predictions", values=[(None, by_id)])
     else:
-        oracle = select == "oracle"
-        task, rule = ("reading", None) if oracle else (None, select)
-        loaded = load(model or "", task=task, select=rule, selector=selector)
-        check_changes(loaded, changes)
-        data = _sample(loaded.task, as_source(file), columns, limit)
-        scorer = Scorer.for_file(loaded, data.examples, oracle, changes)
-        scored = _scored(scorer, data.examples, progress)
-    problems = sorted([*data.problems, *scored.problems], key=lambda problem: problem.row)
-    return replace(scored, problems=problems, skipped=data.skipped + scored.skipped)
+        answers_table = open_table(predictions)
+    answers = load_predictions(answers_table)
+    notices = [*answers_table.notices, *id_notices(answers, data.examples)]
+    scored = score_predictions(answers, seeded_sample(data.examples, limit))
+    return _with_file_report(scored, data, answers_table.name, notices)
 
 
-def analyse(file: FileOrUpload, model: FilePath | None = None, **settings: Any) -> pd.DataFrame:
+def id_notices(answers: Mapping[str, str], questions: Sequence[Question]) -> list[str]:
+    """Reports predictions that meet no question. If none meets one, refuses and shows why."""
+    unused = answers.keys() - {item.id for item in questions}
+    if not unused:
+        return []
+    example = next(key for key in answers if key in unused)[:60]
+    if len(unused) < len(answers):
+        template = "{count:,} of the predictions meet no question of the file, such as {id!r}."
+        return [Notice("unused-predictions", template, count=len(unused), id=example)]
+    advice = f"Its ids are like {questions[0].id[:60]!r}, and the predictions' like {example!r}."
+    for column, value in questions[0].extras.items():
+        if value.strip() in answers:
+            advice = f"Its column {column!r} has them: choose that one (--column id={column})."
+    raise InputError(f"None of the file's question ids is in the predictions file. {advice}")
+
+
+def _with_file_report(
+    scored: Evaluation, data: Dataset[Any], system: str, notices: Sequence[str] = ()
+) -> Evaluation:
+    return replace(
+        scored,
+        problems=sorted([*data.problems, *scored.problems], key=lambda problem: problem.row),
+        skipped=data.skipped + scored.skipped,
+        notices=[*data.notices, *notices, *scored.notices],
+        system=system,
+    )
+
+
+def analyse(file: Data, model: ModelSource | None = None, **settings: Any) -> pd.DataFrame:
     """`evaluate` as a table: one row for each example, with its scores, cause and slices.
 
-    `.attrs` holds `metrics`, `intervals`, `problems`, `skipped` and `notices`.
+    `.attrs` holds `metrics`, `intervals`, `problems`, `skipped`, `notices` and `system`.
     """
     result = evaluate(file, model, **settings)
-    names = ("metrics", "intervals", "problems", "skipped", "notices")
+    names = ("metrics", "intervals", "problems", "skipped", "notices", "system")
     table = result.table.copy()
     table.attrs = {name: getattr(result, name) for name in names}
     return table

@@ -26,7 +26,7 @@ from mrc_core.data.lists import CandidateList, load_lists
 from mrc_core.data.tables import Data, Table, open_table
 from mrc_core.data.tasks import load_any, load_for
 from mrc_core.errors import InputError
-from mrc_core.notices import Notice
+from mrc_core.notices import Notice, code_of
 from mrc_core.predictors.catalog import ModelSource, default_model, load, tasks_of
 from mrc_core.tasks import Task
 from mrc_core.whatif.changes import check_changes
@@ -269,7 +269,7 @@ def id_notices(answers: Mapping[str, str], questions: Sequence[Question]) -> lis
         return []
     example = next(key for key in answers if key in unused)[:60]
     if len(unused) < len(answers):
-        template = "{count:,} of the predictions meet no question of the file, such as {id!r}."
+        template = "Predictions that meet no question of the file: {count:,}, such as {id!r}."
         return [Notice("unused-predictions", template, count=len(unused), id=example)]
     advice = f"Its ids are like {questions[0].id[:60]!r}, and the predictions' like {example!r}."
     for column, value in questions[0].extras.items():
@@ -281,11 +281,14 @@ def id_notices(answers: Mapping[str, str], questions: Sequence[Question]) -> lis
 def _with_file_report(
     scored: Evaluation, data: Dataset[Any], system: str, notices: Sequence[str] = ()
 ) -> Evaluation:
+    of_scores = scored.notices
+    if any(code_of(notice) in ("answers-withheld", "labels-withheld") for notice in data.notices):
+        of_scores = [notice for notice in of_scores if code_of(notice) != "no-gold"]
     return replace(
         scored,
         problems=sorted([*data.problems, *scored.problems], key=lambda problem: problem.row),
         skipped=data.skipped + scored.skipped,
-        notices=[*data.notices, *notices, *scored.notices],
+        notices=[*data.notices, *notices, *of_scores],
         system=system,
     )
 

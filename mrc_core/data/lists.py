@@ -72,7 +72,7 @@ def load_ranking_file(
     if withheld:
         data.notices.append(LABELS_WITHHELD)
     elif 0 < unscored < len(lists):
-        template = "{count:,} of the questions have no right candidate, and are not scored."
+        template = "Questions with no right candidate, which are not scored: {count:,}."
         data.notices.append(Notice("no-right-candidate", template, count=unscored))
     return Dataset(lists, data.problems, data.skipped, data.notices)
 

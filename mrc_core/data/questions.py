@@ -44,7 +44,7 @@ def load_questions(
     data = examples_of(records, builder.build)
     if builder.marked_unanswerable:
         template = (
-            "{count:,} of the questions have a marker such as CANNOTANSWER for their answer. "
+            "Questions with a marker such as CANNOTANSWER for their answer: {count:,}. "
             "They count as unanswerable, and all are scored by SQuAD 2.0's rule."
         )
         data.notices.append(Notice("no-answer-marker", template, count=builder.marked_unanswerable))
@@ -158,7 +158,7 @@ def _with_repeats_merged(data: Dataset[Question]) -> Dataset[Question]:
         examples.append(first)
     notice = Notice(
         "rows-merged",
-        "{count:,} of the rows repeat an earlier row's id, question and passage. Their answers "
+        "Rows that repeat an earlier row's id, question and passage: {count:,}. Their answers "
         "count as further gold answers to that question.",
         count=len(data.examples) - len(examples),
     )

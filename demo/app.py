@@ -12,12 +12,14 @@ from mrc_app.links import follow_link
 from mrc_app.share import forget_offer, show_top_bar
 from mrc_app.work import attendance
 from mrc_core import InputError
+from mrc_core.serving import bound_library_caches
 
 FOLDER = Path(__file__).parent
 TITLES = ("Read", "Match", "Rank", "Compare", "Errors", "Learn", "Keywords", "Models")
 
 
 def main() -> None:
+    bound_library_caches()
     st.set_page_config("MRC Lens", page_icon=str(FOLDER / "icon.svg"), layout="wide")
     st.logo(str(FOLDER / "logo.svg"), size="large")
     pages = [

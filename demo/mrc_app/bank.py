@@ -3,124 +3,172 @@
 from collections.abc import Sequence
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from mrc_app import history, keys
-from mrc_app.display import literal, palette, show_panel
+from mrc_app.display import controls, literal, palette, show_panel
 from mrc_app.examples import built_in_bank
-from mrc_app.inputs import KEPT, list_upload, use_list_file
-from mrc_app.models import bank_of, open_model, traced
-from mrc_app.session import keep
+from mrc_app.inputs import list_upload, use_list_file
+from mrc_app.models import bank_of, model_title, traced
+from mrc_app.session import keep, kept, put
+from mrc_app.what_if import Subject
 from mrc_app.work import computed, heavy
-from mrc_core.figures.matching import MatchingViews
+from mrc_core.figures.captions import percent
+from mrc_core.figures.prose import html_table
+from mrc_core.figures.views import views_of
 from mrc_core.keywords.dictionary import Dictionary
-from mrc_core.keywords.negatives import ALPHA, BETA, Negative, NegativeMaker, pairs_file
+from mrc_core.keywords.negatives import ALPHA, BETA, RULES, Negative, NegativeMaker, pairs_file
+from mrc_core.predictors.limits import check_candidates
 from mrc_core.text import check_ranking_input, lines_of
+from mrc_core.trace.results import Match
 
-SHOWN, RERANKED, MOST_SOURCES = 5, 20, 500
+SHOWN, RERANKED = 5, 20
+MOST_SOURCES, MOST_PAIRS_LISTED = 500, 200
+Hits = list[tuple[str, str]]  # questions with their scores, best first
 state = st.session_state
 
 
-def bank_input() -> tuple[str, ...]:
+def bank_input() -> None:
     keep(keys.BANK, built_in_bank())
     history.note_typing(history.BANKS)
     use_list_file(history.BANKS, keys.BANK)
     with st.popover("Question bank"):
-        text = st.text_area(
-            "Questions, one on each line", key="bank", height=260, width=520, **KEPT
-        )
-    list_upload("bank", "questions")
-    return tuple(dict.fromkeys(lines_of(text or "")))
+        st.text_area("Questions, one on each line", height=260, width=520, **kept(keys.BANK))
+        if not is_built_in():
+            st.button(
+                "Back to the built-in bank",
+                help="Yours stays under History.",
+                on_click=history.fill,
+                args=(history.BANKS, {keys.BANK: built_in_bank()}),
+            )
+    list_upload(keys.BANK, "questions")
+
+
+def is_built_in() -> bool:
+    return state.get(keys.BANK, built_in_bank()) == built_in_bank()
+
+
+def _checked_bank(query: str) -> tuple[str, ...]:
+    bank = tuple(dict.fromkeys(lines_of(state[keys.BANK] or "")))
+    check_candidates(bank)
+    check_ranking_input(query, bank)
+    return bank
+
+
+def _score_text(verdict: Match) -> str:
+    return percent(verdict.score) if verdict.measure is None else f"{verdict.score:z.2f}"
 
 
 def _searched(
-    matcher: Any, index: Any, query: str, bank: tuple[str, ...], dictionary: Dictionary
-) -> dict[str, list[tuple[str, str]]]:
-    """Each column's (question, score) rows."""
-    boosted = index.search(query, RERANKED, dictionary)
-    verdicts = matcher.predict_many(((query, bank[i]) for i, _ in boosted), dictionary)
-    reranked = sorted(zip(boosted, verdicts, strict=True), key=lambda both: -both[1].score)
-    return {
-        "BM25": [(bank[i], f"{score:.2f}") for i, score in index.search(query, SHOWN)],
-        "BM25, keywords counted twice": [(bank[i], f"{score:.2f}") for i, score in boosted[:SHOWN]],
-        f"Its best {RERANKED}, reranked by Keyword-BERT": [
-            (bank[i], f"{v.score:.1%}") for (i, _), v in reranked[:SHOWN]
-        ],
-    }
+    matcher: Any, index: Any, query: str, dictionary: Dictionary | None
+) -> dict[str, Hits]:
+    """By each column's title."""
+    bank = index.texts
+
+    def listed(hits: Sequence[tuple[int, float]]) -> Hits:
+        return [(bank[number], f"{score:.2f}") for number, score in hits[:SHOWN]]
+
+    hits = index.search(query, RERANKED)
+    columns = {"BM25": listed(hits)}
+    if dictionary:
+        hits = index.search(query, RERANKED, dictionary)
+        columns["BM25, keywords counted twice"] = listed(hits)
+    texts = [bank[number] for number, _ in hits]
+    verdicts = matcher.predict_many(((query, text) for text in texts), dictionary)
+    reranked = sorted(zip(texts, verdicts, strict=True), key=lambda pair: -pair[1].score)
+    title = f"Its best {len(texts)}, reranked by {model_title(matcher.name)}"
+    columns[title] = [(text, _score_text(verdict)) for text, verdict in reranked[:SHOWN]]
+    return columns
 
 
-def show_search(model: str, query: str, bank: tuple[str, ...], dictionary: Dictionary) -> None:
-    check_ranking_input(query, bank)
-    matcher, index = open_model(model, "matching"), bank_of(bank)
-    key = ("search", matcher.weights, query, bank, dictionary.fingerprint)
-    columns = computed(
-        key, lambda: _searched(matcher, index, query, bank, dictionary), heavy, "Searching"
+def _show_hits(column: int, hits: Hits, opened: str) -> None:
+    for place, (text, score) in enumerate(hits):
+        label = f":primary[**{literal(text)}**]" if text == opened else literal(text)
+        st.button(
+            f":gray[{literal(score)}] &nbsp; {label}",
+            key=f"result-{column}-{place}",
+            type="tertiary",
+            on_click=put,
+            args=(keys.OPENED_RESULT, text),
+        )
+
+
+def show_search(subject: Subject, dictionary: Dictionary | None) -> None:
+    """`dictionary` is None for a model that has no keywords."""
+    query, matcher = subject.question, subject.model
+    bank = _checked_bank(query)
+    index = bank_of(bank)
+    key = (
+        "search",
+        matcher.name,
+        matcher.weights,
+        query,
+        bank,
+        dictionary and dictionary.fingerprint,
     )
-    found = [text for rows in reversed(columns.values()) for text, _ in rows]
-    if not found:
+    columns = computed(
+        key, lambda: _searched(matcher, index, query, dictionary), heavy, "Searching"
+    )
+    results = [text for hits in reversed(columns.values()) for text, _ in hits]
+    if not results:
         st.info("No question in the bank shares a word with the first question.")
         return
-    opened = state["opened"] if state.get("opened") in found else found[0]
-    st.markdown(
-        f"**The first question, searched for among {len(bank):,}.** "
-        "Click a result to open its mask below."
-    )
-    for number, (column, (title, rows)) in enumerate(
-        zip(st.columns(3), columns.items(), strict=True)
-    ):
-        with column.container(border=True, gap=None, key=f"results-{number}"):
-            st.markdown(f"**{title}**")
-            for place, (text, score) in enumerate(rows):
-                label = literal(text)
-                st.button(
-                    f":gray[{score}] &nbsp; "
-                    + (f":primary[**{label}**]" if text == opened else label),
-                    key=f"result-{number}-{place}",
-                    type="tertiary",
-                    on_click=state.update,
-                    args=({"opened": text},),
-                )
-    trace = traced(model, "matching", query, opened, None, dictionary)
-    show_panel(next(iter(MatchingViews(trace, palette()).all().values()))())
+    if keep(keys.OPENED_RESULT) not in results:
+        put(keys.OPENED_RESULT, None)
+    opened = state.get(keys.OPENED_RESULT, results[0])
+    st.markdown(f"**The first question, searched for among {len(bank):,}.** Click one to open it.")
+    places = st.columns(len(columns))
+    for number, (title, hits) in enumerate(columns.items()):
+        with places[number].container(border=True, gap=None, key=f"results-{number}"):
+            st.markdown(f"**{literal(title)}**")
+            _show_hits(number, hits, opened)
+    trace = traced(subject.name, subject.task, query, opened, dictionary=dictionary)
+    show_panel(next(iter(views_of(trace, palette()).values()))())
 
 
-def _negatives(
+def _made_pairs(
     bank: tuple[str, ...], dictionary: Dictionary, alpha: float, beta: float
 ) -> Sequence[Negative]:
-    def made() -> Sequence[Negative]:
-        return tuple(NegativeMaker(bank, dictionary, alpha, beta).make(MOST_SOURCES))
+    def make() -> Sequence[Negative]:
+        return tuple(NegativeMaker(bank, dictionary, alpha, beta).make(MOST_SOURCES, rules=RULES))
 
-    return computed(
-        ("negatives", bank, dictionary.fingerprint, alpha, beta), made, heavy, "Generating"
-    )
+    key = ("negatives", bank, dictionary.fingerprint, alpha, beta)
+    return computed(key, make, heavy, "Generating")
 
 
-def show_negatives(query: str, bank: tuple[str, ...], dictionary: Dictionary) -> None:
-    check_ranking_input(query, bank)
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+def show_negatives(subject: Subject, dictionary: Dictionary) -> None:
+    bank = _checked_bank(subject.question)
+    with controls("negatives", horizontal=True, vertical_alignment="bottom", gap="medium"):
         alpha = st.slider(
-            "Search score below (α)", 0.0, 1.0, ALPHA, 0.05, key="alpha", width=240, **KEPT
+            "Search score below (α)", 0.0, 1.0, step=0.05, width=240, **kept(keys.ALPHA, ALPHA)
         )
         beta = st.slider(
-            "Keyword distance above (β)", 0.0, 3.0, BETA, 0.1, key="beta", width=240, **KEPT
+            "Keyword distance above (β)",
+            0.0,
+            3.0,
+            step=0.1,
+            width=240,
+            help="The keywords that two questions do not share, over those that they do.",
+            **kept(keys.BETA, BETA),
         )
-        pairs = _negatives(tuple(dict.fromkeys((query, *bank))), dictionary, alpha, beta)
+        pairs = _made_pairs(bank, dictionary, alpha, beta)
         st.download_button(
             "Download for training", lambda: pairs_file(pairs), "negatives.jsonl", on_click="ignore"
         )
-    sample = (
-        f" They start from a sample of {MOST_SOURCES} questions; `mrc negatives` takes all."
-        if len(bank) >= MOST_SOURCES
-        else ""
-    )
-    st.markdown(
-        f"**{len(pairs):,} hard negatives:** pairs from the bank that look alike but, by rule, "
-        f"mean something else. Keyword distance is the keywords not shared over those shared."
-        f"{sample}"
-    )
-    rows = [(pair.text_a, pair.text_b, pair.reason) for pair in pairs]
-    table = pd.DataFrame(rows, columns=["Question", "Look-alike", "Why it was chosen"])
-    widths = dict(zip(table.columns, (330, 330, 600), strict=True))
-    config = {name: st.column_config.TextColumn(width=width) for name, width in widths.items()}
-    st.dataframe(table, hide_index=True, row_height=66, column_config=config)
+    positives = sum(pair.label for pair in pairs)
+    sentences = [
+        f"**{len(pairs) - positives:,} hard negatives** from the bank's {len(bank):,} questions: "
+        f"pairs that look alike but, by rule, mean something else. {positives:,} more pairs, made "
+        "in like ways, mean the same."
+    ]
+    if len(bank) > MOST_SOURCES:
+        sentences.append(f"They start from a sample of {MOST_SOURCES}; `mrc negatives` takes all.")
+    if len(pairs) > MOST_PAIRS_LISTED:
+        sentences.append(f"The first {MOST_PAIRS_LISTED} are listed; the download has all.")
+    st.markdown(" ".join(sentences))
+    rows = [
+        (pair.text_a, pair.text_b, "Same" if pair.label else "Different", pair.reason)
+        for pair in pairs[:MOST_PAIRS_LISTED]
+    ]
+    table = html_table(("Question", "Look-alike", "Meaning", "Why it was chosen"), rows)
+    st.html(f'<div class="mrc-negatives">{table}</div>')

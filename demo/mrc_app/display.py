@@ -13,9 +13,9 @@ import streamlit as st
 from mrc_app import keys
 from mrc_app.session import keep, kept
 from mrc_core import InputError
-from mrc_core.figures.adjusting import enlarged, share_scales
+from mrc_core.figures.adjusting import enlarged
 from mrc_core.figures.handout import PLOT_CONFIG, file_stem, heading_html
-from mrc_core.figures.panel import SCROLL_NOTE, Panel
+from mrc_core.figures.panel import Panel
 from mrc_core.figures.prose import static
 from mrc_core.figures.theme import DARK, LIGHT, Palette
 
@@ -95,9 +95,10 @@ def controls(name: str, **layout: Any) -> Any:
 
 def inputs_and_result() -> tuple[Any, Any]:
     """The top of a page: two columns, or on a projector the result alone."""
-    left, right = (
-        (st.container(), st.container()) if presenting() else st.columns([5, 7], gap="large")
-    )
+    if presenting():
+        left, right = st.container(), st.container()
+    else:
+        left, right = st.container(key="top").columns([5, 7], gap="large")
     with left:
         return controls("inputs", gap="xsmall"), right.container(gap="xsmall")
 
@@ -135,7 +136,7 @@ def choose_view(views: Collection[str], key: str) -> str:
     if keep(key) not in titles:
         state[key] = titles[0]
     hidden: dict[str, Any] = {"label_visibility": "collapsed", **kept(key)}
-    return str(st.segmented_control("View", titles, required=True, **hidden))
+    return str(st.segmented_control("View", titles, required=True, wrap=True, **hidden))
 
 
 def show_figure(
@@ -149,7 +150,8 @@ def show_figure(
 
     clicks: dict[str, Any] = {"on_select": selected, "selection_mode": "points"} if on_click else {}
     if presenting():  # a tall figure grows less, so that its lower labels stay on the screen
-        figure = enlarged(figure, min(max(PROJECTED_HEIGHT / figure.layout.height, 1.1), PROJECTED))
+        to_fill_the_height = PROJECTED_HEIGHT / figure.layout.height
+        figure = enlarged(figure, min(max(to_fill_the_height, 1.0), PROJECTED))
     with st.container(key=f"scroll-{name}"):
         size = {"width": figure.layout.width, "height": figure.layout.height}
         st.plotly_chart(figure, theme=None, config=PLOT_CONFIG, key=name, alt=alt, **size, **clicks)
@@ -174,13 +176,14 @@ def show_panel(
 
 
 def show_before_and_after(before: Panel, after: Panel) -> None:
-    share_scales([before.figure, after.figure], palette())
-    caption = f"{before.caption.removesuffix(SCROLL_NOTE)} Both are on one scale."
+    """Two panels on one scale. What their captions have in common is said once, above both."""
+    sentences = [re.split(r"(?<=\.) ", panel.caption) for panel in (before, after)]
+    common = [sentence for sentence in sentences[0] if sentence in sentences[1]]
+    caption = " ".join([*common, "Both are on one scale."])
     text = f"<b>{html.escape(before.title)}.</b> {html.escape(caption)}"
     st.html(f'<div class="mrc-heading"><p>{text}</p></div>')
-    for column, panel, name in zip(
-        st.columns(2), (before, after), ("Before", "After"), strict=True
-    ):
-        scrolls = SCROLL_NOTE if panel.caption.endswith(SCROLL_NOTE) else ""
-        with column:
-            show_panel(replace(panel, title=name, caption=scrolls), name.lower())
+    columns = st.columns(2)
+    for number, (name, panel) in enumerate({"Before": before, "After": after}.items()):
+        rest = " ".join(sentence for sentence in sentences[number] if sentence not in common)
+        with columns[number]:
+            show_panel(replace(panel, title=name, caption=rest), name.lower())

@@ -1,32 +1,32 @@
 """The inputs that pages share: examples, the passage and its question, and lists of texts."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
 from mrc_app import history, keys
-from mrc_app.display import controls, palette, show_figure
 from mrc_app.examples import Example, examples
-from mrc_app.session import keep, kept, put, tie
+from mrc_app.passages import BORDER, as_typed
+from mrc_app.session import keep, kept, put, take_draft, tie, untie
 from mrc_app.uploads import parse_upload, take_for_parsing
 from mrc_app.uploads import take_upload as take_upload
-from mrc_core.figures.grids import overview
-from mrc_core.figures.panel import stretch_around
 from mrc_core.files import Upload, read_decoded
-from mrc_core.keywords.dictionary import Dictionary
+from mrc_core.predictors.limits import check_candidates
 from mrc_core.tasks import Task
-from mrc_core.text import MAX_PASSAGE_CHARACTERS, check_text
-from mrc_core.trace import Trace
-from mrc_core.trace.results import Prediction
+from mrc_core.text import MAX_PASSAGE_CHARACTERS, check_text, has_text
+
+if TYPE_CHECKING:
+    from mrc_core.data.datasets import Dataset
 
 KEPT: dict[str, Any] = {"persist_state": "session"}  # for a widget that need not outlive a reload
 INPUT_KEYS: dict[str, tuple[str, ...]] = {task: group.keys for task, group in history.TEXTS.items()}
 RULES = {"Threshold (Dyn)": "dyn", "Top k": "top", "Top k by TF-IDF": "tfidf"}
 THRESHOLDS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 1.0)
-BY_SCRIPT = "Choose by script"
 _OWN_TEXT, _CHANGED_EXAMPLE = "Your own text", "An example, changed"
 _EARLIER_LISTED = 3
+_MOST_PROBLEMS = 5
+_NEW_PASSAGE = "new-passage"
 state = st.session_state
 
 
@@ -75,9 +75,11 @@ def example_picker(task: Task) -> None:
 def carry(task: str, values: Mapping[str, Any]) -> None:
     """Set a page's texts and settings. What the user had typed there goes into the history."""
     group = history.TEXTS[Task.of(task)]
-    history.fill(group, values, remember=False)
+    texts = {key: as_typed(values[key]) for key in group.keys}
+    history.fill(group, texts, remember=False)
     for key, value in values.items():
-        if key not in group.keys:
+        if key not in texts:
+            untie(key)
             put(key, value)
             state[key] = value  # also None, which empties a list that has no default
 
@@ -100,24 +102,55 @@ def use_passage_file() -> None:
     )
 
 
-def passage_and_question() -> tuple[str, str]:
-    passage = st.text_area("Passage", height=126, **kept(keys.PASSAGE))
-    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        question = st.text_input("Question", **kept(keys.QUESTION))
-        with st.popover("File", help="Take the passage from a text file"):
+def label_row(label: str) -> Any:
+    """The label of the box that follows, with room for small buttons at its right."""
+    row = st.container(horizontal=True, vertical_alignment="center", wrap=False, key="label-row")
+    row.html(f'<span class="mrc-box-label">{label}</span>')
+    return row
+
+
+def _add_passage() -> None:
+    take_draft(_NEW_PASSAGE)
+    if has_text(state[_NEW_PASSAGE]):
+        take_draft(keys.PASSAGE)
+        put(keys.PASSAGE, state[keys.PASSAGE].rstrip() + BORDER + state[_NEW_PASSAGE].strip())
+        state[_NEW_PASSAGE] = ""
+        state["add-passage"] = False
+
+
+def passage_box(more_buttons: Callable[[], None] = lambda: None) -> str:
+    with label_row("Passage"):
+        with st.popover("Add one", key="add-passage", on_change="rerun", type="tertiary"):
+            st.text_area("Another passage", height=160, width=420, **kept(_NEW_PASSAGE, ""))
+            st.button("Add it", on_click=_add_passage, type="primary")
+            st.caption("Passages compete for the answer. In the box, a line of `---` parts them.")
+        with st.popover("File", type="tertiary"):
             take_for_parsing(keys.PASSAGE, "A text file with the passage", megabytes=1)
-    return question or "", passage or ""
+        more_buttons()
+    text = st.text_area("Passage", height=126, label_visibility="collapsed", **kept(keys.PASSAGE))
+    return text or ""
+
+
+def question_box(key: str) -> str:
+    with st.container(key="inline-question"):
+        return st.text_input("Question", **kept(key)) or ""
+
+
+def skipped_rows(dataset: "Dataset[Any]") -> list[str]:
+    """A notice of the rows that could not be read, if there are any."""
+    if not dataset.skipped:
+        return []
+    causes = " ".join(f"Row {row.row}: {row.message}" for row in dataset.problems[:_MOST_PROBLEMS])
+    return [f"{dataset.skipped:,} rows were left out. {causes}"]
 
 
 def _lines_of_file(upload: Upload) -> tuple[str, list[str]]:
     from mrc_core.data.datasets import load_texts
 
     texts = load_texts(upload)
-    notices = list(texts.notices)
-    if texts.problems:
-        first = texts.problems[0]
-        notices.append(f"{texts.skipped:,} rows were left out. Row {first.row}: {first.message}")
-    return "\n".join(" ".join(text.split()) for text in texts.examples), notices
+    check_candidates(texts.examples)
+    lines = "\n".join(" ".join(text.split()) for text in texts.examples)
+    return lines, [*texts.notices, *skipped_rows(texts)]
 
 
 def use_list_file(group: history.Group, key: str) -> None:
@@ -125,30 +158,9 @@ def use_list_file(group: history.Group, key: str) -> None:
     parse_upload(key, _lines_of_file, lambda _, text: _replace_text(group, key, text))
 
 
-def list_upload(key: str, what: str) -> None:
-    with st.popover("File", help=f"Take the {what} from a file"):
+def list_upload(key: str, what: str, **look: Any) -> None:
+    with st.popover("File", **look):
         take_for_parsing(key, f"A text file of {what}, one on each line, or a table of them")
-
-
-def use_dictionary(name: str, dictionary: Dictionary) -> None:
-    """Make Match find keywords with this dictionary."""
-    state["dictionary"] = (name, dictionary)
-
-
-def choose_number(name: str, count: int, key: str, disabled: bool = False) -> int | None:
-    """One layer or head, counted from 0, or None for the mean of all."""
-    if keep(key, 0) not in range(count + 1):
-        state[key] = 0
-    number = st.selectbox(
-        name.capitalize(),
-        range(count + 1),
-        format_func=lambda n: f"{name.capitalize()} {n}" if n else f"Mean of {name}s",
-        width=165,
-        disabled=disabled,
-        label_visibility="collapsed",
-        **kept(key),
-    )
-    return number - 1 if number else None
 
 
 def focus() -> int | None:
@@ -159,24 +171,3 @@ def focus() -> int | None:
 
 def set_focus(offset: int | None) -> None:
     put(keys.FOCUS, offset)
-
-
-def long_passage_overview(trace: Trace[Prediction]) -> None:
-    """For a passage too long to draw whole: where the answer might start, and a way to go there."""
-    start, offset = trace["start"], focus()
-    stretch = stretch_around(start, trace.prediction.answers[0].start if offset is None else offset)
-    if stretch is None:
-        return
-    tokens = start.axes[0].tokens
-    with controls("stretch", horizontal=True, vertical_alignment="center"):
-        st.caption(
-            f"All {len(tokens):,} words were read; the figure above shows the green stretch. "
-            "Click a bar to open another."
-        )
-        st.button("Back to the answer", on_click=set_focus, args=(None,), disabled=offset is None)
-    show_figure(
-        overview(start, stretch, palette()),
-        "overview",
-        "Start probability along the whole passage",
-        lambda point: set_focus(tokens[min(int(point["x"]), len(tokens)) - 1].start),
-    )

@@ -14,27 +14,21 @@ DOCUMENTS = "documents"
 
 # Read and Compare
 READER = "reader"
-READ_VIEW = "view"
 MINIMAL, RULE, THRESHOLD, SENTENCES_KEPT = "minimal", "rule", "threshold", "keep"
-LAYER, HEAD, ROLLOUT = "layer", "head", "rollout"
 FOCUS = "focus"
 SOURCE = "source"
 LEFT_OUT = "left-out"
 TARGET, AGAINST, CONTRAST_VIEW = "target", "against", "contrast-view"
 COMPARED = "compared"
-COMPARE_VIEW = "compare-view"
 
 # Match
 MATCHER = "matcher"
-MATCH_VIEW = "match-view"
-MATCH_HEAD = "match-head"
 KEYWORDS = "own-keywords"
 OPENED_RESULT = "opened"
 ALPHA, BETA = "alpha", "beta"
 
 # Rank
 RANKER = "ranker"
-RANK_VIEW = "rank-view"
 CANDIDATE = "own-candidate"
 
 # Learn
@@ -57,6 +51,26 @@ STEPPABLE = "steppable"  # what ← and → move through: a key, and its values 
 FOLLOWED_LINK = "followed"
 GOING_TO = "going-to"
 EDITS_SHOWN = "edits-shown"
+
+
+def _of_page(name: str, page: str) -> str:
+    return name if page == "read" else f"{page}-{name}"
+
+
+def view(page: str) -> str:
+    return _of_page("view", page)
+
+
+def layer(page: str) -> str:
+    return _of_page("layer", page)
+
+
+def head(page: str) -> str:
+    return _of_page("head", page)
+
+
+def rollout(page: str) -> str:
+    return _of_page("rollout", page)
 
 
 def pooled_cells(most: int) -> str:

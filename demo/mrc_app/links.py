@@ -8,7 +8,7 @@ import streamlit as st
 
 from mrc_app import history, keys
 from mrc_app.inputs import RULES, THRESHOLDS
-from mrc_app.models import BY_SCRIPT, offered
+from mrc_app.models import BY_SCRIPT, comparable_readers, offered
 from mrc_app.session import put, shown_keys, untie
 from mrc_app.what_if import MODES
 from mrc_app.what_if.stack import set_edits
@@ -29,15 +29,12 @@ class Between:
     high: float
 
 
-@dataclass(frozen=True)
-class Models:
-    """A list of models for a task."""
-
-    task: Task
-
-
-def _what_if(page: str) -> dict[str, Any]:
+def _view_and_what_if(page: str) -> dict[str, Any]:
     return {
+        keys.view(page): str,
+        keys.layer(page): range(999),
+        keys.head(page): range(999),
+        keys.rollout(page): bool,
         keys.mode(page): MODES,
         keys.change(page): tuple(perturb.RULES),
         keys.distractor(page): str,
@@ -47,46 +44,40 @@ def _what_if(page: str) -> dict[str, Any]:
     }
 
 
-_HEADS = {keys.LAYER: range(999), keys.HEAD: range(999), keys.ROLLOUT: bool}
 _PASSAGE = {keys.QUESTION: str, keys.PASSAGE: str, keys.FOCUS: range(10**7), keys.LEFT_OUT: list}
 
-# What a link may set on each page: a type, the allowed values, or a task whose model it names.
+# What a link may set on each page: a type, the allowed values, or which models it may name.
 SETTINGS: dict[str, dict[str, Any]] = {
     "read": {
         **_PASSAGE,
         keys.READER: Task.READING,
-        keys.READ_VIEW: str,
         keys.MINIMAL: bool,
         keys.RULE: tuple(RULES),
         keys.THRESHOLD: THRESHOLDS,
         keys.SENTENCES_KEPT: range(1, 11),
-        **_HEADS,
-        **_what_if("read"),
         **dict.fromkeys((keys.TARGET, keys.AGAINST, keys.CONTRAST_VIEW), str),
+        **_view_and_what_if("read"),
     },
     "match": {
         keys.TEXT_A: str,
         keys.TEXT_B: str,
         keys.MATCHER: Task.MATCHING,
-        keys.MATCH_VIEW: str,
-        keys.MATCH_HEAD: range(999),
         keys.KEYWORDS: list,
         keys.BANK: str,
         keys.OPENED_RESULT: str,
         keys.ALPHA: Between(0.0, 1.0),
         keys.BETA: Between(0.0, 3.0),
-        **_what_if("match"),
+        **_view_and_what_if("match"),
     },
     "rank": {
         keys.RANK_QUESTION: str,
         keys.CANDIDATES: str,
         keys.RANKER: Task.RANKING,
-        keys.RANK_VIEW: str,
         keys.CANDIDATE: range(10**6),
         **{keys.pooled_cells(most): range(1, most + 1) for most in range(2, 51)},
-        **_what_if("rank"),
+        **_view_and_what_if("rank"),
     },
-    "compare": {**_PASSAGE, keys.COMPARED: Models(Task.READING), keys.COMPARE_VIEW: str},
+    "compare": {**_PASSAGE, keys.COMPARED: comparable_readers, keys.view("compare"): str},
     "learn": {
         keys.LESSON: str,
         keys.STEP: str,
@@ -131,13 +122,13 @@ def _checked_settings(scene: Scene) -> tuple[dict[str, Any], list[str]]:
     for key, value in scene.settings.items():
         rule = SETTINGS[scene.page].get(key)
         if isinstance(rule, Task):
-            if value in (BY_SCRIPT, "keyword-bert", *offered(rule)):
+            if value == BY_SCRIPT or value in offered(rule):
                 values[key] = value
-            elif isinstance(value, str):
+            elif isinstance(value, str) and value != "keyword-bert":  # Learn's own transformer
                 refused.append(value)
-        elif isinstance(rule, Models):
+        elif rule is comparable_readers:
             names = list(dict.fromkeys(value)) if isinstance(value, list) else []
-            listed = offered(rule.task)
+            listed = comparable_readers()
             refused += [name for name in names if name not in listed]
             if known := [name for name in names if name in listed]:
                 values[key] = known[:MOST_COMPARED]

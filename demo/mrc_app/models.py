@@ -1,9 +1,10 @@
 """Which models a visitor may use, and running them once for each distinct request."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -11,103 +12,181 @@ import mrc_core
 from mrc_app.display import literal
 from mrc_app.session import kept
 from mrc_app.visitor import is_private as is_private
-from mrc_app.work import attendance, computed, heavy, lane_for, quick
+from mrc_app.work import attendance, computed, heavy, quick
 from mrc_core import InputError
-from mrc_core.predictors.catalog import NEED_THE_HUB, SHIPPED, is_loaded, task_of
-from mrc_core.predictors.transformer.hub import HUB_MODELS
+from mrc_core.predictors import catalog
+from mrc_core.predictors.limits import is_quick
 from mrc_core.serving import listed_models
+from mrc_core.tasks import Task
 from mrc_core.text import check_reading_input
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Prediction, Ranking
 
-QUICK_CHARACTERS = 3_000
-BY_SCRIPT = "Choose by script"
+Result = TypeVar("Result")
+
+BY_SCRIPT = "Choose by script"  # as links hold it
+WITH_SELECTOR = " + selector"  # after a reader's name, on Compare
+_QUICK_BANK_CHARACTERS = 100_000
+_SMALL = frozenset(catalog.SHIPPED) - frozenset(catalog.NEED_THE_HUB)
 
 
 def offered(task: str) -> list[str]:
-    private = is_private()
-    hub = [f"hf:{name}" for name in HUB_MODELS if private]
-    shipped = [name for name in SHIPPED if private or name not in NEED_THE_HUB]
-    names = dict.fromkeys([*shipped, *listed_models(), *hub])
-    return [name for name in names if task_of(name) == task]
+    """The models in a page's list. A guest gets none that would start a download."""
+    if is_private():
+        names = [*catalog.SHIPPED, *listed_models(), *catalog.offered(task)]
+    else:
+        names = [*(name for name in catalog.SHIPPED if name in _SMALL), *listed_models()]
+    return [name for name in dict.fromkeys(names) if task in catalog.tasks_of(name)]
 
 
-def choose_model(task: str, key: str, first: Sequence[str] = (), **look: Any) -> str | None:
-    """The list of models. The host may also type a hub id or a folder into it."""
-    options, typing = [*first, *offered(task)], is_private()
-    return st.selectbox(
-        "Model", options, accept_new_options=typing, **look, **kept(key, options[0])
+def comparable_readers() -> list[str]:
+    """Compare's list: every reader, and the shipped ones again behind the sentence selector."""
+    readers = offered(Task.READING)
+    return [*readers, *(name + WITH_SELECTOR for name in readers if name in _SMALL)]
+
+
+def model_title(name: str) -> str:
+    if name == BY_SCRIPT:
+        return "Automatic"
+    if name.endswith(WITH_SELECTOR):
+        return model_title(name.removesuffix(WITH_SELECTOR)) + WITH_SELECTOR
+    return catalog.title_of(name)
+
+
+def choose_model(task: Task, key: str) -> str:
+    """The list of models, which may give BY_SCRIPT. The host may also type a name into it."""
+    hint = "Automatic takes the model for your text's language, English or Chinese."
+    if is_private():
+        hint += " You can also type a Hugging Face id or a folder."
+    chosen = st.selectbox(
+        "Model",
+        [BY_SCRIPT, *offered(task)],
+        format_func=model_title,
+        accept_new_options=is_private(),
+        help=hint,
+        **kept(key, BY_SCRIPT),
     )
+    return chosen or BY_SCRIPT
 
 
-def open_model(name: str, task: str, select: str | None = None) -> Any:
+def model_for(chosen: str, task: Task, *texts: str) -> str:
+    """The model that was chosen, or else the one for these texts' script."""
+    if chosen != BY_SCRIPT:
+        return chosen
+    name = catalog.default_model(task, *texts)
+    return name if name in offered(task) else catalog.default_model(task)
+
+
+def open_model(name: str, task: str, select: str | None = None, abstain: bool | None = None) -> Any:
     """Load a model, showing any download. A typed hub id needs no `hf:`."""
     if name not in offered(task):
         if not is_private():
             raise InputError("This server offers only the models in the list.")
         name = name.strip()
-        if "/" in name and task == "reading" and task_of(name) is None:
-            name = f"hf:{name}"
-    if is_loaded(name):
-        return mrc_core.load(name, task=task, select=select)
-    # The hub client reports from threads of its own, which may not draw; so this one watches.
-    seen = [0, 0]
+        if "/" in name and not catalog.tasks_of(name):
+            name = catalog.HUB_PREFIX + name
+    load = partial(mrc_core.load, name, task=task, select=select, abstain=abstain)
+    return load() if catalog.is_loaded(name) else _loaded_with_progress(name, load)
+
+
+def _loaded_with_progress(name: str, load: Callable[..., Any]) -> Any:
+    """The hub client reports from threads of its own, which may not draw; so this one watches."""
+    bytes_done = bytes_in_all = 0
 
     def note(done: int, total: int) -> None:
-        seen[:] = done, total
+        nonlocal bytes_done, bytes_in_all
+        bytes_done, bytes_in_all = done, total
 
     pool = ThreadPoolExecutor(1)
-    loading = pool.submit(mrc_core.load, name, task=task, select=select, progress=note)
+    loading = pool.submit(load, progress=note)
     pool.shutdown(wait=False)
     place = st.empty()
     with attendance.resting():
         while wait([loading], timeout=0.3).not_done:
-            done, total = seen
+            done, total = bytes_done, bytes_in_all
             if done < total:
                 text = f"Downloading {name}: {done / 1e6:,.0f} of {total / 1e6:,.0f} MB"
                 place.progress(done / total, literal(text))
             else:
-                place.progress(1.0 if total else 0.0, literal(f"Loading {name}…"))
+                place.progress(1.0 if total else 0.0, literal(f"Loading {model_title(name)}…"))
     place.empty()
     return loading.result()
 
 
-def run_model(
-    name: str, task: str, method: str, *inputs: Any, select: str | None = None, **settings: Any
-) -> tuple[Any, float]:
-    """A model's method, and the seconds that it took when it was computed."""
-    model = open_model(name, task, select)
-    given = {key: value for key, value in sorted(settings.items()) if value is not None}
-    values = [getattr(own, "fingerprint", own) for own in (*inputs, *given.values())]
-    texts = [text for own in inputs for text in (own if isinstance(own, tuple) else [own])]
-    size = sum(len(text) for text in texts if isinstance(text, str))
+def _timed_call(
+    model: Any,
+    method: Callable[..., Result],
+    inputs: Sequence[Any],
+    settings: dict[str, Any],
+    variant: Sequence[Any] = (),
+) -> tuple[Result, float]:
+    """A model's method, run in the queue that fits its cost, and the seconds that it took.
 
-    def timed() -> tuple[Any, float]:
+    `inputs` start with the question and its text or texts. `variant` is what tells this model from
+    others of its name and weights.
+    """
+    settings = {key: value for key, value in sorted(settings.items()) if value is not None}
+    values = [getattr(value, "fingerprint", value) for value in (*inputs, *settings.values())]
+    key = (model.name, model.weights, model.task, *variant, method.__name__, *settings, *values)
+
+    def timed() -> tuple[Result, float]:
         began = time.perf_counter()
-        return getattr(model, method)(*inputs, **given), time.perf_counter() - began
+        result = method(*inputs, **settings)
+        return result, time.perf_counter() - began
 
-    key = (model.name, model.weights, select, method, *given, *values)
-    small = model.name in SHIPPED and model.name not in NEED_THE_HUB and size <= QUICK_CHARACTERS
-    return computed(key, timed, quick if small else heavy, "Running the model")
+    question, others = inputs[:2]
+    texts = [others] if isinstance(others, str) else others
+    lane = quick if model.name in _SMALL and is_quick(question, texts) else heavy
+    return computed(key, timed, lane, "Running the model")
 
 
 def read(
-    name: str, question: str, passage: str, select: str | None = None, **settings: Any
+    name: str,
+    question: str,
+    passage: str,
+    select: str | None = None,
+    abstain: bool | None = None,
+    **settings: Any,
 ) -> tuple[Trace[Prediction], float]:
     """A reader's trace, and the seconds that it took when it was computed."""
     check_reading_input(question, passage)
-    return run_model(name, "reading", "trace", question, passage, select=select, **settings)
+    reader = open_model(name, Task.READING, select, abstain)
+    return _timed_call(reader, reader.trace, (question, passage), settings, [select, abstain])
 
 
-def traced(name: str, task: str, *inputs: Any, **settings: Any) -> Trace[Any]:
-    return run_model(name, task, "trace", *inputs, **settings)[0]
+def traced(
+    name: str, task: str, *inputs: Any, select: str | None = None, **settings: Any
+) -> Trace[Any]:
+    model = open_model(name, task, select)
+    return _timed_call(model, model.trace, inputs, settings, [select, None])[0]
 
 
-def rank(name: str, question: str, candidates: tuple[str, ...], k: int, **settings: Any) -> Ranking:
-    return run_model(name, "ranking", "rank", question, candidates, k, **settings)[0]
+def predicted(
+    name: str,
+    task: str,
+    question: str,
+    others: Sequence[str],
+    select: str | None = None,
+    **settings: Any,
+) -> Any:
+    """The result alone. `others` holds the passage, the second text, or the candidates."""
+    if task == Task.RANKING:
+        return rank(name, question, tuple(others), **settings)
+    model = open_model(name, task, select)
+    return _timed_call(model, model.predict, (question, others[0]), settings, [select, None])[0]
+
+
+def rank(
+    name: str, question: str, candidates: tuple[str, ...], k: int | None = None, **settings: Any
+) -> Ranking:
+    ranker = open_model(name, Task.RANKING)
+    return _timed_call(ranker, ranker.rank, (question, candidates), {"k": k, **settings})[0]
 
 
 def bank_of(texts: tuple[str, ...]) -> Any:
+    """A BM25 index."""
     from mrc_core.keywords.search import Bank
 
-    return computed(("bank", texts), lambda: Bank(texts), lane_for(len(texts)), "Indexing")
+    characters = sum(map(len, texts))
+    lane = quick if characters + 50 * len(texts) <= _QUICK_BANK_CHARACTERS else heavy
+    return computed(("bank", texts), lambda: Bank(texts), lane, "Indexing", 20 * characters)

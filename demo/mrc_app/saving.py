@@ -51,7 +51,7 @@ def writing() -> Iterator[Workspace]:
         _warn("The server cannot write to its data folder.")
 
 
-@st.fragment(run_every="1d")
+@st.fragment(run_every=24 * 60 * 60)
 def _rerun_on_reconnecting() -> None:
     """A browser that has a timer running asks for a run as soon as it reconnects.
 

@@ -9,9 +9,10 @@ import streamlit as st
 from mrc_app import keys, links
 from mrc_app.display import controls, literal, presenting
 from mrc_app.history_menu import show_history
-from mrc_app.uploads import take_upload
+from mrc_app.session import put
+from mrc_app.uploads import store_file, take_upload
 from mrc_app.visitor import is_private
-from mrc_core.figures.handout import handout_html
+from mrc_core.figures.handout import HandoutOptions, handout_html
 from mrc_core.files import Upload, read_text
 from mrc_core.serving.links import LONGEST_CODE, Scene
 from mrc_core.trace import Trace
@@ -29,6 +30,7 @@ class Offer:
     before: Trace[Any] | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
     not_in_link: Sequence[str] = ()
+    handout: HandoutOptions = field(default_factory=HandoutOptions)
 
 
 def offer(
@@ -36,6 +38,7 @@ def offer(
     before: Trace[Any] | None = None,
     settings: Mapping[str, Any] | None = None,
     not_in_link: Sequence[str] = (),
+    handout: HandoutOptions | None = None,
 ) -> None:
     """Tell Share what the page shows.
 
@@ -44,8 +47,9 @@ def offer(
         before: The same input without its edits.
         settings: Values for the link that no widget holds.
         not_in_link: What the link cannot hold, such as "your dictionary".
+        handout: The heads, stretch and tables on screen, and what the handout leaves out.
     """
-    state[_OFFER] = Offer(trace, before, settings or {}, not_in_link)
+    state[_OFFER] = Offer(trace, before, settings or {}, not_in_link, handout or HandoutOptions())
 
 
 def forget_offer() -> None:
@@ -59,7 +63,8 @@ def open_file(upload: Upload) -> None:
     if '"mrc-lens-link"' in read_text(upload)[:200]:
         links.restore(Scene.load(upload))
     else:
-        state[keys.SAVED_TRACE] = (upload.name, load_trace(upload))
+        load_trace(upload)  # a damaged one is refused here, at the picker
+        put(keys.SAVED_TRACE, store_file(upload))
         state[keys.GOING_TO] = "saved"
 
 
@@ -84,10 +89,13 @@ def _show_link(page: str, shown: Offer) -> None:
 
 
 def _show_downloads(trace: Trace[Any], shown: Offer) -> None:
+    def handout() -> bytes:
+        return handout_html(trace, shown.before, shown.handout).encode(errors="backslashreplace")
+
     with st.container(horizontal=True):
         st.download_button(
             "Handout (HTML)",
-            lambda: handout_html(trace, shown.before).encode(errors="backslashreplace"),
+            handout,
             "handout.html",
             help="Every view of this example in one interactive page that works offline.",
             on_click="ignore",
@@ -99,6 +107,13 @@ def _show_downloads(trace: Trace[Any], shown: Offer) -> None:
             help="This forward pass. It opens here without its model.",
             on_click="ignore",
         )
+    notes = list(shown.handout.left_out)
+    if shown.before:
+        notes.append("The trace is the edited pass alone; the handout also has the one before.")
+    if shown.handout.tables:
+        notes.append("The trace is one candidate's pass; the handout also has the ranking.")
+    if notes:
+        st.caption(literal(" ".join(notes)))
 
 
 def _show_share(page: str) -> None:

@@ -9,17 +9,19 @@ import streamlit as st
 
 from mrc_app.display import Stopped, literal, show_error, show_notices
 from mrc_app.saving import workspace, writing
-from mrc_app.work import computed, parsing
+from mrc_app.work import computed, parsing, results
 from mrc_app.workspace import LARGEST_FILE, MOST_FILES
 from mrc_core import InputError
 from mrc_core.files import ENCODINGS, Upload
 
 Content = TypeVar("Content")
+Parser = Callable[[Upload], tuple[Content, Iterable[str]]]  # gives notices too
 FileEntry = list[str]  # a kept file's name, the digest of its bytes, and its encoding or ""
 
 _LAST_PICKED = "last-picked-files"
 _UNSAVED_FILES = "unsaved-files"
 _HELD_BYTES = 50_000_000  # the last files, up to this size, can be read again in another encoding
+_PARSED_SIZE = 20  # about how many times larger a file is in memory
 state = st.session_state
 
 
@@ -106,20 +108,19 @@ def take_for_parsing(key: str, label: str, megabytes: int = 5) -> None:
 
 def parse_upload(
     key: str,
-    parse: Callable[[Upload], tuple[Content, Iterable[str]]],
+    parse: Parser[Content],
     use: Callable[[Upload, Content], None],
 ) -> None:
     """Parse the file that waits, if any, and use its content. This comes before its widgets.
 
     Every file goes through the queue for parsing: a small one may be packed, and hold much.
-    `parse` also gives notices, which the picker shows, as it does a refusal.
+    The picker shows the notices of `parse`, or its refusal.
     """
     upload = state.get(f"{key}-waiting")
     if upload is None:
         return
-    identity = ("upload", key, *_entry_of(upload))
     try:
-        content, notices = computed(identity, lambda: parse(upload), parsing, "Reading the file")
+        content, notices = _parsed(key, _entry_of(upload), upload, parse)
         use(upload, content)
         state[_outcome_key(key)] = list(notices)
     except Stopped as stopped:
@@ -128,6 +129,27 @@ def parse_upload(
     except InputError as error:
         state[_outcome_key(key)] = [error]
     del state[f"{key}-waiting"]
+
+
+def parsed_file(
+    key: str,
+    entry: FileEntry,
+    parse: Parser[Content],
+    on_notices: Callable[[Iterable[str]], None] = lambda notices: None,
+) -> Content:
+    """The content of a kept file. What `parse_upload` parsed under this key is used again."""
+    cached = results.find(("upload", key, *entry))
+    content, notices = cached[0] if cached else _parsed(key, entry, stored_file(entry), parse)
+    on_notices(notices)
+    return content
+
+
+def _parsed(
+    key: str, entry: FileEntry, upload: Upload, parse: Parser[Content]
+) -> tuple[Content, Iterable[str]]:
+    identity = ("upload", key, *entry)
+    size = _PARSED_SIZE * len(upload.data)
+    return computed(identity, lambda: parse(upload), parsing, "Reading the file", size)
 
 
 def _entry_of(upload: Upload) -> FileEntry:

@@ -1,10 +1,12 @@
 """Where the app's computing happens: in queues that all visitors share, once for each request."""
 
+import html
 import threading
 import uuid
 from collections.abc import Callable, Hashable
 from concurrent.futures import wait
 from contextlib import nullcontext
+from operator import itemgetter
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -18,6 +20,7 @@ Result = TypeVar("Result")
 
 LEASE = 10.0  # seconds for which work goes on after its page stopped asking for it
 _GLANCE, _BUTTON_AFTER = 0.25, 4  # seconds between looks at a job, and looks before "Cancel" shows
+_CANCELLED = "cancelled"
 
 attendance = Attendance()
 quick = WorkQueue(most=256, most_each=256)  # short inputs on small models: first come, first served
@@ -29,20 +32,23 @@ class Memory:
     """The latest results, up to a number and a size. Being frozen, they can be shared."""
 
     def __init__(self, entries: int, megabytes: int) -> None:
-        self.most, self.least = megabytes * 10**6, megabytes * 10**6 // entries
-        self._kept: LRUCache[Hashable, tuple[Any, int]] = LRUCache(self.most, lambda own: own[1])
+        self.most = megabytes * 10**6
+        self.least = self.most // entries
+        self._kept: LRUCache[Hashable, tuple[Any, int]] = LRUCache(self.most, itemgetter(1))
         self._lock = threading.Lock()
 
     def find(self, key: Hashable) -> tuple[Any, int] | None:
+        """A result and its size."""
         with self._lock:
             return self._kept.get(key)
 
     def through(self, key: Hashable, work: Callable[[], Result], size: int = 0) -> Result:
-        if found := self.find(key):
-            return found[0]
+        if entry := self.find(key):
+            return entry[0]
         result = work()
+        size = max(size, _size(result), self.least)
         with self._lock:
-            self._kept[key] = (result, min(max(size, _size(result), self.least), self.most))
+            self._kept[key] = (result, min(size, self.most))
         return result
 
 
@@ -70,7 +76,8 @@ def progress_text(job: Job, doing: str, unit: str = "") -> tuple[float, str]:
     """How far a job is, as a share and in words."""
     ahead = job.queue.ahead_of(job)
     if ahead and not (job.started and job.total):
-        return 0.0, f"Waiting for the server: {ahead:,} task{'s' * (ahead != 1)} ahead of yours…"
+        tasks = "1 task" if ahead == 1 else f"{ahead:,} tasks"
+        return 0.0, f"Waiting for the server: {tasks} ahead of yours…"
     if not job.total:
         return 0.0, f"{doing}…"
     amount = f"{job.done:,} of {job.total:,} {unit}" if unit else f"{job.done / job.total:.0%}"
@@ -80,20 +87,33 @@ def progress_text(job: Job, doing: str, unit: str = "") -> tuple[float, str]:
     return min(job.done / job.total, 1.0), f"{doing}: {amount}"
 
 
-def _watch(job: Job, doing: str, name: int, on_glance: Callable[[Job], None] | None) -> None:
+def _so_far_html(text: str) -> str:
+    """An answer that is still being written, set like a finished one."""
+    return (
+        '<div class="mrc-result"><span class="mrc-label">Answer</span>'
+        f'<span class="mrc-best mrc-long" dir="auto">{html.escape(text)}▍</span></div>'
+    )
+
+
+def _watch(job: Job, doing: str, name: int) -> None:
+    """Show a job's progress until it ends, and keep its lease."""
+
     def cancel() -> None:
-        st.session_state["cancelled"] = name
+        st.session_state[_CANCELLED] = name
         job.queue.withdraw(tab(), lambda key: key == job.key)
 
-    place, glances = st.empty(), 0
+    place = st.empty()
+    glances = 0
     while wait([job.future], _GLANCE).not_done:
         job.renew(tab(), LEASE)
-        if not glances:
-            row = place.container(horizontal=True, vertical_alignment="center")
+        if glances == 0:
+            box = place.container(gap="xsmall")
+            written = box.empty()
+            row = box.container(horizontal=True, vertical_alignment="center")
             bar = row.empty()
+        if job.so_far:
+            written.html(_so_far_html(job.so_far))
         bar.progress(*progress_text(job, doing))
-        if on_glance:
-            on_glance(job)
         glances += 1
         if glances == _BUTTON_AFTER:
             row.button("Cancel", key=f"cancel-{name}", on_click=cancel)
@@ -107,24 +127,21 @@ def computed(
     doing: str = "Working",
     size: int = 0,
     memory: Memory = results,
-    on_glance: Callable[[Job], None] | None = None,
 ) -> Result:
-    """The result of `work`, which must not draw. The page shows its progress meanwhile.
-
-    `on_glance` is called a few times a second while the page waits, and may draw.
-    """
-    if found := memory.find(key):
-        return found[0]
-    if st.session_state.get("cancelled") == (name := hash(key)):
+    """The result of `work`, which must not draw. The page shows its progress meanwhile."""
+    if entry := memory.find(key):
+        return entry[0]
+    name = hash(key)
+    if st.session_state.get(_CANCELLED) == name:
         st.button(
-            "Run it again", key=f"again-{name}", on_click=st.session_state.pop, args=["cancelled"]
+            "Run it again", key=f"again-{name}", on_click=st.session_state.pop, args=[_CANCELLED]
         )
         raise Stopped("Cancelled. Your input is still here.")
     for queue in (quick, heavy, parsing):  # a tab waits for one thing at a time
         queue.withdraw(tab(), lambda other: other != key)
     job = lane.submit(key, tab(), lambda: memory.through(key, work, size), LEASE)
     with nullcontext() if lane is quick else attendance.resting():
-        _watch(job, doing, name, on_glance)
+        _watch(job, doing, name)
     if isinstance(job.future.exception(), Cancelled):  # the lease ran out, as when a laptop sleeps
-        return computed(key, work, lane, doing, size, memory, on_glance)
+        return computed(key, work, lane, doing, size, memory)
     return job.future.result()

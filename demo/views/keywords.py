@@ -1,18 +1,22 @@
 """Keywords: which words mark each domain of my corpus?"""
 
-import hashlib
 import html
 
-import pandas as pd
 import streamlit as st
 
-from mrc_app.display import controls, literal, palette, show_error, show_panel
-from mrc_app.inputs import KEPT, take_upload, use_dictionary
-from mrc_app.work import computed, parsing, quick
+from mrc_app import history, keys
+from mrc_app.display import controls, literal, palette, show_error, show_notices, show_panel
+from mrc_app.inputs import skipped_rows
+from mrc_app.keyword_choice import use_dictionary
+from mrc_app.session import keep, kept, put
+from mrc_app.share import offer
+from mrc_app.uploads import parse_upload, parsed_file, store_file, take_for_parsing
+from mrc_app.work import computed
 from mrc_core import InputError
-from mrc_core.data.datasets import Problem, load_corpus
+from mrc_core.data.datasets import load_corpus
 from mrc_core.figures.mining import frequency_panel
-from mrc_core.files import Upload
+from mrc_core.figures.prose import html_table
+from mrc_core.files import Source, Upload
 from mrc_core.files.paths import bundled
 from mrc_core.keywords.dictionary import phrase_text
 from mrc_core.keywords.mining import DEFAULT_DIFF_IDF, Mining, Spread, may_be_keyword
@@ -20,54 +24,86 @@ from mrc_core.text import words_of
 from mrc_core.work import paced
 
 BUILT_IN = {"English example": "corpus-en.csv", "Chinese example": "corpus-zh.csv"}
-OWN = "Your file"
+USERS_FILE = "Your file"
 MOST_LISTED = 40
+MOST_DOMAINS_LISTED = 100
+PLOT_WIDTH = 720
 state = st.session_state
 
 
-def mined(name: str, data: bytes, digest: str) -> tuple[Mining, list[Problem]]:
-    def counted() -> tuple[Mining, list[Problem]]:
-        corpus = load_corpus(Upload(name, data))
-        documents = ((own.domain, own.text) for own in paced(corpus.examples))
-        return Mining(documents), corpus.problems
-
-    lane = parsing if len(data) > 200_000 else quick
-    return computed(("mined", name, digest), counted, lane, "Counting words", 20 * len(data))
+def mine(file: Source) -> tuple[Mining, list[str]]:
+    """With notices on how the file was read."""
+    corpus = load_corpus(file)
+    mining = Mining((document.domain, document.text) for document in paced(corpus.examples))
+    return mining, [*corpus.notices, *skipped_rows(corpus)]
 
 
-def use_corpus(upload: Upload) -> None:
-    state["own-corpus"], state["corpus"] = (
-        (upload.name, upload.data, hashlib.sha256(upload.data).hexdigest()),
-        OWN,
-    )
+def use_corpus(upload: Upload, mining: Mining) -> None:
+    history.fill(history.CORPORA, {keys.CORPUS_FILE: store_file(upload)})
 
 
-def choose_corpus() -> tuple[str, bytes, str]:
-    options = [*BUILT_IN, *([OWN] if "own-corpus" in state else [])]
-    choice = st.selectbox("Corpus", options, key="corpus", width=200, **KEPT)
+def choose_corpus() -> None:
+    """A built-in corpus, or the user's latest file. Earlier ones are under History."""
+    parse_upload(keys.CORPUS_FILE, mine, use_corpus)
+    if keep(keys.CORPUS) not in BUILT_IN:
+        state[keys.CORPUS] = next(iter(BUILT_IN))
+    in_use = history.CORPORA.current()
+    files = [in_use] if in_use else history.entries(history.CORPORA)
+
+    def chosen() -> None:
+        if state["corpus-list"] == USERS_FILE:
+            history.fill(history.CORPORA, files[0])
+        else:
+            history.fill(history.CORPORA, {})
+            put(keys.CORPUS, state["corpus-list"])
+
+    state["corpus-list"] = USERS_FILE if in_use else state[keys.CORPUS]
+    options = [*BUILT_IN, USERS_FILE] if files else list(BUILT_IN)
+    st.selectbox("Corpus", options, key="corpus-list", width=200, on_change=chosen)
     with st.popover("File", help="Mine your own corpus"):
         label = "CSV, workbook or JSON Lines with the columns domain and text"
-        take_upload("corpus", label, use_corpus, megabytes=200)
-    if choice == OWN:
-        return state["own-corpus"]
-    return BUILT_IN[choice], (bundled("assets") / BUILT_IN[choice]).read_bytes(), ""
+        take_for_parsing(keys.CORPUS_FILE, label, megabytes=200)
+
+
+def mined_corpus() -> tuple[str, Mining]:
+    """The chosen corpus's name, and its counts."""
+    if entry := keep(keys.CORPUS_FILE):
+        offer(None, not_in_link=["your corpus"])
+        return entry[0], parsed_file(keys.CORPUS_FILE, entry, mine, show_notices)
+    name = BUILT_IN[state[keys.CORPUS]]
+    return name, computed(("mined", name), lambda: mine(bundled("assets") / name)[0])
 
 
 def show_lists(by_domain: dict[str, list[Spread]], threshold: float) -> None:
     rows = []
-    for domain, spreads in by_domain.items():
+    for domain, spreads in list(by_domain.items())[:MOST_DOMAINS_LISTED]:
         words = [phrase_text(spread.phrase) for spread in spreads if spread.diff_idf >= threshold]
-        chips = "".join(
-            f"<span class='mrc-chip'>{html.escape(w)}</span>" for w in words[:MOST_LISTED]
-        )
-        count = f"{len(words):,} keywords" + (
-            f", best {MOST_LISTED} shown" if len(words) > MOST_LISTED else ""
-        )
-        rows.append(
-            f"<b>{html.escape(domain)}</b> <small>{count}</small>"
-            f"<div class='mrc-list'>{chips}</div>"
-        )
+        chips = [
+            f"<span class='mrc-chip'>{html.escape(word)}</span>" for word in words[:MOST_LISTED]
+        ]
+        count = f"{len(words):,} keywords"
+        if len(words) > MOST_LISTED:
+            count += f", best {MOST_LISTED} shown"
+        rows.append(f"<b>{html.escape(domain)}</b> <small>{count}</small>")
+        rows.append(f"<div class='mrc-list'>{''.join(chips)}</div>")
     st.html("".join(rows))
+    if len(by_domain) > MOST_DOMAINS_LISTED:
+        st.caption(f"The first {MOST_DOMAINS_LISTED} domains are listed; the dictionary has all.")
+
+
+def verdict_on(mining: Mining, word: str, threshold: float) -> str:
+    spreads, cohesion = mining.look_up(word)
+    phrase, least = tuple(words_of(word)), mining.settings.min_count
+    frequent = [spread for spread in spreads if spread.inside >= least]
+    if not may_be_keyword(phrase):
+        return "Not a keyword: numbers, single characters and function words never are."
+    if not frequent:
+        return f"Not a keyword: no domain has it in {least} documents."
+    if cohesion and phrase not in mining.phrases:
+        return "Not a keyword: its PMI is too low, or it is too long or part of a longer word."
+    if frequent[0].diff_idf < threshold:
+        return f"Not a keyword: no domain where it is frequent reaches {threshold:g}."
+    return f"A keyword of {frequent[0].domain}."
 
 
 def show_arithmetic(mining: Mining, word: str, threshold: float) -> None:
@@ -75,85 +111,80 @@ def show_arithmetic(mining: Mining, word: str, threshold: float) -> None:
     if not spreads:
         st.info(literal(f"“{word}” is not in this corpus."))
         return
-    best, phrase, settings = spreads[0], tuple(words_of(word)), mining.settings
+    best, phrase = spreads[0], tuple(words_of(word))
     lines = [
         f"diff-idf in {best.domain} = ln({best.others:,} / ({best.outside:,} + 1)) − "
-        f"ln({best.size:,} / ({best.inside:,} + 1)) = {best.idf_outside:.2f} − "
-        f"{best.idf_inside:.2f} = {best.diff_idf:.2f}"
+        f"ln({best.size:,} / ({best.inside:,} + 1)) ≈ {best.idf_outside:.2f} − "
+        f"{best.idf_inside:.2f} ≈ {best.diff_idf:.2f}"
     ]
     if cohesion:
         left, right = phrase_text(phrase[: cohesion.split]), phrase_text(phrase[cohesion.split :])
         lines.append(
             f"PMI({left}, {right}) = ln({cohesion.together:,} × {cohesion.total:,} words / "
-            f"({cohesion.left:,} × {cohesion.right:,})) = {cohesion.pmi:.2f}"
+            f"({cohesion.left:,} × {cohesion.right:,})) ≈ {cohesion.pmi:.2f}"
         )
-    frequent = [spread for spread in spreads if spread.inside >= settings.min_count]
-    if not may_be_keyword(phrase):
-        verdict = "Not a keyword: numbers, single characters and function words never are."
-    elif not frequent:
-        verdict = f"Not a keyword: no domain has it in {settings.min_count} documents."
-    elif cohesion and phrase not in mining.phrases:
-        verdict = "Not a keyword: its PMI is too low, or it is too long or part of a longer word."
-    elif frequent[0].diff_idf < threshold:
-        verdict = f"Not a keyword: no domain where it is frequent reaches {threshold:g}."
-    else:
-        verdict = f"A keyword of {frequent[0].domain}."
-    st.text("\n".join([*lines, verdict]))
-    columns = [
-        "Domain",
-        "With it",
-        "Documents",
-        "With it elsewhere",
-        "Documents elsewhere",
-        "diff-idf",
-    ]
+    st.text("\n".join([*lines, verdict_on(mining, word, threshold)]))
     rows = [
-        (s.domain, s.inside, s.size, s.outside, s.others, round(s.diff_idf, 2)) for s in spreads
+        (
+            spread.domain,
+            f"{spread.inside:,} of {spread.size:,}",
+            f"{spread.outside:,} of {spread.others:,}",
+            f"{spread.diff_idf:.2f}",
+        )
+        for spread in spreads[:MOST_LISTED]
     ]
-    st.dataframe(pd.DataFrame(rows, columns=columns), hide_index=True, width="content")
+    st.html(html_table(("Domain", "Documents with it", "Elsewhere", "diff-idf"), rows))
 
 
 def show_mining(mining: Mining, threshold: float) -> None:
     by_domain: dict[str, list[Spread]] = {domain: [] for domain in mining.sizes}
     for spread in mining.candidates:
         by_domain[spread.domain].append(spread)
+    if keep(keys.DOMAIN) not in by_domain:
+        state[keys.DOMAIN] = next(iter(by_domain))
     lists_column, plot_column = st.columns([5, 7], gap="large")
-    with lists_column.container(height=520, border=False):
+    with lists_column.container(height="content" if palette().narrow else 520, border=False):
         show_lists(by_domain, threshold)
     with plot_column.container(gap="xsmall"):
-        with st.container(horizontal=True, wrap=False):
-            domain = st.selectbox("Domain to plot", list(by_domain), key="domain", **KEPT)
-            word = st.text_input("Look up a word or phrase", key="look-up", **KEPT) or ""
+        with controls("look-up", horizontal=True, wrap=False):
+            domain = st.selectbox("Domain to plot", list(by_domain), **kept(keys.DOMAIN))
+            word = st.text_input("Look up a word or phrase", **kept(keys.LOOK_UP, "")) or ""
         if word.strip():
             show_arithmetic(mining, word[:100], threshold)
-        show_panel(frequency_panel(by_domain[domain], threshold, palette()))
+        show_panel(frequency_panel(by_domain[domain], threshold, palette(PLOT_WIDTH)))
 
 
-bar = controls("corpus", horizontal=True, vertical_alignment="bottom", gap="medium")
-with bar:
-    source = choose_corpus()
-    threshold = st.slider(
-        "Threshold (diff-idf)", 0.0, 6.0, DEFAULT_DIFF_IDF, 0.1, key="diff-idf", width=300, **KEPT
-    )
-try:
-    mining, problems = mined(*source)
-except InputError as error:
-    show_error(error)
-else:
+def main() -> None:
+    bar = controls("corpus", horizontal=True, vertical_alignment="bottom", gap="medium")
+    with bar:
+        choose_corpus()
+        threshold = st.slider(
+            "Threshold (diff-idf)",
+            0.0,
+            6.0,
+            step=0.1,
+            width=300,
+            **kept(keys.DIFF_IDF, DEFAULT_DIFF_IDF),
+        )
+    try:
+        name, mining = mined_corpus()
+    except InputError as error:
+        show_error(error)
+        return
     dictionary = mining.dictionary(threshold)
     with bar:
         st.download_button(
             "Download the dictionary", dictionary.to_bytes, "dictionary.json", on_click="ignore"
         )
         if st.button("Use it on Match"):
-            use_dictionary(f"mined from {source[0]}", dictionary)
+            use_dictionary(Upload(f"mined from {name}", dictionary.to_bytes()))
             st.switch_page("views/match.py")
     st.markdown(
         f"**{len(dictionary.entries):,} keywords** from {mining.sizes.total():,} documents in "
         f"{len(mining.sizes):,} domains. A keyword is much more common in one domain than in the "
         "others; words that keep occurring together count as one."
     )
-    if problems:
-        listed = " ".join(f"Row {problem.row}: {problem.message}" for problem in problems[:5])
-        st.warning(literal(f"{len(problems):,} rows were left out. {listed}"))
     show_mining(mining, threshold)
+
+
+main()

@@ -4,7 +4,13 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_core.predictors.cards import cards
+from mrc_app import keys
+from mrc_app.display import literal
+from mrc_app.models import model_title
+from mrc_app.session import keep, kept
+from mrc_core.predictors.cards import card as read_card
+from mrc_core.predictors.catalog import SHIPPED
+from mrc_core.serving import listed_models
 
 
 def bullets(title: str, lines: list[str]) -> None:
@@ -13,8 +19,8 @@ def bullets(title: str, lines: list[str]) -> None:
 
 def score_table(scores: list[dict[str, Any]]) -> str:
     rows = [
-        f"| {s['data']} | {s['metric']} | **{s['value']:.1f}** | {s.get('paper') or '–'} |"
-        for s in scores
+        f"| {row['data']} | {row['metric']} | **{row['value']:.1f}** | {row.get('paper') or '–'} |"
+        for row in scores
     ]
     return "\n".join(["| Data | Metric | Measured | Paper |", "|---|---|--:|--:|", *rows])
 
@@ -39,7 +45,21 @@ def show_card(card: dict[str, Any]) -> None:
     st.code("\n".join([*card["prepared_by"], card["command"]]), language=None, wrap_lines=True)
 
 
-shipped = cards()
-for tab, own in zip(st.tabs([card["name"] for card in shipped]), shipped, strict=True):
-    with tab:
-        show_card(own)
+def main() -> None:
+    if keep(keys.CARD) not in SHIPPED:
+        st.session_state[keys.CARD] = SHIPPED[0]
+    name = st.pills(
+        "Model",
+        SHIPPED,
+        format_func=model_title,
+        required=True,
+        label_visibility="collapsed",
+        **kept(keys.CARD),
+    )
+    show_card(read_card(str(name)))
+    if added := listed_models():
+        titles = ", ".join(map(model_title, added))
+        st.caption(literal(f"The host has added these, which have no card here: {titles}."))
+
+
+main()

@@ -7,7 +7,7 @@ import streamlit as st
 from mrc_app import keys
 from mrc_app.display import controls, literal, palette, show_error, show_notices, show_panel
 from mrc_app.inputs import INPUT_KEYS, carry
-from mrc_app.models import run_model
+from mrc_app.models import predicted
 from mrc_app.session import keep, kept, put, suggested, tie
 from mrc_app.undo import offer_undo, show_undo
 from mrc_app.what_if import CONTRAST, MATTER, Subject
@@ -133,16 +133,8 @@ def _changed(subject: Subject, kind: str) -> tuple[Broken, str]:
 
 
 def _result(subject: Subject, inputs: Broken, select: str | None) -> str:
-    second = inputs.others if subject.task == Task.RANKING else inputs.others[0]
-    result, _ = run_model(
-        subject.name,
-        subject.task,
-        "predict",
-        inputs.question,
-        second,
-        select=select,
-        **subject.settings,
-    )
+    texts = (inputs.question, inputs.others)
+    result = predicted(subject.name, subject.task, *texts, select, **subject.settings)
     return result_line(result)
 
 

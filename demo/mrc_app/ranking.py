@@ -1,0 +1,102 @@
+"""A ranking on the page: beside BM25's, and before and after an edit."""
+
+import pandas as pd
+import streamlit as st
+
+from mrc_app import keys
+from mrc_app.display import palette
+from mrc_app.models import bank_of
+from mrc_app.session import digest, put, tie
+from mrc_core.figures.handout import Table
+from mrc_core.trace.results import Ranking
+
+_VISIBLE_ROWS, _ROW_HEIGHT = 5, 30
+state = st.session_state
+
+
+def _scores(ranking: Ranking) -> pd.Series:
+    """By each candidate's index, best first."""
+    return pd.Series({candidate.index: candidate.score for candidate in ranking.ranking})
+
+
+def _places_by(scores: pd.Series) -> pd.Series:
+    """Equal scores share a place."""
+    return scores.rank(ascending=False, method="min").astype(int)
+
+
+def places(ranking: Ranking) -> pd.Series:
+    return _places_by(_scores(ranking))
+
+
+def beside_bm25(ranking: Ranking, question: str, candidates: tuple[str, ...]) -> pd.DataFrame:
+    """A row for each candidate, best first, under its index."""
+    scores = _scores(ranking)
+    bm25 = pd.Series(bank_of(candidates).scores(question))
+    columns = {
+        "Place": _places_by(scores),
+        "Score": scores,
+        "BM25 place": _places_by(bm25),
+        "BM25": bm25,
+        "Candidate": pd.Series(candidates),
+    }
+    return pd.DataFrame(columns).loc[scores.index]
+
+
+def choose_candidate(table: pd.DataFrame, question: str, candidates: tuple[str, ...]) -> int:
+    """The index of the candidate whose row is ticked. The tick follows it if the order changes."""
+    order = table.index.tolist()
+    tie(keys.CANDIDATE, question, candidates)
+    chosen = state[keys.CANDIDATE] if state.get(keys.CANDIDATE) in order else order[0]
+    key = f"ranking-{digest(question, candidates, order)}"
+
+    def ticked() -> None:
+        for row in state[key]["selection"]["rows"]:
+            put(keys.CANDIDATE, order[row])
+
+    number = st.column_config.NumberColumn
+    on_a_phone = ("Candidate", "Place", "Score", "BM25 place", "BM25")
+    st.dataframe(
+        table,
+        hide_index=True,
+        height=min(len(order), _VISIBLE_ROWS) * _ROW_HEIGHT + 38,
+        row_height=_ROW_HEIGHT,
+        column_order=on_a_phone if palette().narrow else None,
+        column_config={
+            "Place": number(width=48),
+            "Score": number(format="%.2f", width=52),
+            "BM25 place": number(width=84),
+            "BM25": number(format="%.2f", width=52),
+        },
+        key=key,
+        on_select=ticked,
+        selection_mode="single-row-required",
+        selection_default={"selection": {"rows": [order.index(chosen)]}},
+    )
+    return int(chosen)
+
+
+def _titled(title: str, shown: int, total: int) -> str:
+    return title if shown >= total else f"{title}: the best {shown:,} of {total:,}"
+
+
+def handout_table(table: pd.DataFrame, most: int) -> Table:
+    """`beside_bm25`, for a handout."""
+    rows = [
+        (place, f"{score:z.2f}", bm25_place, f"{bm25:.2f}", text)
+        for place, score, bm25_place, bm25, text in table.head(most).itertuples(index=False)
+    ]
+    return _titled("Ranking", most, len(table)), list(table.columns), rows
+
+
+def edited_table(before: Ranking, after: Ranking, most: int) -> Table:
+    old_places, new_places, old_scores = places(before), places(after), _scores(before)
+    rows = [
+        (
+            candidate.text,
+            f"{old_places[candidate.index]} ({old_scores[candidate.index]:z.2f})",
+            f"{new_places[candidate.index]} ({candidate.score:z.2f})",
+        )
+        for candidate in after.ranking[:most]
+    ]
+    title = _titled("Ranking with the edits", most, len(after.ranking))
+    return title, ("Candidate", "Place before", "Place after"), rows

@@ -1,0 +1,53 @@
+"""What a page says when a model gets a built-in example wrong, or goes against its paper.
+
+An example holds its right result and, under "paper", what an architecture's paper leads one to
+expect of it. Whether the model agrees is always taken from the result on screen.
+"""
+
+from mrc_app.examples import Example
+from mrc_core.analysis.metrics import answer_scores
+from mrc_core.predictors.shipped import shipped_configs
+from mrc_core.trace.results import Match, Prediction, Ranking
+
+_RIGHT_F1 = 0.5
+
+
+def _against_paper(example: Example, model: str) -> str:
+    architecture = shipped_configs().get(model, {}).get("architecture")
+    claim = example.get("paper", {}).get(architecture)
+    return f" That goes against the paper: {claim}." if claim else ""
+
+
+def on_answer(example: Example, model: str, prediction: Prediction, who: str = "The model") -> str:
+    golds = [example["answer"]] if example["answer"] else []
+    if answer_scores(prediction.text, golds)[1] >= _RIGHT_F1:
+        return ""
+    right = f"the answer is “{golds[0]}”" if golds else "the passage does not say"
+    return f"{who} gets this example wrong: {right}.{_against_paper(example, model)}"
+
+
+def on_selection(example: Example, prediction: Prediction) -> str:
+    """For a prediction whose sentences the learned selector chose."""
+    start = example["passage"].find(example.get("distractor", "\0"))
+    if not any(s.kept and s.start <= start < s.end for s in prediction.sentences):
+        return ""
+    return (
+        "At this setting the selector keeps the distracting sentence. That goes against the paper: "
+        "there, selection discards such a sentence."
+    )
+
+
+def on_verdict(example: Example, model: str, verdict: Match) -> str:
+    if verdict.match == example["same"]:
+        return ""
+    right = "mean the same" if example["same"] else "differ in meaning"
+    return f"The model gets this example wrong: the two {right}.{_against_paper(example, model)}"
+
+
+def on_ranking(example: Example, model: str, ranking: Ranking) -> str:
+    order = [candidate.index for candidate in ranking.ranking]
+    place = order.index(example["best"]) + 1
+    if place == 1:
+        return ""
+    wrong = f"The model gets this example wrong: the right candidate is in place {place}."
+    return wrong + _against_paper(example, model)

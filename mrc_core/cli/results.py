@@ -11,7 +11,8 @@ from mrc_core.trace.results import Match, Prediction, Ranking
 def as_json(result: Prediction | Match | Ranking, notices: Sequence[str] = ()) -> dict[str, Any]:
     """`notices` about the input go before the model's."""
     notices = [*notices, *result.notices]
-    fields = asdict(result) | {"notices": notices, "notice_codes": list(map(code_of, notices))}
+    fields = asdict(result)
+    fields.update(notices=notices, notice_codes=list(map(code_of, notices)))
     if isinstance(result, Prediction):
         for span, printed in zip(result.answers, fields["answers"], strict=True):
             if not span.in_passage:

@@ -21,7 +21,7 @@ class SelectorByScript:
         positions_by_name = defaultdict(list)
         for position, query in enumerate(queries):
             positions_by_name[self._choose(query.question, query.context)].append(position)
-        scored = {}
+        scored: dict[int, Query] = {}
         for name, positions in positions_by_name.items():
             if name not in self._selectors:
                 self._selectors[name] = self._open_model(name)

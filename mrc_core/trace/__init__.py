@@ -180,7 +180,7 @@ class Trace(Generic[Result]):
         sources = prediction.sources
         return sources[0].start if sources else 0
 
-    def joined(self) -> "Trace[Result]":
+    def joined(self: "Trace[Any]") -> "Trace[Any]":
         """The same, with the prediction's offsets counted as the axes' are: in `text("context")`.
 
         They differ only for a trace of a list of passages.

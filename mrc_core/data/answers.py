@@ -15,7 +15,7 @@ Report = Callable[[str], None]
 Written = tuple[str, Any]  # an answer's text and its offset, as the file has them
 
 MAX_ANSWERS = 1_000  # to one question; TriviaQA lists some hundreds of aliases
-_OFFSET = re.compile(r"(\d{1,9}|\d{1,3}(?:,\d{3}){1,2})(\.0+)?")
+_OFFSET = re.compile(r"(\d{1,9}|\d{1,3}(,\d{3}){1,2})(\.0+)?|\d(\.\d{1,15})?[eE]\+?0?\d")
 _NO_OFFSET = ("", "None", "nan", "-1", "-1.0")
 
 
@@ -57,8 +57,8 @@ def _offset(written: Any, report: Report) -> int | None:
     if type(written) is int and written >= 0:
         return written
     text = str(written).strip()
-    if digits := _OFFSET.fullmatch(text):
-        return int(digits[1].replace(",", ""))
+    if _OFFSET.fullmatch(text):
+        return round(float(text.replace(",", "")))
     if text not in _NO_OFFSET:
         report(f"The offset {text[:20]!r} is not a whole number, so it was ignored.")
     return None

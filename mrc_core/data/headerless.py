@@ -11,7 +11,7 @@ from mrc_core.data.sheets import Sheet
 from mrc_core.text import words_of
 
 _TOP_ROWS = 50
-_LABEL = re.compile(r"\s*(0|1|-1)(\.0)?\s*")
+_LABEL = re.compile(r"\s*(-?[01０１](\.0+)?(e\+0+)?|true|false)\s*", re.IGNORECASE)
 _ID = re.compile(r"\s*[\w.-]{0,40}\d[\w.-]{0,40}\s*", re.ASCII)
 _TEXT = re.compile(r"[\W\d_]*[^\W\d_].*", re.DOTALL)
 _CONTENT = {"label": _LABEL, "id": _ID, "question_id": _ID, "mask": re.compile(r"[01]( [01])*\s*")}
@@ -53,15 +53,21 @@ def _fits(order: Headerless, cells: Sequence[str]) -> bool:
     return all(_CONTENT.get(column, _TEXT).fullmatch(cell) for column, cell in pairs)
 
 
+def _starts_with_data(order: Headerless, cells: Sequence[str]) -> bool:
+    """A label shows that the first row is no header. Failing that, only its texts' length can."""
+    if "label" in order.columns and _fits(order, cells):
+        return True
+    pairs = zip(order.columns, cells, strict=False)
+    return all(_is_phrase(cell) for column, cell in pairs if column not in _CONTENT)
+
+
 def order_of(sheet: Sheet, orders: Sequence[Headerless]) -> Headerless | None:
-    """The order of columns that the first row and most others fit, if there is one."""
+    """The order of columns that most rows fit, unless the first row looks like a header."""
     rows = usual_rows(sheet)
     best = None
     most = len(rows) // 2
     for order in orders:
-        # With no label to show that the first row is no header, only its length can.
-        is_data = "label" in order.columns or all(map(_is_phrase, rows[0]))
-        if is_data and _fits(order, rows[0]):
+        if _starts_with_data(order, rows[0]):
             count = sum(_fits(order, cells) for cells in rows)
             if count > most:
                 best, most = order, count

@@ -229,6 +229,12 @@ def test_pairs_with_no_header(line):
     assert (task, codes(data)) == ("matching", ["no-header"])
 
 
+def test_a_bad_first_label_is_a_bad_row_and_no_header():
+    rows = [("哪里能修手表", "手表去哪里修", "n/a"), *PAIR_ROWS]
+    data = load_pairs(upload("".join("{}\t{}\t{}\n".format(*row) for row in rows)))
+    assert (len(data.examples), data.problems[0].row) == (2, 1)
+
+
 def test_a_ranking_with_no_header():
     task, data = load_any(upload("1\twho fired it\toda did\n0\twho fired it\tit cooled\n"))
     assert task == "ranking" and data.examples[0].candidates == ("it cooled", "oda did")

@@ -73,7 +73,7 @@ def _never_quoted(rows: list[Line]) -> bool:
 def _fit(top: list[str], delimiter: str, name: str) -> tuple[tuple[int, float], _Dialect]:
     """How well a delimiter splits the top rows: the names it finds, then how even the rows are."""
     # A space after every delimiter is layout; one that only some cells have is their text.
-    unquoted = re.sub(r'"[^"]*"', "x", "".join(top)).splitlines()[:9]
+    unquoted = re.sub(r'"[^"]*"', "", "".join(top)).splitlines()[:9]
     later_cells = [cell for line in unquoted for cell in line.split(delimiter)[1:] if cell]
     spaced = bool(later_cells) and all(cell.startswith(" ") for cell in later_cells)
     rows = (line.cells for line in _rows(top, _Dialect(delimiter, spaced), name))

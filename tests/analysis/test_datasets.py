@@ -70,6 +70,8 @@ def test_every_form_gives_the_same_examples(tmp_path, form):
 def test_a_space_after_every_comma(tmp_path):
     (tmp_path / "f.csv").write_text('question, context, answer\nWho?, "Al,then Bo", Bo\n')
     assert loaded(tmp_path / "f.csv") == [("Al,then Bo", "Who?", (Gold("Bo", 8),))]
+    (tmp_path / "f.csv").write_text('answer, context, question\nBo,"Al,then Bo", Who?\n')
+    assert loaded(tmp_path / "f.csv") == [("Al,then Bo", "Who?", (Gold("Bo", 8),))]
 
 
 def test_a_workbook(tmp_path):

@@ -10,7 +10,6 @@ from mrc_app.examples import Example, examples
 from mrc_app.passages import BORDER, as_typed
 from mrc_app.session import keep, kept, put, take_draft, tie, untie
 from mrc_app.uploads import parse_upload, take_for_parsing
-from mrc_app.uploads import take_upload as take_upload
 from mrc_core.files import Upload, read_decoded
 from mrc_core.predictors.limits import check_candidates
 from mrc_core.tasks import Task
@@ -19,7 +18,6 @@ from mrc_core.text import MAX_PASSAGE_CHARACTERS, check_text, has_text
 if TYPE_CHECKING:
     from mrc_core.data.datasets import Dataset
 
-KEPT: dict[str, Any] = {"persist_state": "session"}  # for a widget that need not outlive a reload
 INPUT_KEYS: dict[str, tuple[str, ...]] = {task: group.keys for task, group in history.TEXTS.items()}
 RULES = {"Threshold (Dyn)": "dyn", "Top k": "top", "Top k by TF-IDF": "tfidf"}
 THRESHOLDS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 1.0)

@@ -5,13 +5,9 @@ import secrets
 
 import streamlit as st
 
-from mrc_app.display import literal
-from mrc_core import InputError
-from mrc_core.analysis.store import Store, visitor_file
 from mrc_core.serving import is_host
 
 COOKIE = "mrc_visitor"
-GUEST_BYTES = 10**9
 _TOKEN = "token"
 _NO_COOKIES = "no-cookies"
 state = st.session_state
@@ -40,21 +36,3 @@ def adopt_token(reported: object) -> None:
 
 def refuses_cookies() -> bool:
     return bool(state.get(_NO_COOKIES))
-
-
-@st.cache_resource(max_entries=128, show_spinner=False)
-def _opened(owner: str, most_bytes: int | None) -> Store:
-    return Store(visitor_file(owner), most_bytes)
-
-
-def visitor_store() -> Store:
-    """If the data folder cannot be written, a store in memory, with a message that says so."""
-    most = None if is_private() else GUEST_BYTES
-    if "unsaved-store" not in state:
-        try:
-            return _opened(token(), most)
-        except InputError as error:
-            state["unsaved-store"] = (Store(None, most), str(error))
-    store, cause = state["unsaved-store"]
-    st.warning(literal(f"{cause} Until then, your work lasts only as long as this tab: export it."))
-    return store

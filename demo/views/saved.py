@@ -1,7 +1,10 @@
 """A saved trace, drawn from its file alone."""
 
+from typing import Any
+
 import streamlit as st
 
+from mrc_app import keys
 from mrc_app.display import (
     choose_view,
     controls,
@@ -11,22 +14,53 @@ from mrc_app.display import (
     show_panel,
     show_prose,
 )
-from mrc_app.inputs import take_upload
+from mrc_app.heads import choose_heads
+from mrc_app.session import keep
 from mrc_app.share import offer, open_file
-from mrc_core.figures.handout import drawn, edit_lines, view_titles
+from mrc_app.uploads import FileEntry, stored_file, take_upload
+from mrc_app.work import computed, parsing
+from mrc_core.figures.handout import HandoutOptions, edit_lines, view_titles
+from mrc_core.figures.headlines import headlines
+from mrc_core.figures.prose import prose
+from mrc_core.figures.views import views_of
+from mrc_core.trace import Trace
+from mrc_core.trace.attention import Heads
+from mrc_core.trace.file import load_trace
+from mrc_core.trace.results import Relevance
 
-if "saved" not in st.session_state:
-    st.markdown("A trace saved from **Share**, or by `--trace`, opens here without its model.")
-    take_upload("saved-trace", "A saved trace", open_file, megabytes=200)
-else:
-    name, trace = st.session_state["saved"]
+PAGE = "saved"
+
+
+def opened_trace(entry: FileEntry) -> Trace[Any]:
+    upload = stored_file(entry)
+    return computed(("saved", *entry), lambda: load_trace(upload), parsing, "Reading the file")
+
+
+def show_trace(name: str, trace: Trace[Any]) -> None:
     st.caption(literal(f"{name}: a saved forward pass of {trace.model}. No model is running."))
     text_box = st.container()
-    with controls("bar"):
-        view = choose_view(view_titles(trace), "saved-view")
-    panel, data = drawn(trace, view, palette())[view]
-    offer(trace)
+    with controls("bar", horizontal=True, vertical_alignment="center"):
+        title = choose_view(view_titles(trace), keys.view(PAGE))
+        by_head = views_of(trace)[title].by_head
+        heads = choose_heads(PAGE, by_head) if by_head else Heads()
+    panel = views_of(trace, palette(), heads)[title]()
+    texts = prose(trace, panel)
+    if isinstance(trace.prediction, Relevance):  # with no ranking beside it, its score is stated
+        texts |= headlines([(trace, None)])
+    offer(trace, handout=HandoutOptions(heads))
     with text_box:
-        show_prose(data)
+        show_prose(texts)
         show_notices([*edit_lines(trace), *trace.prediction.notices])
     show_panel(panel)
+
+
+def main() -> None:
+    entry = keep(keys.SAVED_TRACE)
+    if entry is None:
+        st.markdown("A trace saved from **Share**, or by `--trace`, opens here without its model.")
+        take_upload("saved-trace", "A saved trace", open_file, megabytes=200, is_text=False)
+    else:
+        show_trace(entry[0], opened_trace(entry))
+
+
+main()

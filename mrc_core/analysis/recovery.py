@@ -94,13 +94,13 @@ def recover(path: Path, most_bytes: int | None = None) -> tuple[Store, Notice]:
     lost = _salvage(aside, fresh)
     start = "A database of saved analyses was damaged, and is set aside as {file}. "
     if lost is None:
-        return fresh, Notice("database_lost", start + "Nothing in it can be read.", file=aside.name)
+        return fresh, Notice("database-lost", start + "Nothing in it can be read.", file=aside.name)
     if lost:
         template = start + "Its analyses were recovered, except for: {lost}."
-        notice = Notice("database_part_lost", template, file=aside.name, lost="; ".join(lost))
+        notice = Notice("database-part-lost", template, file=aside.name, lost="; ".join(lost))
         return fresh, notice
     template = start + "All its analyses were recovered."
-    return fresh, Notice("database_recovered", template, file=aside.name)
+    return fresh, Notice("database-recovered", template, file=aside.name)
 
 
 def open_store(path: Path, most_bytes: int | None = None) -> tuple[Store, Notice | None]:

@@ -225,14 +225,14 @@ class HuggingFaceReader(Reader):
                 "were read."
             )
             count = len(question.ids)
-            notices.append(Notice("question_cut", template, name=self.name, count=count))
+            notices.append(Notice("question-cut", template, name=self.name, count=count))
         unknown = self.splitter.unknown_share(passage)
         if not self.english_only and unknown > _MOST_UNKNOWN:
             template = (
                 "{share:.0%} of the passage is not in {name}'s vocabulary, so this is "
                 "probably not its language. Choose an hf: model that was trained on it."
             )
-            notices.append(Notice("unknown_pieces", template, share=unknown, name=self.name))
+            notices.append(Notice("unknown-pieces", template, share=unknown, name=self.name))
         if self._abstaining.guessed:
             notices.append(self._abstaining.reason)
         return tuple(notices)
@@ -275,11 +275,11 @@ class HuggingFaceReader(Reader):
         size = len(self._row(job).ids)
         if not attentions or any(layer.shape[2:] != (size, size) for layer in attentions):
             template = "{name} does not give plain attention weights, so none are drawn."
-            notice = Notice("no_plain_attention", template, name=self.name)
+            notice = Notice("no-plain-attention", template, name=self.name)
             return replace(reading, notices=(*reading.notices, notice))
         if self.model.config.is_encoder_decoder:
             template = "The attention drawn is that of {name}'s encoder; its decoder's is not."
-            notice = Notice("encoder_attention", template, name=self.name)
+            notice = Notice("encoder-attention", template, name=self.name)
             reading = replace(reading, notices=(*reading.notices, notice))
         return replace(reading, fields=(self._attention(query, job, attentions),))
 

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -71,7 +72,10 @@ def test_two_models_and_a_change_on_a_slice(page, app):
             for m in ("bidaf", "ruminating")
         )
     )
-    expect(count(page)).to_have_text(f"{60 - both.counts['both right']} rows")
+    failures = 60 - both.counts["both right"]
+    expect(count(page)).to_have_text(f"{failures} rows")
+    assert len(pd.read_csv(download(page, f"Only the {failures} listed"))) == failures
+    page.keyboard.press("Escape")
     view(page, "Slices")
     click_bar(page, 0)
     size = count(page).inner_text()
@@ -81,6 +85,13 @@ def test_two_models_and_a_change_on_a_slice(page, app):
     press(page, f"Run on {size}")
     expect(page.locator(".mrc-finding")).to_contain_text(f"on {size}")
     expect(page.locator(f".st-key-chart {PLOT}")).to_contain_text("broken")
+    page.reload()
+    expect(page.locator(".mrc-finding")).to_contain_text(f"on {size}")
+    settle(page)
+    assert "covers only the slice" in download(page, "Summary (HTML)").read_text("utf-8")
+    rows = pd.read_csv(download(page, "Rows (CSV)"))
+    assert set(rows["model"] + "/" + rows["other_model"]) == {"bidaf/bidaf + off:c2q"}
+    assert f"{rows['outcome'].count()} rows" == size and "only the slice" in rows["scope"][0]
 
 
 def test_unclear_columns_predictions_and_exports(page, app, tmp_path):
@@ -96,7 +107,8 @@ def test_unclear_columns_predictions_and_exports(page, app, tmp_path):
     expect(page.locator("mark.answer")).to_have_text("<b>x</b>")
     expect(page.get_by_text("Data problems (1)")).to_be_visible()
     enter(page, "Note", "<i>mine</i>")
-    assert ",'=Who?," in download(page, "Rows (CSV)").read_text("utf-8-sig")
+    exported = download(page, "Rows (CSV)").read_text("utf-8-sig")
+    assert ",'=Who?," in exported and ",theirs.json," in exported
     whole = download(page, "The whole analysis")
     (tmp_path / "report.html").write_bytes(download(page, "Summary (HTML)").read_bytes())
     page.keyboard.press("Escape")
@@ -117,6 +129,36 @@ def test_a_gold_column_with_an_odd_name_can_be_chosen(page, app, tmp_path):
     pick(page, "answer", "truth")
     press(page, "Use these columns")
     expect(page.locator(".mrc-scores")).to_contain_text("F1 100.0")
+
+
+def test_another_encoding_a_double_click_and_undo(page, app, tmp_path):
+    row = "context,question,answer\nLe café est à Orm.,Où est le café?,Orm\n"
+    (tmp_path / "first.csv").write_text(row, "utf-8")
+    (tmp_path / "second.csv").write_text(row.replace("Orm", "Tavi"), "cp1252")
+    chosen_file = page.get_by_role("combobox", name="File")
+    visit(page, f"{app}/errors")
+    add_file(page, tmp_path / "first.csv")
+    add_file(page, tmp_path / "second.csv")
+    expect(page.get_by_text("its encoding was guessed")).to_be_visible()
+    press(page, "Choose the encoding")
+    pick(page, "Encoding of", "Windows-1251")
+    pick(page, "Rows", "All rows")
+    expect(page.locator(".mrc-context")).to_contain_text("cafй")
+    expect(chosen_file).to_have_value("second.csv")
+
+    press(page, "Export")
+    page.get_by_text("Delete this analysis").click()
+    page.get_by_role("button", name="Delete second.csv").click(trial=True)
+    button = page.get_by_role("button", name="Delete second.csv").bounding_box()
+    for _ in range(2):
+        page.mouse.click(button["x"] + 20, button["y"] + 10)
+        page.wait_for_timeout(130)
+    expect(page.get_by_text("Deleted second.csv.")).to_be_visible()
+    settle(page)
+    expect(chosen_file).to_have_value("first.csv")
+    page.wait_for_timeout(1000)
+    press(page, "Undo")
+    expect(page.locator(".mrc-context")).to_contain_text("cafй")
 
 
 def test_pairs_and_rankings(page, app, tmp_path):
@@ -153,6 +195,8 @@ def test_work_survives_a_restart_and_is_one_visitors_own(page, browser, tmp_path
         expect(stopped).to_be_visible()
         settle(page)
         said = stopped.inner_text()
+        assert "is unfinished" in download(page, "Summary (HTML)").read_text("utf-8")
+        page.keyboard.press("Escape")
         enter(page, "Note", "only mine")
         pick(page, "Tags", "paraphrase")
         stranger = browser.new_page()

@@ -124,7 +124,7 @@ def test_a_full_disk_keeps_the_note_in_its_box():
 
     page = opened().switch_page("views/errors.py").run()
     full = mrc_core.InputError("Cannot save to the data folder (database or disk is full).")
-    with patch.object(Store, "save_note", side_effect=full):
+    with patch.object(Store, "change_note", side_effect=full):
         [box] = (own for own in page.text_input if own.label == "Note")
         box.set_value("do not lose this").run()
     assert ["disk is full" in own.value for own in page.error] == [True]

@@ -128,7 +128,7 @@ def test_an_encoder_decoder_shows_and_edits_its_encoder():
     reader = HuggingFaceReader.from_model(*tiny_model("bart"))
     trace = reader.trace(QUESTION, PASSAGE)
     assert trace["attention"].values.shape[0] == SEQ2SEQ["encoder_layers"]
-    assert trace.prediction.notices[-1].code == "encoder_attention"
+    assert trace.prediction.notices[-1].code == "encoder-attention"
     assert importance(reader, trace).output == pytest.approx(
         trace.prediction.answers[0].score, rel=1e-3
     )

@@ -164,7 +164,7 @@ def test_chinese_with_bert_base_chineses_tokenizer(tmp_path):
     question, passage = "图书馆哪天休息？", "码头上有很多箱子。" * 90 + "图书馆星期二休息！"
     trace = mrc_core.load(name).trace(question, passage)
     assert len(trace.windows) > 2
-    assert [notice.code for notice in trace.prediction.notices] == ["answers_by_default"]
+    assert [notice.code for notice in trace.prediction.notices] == ["answers-by-default"]
     assert "".join(token.text for token in trace["start"].axes[0].tokens) == passage
     assert (
         "".join(views_of(trace)["Passage to question"]().figure.layout.yaxis.ticktext) == question

@@ -34,14 +34,14 @@ def in_memory(folder):
 @pytest.mark.parametrize(
     ("name", "card", "code"),
     [
-        ("out", "", "answers_by_default"),
-        ("bert-squad-2epochs", "", "answers_by_default"),
-        ("bert-squad2", "", "abstains_by_name"),
-        ("out", "---\ndatasets:\n- rajpurkar/squad_v2\n---\n", "abstains_by_card"),
-        ("out", "\ufeff---\r\ndatasets: [wiki, 'squad_v2']\r\n---\r\n", "abstains_by_card"),
-        ("out", "---\ndatasets: squad # not squad_v2\n---\n", "answers_by_card"),
-        ("out", "---\ndatasets: [unclosed\n---\n", "answers_by_default"),
-        ("out", "# A model\ndatasets: squad_v2\n", "answers_by_default"),
+        ("out", "", "answers-by-default"),
+        ("bert-squad-2epochs", "", "answers-by-default"),
+        ("bert-squad2", "", "abstains-by-name"),
+        ("out", "---\ndatasets:\n- rajpurkar/squad_v2\n---\n", "abstains-by-card"),
+        ("out", "\ufeff---\r\ndatasets: [wiki, 'squad_v2']\r\n---\r\n", "abstains-by-card"),
+        ("out", "---\ndatasets: squad # not squad_v2\n---\n", "answers-by-card"),
+        ("out", "---\ndatasets: [unclosed\n---\n", "answers-by-default"),
+        ("out", "# A model\ndatasets: squad_v2\n", "answers-by-default"),
     ],
 )
 def test_whether_it_may_abstain_is_stated(folder, name, card, code):

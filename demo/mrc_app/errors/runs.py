@@ -1,57 +1,61 @@
-"""Errors: choosing a system, and running it over a file in the background."""
+"""Errors: running a system over a file in the background, and what it has scored so far."""
 
+import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import wait
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
 
-from mrc_app.display import controls, show_error
-from mrc_app.inputs import KEPT
-from mrc_app.models import is_private, offered, open_model
+from mrc_app.display import controls, literal, show_error
+from mrc_app.errors.systems import model_of, present_weights, system_title
 from mrc_app.visitor import token
 from mrc_app.work import Memory, attendance, computed, heavy, lane_for, progress_text, tables
 from mrc_core import InputError
 from mrc_core.analysis.columns import Row
+from mrc_core.analysis.database import DamagedDatabase
 from mrc_core.analysis.rows import Scorer
 from mrc_core.analysis.runs import Results, fill
-from mrc_core.analysis.store import Analysis, Run, Store, System
+from mrc_core.analysis.store import Analysis, Run, Store, System, short_weights
 from mrc_core.predictors.catalog import SHIPPED
-from mrc_core.text.selection import DEFAULT_THRESHOLD
 from mrc_core.whatif.changes import check_changes
 from mrc_core.work import Cancelled, Job
 
 SMALL_FILE = 200  # rows: the page waits a little for these, to open scored
+# While a run goes on, the page is redrawn once it has grown by a tenth, but no sooner than this.
+_GROWTH, _REDRAW_SECONDS = 1.1, 2.0
 _scored = Memory(400, 100)  # the last steps of any run, for a class that opens the same file
 state = st.session_state
 
 
-def choose_system(
-    store: Store, analysis: Analysis, label: str, key: str, but: System | None = None, **look: Any
-) -> System | None:
-    """A model, with or without the selector, or a stored predictions file.
+@dataclass(frozen=True)
+class Scored:
+    """A system's results as the page shows them."""
 
-    The first system is by default the one used last. A second (`but` the first) has no default.
-    """
-    stored = [system for system in store.runs(analysis) if not system.changes]
-    rules = [None, f"dyn:{DEFAULT_THRESHOLD}"] if analysis.task == "reading" else [None]
-    models = [System(name, rule) for rule in rules for name in offered(analysis.task)]
-    known = {str(system): system for system in (*models, *stored) if system != but}
-    if not but:
-        state.setdefault(key, str((stored or models)[-1 if stored else 0]))
-    chosen = st.selectbox(
-        label,
-        list(known),
-        None if but else 0,
-        key=key,
-        accept_new_options=is_private(),
-        **look,
-        **KEPT,
-    )
-    if not chosen:
-        return None if but else models[0]
-    name, _, rule = chosen.partition(" + ")
-    return known.get(chosen) or System(name, rule or None)
+    system: System
+    results: Results
+    weights: str
+    wanted: int  # the rows that it was asked to score
+    done: int  # those of them that `results` has
+    outdated: bool  # the model has other weights now
+
+    @property
+    def title(self) -> str:
+        return system_title(self.system)
+
+    @property
+    def remarks(self) -> list[str]:
+        """What an export must say."""
+        remarks = []
+        if self.done < self.wanted:
+            remarks.append(
+                f"The run of {self.system} is unfinished: {self.done:,} of {self.wanted:,} rows."
+            )
+        if self.outdated:
+            weights = short_weights(self.weights)
+            remarks.append(f"{self.system} was scored with earlier weights ({weights}).")
+        return remarks
 
 
 def _runs_key(analysis: Analysis) -> tuple[Any, ...]:
@@ -67,34 +71,35 @@ def stop_runs(analysis: Analysis) -> None:
     heavy.withdraw(token(), lambda key: isinstance(key, tuple) and key[:3] == _runs_key(analysis))
 
 
-def start(
-    store: Store, analysis: Analysis, system: System, positions: Sequence[int] | None = None
+def _start(
+    store: Store, analysis: Analysis, system: System, positions: Sequence[int] | None
 ) -> None:
-    """Begin or resume a run. Rows that other weights gave are not mixed with new ones."""
-    model = open_model(system.name, analysis.task, system.select)
+    """Begin or resume a run. Rows that other weights gave are kept as a run of their own."""
+    model = model_of(analysis, system)
     check_changes(model, system.changes)
-    run = store.runs(analysis).get(system)
-    if run is None or run.weights != model.weights:
-        run = store.add_run(analysis, system, model.weights)
+    run = store.run_for(analysis, system, present_weights(store, analysis, system))
 
     def shared(scorer: Scorer, examples: Sequence[Any]) -> Iterable[Row]:
-        which = hash(tuple(map(repr, examples)))
-        key = (analysis.digest, system, model.weights, which)
+        key = (analysis.digest, system, run.weights, hash(tuple(map(repr, examples))))
         return _scored.through(key, lambda: list(scorer.rows(examples)))
 
-    key = _job_key(analysis, run)
-    job = state[f"job-{run.id}"] = heavy.submit(
-        key, token(), lambda: fill(store, analysis, run, model, positions, shared)
+    job = heavy.submit(
+        _job_key(analysis, run),
+        token(),
+        lambda: fill(store, analysis, run, model, positions, shared),
     )
-    if len(positions or range(analysis.count)) <= SMALL_FILE and model.name in SHIPPED:
+    state[f"job-{run.id}"] = job
+    count = analysis.count if positions is None else len(positions)
+    if count <= SMALL_FILE and model.name in SHIPPED:
         with attendance.resting(), st.spinner("Scoring…"):
             wait([job.future], 8)
 
 
 @st.fragment(run_every=1)
-def _show_progress(job: Job, name: str, shown: int) -> None:
-    """Redraws the page when the run ends, and when it has its first rows."""
-    if job.future.done() or (job.done and not shown):
+def _show_progress(job: Job, name: str, shown: int, drawn_at: float) -> None:
+    """`shown` rows of the job were on the page when it was drawn."""
+    has_grown = job.done > shown * _GROWTH and time.monotonic() - drawn_at > _REDRAW_SECONDS
+    if job.future.done() or has_grown:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         if job.wanted:
@@ -110,19 +115,69 @@ def _show_progress(job: Job, name: str, shown: int) -> None:
 
 
 def _results(store: Store, analysis: Analysis, run: Run, running: bool) -> Results:
-    """While a run goes on, its table is read again only once it has grown by half."""
-    seen = state.get(f"seen-{run.id}", 0)
-    if not running or run.done >= 1.5 * seen:
-        seen = state[f"seen-{run.id}"] = run.done
+    """While a run goes on, its table is read again only once it has grown enough."""
+    read_key = f"rows-read-{store.identity}-{run.id}"
+    if not running or run.done > _GROWTH * state.get(read_key, 0):
+        state[read_key] = run.done
 
     def loaded() -> Results:
         results = Results.of(store, analysis, run)
         if len(results.table):
-            _ = results.slices, results.scores, results.notices  # here, and not while drawing
+            _ = results.slices, results.scores, results.cautions  # here, and not while drawing
         return results
 
-    key = ("table", store.identity, run.id, seen)
+    key = ("table", store.identity, run.id, state[read_key])
     return computed(key, loaded, lane_for(run.done), "Opening the table", memory=tables)
+
+
+def _show_failure(run: Run) -> None:
+    """Of this tab's job for the run, which has ended."""
+    job: Job | None = state.pop(f"job-{run.id}", None)
+    failure = job.future.exception() if job else None
+    if isinstance(failure, InputError) and not isinstance(failure, DamagedDatabase):
+        show_error(failure)
+    elif failure and not isinstance(failure, Cancelled):
+        raise failure
+
+
+def _is_outdated(store: Store, analysis: Analysis, run: Run) -> bool:
+    if run.system.predictions or not run.done:
+        return False
+    if run.system.earlier:
+        return True
+    try:
+        return run.weights != present_weights(store, analysis, run.system)
+    except InputError:  # saved rows open without their model; an opened row says what is wrong
+        return False
+
+
+def _start_button(label: str, name: str, **look: Any) -> None:
+    st.button(
+        label, key=f"run-{name}", on_click=state.update, args=[{f"start-{name}": True}], **look
+    )
+
+
+def _show_outdated(run: Run, name: str, wanted: int) -> None:
+    text = f"{system_title(run.system)} was scored with earlier weights"
+    if not run.system.earlier:
+        text += f" ({short_weights(run.weights)})"
+    text += ". These are its results as they were saved"
+    if run.done < wanted:
+        text += f", on {run.done:,} of {wanted:,} rows"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.info(literal(f"{text}."))
+        if not run.system.earlier:
+            hint = "The earlier results stay in the list, and so do your tags and notes."
+            _start_button("Score again", name, help=hint)
+
+
+def _show_stopped(name: str, done: int, wanted: int) -> None:
+    with controls(f"resume-{name}", horizontal=True, vertical_alignment="center"):
+        if done:
+            _start_button("Resume", name, type="primary")
+            st.markdown(f"Stopped at {done:,} of {wanted:,} rows.")
+        else:
+            _start_button(f"Run on {wanted:,} rows", name, type="primary")
 
 
 def results_of(
@@ -132,40 +187,31 @@ def results_of(
     name: str,
     positions: Sequence[int] | None = None,
     at_once: bool = True,
-) -> Results | None:
+) -> Scored | None:
     """A system's rows so far, under its progress or a button that runs the rest.
 
-    With `at_once`, a system that has never run on this file starts by itself.
+    `name` tells the page's two systems apart. With `at_once`, a system that has never run on this
+    file starts by itself.
     """
     if state.pop(f"start-{name}", False) or (at_once and system not in store.runs(analysis)):
-        start(store, analysis, system, positions)
-    run = store.runs(analysis).get(system)
-    job = heavy.find(_job_key(analysis, run)) if run else None
-    if run and not job:
-        run = store.runs(analysis).get(system, run)  # it may have ended a moment ago
-        ended: Job | None = state.pop(f"job-{run.id}", None)
-        failure = ended.future.exception() if ended else None
-        if isinstance(failure, InputError):
-            show_error(failure)
-        elif failure and not isinstance(failure, Cancelled):
-            raise failure
+        _start(store, analysis, system, positions)
     wanted = analysis.count if positions is None else len(positions)
-    done = (
-        0 if not run else run.done if positions is None else len(store.done(run) & set(positions))
-    )
-    results = _results(store, analysis, run, job is not None) if run and run.done else None
+    run = store.runs(analysis).get(system)
+    if run is None:
+        _show_stopped(name, 0, wanted)
+        return None
+    job = heavy.find(_job_key(analysis, run))
+    if job is None:
+        run = store.runs(analysis).get(system, run)  # it may have ended a moment ago
+        _show_failure(run)
+
+    results = _results(store, analysis, run, running=job is not None)
+    done = len(results.positions if positions is None else results.positions & set(positions))
+    outdated = _is_outdated(store, analysis, run)
     if job:
-        _show_progress(job, name, run.done if run else 0)
+        _show_progress(job, name, done, time.monotonic())
+    elif outdated:
+        _show_outdated(run, name, wanted)
     elif done < wanted and not system.predictions:
-        with controls(f"resume-{name}", horizontal=True, vertical_alignment="center"):
-            label = "Resume" if done else f"Run on {wanted:,} rows"
-            st.button(
-                label,
-                key=f"run-{name}",
-                type="primary",
-                on_click=state.update,
-                args=[{f"start-{name}": True}],
-            )
-            if done:
-                st.markdown(f"Stopped at {done:,} of {wanted:,} rows.")
-    return results
+        _show_stopped(name, done, wanted)
+    return Scored(system, results, run.weights, wanted, done, outdated) if run.done else None

@@ -1,44 +1,57 @@
 """Errors: the table of rows, with its filters, order, pages and selection."""
 
+import math
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from mrc_app.display import controls, literal
-from mrc_app.inputs import KEPT
+from mrc_app.display import controls, literal, palette
+from mrc_app.errors.choices import ALL, FAILURES, NOTED, SHOWN_ROWS, key_of, pick, picked
+from mrc_app.session import keep, kept, put
 from mrc_core.analysis import summary
 from mrc_core.analysis.runs import search
+from mrc_core.analysis.store import Analysis
 from mrc_core.figures.errors import Group, group_title
 
-PAGE_ROWS, LONGEST_CELL = 200, 160
-FAILURES, ALL, NOTED = "Failures", "All rows", "With notes"
-_ORDERS = {"File order": None, "Surest first": "score", "Gold furthest first": "gold_rank"}
-_COLUMNS = {
-    "row": ("Row", 50),
-    "question": ("Question", 215),
-    "text_a": ("First", 215),
-    "text_b": ("Second", 215),
-    "gold": ("Gold", 115),
-    "said": ("Prediction", 115),
-    "other": ("Second result", 115),
-    "cause": ("Cause", 165),
-    "outcome": ("Outcome", 85),
-    "tags": ("Tags", 150),
-    "note": ("Note", 200),
+PAGE_ROWS = 200
+LONGEST_CELL = 160
+_FILE_ORDER = "File order"
+_ORDERS = {
+    "Surest first": "score",
+    "Gold furthest first": "gold_rank",
+    "Likeliest no answer": "no_answer_probability",
 }
+# Each column's title, and its share of the table's width.
+_COLUMNS = {
+    "question": ("Question", 8),
+    "text_a": ("First", 8),
+    "text_b": ("Second", 8),
+    "gold": ("Gold", 4),
+    "said": ("Prediction", 5),
+    "other": ("Second result", 5),
+    "cause": ("Cause", 7),
+    "outcome": ("Outcome", 4),
+    "noted": ("Tags and note", 5),
+}
+_ON_A_PHONE = ("question", "text_a", "said")
+_TABLE_WIDTH, _PHONE_WIDTH = 680, 500  # pixels; the table is stretched to what room there is
+_ROW_WIDTH, _TICK_WIDTH = 50, 40
+_HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
 state = st.session_state
 
 
-def picked(analysis: int, kind: str) -> Group | None:
-    """The clicked bar of one kind: a "slice" of the file, or an "outcome" of a comparison."""
-    return state.get(f"picked-{kind}-{analysis}")
+@dataclass(frozen=True)
+class Listing:
+    """The rows that pass the filters, on all pages, and the names of those filters."""
 
+    table: pd.DataFrame
+    filters: list[str]
 
-def pick(analysis: int, kind: str, group: Group | None) -> None:
-    """A second click lets go. A bar counts all its rows, so the table then shows all of them."""
-    group = state[f"picked-{kind}-{analysis}"] = None if picked(analysis, kind) == group else group
-    state["shown-rows"] = ALL if group else FAILURES
+    @property
+    def description(self) -> str:
+        return f"Only the rows that were listed: {'; '.join(self.filters)}."
 
 
 def _failing(table: pd.DataFrame) -> pd.Series:
@@ -47,101 +60,145 @@ def _failing(table: pd.DataFrame) -> pd.Series:
     return wrong | table["outcome"].eq("broken") if "outcome" in table else wrong
 
 
-def filtered(table: pd.DataFrame, analysis: int) -> pd.DataFrame:
+def _picks(table: pd.DataFrame, analysis: Analysis) -> dict[str, Group]:
+    kinds = ("slice", "outcome") if "outcome" in table else ("slice",)
+    return {kind: group for kind in kinds if (group := picked(analysis, kind))}
+
+
+def _ordered(table: pd.DataFrame, order: str) -> pd.DataFrame:
+    if order == _FILE_ORDER:
+        return table
+    values = summary.confidence(table) if _ORDERS[order] == "score" else table[_ORDERS[order]]
+    assert values is not None
+    return table.loc[values.astype(float).sort_values(ascending=False, kind="stable").index]
+
+
+def filtered(table: pd.DataFrame, analysis: Analysis) -> Listing:
     """Draws the filters. `table` is already cut to the picked slice."""
-    hidden: dict[str, Any] = {"label_visibility": "collapsed", **KEPT}
+    has_gold = summary.correctness(table).notna().any()
+    kinds = [FAILURES, ALL, NOTED] if has_gold or table.empty else [ALL, NOTED]
+    orders = [_FILE_ORDER, *(name for name, column in _ORDERS.items() if column in table)]
+    kind_key, order_key = key_of(SHOWN_ROWS, analysis), key_of("order", analysis)
+    for key, options in ((kind_key, kinds), (order_key, orders)):
+        if keep(key) not in options:
+            put(key, options[0])
     with controls("filters", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        which = st.selectbox("Rows", (FAILURES, ALL, NOTED), key="shown-rows", width=135, **hidden)
+        kind = st.selectbox("Rows", kinds, width=135, **_HIDDEN, **kept(kind_key))
         text = st.text_input(
-            "Search", key="search", placeholder="Search texts, tags and notes", **hidden
+            "Search",
+            placeholder="Search texts, tags and notes",
+            **_HIDDEN,
+            **kept(key_of("search", analysis), ""),
         )
-        orders = [name for name, column in _ORDERS.items() if column is None or column in table]
-        order = _ORDERS[st.selectbox("Order", orders, key="order", width=180, **hidden)]
-    right = summary.correctness(table)
-    if which == FAILURES and right.notna().any():
+        order = st.selectbox("Order", orders, width=180, **_HIDDEN, **kept(order_key))
+
+    picks = _picks(table, analysis)
+    filters = [group_title(group) for group in picks.values()]
+    if kind == FAILURES:
         table = table[_failing(table)]
-    elif which == NOTED:
+    elif kind == NOTED:
         table = table[table["tags"].ne("") | table["note"].ne("")]
-    if (outcome := picked(analysis, "outcome")) and "outcome" in table:
-        table = table[table["outcome"].eq(outcome[1])]
-    if text and text.strip():
-        table = table[search(table, text.strip())]
-    if order:
-        values = summary.confidence(table) if order == "score" else table[order].astype(float)
-        assert values is not None
-        table = table.loc[values.sort_values(ascending=False, kind="stable").index]
-    return table
+    if kind != ALL:
+        filters.append(kind.lower())
+    if "outcome" in picks:
+        table = table[table["outcome"].eq(picks["outcome"][1])]
+    if wanted := (text or "").strip():
+        table = table[search(table, wanted)]
+        filters.append(f"holding “{wanted}”")
+    return Listing(_ordered(table, order), filters)
 
 
-def show_table(table: pd.DataFrame, analysis: int) -> int | None:
-    """One page of rows. Gives the position of the selected row, whose page is the one shown."""
-    key, positions = f"row-{analysis}", table.index
-    if len(table) and state.get(key) not in positions:
-        state[key] = int(positions[0])
-    page, place = divmod(positions.get_loc(state[key]), PAGE_ROWS) if len(table) else (0, 0)
-    part = table.iloc[page * PAGE_ROWS : (page + 1) * PAGE_ROWS]
+def _cells(part: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """One page of rows as they are drawn, and columns so wide that all of them fit."""
+    width = palette(_TABLE_WIDTH).width
+    part = part.assign(
+        said=summary.said(part), noted=(part["tags"] + " " + part["note"]).str.strip()
+    )
+    names = [name for name in _COLUMNS if name in part and part[name].fillna("").ne("").any()]
+    if "outcome" in names and "cause" in names:
+        names.remove("cause")
+    if width < _PHONE_WIDTH:
+        names = [name for name in names if name in _ON_A_PHONE]
+    share = (width - _ROW_WIDTH - _TICK_WIDTH) / sum(_COLUMNS[name][1] for name in names)
+    columns = {"row": st.column_config.Column("Row", width=_ROW_WIDTH)}
+    cells = part[["row"]].copy()
+    for name in names:
+        title, weight = _COLUMNS[name]
+        columns[name] = st.column_config.Column(title, width=int(share * weight))
+        cells[name] = part[name].astype("str").str.slice(0, LONGEST_CELL)
+    return cells, columns
+
+
+def _show_page(part: pd.DataFrame, place: int, row_key: str) -> None:
+    """`place` is that of the selected row on this page."""
 
     def selected() -> None:
         selection = state["table"]["selection"]
         rows = [cell[0] for cell in selection["cells"] if cell[0] != place] or selection["rows"]
         if rows and rows[0] < len(part):
-            state[key] = int(part.index[rows[0]])
+            put(row_key, int(part.index[rows[0]]))
 
+    cells, columns = _cells(part)
+    state["table"] = {"selection": {"rows": [place], "columns": [], "cells": []}}
+    st.dataframe(
+        cells,
+        hide_index=True,
+        height=min(len(part), 6) * 30 + 38,
+        row_height=30,
+        placeholder="",
+        column_config=columns,
+        key="table",
+        on_select=selected,
+        # Selectable columns turn off the browser's own sorting, which knows only this page.
+        selection_mode=["single-row", "single-cell", "single-column"],
+    )
+
+
+def _show_footer(table: pd.DataFrame, analysis: Analysis, page: int) -> None:
     def turned() -> None:
-        state[key] = int(positions[(state["table-page"] - 1) * PAGE_ROWS])
+        first = (state["table-page"] - 1) * PAGE_ROWS
+        put(key_of("row", analysis), int(table.index[first]))
 
-    if part.empty:
-        st.info("No row fits these filters.")
-    else:
-        part = part.assign(said=summary.said(part))
-        names = [
-            name
-            for name in _COLUMNS
-            if name in part and not (name == "cause" and "outcome" in part)
-        ]
-        cut = {name: part[name].astype("str").str.slice(0, LONGEST_CELL) for name in names[1:]}
-        state["table"] = {"selection": {"rows": [place], "columns": [], "cells": []}}
-        st.dataframe(
-            part[names].assign(**cut),
-            hide_index=True,
-            height=min(len(part), 6) * 30 + 48,
-            row_height=30,
-            placeholder="",
-            column_config={
-                n: st.column_config.Column(_COLUMNS[n][0], width=_COLUMNS[n][1]) for n in names
-            },
-            key="table",
-            on_select=selected,
-            # Selectable columns turn off the browser's own sorting, which knows only this page.
-            selection_mode=["single-row", "single-cell", "single-column"],
-        )
     with controls("pages", horizontal=True, vertical_alignment="center", gap="small"):
-        st.markdown(f"{len(table):,} row{'s' * (len(table) != 1)}", width="content")
-        for kind in ("slice", "outcome"):
-            if (group := picked(analysis, kind)) and (kind == "slice" or "outcome" in table):
-                label = literal(f"{group_title(group)[:40]} ✕")
-                st.button(
-                    label,
-                    key=f"drop-{kind}",
-                    on_click=pick,
-                    args=[analysis, kind, None],
-                    size="small",
-                )
+        st.markdown("1 row" if len(table) == 1 else f"{len(table):,} rows", width="content")
+        for kind, group in _picks(table, analysis).items():
+            st.button(
+                literal(f"{group_title(group)[:40]} ✕"),
+                key=f"drop-{kind}",
+                on_click=pick,
+                args=[analysis, kind, None],
+                size="small",
+            )
         if len(table) > PAGE_ROWS:
             st.space("stretch")
             state["table-page"] = page + 1
-            st.pagination(
-                -(-len(table) // PAGE_ROWS), key="table-page", on_change=turned, max_visible_pages=5
-            )
-    return int(state[key]) if len(table) else None
+            pages = math.ceil(len(table) / PAGE_ROWS)
+            st.pagination(pages, key="table-page", on_change=turned, max_visible_pages=5)
 
 
-def step_buttons(table: pd.DataFrame, analysis: int, position: int) -> None:
+def show_table(table: pd.DataFrame, analysis: Analysis) -> int | None:
+    """One page of rows. Gives the position of the selected row, whose page is the one shown."""
+    if table.empty:
+        st.info("No row fits these filters.")
+        _show_footer(table, analysis, 0)
+        return None
+    row_key = key_of("row", analysis)
+    if keep(row_key) not in table.index:
+        put(row_key, int(table.index[0]))
+    page, place = divmod(table.index.get_loc(state[row_key]), PAGE_ROWS)
+    _show_page(table.iloc[page * PAGE_ROWS : (page + 1) * PAGE_ROWS], place, row_key)
+    _show_footer(table, analysis, page)
+    return int(state[row_key])
+
+
+def step_buttons(table: pd.DataFrame, analysis: Analysis, position: int) -> None:
     """To the failures before and after this row, among the rows shown; or to any, if none fails."""
     failing = _failing(table)
     kind, stops = ("failure", failing) if failing.any() else ("row", ~failing)
     place = table.index.get_loc(position)
     sides = {"Previous": stops.iloc[:place].iloc[::-1], f"Next {kind}": stops.iloc[place + 1 :]}
     for label, side in sides.items():
-        target = {f"row-{analysis}": int(side.idxmax())} if side.any() else None
-        st.button(label, on_click=state.update, args=[target], disabled=not target)
+        target = int(side.idxmax()) if side.any() else None
+        st.button(
+            label, on_click=put, args=[key_of("row", analysis), target], disabled=target is None
+        )

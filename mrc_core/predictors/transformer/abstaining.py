@@ -38,8 +38,8 @@ def _card_datasets(folder: Path | None) -> list[str]:
 
 def as_set(name: str, allowed: bool) -> Abstaining:
     if allowed:
-        return Abstaining(True, Notice("abstains_set", "{name} is set to abstain.", name=name))
-    return Abstaining(False, Notice("answers_set", "{name} is set never to abstain.", name=name))
+        return Abstaining(True, Notice("abstains-set", "{name} is set to abstain.", name=name))
+    return Abstaining(False, Notice("answers-set", "{name} is set never to abstain.", name=name))
 
 
 def from_evidence(name: str, folder: Path | None) -> Abstaining:
@@ -47,12 +47,12 @@ def from_evidence(name: str, folder: Path | None) -> Abstaining:
     datasets = _card_datasets(folder)
     if any(_SQUAD_2.search(dataset) for dataset in datasets):
         template = "{name} may abstain: its model card lists SQuAD 2.0."
-        return Abstaining(True, Notice("abstains_by_card", template, name=name))
+        return Abstaining(True, Notice("abstains-by-card", template, name=name))
     if _SQUAD_2.search(Path(name.partition("@")[0]).name):
         template = "{name} may abstain, only because its name mentions SQuAD 2.0." + _HOW_TO_SET
-        return Abstaining(True, Notice("abstains_by_name", template, name=name), guessed=True)
+        return Abstaining(True, Notice("abstains-by-name", template, name=name), guessed=True)
     if any(_SQUAD.search(dataset) for dataset in datasets):
         template = "{name} never abstains: its model card lists SQuAD 1.1, not SQuAD 2.0."
-        return Abstaining(False, Notice("answers_by_card", template, name=name))
+        return Abstaining(False, Notice("answers-by-card", template, name=name))
     template = "{name} never abstains here, as nothing says that it was trained to." + _HOW_TO_SET
-    return Abstaining(False, Notice("answers_by_default", template, name=name), guessed=True)
+    return Abstaining(False, Notice("answers-by-default", template, name=name), guessed=True)

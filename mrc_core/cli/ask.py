@@ -13,6 +13,7 @@ from mrc_core.cli.contrast import (
 )
 from mrc_core.cli.documents import add_document_flags, add_stages, passages_from, stage_lines
 from mrc_core.cli.exports import add_export_flags, predict_and_export
+from mrc_core.cli.generating import add_generator_flags, generator_json, generator_lines, prompted
 from mrc_core.cli.results import as_json, notice_lines
 from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
 from mrc_core.errors import InputError
@@ -52,6 +53,7 @@ def configure(parser: ArgumentParser) -> None:
     add_model_flags(parser, abstain=True)
     add_what_if_flags(parser, "off:q2c or silence:c2q:question=Where")
     add_contrast_flags(parser)
+    add_generator_flags(parser)
     add_export_flags(parser)
 
 
@@ -73,6 +75,7 @@ def run(args: Namespace) -> Any:
         )
     if task is Task.SELECTION and (args.edit or args.importance or args.breaking):
         raise InputError("--edit, --importance and --break need a reader. Use --select with one.")
+    model = prompted(args, model)
     edits = {"edits": args.edit} if args.edit else {}
     prediction = predict_and_export(args, model, args.question, context, top_k=args.top_k, **edits)
     trials = what_if(
@@ -84,6 +87,7 @@ def run(args: Namespace) -> Any:
         [(span.start, span.end) for span in prediction.answers[:1]],
     )
     trials |= contrast_json(args, model, context)
+    trials |= generator_json(args, model, context, prediction)
     result = {"model": name, **as_json(prediction.split(), file_notices), **trials}
     if stages is not None:
         add_stages(result, stages)
@@ -135,5 +139,6 @@ def show(result: Any) -> str:
     if sentences := result["sentences"]:
         kept = [sentence for sentence in sentences if sentence["kept"]]
         lines.append(f"Kept {len(kept)} of {len(sentences)} sentences.")
+    lines += generator_lines(result)
     lines += contrast_lines(result)
     return "\n".join([*lines, *what_if_lines(result, _headline), *notice_lines(result)])

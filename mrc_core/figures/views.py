@@ -20,6 +20,7 @@ Source = Callable[[Trace[Any], ViewSettings], list[View]]
 # Each gives the views that it has for a trace, or none. A kind of model that draws its fields in
 # a way of its own adds a function here; every other field gets its view from `declared`.
 SOURCES: list[str | Source] = [
+    "mrc_core.figures.generating:views",
     "mrc_core.figures.reading:views",
     "mrc_core.figures.matching:views",
     "mrc_core.figures.ranking:views",

@@ -76,6 +76,14 @@ EXTRACTIVE_TRANSFORMER = Architecture(
     transformers_classes=("ForQuestionAnswering", "ForQuestionAnsweringSimple"),
     offered=HUB_MODELS,
 )
+GENERATOR = Architecture(
+    "generator",
+    "Generator",
+    Task.READING,
+    "mrc_core.predictors.generating.generator:Generator",
+    transformers_classes=("ForConditionalGeneration", "ForCausalLM", "LMHeadModel"),
+    offered=("google/flan-t5-small", "google/flan-t5-base", "HuggingFaceTB/SmolLM2-135M-Instruct"),
+)
 _BUILT_IN = (
     Architecture("bidaf", "BiDAF", Task.READING, _WORD_READER, "mrc_core.models.bidaf:BiDAF"),
     Architecture(
@@ -112,6 +120,7 @@ _BUILT_IN = (
         variants=("mv-lstm-cosine", "mv-lstm-bilinear"),
     ),
     EXTRACTIVE_TRANSFORMER,
+    GENERATOR,
     Architecture(
         "cross-encoder",
         "Cross-encoder",

@@ -9,10 +9,16 @@ import numpy as np
 from mrc_core.tasks import Task
 from mrc_core.text.passages import passage_extents
 from mrc_core.trace import Axis, Field, Trace
+from mrc_core.trace.generation import GENERATOR_POINTS, Generated
 from mrc_core.trace.results import Match, Prediction, Relevance
 from mrc_core.trace.roles import INTERACTION
 
-_TASKS = {Prediction: Task.READING, Match: Task.MATCHING, Relevance: Task.RANKING}
+_TASKS = {
+    Prediction: Task.READING,
+    Generated: Task.READING,
+    Match: Task.MATCHING,
+    Relevance: Task.RANKING,
+}
 _NOT_WORDS = ("special", "number", "label")  # the parts of tokens that are in no text
 
 
@@ -33,6 +39,8 @@ def check_trace(trace: Trace[Any]) -> None:
     _require(len(sequences) <= 1, "its fields disagree on the sequence of tokens")
     for field in trace.fields:
         _check_field(field)
+    if isinstance(trace.prediction, Generated):
+        _check_generated(trace, trace.prediction, texts)
     if isinstance(trace.prediction, Prediction):
         _check_reading(trace, texts["context"])
     elif isinstance(trace.prediction, Match):
@@ -98,6 +106,20 @@ def _check_passages(prediction: Prediction, text: str) -> None:
     indices += [source.passage for source in prediction.sources]
     count = max(len(extents), 1)
     _require(all(0 <= index < count for index in indices), "no passage has that number")
+
+
+def _check_generated(trace: Trace[Any], prediction: Generated, texts: Mapping[str, str]) -> None:
+    answers = [span.text for span in prediction.answers]
+    _require(answers == [texts.get("answer")], "its answer is not the text that was written")
+    for word in prediction.words:
+        _check_place(word.text, word.start, word.end, texts["answer"])
+    points = [point for point in GENERATOR_POINTS if point.name in trace]
+    _require(len(points) in (0, len(GENERATOR_POINTS)), "a part of its attention is missing")
+    _require(bool(points) or not prediction.sources, "it has sources but no attention")
+    for point in points:
+        _require(trace[point.name].point.axes == point.axes, f"{point.name} has other axes")
+    axes = {axis for point in points for axis in trace[point.name].axes}
+    _require(len(axes) == len({axis.name for axis in axes}), "its attention is on differing axes")
 
 
 def _check_matching(verdict: Match, texts: Mapping[str, str]) -> None:

@@ -14,6 +14,7 @@ from mrc_core.text import Token
 from mrc_core.trace import Axis, Field, Kind, Point, Trace
 from mrc_core.trace.consistency import Inconsistent, check_trace
 from mrc_core.trace.edits import parse_edits
+from mrc_core.trace.generation import Generated
 from mrc_core.trace.results import Match, Prediction, Relevance
 from mrc_core.trace.roles import Role, default_role
 
@@ -104,6 +105,8 @@ def _field(name: str, stored: _StoredField, all_axes: list[Axis]) -> Field:
 def _result(stored: dict[str, Any]) -> Any:
     if "cells" in stored:
         return msgspec.convert(stored, Relevance)
+    if "full_prompt" in stored:
+        return msgspec.convert(stored, Generated)
     if "answers" in stored:
         return msgspec.convert(stored, Prediction)
     return msgspec.convert(stored, Match)

@@ -17,6 +17,8 @@ Progress = Callable[[int, int], None]  # bytes done, bytes in all
 _SMALL_FILES = [
     "config.json",
     "adapter_config.json",
+    "generation_config.json",
+    "chat_template.jinja",
     "README.md",
     "modules.json",
     "1_Pooling/config.json",

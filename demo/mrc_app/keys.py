@@ -19,6 +19,7 @@ FOCUS = "focus"
 SOURCE = "source"
 LEFT_OUT = "left-out"
 TARGET, AGAINST, CONTRAST_VIEW = "target", "against", "contrast-view"
+PROMPT = "prompt"
 COMPARED = "compared"
 
 # Match

@@ -44,7 +44,13 @@ def _view_and_what_if(page: str) -> dict[str, Any]:
     }
 
 
-_PASSAGE = {keys.QUESTION: str, keys.PASSAGE: str, keys.FOCUS: range(10**7), keys.LEFT_OUT: list}
+_PASSAGE = {
+    keys.QUESTION: str,
+    keys.PASSAGE: str,
+    keys.FOCUS: range(10**7),
+    keys.LEFT_OUT: list,
+    keys.PROMPT: str,
+}
 
 # What a link may set on each page: a type, the allowed values, or which models it may name.
 SETTINGS: dict[str, dict[str, Any]] = {

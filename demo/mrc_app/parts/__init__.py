@@ -9,7 +9,9 @@ from mrc_app.what_if import Subject
 from mrc_core.predictors.registry import ARCHITECTURES
 
 # The part's module, by the name of its architecture in the registry.
-BY_ARCHITECTURE: dict[str, str] = {}
+BY_ARCHITECTURE: dict[str, str] = {
+    "generator": "mrc_app.parts.generator",
+}
 
 
 @dataclass(frozen=True)

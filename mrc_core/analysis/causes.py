@@ -46,7 +46,7 @@ def evidence(item: Question, lenient: bool = False) -> list[Range]:
     # One passage was chosen to hold the answer, and a Korean word runs on into its particle.
     if item.gold_places and (not item.retrieved or is_korean(item.question)):
         return item.gold_places
-    places = []
+    places: list[Range] = []
     for gold in item.golds or ():
         if gold.start is None or gold.guessed:
             places += occurrences(gold.text, item.context)

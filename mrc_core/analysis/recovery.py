@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from mrc_core.analysis.database import DamagedDatabase
 from mrc_core.analysis.store import Analysis, Store
@@ -44,7 +44,7 @@ def _copy_analysis(analysis: Analysis, damaged: Store, fresh: Store) -> list[str
     """Copy an analysis whose examples can be read. Gives the names of the parts that cannot."""
     lost = []
 
-    def part(name: str, read: Callable[[], Part], nothing: Part) -> Part:
+    def part(name: str, read: Callable[[], Part], nothing: Any) -> Part:
         try:
             return read()
         except _UNREADABLE:

@@ -28,7 +28,7 @@ def _card_datasets(folder: Path | None) -> list[str]:
     if not text.lstrip().startswith("---"):  # ModelCard would log a warning
         return []
     try:
-        datasets = ModelCard(text, ignore_metadata_errors=True).data.datasets
+        datasets = ModelCard(text, ignore_metadata_errors=True).data.get("datasets")
     except Exception:  # a card that is not valid YAML says nothing
         return []
     if isinstance(datasets, list):

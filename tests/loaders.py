@@ -4,10 +4,12 @@ The property tests and scripts/fuzz.py mutate these samples.
 """
 
 import gzip
+import json
 from pathlib import Path
 
 import pandas as pd
 
+from mrc_core import InputError
 from mrc_core.analysis import summary
 from mrc_core.analysis.archive import export_analysis, import_analysis
 from mrc_core.analysis.rows import prediction_rows
@@ -15,7 +17,9 @@ from mrc_core.analysis.runs import Results, annotated, search
 from mrc_core.analysis.store import Store
 from mrc_core.data.datasets import load_corpus, load_predictions, load_texts
 from mrc_core.data.tasks import load_any
-from mrc_core.figures.handout import drawn, edit_lines
+from mrc_core.figures.handout import edit_lines
+from mrc_core.figures.prose import prose
+from mrc_core.figures.views import views_of
 from mrc_core.files import Upload
 from mrc_core.files.spreadsheet import csv_bytes, table_rows, xlsx_bytes
 from mrc_core.keywords.dictionary import Dictionary
@@ -26,11 +30,11 @@ V1 = Path(__file__).parent / "fixtures" / "v1"
 
 
 def data(content):
-    task, found = load_any(Upload("file", content))
+    task, dataset = load_any(Upload("file", content))
     store = Store()
-    analysis = store.add("file", task, found)
+    analysis = store.add("file", task, dataset)
     if task == "reading":
-        rows = prediction_rows({item.id: "tar" for item in found.examples}, found.examples)
+        rows = prediction_rows({item.id: "tar" for item in dataset.examples}, dataset.examples)
         summary.slices(pd.DataFrame(rows))
     return import_analysis(store, Upload("copy", export_analysis(store, analysis)))
 
@@ -42,19 +46,27 @@ def notes(content):
         results = Results.of(store, analysis, run)
         if len(results.table):
             table = annotated(results.table, store.notes(analysis))
-            assert results.slices is not None and None not in (results.scores, results.notices)
+            assert len(table) == len(results.table)
+            csv_bytes(table_rows(results.slices))
+            json.dumps([results.scores, results.notices], allow_nan=False)
             csv_bytes(table_rows(table[search(table, "a")]))
     return store.examples(analysis)
 
 
 def trace(content):
-    found = load_trace(Upload("file", content))
-    return edit_lines(found), [panel.csv() for panel, _ in drawn(found).values()]
+    """Only loading may refuse a file. Whatever loads must draw."""
+    loaded = load_trace(Upload("file", content))
+    views = views_of(loaded).values()
+    try:
+        panels = [view() for view in views]
+        return edit_lines(loaded), [(panel.csv(), prose(loaded, panel)) for panel in panels]
+    except InputError as error:
+        raise AssertionError("A trace loaded, but a view refused it.") from error
 
 
 def dictionary(content):
-    found = Dictionary.load(Upload("file", content))
-    return found.find("The stock market fell."), found.fingerprint
+    loaded = Dictionary.load(Upload("file", content))
+    return loaded.find("The stock market fell."), loaded.fingerprint
 
 
 LOADERS = {

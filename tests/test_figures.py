@@ -1,16 +1,19 @@
 import csv
 import html
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import mrc_core
-from mrc_core.figures.comparing import ComparingViews
-from mrc_core.figures.handout import views_of
+from mrc_core.figures.comparing import ComparingViews, short_name
+from mrc_core.figures.handout import HandoutOptions, drawn, handout_html, views_of
 from mrc_core.figures.matching import MatchingViews
-from mrc_core.figures.prose import prose
+from mrc_core.figures.overview import overview_panel
+from mrc_core.figures.prose import percent, prose
 from mrc_core.figures.reading import ReadingViews
+from mrc_core.figures.theme import LIGHT
 from mrc_core.files.spreadsheet import fields_csv
 from mrc_core.text import tokenize
 from samples import CRATES, GDP, MARKUP, MILL, SINGAPORE
@@ -22,15 +25,15 @@ def trace_of(question, passage, name="bidaf", **settings):
 
 def test_figures_hold_the_traces_own_numbers():
     trace = trace_of(*SINGAPORE)
-    drawn = {title: build().figure.data for title, build in views_of(trace).items()}
-    assert (drawn["Similarity"][0].z == trace["similarity"].values.T).all()
-    assert (drawn["C2Q attention"][0].z == trace["c2q"].values.T).all()
-    assert (drawn["Q2C attention"][0].y == trace["similarity"].values.max(1)).all()
-    assert (drawn["Q2C attention"][1].y == trace["q2c"].values).all()
-    start, end = (bars.y for bars in drawn["Start and end"])
+    marks = {title: build().figure.data for title, build in views_of(trace).items()}
+    assert (marks["Similarity"][0].z == trace["similarity"].values.T).all()
+    assert (marks["C2Q attention"][0].z == trace["c2q"].values.T).all()
+    assert (marks["Q2C attention"][0].y == trace["similarity"].values.max(1)).all()
+    assert (marks["Q2C attention"][1].y == trace["q2c"].values).all()
+    start, end = (bars.y for bars in marks["Start and end"])
     assert (start == trace["start"].values).all() and (end == trace["end"].values).all()
     expected = np.where(np.tri(10, k=-1), np.nan, np.outer(start, end))
-    np.testing.assert_allclose(drawn["Span grid"][0].z, expected, rtol=1e-5)
+    np.testing.assert_allclose(marks["Span grid"][0].z, expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +46,7 @@ def test_every_view_of_every_reader(reader, case, select):
         panel = build()
         layout = panel.figure.layout
         assert panel.caption and layout.xaxis.title.text and layout.yaxis.title.text
-        assert fields_csv(panel.fields).count(b"\n") > len(panel.fields[0].axes[0])
+        assert panel.csv().count(b"\n") > len(panel.fields[0].axes[0])
         for text in prose(trace, panel)["texts"]:
             assert "".join(segment[0] for segment in text["segments"]) == trace.text(text["part"])
 
@@ -123,3 +126,121 @@ def test_match_by_head_and_averaged(matcher):
         MatchingViews(trace).attention().figure.data[0].z
         == trace["keyword_attention"].values.mean(0)
     ).all()
+
+
+def abstaining(trace):
+    changes = {"no_answer_score": 0.9, "no_answer_threshold": 0.5}
+    return replace(trace, prediction=replace(trace.prediction, **changes))
+
+
+def marked(data, name):
+    segments = data["texts"][1]["segments"]
+    return "".join(text for text, _, classes in segments if name in classes.split())
+
+
+def test_a_reader_that_abstains_still_shows_its_best_guess(tiny_qa):
+    trace = abstaining(trace_of(*SINGAPORE))
+    panel = ReadingViews(trace).pointers()
+    data = prose(trace, panel)
+    assert data["answers"][0]["abstains"] == "Probably not in the passage"
+    assert marked(data, "guess") == trace.prediction.answers[0].text and not marked(data, "answer")
+    assert "if there is one" in panel.caption
+    assert (
+        "the best guess" in views_of(abstaining(trace_of(*SINGAPORE, tiny_qa)))["Heads"]().caption
+    )
+
+
+def test_a_caption_gives_the_sums_of_what_is_drawn():
+    long = trace_of(*CRATES)
+    elsewhere = ReadingViews(long, focus=0).pointers()
+    held = percent(float(elsewhere.figure.data[0].y.sum()))
+    assert f"hold {held} of the start" in elsewhere.caption and "sums to" not in elsewhere.caption
+    assert "Shown: words 1 to 120 of" in elsewhere.caption
+    reader = mrc_core.load("bidaf")
+    emptied = reader.trace(*SINGAPORE, edits=["silence:c2q:context=Asia", "off:q2c"])
+    assert ReadingViews(emptied).c2q().caption.endswith("Each column sums to one, or is empty.")
+    assert ReadingViews(emptied).q2c().caption.endswith("sum to 0, not to one.")
+
+
+def test_the_overview_marks_the_stretch_that_is_drawn(tiny_qa):
+    trace = trace_of(*CRATES, tiny_qa)
+    away = 0 if trace.answer_window else len(CRATES[1]) - 1
+    panel = views_of(trace, focus=away)["Question to passage"]()
+    assert panel.stretch == trace.windows[trace.answer_window]
+    assert "recorded only where" in overview_panel(trace, panel.stretch, focus=away).caption
+    narrowed = trace_of(*CRATES, select="tfidf:100")
+    caption = overview_panel(narrowed, ReadingViews(narrowed).pointers().stretch).caption
+    assert f"given {len(narrowed['start'].values)} of the 1,509 words" in caption
+
+
+def test_the_kept_sentence_of_a_long_passage_comes_first():
+    panel = ReadingViews(trace_of(*CRATES, select="tfidf:1")).sentences()
+    assert panel.figure.layout.yaxis.ticktext[0] == "The spare key is under the blue anchor."
+
+
+def test_the_second_hop_fills_its_scales():
+    trace = trace_of(*MILL, "ruminating")
+    figure = views_of(trace)["Gates"]().figure
+    moved, rewritten, units = figure.data
+    assert (moved.y == trace["context_moved"].values).all()
+    assert (rewritten.y == 1 - trace["context_gate"].values).all()
+    chosen = [int(label) - 1 for label in figure.layout.yaxis3.ticktext]
+    assert (units.z == 1 - trace["context_gate_units"].values.T[chosen]).all()
+    assert figure.layout.yaxis2.range[1] == pytest.approx(1.25 * rewritten.y.max())
+    assert figure.layout.coloraxis3.cmax == units.z.max()
+
+
+def test_match_says_how_much_came_through_the_keyword_layer(matcher):
+    trace = matcher.trace(*GDP)
+    note = prose(trace, MatchingViews(trace).mask())["verdict"]["keywords"]
+    assert note.startswith(f"{trace.prediction.keyword_share:.0%} of")
+    assert percent(trace.prediction.score_without_keywords) in note
+
+
+def test_slices_after_a_relu_share_a_scale_from_zero():
+    trace = mrc_core.load("mv-lstm").trace(*SINGAPORE)
+    scales = [view().figure.layout.coloraxis for view in views_of(trace).values()]
+    assert {(scale.cmin, scale.cmax) for scale in scales} == {
+        (0, trace["interaction"].values.max())
+    }
+
+
+def test_compare_names_its_columns_and_marks_every_answer(tiny_qa):
+    traces = [trace_of(*MILL), trace_of(*MILL, tiny_qa)]
+    panel = ComparingViews(traces).pointer("start")
+    other = short_name(tiny_qa)
+    header = panel.csv().decode("utf-8-sig").splitlines()[0].split(",")
+    assert header[3:] == ["bidaf: start", f"{other}: start", f"{other} minus bidaf"]
+    assert marked(prose(traces[0], panel, traces[1:]), "rival1") == traces[1].prediction.text
+
+
+def test_a_list_of_passages_is_drawn_with_each_share():
+    passages = [MILL[1], SINGAPORE[1]]
+    trace = mrc_core.load("bidaf").trace(SINGAPORE[0], passages)
+    shares = [passage.share for passage in trace.prediction.passages]
+    panels = drawn(trace)
+    assert list(panels["Passages"][0].figure.data[0].x) == shares
+    panel, data = panels["Start and end"]
+    assert marked(data, "answer") == trace.prediction.text and data["shares"] == shares
+    compared = ComparingViews([trace, trace]).pointer("start")
+    for figure in (panel.figure, compared.figure):
+        assert [line.x0 for line in figure.layout.shapes] == [len(tokenize(passages[0])) - 0.5]
+
+
+def test_a_short_examples_matrix_fits_a_phone():
+    phone = replace(LIGHT, width=360)
+    assert views_of(trace_of(*SINGAPORE), phone)["C2Q attention"]().figure.layout.width <= 360
+    trace = trace_of(*MILL)
+    turned = views_of(trace, phone)["C2Q attention"]()
+    assert turned.figure.layout.width <= 360 and "Each row sums to one" in turned.caption
+    assert (turned.figure.data[0].z == trace["c2q"].values).all()
+
+
+def test_a_handout_holds_both_passes_or_says_what_it_lacks():
+    reader = mrc_core.load("ruminating")
+    before, after = (reader.trace(*SINGAPORE, edits=edits) for edits in ((), "off:hop2"))
+    page = handout_html(after, before, HandoutOptions(left_out=["The <pin> is left out."]))
+    assert "<b>Before: Span grid.</b>" in page and "<b>After: Span grid.</b>" in page
+    assert "nothing to draw for: Gates" in page and "The &lt;pin&gt; is left out." in page
+    with pytest.raises(mrc_core.InputError, match="Give a trace"):
+        mrc_core.save_html(after.prediction, "handout.html")

@@ -100,7 +100,10 @@ class Dictionary:
             _ = dictionary.fingerprint  # which fails on numbers that could not be saved again
             return dictionary
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
-            raise InputError(f"{name} is a damaged dictionary file ({error!r}).") from error
+            raise InputError(
+                f"{name} is a damaged dictionary file: its keywords, names or method are "
+                "missing or not as they were saved."
+            ) from error
 
 
 @cache

@@ -27,6 +27,7 @@ from mrc_core import InputError
 from mrc_core.figures.prose import prose
 from mrc_core.figures.theme import Palette, token_key
 from mrc_core.lessons import LESSONS, glossary, transformer
+from mrc_core.lessons.arithmetic import Working
 from mrc_core.lessons.parts import Desk, Exercise, Input, Lesson, Shown, Step
 from mrc_core.notices import Notice
 from mrc_core.predictors.catalog import task_of
@@ -158,16 +159,20 @@ def show_texts(trace: Trace[Any], shown: Shown) -> None:
     show_notices(dict.fromkeys(map(without_advice, trace.prediction.notices)))
 
 
+def show_working(working: Working) -> None:
+    lines = "<br>".join(map(html.escape, working.lines))
+    st.html(f'<div class="mrc-working"><b>{html.escape(working.title)}.</b> {lines}</div>')
+
+
 def show_figures(shown: Shown) -> None:
     if shown.trace:
         show_texts(shown.trace, shown)
     lines = "".join(f"<p>{html.escape(line)}</p>" for line in shown.finding.split("\n"))
     st.html(f'<div class="mrc-finding">{lines}</div>')
-    if working := shown.working:
-        lines = "<br>".join(map(html.escape, working.lines))
-        st.html(f'<div class="mrc-working"><b>{html.escape(working.title)}.</b> {lines}</div>')
+    if shown.working and not presenting():
+        show_working(shown.working)
     show_panel(shown.panel)
-    if shown.also:
+    if shown.also and not presenting():
         show_panel(shown.also, "also")
 
 
@@ -227,6 +232,8 @@ def main() -> None:
     offer(shown.trace if shown else None, None, changed)
     with text_column.container(gap="xsmall"):
         show_text(lesson, current, shown.shapes if shown else "")
+        if shown and shown.working and presenting():  # beside the figure, so that both fit
+            show_working(shown.working)
         try:
             if shown and current.exercise and (exercise := current.exercise(desk)):
                 show_exercise(exercise)

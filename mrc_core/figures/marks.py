@@ -95,7 +95,7 @@ def bars(field: Field, palette: Palette, numbers: bool) -> dict[str, Any]:
     colour = theme.QUESTION if field.axes[0].name == "question" else theme.PASSAGE
     if field.role in ("start", "end"):
         colour = theme.START if field.role == "start" else theme.END
-    mark = {
+    mark: dict[str, Any] = {
         "type": "bar",
         "x": list(range(len(field.values))),
         "y": field.values,

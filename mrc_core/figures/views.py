@@ -40,7 +40,7 @@ def views_of(
     """
     trace = checked_trace(trace)
     settings = ViewSettings(palette, heads or Heads(), focus)
-    views = []
+    views: list[View] = []
     for source in SOURCES:
         function = resolve_name(source) if isinstance(source, str) else source
         views += function(trace, settings)

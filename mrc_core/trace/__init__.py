@@ -171,14 +171,7 @@ class Trace(Generic[Result]):
     @property
     def anchor(self) -> int:
         """The character that a long passage is shown around: the best answer or its source."""
-        if not isinstance(self.prediction, Prediction):
-            return 0
-        prediction = self.prediction.joined()
-        for answer in prediction.answers[:1]:
-            if answer.in_passage:
-                return answer.start
-        sources = prediction.sources
-        return sources[0].start if sources else 0
+        return self.prediction.anchor if isinstance(self.prediction, Prediction) else 0
 
     def joined(self: "Trace[Any]") -> "Trace[Any]":
         """The same, with the prediction's offsets counted as the axes' are: in `text("context")`.

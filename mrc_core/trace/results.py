@@ -90,6 +90,14 @@ class Prediction:
         """The final answer: the best span's text, or nothing if the model abstains."""
         return "" if self.abstains else self.answers[0].text
 
+    @property
+    def anchor(self) -> int:
+        """Where in the joined text the best answer starts, or else its first source."""
+        joined = self.joined()
+        if joined.answers and joined.answers[0].in_passage:
+            return joined.answers[0].start
+        return joined.sources[0].start if joined.sources else 0
+
     def split(self) -> "Prediction":
         """The same, with offsets that count within each answer's or sentence's passage."""
         return self._counted(within_passages=True)

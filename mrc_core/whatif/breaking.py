@@ -43,7 +43,7 @@ def judge(model: Any, others: Sequence[str], **settings: Any) -> Judge:
             return [(top.index, top.score) for top in tops]
         pairs = [(question, others[0]) for question in questions]
         if model.task != Task.MATCHING:
-            return list(map(_answer_and_sureness, model.predict_many(pairs, 1)))
+            return list(map(_answer_and_sureness, model.predict_many(pairs, 1, **settings)))
         if settings:
             verdicts = [model.predict(*pair, **settings) for pair in pairs]
         else:
@@ -59,8 +59,7 @@ def _sample(model: Any, question: str, others: Sequence[str], **settings: Any) -
         ranking = model.rank(question, others, **settings).ranking
         return [candidate.text for candidate in ranking[:SAMPLE_CANDIDATES]]
     if model.task == Task.READING and len(others[0]) > SAMPLE_CHARACTERS:
-        answers = model.predict(question, others[0], 1).answers
-        first = answers[0].start - SAMPLE_CHARACTERS // 2 if answers else 0
+        first = model.predict(question, others[0], 1, **settings).anchor - SAMPLE_CHARACTERS // 2
         first = max(min(first, len(others[0]) - SAMPLE_CHARACTERS), 0)
         return [others[0][first : first + SAMPLE_CHARACTERS]]
     return others

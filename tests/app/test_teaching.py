@@ -151,7 +151,7 @@ def test_arithmetic_exercises_and_a_link_to_a_step(page, app):
     click_cell(page, 0.35, 0.3)
     weight = mrc_core.load("bidaf").trace(*SINGAPORE)["c2q"].values[3, 1]
     expect(page.locator(".mrc-working")).to_contain_text("Attention of “small” to “is”")
-    expect(page.locator(".mrc-working")).to_contain_text(f"= {weight:.3g}")
+    expect(page.locator(".mrc-working")).to_contain_text(f"≈ {weight:.3g}")
     expect(page.get_by_text("The part was switched off")).to_have_count(0)
     press(page, "Yes")
     expect(page.locator(".st-key-exercise")).to_contain_text(chance("off:c2q"))

@@ -5,7 +5,15 @@ from typing import Any
 import streamlit as st
 
 from mrc_app import keys
-from mrc_app.display import controls, literal, palette, show_error, show_notices, show_panel
+from mrc_app.display import (
+    Stopped,
+    controls,
+    literal,
+    palette,
+    show_error,
+    show_notices,
+    show_panel,
+)
 from mrc_app.inputs import INPUT_KEYS, carry
 from mrc_app.models import predicted
 from mrc_app.session import keep, kept, put, suggested, tie
@@ -134,8 +142,14 @@ def _changed(subject: Subject, kind: str) -> tuple[Broken, str]:
 
 def _result(subject: Subject, inputs: Broken, select: str | None) -> str:
     texts = (inputs.question, inputs.others)
-    result = predicted(subject.name, subject.task, *texts, select, **subject.settings)
-    return result_line(result)
+    try:
+        return result_line(
+            predicted(subject.name, subject.task, *texts, select, **subject.settings)
+        )
+    except Stopped:
+        raise
+    except InputError as error:  # as when only the selected sentences fit a prompt
+        return str(error)
 
 
 def _show_results(subject: Subject, old: Broken, new: Broken) -> None:

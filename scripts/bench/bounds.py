@@ -1,4 +1,7 @@
-"""The dearest requests within the stated limits, in a process whose memory is capped."""
+"""The dearest requests within the stated limits, in a process whose memory is capped.
+
+Times are the processor's, so that other work on the machine does not count.
+"""
 
 import io
 import random
@@ -11,6 +14,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from time import process_time
 
 import mrc_core
 from bench.common import Figure, Missing, long_passage, medians, questions, time_ratio
@@ -118,7 +122,7 @@ def _growth(folder: Path, rounds: int) -> Iterator[Figure]:
         ("characters, --break shorten", shorten, 2_000),
         ("questions, mrc negatives", negatives, 300),
     ):
-        large, small = medians([work(10 * size), work(size)], rounds)
+        large, small = medians([work(10 * size), work(size)], rounds, process_time)
         yield time_ratio(f"{10 * size:,} against {size:,} {name}", large, small, most=12)
 
 
@@ -139,7 +143,7 @@ def _refusals(rounds: int) -> Iterator[Figure]:
 
     paragraph = partial(reader.predict, QUESTION, long_passage(800))
     for name, request in too_much.items():
-        times = medians([partial(refuse, request), paragraph], rounds)
+        times = medians([partial(refuse, request), paragraph], rounds, process_time)
         yield time_ratio(f"refusing too many {name}, against reading a paragraph", *times, most=1)
 
 

@@ -57,15 +57,17 @@ def time_ratio(name: str, ours: float, theirs: float, **target: float) -> Figure
     )
 
 
-def seconds(work: Callable[[], Any]) -> float:
-    began = time.perf_counter()
+def seconds(work: Callable[[], Any], clock: Callable[[], float] = time.perf_counter) -> float:
+    began = clock()
     work()
-    return time.perf_counter() - began
+    return clock() - began
 
 
-def medians(works: Sequence[Callable[[], Any]], rounds: int) -> list[float]:
+def medians(
+    works: Sequence[Callable[[], Any]], rounds: int, clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
     """Timed in turns, so that a slow spell of the machine falls on all alike."""
-    times = [[seconds(work) for work in works] for _ in range(WARM_UP + rounds)][WARM_UP:]
+    times = [[seconds(work, clock) for work in works] for _ in range(WARM_UP + rounds)][WARM_UP:]
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 

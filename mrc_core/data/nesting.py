@@ -22,7 +22,7 @@ def json_values(text: str, name: str) -> list[JsonValue]:
         return [(None, parse_json(text, name))]
     except InputError:
         top = [line for line in split_lines(text.lstrip()[:1_000_000]) if line.strip()][:9]
-        one_object_a_line = sum(line.lstrip(" ").startswith('{"') for line in top) > 1
+        one_object_a_line = sum(line.startswith("{") for line in top) > 1
         one_long_line = len(top) == 1 and "\n{" in text
         if not (one_object_a_line or one_long_line) or top[0].strip() in ("{", "["):
             raise

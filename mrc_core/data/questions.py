@@ -103,13 +103,12 @@ class _Builder:
             self.has_repeats = True
         elif first is not None:
             report(f"The id {key!r} was already used in row {first.row}.")
-        is_free = passages is not None or response is not None
         item = Question(
             row=record.row,
             id=key,
             question=question,
             context=context,
-            golds=self._golds(values, context, is_free, report),
+            golds=self._golds(values, context, passages is not None, report),
             title=mended(str(values.get("title") or "")),
             extras=record.extras,
             retrieved=passages is not None,
@@ -120,7 +119,7 @@ class _Builder:
         return item
 
     def _golds(
-        self, values: Mapping[str, Any], context: str, is_free: bool, report: Report
+        self, values: Mapping[str, Any], context: str, retrieved: bool, report: Report
     ) -> tuple[Gold, ...] | None:
         if "is_impossible" in values and is_true(values["is_impossible"]):
             self.flagged_unanswerable += 1
@@ -133,7 +132,8 @@ class _Builder:
         real = [answer for answer in written if answer[0].strip().lower() not in NO_ANSWER_MARKERS]
         if written and not real:
             self.marked_unanswerable += 1
-        if is_free:
+        has_offsets = any(start not in (None, "") for _, start in real)
+        if retrieved or ("response" in values and not has_offsets):
             return tuple(free_gold(text, context) for text, _ in real)
         if real and values.get("detected_answers"):
             return tuple(detected_golds(real, values["detected_answers"], context, report))

@@ -352,6 +352,13 @@ def test_a_pipelines_log(names, contexts):
     assert [problem.row for problem in data.problems] == [2]
 
 
+def test_a_response_column_leaves_offsets_in_force():
+    data = load_questions(
+        upload("context,question,answer,start,response\nOrm to Orm,Q,Orm,7,Orm\n")
+    )
+    assert data.examples[0].golds == (Gold("Orm", 7),)
+
+
 SENTENCES = [[PASSAGES[0]], ["Oda Brill fired it.", " Nobody helped."]]
 
 

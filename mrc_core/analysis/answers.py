@@ -20,6 +20,7 @@ class Answer:
     text: str | None
     where: Range | None = None
     free_text: bool = False  # written, and not marked in the passage
+    source: Range | None = None  # the sentence that a generator used most
     sentences: Sequence[Sentence] = ()  # as a selector judged them
     span_limit: int | None = None
     details: Row = field(default_factory=dict)  # the columns that only a model can fill
@@ -50,7 +51,7 @@ def _passages(item: Question, answer: Answer, golds: Sequence[Range]) -> Row:
     """Which of several passages holds a gold answer, and which one was used. Both count from 1."""
     used = answer.where
     if used is None and answer.text and not is_refusal(answer.text):
-        used = source_sentence(answer.text, item, golds)
+        used = source_sentence(answer.text, item, golds, answer.source)
     return {
         "passage_count": len(passage_extents(item.context)),
         "evidence_rank": passage_at(item.context, min(golds)[0]) + 1 if golds else None,
@@ -73,7 +74,13 @@ def answer_row(item: Question, answer: Answer, rule: bool | str, knows: Knows = 
     cause = ""
     if has_gold and not scores["exact_match"]:
         cause = cause_of(
-            item, answer.text, answer.where, answer.sentences, answer.span_limit, answer.free_text
+            item,
+            answer.text,
+            answer.where,
+            answer.sentences,
+            answer.span_limit,
+            answer.free_text,
+            answer.source,
         )
     start, end = answer.where or (None, None)
     golds = evidence(item, lenient=answer.free_text or item.retrieved)

@@ -81,15 +81,19 @@ def locate(answer: str, item: Question, whole_words: bool = False) -> Range | No
     return min(places, key=distance, default=None)
 
 
-def source_sentence(answer: str, item: Question, golds: Sequence[Range]) -> Range | None:
+def source_sentence(
+    answer: str, item: Question, golds: Sequence[Range], used: Range | None = None
+) -> Range | None:
     """The sentence that a written answer takes most from, if a passage holds most of its words.
 
-    Where two places hold as much, the one with a gold answer is taken.
+    Where two places hold as much, the one that the model says it `used` is taken, and failing
+    that the one with a gold answer.
     """
     words = key_words(answer, item.question)
 
-    def fit(stretch: Range) -> tuple[float, bool]:
-        return share_held(words, item.context[stretch[0] : stretch[1]]), _meets(stretch, golds)
+    def fit(stretch: Range) -> tuple[float, bool, bool]:
+        share = share_held(words, item.context[stretch[0] : stretch[1]])
+        return share, used is not None and overlaps(stretch, used), _meets(stretch, golds)
 
     passage = max(passage_extents(item.context), key=fit)
     if fit(passage)[0] <= 0.5:
@@ -149,11 +153,12 @@ def cause_of(
     sentences: Sequence[Sentence] = (),
     span_limit: int | None = None,
     free_text: bool = False,
+    used: Range | None = None,
 ) -> str:
     """The cause of an answer that is not an exact match. None is no prediction; "" abstains.
 
     `where` is its place in the passage, if it has one. `free_text` says that it was written,
-    and not marked in the passage.
+    and not marked in the passage. `used` is the sentence that a generator used most.
     """
     lenient = free_text or item.retrieved
     golds = evidence(item, lenient)
@@ -185,7 +190,7 @@ def cause_of(
         return cause
     if where is None and not lenient:
         return columns.NOT_EXTRACTED
-    source = where or source_sentence(answer, item, golds)
+    source = where or source_sentence(answer, item, golds, used)
     if source is None:
         return columns.UNSUPPORTED
     return _misplaced(item, source, golds)

@@ -26,7 +26,7 @@ from mrc_core.work import pause
 CHUNK = 256
 Edited = Sequence[tuple[Any, Sequence[Edit]]]  # examples, each with its own edits
 # Notices that say nothing against a row's result.
-_ROUTINE_NOTICES = ("no-keyword", "no-probability", "not-extracted")
+_ROUTINE_NOTICES = ("no-keyword", "no-probability", "not-extracted", "unchecked-sources")
 
 
 def scoring_rule(examples: Sequence[Any]) -> str:
@@ -87,6 +87,20 @@ def _probabilities(prediction: Prediction) -> Row:
     if prediction.no_answer_score is not None:
         details["no_answer_probability"] = prediction.no_answer_score
     return details
+
+
+def _generated(prediction: Prediction) -> Answer:
+    """A generator knows which sentence it used, and so which occurrence of its answer."""
+    places = [(span.start, span.end) for span in prediction.answers if span.in_passage]
+    sources = [(source.start, source.end) for source in prediction.sources]
+    return Answer(
+        prediction.text,
+        where=next(iter(places), None),
+        free_text=True,
+        source=next(iter(sources), None),
+        sentences=prediction.sentences,
+        details=_probabilities(prediction),
+    )
 
 
 @dataclass(frozen=True)
@@ -176,10 +190,10 @@ class Scorer:
     def _written_answer(self, item: Question, edits: Sequence[Edit]) -> Row:
         """A generator's answer, or a function's."""
         prediction = self.model.predict(item.question, item.context, top_k=1, edits=edits)
-        answer = Answer.located(prediction.text, item, free_text=True)
-        if not isinstance(self.model, FunctionReader):
-            details = _probabilities(prediction)
-            answer = replace(answer, sentences=prediction.sentences, details=details)
+        if isinstance(self.model, FunctionReader):
+            answer = Answer.located(prediction.text, item, free_text=True)
+        else:
+            answer = _generated(prediction)
         return self._answer_row(item, answer, prediction)
 
     def _answer_row(self, item: Question, answer: Answer, prediction: Prediction) -> Row:

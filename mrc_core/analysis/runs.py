@@ -10,14 +10,13 @@ import pandas as pd
 
 from mrc_core.analysis import summary
 from mrc_core.analysis.columns import Row
-from mrc_core.analysis.evaluate import run_problems
+from mrc_core.analysis.evaluate import id_notices, run_problems
 from mrc_core.analysis.rows import CHUNK, Scorer, prediction_rows, response_rows
 from mrc_core.analysis.store import Analysis, Note, Run, Store, System, unused_name
 from mrc_core.data.datasets import Dataset, Pair, Problem, Question, load_predictions
 from mrc_core.data.tables import open_table
 from mrc_core.errors import InputError
 from mrc_core.files import Source
-from mrc_core.notices import Notice
 from mrc_core.predictors.by_script import SelectorByScript
 from mrc_core.predictors.catalog import SHIPPED, default_model, load
 from mrc_core.tasks import Task
@@ -108,12 +107,9 @@ def add_predictions(store: Store, analysis: Analysis, file: Source) -> System:
     table = open_table(file)
     answers = load_predictions(table)
     questions = store.examples(analysis)
+    notices = [f"{file.name}: {notice}" for notice in id_notices(answers, questions)]
     system = _add_rows(store, analysis, file.name, prediction_rows(answers, questions))
-    notices = list(table.notices)
-    if unused := len(answers.keys() - {item.id for item in questions}):
-        template = "{name} has predictions for ids that this file lacks; left out: {count:,}."
-        notices.append(Notice("unused-predictions", template, name=system.name, count=unused))
-    store.add_notices(analysis, notices)
+    store.add_notices(analysis, [*table.notices, *notices])
     return system
 
 

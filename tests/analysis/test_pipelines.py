@@ -1,19 +1,24 @@
 """A retrieval pipeline's log, and answers in free text: each kind of failure is told apart."""
 
+from functools import partial
+
 import pandas as pd
 import pytest
 
 import mrc_core
 from mrc_core.analysis import columns, summary
 from mrc_core.analysis.archive import export_analysis, import_analysis
+from mrc_core.analysis.causes import cause_of
 from mrc_core.analysis.free_text import is_refusal
 from mrc_core.analysis.rows import Scorer, response_rows
-from mrc_core.analysis.runs import RESPONSES, Results, add_file
+from mrc_core.analysis.runs import RESPONSES, Results, add_file, fill
 from mrc_core.analysis.store import Store, System
 from mrc_core.data.tasks import load_any
 from mrc_core.figures.errors import causes_chart
 from mrc_core.files import Upload
-from samples import write_lines
+from mrc_core.text.passages import passage_extents
+from samples import save_tiny_cross_encoder, save_tiny_embedder, write_lines
+from tiny_generators import save_tiny_generator
 
 BRIDGE = "The Orm bridge was designed by Edda Thorn. It opened in 1912 and has eleven arches."
 TUNNEL = "The Wend tunnel was designed by Hal Reed. It opened in 1950."
@@ -132,6 +137,37 @@ def test_a_function_is_called_once_for_each_row_and_may_fail(tmp_path):
     right, failed = Scorer.for_file(mrc_core.load(answer), examples).rows(examples)
     assert (right["contains"], right["notices"], "score" in right) == (1, "", False)
     assert "KeyError" in failed["refused"] and calls == [WHO, HOW_MANY]
+
+
+@pytest.mark.parametrize(
+    ("used", "cause"), [(0, columns.WRONG_PASSAGE), (1, columns.WRONG_SENTENCE)]
+)
+def test_a_generators_source_settles_which_passage_it_used(tmp_path, used, cause):
+    [item] = load_any(log_file(tmp_path, LOG[:1]))[1].examples
+    source = passage_extents(item.context)[used]
+    assert cause_of(item, "They opened", None, free_text=True, used=source) == cause
+
+
+@pytest.mark.parametrize(
+    ("save", "content", "column"),
+    [
+        (partial(save_tiny_generator, family="t5"), None, "contains"),
+        (save_tiny_cross_encoder, "question,candidate,label\nWho?,Edda.,1\nWho?,Rain.,0\n", "mrr"),
+        (save_tiny_embedder, "text_a,text_b,label\nWho built it?,Who made it?,1\n", "cosine"),
+    ],
+    ids=["generator", "cross-encoder", "embedder"],
+)
+def test_every_kind_of_hub_model_is_scored_kept_and_exported(tmp_path, save, content, column):
+    save(tmp_path / "model")
+    file = Upload("f.csv", content.encode()) if content else log_file(tmp_path, LOG[1:2])
+    store = Store()
+    analysis = store.add("f", *load_any(file))
+    model = mrc_core.load(f"hf:{tmp_path / 'model'}", task=analysis.task)
+    fill(store, analysis, store.run_for(analysis, System("m"), model.weights), model)
+    copy = import_analysis(store, Upload("copy", export_analysis(store, analysis)))
+    results = Results.of(store, copy, store.runs(copy)[System("m")])
+    assert results.table[column].notna().all() and not results.problems
+    assert ("confidence" in results.groups) == (column == "contains")
 
 
 def test_a_users_column_keeps_its_values_when_we_take_its_name(tmp_path):

@@ -19,6 +19,7 @@ from mrc_core.analysis.rows import Scorer
 from mrc_core.analysis.runs import Results, fill
 from mrc_core.analysis.store import Analysis, Run, Store, System, short_weights
 from mrc_core.predictors.catalog import SHIPPED
+from mrc_core.predictors.function import FunctionReader
 from mrc_core.whatif.changes import check_changes
 from mrc_core.work import Cancelled, Job
 
@@ -157,10 +158,14 @@ def _start_button(label: str, name: str, **look: Any) -> None:
     )
 
 
-def _show_outdated(run: Run, name: str, wanted: int) -> None:
-    text = f"{system_title(run.system)} was scored with earlier weights"
-    if not run.system.earlier:
-        text += f" ({short_weights(run.weights)})"
+def _show_outdated(analysis: Analysis, run: Run, name: str, wanted: int) -> None:
+    text = system_title(run.system)
+    if run.system.earlier:
+        text += " cannot be run again"
+    elif isinstance(model_of(analysis, run.system), FunctionReader):
+        text += " is a function, which may have changed since it was scored"
+    else:
+        text += f" was scored with earlier weights ({short_weights(run.weights)})"
     text += ". These are its results as they were saved"
     if run.done < wanted:
         text += f", on {run.done:,} of {wanted:,} rows"
@@ -211,7 +216,7 @@ def results_of(
     if job:
         _show_progress(job, name, done, time.monotonic())
     elif outdated:
-        _show_outdated(run, name, wanted)
+        _show_outdated(analysis, run, name, wanted)
     elif done < wanted and not system.predictions:
         _show_stopped(name, done, wanted)
     return Scored(system, results, run.weights, wanted, done, outdated) if run.done else None

@@ -11,13 +11,15 @@ from mrc_app.models import model_title, offered, open_model
 from mrc_app.session import keep, kept, put
 from mrc_app.visitor import is_private
 from mrc_app.work import computed, lane_for
+from mrc_core.analysis.evaluate import default_model_for
 from mrc_core.analysis.rows import has_unanswerable
 from mrc_core.analysis.runs import sample_texts, weights_of
 from mrc_core.analysis.store import Analysis, Store, System
-from mrc_core.predictors.catalog import default_model
+from mrc_core.predictors.base import Reader
 from mrc_core.tasks import Task
 from mrc_core.text.selection import DEFAULT_THRESHOLD
 
+_ROWS_FOR_SCRIPT = 500
 _HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
 state = st.session_state
 
@@ -66,7 +68,7 @@ def _default(store: Store, analysis: Analysis) -> System:
     runs = [system for system in store.runs(analysis) if not system.changes]
     if runs:
         return runs[-1]
-    name = default_model(analysis.task, *sample_texts(store, analysis))
+    name = default_model_for(analysis.task, store.examples(analysis, 0, _ROWS_FOR_SCRIPT))
     names = offered(analysis.task)
     return System(name if name in names else names[0])
 
@@ -128,8 +130,12 @@ def show_abstaining(store: Store, analysis: Analysis, system: System) -> None:
     """The other setting is another system, with a run of its own."""
     if analysis.task is not Task.READING:
         return
-    default = _abstains_by_default(store, analysis, model_of(analysis, system))
+    model = model_of(analysis, system)
+    default = _abstains_by_default(store, analysis, model)
     if default is None:
+        if isinstance(model, Reader):
+            hint = "It was not trained to, so it fails every question that has no answer."
+            st.toggle("May abstain", disabled=True, help=hint)
         return
     by_default, reason = default
     allowed = by_default if system.abstain is None else system.abstain

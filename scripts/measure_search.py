@@ -33,10 +33,10 @@ def main(path: Path) -> None:
     for boost in (None, shipped_dictionary(matcher_for(*bank.texts[:1_000]))):
         rows = []
         for query, right in duplicates.items():
-            found = [bank.texts[i] for i, _ in bank.search(query, max(DEPTHS) + 1, boost)]
-            found = [text for text in found if text != query]
-            rows.append([100.0 * (not right.isdisjoint(found[:depth])) for depth in DEPTHS])
-        hits.append(np.array(rows).T)
+            results = [bank.texts[i] for i, _ in bank.search(query, max(DEPTHS) + 1, boost)]
+            results = [text for text in results if text != query]
+            rows.append([not right.isdisjoint(results[:depth]) for depth in DEPTHS])
+        hits.append(np.where(rows, 100.0, 0.0).T)
     print(f"{len(duplicates):,} queries, a bank of {len(bank.texts):,}")
     for depth, plain, boosted in zip(DEPTHS, *hits, strict=True):
         low, high = bootstrap_interval(boosted - plain)

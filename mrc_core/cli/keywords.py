@@ -31,8 +31,8 @@ def run(args: Namespace) -> Any:
         check_writable(args.out)
     corpus = load_corpus(args.corpus)
     flags = {name: getattr(args, name) for name in ("min_count", "min_pmi", "min_character_pmi")}
-    given = {name: value for name, value in flags.items() if value is not None}
-    settings = replace(MiningSettings.for_size(len(corpus.examples)), **given)
+    chosen = {name: value for name, value in flags.items() if value is not None}
+    settings = replace(MiningSettings.for_size(len(corpus.examples)), **chosen)
     mining = Mining(((document.domain, document.text) for document in corpus.examples), settings)
     dictionary = mining.dictionary(args.threshold)
     if args.out:
@@ -49,14 +49,14 @@ def run(args: Namespace) -> Any:
         "count": len(dictionary.entries),
         "settings": dictionary.method,
         "domains": domains,
+        "notices": list(corpus.notices),
         "problems": [asdict(problem) for problem in corpus.problems],
     }
 
 
 def show(result: Any) -> str:
     lines = [f"{result['count']:,} keywords from {result['documents']:,} documents"]
-    for domain, found in result["domains"].items():
-        lines.append(
-            f"{domain} ({len(found):,}): {', '.join(own['text'] for own in found[:_SHOWN])}"
-        )
-    return "\n".join(lines + problem_lines(result["problems"]))
+    for domain, keywords in result["domains"].items():
+        best = ", ".join(keyword["text"] for keyword in keywords[:_SHOWN])
+        lines.append(f"{domain} ({len(keywords):,}): {best}")
+    return "\n".join(lines + result["notices"] + problem_lines(result["problems"]))

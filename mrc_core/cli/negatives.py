@@ -56,7 +56,7 @@ def _sentences(path: Path) -> "Dataset[str]":
     if not sentences:
         shortest, longest = _SENTENCE_TOKENS[0], _SENTENCE_TOKENS[-1]
         raise InputError(f"{path} has no sentence of {shortest} to {longest} words.")
-    return Dataset(sentences, data.problems, data.skipped)
+    return Dataset(sentences, data.problems, data.skipped, notices=data.notices)
 
 
 def run(args: Namespace) -> Any:
@@ -80,6 +80,7 @@ def run(args: Namespace) -> Any:
     return {
         "count": len(pairs),
         "pairs": [asdict(pair) for pair in pairs],
+        "notices": list(questions.notices),
         "problems": [asdict(problem) for problem in questions.problems],
     }
 
@@ -94,4 +95,4 @@ def show(result: Any) -> str:
     lines = [heading]
     for pair in result["pairs"][:_SHOWN]:
         lines += [pair["text_a"], f"  {pair['text_b']}", f"  {pair['reason']}"]
-    return "\n".join(lines + problem_lines(result["problems"]))
+    return "\n".join(lines + result["notices"] + problem_lines(result["problems"]))

@@ -173,8 +173,9 @@ class AttentionFlow(nn.Module):
     def similarity(self, context: Tensor, question: Tensor, probe: Probe = no_probe) -> Tensor:
         """S_tj = w_S . [H_t; U_j; H_t * U_j]"""
         product = probe("product_term", context @ (question * self.product_weight).mT)
-        own = probe("context_term", context @ self.context_weight)[:, :, None]
-        return own + probe("question_term", question @ self.question_weight)[:, None, :] + product
+        context_term = probe("context_term", context @ self.context_weight)
+        question_term = probe("question_term", question @ self.question_weight)
+        return context_term[:, :, None] + question_term[:, None, :] + product
 
     def forward(self, context: Tensor, question: Tensor, batch: Batch, probe: Probe) -> Tensor:
         question_mask = batch.question_mask[:, None, :]

@@ -62,8 +62,8 @@ class TensorLayer(Bilinear):
 
     def forward(self, u: Tensor, v: Tensor) -> Tensor:
         for_u, for_v = self.linear.chunk(2, -1)
-        own = (for_u @ u.mT)[..., None] + (for_v @ v.mT)[:, :, None, :]
-        return (super().forward(u, v) + own).relu()
+        linear_term = (for_u @ u.mT)[..., None] + (for_v @ v.mT)[:, :, None, :]
+        return (super().forward(u, v) + linear_term).relu()
 
 
 INTERACTIONS: dict[str, type[Cosine | Bilinear]] = {

@@ -14,12 +14,13 @@ def hide(scores: Tensor, mask: Tensor) -> Tensor:
 
 def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
     """Softmax over the last axis. A fully masked row is all zeros, not NaN and not uniform."""
-    return hide(scores, mask).softmax(-1) * mask
+    return hide(scores, mask).softmax(-1).masked_fill(~mask, 0)
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     """Mean of (batch, token, hidden) over real tokens; zeros where there are none."""
-    return (values * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(min=1)
+    total = values.masked_fill(~mask[..., None], 0).sum(1)
+    return total / mask.sum(1, keepdim=True).clamp(min=1)
 
 
 class SequenceDropout(nn.Dropout):
@@ -54,7 +55,8 @@ class BiLSTM(nn.Module):
 
         ahead = self.forwards(values)[0]
         behind = reverse(self.backwards(reverse(values))[0])
-        return torch.cat([ahead, behind], -1) * mask[..., None]  # (batch, token, 2 * hidden)
+        both = torch.cat([ahead, behind], -1)  # (batch, token, 2 * hidden)
+        return both * mask[..., None]  # zeros at the padding
 
     @staticmethod
     def final_states(output: Tensor, mask: Tensor) -> Tensor:

@@ -81,7 +81,7 @@ doctor/physician shop/store happen/occur happens/occurs try/attempt answer/reply
 
 def _alternatives(groups: str) -> dict[str, list[str]]:
     """For each word of a group written as "a/b/c", the others."""
-    others = defaultdict(list)
+    others: dict[str, list[str]] = defaultdict(list)
     for group in groups.split():
         words = group.split("/")
         for word in words:

@@ -42,7 +42,7 @@ def _source_rows(source: str) -> dict[str, Table]:
     table = model.get_input_embeddings().weight.detach().numpy()
     pieces = sorted(tokenizer.get_vocab().items())
     marks_word_starts = any(piece.startswith(_WORD_START) for piece, _ in pieces)
-    rows = {}
+    rows: dict[str, Table] = {}
     for piece, row in pieces:
         text = piece.removeprefix(_WORD_START)
         if _is_han(text):

@@ -47,7 +47,7 @@ class RankingTask(Task):
         if not any(candidates.right for candidates in dev):
             raise InputError(f"{options.dev} has no right candidates to score against.")
         source = load(options.init, task="ranking") if options.init else None
-        if source and not isinstance(source, Ranker):
+        if source is not None and not isinstance(source, Ranker):
             raise InputError("--init needs a shipped ranker or a folder written by `mrc train`.")
         self.vectors = choose_vectors(options, source.vectors if source else None)
         form = options.model.removeprefix("mv-lstm").lstrip("-") or "tensor"

@@ -107,7 +107,7 @@ class ReadingTask(Task):
     def __init__(self, options: Options, train: list[Question], dev: list[Question]) -> None:
         self.options, self.dev = options, dev
         source = load(options.init, task="reading") if options.init else None
-        if source and not isinstance(source, RecurrentReader):
+        if source is not None and not isinstance(source, RecurrentReader):
             raise InputError("--init needs a shipped reader or a folder written by `mrc train`.")
         self.vectors = choose_vectors(options, source.vectors if source else None)
         config = reader_config(

@@ -30,6 +30,8 @@ def _examples(
     for path in paths:
         dataset = load(path)
         examples += dataset.examples
+        for notice in dataset.notices:
+            print(f"{path}: {notice}", file=sys.stderr)
         for problem in dataset.problems[:5]:
             print(f"{path}, row {problem.row}: {problem.message}", file=sys.stderr)
         if len(dataset.problems) > 5:

@@ -67,7 +67,7 @@ def settle(page):
 
 def visit(page, url):
     page.goto(url)
-    expect(page.locator(f"{PLOT} .xtick, [role=tab]").first).to_be_attached()
+    expect(page.locator(f"{PLOT} .xtick, h3").first).to_be_attached()
     settle(page)
 
 

@@ -21,7 +21,7 @@ from mrc_core.figures.theme import DARK, LIGHT, Palette
 
 PROJECTED = 1.35  # how much larger presentation mode draws figures
 PROJECTED_HEIGHT = 420
-HALF_WIDTH = 610
+HALF_WIDTH = 590  # half of a page that is 1,280 pixels wide
 _NARROWEST = 280
 _SCREEN = "screen"
 _SHARED_SCRIPTS = {"prose": "prose.js", "page": "save.js"}

@@ -38,6 +38,7 @@ class Group:
     keys: tuple[str, ...]
     examples: Callable[[], Iterable[Mapping[str, Any]]] = tuple
     question: str | None = None
+    hidden_by: str | None = None  # a key whose value puts something else in the boxes' place
 
     def current(self) -> Values:
         for key in self.keys:
@@ -86,6 +87,7 @@ TEXTS = {
         (keys.QUESTION, keys.PASSAGE),
         lambda: examples(Task.READING).values(),
         keys.QUESTION,
+        keys.SOURCE,
     ),
     Task.MATCHING: Group(
         "matching",
@@ -189,6 +191,8 @@ def fill(group: Group, values: Mapping[str, Any], remember: bool = True) -> None
         _add(group, outgoing)
     for key in group.keys:
         put(key, values.get(key))
+    if group.hidden_by:
+        put(group.hidden_by, None)
     state[_noted_key(group)] = incoming = group.current()
     if remember:
         _add(group, incoming)

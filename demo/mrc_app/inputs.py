@@ -1,6 +1,6 @@
 """The inputs that pages share: examples, the passage and its question, and lists of texts."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
@@ -36,9 +36,13 @@ def _example_title(task: Task) -> str | None:
     return None
 
 
-def current_example(task: Task) -> Example | None:
-    title = _example_title(task)
-    return examples(task)[title] if title else None
+def example_of(task: Task, question: str, others: Sequence[str]) -> Example | None:
+    """The example whose texts a model was given, if any."""
+    texts = [question, as_typed("\n".join(others))]
+    for example in examples(task).values():
+        if [example[key] for key in INPUT_KEYS[task]] == texts:
+            return example
+    return None
 
 
 def example_picker(task: Task) -> None:
@@ -116,9 +120,9 @@ def _add_passage() -> None:
         state["add-passage"] = False
 
 
-def passage_box(more_buttons: Callable[[], None] = lambda: None) -> str:
+def passage_box(more_buttons: Callable[[], object] = lambda: None) -> str:
     with label_row("Passage"):
-        with st.popover("Add one", key="add-passage", on_change="rerun", type="tertiary"):
+        with st.popover("Add another", key="add-passage", on_change="rerun", type="tertiary"):
             st.text_area("Another passage", height=160, width=420, **kept(_NEW_PASSAGE, ""))
             st.button("Add it", on_click=_add_passage, type="primary")
             st.caption("Passages compete for the answer. In the box, a line of `---` parts them.")

@@ -84,8 +84,7 @@ def _show_link(page: str, shown: Offer) -> None:
             notes.append("While the app listens on this machine alone, it works only here.")
     st.caption(" ".join(notes))
     if shown.not_in_link:
-        missing = " or ".join(shown.not_in_link)
-        st.warning(literal(f"It does not hold {missing}, so it opens with other data."))
+        st.warning(literal(f"It does not hold {' or '.join(shown.not_in_link)}."))
 
 
 def _show_downloads(trace: Trace[Any], shown: Offer) -> None:

@@ -18,7 +18,7 @@ from mrc_app.display import (
     show_prose,
 )
 from mrc_app.inputs import (
-    current_example,
+    example_of,
     example_picker,
     focus,
     passage_box,
@@ -97,8 +97,9 @@ def run_readers(
 
 
 def show_remarks(traces: dict[str, Trace[Prediction]]) -> None:
-    example = current_example(Task.READING)
-    if example is None or st.session_state.get(keys.LEFT_OUT):
+    first = next(iter(traces.values()))
+    example = example_of(Task.READING, first.text("question"), [first.text("context")])
+    if example is None:
         return
     sentences = [
         remarks.on_answer(example, name, trace.prediction, trace.model)

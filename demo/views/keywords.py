@@ -68,7 +68,7 @@ def choose_corpus() -> None:
 def mined_corpus() -> tuple[str, Mining]:
     """The chosen corpus's name, and its counts."""
     if entry := keep(keys.CORPUS_FILE):
-        offer(None, not_in_link=["your corpus"])
+        offer(None, not_in_link=["your corpus, so it opens with an example"])
         return entry[0], parsed_file(keys.CORPUS_FILE, entry, mine, show_notices)
     name = BUILT_IN[state[keys.CORPUS]]
     return name, computed(("mined", name), lambda: mine(bundled("assets") / name)[0])

@@ -7,7 +7,7 @@ import streamlit as st
 
 from mrc_app import bank, keys, remarks
 from mrc_app.display import inputs_and_result, literal, presenting, show_error, show_notices
-from mrc_app.inputs import current_example, example_picker
+from mrc_app.inputs import example_of, example_picker
 from mrc_app.keyword_choice import (
     choose_keywords,
     keywords_of,
@@ -73,7 +73,7 @@ def describe_run(subject: Subject, keywords: Keywords | None) -> str:
             f"Probability of the same meaning: {keywords.by_dictionary.score:.2%} with the "
             f"dictionary's keywords, {verdict.score:.2%} with yours."
         )
-    elif example := current_example(Task.MATCHING):
+    elif example := example_of(Task.MATCHING, subject.question, subject.others):
         sentences.append(remarks.on_verdict(example, subject.name, verdict))
     return " ".join(sentences)
 
@@ -87,7 +87,7 @@ def share(picture: Picture, mode: str | None, keywords: Keywords | None) -> None
     if keywords and keywords.is_users:
         settings[keys.KEYWORDS] = keywords_of(picture.subject.trace.prediction)
         if not picture.choice.is_figure:
-            not_in_link.append("your dictionary")
+            not_in_link.append("your dictionary, so the bank's results may differ")
     picture.share(mode, settings, not_in_link)
 
 

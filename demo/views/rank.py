@@ -16,7 +16,7 @@ from mrc_app.display import (
     show_panel,
 )
 from mrc_app.inputs import (
-    current_example,
+    example_of,
     example_picker,
     label_row,
     list_upload,
@@ -44,7 +44,7 @@ from mrc_core.trace.results import Ranking
 PAGE = "rank"
 THREE_FORMS = "Three forms"
 MOST_LISTED, MOST_IN_A_HANDOUT = 10, 200
-BESIDE_PAIRS, A_THIRD = 960, 410  # widths of figures
+BESIDE_PAIRS, A_THIRD = 940, 385  # widths of figures
 
 
 def choose_k(most: int) -> int | None:
@@ -99,7 +99,7 @@ def describe_run(subject: Subject, ranking: Ranking) -> str:
         sentences.append(
             "A lower k feeds it zeros in place of the dropped cells, without retraining."
         )
-    elif example := current_example(Task.RANKING):
+    elif example := example_of(Task.RANKING, subject.question, subject.others):
         sentences.append(remarks.on_ranking(example, subject.name, ranking))
     return " ".join(sentences)
 

@@ -1,5 +1,6 @@
 """Read: what does this model answer on my text, and what did it look at?"""
 
+from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
@@ -14,23 +15,27 @@ from mrc_app.display import (
     show_notices,
 )
 from mrc_app.inputs import (
-    current_example,
+    example_of,
     example_picker,
     focus,
+    label_row,
     passage_box,
     question_box,
     use_passage_file,
 )
 from mrc_app.long_passage import show_overview
 from mrc_app.models import choose_model, model_for, model_title, open_model, read
-from mrc_app.parts import Part, part_for
-from mrc_app.passages import context_of, show_shares, typed_passages
+from mrc_app.parts import Part, documents, part_for
+from mrc_app.passages import BORDER, context_of, show_shares, typed_passages
 from mrc_app.picture import Bar, Picture, choose, show_bar
+from mrc_app.session import keep, put
+from mrc_app.share import offer
 from mrc_app.tour import show_introduction
 from mrc_app.what_if import EDIT, Subject, show_caveat
 from mrc_app.what_if.edits import edit_controls, show_edits
 from mrc_app.what_if.trials import show_test
 from mrc_core import InputError
+from mrc_core.documents import Stages
 from mrc_core.tasks import Task
 from mrc_core.text import check_reading_input, is_word
 from mrc_core.trace import Trace
@@ -45,8 +50,7 @@ def describe_run(subject: Subject) -> str:
     trace = subject.trace
     prediction = trace.prediction
     sentences = [f"Model: {model_title(subject.name)}."]
-    example = current_example(Task.READING)
-    if example and not st.session_state.get(keys.LEFT_OUT):
+    if example := example_of(Task.READING, subject.question, subject.others):
         sentences.append(remarks.on_answer(example, subject.name, prediction))
         if prediction.sentences and not str(subject.select).startswith("tfidf"):
             sentences.append(remarks.on_selection(example, prediction))
@@ -93,19 +97,33 @@ def run_reader(
     return run[0]
 
 
+def share(picture: Picture, mode: str | None, stages: Stages | None) -> None:
+    if stages is None:
+        picture.share(mode)
+    else:
+        passages = {keys.PASSAGE: BORDER.join(stages.passages)}
+        picture.share(mode, passages, ["your files, only the passages that were read"])
+
+
 def show_results(
-    subject: Subject, part: Part, passages: list[str], bar: Bar, result_box: Any
+    subject: Subject,
+    part: Part,
+    passages: Sequence[str],
+    stages: Stages | None,
+    bar: Bar,
+    result_box: Any,
 ) -> None:
-    choice = choose(subject, bar, last=list(part.views))
+    """`stages` says how the passages were picked, if they came from documents."""
+    choice = choose(subject, bar, [documents.VIEW] if stages else [], list(part.views))
     edited = None
     if bar.mode == EDIT and (edits := edit_controls(subject)):
         inputs = (subject.name, subject.question, subject.others[0], subject.select)
         edited = read(*inputs, edits=edits, **subject.settings)[0]
     picture = Picture.of(subject, choice, edited, focus())
-    picture.share(bar.mode)
+    share(picture, bar.mode, stages)
     with result_box:
         picture.show_texts(bar.mode)
-        show_shares(passages, picture.trace.prediction)
+        show_shares(passages, picture.trace.prediction, stages.labels if stages else ())
         if bar.mode == EDIT:
             show_edits(subject)
         else:
@@ -114,6 +132,8 @@ def show_results(
         show_notices(picture.trace.prediction.notices)
     if not bar.shows_views:
         show_test(subject, bar.mode)
+    elif stages and choice.title == documents.VIEW:
+        documents.show_stages(stages, picture.trace)
     elif not choice.is_figure:
         part.views[choice.title](subject)
     else:
@@ -123,15 +143,35 @@ def show_results(
         show_caveat(subject, bar.mode)
 
 
+def use_documents() -> None:
+    put(keys.SOURCE, keys.DOCUMENTS)
+    put(keys.view(PAGE), documents.VIEW)
+
+
+def text_inputs() -> tuple[str, str]:
+    """The chosen model, and the text of the passage box."""
+    use_passage_file()
+    with st.container(horizontal=True, wrap=False):
+        example_picker(Task.READING)
+        chosen_model = choose_model(Task.READING, keys.READER)
+    text = passage_box(lambda: st.button("Documents", on_click=use_documents, type="tertiary"))
+    return chosen_model, text
+
+
+def document_inputs() -> tuple[str, None]:
+    chosen_model = choose_model(Task.READING, keys.READER)
+    with label_row("Documents"):
+        st.button("Back to the passage", on_click=put, args=(keys.SOURCE, None), type="tertiary")
+    documents.choose_documents()
+    offer(None, not_in_link=["your files"])
+    return chosen_model, None
+
+
 def main() -> None:
     show_introduction()
     input_box, result_box = inputs_and_result()
     with input_box:
-        use_passage_file()
-        with st.container(horizontal=True, wrap=False):
-            example_picker(Task.READING)
-            chosen_model = choose_model(Task.READING, keys.READER)
-        text = passage_box()
+        chosen_model, text = document_inputs() if keep(keys.SOURCE) else text_inputs()
         question = question_box(keys.QUESTION)
     bar = show_bar(PAGE)
     with bar.options:
@@ -144,7 +184,8 @@ def main() -> None:
 
     try:
         with result_box:
-            passages = typed_passages(text)
+            stages = documents.retrieve(question) if text is None else None
+            passages = stages.passages if stages else typed_passages(text or "")
             context = context_of(passages)
             check_reading_input(question, context)
             name = model_for(chosen_model, Task.READING, question, context)
@@ -158,7 +199,7 @@ def main() -> None:
             show_error(error)
         return
     subject = Subject(PAGE, name, Task.READING, question, (context,), trace, rule, settings)
-    show_results(subject, part, passages, bar, result_box)
+    show_results(subject, part, passages, stages, bar, result_box)
 
 
 main()

@@ -85,11 +85,11 @@ def test_a_link_cannot_name_a_folder_or_break_a_widget(tiny_qa):
     }
     page = opened(Scene("read", odd, ("off:nothing",)).code())
     assert [page.selectbox(key="reader").value, len(page.error), len(page.exception)] == [
-        "bidaf",
+        "Choose by script",
         1,
         0,
     ]
-    assert "token" not in page.session_state and page.get("plotly_chart")
+    assert page.session_state["token"] != "x" and page.get("plotly_chart")
     page = opened(Scene("read", {"question": "Who?"}).code()[:-9])
     assert "cut short" in page.error[0].value and page.get("plotly_chart")
 

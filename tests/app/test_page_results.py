@@ -186,3 +186,16 @@ def test_a_remark_follows_the_result():
         vienna = Prediction((Span("Vienna", 0, 6, 0.9),), sentences=sentences)
         assert bool(remarks.on_selection(curie, vienna)) == kept
     assert "against the paper" in remarks.on_answer(curie, "ruminating", vienna)
+
+
+def test_documents_give_the_passages_and_stay_out_of_a_link():
+    page = opened("read", question=MILL[0], passage="A text that is not on screen.")
+    next(button for button in page.button if button.label == "Documents").click().run()
+    assert "passage" not in link_of(page).settings
+    picker = next(box for box in page.file_uploader if box.label.startswith("PDFs"))
+    picker.set_value([("mill.txt", MILL[1].encode(), "text/plain")]).run()
+    assert sound(page).segmented_control(key="view").value == "Stages"
+    assert link_of(page).settings["passage"] == MILL[1]
+    assert "does not hold your files" in said(page)
+    next(button for button in page.button if button.label == "Back to the passage").click().run()
+    assert shown_trace(sound(page)).text("context") == "A text that is not on screen."

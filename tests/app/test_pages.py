@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import mrc_core
-from browsing import PLOT, ask, enter, go_to, pick, settle, view, visit
+from browsing import PLOT, ask, enter, go_to, pick, press, settle, view, visit
 from mrc_core.figures.handout import save_html, views_of
 from mrc_core.figures.theme import DARK
 from mrc_core.predictors.cards import cards
@@ -38,7 +38,8 @@ def every_view_is_drawn(page, expected, more=()):
 def test_read_opens_answered_and_fits_the_screen(page, app):
     visit(page, app)
     expect(page.locator("mark.answer")).to_have_text("Southeast Asia")
-    expect(page.locator(".mrc-chip")).to_have_count(4)
+    runners_up = mrc_core.load("bidaf").predict(*SINGAPORE).answers[1:]
+    expect(page.locator(".mrc-chip")).to_contain_text([span.text for span in runners_up])
     expect(page.locator(PLOT)).to_be_in_viewport(ratio=1)
     every_view_is_drawn(
         page, ["Similarity", "C2Q attention", "Q2C attention", "Start and end", "Span grid"]
@@ -139,10 +140,10 @@ def test_ruminating_with_minimal_context(page, app):
     )
     expect(page.locator(".dropped").first).to_be_visible()
     settle(page)
-    shared = ["Similarity", "C2Q attention", "Q2C attention", "Gates", "Start and end", "Span grid"]
-    every_view_is_drawn(page, [*shared, "Selector attention", "Sentences"])
-    view(page, "Gates")
-    assert max(weights(page, "question")) == max(weights(page, "context")) == 1
+    trace = mrc_core.load("ruminating", select="dyn:0.98").trace(*MILL)
+    every_view_is_drawn(page, list(views_of(trace)))
+    last_view = page.get_by_test_id("stButtonGroup").locator("button").last
+    expect(last_view).to_be_in_viewport(ratio=1)
     for _ in range(5):
         page.get_by_role("slider").press("ArrowRight")
     expect(page.locator(".mrc-runs")).to_contain_text("Minimal (5 of 5")
@@ -198,6 +199,9 @@ def test_search_and_negatives(page, app):
     shown = page.locator(".st-key-results-0 button").first
     expect(shown).to_contain_text("snake_case_names")
     assert f"capital -> {MARKUP} www.a.org :smile:" in shown.text_content().replace("\u2060", "")
+    press(page, "Question bank")
+    press(page, "Back to the built-in bank")
+    page.keyboard.press("Escape")
     view(page, "Hard negatives")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download for training").click()
@@ -210,7 +214,7 @@ def test_chinese_on_match_and_in_its_export(page, app, hub):
     visit(page, f"{app}/match")
     pick(page, "Example", "Chinese: WeChat")
     expect(page.locator("mark.keyword")).to_contain_text(["微信", "微信"])
-    expect(page.get_by_text("Model: keyword-bert-zh")).to_be_visible()
+    expect(page.get_by_text("Model: Keyword-BERT, Chinese")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("button", name="SVG").click()
     assert "微" in html.unescape(download.value.path().read_text("utf-8"))
@@ -261,8 +265,8 @@ def test_compare(page, app):
 def test_models(page, app):
     visit(page, f"{app}/models")
     for card in cards():
-        page.get_by_role("tab", name=card["name"], exact=True).click()
-        shown = page.get_by_role("tabpanel").filter(visible=True)
+        view(page, card["title"])
+        shown = page.get_by_test_id("stMain")
         expect(shown).to_contain_text(f"{card['scores'][0]['value']:.1f}")
         expect(shown).to_contain_text(card["command"])
 

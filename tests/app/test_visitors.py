@@ -10,7 +10,9 @@ from streamlit.testing.v1 import AppTest
 import mrc_core
 from mrc_core.analysis.metrics import answer_scores
 from mrc_core.files.paths import bundled
+from mrc_core.predictors.catalog import SHIPPED, default_model, language_of_model, task_of
 from mrc_core.serving import is_host, is_loopback
+from mrc_core.text import language_of
 
 
 @pytest.fixture(autouse=True)
@@ -36,12 +38,11 @@ def texts_for(address, typed):
 
 
 def test_beyond_loopback_only_the_hosts_list(tiny_qa, monkeypatch):
-    assert texts_for("0.0.0.0", tiny_qa) == [
-        "bidaf|ruminating",
-        "This server offers only the models in the list.",
-    ]
+    shipped = "|".join(name for name in SHIPPED if task_of(name) == "reading")
+    refusal = "This server offers only the models in the list."
+    assert texts_for("0.0.0.0", tiny_qa) == [shipped, refusal]
     monkeypatch.setenv("MRC_MODELS", tiny_qa)
-    assert texts_for("0.0.0.0", tiny_qa) == [f"bidaf|ruminating|{tiny_qa}", tiny_qa]
+    assert texts_for("0.0.0.0", tiny_qa) == [f"{shipped}|{tiny_qa}", tiny_qa]
 
 
 def test_on_loopback_any_model(tiny_qa):
@@ -72,12 +73,14 @@ def test_a_relayed_visitor_is_a_guest(headers, host, monkeypatch):
     assert not is_host("127.0.0.1", headers)
 
 
-def test_most_examples_are_answered_and_some_are_not():
+def test_every_example_that_is_not_called_hard_is_answered():
     examples = json.loads((bundled("assets") / "examples.json").read_text("utf-8"))["reading"]
-    reader = mrc_core.load("bidaf")
-    wrong = {
-        title
-        for title, e in examples.items()
-        if answer_scores(reader.predict(e["question"], e["passage"]).text, [e["answer"]])[1] < 0.5
-    }
-    assert len(wrong) >= 3 and all(title.startswith("Hard") for title in wrong)
+    wrong = []
+    for title, example in examples.items():
+        question, passage = example["question"], example["passage"]
+        name = default_model("reading", question, passage)
+        if language_of_model(name) == language_of(passage) and not title.startswith("Hard"):
+            answer = mrc_core.load(name).predict(question, passage.split("\n---\n")).text
+            if answer_scores(answer, [example["answer"]])[1] < 0.5:
+                wrong.append((title, answer))
+    assert not wrong

@@ -16,6 +16,8 @@ from multiprocessing import get_context
 from pathlib import Path
 from time import process_time
 
+import torch
+
 import mrc_core
 from bench.common import Figure, Missing, long_passage, medians, questions, time_ratio
 from mrc_core import load
@@ -152,6 +154,7 @@ def measure(settings: Namespace) -> Iterator[Figure]:
         raise Missing("memory is capped and read by Linux's means")
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         yield from pool.submit(_under_the_cap).result()
+    torch.set_num_threads(1)  # a thread that waits for another would count as working
     with tempfile.TemporaryDirectory() as folder:
         yield from _growth(Path(folder), min(settings.rounds, 5))
     yield from _refusals(settings.rounds)

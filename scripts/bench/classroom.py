@@ -83,7 +83,7 @@ class Log:
             self.shown.append((request, f"“{best}” ({percent(score)})"))
         else:
             self.shown.append(
-                (request, percent(data["verdict"]["score"]) if data["verdict"] else client.text)
+                (request, percent(data["verdict"]["score"]) if data.get("verdict") else client.text)
             )
 
     def visit(self, client: Any, request: Request, typing: float) -> None:

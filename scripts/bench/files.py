@@ -160,12 +160,14 @@ def _table(folder: Path, rounds: int) -> Iterator[Figure]:
         browsing.visit(page, f"{url}/errors")
         for file, count in ((_write(folder / "few.jsonl", train[:100]), 100), (path, len(train))):
             browsing.add_file(page, file)
-            listed = page.locator(".st-key-controls-pages p").first
-            browsing.expect(listed).to_be_visible(timeout=300_000)
+            browsing.expect(
+                page.locator(".mrc-scores", has_text=f"of {count:,} rows")
+            ).to_be_visible(timeout=300_000)
             if count > 100:
                 page.get_by_role("button", name="Cancel").click()
             browsing.add_file(page, folder / "predictions.json", predictions=True)
-            browsing.expect(listed).to_have_text(f"{count:,} rows", timeout=300_000)
+            whole = page.locator(".mrc-scores", has_text=f"{count:,} of {count:,} rows")
+            browsing.expect(whole).to_be_visible(timeout=300_000)
             browsing.settle(page)
             times.append((_stepping(page, min(rounds, 15)), _searching(page)))
     (step, search), (big_step, big_search) = times

@@ -222,6 +222,7 @@ def test_a_list_of_passages_is_drawn_with_each_share():
     assert list(panels["Passages"][0].figure.data[0].x) == shares
     panel, data = panels["Start and end"]
     assert marked(data, "answer") == trace.prediction.text and data["shares"] == shares
+    assert (marked(data, "opens-1"), marked(data, "opens-2")) == ("The", "Singapore")
     compared = ComparingViews([trace, trace]).pointer("start")
     for figure in (panel.figure, compared.figure):
         assert [line.x0 for line in figure.layout.shapes] == [len(tokenize(passages[0])) - 0.5]

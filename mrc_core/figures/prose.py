@@ -83,7 +83,10 @@ def _segments(text: str, tokens: Sequence[Token], marks: Sequence[Mark]) -> list
     ordered = np.array(sorted(borders))
     classes: list[list[str]] = [[] for _ in ordered]
     for start, end, name in marks:
-        for i in range(*ordered.searchsorted([start, end])):
+        first, stop = ordered.searchsorted([start, end])
+        if name.startswith("opens-"):  # it has no length, and goes with whatever begins there
+            stop += 1
+        for i in range(first, stop):
             classes[i].append(name)
     return [
         [text[start:end], keys.get(start, ""), " ".join(classes[i])]
@@ -101,7 +104,7 @@ def _openings(context: str) -> list[Mark]:
     if len(extents) == 1:
         return []
     return [
-        (start, start + 1, f"opens-{n}") for n, (start, end) in enumerate(extents, 1) if end > start
+        (start, start, f"opens-{n}") for n, (start, end) in enumerate(extents, 1) if end > start
     ]
 
 

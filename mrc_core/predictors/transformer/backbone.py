@@ -41,10 +41,16 @@ def is_frozen(name: str, frozen_layers: int) -> bool:
 def from_bert(bert: Any, layers: int | None = None, keyword_layer: bool = True) -> KeywordBert:
     """The first `layers` of a transformers `BertModel`; the keyword layer copies the last one."""
     published = bert.config
-    if published.model_type != "bert" or published.hidden_act != "gelu" or published.type_vocab_size != 2:
+    if (
+        published.model_type != "bert"
+        or published.hidden_act != "gelu"
+        or published.type_vocab_size != 2
+    ):
         raise InputError(f"--backbone must be a standard BERT model, not {published.model_type}.")
     if (layers or 0) > published.num_hidden_layers:
-        raise InputError(f"--layers can be at most {published.num_hidden_layers} for this backbone.")
+        raise InputError(
+            f"--layers can be at most {published.num_hidden_layers} for this backbone."
+        )
     config = BertConfig(
         published.vocab_size,
         published.hidden_size,

@@ -4,13 +4,15 @@ import pandas as pd
 import streamlit as st
 
 from mrc_app import keys
-from mrc_app.display import palette
+from mrc_app.display import palette, presenting
 from mrc_app.models import bank_of
 from mrc_app.session import digest, put, tie
 from mrc_core.figures.handout import Table
+from mrc_core.figures.prose import html_table
 from mrc_core.trace.results import Ranking
 
 _VISIBLE_ROWS, _ROW_HEIGHT = 5, 30
+_PROJECTED_ROWS = 3
 state = st.session_state
 
 
@@ -42,11 +44,24 @@ def beside_bm25(ranking: Ranking, question: str, candidates: tuple[str, ...]) ->
     return pd.DataFrame(columns).loc[scores.index]
 
 
+def _show_projected(table: pd.DataFrame, chosen: int) -> None:
+    """The best few and the chosen one, in type that a projector can enlarge."""
+    listed = list(dict.fromkeys([*table.index[:_PROJECTED_ROWS], chosen]))
+    _, header, rows = handout_table(table.loc[listed], len(listed))
+    marked = [
+        ["▶" if index == chosen else "", *row] for index, row in zip(listed, rows, strict=True)
+    ]
+    st.html(f'<div class="mrc-ranking">{html_table(["", *header], marked)}</div>')
+
+
 def choose_candidate(table: pd.DataFrame, question: str, candidates: tuple[str, ...]) -> int:
     """The index of the candidate whose row is ticked. The tick follows it if the order changes."""
     order = table.index.tolist()
     tie(keys.CANDIDATE, question, candidates)
     chosen = state[keys.CANDIDATE] if state.get(keys.CANDIDATE) in order else order[0]
+    if presenting():
+        _show_projected(table, chosen)
+        return int(chosen)
     key = f"ranking-{digest(question, candidates, order)}"
 
     def ticked() -> None:

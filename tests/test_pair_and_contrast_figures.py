@@ -13,7 +13,7 @@ from mrc_core.figures.views import views_of
 from mrc_core.trace.attention import Heads
 from mrc_core.trace.results import LayerReading
 from mrc_core.whatif.rivals import SwitchedOff
-from samples import CAPITALS, MARKUP, save_tiny_cross_encoder, save_tiny_embedder
+from samples import CAPITALS, MARKUP, save_tiny_cross_encoder, save_tiny_embedder, write_lines
 
 RACE = ("Who won?", "Ortiz <b>won</b> the race and Reed lost it.")
 
@@ -97,3 +97,17 @@ def test_contrast_captions_follow_the_numbers(race):
     layers = [LayerReading("Ortiz", pair) for pair in scores]
     caption = contrast.layers_panel(layers, rivals).caption
     assert "“Ortiz” is ahead of the other from layer 3 on, and ends at 90.5%" in caption
+
+
+def test_the_file_decides_between_ranking_and_matching(embedder, tmp_path):
+    pairs = [{"text_a": "the crate", "text_b": "the crate", "label": label} for label in (0, 1)]
+    assert mrc_core.evaluate(write_lines(tmp_path / "p.jsonl", pairs), embedder).metrics[
+        "accuracy"
+    ] == pytest.approx(50)
+    rows = [
+        {"question": "the crate", "candidate": text, "label": int(text == "the crate")}
+        for text in ("rope", "the crate")
+    ]
+    assert (
+        mrc_core.evaluate(write_lines(tmp_path / "r.jsonl", rows), embedder).metrics["map"] == 100
+    )

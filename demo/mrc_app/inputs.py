@@ -13,7 +13,7 @@ from mrc_app.uploads import parse_upload, take_for_parsing
 from mrc_core.files import Upload, read_decoded
 from mrc_core.predictors.limits import check_candidates
 from mrc_core.tasks import Task
-from mrc_core.text import MAX_PASSAGE_CHARACTERS, check_text, has_text
+from mrc_core.text import MAX_CANDIDATE_LENGTH, MAX_PASSAGE_CHARACTERS, check_text, has_text
 
 if TYPE_CHECKING:
     from mrc_core.data.datasets import Dataset
@@ -149,7 +149,7 @@ def skipped_rows(dataset: "Dataset[Any]") -> list[str]:
 def _lines_of_file(upload: Upload) -> tuple[str, list[str]]:
     from mrc_core.data.datasets import load_texts
 
-    texts = load_texts(upload)
+    texts = load_texts(upload, MAX_CANDIDATE_LENGTH)
     check_candidates(texts.examples)
     lines = "\n".join(" ".join(text.split()) for text in texts.examples)
     return lines, [*texts.notices, *skipped_rows(texts)]

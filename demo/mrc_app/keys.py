@@ -31,6 +31,7 @@ ALPHA, BETA = "alpha", "beta"
 # Rank
 RANKER = "ranker"
 CANDIDATE = "own-candidate"
+BESIDE = "beside"
 
 # Learn
 LESSON, STEP, TRANSFORMER = "lesson", "step", "transformer"

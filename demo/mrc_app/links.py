@@ -29,6 +29,10 @@ class Between:
     high: float
 
 
+def _rankers() -> list[str]:
+    return offered(Task.RANKING)
+
+
 def _view_and_what_if(page: str) -> dict[str, Any]:
     return {
         keys.view(page): str,
@@ -79,6 +83,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
         keys.RANK_QUESTION: str,
         keys.CANDIDATES: str,
         keys.RANKER: Task.RANKING,
+        keys.BESIDE: _rankers,
         keys.CANDIDATE: range(10**6),
         **{keys.pooled_cells(most): range(1, most + 1) for most in range(2, 51)},
         **_view_and_what_if("rank"),
@@ -132,9 +137,9 @@ def _checked_settings(scene: Scene) -> tuple[dict[str, Any], list[str]]:
                 values[key] = value
             elif isinstance(value, str) and value != "keyword-bert":  # Learn's own transformer
                 refused.append(value)
-        elif rule is comparable_readers:
+        elif rule in (comparable_readers, _rankers):
             names = list(dict.fromkeys(value)) if isinstance(value, list) else []
-            listed = comparable_readers()
+            listed = rule()
             refused += [name for name in names if name not in listed]
             if known := [name for name in names if name in listed]:
                 values[key] = known[:MOST_COMPARED]

@@ -27,6 +27,7 @@ from mrc_app.models import choose_model, model_for, model_title, open_model, ran
 from mrc_app.picture import Bar, Picture, choose, show_bar
 from mrc_app.ranking import beside_bm25, choose_candidate, edited_table, handout_table, places
 from mrc_app.session import kept
+from mrc_app.side_by_side import SIDE_BY_SIDE, show_side_by_side
 from mrc_app.what_if import EDIT, Subject, show_caveat
 from mrc_app.what_if.edits import edit_controls, show_edits
 from mrc_app.what_if.trials import show_test
@@ -37,7 +38,7 @@ from mrc_core.figures.ranking import FORMS, RankingViews
 from mrc_core.figures.theme import PAGE_WIDTH
 from mrc_core.predictors.limits import check_candidates
 from mrc_core.tasks import Task
-from mrc_core.text import check_ranking_input, lines_of
+from mrc_core.text import MAX_CANDIDATE_LENGTH, check_ranking_input, lines_of
 from mrc_core.trace.edits import for_line
 from mrc_core.trace.results import Ranking
 
@@ -108,7 +109,8 @@ def show_results(
     subject: Subject, ranking: Ranking, table: Table, bar: Bar, result_box: Any
 ) -> None:
     name, question, candidates = subject.name, subject.question, subject.others
-    choice = choose(subject, bar, last=[THREE_FORMS] if name in FORMS.values() else [])
+    tables_of_models = [THREE_FORMS, SIDE_BY_SIDE] if name in FORMS.values() else [SIDE_BY_SIDE]
+    choice = choose(subject, bar, last=tables_of_models)
     edits = edit_controls(subject) if bar.mode == EDIT else ()
     edited = edited_ranking = None
     tables = [table]
@@ -135,6 +137,12 @@ def show_results(
         return
     if choice.title == THREE_FORMS:
         show_three_forms(subject)
+    elif choice.title == SIDE_BY_SIDE:
+        try:
+            show_side_by_side(subject, ranking)
+        except InputError as error:
+            show_error(error)
+        return
     elif has_pairs:
         figure_column, pairs_column = st.columns([4, 1])
         with figure_column:
@@ -168,7 +176,7 @@ def main() -> None:
     with result_box:
         try:
             check_candidates(candidates)
-            check_ranking_input(question, candidates)
+            check_ranking_input(question, candidates, MAX_CANDIDATE_LENGTH)
             name = model_for(chosen_model, Task.RANKING, question, *candidates[:100])
             most = open_model(name, Task.RANKING).k
             with bar.options:

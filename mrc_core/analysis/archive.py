@@ -20,7 +20,12 @@ from mrc_core.data.datasets import Dataset, Pair, Problem, Question
 from mrc_core.data.records import MAX_ROWS
 from mrc_core.errors import InputError
 from mrc_core.files import MAX_FILE_BYTES, Source, check_stamp, read_bytes, stamped
-from mrc_core.text import check_pair_input, check_ranking_input, check_reading_input
+from mrc_core.text import (
+    MAX_CANDIDATE_LENGTH,
+    check_pair_input,
+    check_ranking_input,
+    check_reading_input,
+)
 from mrc_core.work import paced
 
 SUFFIX = ".mrc-analysis.gz"
@@ -111,7 +116,7 @@ def _checked_example(stored: Any, task: str, passage: str) -> Any:
             if gold.start is not None and not passage.startswith(gold.text, abs(gold.start)):
                 raise ValueError("a gold answer is not where it is said to be")
     else:
-        check_ranking_input(example.question, example.candidates)
+        check_ranking_input(example.question, example.candidates, MAX_CANDIDATE_LENGTH)
     return example
 
 

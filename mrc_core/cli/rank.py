@@ -13,6 +13,7 @@ from mrc_core.files import with_encoding
 from mrc_core.predictors.catalog import default_model, load
 from mrc_core.predictors.limits import check_candidates
 from mrc_core.tasks import Task
+from mrc_core.text import MAX_CANDIDATE_LENGTH
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -30,7 +31,8 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Any:
     from mrc_core.data.datasets import load_texts
 
-    candidates = load_texts(with_encoding(args.candidates_file, args.encoding))
+    file = with_encoding(args.candidates_file, args.encoding)
+    candidates = load_texts(file, MAX_CANDIDATE_LENGTH)
     if candidates.problems:  # leaving one out would shift every later index
         problem = candidates.problems[0]
         raise InputError(f"{args.candidates_file}, row {problem.row}: {problem.message}")

@@ -91,13 +91,13 @@ def load_corpus(path: Data) -> Dataset[Document]:
     return examples_of(records_of(open_table(path), CORPUS), build)
 
 
-def load_texts(path: Source) -> Dataset[str]:
+def load_texts(path: Source, longest: int = MAX_QUESTION_CHARACTERS) -> Dataset[str]:
     """A list of short texts: a table's text columns, or else a text file's lines."""
 
     def build(record: Record, report: Report) -> list[str]:
         texts = [as_text(value, "text").strip() for value in record.values.values()]
         for text in texts:
-            check_text(text, "text", MAX_QUESTION_CHARACTERS)
+            check_text(text, "text", longest)
         return texts
 
     rows = examples_of(list_records(path, TEXTS), build)

@@ -15,7 +15,13 @@ from mrc_core.data.questions import load_questions
 from mrc_core.data.records import Record, records_of
 from mrc_core.data.tables import Data, open_table
 from mrc_core.notices import Notice
-from mrc_core.text import MAX_QUESTION_CHARACTERS, check_text, mended, tokenize
+from mrc_core.text import (
+    MAX_CANDIDATE_LENGTH,
+    MAX_QUESTION_CHARACTERS,
+    check_text,
+    mended,
+    tokenize,
+)
 from mrc_core.text.sentences import overlaps, sentence_extents
 
 RETRIEVED = 10  # wrong candidates kept for a question of a reading file
@@ -57,7 +63,7 @@ def load_ranking_file(
         question = as_text(values.get("question"), "question")
         text = as_text(values.get("candidate"), "candidate")
         check_text(question, "question", MAX_QUESTION_CHARACTERS)
-        check_text(text, "candidate", MAX_QUESTION_CHARACTERS)
+        check_text(text, "candidate", MAX_CANDIDATE_LENGTH)
         question_id = mended(as_text(values.get("question_id"), "question_id")).strip()
         has_label = not withheld and (labelled or "label" in values)
         label = as_label(values.get("label")) if has_label else 0

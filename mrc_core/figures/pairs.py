@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mrc_core.figures.grids import clickable, grids
+from mrc_core.figures.grids import grids
 from mrc_core.figures.panel import SCROLL_NOTE, Panel, View, ViewSettings
 from mrc_core.figures.theme import Palette, axis_title, shortened
 from mrc_core.trace import Field, Point, Trace
@@ -112,5 +112,5 @@ def _heads_panel(attention: Field, parts: tuple[str, str], palette: Palette) -> 
         f"{CROSSING.reading} Layer {layer + 1}, head {head + 1} gives it most: "
         f"{shares.values.max():.0%}."
     )
-    figure = clickable(grids([shares], ("Layer", "Head"), palette), shares)
+    figure = grids([shares], ("Layer", "Head"), palette)
     return Panel(CROSSING.title, caption, figure, (shares,), clicks_open="first-to-second")

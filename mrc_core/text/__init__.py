@@ -12,6 +12,7 @@ from mrc_core.text.spelling import plain_spelling as plain_spelling
 
 MAX_PASSAGE_CHARACTERS = 200_000
 MAX_QUESTION_CHARACTERS = 1_000
+MAX_CANDIDATE_LENGTH = 10_000  # in characters, for rerankers; MV-LSTM takes a question's length
 
 # Scripts written without spaces give one token per character, marks included.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"

@@ -19,7 +19,7 @@ from mrc_core.trace import Point, Trace
 from mrc_core.trace.edits import Edit, Place
 from mrc_core.trace.results import LayerReading, Prediction, Span
 from mrc_core.whatif.attribution import attention_by_word
-from mrc_core.whatif.removing import WordRemover
+from mrc_core.whatif.removing import WordRemover, check_removes_words
 from mrc_core.whatif.rivals import Contrast, Rivals, SwitchedOff
 from mrc_core.work import report
 
@@ -49,6 +49,7 @@ def _margin(scores: AnswerScores, factors: Tensor, edits: Sequence[Edit] = ()) -
 def favouring_words(model: Any, trace: Trace[Prediction], rivals: Rivals) -> Contrast:
     """What each word of the passage adds to the margin."""
     scores = scores_of(model, trace, (rivals.target, rivals.against))
+    check_removes_words(model)
     remover = WordRemover(
         Sensitivity(scores.words, lambda factors: _margin(scores, factors), scores.batch)
     )

@@ -18,7 +18,7 @@ from mrc_core.whatif.attribution import LEAST, MOST, RANDOM, Importance, Removal
 from mrc_core.whatif.contrast import contrast, scores_of
 from mrc_core.whatif.removing import STEPS as STEPS
 from mrc_core.whatif.removing import TOLERANCE as TOLERANCE
-from mrc_core.whatif.removing import WordRemover
+from mrc_core.whatif.removing import WordRemover, check_removes_words
 from mrc_core.whatif.rivals import Answer, find_answer, find_rivals, name_of
 
 SEEDS = 5
@@ -50,6 +50,7 @@ def importance(
     weights, meaning = attention_by_word(trace)
     if not weights or trace.edits:
         raise InputError("This test needs a trace with attention and without edits.")
+    check_removes_words(model)
     if answer is None:
         sensitivity = _sensitivity(model, trace)
         free = removable(sensitivity.words, trace)
@@ -81,8 +82,6 @@ def importance(
 def _sensitivity(model: Any, trace: Trace[Any]) -> Sensitivity:
     if model.task != Task.READING:
         return model.sensitivity(trace)
-    if getattr(model, "writes_answers", False):
-        return _answer_sensitivity(model, trace, trace.prediction.answers[0])
     [query] = model.queries([(trace.text("question"), trace.text("context"))])
     return model.sensitivity(query, trace)
 

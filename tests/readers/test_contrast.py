@@ -11,6 +11,7 @@ from mrc_core import InputError
 from mrc_core.whatif.contrast import by_layer, scores_of, switched_off
 from mrc_core.whatif.rivals import find_answer, find_rivals, runners_up
 from samples import CAPITALS, CRATES, MILL
+from tiny_generators import save_tiny_generator
 
 RACE = ("Who won?", "Ortiz won the race and Reed lost it.")
 
@@ -77,6 +78,18 @@ def test_answers_in_different_windows_and_passages(reader):
         assert first - second == pytest.approx(margin(trace, rivals), abs=1e-3)
     best = find_answer(reader, trace, trace.prediction.answers[0])
     assert trace.text("context")[best.start : best.end] == best.text
+
+
+@pytest.mark.parametrize("family", ["t5", "llama"])
+def test_a_generator_takes_any_words(family, tmp_path):
+    generator = mrc_core.load(save_tiny_generator(tmp_path, family))
+    trace = generator.trace(*RACE)
+    test = mrc_core.importance(generator, trace, target="Ortiz", against="nobody")
+    assert not test.rivals.against.in_passage
+    target, against = test.layers[-1].log_scores
+    assert test.output == pytest.approx(target - against, abs=1e-3)
+    assert test.leave_one_out.values.any() and test.heads.values.any()
+    assert len(test.heads.values) == len(test.layers)
 
 
 def test_no_answer_can_be_the_second(reader):

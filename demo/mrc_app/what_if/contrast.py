@@ -94,7 +94,9 @@ def _show(
     view_row: Any,
 ) -> None:
     try:
-        model = open_model(name, Task.READING, select)
+        # The reader may have been allowed to abstain for this trace alone.
+        abstain = True if trace.prediction.no_answer_score is not None else None
+        model = open_model(name, Task.READING, select, abstain)
         with view_row:
             views = _views(model, trace)
             view = choose_view(views, view_key) if len(views) > 1 else WORDS

@@ -12,13 +12,12 @@ from mrc_core.predictors.limits import check_candidates
 from mrc_core.predictors.rerankers.scorer import PairScorer, Scored
 from mrc_core.predictors.sensitivity import Sensitivity
 from mrc_core.tasks import Task
-from mrc_core.text import check_pair_input, check_ranking_input
+from mrc_core.text import MAX_CANDIDATE_LENGTH, check_pair_input, check_ranking_input
 from mrc_core.trace import Trace
 from mrc_core.trace.edits import Edit, Edits, checked_edits, for_line, ranking_edits
 from mrc_core.trace.results import Match, Ranked, Ranking, Relevance
 from mrc_core.work import pause, report
 
-MAX_PASSAGE_CHARACTERS = 10_000  # of one candidate: these models rank passages, not only sentences
 _CHUNK = 128  # pairs that are held as word pieces at once
 
 
@@ -115,7 +114,7 @@ class PairRanker(_PairModel):
             raise InputError(f"The candidates must be a list of texts, not a {kind}.")
         if not isinstance(candidates, str):
             check_candidates(candidates)
-        check_ranking_input(question, candidates, MAX_PASSAGE_CHARACTERS)
+        check_ranking_input(question, candidates, MAX_CANDIDATE_LENGTH)
         if k not in (None, self.k):
             raise InputError(f"{self.name} pools no cells, so it takes no k.")
 

@@ -107,7 +107,7 @@ class SequenceEncoder:
 
     def encode(self, texts: Mapping[str, str], prompt: str = "") -> Encoded:
         first, *second = texts.values()
-        encoding = self._backend.encode(prompt + first, *second)
+        encoding = self._backend.encode(prompt + first, second[0] if second else None)
         return Encoded(encoding, texts, len(prompt), len(encoding) >= self.limit)
 
     def pad(self, sequences: Sequence[Encoded]) -> dict[str, Tensor]:

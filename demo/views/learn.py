@@ -147,7 +147,7 @@ def without_advice(notice: str) -> str:
 
 
 def show_texts(trace: Trace[Any], shown: Shown) -> None:
-    data = prose(trace, shown.panel) | {"hint": shown.hint}
+    data = prose(trace, shown.panel) | {"hint": shown.hint, "step": shown.panel.title}
     data |= {"answers": None, "verdict": None}  # the step's own sentence gives the result
     if shown.focus:
         data["focus"] = token_key(shown.focus)

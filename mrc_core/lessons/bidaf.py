@@ -237,7 +237,7 @@ def _story(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
     words = trace["start"].axes[0]
     t = desk.position(words, answer_position(trace, words))
-    panel = ReadingViews(trace, desk.palette).pointers()
+    panel = desk.strips("Start", trace["start"].point.reading, trace["start"])
     story = _journey(trace, t, not trace["assembled"].values[t])
     return Shown(trace, panel, "", story, hint="Click any passage word to follow it instead.")
 

@@ -19,7 +19,7 @@ from mrc_core.whatif import perturb
 from mrc_core.whatif.attribution import LEAST, MOST, RANDOM
 from mrc_core.whatif.breaking import broken, judge, shorten
 from mrc_core.whatif.changes import changed, offered_changes
-from mrc_core.whatif.importance import importance
+from mrc_core.whatif.importance import importance, removable
 from samples import CRATES, DISTILBERT, GDP, LIGHTHOUSE, MILL, SINGAPORE
 
 CUP = ("Who won the cup?", "Spain won the cup.")
@@ -73,7 +73,8 @@ def test_the_curve_and_the_correlation_by_hand():
     reader = mrc_core.load("bidaf")
     trace = reader.trace(*SINGAPORE)
     test = importance(reader, trace)
-    word = trace["q2c"].axes[0].tokens[trace["q2c"].values.argmax()]
+    words, weights = trace["q2c"].axes[0].tokens, trace["q2c"].values
+    word = words[max(removable(words, trace), key=weights.__getitem__)]
     edited = reader.trace(*SINGAPORE, edits=f"silence:word:context={word.start}-{word.end}")
     assert test.removals[0].outputs[1] == pytest.approx(
         span_score(edited, trace.prediction.answers[0]), abs=1e-5

@@ -265,10 +265,13 @@ function mountProse(root, data, scope, picked = () => {}) {
       (plot) => data.linked !== false && plot._fullLayout && linksOf(plot),
     );
   // A pin belongs to its texts, and a click that only chose something leaves none behind.
-  const setting = [data.picks ? data.hint : "", ...boxes.map((box) => box.textContent)].join("\n");
+  const setting = [data.step, data.picks ? data.hint : "", ...boxes.map((box) => box.textContent)].join("\n");
   if (root.pinnedIn !== setting) root.dataset.pinned = "";
   root.pinnedIn = setting;
   let pinned = words.has(root.dataset.pinned) ? root.dataset.pinned : "";
+
+  // A word is framed on both axes; a cell that was clicked, by its own column and row.
+  const linesOf = (key) => (key && key === pinned && root.pinnedCell) || { x: [key], y: [key] };
 
   // Values up to `floor` stay clear.
   function tint(keys, values, floor = null) {
@@ -284,7 +287,7 @@ function mountProse(root, data, scope, picked = () => {}) {
     return reach;
   }
 
-  function show(key, lines = { x: [key], y: [key] }) {
+  function show(key, lines = linesOf(key)) {
     for (const [wordKey, word] of words) {
       word.style.removeProperty("--weight");
       word.removeAttribute("title");
@@ -314,7 +317,8 @@ function mountProse(root, data, scope, picked = () => {}) {
     }
   }
 
-  function pin(key, chosen = [key]) {
+  function pin(key, chosen = [key], cell = null) {
+    root.pinnedCell = cell;
     pinned = root.dataset.pinned = key === pinned && !data.picks ? "" : key;
     show(pinned || key);
     if (data.picks && key) picked(chosen.filter(Boolean));
@@ -361,7 +365,7 @@ function mountProse(root, data, scope, picked = () => {}) {
       plotly_unhover: () => show(pinned),
       plotly_click: ({ points: [point] }) => {
         const [key, { x, y }] = wordsAt(plot, point);
-        pin(key, plot.layout.meta.turned ? [...y, ...x] : [...x, ...y]);
+        pin(key, plot.layout.meta.turned ? [...y, ...x] : [...x, ...y], data.picks ? { x, y } : null);
       },
     };
     for (const [name, handler] of Object.entries(handlers)) plot.on(name, handler);
@@ -379,7 +383,7 @@ function mountProse(root, data, scope, picked = () => {}) {
       listening.set(plot, { layout: plot._fullLayout, events: plot._ev });
       scrollToWord(plot, answerKey, true);
       pinLabels(plot);
-      markLines(plot, { x: [pinned], y: [pinned] });
+      markLines(plot, linesOf(pinned));
     }
   }
   const watcher = new MutationObserver(adopt);

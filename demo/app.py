@@ -31,7 +31,7 @@ def main() -> None:
     name = page.title.lower()
 
     with st.container(key="unseen"):
-        saving.resume()
+        saving.resume(name)
         early = fetch_plotly_early()
         prepare_page()
     top_bar = st.container()

@@ -65,9 +65,9 @@ def _continue_from(values: dict[str, object], tab: str) -> None:
     state[_TAB] = tab  # last, so that a run that is interrupted here starts over
 
 
-def resume() -> None:
+def resume(page: str) -> None:
     """Bring back the visitor's work. This comes before any widget."""
-    session.begin_run()
+    session.begin_run(page)
     if _TAB not in state:
         values = workspace().latest_tab()
         values.pop(keys.FOLLOWED_LINK, None)  # a new tab follows its link afresh

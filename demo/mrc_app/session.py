@@ -13,6 +13,8 @@ import streamlit as st
 
 _KEPT_KEYS = "kept-keys"
 _SHOWN_KEYS = "shown-keys"
+_PAGE = "current-page"
+_PAGE_OF_WIDGET = "widgets-pages"
 _DRAFTS = "drafts"
 _SUGGESTED = "--"  # joins a key and a digest in the key of a suggested value's widget
 _MOST_ASIDE = 10
@@ -25,7 +27,8 @@ def digest(*values: Any) -> str:
     return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:16]
 
 
-def begin_run() -> None:
+def begin_run(page: str) -> None:
+    state[_PAGE] = page
     state[_SHOWN_KEYS] = set()
 
 
@@ -42,6 +45,11 @@ def keep(key: str, default: Any = _NO_DEFAULT) -> Any:
 def kept(key: str, default: Any = _NO_DEFAULT) -> dict[str, Any]:
     """The arguments for a widget whose value is kept: `st.toggle("Rollout", **kept(key))`."""
     keep(key, default)
+    # On another page the same key makes another widget, which takes only a value set in this run.
+    pages = state.setdefault(_PAGE_OF_WIDGET, {})
+    if key in state and pages.get(key) != state.get(_PAGE):
+        state[key] = state[key]
+    pages[key] = state.get(_PAGE)
     return {"key": key, "persist_state": "session"}
 
 

@@ -131,3 +131,16 @@ def test_an_encoding_is_stated_and_can_be_chosen(page, app):
     expect(page.get_by_text("guessed: Windows-1252").first).to_be_visible()
     pick(page, "Encoding of cafe.txt", "Windows-1251")
     expect(box(page, "Passage")).to_have_value(data.decode("cp1251"))
+
+
+def test_read_and_compare_share_their_texts(page, app):
+    visit(page, app)
+    ask(page, *MILL)
+    go_to(page, "Compare")
+    expect(box(page, "Passage")).to_have_value(MILL[1])
+    press(page, "Add another")
+    box(page, "Another passage").fill(OTHER)
+    press(page, "Add it")
+    go_to(page, "Read")
+    expect(box(page, "Passage")).to_have_value(f"{MILL[1]}\n---\n{OTHER}")
+    expect(page.locator(".st-key-controls-passages").get_by_role("button")).to_have_count(2)

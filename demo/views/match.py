@@ -92,7 +92,7 @@ def share(picture: Picture, mode: str | None, keywords: Keywords | None) -> None
 
 
 def show_results(
-    subject: Subject, keywords: Keywords | None, bar: Bar, texts_box: Any, edits_box: Any
+    subject: Subject, keywords: Keywords | None, bar: Bar, texts_box: Any, input_box: Any
 ) -> None:
     choice = choose(subject, bar, last=[SEARCH, NEGATIVES] if keywords else [SEARCH])
     if not choice.is_figure:
@@ -106,11 +106,11 @@ def show_results(
     share(picture, bar.mode, keywords)
     with texts_box:
         picture.show_texts(bar.mode)
+        show_notices(picture.trace.prediction.notices)
+    with st.container() if presenting() else input_box:
         if edited is None:
             st.caption(literal(describe_run(subject, keywords)))
-        show_notices(picture.trace.prediction.notices)
-    if bar.mode == EDIT:
-        with st.container() if presenting() else edits_box:
+        if bar.mode == EDIT:
             show_edits(subject)
 
     if not bar.shows_views:

@@ -50,6 +50,8 @@ def describe_run(subject: Subject) -> str:
     trace = subject.trace
     prediction = trace.prediction
     sentences = [f"Model: {model_title(subject.name)}."]
+    if prediction.no_answer_score is None and "answer" not in dict(trace.texts):
+        sentences.append("It always marks some words as its answer: it cannot abstain.")
     if example := example_of(Task.READING, subject.question, subject.others):
         sentences.append(remarks.on_answer(example, subject.name, prediction))
         if prediction.sentences and not str(subject.select).startswith("tfidf"):
@@ -60,8 +62,6 @@ def describe_run(subject: Subject) -> str:
             f"Read in {len(trace.windows):,} overlapping windows; "
             f"window {trace.answer_window + 1:,} answered (characters {start:,} to {end:,})."
         )
-    if prediction.no_answer_score is None and "answer" not in dict(trace.texts):
-        sentences.append("It always marks some words as its answer: it cannot abstain.")
     return " ".join(sentences)
 
 

@@ -109,7 +109,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
 
 def scene_on_screen(page: str, settings: Mapping[str, Any]) -> Scene:
     """Only what this run has drawn goes in. `settings` adds values, or with None removes them."""
-    values = {key: state.get(key) for key in SETTINGS[page] if key in shown_keys()}
+    values: dict[str, Any] = {key: state.get(key) for key in SETTINGS[page] if key in shown_keys()}
     values = {key: value for key, value in {**values, **settings}.items() if value is not None}
     return Scene(page, values, tuple(map(str, state.get(keys.EDITS_SHOWN, ()))))
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from mrc_core.errors import InputError
 from mrc_core.predictors.generating.sources import sentences_read
@@ -94,7 +94,7 @@ def _generated(model: Any, trace: Trace[Any]) -> Generated:
         raise InputError(
             "This test needs a generator and its trace, such as hf:google/flan-t5-small's."
         )
-    return prediction.joined()
+    return cast(Generated, prediction.joined())
 
 
 def _log_probability(model: Any, trace: Trace[Any]) -> float:
@@ -109,7 +109,7 @@ def check_sources(model: Any, trace: Trace[Any], most: int = MOST_CHECKED) -> So
     sentences = list(scores) or sentences_read(passage, prediction.sentences)
     checked = sentences[: max(most, 1)]
     log_before = _log_probability(model, trace)
-    removed = []
+    removed: list[Removed] = []
     for start, end in checked:
         report(len(removed), len(checked))
         log_after = model.log_probability_without(trace, start, end)

@@ -147,7 +147,8 @@ def without_advice(notice: str) -> str:
 
 
 def show_texts(trace: Trace[Any], shown: Shown) -> None:
-    data = prose(trace, shown.panel) | {"hint": shown.hint, "step": shown.panel.title}
+    data: dict[str, Any] = prose(trace, shown.panel)
+    data |= {"hint": shown.hint, "step": shown.panel.title}
     data |= {"answers": None, "verdict": None}  # the step's own sentence gives the result
     if shown.focus:
         data["focus"] = token_key(shown.focus)

@@ -121,9 +121,10 @@ class NegativeMaker:
             other = set(map(_key, self.keywords[j]))
             similarity, distance = score / float(scores[place]), keyword_distance(asked, other)
             if similarity < self.alpha and distance is not None and distance > self.beta:
+                apart = f"{distance:.2f}" if math.isfinite(distance) else "infinite"
                 reason = (
                     f"Search score {similarity:.2f} of the question's own (below {self.alpha:g}); "
-                    f"keyword distance {distance:.2f} (above {self.beta:g}). "
+                    f"keyword distance {apart} (above {self.beta:g}). "
                     f"Shared: {', '.join(sorted(asked & other)) or 'none'}. "
                     f"Not shared: {', '.join(sorted(asked ^ other))}."
                 )

@@ -63,7 +63,9 @@ function watchTyping(visit) {
 
 // A link that the user opens starts afresh, even in an old tab. A reload of it does not.
 function beginVisit(newTab) {
-  const opensLink = location.search && performance.getEntriesByType("navigation")[0]?.type === "navigate";
+  // The address as it was opened: by now a switch of page may have dropped its query.
+  const [arrival] = performance.getEntriesByType("navigation");
+  const opensLink = arrival?.type === "navigate" && new URL(arrival.name).search;
   const visit = opensLink ? { tab: newTab } : { tab: stored(TAB) ?? newTab, draft: stored(DRAFT) };
   store(TAB, visit.tab);
   store(DRAFT, visit.draft ?? null);

@@ -168,7 +168,7 @@ def test_pairs_and_rankings(page, app, tmp_path):
     )
     visit(page, f"{app}/errors")
     add_file(page, tmp_path / "pairs.csv")
-    expect(page.get_by_text("Confusion matrix.")).to_be_visible()
+    expect(page.get_by_text("Confusion matrix, Keyword-BERT.")).to_be_visible()
     expect(page.locator(".mrc-facts")).to_contain_text("Missed match")
     expect(page.get_by_text("Keyword mask.")).to_be_attached()
     add_file(page, tmp_path / "lists.csv")

@@ -54,6 +54,9 @@ def serving(command, port_flag="--port", cwd=None, port=None, **environment):
         finally:
             server.terminate()
             server.wait(30)
+            log.seek(0)
+            if b"Traceback" in (printed := log.read()):
+                print(printed.decode(errors="replace"))
 
 
 def settle(page):

@@ -45,7 +45,8 @@ def said(page):
 
 def link_of(page):
     page.session_state["share"] = True
-    return Scene.of_code(sound(page.run()).code[-1].value.partition("=")[2])
+    [address] = [code.value for code in sound(page.run()).code if "scene=" in code.value]
+    return Scene.of_code(address.partition("=")[2])
 
 
 def shown_trace(page):

@@ -118,7 +118,7 @@ def _show_progress(job: Job, name: str, shown: int, drawn_at: float) -> None:
 def _results(store: Store, analysis: Analysis, run: Run, running: bool) -> Results:
     """While a run goes on, its table is read again only once it has grown enough."""
     read_key = f"rows-read-{store.identity}-{run.id}"
-    if not running or run.done > _GROWTH * state.get(read_key, 0):
+    if not running or run.done > _GROWTH * state.setdefault(read_key, 0):
         state[read_key] = run.done
 
     def loaded() -> Results:

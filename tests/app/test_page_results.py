@@ -59,7 +59,11 @@ def test_every_view_of_a_page_is_drawn(name):
     [bar] = page.segmented_control
     for title in bar.options:
         page.session_state[bar.key] = title
-        assert sound(page.run()).get("plotly_chart") or title == "Hard negatives"
+        sound(page.run())
+        if title == "Side by side":
+            assert any("BM25" in html.proto.body for html in page.get("html"))
+        elif title != "Hard negatives":
+            assert page.get("plotly_chart")
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,7 @@ def test_a_long_passage_from_a_file(page, app):
     page.keyboard.press("Escape")
     settle(page)
     expect(page.get_by_text(re.compile(r"window 5 answered"))).to_be_visible()
+    page.locator(".st-key-figure").evaluate("figure => figure.scrollIntoView({block: 'center'})")
     expect(page.locator(f"{PLOT} .xtick").get_by_text("anchor")).to_be_in_viewport()
     page.locator(".st-key-overview .nsewdrag").click(position={"x": 4, "y": 20}, force=True)
     expect(page.locator(".st-key-figure .xtick").get_by_text("0", exact=True)).to_be_in_viewport()
@@ -224,7 +225,8 @@ def test_rank(page, app):
     visit(page, f"{app}/rank")
     rings = page.locator(f"{PLOT} .shapelayer path")
     expect(rings).to_have_count(5)
-    every_view_is_drawn(page, [*(f"Slice {i}" for i in range(1, 6)), "Three forms"])
+    slices = [f"Slice {i}" for i in range(1, 6)]
+    every_view_is_drawn(page, [*slices, "Three forms"], more=["Side by side"])
     expect(rings).to_have_count(15)
     view(page, "Slice 1")
     page.get_by_role("slider").press("ArrowLeft")
@@ -258,7 +260,7 @@ def test_compare(page, app):
     pick(page, "Readers", "tiny-qa")
     page.keyboard.press("Escape")
     expect(page.locator(".mrc-best")).to_have_count(3)
-    every_view_is_drawn(page, ["Start", "End", "Attention"])
+    every_view_is_drawn(page, ["Start", "End", "Attention"], more=["Passage words"])
     expect(page.locator(f"{PLOT} .hm")).to_have_count(5)
 
 

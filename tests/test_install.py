@@ -58,7 +58,7 @@ def test_an_installed_copy_runs_offline(source, tmp_path, page):
             ("Match", "Different meaning"),
             ("Rank", "Pooled word pairs"),
             ("Keywords", "hedge fund"),
-            ("Compare", "ruminating"),
+            ("Compare", "Ruminating Reader"),
             ("Errors", "Exact match"),
             ("Learn", "What BiDAF does"),
             ("Models", "Limits"),

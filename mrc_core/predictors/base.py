@@ -314,7 +314,7 @@ class Reader(ABC):
         """A pass's best answers, and the score of every span."""
         scores = span_scores(done.start, done.end, self.span_limit, query.breaks)
         language = "English" if self.english_only else self.language
-        advice = "Choose a model that was trained on this language."
+        advice = "Choose a shipped or hf: model that was trained on this language."
         texts = (query.question, query.context)
         notices = language_notices(self.name, advice, *texts, language=language)
         if done.no_answer is None and len(query.passages) > 1:

@@ -204,7 +204,7 @@ def test_calibration_and_comparison():
     [
         (f"context,question\n{MILL[1]},{MILL[0]}\n", "reading", "bidaf", set()),
         (
-            f"context,question,answer,is_impossible\n{MILL[1]},Why?,,TRUE\n",
+            f"context,question,answer,is_impossible\n{MILL[1]},{MILL[0]},,TRUE\n",
             "reading",
             "bidaf",
             {"unanswerable_f1"},

@@ -89,7 +89,7 @@ def test_a_distractor_can_be_rewritten(page, app):
 def test_long_text_goes_as_a_file_and_a_trace_opens_alone(page, app, tmp_path):
     passage = " ".join(map(str, np.random.default_rng(0).integers(10**8, size=500)))
     visit(page, app)
-    ask(page, "Which?", passage)
+    ask(page, SINGAPORE[0], f"{passage}. {SINGAPORE[1]}")
     press(page, "Share")
     for name, button in (
         ("scene", "Download it as a file"),
@@ -127,6 +127,7 @@ def test_presenting(page, app):
     expect(page.get_by_text("Context-to-question attention (C2Q).")).to_be_visible()
     expect(page.locator(PLOT)).to_be_in_viewport(ratio=1)
     page.keyboard.press("Escape")
+    settle(page)
     expect(page.get_by_role("textbox", name="Question")).to_have_value(SINGAPORE[0])
 
 
@@ -154,7 +155,9 @@ def test_arithmetic_exercises_and_a_link_to_a_step(page, app):
     expect(page.locator(".mrc-working")).to_contain_text(f"≈ {weight:.3g}")
     expect(page.get_by_text("The part was switched off")).to_have_count(0)
     press(page, "Yes")
-    expect(page.locator(".st-key-exercise")).to_contain_text(chance("off:c2q"))
+    edited = mrc_core.load("bidaf").predict(*SINGAPORE, edits=["off:c2q"])
+    probability = edited.no_answer_score if edited.abstains else edited.answers[0].score
+    expect(page.locator(".st-key-exercise")).to_contain_text(percent(probability))
     enter(page, "Passage", MARKUP)
     visit(page, link(page))
     expect(page.locator("[aria-current=step]")).to_have_text("7 C2Q")

@@ -42,6 +42,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="FOLDER")
     add("--resume", action="store_true", help="go on from the last saved step in --out")
     add("--device", metavar="D", help="cpu (default), cuda, mps, ...")
+    add("--bfloat16", action="store_true", help="faster where the processor has such numbers")
     add("--init", metavar="MODEL", help="start from this model's weights")
     add("--graft", metavar="ID", help="add this multilingual model's Chinese characters")
     add("--careless", type=share, help="share of questions typed as if in a hurry")

@@ -74,7 +74,7 @@ class RuminateLayer(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         candidate, gate = (self.from_summary(summary) + self.from_encoding(encoding)).chunk(2, -1)
         gate = probe("gate", gate.sigmoid())
-        return torch.lerp(candidate.tanh(), encoding, gate), gate
+        return torch.lerp(candidate.tanh(), encoding.type_as(gate), gate), gate
 
 
 def _show_change(probe: Probe, before: Tensor, after: Tensor, gate: Tensor) -> None:

@@ -34,6 +34,7 @@ class Schedule:
     clip: float = 5.0
     dev_checks: int = 8
     dev_sample: int = 1_000  # examples scored at each check; the last check scores all
+    bfloat16: bool = False  # multiply in bfloat16; weights, updates and dev scores stay float32
 
 
 class Task(ABC):
@@ -139,7 +140,8 @@ class Run:
         # Seeding each step makes a resumed run equal to one that was never stopped.
         torch.manual_seed(self.schedule.seed * 1_000_003 + self.step)
         self.task.network.train().zero_grad()
-        loss = self.task.loss(examples)
+        with torch.autocast(self.task.device.type, torch.bfloat16, self.schedule.bfloat16):
+            loss = self.task.loss(examples)
         if not loss.isfinite():
             raise InputError(f"The loss is {loss} at step {self.step}. Lower --learning-rate.")
         loss.backward()

@@ -56,3 +56,4 @@ class Options:
     overlap: float = 0.0
     # A model for another language
     graft: str | None = None
+    bfloat16: bool = False

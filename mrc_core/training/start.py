@@ -40,7 +40,11 @@ def _examples(
 
 
 def _task(options: Options) -> tuple[Task, Schedule]:
-    common: dict[str, Any] = {"seed": options.seed, "dev_checks": options.dev_checks}
+    common: dict[str, Any] = {
+        "seed": options.seed,
+        "dev_checks": options.dev_checks,
+        "bfloat16": options.bfloat16,
+    }
     job = for_training(options.model).task
     if job is tasks.Task.MATCHING:
         from mrc_core.training.matching import MatchingTask

@@ -107,4 +107,5 @@ class Highway(nn.Module):
 
     def forward(self, values: Tensor, probe: Probe = no_probe) -> Tensor:
         gate = probe("gate", self.gate(values).sigmoid())
-        return torch.lerp(values, self.transform(values).relu(), gate)
+        transformed = self.transform(values).relu()
+        return torch.lerp(values, transformed.type_as(values), gate.type_as(values))

@@ -109,3 +109,9 @@ def test_a_large_bank_is_searched_in_parts(monkeypatch):
 def test_traditional_characters_find_simplified_ones():
     assert Bank(["天气很好", "买车票"]).search("買車票", 1)[0][0] == 1
     assert [keyword.text for keyword in WORDS.find("怎麼減肥")] == ["減肥"]
+
+
+def test_a_common_change_leaves_room_for_a_rare_one():
+    questions = [*(f"Is ferry {i} slow?" for i in range(9)), "Is the ferry empty?"]
+    made = NegativeMaker(questions, WORDS).make(rules=["antonym"], per_reason=2)
+    assert [pair.text_b.split()[-1] for pair in made] == ["fast?", "fast?", "full?"]

@@ -35,6 +35,7 @@ def configure(parser: ArgumentParser) -> None:
         "for positives: synonym, symmetric, moved, polite; or all",
     )
     add("--per-rule", type=count, metavar="N", help="stop each rule at N pairs")
+    add("--per-reason", type=count, metavar="N", help="make the same change at most N times")
     add("--sentences", action="store_true", help="use the short sentences of a file's passages")
     add("--seed", type=whole, default=0)
 
@@ -74,7 +75,7 @@ def run(args: Namespace) -> Any:
     rules = list(dict.fromkeys(args.rules or PAPER_RULES))
     if "all" in rules:
         rules = list(RULES)
-    pairs = list(maker.make(args.limit, args.seed, rules, args.per_rule))
+    pairs = list(maker.make(args.limit, args.seed, rules, args.per_rule, args.per_reason))
     if args.out:
         write_bytes(args.out, pairs_file(pairs, as_csv=args.out.suffix.lower() == ".csv"))
     return {

@@ -7,7 +7,7 @@ come from rules, so a few generated pairs will be labelled wrongly.
 import json
 import math
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, fields
 from functools import cached_property
@@ -198,22 +198,32 @@ class NegativeMaker:
         seed: int = 0,
         rules: Sequence[str] = PAPER_RULES,
         per_rule: int | None = None,
+        per_reason: int | None = None,
     ) -> Iterator[Negative]:
         """Pairs for every question, or for a seeded sample of `limit` of them.
 
         With `per_rule`, each rule goes through those in an order of its own until it has so many.
+        `per_reason` bounds the pairs with one and the same change, so that "best" and "worst" do
+        not crowd out rarer opposites.
         """
         if unknown := [rule for rule in rules if rule not in RULES]:
             raise InputError(f"There is no rule {unknown[0]!r}. Use {', '.join(RULES)}.")
         rng, count = random.Random(seed), len(self.bank.texts)
         sample = sorted(rng.sample(range(count), min(limit or count, count)))
+        made_for: Counter[str] = Counter()
+
+        def is_wanted(pair: Negative) -> bool:
+            made_for[pair.reason] += 1
+            return per_reason is None or made_for[pair.reason] <= per_reason
+
         if per_rule is None:
             for i in sample:
-                yield from filter(None, [self.by_rule(rule, i, rng) for rule in rules])
+                made = [self.by_rule(rule, i, rng) for rule in rules]
+                yield from filter(is_wanted, filter(None, made))
             return
         for rule in rules:
             pairs = (self.by_rule(rule, i, rng) for i in rng.sample(sample, len(sample)))
-            yield from islice(filter(None, pairs), per_rule)
+            yield from islice(filter(is_wanted, filter(None, pairs)), per_rule)
 
 
 def pairs_file(pairs: Sequence[Negative], as_csv: bool = False) -> bytes:

@@ -33,11 +33,8 @@ def test_ask(mrc, tmp_path):
     result = mrc(*ASK, "--json", "--top-k", 2, "--trace", tmp_path / "t.json")
     best = result["answers"][0]
     assert (best["text"], best["start"], best["end"]) == ("Southeast Asia", 40, 54)
-    assert (
-        len(result["answers"]) == 2
-        and result["no_answer_score"] is None
-        and result["notices"] == []
-    )
+    assert len(result["answers"]) == 2 and result["notices"] == []
+    assert 0 < result["no_answer_score"] < 0.5
     assert load_trace(tmp_path / "t.json").prediction.answers[0].score == best["score"]
     assert "Southeast Asia" in mrc(*ASK).splitlines()[0]
 

@@ -13,6 +13,20 @@ from mrc_core.predictors.transformer.hub import fetch
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+# A test that uses one of these fixtures gets its marker.
+MARKERS = {"browser": "browser", "hub": "hub", "data": "public_data"}
+
+
+def pytest_configure(config):
+    """Processes that run side by side, and the servers that they start, take a core each."""
+    if config.getoption("numprocesses", None):
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def pytest_itemcollected(item):
+    for fixture in MARKERS.keys() & getattr(item, "fixturenames", ()):
+        item.add_marker(MARKERS[fixture])
+
 
 def unavailable(reason):
     """CI has everything, so there a missing piece is a failure and not a skip."""

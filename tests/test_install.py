@@ -1,4 +1,4 @@
-"""A wheel and a git URL, each in a clean environment and used from another folder."""
+"""A wheel and a git URL, installed in a clean environment and used from another folder."""
 
 import json
 import os
@@ -21,9 +21,17 @@ def run(*command, **settings):
     return done.stdout
 
 
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    """The folder of commands of a new environment, which the two installations use in turn."""
+    environment = tmp_path_factory.mktemp("environment")
+    run(sys.executable, "-m", "venv", environment)
+    return environment / ("Scripts" if os.name == "nt" else "bin")
+
+
 @pytest.mark.install
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_runs_offline(source, tmp_path, page):
+def test_an_installed_copy_runs_offline(source, programs, tmp_path, page):
     if source == "wheel":
         run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT)
         [target] = tmp_path.glob("*.whl")
@@ -33,8 +41,7 @@ def test_an_installed_copy_runs_offline(source, tmp_path, page):
         pytest.skip("this is not a git checkout")
     pins = [line for line in (ROOT / "requirements.txt").read_text().splitlines() if "==" in line]
     (tmp_path / "pins.txt").write_text("\n".join(pins))
-    run(sys.executable, "-m", "venv", tmp_path / "env")
-    programs = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
+    run(programs / "pip", "uninstall", "--yes", "mrc-lens")
     run(programs / "pip", "install", "--no-compile", "-c", tmp_path / "pins.txt", target)
 
     offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "empty"), "PYTHONPATH": ""}

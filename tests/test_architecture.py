@@ -10,10 +10,11 @@ PACKAGE = Path(mrc_core.__file__).parent
 # Each part imports only from itself and from those before it.
 ORDER = """
     errors moved notices tasks work text files trace keywords models predictors data
-    documents whatif analysis figures lessons serving training __init__ cli __main__
+    documents whatif analysis figures lessons course serving training __init__ cli __main__
 """.split()  # noqa: SIM905
 UPWARD = {
     "trace/__init__.py": {"figures"},  # Trace.figure(), as with pandas' .plot
+    "trace/display.py": {"figures"},
     "files/spreadsheet.py": {"trace", "analysis"},
 }
 WITH_TORCH = {"models", "predictors", "whatif", "training", "cli"}

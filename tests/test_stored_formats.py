@@ -92,7 +92,6 @@ def test_traces_of_matchers_draw_themselves():
         "Attention",
     ]
     assert ranked.figure().layout.xaxis.ticktext == ("Cleo", "won", ".")
-    assert (
-        ranked._repr_html_().startswith("<iframe")
-        and "This model was edited" in ranked._repr_html_()
-    )
+    assert ranked.handout()._repr_html_().startswith("<iframe")
+    for shown in (ranked, ranked.handout()):
+        assert "This model was edited" in shown._repr_html_()

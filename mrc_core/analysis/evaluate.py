@@ -29,6 +29,7 @@ from mrc_core.errors import InputError
 from mrc_core.notices import Notice, code_of
 from mrc_core.predictors.catalog import ModelSource, default_model, load, tasks_of
 from mrc_core.tasks import Task
+from mrc_core.trace.display import Displayed
 from mrc_core.whatif.changes import check_changes
 
 FilePath = str | os.PathLike[str]
@@ -37,7 +38,7 @@ _SCRIPT_SAMPLE = 200  # the questions that decide a file's script
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Displayed):
     """`metrics` are percentages. `rows` has one entry for each example that was run."""
 
     rows: list[Row]
@@ -47,6 +48,10 @@ class Evaluation:
     notices: list[str] = field(default_factory=list)
     sentences_kept: float | None = None  # the mean for a question, where sentences are selected
     system: str = ""  # the model or the predictions file that was scored
+
+    def __repr__(self) -> str:
+        metrics = "".join(f", {name} {value:.1f}" for name, value in self.metrics.items())
+        return f"<Evaluation of {len(self.rows):,} rows{metrics}>"
 
     @classmethod
     def of(cls, results: Iterable[Row]) -> "Evaluation":

@@ -96,6 +96,10 @@ class Field:
         values.flags.writeable = False
         object.__setattr__(self, "values", values)
 
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{axis.name}: {len(axis)}" for axis in self.axes)
+        return f"<Field {self.name!r} ({sizes})>"
+
     def __reduce__(self) -> tuple[Any, ...]:
         # Unpickled arrays are writable; going through the constructor freezes them again.
         return Field, (self.point, self.values, self.axes)
@@ -188,6 +192,9 @@ class Trace(Generic[Result]):
                 return field
         raise KeyError(f"{self.model} records no {name!r}; it has {', '.join(self)}")
 
+    def __repr__(self) -> str:
+        return f"<Trace of {self.model}, {len(self.fields)} fields: {self.prediction!r}>"
+
     def __iter__(self) -> Iterator[str]:
         return (field.name for field in self.fields)
 
@@ -209,15 +216,39 @@ class Trace(Generic[Result]):
 
     def figure(self, view: str | None = None) -> Any:
         """One view as a Plotly figure, by its title; by default the first."""
-        from mrc_core.figures.handout import view_titles, views_of
+        from mrc_core.figures.views import views_of
+
+        return views_of(self)[self._title_of(view)]().figure
+
+    def show(self, view: str | None = None) -> None:
+        """In a notebook, display the texts and one view, linked by hovering."""
+        from IPython.display import display
+
+        from mrc_core.figures.notebook import trace_outputs
+
+        for output in trace_outputs(self, self._title_of(view)):
+            display(output, raw=True)
+
+    def handout(self) -> Any:
+        """For a notebook, every view with all that is needed to draw it: about 5 MB."""
+        from mrc_core.figures.handout import notebook_html
+        from mrc_core.figures.notebook import Html
+
+        return Html(notebook_html(self))
+
+    def _title_of(self, view: str | None) -> str:
+        from mrc_core.figures.handout import view_titles
 
         titles = view_titles(self)
         if view is not None and view not in titles:
             raise InputError(f"{self.model} has no view {view!r}. It has: {', '.join(titles)}.")
-        return views_of(self)[view or titles[0]]().figure
+        return view or titles[0]
+
+    def _ipython_display_(self) -> None:
+        self.show()
 
     def _repr_html_(self) -> str:
-        """A notebook shows the interactive handout."""
-        from mrc_core.figures.handout import notebook_html
+        """The result and the texts, for what displays HTML without IPython."""
+        from mrc_core.figures.notebook import texts_html
 
-        return notebook_html(self)
+        return texts_html(self)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from mrc_core.trace.display import Displayed, quoted
+
 
 @dataclass(frozen=True)
 class Span:
@@ -57,7 +59,7 @@ _Located = TypeVar("_Located", Span, Sentence, Source)
 
 
 @dataclass(frozen=True)
-class Prediction:
+class Prediction(Displayed):
     """A reader's answers, best first. `no_answer_score` is None if the model cannot abstain.
 
     With a `no_answer_threshold`, that score is a probability of its own, and the answers are scored
@@ -73,6 +75,14 @@ class Prediction:
     sources: tuple[Source, ...] = ()  # of a written answer, most used first
     passages: tuple[PassageShare, ...] = ()  # empty if there is only one
     within_passages: bool = False  # offsets count in each passage, not in the joined text
+
+    def __repr__(self) -> str:
+        if not self.answers:
+            return "<Prediction: no answer>"
+        best = f"{quoted(self.answers[0].text)} ({self.answers[0].score:.3f})"
+        if self.abstains:
+            return f"<Prediction: no answer; best guess {best}>"
+        return f"<Prediction: {best}>"
 
     @property
     def abstains(self) -> bool:
@@ -144,7 +154,7 @@ class Keyword:
 
 
 @dataclass(frozen=True)
-class Match:
+class Match(Displayed):
     """A matcher's verdict. `score` is the probability that the two texts mean the same.
 
     `score_without_keywords` is that probability with the keyword layer's output set to zero, and
@@ -161,6 +171,9 @@ class Match:
     keyword_share: float | None = None
     measure: str | None = None
     threshold: float = 0.5  # the lowest score that is a match
+
+    def __repr__(self) -> str:
+        return f"<Match: {'same' if self.match else 'different'} ({self.score:.3f})>"
 
 
 @dataclass(frozen=True)
@@ -181,6 +194,9 @@ class Relevance:
     cells: tuple[Cell, ...]
     notices: tuple[str, ...] = ()
 
+    def __repr__(self) -> str:
+        return f"<Relevance: {self.score:.3f}>"
+
 
 @dataclass(frozen=True)
 class Ranked:
@@ -192,8 +208,12 @@ class Ranked:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Ranking(Displayed):
     """Candidates, best first. Scores have no unit: only their order means something."""
 
     ranking: tuple[Ranked, ...]
     notices: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        best = f", best {quoted(self.ranking[0].text)}" if self.ranking else ""
+        return f"<Ranking of {len(self.ranking):,}{best}>"

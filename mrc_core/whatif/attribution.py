@@ -8,6 +8,7 @@ import numpy as np
 from mrc_core.text import Token
 from mrc_core.trace import Field, Trace
 from mrc_core.trace.attention import word_attention
+from mrc_core.trace.display import Displayed
 
 MOST, LEAST, RANDOM = "Most attended first", "Least attended first", "Random order"
 _NOTICEABLE = 0.02  # of the output's own size
@@ -32,7 +33,7 @@ class Removal:
 
 
 @dataclass(frozen=True, eq=False)
-class Importance:
+class Importance(Displayed):
     """A removed word keeps its place, with a zero input vector.
 
     `gradients` add up to `output - baseline`, less `gap`; the baseline has every word removed.
@@ -48,6 +49,10 @@ class Importance:
     removals: tuple[Removal, ...]
     spared: int = 0  # how many words, the answer's own, the curves never remove
     is_probability: bool = True  # of the outputs; False for a score
+
+    def __repr__(self) -> str:
+        words = len(self.attention.values)
+        return f"<{type(self).__name__} of {words:,} words. {self.target}: {self.output:.3f}>"
 
     @property
     def gap(self) -> float:

@@ -63,7 +63,7 @@ class SwitchedOff:
     parts: dict[str, float]  # by title, for whatever else can be switched off
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Contrast(Importance):
     """`output` is the margin: the logarithm of the target's score over the other answer's.
 

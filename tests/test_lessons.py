@@ -1,3 +1,4 @@
+import math
 import re
 from collections import Counter
 
@@ -6,10 +7,12 @@ import pytest
 
 import mrc_core
 from mrc_core import InputError
+from mrc_core.course import COURSE
 from mrc_core.figures.prose import prose
 from mrc_core.lessons import LESSONS, arithmetic, bidaf_words, glossary
 from mrc_core.lessons.parts import Desk
 from mrc_core.models.parts.batch import WORD_WIDTH
+from mrc_core.predictors.cards import card
 from samples import MARKUP, MILL, SINGAPORE
 
 BIDAF = {step.name: step for step in LESSONS["BiDAF"].steps}
@@ -21,7 +24,7 @@ def run(model, method, *inputs, select=None, **settings):
 
 def desk(lesson="BiDAF", picked=(), **texts):
     return Desk(
-        run, {box.key: box.default for box in LESSONS[lesson].all_inputs} | texts, picked=picked
+        run, {box.key: box.default for box in COURSE[lesson].all_inputs} | texts, picked=picked
     )
 
 
@@ -36,7 +39,7 @@ def test_every_step_works_on_any_text(title, text):
     for step in lesson.steps:
         shown = step.show(student)
         assert shown.finding and shown.panel.csv() and "nan" not in shown.finding.split()
-        assert step.name == "Story" or (step.formula and re.search(r"\d", shown.shapes))
+        assert step.name in ("Story", "Claim") or (step.formula and re.search(r"\d", shown.shapes))
         assert not shown.trace or prose(shown.trace, shown.panel)["texts"]
         exercises += filter(None, [step.exercise and step.exercise(student)])
     assert all(task.right and set(task.right) <= set(task.options) for task in exercises)
@@ -45,18 +48,19 @@ def test_every_step_works_on_any_text(title, text):
 
 def test_bidaf_has_eleven_steps_between_opening_and_story():
     labels = [LESSONS["BiDAF"].label(step) for step in BIDAF.values()]
-    assert (labels[0], labels[1], labels[-2], labels[-1]) == (
+    assert (labels[0], labels[1], *labels[-3:]) == (
         "Start",
         "1 Tokens",
         "11 Span",
         "Story",
+        "Claim",
     )
 
 
 def test_each_term_is_explained_once_in_a_lesson_and_each_is_used():
     explained = [
         [t for step in lesson.steps for t in glossary.new_terms(lesson, step)]
-        for lesson in LESSONS.values()
+        for lesson in COURSE.values()
     ]
     assert all(len(terms) == len(set(terms)) for terms in explained)
     assert {term for terms in explained for term in terms} == set(glossary.GLOSSARY)
@@ -131,7 +135,7 @@ def test_the_text_follows_the_model_and_not_the_textbook():
 
 
 def step_of(lesson, name):
-    return next(step for step in LESSONS[lesson].steps if step.name == name)
+    return next(step for step in COURSE[lesson].steps if step.name == name)
 
 
 def test_a_repeated_word_is_one_option_and_gets_all_its_attention():
@@ -177,3 +181,48 @@ def test_a_cell_of_the_second_hop_is_worked_out_with_its_difference():
 def test_bad_input_is_named(step, texts, message):
     with pytest.raises(InputError, match=message):
         BIDAF[step].show(desk(**texts))
+
+
+def test_pmi_and_diff_idf_are_those_of_the_corpus():
+    # Counted in assets/corpus-en.csv: "capital" is in 2 of 16 finance texts and 1 of 48 others.
+    shown = step_of("Keyword-BERT", "diff-idf").show(desk("Keyword-BERT"))
+    assert shown.working.value == pytest.approx(math.log(48 / 2) - math.log(16 / 3))
+    student = desk("Keyword-BERT", **{"domain-word": "how", "phrase": "is the"})
+    assert "is no keyword" in step_of("Keyword-BERT", "diff-idf").show(student).finding
+    assert "is not taken as one unit" in step_of("Keyword-BERT", "PMI").show(student).finding
+    assert "is taken as one" in step_of("Keyword-BERT", "PMI").show(desk("Keyword-BERT")).finding
+
+
+@pytest.mark.parametrize(
+    ("phrase", "message"), [("mortgage", "two or more words"), ("sea otter", "not in the lesson")]
+)
+def test_a_phrase_without_a_pmi_is_named(phrase, message):
+    with pytest.raises(InputError, match=message):
+        step_of("Keyword-BERT", "PMI").show(desk("Keyword-BERT", phrase=phrase))
+
+
+def test_the_bar_of_a_made_negative_is_the_models_verdict():
+    shown = step_of("Keyword-BERT", "Negatives").show(desk("Keyword-BERT"))
+    _, *made = shown.panel.table
+    assert len(made) == 2
+    for question, score in made:
+        verdict = run("keyword-bert", "predict", "What factors affect China's GDP?", question)
+        assert score == pytest.approx(verdict.score, abs=1e-4)
+
+
+def test_each_papers_lesson_ends_with_its_claim_and_the_cards_scores():
+    assert [lesson.steps[-1].name for lesson in LESSONS.values()][:5] == ["Claim"] * 5
+    first, second = (card(name)["scores"][0]["value"] for name in ("bidaf", "ruminating"))
+    _, paper, ours = step_of("Ruminating", "Claim").show(desk("Ruminating")).panel.table
+    assert (paper[1], ours[1]) == pytest.approx((2.2, second - first))
+
+
+def test_the_generator_gets_only_what_was_retrieved(hub):
+    hub("google/flan-t5-small")
+    student = desk("To generators")
+    shown = {step.name: step.show(student) for step in COURSE["To generators"].steps}
+    assert shown["Write"].trace.prediction.text == "Orla Venn"
+    assert "ferry" not in shown["Write"].finding
+    assert "Orla Venn repaired" in shown["Sources"].finding
+    assert "Orla" not in shown["A bad search"].trace.text("context")
+    assert step_of("To generators", "A bad search").exercise(student).right == ("Yes",)

@@ -15,7 +15,7 @@ from mrc_app.saving import LONGEST_TEXT, is_unsaved, tab_name, workspace, writin
 from mrc_app.session import put, snapshot, take_draft
 from mrc_app.undo import offer_undo
 from mrc_app.workspace import Values
-from mrc_core.lessons import LESSONS
+from mrc_core.course import COURSE
 from mrc_core.tasks import Task
 from mrc_core.text import has_text, mended
 
@@ -76,7 +76,7 @@ class Group:
 
 _LESSON_TEXTS = {
     keys.lesson_text(box.key): box.default
-    for lesson in LESSONS.values()
+    for lesson in COURSE.values()
     for box in lesson.all_inputs
 }
 TEXTS = {

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app import keys, links
+from mrc_app import keys, links, qr_code
 from mrc_app.display import controls, literal, presenting
 from mrc_app.history_menu import show_history
 from mrc_app.session import put
@@ -119,10 +119,19 @@ def _show_share(page: str) -> None:
     shown = state.get(_OFFER, Offer())
     if page in links.SETTINGS:
         _show_link(page, shown)
+    qr_code.offer_qr_code()
     if shown.trace:
         _show_downloads(shown.trace, shown)
     label = "Open a saved trace, or a link's file"
     take_upload("shared", label, open_file, megabytes=200, is_text=False)
+
+
+def _scene_code(page: str) -> str | None:
+    """None if no link can hold what is on screen."""
+    if page not in links.SETTINGS:
+        return None
+    code = links.scene_on_screen(page, state.get(_OFFER, Offer()).settings).code()
+    return code if len(code) <= LONGEST_CODE else None
 
 
 def step(by: int) -> None:
@@ -146,6 +155,8 @@ def show_top_bar(page: str) -> None:
             with menu.container(width=430):
                 _show_share(page)
         st.button("Present", type="tertiary", on_click=_present, args=[True])
+    if qr_code.is_open():
+        qr_code.show_dialog(page, _scene_code(page))
     if presenting():
         with st.container(key="remote", horizontal=True, width="content"):
             st.button("Back", on_click=step, args=[-1], shortcut="Left")

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app import keys
+from mrc_app import keys, lesson_files
 from mrc_app.display import (
     component,
     controls,
@@ -24,15 +24,12 @@ from mrc_app.session import digest, keep, kept, put, tie
 from mrc_app.share import offer, step
 from mrc_app.work import computed
 from mrc_core import InputError
-from mrc_core.figures.prose import prose
-from mrc_core.figures.theme import Palette, token_key
-from mrc_core.lessons import LESSONS, glossary, transformer
-from mrc_core.lessons.arithmetic import Working
+from mrc_core.course import COURSE, markup
+from mrc_core.figures.theme import Palette
+from mrc_core.lessons import glossary, transformer, writing
 from mrc_core.lessons.parts import Desk, Exercise, Input, Lesson, Shown, Step
-from mrc_core.notices import Notice
 from mrc_core.predictors.catalog import task_of
 from mrc_core.tasks import Task
-from mrc_core.trace import Trace
 
 SHIPPED_TRANSFORMER = "keyword-bert"
 STACKED_BELOW = 640  # the width of a page whose columns Streamlit puts one under the other
@@ -66,12 +63,15 @@ def text_boxes(boxes: Sequence[Input]) -> None:
 
 def choose_lesson() -> tuple[Lesson, str]:
     """The lesson, and the transformer that it is to show."""
-    if keep(keys.LESSON) not in LESSONS:
-        state[keys.LESSON] = next(iter(LESSONS))
+    titles = list(COURSE)
+    if writing.GENERATOR not in offered(Task.READING):
+        titles.remove(writing.LESSON.title)
+    if keep(keys.LESSON) not in titles:
+        state[keys.LESSON] = titles[0]
     title = st.segmented_control(
-        "Lesson", list(LESSONS), required=True, label_visibility="collapsed", **kept(keys.LESSON)
+        "Lesson", titles, required=True, label_visibility="collapsed", **kept(keys.LESSON)
     )
-    lesson = LESSONS[str(title)]
+    lesson = COURSE[str(title)]
     if lesson is not transformer.LESSON:
         return lesson, SHIPPED_TRANSFORMER
     names = {SHIPPED_TRANSFORMER: "The BERT inside keyword-bert"}
@@ -116,7 +116,7 @@ def choose_step(lesson: Lesson) -> Step:
 def show_exercise(exercise: Exercise) -> None:
     key = f"guess-{digest(exercise.question, exercise.options, exercise.reveal)}"
     with st.container(border=True, gap="xsmall", key="exercise"):
-        st.html(f'<div class="mrc-lesson"><b>Predict.</b> {html.escape(exercise.question)}</div>')
+        st.html(markup.prediction_html(exercise))
         with st.container(horizontal=True, gap="xsmall"):
             for i, option in enumerate(exercise.options):
                 look: Any = {
@@ -131,47 +131,17 @@ def show_exercise(exercise: Exercise) -> None:
                     **look,
                 )
         if key in state:
-            verdict = "Right." if state[key] in exercise.right else "The model did otherwise."
-            st.html(
-                f'<div class="mrc-finding"><b>{verdict}</b> {html.escape(exercise.reveal)}</div>'
-            )
-
-
-def without_advice(notice: str) -> str:
-    """A notice about language advises another model, which a lesson does not offer."""
-    if isinstance(notice, Notice) and notice.code == "other-language":
-        return "{model} knows {language} only, and this is not its language.".format(
-            **notice.values
-        )
-    return notice
-
-
-def show_texts(trace: Trace[Any], shown: Shown) -> None:
-    data: dict[str, Any] = prose(trace, shown.panel)
-    data |= {"hint": shown.hint, "step": shown.panel.title}
-    data |= {"answers": None, "verdict": None}  # the step's own sentence gives the result
-    if shown.focus:
-        data["focus"] = token_key(shown.focus)
-    if not shown.marked:
-        for text in data["texts"]:
-            for segment in text["segments"]:
-                segment[2] = segment[2].replace("answer", "").replace("guess", "")
-    show_prose(data, (lambda picked: put(keys.LESSON_PICK, picked)) if shown.hint else None)
-    show_notices(dict.fromkeys(map(without_advice, trace.prediction.notices)))
-
-
-def show_working(working: Working) -> None:
-    lines = "<br>".join(map(html.escape, working.lines))
-    st.html(f'<div class="mrc-working"><b>{html.escape(working.title)}.</b> {lines}</div>')
+            st.html(markup.verdict_html(exercise, state[key]))
 
 
 def show_figures(shown: Shown) -> None:
     if shown.trace:
-        show_texts(shown.trace, shown)
-    lines = "".join(f"<p>{html.escape(line)}</p>" for line in shown.finding.split("\n"))
-    st.html(f'<div class="mrc-finding">{lines}</div>')
+        on_pick = (lambda picked: put(keys.LESSON_PICK, picked)) if shown.hint else None
+        show_prose(markup.texts_of(shown.trace, shown), on_pick)
+        show_notices(markup.notices_of(shown.trace))
+    st.html(markup.finding_html(shown))
     if shown.working and not presenting():
-        show_working(shown.working)
+        st.html(markup.working_html(shown.working))
     show_panel(shown.panel)
     if shown.also and not presenting():
         show_panel(shown.also, "also")
@@ -182,14 +152,8 @@ def show_text(lesson: Lesson, current: Step, shapes: str) -> None:
     st.html(f'<div class="mrc-lesson"><h2>{html.escape(current.title)}</h2><p>{text}</p></div>')
     if current.formula:
         st.container(key="formula").latex(current.formula)
-    notes = {"Symbols": current.symbols, "Size here": shapes} | glossary.new_terms(lesson, current)
-    lines = (
-        f"<div><b>{html.escape(name)}</b> {html.escape(meaning)}</div>"
-        for name, meaning in notes.items()
-        if meaning
-    )
-    if terms := "".join(lines):
-        (controls("terms") if presenting() else st).html(f'<div class="mrc-terms">{terms}</div>')
+    if terms := markup.terms_html(lesson, current, shapes):
+        (controls("terms") if presenting() else st).html(terms)
 
 
 def desk_for(lesson: Lesson, current: Step, model: str) -> Desk:
@@ -210,6 +174,7 @@ def main() -> None:
         text_boxes(lesson.inputs)
     current = choose_step(lesson)
     first, last = lesson.steps[0], lesson.steps[-1]
+    files = buttons.popover("Export", key="lesson-files", on_change="rerun", type="tertiary")
     buttons.button("← Back", on_click=step, args=[-1], disabled=current is first)
     buttons.button("Next →", on_click=step, args=[1], disabled=current is last, type="primary")
 
@@ -234,12 +199,15 @@ def main() -> None:
     with text_column.container(gap="xsmall"):
         show_text(lesson, current, shown.shapes if shown else "")
         if shown and shown.working and presenting():  # beside the figure, so that both fit
-            show_working(shown.working)
+            st.html(markup.working_html(shown.working))
         try:
             if shown and current.exercise and (exercise := current.exercise(desk)):
                 show_exercise(exercise)
         except InputError as error:
             st.caption(literal(f"This step's exercise looks ahead to the next. {error}"))
+    if files.open:
+        with files.container(width=300):
+            lesson_files.show_downloads(lesson, desk)
 
 
 main()

@@ -8,6 +8,7 @@ from mrc_core.figures.prose import percent
 from mrc_core.figures.reading import ReadingViews
 from mrc_core.figures.theme import token_key
 from mrc_core.lessons import arithmetic, bidaf_words
+from mrc_core.lessons.claims import with_claim
 from mrc_core.lessons.parts import (
     BOTH_TEXTS,
     OPENING,
@@ -343,4 +344,4 @@ STEPS = (
         after=(),
     ),
 )
-LESSON = Lesson("BiDAF", SINGAPORE, STEPS)
+LESSON = Lesson("BiDAF", SINGAPORE, with_claim("BiDAF", STEPS))

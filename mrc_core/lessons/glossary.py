@@ -42,6 +42,12 @@ GLOSSARY = {
     "bilinear": "Comparing two vectors through a learned matrix that says which units go together.",
     "tensor": "A stack of matrices.",
     "marker": "A token that the model adds to your text, to show where a part begins or ends.",
+    "PMI": "Pointwise mutual information: how much more often two things meet than by chance.",
+    "diff-idf": "How much rarer a word is outside a subject than inside it, as a logarithm.",
+    "BM25": "A search engine's score for shared words, in which rare words count most.",
+    "hard negative": "A pair that looks alike but differs in meaning.",
+    "prompt": "The one text that a generator is given.",
+    "generator": "A model that writes its answer, one word piece after another.",
     "slice": "One of several matrices that are learned side by side.",
 }
 _TERM = re.compile(

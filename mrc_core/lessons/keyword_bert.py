@@ -10,6 +10,8 @@ from mrc_core.figures.matching import MatchingViews
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.prose import percent
 from mrc_core.figures.teaching import labelled_bars, token_boxes
+from mrc_core.lessons import keyword_data
+from mrc_core.lessons.claims import with_claim
 from mrc_core.lessons.parts import (
     Desk,
     Exercise,
@@ -249,4 +251,4 @@ STEPS = (
         after=("BERT", "Keyword layer"),
     ),
 )
-LESSON = Lesson("Keyword-BERT", INPUTS, STEPS)
+LESSON = Lesson("Keyword-BERT", INPUTS, with_claim("Keyword-BERT", STEPS + keyword_data.STEPS))

@@ -7,6 +7,7 @@ from mrc_core.figures.reading import ReadingViews
 from mrc_core.figures.selecting import tfidf_field
 from mrc_core.figures.teaching import labelled_bars
 from mrc_core.lessons.bidaf import best_cell, pointer_shapes
+from mrc_core.lessons.claims import with_claim
 from mrc_core.lessons.parts import (
     BOTH_TEXTS,
     OPENING,
@@ -247,4 +248,4 @@ STEPS = (
         _answer,
     ),
 )
-LESSON = Lesson("Minimal Context", INPUTS, STEPS)
+LESSON = Lesson("Minimal Context", INPUTS, with_claim("Minimal Context", STEPS))

@@ -5,6 +5,7 @@ from typing import Any
 
 from mrc_core.figures.ranking import FORMS, RankingViews
 from mrc_core.figures.teaching import labelled_bars
+from mrc_core.lessons.claims import with_claim
 from mrc_core.lessons.parts import (
     UNITS_SHOWN,
     Desk,
@@ -221,4 +222,4 @@ STEPS = (
         after=(),
     ),
 )
-LESSON = Lesson("MV-LSTM", INPUTS, STEPS)
+LESSON = Lesson("MV-LSTM", INPUTS, with_claim("MV-LSTM", STEPS))

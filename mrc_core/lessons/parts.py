@@ -160,8 +160,8 @@ class Lesson:
         return [*self.inputs, *(box for step in self.steps for box in step.inputs)]
 
     def label(self, step: Step) -> str:
-        """Steps are numbered, apart from an opening and a closing story."""
-        numbered = [other for other in self.steps if other.name not in ("Start", "Story")]
+        """Steps are numbered, apart from those that open and close a lesson."""
+        numbered = [other for other in self.steps if other.name not in ("Start", "Story", "Claim")]
         return f"{numbered.index(step) + 1} {step.name}" if step in numbered else step.name
 
     def arrows(self, step: Step) -> list[int]:

@@ -10,6 +10,7 @@ from mrc_core.figures.panel import Panel
 from mrc_core.figures.reading import ReadingViews, difference
 from mrc_core.lessons import arithmetic
 from mrc_core.lessons.bidaf import CLICK_A_CELL, best_cell, opening, picked_cell
+from mrc_core.lessons.claims import with_claim
 from mrc_core.lessons.parts import (
     BOTH_TEXTS,
     OPENING,
@@ -194,4 +195,4 @@ STEPS = (
         _answer,
     ),
 )
-LESSON = Lesson("Ruminating", SINGAPORE, STEPS)
+LESSON = Lesson("Ruminating", SINGAPORE, with_claim("Ruminating", STEPS))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import segno
 from playwright.sync_api import expect
 
 import mrc_core
@@ -113,7 +114,7 @@ def test_long_text_goes_as_a_file_and_a_trace_opens_alone(page, app, tmp_path):
 
 
 def test_a_notebooks_frame_draws_itself(page):
-    page.set_content(mrc_core.load("bidaf").trace(*SINGAPORE)._repr_html_())
+    page.set_content(mrc_core.load("bidaf").trace(*SINGAPORE).handout()._repr_html_())
     expect(page.frame_locator("iframe").locator(f"{PLOT} .hm").first).to_be_attached()
 
 
@@ -164,3 +165,24 @@ def test_arithmetic_exercises_and_a_link_to_a_step(page, app):
     go_to(page, "Read")
     go_to(page, "Learn")
     expect(page.locator(".mrc-context")).to_have_text(MARKUP)
+
+
+def test_a_lesson_exports_its_key_for_the_text_in_the_boxes(page, app):
+    visit(page, f"{app}/learn")
+    enter(page, "Question", "What is Singapore?")
+    press(page, "Export")
+    with page.expect_download() as key:
+        page.get_by_role("button", name="Its answer key").click()
+    assert "What is Singapore?" in key.value.path().read_text("utf-8")
+
+
+def test_a_qr_code_holds_the_typed_address(page, app):
+    visit(page, app)
+    press(page, "Share")
+    press(page, "Show a QR code")
+    expect(page.get_by_text("works only on this machine")).to_be_visible()
+    enter(page, "The app's address for other devices", "http://192.0.2.7:8501")
+    expect(page.get_by_text("works only on this machine")).to_have_count(0)
+    code = segno.make_qr("http://192.0.2.7:8501", error="L")
+    image = code.svg_data_uri(light="white", omitsize=True)
+    expect(page.get_by_alt_text("QR code")).to_have_attribute("src", image)

@@ -1,0 +1,75 @@
+"""The HTML that the Learn page and the exports share. All text is escaped here."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Any
+
+from mrc_core.figures.prose import prose
+from mrc_core.figures.theme import token_key
+from mrc_core.lessons import glossary
+from mrc_core.lessons.arithmetic import Working
+from mrc_core.lessons.parts import Exercise, Lesson, Shown, Step
+from mrc_core.notices import Notice
+from mrc_core.trace import Trace
+
+
+def paragraphs(lines: Sequence[str]) -> str:
+    return "".join(f"<p>{escape(line)}</p>" for line in lines)
+
+
+def finding_html(shown: Shown) -> str:
+    lines = shown.finding.split("\n")
+    return f'<div class="mrc-finding">{paragraphs(lines)}</div>'
+
+
+def working_html(working: Working) -> str:
+    lines = "<br>".join(map(escape, working.lines))
+    return f'<div class="mrc-working"><b>{escape(working.title)}.</b> {lines}</div>'
+
+
+def prediction_html(exercise: Exercise) -> str:
+    return f'<div class="mrc-lesson"><b>Predict.</b> {escape(exercise.question)}</div>'
+
+
+def verdict_html(exercise: Exercise, guess: str) -> str:
+    is_right = guess in exercise.right
+    verdict = "Right." if is_right else "The model did otherwise."
+    return f'<div class="mrc-finding"><b>{verdict}</b> {escape(exercise.reveal)}</div>'
+
+
+def terms_html(lesson: Lesson, step: Step, shapes: str) -> str:
+    """The step's signs, sizes and new terms. Empty if it has none."""
+    notes = {"Symbols": step.symbols, "Size here": shapes}
+    lines = "".join(
+        f"<div><b>{escape(name)}</b> {escape(meaning)}</div>"
+        for name, meaning in (notes | glossary.new_terms(lesson, step)).items()
+        if meaning
+    )
+    return f'<div class="mrc-terms">{lines}</div>' if lines else ""
+
+
+def texts_of(trace: Trace[Any], shown: Shown) -> dict[str, Any]:
+    """What prose.js draws above a step's figure."""
+    data: dict[str, Any] = prose(trace, shown.panel)
+    data |= {"hint": shown.hint, "step": shown.panel.title, "verdict": None}
+    if "written" not in data:  # the step's own sentence gives the result
+        data["answers"] = None
+    if shown.focus:
+        data["focus"] = token_key(shown.focus)
+    if not shown.marked:
+        for text in data["texts"]:
+            for segment in text["segments"]:
+                segment[2] = segment[2].replace("answer", "").replace("guess", "")
+    return data
+
+
+def _without_advice(notice: str) -> str:
+    """A notice about language advises another model, which a lesson does not offer."""
+    if isinstance(notice, Notice) and notice.code == "other-language":
+        wording = "{model} knows {language} only, and this is not its language."
+        return wording.format(**notice.values)
+    return notice
+
+
+def notices_of(trace: Trace[Any]) -> list[str]:
+    return list(dict.fromkeys(map(_without_advice, trace.prediction.notices)))

@@ -1,0 +1,46 @@
+"""A whole lesson worked out on one set of texts, for the exports."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from mrc_core import work
+from mrc_core.course import COURSE
+from mrc_core.errors import InputError
+from mrc_core.lessons.parts import Desk, Exercise, Lesson, Shown, Step
+from mrc_core.predictors.catalog import load
+
+
+@dataclass(frozen=True)
+class WorkedStep:
+    step: Step
+    shown: Shown
+    exercise: Exercise | None
+
+
+def run_directly(
+    model: str, request: str, *inputs: Any, select: str | None = None, **settings: Any
+) -> Any:
+    """`Desk.run` with no queue and no cache."""
+    return getattr(load(model, select=select), request)(*inputs, **settings)
+
+
+def lesson_and_desk(title: str, **texts: str) -> tuple[Lesson, Desk]:
+    """A lesson with its own examples, and `texts` in place of those with the same key."""
+    if title not in COURSE:
+        raise InputError(f"There is no lesson “{title}”. Use one of: {', '.join(COURSE)}.")
+    defaults = {box.key: box.default for box in COURSE[title].all_inputs}
+    if unknown := sorted(texts.keys() - defaults.keys()):
+        raise InputError(f"This lesson has no text “{unknown[0]}”. It has: {', '.join(defaults)}.")
+    return COURSE[title], Desk(run_directly, {**defaults, **texts})
+
+
+def worked_steps(lesson: Lesson, desk: Desk) -> list[WorkedStep]:
+    steps = []
+    for step in lesson.steps:
+        work.pause()
+        try:
+            exercise = step.exercise(desk) if step.exercise else None
+            steps.append(WorkedStep(step, step.show(desk), exercise))
+        except InputError as error:
+            raise InputError(f"In the step “{step.name}”: {error}") from error
+    return steps

@@ -40,6 +40,16 @@ def test_bidaf_learns_and_its_folder_loads_anywhere(train, tmp_path):
     assert mrc_core.load(moved).predict(*ASKED).text == "Cleo"
 
 
+def test_snapshots_load_and_leave_the_run_as_it_was(train, tmp_path):
+    flags = ("--hidden", 8, "--epochs", 2, "--random-start")
+    train("bidaf", "kept", *flags, "--snapshots", 4)
+    train("bidaf", "plain", *flags)
+    stages = sorted((tmp_path / "kept").glob("step-*"))
+    assert [stage.name for stage in stages] == ["step-00", "step-03", "step-06", "step-12"]
+    assert len({mrc_core.load(stage).weights for stage in stages}) == 4
+    assert mrc_core.load(tmp_path / "kept").weights == mrc_core.load(tmp_path / "plain").weights
+
+
 @pytest.mark.parametrize("model", ["bidaf", "keyword-bert"])
 def test_a_resumed_run_equals_an_unbroken_one(train, tmp_path, monkeypatch, model):
     flags, file = ["--hidden", 4, "--epochs", 2], tmp_path / "questions.jsonl"

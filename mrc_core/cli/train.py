@@ -23,13 +23,14 @@ ONLY_FOR = {
         ("backbone", "layers", "frozen_layers", "keyword_layer", "dictionary", "calibrate"),
         MATCHERS,
     ),
-    **dict.fromkeys(("oracle", "span_limit", "overlap"), READERS),
+    **dict.fromkeys(("oracle", "span_limit", "overlap", "snapshots"), READERS),
     **dict.fromkeys(("stretches", "unanswerable", "plain", "longest"), (*READERS, "selector")),
     **dict.fromkeys(("distractors", "pointers"), ("selector",)),
     "drop_cls": MATCHERS,
     "careless": (*READERS, "selector", *MATCHERS),
     "k": RANKERS,
     "aqsl": ("ruminating",),
+    "random_start": ("bidaf",),
 }
 
 
@@ -72,6 +73,8 @@ def configure(parser: ArgumentParser) -> None:
     add("--longest", type=count, metavar="N", help="cut passages to about N words (default 300)")
     add("--span-limit", type=count, metavar="N", help="readers: the longest answer, in words")
     add("--overlap", type=positive, metavar="W", help="readers: weight of a loss on expected F1")
+    add("--snapshots", type=count, metavar="N", help="readers: keep N stages, most of them early")
+    add("--random-start", action="store_true", help="bidaf: equal words do not match at first")
     add("--pointers", type=positive, metavar="W", help="selector: weight of S-Reader's span loss")
     add("--distractors", type=share, help="selector: share of questions given a look-alike")
 

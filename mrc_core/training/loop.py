@@ -20,6 +20,7 @@ from tqdm import tqdm
 
 from mrc_core.errors import InputError
 from mrc_core.files import check_stamp, stamped, write_bytes
+from mrc_core.models.parts.checkpoint import pack, unpack
 
 STATE = "training.safetensors"
 SAVE_SECONDS = 60
@@ -35,6 +36,7 @@ class Schedule:
     dev_checks: int = 8
     dev_sample: int = 1_000  # examples scored at each check; the last check scores all
     bfloat16: bool = False  # multiply in bfloat16; weights, updates and dev scores stay float32
+    snapshots: int = 0  # stages of the weights to keep, each in a folder of its own
 
 
 class Task(ABC):
@@ -58,6 +60,10 @@ class Task(ABC):
     def save(self, folder: Path, record: dict[str, Any]) -> None:
         """Write a folder that `load` opens."""
 
+    def save_snapshot(self, folder: Path, record: dict[str, Any]) -> None:
+        """Write a folder inside the run's own, with weights as int8, that `load` opens."""
+        raise InputError("Only a reader can keep --snapshots.")
+
     @property
     def device(self) -> torch.device:
         return next(self.network.parameters()).device
@@ -72,6 +78,13 @@ def length_batches(
     batches = [examples[i : i + size] for i in range(0, len(examples), size)]
     rng.shuffle(batches)
     return batches
+
+
+def snapshot_steps(steps: int, count: int) -> list[int]:
+    """The last step, half of it, a quarter and so on, and the start: most changes come early."""
+    if count < 2:
+        return [steps] * count
+    return sorted({0, *(steps >> halvings for halvings in range(count - 1))})
 
 
 def keep_freed_memory() -> None:
@@ -102,6 +115,9 @@ class Run:
         peaks = [group["lr"] for group in groups]
         check_every = max(len(plan) // max(self.schedule.dev_checks, 1), 1)
         saved, running = time.monotonic(), None
+        kept = snapshot_steps(len(plan), self.schedule.snapshots)
+        if self.step in kept:
+            self._keep_snapshot(len(plan))
         with tqdm(
             total=len(plan), initial=self.step, unit="step", mininterval=2, smoothing=0.02
         ) as bar:
@@ -112,6 +128,8 @@ class Run:
                 running = loss if running is None else 0.99 * running + 0.01 * loss
                 bar.set_postfix(loss=f"{running:.3f}", refresh=False)
                 bar.update()
+                if self.step in kept:
+                    self._keep_snapshot(len(plan))
                 checking = self.step % check_every == 0 and self.step + check_every <= len(plan)
                 if checking or time.monotonic() - saved > SAVE_SECONDS:
                     self._save_state()
@@ -164,18 +182,28 @@ class Run:
         yield
         self.task.network.load_state_dict(raw, strict=False)
 
+    def _record(self, sample: int | None, steps: int) -> dict[str, Any]:
+        return {
+            **self.recipe,
+            "step": self.step,
+            "steps": steps,
+            "examples_seen": self.examples,
+            "processor_seconds": round(self.seconds, 1),
+            "dev": self.task.score(sample),
+        }
+
     def _publish(self, sample: int | None, steps: int) -> dict[str, Any]:
         with self._averaged():
-            record = {
-                **self.recipe,
-                "step": self.step,
-                "steps": steps,
-                "examples_seen": self.examples,
-                "processor_seconds": round(self.seconds, 1),
-                "dev": self.task.score(sample),
-            }
+            record = self._record(sample, steps)
             self.task.save(self.folder, record)
         return record
+
+    def _keep_snapshot(self, steps: int) -> None:
+        folder = self.folder / f"step-{self.step:0{len(str(steps))}}"
+        with self._averaged():
+            # Round first, so that the dev score is that of the stored weights.
+            self.task.network.load_state_dict(unpack(pack(self.weights, int8=True)), strict=False)
+            self.task.save_snapshot(folder, self._record(self.schedule.dev_sample, steps))
 
     def _save_state(self) -> None:
         tensors: dict[str, Tensor] = {

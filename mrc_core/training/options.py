@@ -57,3 +57,6 @@ class Options:
     # A model for another language
     graft: str | None = None
     bfloat16: bool = False
+    # Watching a reader learn
+    snapshots: int = 0
+    random_start: bool = False

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mrc_core.analysis.evaluate import score_reader
 from mrc_core.data.datasets import Question, seeded_sample
 from mrc_core.errors import InputError
-from mrc_core.models.bidaf import BiDAF, Pointers, SpanNetwork
+from mrc_core.models.bidaf import AttentionFlow, BiDAF, Pointers, SpanNetwork
 from mrc_core.models.parts.batch import make_batch
 from mrc_core.models.ruminating import RuminatingReader
 from mrc_core.predictors.catalog import load
@@ -32,6 +32,7 @@ from mrc_core.training.word_models import (
     reader_config,
     recurrent_optimizers,
     save_word_model,
+    save_word_snapshot,
 )
 
 LONGEST_PASSAGE = 300  # tokens; a longer one is cut to a stretch around each answer
@@ -103,9 +104,22 @@ def _start_from(network: SpanNetwork, source: SpanNetwork, options: Options) -> 
         raise InputError(f"{options.model} cannot start from {options.init}: their layers differ.")
 
 
+def start_at_random(network: nn.Module) -> None:
+    """Give every layer torch's usual random weights, under which equal words do not yet match."""
+    for layer in network.modules():
+        if isinstance(layer, nn.Linear | nn.LSTM | nn.Conv1d | nn.Embedding):
+            layer.reset_parameters()
+        elif isinstance(layer, AttentionFlow):
+            bound = (3 * len(layer.product_weight)) ** -0.5  # as nn.Linear would draw w_S
+            for third in layer.parameters():
+                nn.init.uniform_(third, -bound, bound)
+
+
 class ReadingTask(Task):
     def __init__(self, options: Options, train: list[Question], dev: list[Question]) -> None:
         self.options, self.dev = options, dev
+        if options.init and options.random_start:
+            raise InputError("--init and --random-start each set the first weights. Choose one.")
         source = load(options.init, task="reading") if options.init else None
         if source is not None and not isinstance(source, RecurrentReader):
             raise InputError("--init needs a shipped reader or a folder written by `mrc train`.")
@@ -116,6 +130,8 @@ class ReadingTask(Task):
         network = for_training(options.model).network_class()(config)
         if source:
             _start_from(network, source.network, options)
+        elif options.random_start:
+            start_at_random(network)
         self.network = network.to(options.device)
         self.reader = RecurrentReader(options.model, network, self.vectors)
         fresh = None
@@ -178,6 +194,12 @@ class ReadingTask(Task):
         ).metrics
         return {name: metrics[name] for name in ("exact_match", "f1")}
 
+    def _config(self, record: dict[str, Any]) -> dict[str, Any]:
+        sizes = asdict(self.reader.network.config)
+        return {"architecture": self.options.model, "network": sizes, "training": record}
+
     def save(self, folder: Path, record: dict[str, Any]) -> None:
-        config = {"architecture": self.options.model, "network": asdict(self.reader.network.config)}
-        save_word_model(folder, self.network, self.vectors, {**config, "training": record})
+        save_word_model(folder, self.network, self.vectors, self._config(record))
+
+    def save_snapshot(self, folder: Path, record: dict[str, Any]) -> None:
+        save_word_snapshot(folder, self.network, self.vectors, self._config(record))

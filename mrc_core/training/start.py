@@ -44,6 +44,7 @@ def _task(options: Options) -> tuple[Task, Schedule]:
         "seed": options.seed,
         "dev_checks": options.dev_checks,
         "bfloat16": options.bfloat16,
+        "snapshots": options.snapshots,
     }
     job = for_training(options.model).task
     if job is tasks.Task.MATCHING:

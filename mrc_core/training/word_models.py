@@ -144,10 +144,7 @@ def recurrent_optimizers(
     return [Muon(muon, rate, weight_decay=0.05), torch.optim.Adam(adam, betas=(0.9, 0.99))]
 
 
-def save_word_model(
-    folder: Path, network: nn.Module, vectors: WordVectors, config: dict[str, Any]
-) -> None:
-    """Write a folder that needs nothing outside itself."""
+def _keep_vectors(folder: Path, vectors: WordVectors) -> None:
     copy = folder / "vectors"
     if not (copy / "config.json").exists() or read_vectors(copy).fingerprint != vectors.fingerprint:
         shipped = bundled("assets") / "vectors"
@@ -155,5 +152,21 @@ def save_word_model(
             shutil.copytree(shipped, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
         else:
             save_vectors(copy, vectors, int8=vectors.pieces)
+
+
+def save_word_model(
+    folder: Path, network: nn.Module, vectors: WordVectors, config: dict[str, Any]
+) -> None:
+    """Write a folder that needs nothing outside itself."""
+    _keep_vectors(folder, vectors)
     save_tensors(folder / WEIGHTS, network.state_dict())
+    write_stored(folder / "config.json", "model", {**config, "vectors": vectors.fingerprint})
+
+
+def save_word_snapshot(
+    folder: Path, network: nn.Module, vectors: WordVectors, config: dict[str, Any]
+) -> None:
+    """Write a small folder: its weights are int8, and its word vectors lie beside it."""
+    _keep_vectors(folder.parent, vectors)
+    save_tensors(folder / WEIGHTS, network.state_dict(), int8=True)
     write_stored(folder / "config.json", "model", {**config, "vectors": vectors.fingerprint})

@@ -73,9 +73,7 @@ def test_match(mrc, tmp_path):
     assert "Keywords of B: affect" in mrc("match", *GDP, "--dictionary", tmp_path / "d.txt")
 
 
-@pytest.mark.hub
-def test_match_chooses_the_model_by_script(mrc, hub):
-    hub("google-bert/bert-base-chinese")
+def test_match_chooses_the_model_by_script(mrc):
     result = mrc("match", "哪些因素会影响中国的GDP", "哪些因素会影响美国的GDP", "--json")
     assert result["model"] == "keyword-bert-zh" and not result["match"] and not result["notices"]
     assert {"text": "美国", "start": 7, "end": 9} in result["keywords_b"]

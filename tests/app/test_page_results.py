@@ -85,8 +85,6 @@ def test_an_edit_is_shown_and_handed_out_beside_the_pass_before_it(name, edit):
 def test_the_script_picks_the_model_unless_one_is_chosen(name, task):
     title, example = next(pair for pair in EXAMPLES[task].items() if "Chinese" in pair[0])
     expected = catalog.default_model(task, *(v for v in example.values() if isinstance(v, str)))
-    if expected in catalog.NEED_THE_HUB:
-        pytest.skip("the Chinese model needs a download")
     page = opened(name)
     english = shown_trace(page).model
     page.selectbox(key=f"example-{task}").set_value(title).run()

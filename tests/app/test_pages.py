@@ -209,9 +209,7 @@ def test_search_and_negatives(page, app):
     assert '"label": 0' in download.value.path().read_text("utf-8")
 
 
-@pytest.mark.hub
-def test_chinese_on_match_and_in_its_export(page, app, hub):
-    hub("google-bert/bert-base-chinese")
+def test_chinese_on_match_and_in_its_export(page, app):
     visit(page, f"{app}/match")
     pick(page, "Example", "Chinese: WeChat")
     expect(page.locator("mark.keyword")).to_contain_text(["微信", "微信"])

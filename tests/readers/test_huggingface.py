@@ -12,6 +12,7 @@ import torch
 import transformers
 
 import mrc_core
+from conftest import unavailable
 from mrc_core import InputError
 from mrc_core.analysis.evaluate import evaluate
 from mrc_core.figures.handout import views_of
@@ -159,7 +160,7 @@ def test_chinese_with_bert_base_chineses_tokenizer(tmp_path):
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained("google-bert/bert-base-chinese")
     except OSError as error:
-        pytest.skip(str(error))
+        unavailable(str(error))
     name = f"hf:{save_tiny_bert(tmp_path / 'zh', tokenizer)}"
     question, passage = "图书馆哪天休息？", "码头上有很多箱子。" * 90 + "图书馆星期二休息！"
     trace = mrc_core.load(name).trace(question, passage)

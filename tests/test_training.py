@@ -40,6 +40,14 @@ def test_bidaf_learns_and_its_folder_loads_anywhere(train, tmp_path):
     assert mrc_core.load(moved).predict(*ASKED).text == "Cleo"
 
 
+@pytest.mark.parametrize(
+    "call", ["bidaf", "ruminating", "s-reader", "selector --pointers 0.5", "mv-lstm"]
+)
+def test_every_word_model_trains_in_bfloat16(train, call):
+    model, *flags = call.split()
+    assert train(model, "a", "--hidden", 8, "--epochs", 1, "--bfloat16", *flags)["step"] > 0
+
+
 def test_snapshots_load_and_leave_the_run_as_it_was(train, tmp_path):
     flags = ("--hidden", 8, "--epochs", 2, "--random-start")
     train("bidaf", "kept", *flags, "--snapshots", 4)

@@ -179,10 +179,12 @@ class SelectingTask(Task):
         for group in by_length(lengths, SENTENCE_BATCH_TOKENS):
             batch = make_batch([pairs[i] for i in group], self.vectors).to(self.device)
             encoded, question = network.encoder(batch, no_probe)
-            logits[group] = network.decide(encoded, question, batch.context_mask)
+            logits[group] = network.decide(encoded, question, batch.context_mask).float()
             if self.options.pointers:
                 scores = self.pointers(question).unflatten(-1, (2, -1)) @ encoded.mT
-                pointed[group, :, : scores.shape[-1]] = hide(scores, batch.context_mask[:, None])
+                pointed[group, :, : scores.shape[-1]] = hide(
+                    scores.float(), batch.context_mask[:, None]
+                )
         return logits, pointed
 
     def loss(self, examples: Sequence[SentenceExample]) -> Tensor:

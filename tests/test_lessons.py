@@ -9,7 +9,7 @@ import mrc_core
 from mrc_core import InputError
 from mrc_core.course import COURSE
 from mrc_core.figures.prose import prose
-from mrc_core.lessons import LESSONS, arithmetic, bidaf_words, glossary
+from mrc_core.lessons import LESSONS, arithmetic, bidaf_words, glossary, snapshots
 from mrc_core.lessons.parts import Desk
 from mrc_core.models.parts.batch import WORD_WIDTH
 from mrc_core.predictors.cards import card
@@ -226,3 +226,13 @@ def test_the_generator_gets_only_what_was_retrieved(hub):
     assert "Orla Venn repaired" in shown["Sources"].finding
     assert "Orla" not in shown["A bad search"].trace.text("context")
     assert step_of("To generators", "A bad search").exercise(student).right == ("Yes",)
+
+
+def test_watching_goes_from_flat_attention_to_equal_words_to_the_answer():
+    student = desk("Watch it learn")
+    shown = [step.show(student) for step in COURSE["Watch it learn"].steps]
+    assert len({stage.trace.weights for stage in shown}) == 8
+    assert shown[0].finding.startswith("The attention is flat")
+    assert shown[-1].finding.startswith("Equal words find each other")
+    assert shown[0].trace.prediction.text != shown[-1].trace.prediction.text == "Southeast Asia"
+    assert sum(path.stat().st_size for path in snapshots.FOLDER.rglob("*")) < 4e6

@@ -28,6 +28,7 @@ from mrc_core.course import COURSE, markup
 from mrc_core.figures.theme import Palette
 from mrc_core.lessons import glossary, transformer, writing
 from mrc_core.lessons.parts import Desk, Exercise, Input, Lesson, Shown, Step
+from mrc_core.lessons.snapshots import open_snapshot
 from mrc_core.predictors.catalog import task_of
 from mrc_core.tasks import Task
 
@@ -38,6 +39,8 @@ state = st.session_state
 
 def run(model: str, request: str, *inputs: Any, **settings: Any) -> Any:
     """What `Desk.run` asks of a model."""
+    if request == "snapshot":
+        return computed((model, request, *inputs), lambda: open_snapshot(model).trace(*inputs))
     task = task_of(model) or Task.READING
     if request == "trace":
         return traced(model, task, *inputs, **settings)
@@ -88,13 +91,7 @@ def choose_lesson() -> tuple[Lesson, str]:
     )
 
 
-def choose_step(lesson: Lesson) -> Step:
-    """The diagram. Each lesson remembers where the student was."""
-    names = [stage.name for stage in lesson.steps]
-    tie(keys.STEP, lesson.title)
-    if state.get(keys.STEP) not in names:
-        put(keys.STEP, names[0])
-    state[keys.STEPPABLE] = (keys.STEP, names)
+def show_diagram(lesson: Lesson) -> None:
     boxes = [
         {
             "name": stage.name,
@@ -110,6 +107,24 @@ def choose_step(lesson: Lesson) -> Step:
         key="diagram",
         on_step_change=lambda: put(keys.STEP, state["diagram"].get("step") or state[keys.STEP]),
     )
+
+
+def show_slider(label: str, names: list[str]) -> None:
+    state["stage"] = state[keys.STEP]
+    st.select_slider(label, names, key="stage", on_change=lambda: put(keys.STEP, state["stage"]))
+
+
+def choose_step(lesson: Lesson) -> Step:
+    """Each lesson remembers where the student was."""
+    names = [stage.name for stage in lesson.steps]
+    tie(keys.STEP, lesson.title)
+    if state.get(keys.STEP) not in names:
+        put(keys.STEP, names[0])
+    state[keys.STEPPABLE] = (keys.STEP, names)
+    if lesson.slider:
+        show_slider(lesson.slider, names)
+    else:
+        show_diagram(lesson)
     return lesson.steps[names.index(state[keys.STEP])]
 
 

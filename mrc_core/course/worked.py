@@ -7,6 +7,7 @@ from mrc_core import work
 from mrc_core.course import COURSE
 from mrc_core.errors import InputError
 from mrc_core.lessons.parts import Desk, Exercise, Lesson, Shown, Step
+from mrc_core.lessons.snapshots import open_snapshot
 from mrc_core.predictors.catalog import load
 
 
@@ -21,6 +22,8 @@ def run_directly(
     model: str, request: str, *inputs: Any, select: str | None = None, **settings: Any
 ) -> Any:
     """`Desk.run` with no queue and no cache."""
+    if request == "snapshot":
+        return open_snapshot(model).trace(*inputs)
     return getattr(load(model, select=select), request)(*inputs, **settings)
 
 

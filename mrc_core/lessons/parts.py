@@ -58,7 +58,8 @@ class Desk:
     """What a step works with.
 
     `run(model, request, *inputs, **settings)` gives what a named model answers to the request
-    "trace", "neighbours" or "pieces". The app's runs through its queue and its cache.
+    "trace", "neighbours" or "pieces"; "snapshot" is the trace of a stage of training. The app's
+    runs through its queue and its cache.
     """
 
     run: Callable[..., Any]
@@ -154,6 +155,7 @@ class Lesson:
     title: str
     inputs: tuple[Input, ...]
     steps: tuple[Step, ...] = field(repr=False)
+    slider: str | None = None  # the label of a slider that takes the place of the diagram
 
     @property
     def all_inputs(self) -> list[Input]:
@@ -161,6 +163,8 @@ class Lesson:
 
     def label(self, step: Step) -> str:
         """Steps are numbered, apart from those that open and close a lesson."""
+        if self.slider:
+            return step.name
         numbered = [other for other in self.steps if other.name not in ("Start", "Story", "Claim")]
         return f"{numbered.index(step) + 1} {step.name}" if step in numbered else step.name
 

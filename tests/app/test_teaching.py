@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 import mrc_core
 from browsing import PLOT, ask, enter, go_to, pick, press, settle, view, visit
+from mrc_core.course import COURSE
 from mrc_core.figures.prose import percent
 from mrc_core.lessons import LESSONS
 from samples import MARKUP, MILL, SINGAPORE
@@ -186,3 +187,13 @@ def test_a_qr_code_holds_the_typed_address(page, app):
     code = segno.make_qr("http://192.0.2.7:8501", error="L")
     image = code.svg_data_uri(light="white", omitsize=True)
     expect(page.get_by_alt_text("QR code")).to_have_attribute("src", image)
+
+
+def test_the_slider_moves_through_the_stages_of_training(page, app):
+    visit(page, f"{app}/learn")
+    view(page, "Watch it learn")
+    expect(page.locator("h2")).to_have_text("Before any training")
+    page.get_by_role("slider").press("ArrowRight")
+    expect(page.locator("h2")).to_have_text(COURSE["Watch it learn"].steps[1].title)
+    press(page, "Next")
+    expect(page.locator("h2")).to_have_text(COURSE["Watch it learn"].steps[2].title)

@@ -1,0 +1,127 @@
+"""Watch it learn: one text through each snapshot of a small BiDAF's training."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from mrc_core.figures.marks import cell_numbers
+from mrc_core.figures.panel import Panel
+from mrc_core.figures.reading import ReadingViews
+from mrc_core.figures.theme import Palette
+from mrc_core.lessons.parts import SINGAPORE, Desk, Lesson, Shown, Step, best_span
+from mrc_core.lessons.snapshots import Snapshot, snapshots
+from mrc_core.text import is_word, language_of
+from mrc_core.trace import Field, Trace
+from mrc_core.trace.results import Prediction
+
+FLAT_WITHIN = 0.03  # of an even share
+FOUND_FROM = 0.5  # equal words have found each other once they get this share on average
+_UNTRAINED = (
+    "This is a small BiDAF before training. Its word vectors are ready-made, but "
+    "every other weight is a random number. It will be shown English questions with "
+    "their answers, and no rule for where to look. Move the slider to see what it "
+    "makes of your text at each stage."
+)
+_TRAINED = (
+    "After each batch of examples, the weights move a little, so that the right start "
+    "and end become more likely. Nothing else is taught: the attention is whatever "
+    "helps with that. Most of the change comes early, so each stage has about twice "
+    "the examples of the one before."
+)
+
+
+def _equal_words(c2q: Field) -> list[tuple[int, list[int]]]:
+    """Each passage word that stands in the question too, with its places there."""
+    passage, question = ([token.text.lower() for token in axis.tokens] for axis in c2q.axes)
+    return [
+        (t, [j for j, asked in enumerate(question) if asked == word])
+        for t, word in enumerate(passage)
+        if is_word(word) and word in question
+    ]
+
+
+def describe_attention(c2q: Field) -> str:
+    """Whether the attention drawn is flat, and whether equal words look at each other."""
+    even = 1 / len(c2q.axes[1])
+    if np.abs(c2q.values - even).max() < FLAT_WITHIN:
+        return f"The attention is flat: every cell is close to an even share, {even:.0%}."
+    pairs = _equal_words(c2q)
+    if not pairs:
+        t, j = np.unravel_index(c2q.values.argmax(), c2q.values.shape)
+        return (
+            "No word stands in both texts. The strongest attention is from "
+            f"“{c2q.axes[0].tokens[int(t)].text}” to “{c2q.axes[1].tokens[int(j)].text}”: "
+            f"{float(c2q.values[t, j]):.0%}, where an even share is {even:.0%}."
+        )
+    share = float(np.mean([c2q.values[t, places].sum() for t, places in pairs]))
+    by_chance = even * float(np.mean([len(places) for _, places in pairs]))
+    measured = (
+        f"On average a word that stands in both texts gives {share:.0%} of its attention to itself "
+        f"in the question; flat would be {by_chance:.0%}."
+    )
+    if share >= max(FOUND_FROM, by_chance + FLAT_WITHIN):
+        return f"Equal words find each other. {measured}"
+    return f"The attention is uneven. {measured}"
+
+
+def _describe_answer(trace: Trace[Prediction], final: Trace[Prediction]) -> str:
+    best, last = trace.prediction.answers[0], final.prediction.answers[0]
+    if trace.weights == final.weights:
+        return f"At the end of training its best span is {best_span(trace)}."
+    if (best.start, best.end) == (last.start, last.end):
+        return f"Its best span is already the one that it ends with: {best_span(trace)}."
+    return f"Its best span is {best_span(trace)}, not yet the one that it ends with."
+
+
+def _from_zero_to_one(panel: Panel, palette: Palette) -> Panel:
+    """One scale for all stages. Stretched to its own range, flat attention would look sharp."""
+    panel.figure.update_coloraxes(cmin=0, cmax=1)
+    for mark in panel.figure.data:
+        if mark.type == "bar":
+            panel.figure.update_yaxes(range=[0, 1.25])
+        elif mark.text is not None:
+            mark.update(cell_numbers(np.asarray(mark.z), 1.0, palette))
+    return replace(panel, caption=f"{panel.caption} The scale is the same at every stage.")
+
+
+def _stage(snapshot: Snapshot, desk: Desk) -> Shown:
+    texts = (desk.text("question"), desk.text("passage"))
+    trace = desk.run(snapshot.name, "snapshot", *texts)
+    final = desk.run(snapshots()[-1].name, "snapshot", *texts)
+    lines = [
+        describe_attention(trace["c2q"]),
+        _describe_answer(trace, final),
+        (
+            f"On a sample of SQuAD dev, which it never trains on, {snapshot.exact_match:.0f}% "
+            f"of its answers are exactly right (F1 {snapshot.f1:.0f})."
+        ),
+    ]
+    if language_of(" ".join(texts)) == "Chinese":
+        warning = (
+            "These snapshots were trained on English alone, so they cannot read Chinese. Type "
+            "an English text to see what they learned."
+        )
+        lines.insert(0, warning)
+    views = ReadingViews(trace, desk.palette)
+    attention, pointers = (
+        _from_zero_to_one(panel, desk.palette) for panel in (views.c2q(), views.pointers())
+    )
+    attention = replace(attention, tints=())  # a tint would single out words of a flat matrix
+    return Shown(trace, attention, "", "\n".join(lines), also=pointers)
+
+
+def _step(place: int, snapshot: Snapshot) -> Step:
+    title, text = "Before any training", _UNTRAINED
+    if snapshot.steps:
+        title, text = f"After {snapshot.examples:,} examples", _TRAINED
+    return Step(f"{snapshot.examples:,}", (place, 0), title, text, "", partial(_stage, snapshot))
+
+
+#: A step is named by the number of examples seen.
+LESSON = Lesson(
+    "Watch it learn",
+    SINGAPORE,
+    tuple(_step(place, snapshot) for place, snapshot in enumerate(snapshots())),
+    slider="Examples seen",
+)

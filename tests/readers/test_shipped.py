@@ -8,7 +8,7 @@ from mrc_core.analysis.evaluate import evaluate
 from mrc_core.files.paths import bundled
 from mrc_core.predictors.cards import card
 from mrc_core.predictors.catalog import NEED_THE_HUB, SHIPPED
-from samples import CRATES, LIGHTHOUSE, SINGAPORE
+from samples import CRATES, LIGHTHOUSE, MILL, SINGAPORE
 
 
 @pytest.fixture(params=["bidaf", "ruminating"])
@@ -31,11 +31,70 @@ def test_the_longest_passage_is_read_to_its_end():
     assert len(passage) == 200_000 and "blue anchor" in best.text
 
 
-def test_english_only_and_cannot_abstain(trained):
+def test_another_language_gets_a_notice(trained):
     foreign = trained.predict("図書館はいつ休みますか。", "図書館は火曜日に休みます。")
     assert "not its language" in foreign.notices[0] and "hf:" in foreign.notices[0]
-    plain = trained.predict("Who painted the ferry?", "The ferry leaves at noon.")
-    assert plain.no_answer_score is None and not plain.abstains and not plain.notices
+    assert not trained.predict(*LIGHTHOUSE).notices
+
+
+@pytest.mark.parametrize(
+    ("name", "question", "passage", "answer"),
+    [
+        ("bidaf", "Who rang?", "Bo rang the bell.", "Bo"),
+        ("bidaf", "who repaired the lighthouse", LIGHTHOUSE[1], "Orla Venn"),
+        ("bidaf", "When was the school founded?", MILL[1], ""),
+        ("bidaf-zh", "谁修好了灯塔？", "1931年，林秀修好了灯塔。", "林秀"),
+        ("bidaf-zh", "誰修好了燈塔？", "1931年，林秀修好了燈塔。", "林秀"),
+        ("bidaf-zh", "学校有多少学生？", "河水每年春天上涨。大雁在岛上筑巢。", ""),
+    ],
+)
+def test_a_reader_answers_or_abstains_and_keeps_its_best_guess(name, question, passage, answer):
+    prediction = mrc_core.load(name).predict(question, passage)
+    assert prediction.text == answer and prediction.answers[0].text
+    assert (prediction.no_answer_score > 0.5) == (answer == "")
+
+
+@pytest.mark.parametrize(
+    ("name", "passage", "answered", "unanswered"),
+    [
+        ("selector", MILL[1], MILL[0], "When was the school founded?"),
+        ("selector-zh", "河水春天上涨。磨坊是林秀建的。", "谁建了磨坊？", "学校有多少学生？"),
+    ],
+)
+def test_a_selector_can_say_that_no_sentence_answers(name, passage, answered, unanswered):
+    selector = mrc_core.load(name)
+    assert selector.predict(answered, passage).no_sentence_score < 0.5
+    assert selector.predict(unanswered, passage).no_sentence_score > 0.5
+
+
+@pytest.mark.parametrize(
+    ("text_a", "text_b", "same"),
+    [
+        ("How can a runner lose weight?", "How can a runner gain weight?", False),
+        ("Is there a bus from Lima to Quito?", "Is there a bus from Quito to Lima?", False),
+        ("Should I learn Python or Java?", "Should I learn Java or Python?", True),
+    ],
+)
+def test_the_matcher_tells_near_misses(matcher, text_a, text_b, same):
+    assert (matcher.predict(text_a, text_b).score > 0.5) == same
+
+
+@pytest.mark.parametrize(
+    ("text_a", "text_b", "same"),
+    [
+        ("怎么减肥", "怎么增肥", False),
+        ("北京到上海的火车", "上海到北京的火车", False),
+        ("手機怎麼截圖", "手机如何截屏", True),
+    ],
+)
+def test_the_chinese_matcher_tells_near_misses_in_either_script(text_a, text_b, same):
+    assert mrc_core.load("keyword-bert-zh").predict(text_a, text_b).match == same
+
+
+def test_everyday_words_were_mined():
+    verdict = mrc_core.load("keyword-bert-zh").predict("如何扫码进微信群", "如何掃碼付款")
+    assert [keyword.text for keyword in verdict.keywords_a] == ["扫码", "微信群"]
+    assert verdict.keywords_b[0].text.startswith("掃碼")
 
 
 @pytest.mark.parametrize("case", [SINGAPORE, CRATES], ids=["short", "windows"])
@@ -58,21 +117,22 @@ def test_ruminating_searches_locally_and_records_its_gates():
     assert 0 < trace["context_gate"].values.min() < trace["context_gate"].values.max() < 1
 
 
-def test_the_word_models_share_one_table():
-    assert (
-        len({id(mrc_core.load(name).vectors) for name in ("bidaf", "ruminating", "selector")}) == 1
-    )
+@pytest.mark.parametrize(
+    "names", [("bidaf", "ruminating", "selector"), ("bidaf-zh", "selector-zh", "mv-lstm-zh")]
+)
+def test_the_word_models_of_a_language_share_one_table(names):
+    first, *others = [mrc_core.load(name) for name in names]
+    assert all(other.vectors is first.vectors for other in others)
 
 
 def test_the_size_budget():
+    assert not NEED_THE_HUB
     sizes = [path.stat().st_size for path in bundled("assets").rglob("*") if path.is_file()]
-    assert max(sizes) < 45e6 and sum(sizes) < 90e6
+    assert max(sizes) < 30e6 and sum(sizes) < 80e6
 
 
 @pytest.fixture(params=SHIPPED)
-def name(request, hub):
-    if request.param in NEED_THE_HUB:
-        hub("google-bert/bert-base-chinese")
+def name(request):
     return request.param
 
 
@@ -80,7 +140,10 @@ def test_a_card_describes_the_weights_beside_it(name):
     model, told = mrc_core.load(name), card(name)
     assert (told["task"], told["weights"]) == (model.task, model.weights)
     assert told["parameters"] == sum(weight.numel() for weight in model.network.parameters())
-    assert told["command"].startswith(f"mrc train {name} ")
+    assert told["command"].split()[:3] in (
+        ["mrc", "train", name],
+        ["mrc", "train", name.removesuffix("-zh")],
+    )
 
 
 def test_a_sample_scores_what_the_card_says(name, data):

@@ -8,6 +8,7 @@ import pytest
 import mrc_core
 from mrc_core import InputError
 from mrc_core.course import COURSE
+from mrc_core.course.worked import run_directly as run
 from mrc_core.figures.prose import prose
 from mrc_core.lessons import LESSONS, arithmetic, bidaf_words, glossary, snapshots
 from mrc_core.lessons.parts import Desk
@@ -16,10 +17,6 @@ from mrc_core.predictors.cards import card
 from samples import MARKUP, MILL, SINGAPORE
 
 BIDAF = {step.name: step for step in LESSONS["BiDAF"].steps}
-
-
-def run(model, method, *inputs, select=None, **settings):
-    return getattr(mrc_core.load(model, select=select), method)(*inputs, **settings)
 
 
 def desk(lesson="BiDAF", picked=(), **texts):

@@ -5,7 +5,7 @@ expect of it. Whether the model agrees is always taken from the result on screen
 """
 
 from mrc_app.examples import Example
-from mrc_core.analysis.metrics import answer_scores
+from mrc_core.analysis.metrics import answer_scores, rule_for
 from mrc_core.predictors.shipped import shipped_configs
 from mrc_core.trace.results import Match, Prediction, Ranking
 
@@ -20,7 +20,7 @@ def _against_paper(example: Example, model: str) -> str:
 
 def on_answer(example: Example, model: str, prediction: Prediction, who: str = "The model") -> str:
     golds = [example["answer"]] if example["answer"] else []
-    if answer_scores(prediction.text, golds)[1] >= _RIGHT_F1:
+    if answer_scores(prediction.text, golds, rule_for(golds))[1] >= _RIGHT_F1:
         return ""
     right = f"the answer is “{golds[0]}”" if golds else "the passage does not say"
     return f"{who} gets this example wrong: {right}.{_against_paper(example, model)}"

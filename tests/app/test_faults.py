@@ -154,11 +154,10 @@ def test_a_taken_port(capsys):
 
 def test_heavy_work_says_that_it_waits_and_can_be_cancelled(app):
     with Client(app) as first, Client(app) as second:
+        passage = " ".join([CRATES[1]] * 30)  # near the limit, so that no machine finishes first
         for client, size in ((first, 39), (second, 38)):
-            client.run({"What if": "Break it"})
-            client.run({"Change": "Shorten the question"})
             client.send(
-                {"Question": " ".join(f"why{i}" for i in range(3 * size)), "Passage": CRATES[1]}
+                {"Question": " ".join(f"why{i}" for i in range(3 * size)), "Passage": passage}
             )
             client.receive(
                 until=lambda kind, element: kind == "button" and element.label == "Cancel"

@@ -1,12 +1,18 @@
 // What every page needs: word of the theme and the width, and buttons that take one click at a time.
 const SECOND_CLICK = 700; // milliseconds
+const SAME_PLACE = 24; // pixels: the two taps of a finger are not on one point
 const LAPTOP = 1100; // pixels, from which figures have their usual widths
 
 // By a second click the page may have put another object under the same button.
 function refuseSecondClick(event) {
   if (!event.target.closest?.("[class*='st-key-once-'] button")) return;
-  if (event.timeStamp - document.mrcLastClick < SECOND_CLICK) event.stopPropagation();
-  else document.mrcLastClick = event.timeStamp;
+  const last = document.mrcLastClick;
+  const soon = last && event.timeStamp - last.time < SECOND_CLICK;
+  if (soon && Math.hypot(event.clientX - last.x, event.clientY - last.y) < SAME_PLACE) {
+    event.stopPropagation();
+    return;
+  }
+  document.mrcLastClick = { time: event.timeStamp, x: event.clientX, y: event.clientY };
 }
 
 export default function ({ data, parentElement, setStateValue }) {

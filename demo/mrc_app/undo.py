@@ -13,7 +13,7 @@ state = st.session_state
 
 
 def destructive_button(label: str, key: str, on_click: Callable[[], None], **look: Any) -> None:
-    """`label` and `key` name the object. browser/page.js drops a click that follows too soon."""
+    """`label` and `key` name the object. browser/page.js drops the second of a double click."""
     st.button(label, key=f"once-{key}", on_click=on_click, **look)
 
 

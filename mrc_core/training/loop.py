@@ -39,6 +39,13 @@ class Schedule:
     snapshots: int = 0  # stages of the weights to keep, each in a folder of its own
 
 
+def _has_bfloat16(device: torch.device) -> bool:
+    """On a processor without such numbers, PyTorch's LSTM fails instead of emulating them."""
+    if device.type != "cpu":
+        return True
+    return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+
+
 class Task(ABC):
     """What is particular to one model's training."""
 
@@ -158,7 +165,8 @@ class Run:
         # Seeding each step makes a resumed run equal to one that was never stopped.
         torch.manual_seed(self.schedule.seed * 1_000_003 + self.step)
         self.task.network.train().zero_grad()
-        with torch.autocast(self.task.device.type, torch.bfloat16, self.schedule.bfloat16):
+        in_bfloat16 = self.schedule.bfloat16 and _has_bfloat16(self.task.device)
+        with torch.autocast(self.task.device.type, torch.bfloat16, in_bfloat16):
             loss = self.task.loss(examples)
         if not loss.isfinite():
             raise InputError(f"The loss is {loss} at step {self.step}. Lower --learning-rate.")

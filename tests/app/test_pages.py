@@ -189,9 +189,10 @@ def test_match(page, app, matcher):
 def test_search_and_negatives(page, app):
     visit(page, f"{app}/match")
     view(page, "Search a bank")
-    expect(page.locator(".st-key-results-2 button").first).to_contain_text(
-        "What is China's capital?"
-    )
+    judged = page.locator(".st-key-results-2 button")
+    expect(judged.filter(has_text="What is China's capital?")).to_have_count(1)
+    chances = [float(text.partition("%")[0].strip("<> ")) for text in judged.all_inner_texts()]
+    assert chances == sorted(chances, reverse=True)
     page.locator(".st-key-results-0 button").filter(has_text="Japan").click()
     expect(page.locator(f"{PLOT} .xtick").get_by_text("Japan")).to_be_attached()
     page.get_by_role("button", name="Question bank").click()

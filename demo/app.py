@@ -7,15 +7,26 @@ import pandas  # noqa: F401
 import streamlit as st
 
 from mrc_app import saving
-from mrc_app.display import fetch_plotly_early, prepare_page, show_error
+from mrc_app.display import controls, fetch_plotly_early, prepare_page, show_error
+from mrc_app.language import visitors_language
 from mrc_app.links import follow_link
 from mrc_app.share import forget_offer, show_top_bar
 from mrc_app.work import attendance
 from mrc_core import InputError
+from mrc_core.language import ask_for_language, current_language, speaking, translatable, translate
 from mrc_core.serving import bound_library_caches
 
 FOLDER = Path(__file__).parent
-TITLES = ("Read", "Match", "Rank", "Compare", "Errors", "Learn", "Keywords", "Models")
+TITLES = (
+    translatable("Read"),
+    translatable("Learn"),
+    translatable("Match"),
+    translatable("Rank"),
+    translatable("Compare"),
+    translatable("Errors"),
+    translatable("Keywords"),
+    translatable("Models"),
+)
 
 
 def main() -> None:
@@ -23,12 +34,12 @@ def main() -> None:
     st.set_page_config("MRC Lens", page_icon=str(FOLDER / "icon.svg"), layout="wide")
     st.logo(str(FOLDER / "logo.svg"), size="large")
     pages = [
-        st.Page(f"views/{title.lower()}.py", title=title, default=title == "Read")
+        st.Page(f"views/{title.lower()}.py", title=translate(title), default=title == "Read")
         for title in TITLES
     ]
-    pages.append(st.Page("views/saved.py", title="Saved", visibility="hidden"))
+    pages.append(st.Page("views/saved.py", title=translate("Saved"), visibility="hidden"))
     page = st.navigation(pages, position="top")
-    name = page.title.lower()
+    name = page.url_path or "read"
 
     with st.container(key="unseen"):
         saving.resume(name)
@@ -47,10 +58,13 @@ def main() -> None:
     except InputError as error:
         show_error(error)
     early.empty()
+    if current_language() != "en":
+        controls("translation").caption(translate("This translation was made by a language model."))
     with top_bar:
         show_top_bar(name)
     saving.save()
 
 
-with attendance.drawing():
+ask_for_language(visitors_language)  # for callbacks and fragments, which run outside the block
+with attendance.drawing(), speaking(visitors_language()):
     main()

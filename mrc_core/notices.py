@@ -1,9 +1,12 @@
 """Messages that accompany a result, with a code so that no program has to parse their English."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
+from mrc_core.language import Message, translatable
 
-class Notice(str):
+
+class Notice(Message):
     """A sentence for the user that also remembers how it was made.
 
     It is the string `template.format(**values)`, so it prints and compares as one. `code` says
@@ -16,14 +19,10 @@ class Notice(str):
     """
 
     code: str
-    template: str
-    values: dict[str, Any]
 
     def __new__(cls, code: str, template: str, /, **values: Any) -> Self:
-        notice = super().__new__(cls, template.format(**values))
+        notice = super().__new__(cls, template, **values)
         notice.code = code
-        notice.template = template
-        notice.values = values
         return notice
 
     def __getnewargs_ex__(self) -> tuple[tuple[str, str], dict[str, Any]]:
@@ -34,3 +33,37 @@ class Notice(str):
 def code_of(notice: str) -> str | None:
     """A notice's code. None for plain text, such as a notice read back from a trace file."""
     return notice.code if isinstance(notice, Notice) else None
+
+
+def as_message(text: str) -> Message:
+    """A `translatable` constant as a value that is translated with the sentence around it."""
+    return text if isinstance(text, Message) else Message(text)
+
+
+def sentences(*parts: str) -> str:
+    """Whole sentences in a row, each a `Message` or a `translatable` constant."""
+    return _joined(translatable("{first} {second}"), [as_message(part) for part in parts])
+
+
+def listed(items: Sequence[str]) -> str:
+    """Items with commas between them. Only those that are a `Message` get translated.
+
+    >>> listed(["mill", "river", "bell"])
+    'mill, river, bell'
+    """
+    return _joined(translatable("{item}, {next_item}"), items, ("item", "next_item"))
+
+
+def either(items: Sequence[str]) -> str:
+    """As `listed`, with "or" between the items."""
+    return _joined(translatable("{first} or {second}"), items)
+
+
+def _joined(
+    template: str, items: Sequence[str], names: tuple[str, str] = ("first", "second")
+) -> str:
+    if len(items) < 2:
+        return items[0] if items else ""
+    middle = len(items) // 2  # by halves, so that a long list does not nest deeply
+    halves = (_joined(template, half, names) for half in (items[:middle], items[middle:]))
+    return Message(template, **dict(zip(names, halves, strict=True)))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from mrc_core.errors import InputError
+from mrc_core.language import translatable
 
 
 @dataclass(frozen=True)
@@ -11,7 +12,7 @@ class _Facts:
     role: str
     description: str
     command: str
-    page: str
+    page_title: str
     data_title: str
     parts: tuple[str, str]
 
@@ -34,7 +35,9 @@ class Task(StrEnum):
         try:
             return cls(name)
         except ValueError:
-            raise InputError(f"There is no task {name!r}. Use {', '.join(cls)}.") from None
+            raise InputError(
+                "There is no task {name!r}. Use {choices}.", name=name, choices=", ".join(cls)
+            ) from None
 
     @property
     def role(self) -> str:
@@ -54,7 +57,12 @@ class Task(StrEnum):
     @property
     def page(self) -> str:
         """The app's page for it, as links spell it."""
-        return _FACTS[self].page
+        return self.page_title.lower()
+
+    @property
+    def page_title(self) -> str:
+        """The app's page for it, as the menu spells it."""
+        return _FACTS[self].page_title
 
     @property
     def data_title(self) -> str:
@@ -74,12 +82,36 @@ class Task(StrEnum):
 
 _PASSAGE = ("question", "context")
 _FACTS = {
-    Task.READING: _Facts("reader", "a reader", "ask", "read", "Passages and questions", _PASSAGE),
-    Task.SELECTION: _Facts(
-        "selector", "a sentence selector", "ask", "read", "Passages and questions", _PASSAGE
+    Task.READING: _Facts(
+        translatable("reader"),
+        translatable("a reader"),
+        "ask",
+        translatable("Read"),
+        translatable("Passages and questions"),
+        _PASSAGE,
     ),
-    Task.MATCHING: _Facts("matcher", "a matcher", "match", "match", "Pairs", ("a", "b")),
+    Task.SELECTION: _Facts(
+        translatable("selector"),
+        translatable("a sentence selector"),
+        "ask",
+        translatable("Read"),
+        translatable("Passages and questions"),
+        _PASSAGE,
+    ),
+    Task.MATCHING: _Facts(
+        translatable("matcher"),
+        translatable("a matcher"),
+        "match",
+        translatable("Match"),
+        translatable("Pairs"),
+        ("a", "b"),
+    ),
     Task.RANKING: _Facts(
-        "ranker", "a ranker", "rank", "rank", "Candidates to rank", ("question", "candidate")
+        translatable("ranker"),
+        translatable("a ranker"),
+        "rank",
+        translatable("Rank"),
+        translatable("Candidates to rank"),
+        ("question", "candidate"),
     ),
 }

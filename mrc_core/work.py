@@ -188,7 +188,8 @@ class WorkQueue:
         running = [job for job in self._jobs.values() if owner in job.owners]
         if len(running) >= self.most_each:
             raise InputError(
-                f"You already have {self.most_each} long tasks running. Wait for one, or cancel it."
+                "You already have {most_each} long tasks running. Wait for one, or cancel it.",
+                most_each=self.most_each,
             )
         if len(self._jobs) >= self.most:
             raise InputError("The server's queue is full. Try again in a minute.")

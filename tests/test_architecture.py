@@ -9,7 +9,7 @@ import mrc_core
 PACKAGE = Path(mrc_core.__file__).parent
 # Each part imports only from itself and from those before it.
 ORDER = """
-    errors moved notices tasks work text files trace keywords models predictors data
+    language errors moved notices tasks work text files trace keywords models predictors data
     documents whatif analysis figures lessons course serving training __init__ cli __main__
 """.split()  # noqa: SIM905
 UPWARD = {

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from browsing import go_to, serving, visit
+from browsing import go_to, press, serving, visit
 from samples import SINGAPORE
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -73,3 +73,5 @@ def test_an_installed_copy_runs_offline(source, programs, tmp_path, page):
         ]:
             go_to(page, title)
             expect(page.get_by_text(shown, exact=title != "Errors").first).to_be_visible()
+        press(page, "中文")
+        expect(page.get_by_role("link", name="学习", exact=True)).to_be_visible()

@@ -17,7 +17,7 @@ from samples import LIGHTHOUSE, MILL
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
-    path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    path.name: path.read_text("utf-8") for path in [*ROOT.glob("README*"), *ROOT.glob("docs/*.md")]
 }
 
 
@@ -29,8 +29,13 @@ def hub_models(page):
     return re.findall(r'"hf:([^"]+)"', "".join(blocks(page, "python")))
 
 
+def needs(page):
+    marks = [pytest.mark.hub] if hub_models(page) else []
+    return marks + ([pytest.mark.browser] if "save_figure(" in PAGES[page] else [])
+
+
 WITH_PYTHON = [
-    pytest.param(page, marks=[pytest.mark.hub] if hub_models(page) else [])
+    pytest.param(page, marks=needs(page))
     for page in sorted(PAGES)
     if blocks(page, "python") and page != "your-model.md"  # that has test_your_model.py
 ]
@@ -40,6 +45,8 @@ WITH_PYTHON = [
 def test_a_pages_python_runs(page, request, tmp_path, monkeypatch):
     for name in hub_models(page):
         request.getfixturevalue("hub")(name)
+    if "save_figure(" in PAGES[page]:
+        request.getfixturevalue("browser")
     monkeypatch.chdir(tmp_path)
     rows = [
         {"question": question, "context": passage, "answer": answer}
@@ -78,7 +85,7 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", sorted(PAGES))
 def test_every_link_leads_somewhere(page):
-    folder = ROOT if page == "README.md" else ROOT / "docs"
+    folder = ROOT if page.startswith("README") else ROOT / "docs"
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
         assert (folder / file).exists(), file
         assert not anchor or anchor in anchors(Path(file).name or page), (file, anchor)

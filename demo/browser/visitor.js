@@ -18,11 +18,22 @@ function store(name, value) {
   } catch {}
 }
 
+function setCookie(name, value) {
+  const secure = location.protocol === "https:" ? "; Secure" : "";
+  document.cookie = `${name}=${value}; Max-Age=34560000; Path=/; SameSite=Strict${secure}`;
+}
+
+// A choice is written once, so that a tab left open does not undo another tab's.
+function keepLanguage(visit, { tag, cookie, choice }) {
+  document.documentElement.lang = tag;
+  if (choice && choice !== visit.language) setCookie(cookie, choice);
+  visit.language = choice;
+}
+
 // If another tab set the cookie first, its token wins.
 function keepToken(name, token) {
   const kept = () => document.cookie.match(new RegExp(`(?:^|; )${name}=([0-9a-f]{48})(?:;|$)`))?.[1];
-  const secure = location.protocol === "https:" ? "; Secure" : "";
-  document.cookie = `${name}=${kept() ?? token}; Max-Age=34560000; Path=/; SameSite=Strict${secure}`;
+  setCookie(name, kept() ?? token);
   return kept() ?? "refused";
 }
 
@@ -73,9 +84,10 @@ function beginVisit(newTab) {
   return visit;
 }
 
-export default function ({ data: { cookie, token, tab }, setStateValue, setTriggerValue }) {
+export default function ({ data: { cookie, token, tab, language }, setStateValue, setTriggerValue }) {
   const visit = (document.mrcVisit ??= beginVisit(tab));
   visit.send = setTriggerValue;
+  keepLanguage(visit, language);
   const kept = keepToken(cookie, token);
   if (kept !== token && visit.reportedFor !== token) {
     visit.reportedFor = token;

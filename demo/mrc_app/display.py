@@ -11,20 +11,24 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from mrc_app import keys
+from mrc_app.language import in_this_language
 from mrc_app.session import keep, kept
 from mrc_core import InputError
+from mrc_core.figures import captions
 from mrc_core.figures.adjusting import enlarged
 from mrc_core.figures.handout import PLOT_CONFIG, file_stem, heading_html
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.prose import static
 from mrc_core.figures.theme import DARK, LIGHT, Palette
+from mrc_core.language import current_language, translatable, translate
 
 PROJECTED = 1.35  # how much larger presentation mode draws figures
 PROJECTED_HEIGHT = 420
 HALF_WIDTH = 590  # half of a page that is 1,280 pixels wide
 _NARROWEST = 280
+_STACKED_UP_TO = 820  # a window of 900 pixels, without its margins
 _SCREEN = "screen"
-_SHARED_SCRIPTS = {"prose": "prose.js", "page": "save.js"}
+_SHARED_SCRIPTS = {"prose": ("prose.js",), "page": ("picture.js", "save.js")}
 state = st.session_state
 
 
@@ -39,10 +43,8 @@ def _browser_file(name: str) -> str:
 
 @st.cache_resource(show_spinner=False)
 def component(name: str) -> Callable[..., Any]:
-    """One of the scripts in browser/, after the script that it shares with handouts."""
-    script = _browser_file(f"{name}.js")
-    if name in _SHARED_SCRIPTS:
-        script = static(_SHARED_SCRIPTS[name]) + script
+    """One of the scripts in browser/, after the scripts that it shares with handouts."""
+    script = "".join(map(static, _SHARED_SCRIPTS.get(name, ()))) + _browser_file(f"{name}.js")
     return st.components.v2.component(name, html="<div></div>", js=script, isolate_styles=False)
 
 
@@ -51,6 +53,8 @@ def prepare_page() -> None:
     styles = static("prose.css") + _browser_file("page.css")
     if presenting():
         styles += _browser_file("presenting.css")
+    if current_language() == "zh":
+        styles += _browser_file("chinese.css")
     st.html(f"<style>{styles}</style>")
 
     def note_screen() -> None:
@@ -82,6 +86,12 @@ def palette(width: int = LIGHT.width) -> Palette:
     if presenting():
         width = round(width / PROJECTED)
     return replace(DARK if screen.get("dark") else LIGHT, width=width)
+
+
+def columns_are_stacked() -> bool:
+    """Whether page.css sets columns one under the other, as on a phone or a tablet."""
+    width = _screen().get("width")
+    return isinstance(width, int) and width <= _STACKED_UP_TO
 
 
 def presenting() -> bool:
@@ -120,13 +130,18 @@ def literal(text: str) -> str:
     return re.sub(r"(:(?=\S)|-(?=-|\\>)|(?<=[<>])(?=[-=])|@|(?<=www)(?=\.))", "\\1\u2060", text)
 
 
+def said(sentences: Iterable[str]) -> str:
+    """The app's own sentences, translated, as one paragraph."""
+    return captions.sentences(*map(translate, sentences))
+
+
 def show_error(error: Exception) -> None:
-    (st.info if isinstance(error, Stopped) else st.error)(literal(str(error)))
+    (st.info if isinstance(error, Stopped) else st.error)(literal(translate(error)))
 
 
 def show_notices(notices: Iterable[str]) -> None:
     for notice in notices:
-        st.warning(literal(notice))
+        st.warning(literal(translate(notice)))
 
 
 def choose_view(views: Collection[str], key: str) -> str:
@@ -136,7 +151,8 @@ def choose_view(views: Collection[str], key: str) -> str:
     if keep(key) not in titles:
         state[key] = titles[0]
     hidden: dict[str, Any] = {"label_visibility": "collapsed", **kept(key)}
-    return str(st.segmented_control("View", titles, required=True, wrap=True, **hidden))
+    look: dict[str, Any] = {"format_func": translate, "required": True, "wrap": True}
+    return str(st.segmented_control(translate("View"), titles, **look, **hidden))
 
 
 def show_figure(
@@ -165,7 +181,7 @@ def show_panel(
             st.html(heading_html(panel))
             st.download_button(
                 "CSV",
-                panel.csv,
+                in_this_language(panel.csv),
                 f"{file_stem(panel)}.csv",
                 "text/csv",
                 key=f"csv-{name}",
@@ -177,13 +193,15 @@ def show_panel(
 
 def show_before_and_after(before: Panel, after: Panel) -> None:
     """Two panels on one scale. What their captions have in common is said once, above both."""
-    sentences = [re.split(r"(?<=\.) ", panel.caption) for panel in (before, after)]
+    sentences = [re.split(r"(?<=\.) |(?<=。)", panel.caption) for panel in (before, after)]
     common = [sentence for sentence in sentences[0] if sentence in sentences[1]]
-    caption = " ".join([*common, "Both are on one scale."])
-    text = f"<b>{html.escape(before.title)}.</b> {html.escape(caption)}"
+    caption = said([*common, translate("Both are on one scale.")])
+    title = translate("{title}.", title=before.title)
+    text = f"<b>{html.escape(title)}</b> {html.escape(caption)}"
     st.html(f'<div class="mrc-heading"><p>{text}</p></div>')
     columns = st.columns(2)
-    for number, (name, panel) in enumerate({"Before": before, "After": after}.items()):
-        rest = " ".join(sentence for sentence in sentences[number] if sentence not in common)
+    panels = {translatable("Before"): before, translatable("After"): after}
+    for number, (name, panel) in enumerate(panels.items()):
+        rest = said(sentence for sentence in sentences[number] if sentence not in common)
         with columns[number]:
-            show_panel(replace(panel, title=name, caption=rest), name.lower())
+            show_panel(replace(panel, title=translate(name), caption=rest), name.lower())

@@ -6,10 +6,11 @@ from typing import Any
 import streamlit as st
 
 from mrc_app import keys
-from mrc_app.display import controls, show_panel
+from mrc_app.display import controls, said, show_panel
 from mrc_app.session import keep, kept, put
 from mrc_core.figures.grids import clickable
 from mrc_core.figures.panel import Panel
+from mrc_core.language import translatable, translate
 from mrc_core.trace import Field
 from mrc_core.trace.attention import Heads, ranked_heads
 from mrc_core.trace.roles import SELF_ATTENTION
@@ -18,14 +19,25 @@ _MOST_RANKED = 6
 state = st.session_state
 
 
+_WORDING = {  # an axis's label, one of its members, and their mean
+    "layer": (
+        translatable("Layer"),
+        translatable("Layer {number}"),
+        translatable("Mean of layers"),
+    ),
+    "head": (translatable("Head"), translatable("Head {number}"), translatable("Mean of heads")),
+}
+
+
 def _choose_number(name: str, count: int, key: str, disabled: bool = False) -> int | None:
     """One layer or head, counted from 0, or None for the mean of all."""
     if keep(key, 0) not in range(count + 1):
         state[key] = 0
+    label, one, mean = _WORDING[name]
     number = st.selectbox(
-        name.capitalize(),
+        translate(label),
         range(count + 1),
-        format_func=lambda n: f"{name.capitalize()} {n}" if n else f"Mean of {name}s",
+        format_func=lambda n: translate(one, number=n) if n else translate(mean),
         width=165,
         disabled=disabled,
         label_visibility="collapsed",
@@ -47,9 +59,11 @@ def choose_heads(page: str, field: Field) -> Heads:
             head = _choose_number("head", sizes["head"], keys.head(page), disabled=rollout)
         if can_roll_out:
             st.toggle(
-                "Rollout",
-                help="Multiplies the layers' mean attention and residuals, on whole words, up to "
-                "this layer.",
+                translate("Rollout"),
+                help=translate(
+                    "Multiplies the layers' mean attention and residuals, on whole words, up to "
+                    "this layer."
+                ),
                 **kept(keys.rollout(page)),
             )
     return Heads(layer, head, rollout)
@@ -70,11 +84,11 @@ def show_head_map(page: str, panel: Panel, opened_view: str) -> None:
 
     grid, ranking = st.columns([3, 1], gap="large")
     with grid:
-        caption = f"{panel.caption} Click a cell to open that head."
+        caption = said([panel.caption, translate("Click a cell to open that head.")])
         figure = clickable(panel.figure, shares)
         show_panel(replace(panel, caption=caption, figure=figure), "heads", clicked)
     with ranking.container(gap="xxsmall"):
-        st.markdown("**Heads with the highest values**")
+        st.markdown(translate("**Heads with the highest values**"))
         for heads, share in ranked_heads(shares)[:_MOST_RANKED]:
-            label = f"{str(heads).capitalize()}: {share:.0%}"
+            label = f"{translate(heads.description).capitalize()}: {share:.0%}"
             st.button(label, on_click=open_head, args=(heads.layer, heads.head), type="tertiary")

@@ -16,6 +16,7 @@ from mrc_app.session import put, snapshot, take_draft
 from mrc_app.undo import offer_undo
 from mrc_app.workspace import Values
 from mrc_core.course import COURSE
+from mrc_core.language import LANGUAGES, translatable
 from mrc_core.tasks import Task
 from mrc_core.text import has_text, mended
 
@@ -74,15 +75,15 @@ class Group:
         return mended(" · ".join(parts[:2]))
 
 
-_LESSON_TEXTS = {
-    keys.lesson_text(box.key): box.default
-    for lesson in COURSE.values()
-    for box in lesson.all_inputs
-}
+def _lesson_examples(language: str) -> dict[str, str]:
+    boxes = (box for lesson in COURSE.values() for box in lesson.all_inputs)
+    return {keys.lesson_text(box.key): box.example(language) for box in boxes}
+
+
 TEXTS = {
     Task.READING: Group(
         "reading",
-        "Passages",
+        translatable("Passages"),
         ("read", "compare"),
         (keys.QUESTION, keys.PASSAGE),
         lambda: examples(Task.READING).values(),
@@ -91,25 +92,31 @@ TEXTS = {
     ),
     Task.MATCHING: Group(
         "matching",
-        "Pairs",
+        translatable("Pairs"),
         ("match",),
         (keys.TEXT_A, keys.TEXT_B),
         lambda: examples(Task.MATCHING).values(),
     ),
     Task.RANKING: Group(
         "ranking",
-        "Candidates",
+        translatable("Candidates"),
         ("rank",),
         (keys.RANK_QUESTION, keys.CANDIDATES),
         lambda: examples(Task.RANKING).values(),
         keys.RANK_QUESTION,
     ),
 }
-BANKS = Group("bank", "Banks", ("match",), (keys.BANK,), lambda: [{keys.BANK: built_in_bank()}])
-DICTIONARIES = Group("dictionary", "Dictionaries", ("match",), (keys.DICTIONARY,))
-CORPORA = Group("corpus", "Corpora", ("keywords",), (keys.CORPUS_FILE,))
+BANKS = Group(
+    "bank", translatable("Banks"), ("match",), (keys.BANK,), lambda: [{keys.BANK: built_in_bank()}]
+)
+DICTIONARIES = Group("dictionary", translatable("Dictionaries"), ("match",), (keys.DICTIONARY,))
+CORPORA = Group("corpus", translatable("Corpora"), ("keywords",), (keys.CORPUS_FILE,))
 LESSON_TEXTS = Group(
-    "lesson", "Lessons' texts", ("learn",), tuple(_LESSON_TEXTS), lambda: [_LESSON_TEXTS]
+    "lesson",
+    translatable("Lessons' texts"),
+    ("learn",),
+    tuple(_lesson_examples("en")),
+    lambda: map(_lesson_examples, LANGUAGES),
 )
 GROUPS = (*TEXTS.values(), BANKS, DICTIONARIES, CORPORA, LESSON_TEXTS)
 
@@ -217,4 +224,4 @@ def clear() -> None:
         with writing() as disk:
             disk.put_back(removed)
 
-    offer_undo(UNDO_SCOPE, "Cleared your earlier texts and files.", put_back)
+    offer_undo(UNDO_SCOPE, translatable("Cleared your earlier texts and files."), put_back)

@@ -5,10 +5,11 @@ import streamlit as st
 from mrc_app import history
 from mrc_app.display import literal
 from mrc_app.undo import destructive_button, show_undo
+from mrc_core.language import translate
 
 
 def _show_entries(group: history.Group) -> None:
-    st.markdown(f"**{group.title}**")
+    st.markdown(f"**{translate(group.title)}**")
     for number, entry in enumerate(history.earlier(group)):
         st.button(
             literal(group.preview(entry)),
@@ -23,7 +24,7 @@ def show_history(page: str) -> None:
     groups = [group for group in history.GROUPS if page in group.pages]
     if not groups:
         return
-    menu = st.popover("History", key="history", on_change="rerun", type="tertiary")
+    menu = st.popover(translate("History"), key="history", on_change="rerun", type="tertiary")
     if not menu.open:
         return
     with menu.container(width=430, gap="xsmall", key="history-menu"):
@@ -31,8 +32,13 @@ def show_history(page: str) -> None:
             if history.earlier(group):
                 _show_entries(group)
         st.caption(
-            f"When you replace a text or file of your own, the last {history.MOST_ENTRIES} are "
-            "listed here. They are kept on the server, for this browser alone."
+            translate(
+                "When you replace a text or file of your own, the last {count} are "
+                "listed here. They are kept on the server, for this browser alone.",
+                count=history.MOST_ENTRIES,
+            )
         )
-        destructive_button("Clear the history of all pages", "clear-history", history.clear)
+        destructive_button(
+            translate("Clear the history of all pages"), "clear-history", history.clear
+        )
         show_undo(history.UNDO_SCOPE)

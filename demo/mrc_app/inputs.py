@@ -6,11 +6,20 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from mrc_app import history, keys
-from mrc_app.examples import Example, examples
+from mrc_app.examples import (
+    Example,
+    examples,
+    listed_for,
+    opening_corpus,
+    opening_example,
+    title_of,
+)
 from mrc_app.passages import BORDER, as_typed
 from mrc_app.session import keep, kept, put, take_draft, tie, untie
 from mrc_app.uploads import parse_upload, take_for_parsing
 from mrc_core.files import Upload, read_decoded
+from mrc_core.language import Message, current_language, translatable, translate
+from mrc_core.notices import sentences
 from mrc_core.predictors.limits import check_candidates
 from mrc_core.tasks import Task
 from mrc_core.text import MAX_CANDIDATE_LENGTH, MAX_PASSAGE_CHARACTERS, check_text, has_text
@@ -19,9 +28,13 @@ if TYPE_CHECKING:
     from mrc_core.data.datasets import Dataset
 
 INPUT_KEYS: dict[str, tuple[str, ...]] = {task: group.keys for task, group in history.TEXTS.items()}
-RULES = {"Threshold (Dyn)": "dyn", "Top k": "top", "Top k by TF-IDF": "tfidf"}
+RULES = {
+    translatable("Threshold (Dyn)"): "dyn",
+    translatable("Top k"): "top",
+    translatable("Top k by TF-IDF"): "tfidf",
+}
 THRESHOLDS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 1.0)
-_OWN_TEXT, _CHANGED_EXAMPLE = "Your own text", "An example, changed"
+_OWN_TEXT, _CHANGED_EXAMPLE = translatable("Your own text"), translatable("An example, changed")
 _EARLIER_LISTED = 3
 _MOST_PROBLEMS = 5
 _NEW_PASSAGE = "new-passage"
@@ -48,7 +61,7 @@ def example_of(task: Task, question: str, others: Sequence[str]) -> Example | No
 def example_picker(task: Task) -> None:
     """Fills the text boxes, which come after it. The user's own texts stay in the list."""
     group = history.TEXTS[task]
-    opening = next(iter(examples(task).values()))
+    opening = opening_example(task, current_language())
     for key in group.keys:
         keep(key, opening[key])
     history.note_typing(group)
@@ -60,18 +73,30 @@ def example_picker(task: Task) -> None:
         choices[title] = texts
     earlier = [entry for entry in history.earlier(group) if group.has_own_text(entry)]
     for entry in earlier[:_EARLIER_LISTED]:
-        label = f"Earlier: {group.preview(entry)}" if _OWN_TEXT in choices else _OWN_TEXT
-        choices.setdefault(label, entry)
-    choices |= examples(task)
+        label = Message("Earlier: {texts}", texts=group.preview(entry))
+        choices.setdefault(label if _OWN_TEXT in choices else _OWN_TEXT, entry)
+    choices |= listed_for(task, current_language())
 
     key = f"example-{task}"
     state[key] = title
     st.selectbox(
-        "Example",
+        translate("Example"),
         list(choices),
+        format_func=lambda name: translate(title_of(name)),
         key=key,
         on_change=lambda: history.fill(group, choices.get(state[key], texts)),
     )
+
+
+def change_opening_examples(old_language: str, language: str) -> None:
+    """A page that still shows what it opened with follows a switch of language."""
+    for task, group in history.TEXTS.items():
+        old, new = (opening_example(task, each) for each in (old_language, language))
+        if group.current() == {key: old[key] for key in group.keys}:
+            for key in group.keys:
+                put(key, new[key])
+    if state.get(keys.CORPUS) == opening_corpus(old_language):
+        put(keys.CORPUS, opening_corpus(language))
 
 
 def carry(task: str, values: Mapping[str, Any]) -> None:
@@ -88,7 +113,7 @@ def carry(task: str, values: Mapping[str, Any]) -> None:
 
 def _passage_of(upload: Upload) -> tuple[str, tuple[str, ...]]:
     decoded = read_decoded(upload)
-    check_text(decoded.text, f"file {upload.name}", MAX_PASSAGE_CHARACTERS)
+    check_text(decoded.text, Message("file {name}", name=upload.name), MAX_PASSAGE_CHARACTERS)
     return decoded.text, decoded.notices
 
 
@@ -121,29 +146,44 @@ def _add_passage() -> None:
 
 
 def passage_box(more_buttons: Callable[[], object] = lambda: None) -> str:
-    with label_row("Passage"):
-        with st.popover("Add another", key="add-passage", on_change="rerun", type="tertiary"):
-            st.text_area("Another passage", height=160, width=420, **kept(_NEW_PASSAGE, ""))
-            st.button("Add it", on_click=_add_passage, type="primary")
-            st.caption("Passages compete for the answer. In the box, a line of `---` parts them.")
-        with st.popover("File", type="tertiary"):
-            take_for_parsing(keys.PASSAGE, "A text file with the passage", megabytes=1)
+    with label_row(translate("Passage")):
+        with st.popover(
+            translate("Add another"), key="add-passage", on_change="rerun", type="tertiary"
+        ):
+            st.text_area(
+                translate("Another passage"), height=160, width=420, **kept(_NEW_PASSAGE, "")
+            )
+            st.button(translate("Add it"), on_click=_add_passage, type="primary")
+            st.caption(
+                translate(
+                    "Passages compete for the answer. In the box, a line of `---` parts them."
+                )
+            )
+        with st.popover(translate("File"), type="tertiary"):
+            take_for_parsing(
+                keys.PASSAGE, translatable("A text file with the passage"), megabytes=1
+            )
         more_buttons()
-    text = st.text_area("Passage", height=126, label_visibility="collapsed", **kept(keys.PASSAGE))
+    text = st.text_area(
+        translate("Passage"), height=126, label_visibility="collapsed", **kept(keys.PASSAGE)
+    )
     return text or ""
 
 
 def question_box(key: str) -> str:
     with st.container(key="inline-question"):
-        return st.text_input("Question", **kept(key)) or ""
+        return st.text_input(translate("Question"), **kept(key)) or ""
 
 
 def skipped_rows(dataset: "Dataset[Any]") -> list[str]:
     """A notice of the rows that could not be read, if there are any."""
     if not dataset.skipped:
         return []
-    causes = " ".join(f"Row {row.row}: {row.message}" for row in dataset.problems[:_MOST_PROBLEMS])
-    return [f"{dataset.skipped:,} rows were left out. {causes}"]
+    causes = [
+        Message("Row {row}: {cause}", row=row.row, cause=row.message)
+        for row in dataset.problems[:_MOST_PROBLEMS]
+    ]
+    return [sentences(Message("{count:,} rows were left out.", count=dataset.skipped), *causes)]
 
 
 def _lines_of_file(upload: Upload) -> tuple[str, list[str]]:
@@ -161,8 +201,11 @@ def use_list_file(group: history.Group, key: str) -> None:
 
 
 def list_upload(key: str, what: str, **look: Any) -> None:
-    with st.popover("File", **look):
-        take_for_parsing(key, f"A text file of {what}, one on each line, or a table of them")
+    with st.popover(translate("File"), **look):
+        label = Message(
+            "A text file of {what}, one on each line, or a table of them", what=Message(what)
+        )
+        take_for_parsing(key, label)
 
 
 def focus() -> int | None:

@@ -36,6 +36,7 @@ BESIDE = "beside"
 # Learn
 LESSON, STEP, TRANSFORMER = "lesson", "step", "transformer"
 LESSON_PICK = "lesson-pick"
+LESSON_EXAMPLES = "lesson-examples"
 
 # Keywords
 CORPUS, DIFF_IDF, DOMAIN, LOOK_UP = "corpus", "diff-idf", "domain", "look-up"
@@ -48,6 +49,7 @@ ERRORS_VIEW = "errors-view"
 SAVED_TRACE = "saved"
 
 # The app around the pages
+LANGUAGE = "language"
 PRESENTING = "presenting"
 STEPPABLE = "steppable"  # what ← and → move through: a key, and its values in order
 FOLLOWED_LINK = "followed"

@@ -13,6 +13,7 @@ from mrc_app.uploads import parse_upload, parsed_file, store_file, take_for_pars
 from mrc_app.work import computed
 from mrc_core.files import Upload, read_decoded
 from mrc_core.keywords.dictionary import Dictionary, Entry, Phrase
+from mrc_core.language import Message, translatable, translate
 from mrc_core.text import is_word, tokenize, words_of
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Keyword, Match
@@ -32,21 +33,21 @@ def _dictionary_of(upload: Upload) -> tuple[Dictionary, Sequence[str]]:
 def show_dictionary_menu() -> None:
     parse_upload(keys.DICTIONARY, _dictionary_of, lambda upload, _: use_dictionary(upload))
     entry = keep(keys.DICTIONARY)
-    name = entry[0][:40] if entry else "the model's own"
+    name = entry[0][:40] if entry else translate("the model's own")
 
     def put_away() -> None:
         history.fill(history.DICTIONARIES, {})
         offer_undo(
             keys.DICTIONARY,
-            f"Put {name} away.",
+            Message("Put {name} away.", name=name),
             lambda: history.fill(history.DICTIONARIES, {keys.DICTIONARY: entry}),
         )
 
-    with st.popover(literal(f"Dictionary: {name}"), key="dictionary-menu"):
-        label = "A dictionary from Keywords, or a list with one keyword on each line"
+    with st.popover(literal(translate("Dictionary: {name}", name=name)), key="dictionary-menu"):
+        label = translatable("A dictionary from Keywords, or a list with one keyword on each line")
         take_for_parsing(keys.DICTIONARY, label)
         if entry:
-            label = literal(f"Use the model's own in place of {name}")
+            label = literal(translate("Use the model's own in place of {name}", name=name))
             destructive_button(label, "put-dictionary-away", put_away)
         show_undo(keys.DICTIONARY)
 
@@ -75,18 +76,18 @@ def choose_keywords(mined: Trace[Match]) -> tuple[str, ...] | None:
 
     def reset() -> None:
         put(keys.KEYWORDS, None)
-        offer_undo(scope, "Reset your keywords.", lambda: put(keys.KEYWORDS, chosen))
+        offer_undo(scope, translatable("Reset your keywords."), lambda: put(keys.KEYWORDS, chosen))
 
     with controls("keywords", horizontal=True, vertical_alignment="bottom", wrap=False):
         chosen = st.multiselect(
-            "Keywords: add or remove one, and the model runs again",
+            translate("Keywords: add or remove one, and the model runs again"),
             list(options),
             accept_new_options=True,
-            placeholder="No keywords",
+            placeholder=translate("No keywords"),
             **suggested(keys.KEYWORDS, by_dictionary),
         )
         is_unchanged = set(chosen) == set(by_dictionary)
-        destructive_button("Reset", "reset-keywords", reset, disabled=is_unchanged)
+        destructive_button(translate("Reset"), "reset-keywords", reset, disabled=is_unchanged)
     if is_unchanged:
         with controls("keywords-undo"):
             show_undo(scope)

@@ -5,18 +5,20 @@ from dataclasses import replace
 import streamlit as st
 
 from mrc_app.display import show_error
+from mrc_app.language import in_this_language
 from mrc_app.models import open_model
 from mrc_app.work import computed, heavy
 from mrc_core import InputError
+from mrc_core.language import current_language, translatable, translate
 from mrc_core.lessons import transformer, writing
 from mrc_core.lessons.parts import Desk, Lesson
 from mrc_core.predictors.catalog import task_of
 from mrc_core.tasks import Task
 
 _LABELS = {
-    "lesson.html": "The whole lesson, offline",
-    "worksheet.html": "Worksheet to print",
-    "key.html": "Its answer key",
+    "lesson.html": translatable("The whole lesson, offline"),
+    "worksheet.html": translatable("Worksheet to print"),
+    "key.html": translatable("Its answer key"),
 }
 _BYTES = 7_000_000  # about the size of the three, most of it Plotly's script
 
@@ -40,11 +42,18 @@ def show_downloads(lesson: Lesson, desk: Desk) -> None:
             open_model(writing.GENERATOR, Task.READING)
         if lesson is transformer.LESSON:
             open_model(desk.transformer, task_of(desk.transformer) or Task.READING)
-        key = ("lesson files", lesson.title, desk.transformer, *desk.texts.values())
-        files = computed(key, lambda: _files(lesson, desk), heavy, "Working it out", _BYTES)
+        key = (
+            "lesson files",
+            current_language(),
+            lesson.title,
+            desk.transformer,
+            *desk.texts.values(),
+        )
+        write = in_this_language(lambda: _files(lesson, desk))
+        files = computed(key, write, heavy, translatable("Working it out"), _BYTES)
     except InputError as error:
         show_error(error)
         return
-    st.caption("Every step, computed from the texts in the boxes.")
+    st.caption(translate("Every step, computed from the texts in the boxes."))
     for name, label in _LABELS.items():
-        st.download_button(label, files[name], name, on_click="ignore", width="stretch")
+        st.download_button(translate(label), files[name], name, on_click="ignore", width="stretch")

@@ -94,6 +94,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
         keys.STEP: str,
         keys.TRANSFORMER: Task.READING,
         keys.LESSON_PICK: list,
+        keys.LESSON_EXAMPLES: ("en", "zh"),
         **dict.fromkeys(history.LESSON_TEXTS.keys, str),
     },
     "errors": {keys.ERRORS_VIEW: str},
@@ -164,8 +165,9 @@ def restore(scene: Scene) -> None:
     state[keys.GOING_TO] = scene.page
     if refused:
         state[_REFUSAL] = InputError(
-            f"The link is for the model {refused[0][:100]}, which is not in this server's list. "
-            "What you see comes from another model."
+            "The link is for the model {name}, which is not in this server's list. "
+            "What you see comes from another model.",
+            name=refused[0][:100],
         )
 
 

@@ -9,6 +9,7 @@ from mrc_app.display import controls, literal, palette, show_figure
 from mrc_app.inputs import focus, set_focus
 from mrc_core.figures.overview import overview_panel
 from mrc_core.figures.panel import Panel
+from mrc_core.language import translate
 from mrc_core.trace import Trace
 
 
@@ -30,9 +31,13 @@ def show_overview(
     with controls("stretch", horizontal=True, vertical_alignment="center"):
         st.caption(overview.caption)
         for reader, start in (answers or {}).items():
-            st.button(literal(f"Answer of {reader}"), on_click=set_focus, args=[start])
+            label = literal(translate("Answer of {reader}", reader=reader))
+            st.button(label, on_click=set_focus, args=[start])
         if not answers:
             st.button(
-                "Back to the answer", on_click=set_focus, args=[None], disabled=focus() is None
+                translate("Back to the answer"),
+                on_click=set_focus,
+                args=[None],
+                disabled=focus() is None,
             )
     show_figure(overview.figure, "overview", overview.title, clicked)

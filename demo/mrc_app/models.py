@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 import streamlit as st
 
 import mrc_core
-from mrc_app.display import literal
+from mrc_app.display import literal, said
 from mrc_app.session import kept
 from mrc_app.visitor import is_private as is_private
 from mrc_app.work import attendance, computed, heavy, quick
 from mrc_core import InputError
+from mrc_core.language import translatable, translate
 from mrc_core.predictors import catalog
 from mrc_core.predictors.limits import is_quick
 from mrc_core.serving import listed_models
@@ -47,23 +48,25 @@ def comparable_readers() -> list[str]:
 
 def model_title(name: str) -> str:
     if name == BY_SCRIPT:
-        return "Automatic"
+        return translate("Automatic")
     if name.endswith(WITH_SELECTOR):
-        return model_title(name.removesuffix(WITH_SELECTOR)) + WITH_SELECTOR
-    return catalog.title_of(name)
+        return translate(
+            "{reader} + selector", reader=model_title(name.removesuffix(WITH_SELECTOR))
+        )
+    return translate(catalog.title_of(name))
 
 
 def choose_model(task: Task, key: str) -> str:
     """The list of models, which may give BY_SCRIPT. The host may also type a name into it."""
-    hint = "Automatic takes the model for your text's language, English or Chinese."
+    hints = [translate("Automatic takes the model for your text's language, English or Chinese.")]
     if is_private():
-        hint += " You can also type a Hugging Face id or a folder."
+        hints.append(translate("You can also type a Hugging Face id or a folder."))
     chosen = st.selectbox(
-        "Model",
+        translate("Model"),
         [BY_SCRIPT, *offered(task)],
         format_func=model_title,
         accept_new_options=is_private(),
-        help=hint,
+        help=said(hints),
         **kept(key, BY_SCRIPT),
     )
     return chosen or BY_SCRIPT
@@ -105,10 +108,16 @@ def _loaded_with_progress(name: str, load: Callable[..., Any]) -> Any:
         while wait([loading], timeout=0.3).not_done:
             done, total = bytes_done, bytes_in_all
             if done < total:
-                text = f"Downloading {name}: {done / 1e6:,.0f} of {total / 1e6:,.0f} MB"
+                text = translate(
+                    "Downloading {name}: {done:,.0f} of {total:,.0f} MB",
+                    name=name,
+                    done=done / 1e6,
+                    total=total / 1e6,
+                )
                 place.progress(done / total, literal(text))
             else:
-                place.progress(1.0 if total else 0.0, literal(f"Loading {model_title(name)}…"))
+                text = translate("Loading {model}…", model=model_title(name))
+                place.progress(1.0 if total else 0.0, literal(text))
     place.empty()
     return loading.result()
 
@@ -137,7 +146,7 @@ def _timed_call(
     question, others = inputs[:2]
     texts = [others] if isinstance(others, str) else others
     lane = quick if model.name in _SMALL and is_quick(question, texts) else heavy
-    return computed(key, timed, lane, "Running the model")
+    return computed(key, timed, lane, translatable("Running the model"))
 
 
 def read(
@@ -189,4 +198,6 @@ def bank_of(texts: tuple[str, ...]) -> Any:
 
     characters = sum(map(len, texts))
     lane = quick if characters + 50 * len(texts) <= _QUICK_BANK_CHARACTERS else heavy
-    return computed(("bank", texts), lambda: Bank(texts), lane, "Indexing", 20 * characters)
+    return computed(
+        ("bank", texts), lambda: Bank(texts), lane, translatable("Indexing"), 20 * characters
+    )

@@ -9,6 +9,7 @@ from mrc_app import keys
 from mrc_app.display import controls, literal
 from mrc_app.session import put, tie
 from mrc_core.figures.captions import percent
+from mrc_core.language import translate
 from mrc_core.text import has_text
 from mrc_core.text.passages import SEPARATOR, check_passage_count, join_passages
 from mrc_core.trace.results import Prediction
@@ -61,19 +62,22 @@ def show_shares(
     shares = [passage.share for passage in prediction.passages]
     best_first = sorted(set(range(len(passages))) - omitted, key=lambda index: -shares[index])
     with controls("passages", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.caption("Click a passage to leave it out:", width="content")
+        st.caption(translate("Click a passage to leave it out:"), width="content")
         for index in sorted({*best_first[:_MOST_BUTTONS], *omitted}):
             label = f"**{index + 1}** · {literal(percent(shares[index]))}"
             if index in omitted:
-                label = f"~~{index + 1}~~ left out"
+                label = translate("~~{number}~~ left out", number=index + 1)
             st.button(
                 label,
                 key=f"passage-{index}",
-                help=literal(labels[index] if labels else f"{passages[index][:80]}…"),
+                help=literal(translate(labels[index]) if labels else f"{passages[index][:80]}…"),
                 on_click=_leave_out,
                 args=[omitted ^ {index}],
                 disabled=best_first == [index],
                 size="small",
             )
         if len(best_first) > _MOST_BUTTONS:
-            st.caption(f"(the best {_MOST_BUTTONS} of {len(best_first):,})", width="content")
+            count = translate(
+                "(the best {shown} of {total:,})", shown=_MOST_BUTTONS, total=len(best_first)
+            )
+            st.caption(count, width="content")

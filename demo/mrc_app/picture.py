@@ -26,6 +26,7 @@ from mrc_core.figures.panel import Panel, View
 from mrc_core.figures.prose import before_and_after, prose
 from mrc_core.figures.theme import PAGE_WIDTH
 from mrc_core.figures.views import before_after_panels, views_of
+from mrc_core.language import translate
 from mrc_core.trace import Trace
 from mrc_core.trace.attention import Heads
 
@@ -71,7 +72,7 @@ def choose(
     """`first` and `last` are the titles of the page's own views, around those of the trace."""
     views = views_of(subject.trace)
     if not views:
-        raise InputError(f"{subject.name} records nothing that can be drawn.")
+        raise InputError("{name} records nothing that can be drawn.", name=subject.name)
     opening = next(iter(views.values()))
     if not bar.shows_views:
         return Choice(opening.title, opening, Heads())
@@ -138,7 +139,9 @@ class Picture:
         if self.edited_panel:
             show_before_and_after(self.panel, self.edited_panel)
         elif self.edited:
-            st.info("With these edits that part does not run, so there is nothing to draw.")
+            st.info(
+                translate("With these edits that part does not run, so there is nothing to draw.")
+            )
         elif self.panel.clicks_open:
             titles = {view.code: title for title, view in views_of(self.trace).items()}
             show_head_map(self.subject.page, self.panel, titles[self.panel.clicks_open])
@@ -153,11 +156,15 @@ class Picture:
         tables: Sequence[Table] = (),
     ) -> None:
         """Tell Share what is on screen. See `share.offer`."""
-        left_out = []
-        if mode not in (None, EDIT):
-            left_out.append(f"The results of “{mode}” are not included.")
+        left_out: list[str] = []
+        if mode is not None and mode != EDIT:
+            left_out.append(
+                translate("The results of “{mode}” are not included.", mode=translate(mode))
+            )
         elif not self.choice.is_figure:
-            left_out.append(f"The view “{self.choice.title}” is not included.")
+            left_out.append(
+                translate("The view “{view}” is not included.", view=translate(self.choice.title))
+            )
         options = HandoutOptions(self.choice.heads, self.focus, tables, left_out)
         before = self.subject.trace if self.edited else None
         offer(self.trace, before, settings, not_in_link, options)

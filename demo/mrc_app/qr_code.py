@@ -8,9 +8,10 @@ import segno
 import streamlit as st
 
 from mrc_app.links import PARAMETER
+from mrc_core.language import translatable, translate
 from mrc_core.serving import is_loopback
 
-THE_APP, THIS_LINK = "The app", "What you see"
+THE_APP, THIS_LINK = translatable("The app"), translatable("What you see")
 _OPEN, _ADDRESS = "qr-code-open", "qr-code-address"
 _EVERY_INTERFACE = (None, "", "0.0.0.0", "::")
 _LONGEST_ADDRESS = 200  # with the longest link it still fits a code
@@ -47,17 +48,18 @@ def _show_code(page: str, scene_code: str | None) -> None:
     shown = THE_APP
     if scene_code:
         shown = st.segmented_control(
-            "The code opens",
+            translate("The code opens"),
             [THE_APP, THIS_LINK],
             default=THE_APP,
             required=True,
+            format_func=translate,
             key="qr-code-of",
             label_visibility="collapsed",
         )
     picture = st.container()
     suggestion = class_address(st.context.url or "", page, st.get_option("server.address"))
     typed = st.text_input(
-        "The app's address for other devices",
+        translate("The app's address for other devices"),
         suggestion,
         max_chars=_LONGEST_ADDRESS,
         key=_ADDRESS,
@@ -65,15 +67,16 @@ def _show_code(page: str, scene_code: str | None) -> None:
     )
     address = (typed.strip() or suggestion).rstrip("/")
     if _only_this_machine(address):
-        advice = (
-            "This address works only on this machine. For a class, start the app with `mrc "
-            "demo --host 0.0.0.0`."
+        advice = translate(
+            "This address works only on this machine. For a class, start the app with "
+            "`mrc demo --host 0.0.0.0`."
         )
         picture.warning(advice)
     target = f"{address}/?{PARAMETER}={scene_code}" if shown == THIS_LINK else address
     code = segno.make_qr(target, error="L")
     image = code.svg_data_uri(light="white", omitsize=True)
-    picture.html(f'<img class="mrc-qr-code" alt="QR code" src="{html.escape(image)}">')
+    alt = html.escape(translate("QR code"))
+    picture.html(f'<img class="mrc-qr-code" alt="{alt}" src="{html.escape(image)}">')
 
 
 def offer_qr_code() -> None:
@@ -83,7 +86,7 @@ def offer_qr_code() -> None:
         state[_OPEN] = True
         state["share"] = False
 
-    st.button("Show a QR code", on_click=open_dialog, icon=":material/qr_code_2:")
+    st.button(translate("Show a QR code"), on_click=open_dialog, icon=":material/qr_code_2:")
 
 
 def is_open() -> bool:
@@ -96,4 +99,4 @@ def show_dialog(page: str, scene_code: str | None) -> None:
     def close() -> None:
         state[_OPEN] = False
 
-    st.dialog("Scan to open", on_dismiss=close)(_show_code)(page, scene_code)
+    st.dialog(translate("Scan to open"), on_dismiss=close)(_show_code)(page, scene_code)

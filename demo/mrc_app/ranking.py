@@ -9,6 +9,7 @@ from mrc_app.models import bank_of
 from mrc_app.session import digest, put, tie
 from mrc_core.figures.handout import Table
 from mrc_core.figures.prose import html_table
+from mrc_core.language import translatable, translate
 from mrc_core.trace.results import Ranking
 
 _VISIBLE_ROWS, _ROW_HEIGHT = 5, 30
@@ -35,11 +36,11 @@ def beside_bm25(ranking: Ranking, question: str, candidates: tuple[str, ...]) ->
     scores = _scores(ranking)
     bm25 = pd.Series(bank_of(candidates).scores(question))
     columns = {
-        "Place": _places_by(scores),
-        "Score": scores,
-        "BM25 place": _places_by(bm25),
+        translatable("Place"): _places_by(scores),
+        translatable("Score"): scores,
+        translatable("BM25 place"): _places_by(bm25),
         "BM25": bm25,
-        "Candidate": pd.Series(candidates),
+        translatable("Candidate"): pd.Series(candidates),
     }
     return pd.DataFrame(columns).loc[scores.index]
 
@@ -77,9 +78,10 @@ def choose_candidate(table: pd.DataFrame, question: str, candidates: tuple[str, 
         row_height=_ROW_HEIGHT,
         column_order=on_a_phone if palette().narrow else None,
         column_config={
-            "Place": number(width=48),
-            "Score": number(format="%.2f", width=52),
-            "BM25 place": number(width=84),
+            "Place": number(translate("Place"), width=48),
+            "Score": number(translate("Score"), format="%.2f", width=52),
+            "BM25 place": number(translate("BM25 place"), width=84),
+            "Candidate": translate("Candidate"),
             "BM25": number(format="%.2f", width=52),
         },
         key=key,
@@ -91,7 +93,11 @@ def choose_candidate(table: pd.DataFrame, question: str, candidates: tuple[str, 
 
 
 def _titled(title: str, shown: int, total: int) -> str:
-    return title if shown >= total else f"{title}: the best {shown:,} of {total:,}"
+    if shown >= total:
+        return title
+    return translate(
+        "{title}: the best {shown:,} of {total:,}", title=title, shown=shown, total=total
+    )
 
 
 def handout_table(table: pd.DataFrame, most: int) -> Table:
@@ -100,7 +106,8 @@ def handout_table(table: pd.DataFrame, most: int) -> Table:
         (place, f"{score:z.2f}", bm25_place, f"{bm25:.2f}", text)
         for place, score, bm25_place, bm25, text in table.head(most).itertuples(index=False)
     ]
-    return _titled("Ranking", most, len(table)), list(table.columns), rows
+    header = [translate(column) for column in table.columns]
+    return _titled(translate("Ranking"), most, len(table)), header, rows
 
 
 def edited_table(before: Ranking, after: Ranking, most: int) -> Table:
@@ -113,5 +120,9 @@ def edited_table(before: Ranking, after: Ranking, most: int) -> Table:
         )
         for candidate in after.ranking[:most]
     ]
-    title = _titled("Ranking with the edits", most, len(after.ranking))
-    return title, ("Candidate", "Place before", "Place after"), rows
+    title = _titled(translate("Ranking with the edits"), most, len(after.ranking))
+    return (
+        title,
+        (translate("Candidate"), translate("Place before"), translate("Place after")),
+        rows,
+    )

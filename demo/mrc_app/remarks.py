@@ -4,26 +4,34 @@ An example holds its right result and, under "paper", what an architecture's pap
 expect of it. Whether the model agrees is always taken from the result on screen.
 """
 
+from mrc_app.display import said
 from mrc_app.examples import Example
 from mrc_core.analysis.metrics import answer_scores, rule_for
+from mrc_core.language import Message, translatable, translate
 from mrc_core.predictors.shipped import shipped_configs
 from mrc_core.trace.results import Match, Prediction, Ranking
 
 _RIGHT_F1 = 0.5
+_THE_MODEL = translatable("The model")
 
 
 def _against_paper(example: Example, model: str) -> str:
     architecture = shipped_configs().get(model, {}).get("architecture")
     claim = example.get("paper", {}).get(architecture)
-    return f" That goes against the paper: {claim}." if claim else ""
+    return translate("That goes against the paper: {claim}.", claim=Message(claim)) if claim else ""
 
 
-def on_answer(example: Example, model: str, prediction: Prediction, who: str = "The model") -> str:
+def on_answer(example: Example, model: str, prediction: Prediction, who: str = _THE_MODEL) -> str:
     golds = [example["answer"]] if example["answer"] else []
     if answer_scores(prediction.text, golds, rule_for(golds))[1] >= _RIGHT_F1:
         return ""
-    right = f"the answer is “{golds[0]}”" if golds else "the passage does not say"
-    return f"{who} gets this example wrong: {right}.{_against_paper(example, model)}"
+    who = translate(who)
+    wrong = translate("{who} gets this example wrong: the passage does not say.", who=who)
+    if golds:
+        wrong = translate(
+            "{who} gets this example wrong: the answer is “{answer}”.", who=who, answer=golds[0]
+        )
+    return said([wrong, _against_paper(example, model)])
 
 
 def on_selection(example: Example, prediction: Prediction) -> str:
@@ -31,7 +39,7 @@ def on_selection(example: Example, prediction: Prediction) -> str:
     start = example["passage"].find(example.get("distractor", "\0"))
     if not any(s.kept and s.start <= start < s.end for s in prediction.sentences):
         return ""
-    return (
+    return translate(
         "At this setting the selector keeps the distracting sentence. That goes against the paper: "
         "there, selection discards such a sentence."
     )
@@ -40,8 +48,10 @@ def on_selection(example: Example, prediction: Prediction) -> str:
 def on_verdict(example: Example, model: str, verdict: Match) -> str:
     if verdict.match == example["same"]:
         return ""
-    right = "mean the same" if example["same"] else "differ in meaning"
-    return f"The model gets this example wrong: the two {right}.{_against_paper(example, model)}"
+    wrong = translate("The model gets this example wrong: the two differ in meaning.")
+    if example["same"]:
+        wrong = translate("The model gets this example wrong: the two mean the same.")
+    return said([wrong, _against_paper(example, model)])
 
 
 def on_ranking(example: Example, model: str, ranking: Ranking) -> str:
@@ -49,5 +59,7 @@ def on_ranking(example: Example, model: str, ranking: Ranking) -> str:
     place = order.index(example["best"]) + 1
     if place == 1:
         return ""
-    wrong = f"The model gets this example wrong: the right candidate is in place {place}."
-    return wrong + _against_paper(example, model)
+    wrong = translate(
+        "The model gets this example wrong: the right candidate is in place {place}.", place=place
+    )
+    return said([wrong, _against_paper(example, model)])

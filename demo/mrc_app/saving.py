@@ -10,11 +10,12 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from mrc_app import keys, session
+from mrc_app import keys, language, session
 from mrc_app.display import component, literal
 from mrc_app.visitor import COOKIE, adopt_token, refuses_cookies, token
 from mrc_app.workspace import Workspace, is_name
 from mrc_core import InputError
+from mrc_core.language import Message, translate
 
 LONGEST_TEXT = 5_000_000  # characters; no page takes a longer one
 _TAB = "kept-tab"
@@ -39,7 +40,8 @@ def is_unsaved() -> bool:
 def _warn(cause: str) -> None:
     if not is_unsaved():
         state[_WARNED] = True
-        st.toast(literal(f"Your texts will not survive a reload. {cause}"), duration="long")
+        warning = translate("Your texts will not survive a reload. {cause}", cause=cause)
+        st.toast(literal(warning), duration="long")
 
 
 @contextmanager
@@ -48,7 +50,7 @@ def writing() -> Iterator[Workspace]:
     try:
         yield workspace()
     except InputError:
-        _warn("The server cannot write to its data folder.")
+        _warn(Message("The server cannot write to its data folder."))
 
 
 @st.fragment(run_every=24 * 60 * 60)
@@ -73,7 +75,12 @@ def resume(page: str) -> None:
         values.pop(keys.FOLLOWED_LINK, None)  # a new tab follows its link afresh
         _continue_from(session.snapshot() | values, secrets.token_hex(8))
     browser = component("visitor")(
-        data={"cookie": COOKIE, "token": token(), "tab": tab_name()},
+        data={
+            "cookie": COOKIE,
+            "token": token(),
+            "tab": tab_name(),
+            "language": language.for_browser(),
+        },
         key="visitor",
         on_token_change=lambda: None,
         on_tab_change=lambda: None,
@@ -83,7 +90,7 @@ def resume(page: str) -> None:
     if browser.get("token"):
         adopt_token(browser["token"])
     if refuses_cookies():
-        _warn("This browser refuses cookies.")
+        _warn(Message("This browser refuses cookies."))
     tab = browser.get("tab")
     if is_name(tab) and tab != tab_name():
         workspace().remove_tab(tab_name())

@@ -7,13 +7,16 @@ from typing import Any
 import streamlit as st
 
 from mrc_app import keys, links, qr_code
-from mrc_app.display import controls, literal, presenting
+from mrc_app.display import controls, literal, presenting, said
 from mrc_app.history_menu import show_history
+from mrc_app.inputs import change_opening_examples
+from mrc_app.language import in_this_language, switch_to
 from mrc_app.session import put
 from mrc_app.uploads import store_file, take_upload
 from mrc_app.visitor import is_private
 from mrc_core.figures.handout import HandoutOptions, handout_html
 from mrc_core.files import Upload, read_text
+from mrc_core.language import LANGUAGES, current_language, translatable, translate
 from mrc_core.serving.links import LONGEST_CODE, Scene
 from mrc_core.trace import Trace
 from mrc_core.trace.file import load_trace, trace_bytes
@@ -71,20 +74,27 @@ def open_file(upload: Upload) -> None:
 def _show_link(page: str, shown: Offer) -> None:
     scene = links.scene_on_screen(page, shown.settings)
     code = scene.code()
-    notes = ["It holds the model, texts, edits and view on screen."]
+    notes = [translatable("It holds the model, texts, edits and view on screen.")]
     if page == "errors":
-        notes = ["It holds none of your files or notes; use Export for those."]
+        notes = [translatable("It holds none of your files or notes; use Export for those.")]
     if len(code) > LONGEST_CODE:
-        st.markdown("**This text is too long for a link.** Send it as a file, which opens below.")
-        st.download_button("Download it as a file", scene.to_bytes, "scene.json", on_click="ignore")
+        st.markdown(
+            translate("**This text is too long for a link.** Send it as a file, which opens below.")
+        )
+        st.download_button(
+            translate("Download it as a file"), scene.to_bytes, "scene.json", on_click="ignore"
+        )
     else:
-        st.markdown("**A link to what you see**")
+        st.markdown(translate("**A link to what you see**"))
         st.code(f"{st.context.url or ''}?{links.PARAMETER}={code}", language=None)
         if is_private():
-            notes.append("While the app listens on this machine alone, it works only here.")
-    st.caption(" ".join(notes))
+            notes.append(
+                translatable("While the app listens on this machine alone, it works only here.")
+            )
+    st.caption(said(notes))
     if shown.not_in_link:
-        st.warning(literal(f"It does not hold {' or '.join(shown.not_in_link)}."))
+        things = translate(" or ").join(map(translate, shown.not_in_link))
+        st.warning(literal(translate("It does not hold {things}.", things=things)))
 
 
 def _show_downloads(trace: Trace[Any], shown: Offer) -> None:
@@ -93,26 +103,32 @@ def _show_downloads(trace: Trace[Any], shown: Offer) -> None:
 
     with st.container(horizontal=True):
         st.download_button(
-            "Handout (HTML)",
-            handout,
+            translate("Handout (HTML)"),
+            in_this_language(handout),
             "handout.html",
-            help="Every view of this example in one interactive page that works offline.",
+            help=translate(
+                "Every view of this example in one interactive page that works offline."
+            ),
             on_click="ignore",
         )
         st.download_button(
-            "Trace (JSON)",
+            translate("Trace (JSON)"),
             lambda: trace_bytes(trace),
             "trace.json",
-            help="This forward pass. It opens here without its model.",
+            help=translate("This forward pass. It opens here without its model."),
             on_click="ignore",
         )
     notes = list(shown.handout.left_out)
     if shown.before:
-        notes.append("The trace is the edited pass alone; the handout also has the one before.")
+        notes.append(
+            translatable("The trace is the edited pass alone; the handout also has the one before.")
+        )
     if shown.handout.tables:
-        notes.append("The trace is one candidate's pass; the handout also has the ranking.")
+        notes.append(
+            translatable("The trace is one candidate's pass; the handout also has the ranking.")
+        )
     if notes:
-        st.caption(literal(" ".join(notes)))
+        st.caption(literal(said(notes)))
 
 
 def _show_share(page: str) -> None:
@@ -122,7 +138,7 @@ def _show_share(page: str) -> None:
     qr_code.offer_qr_code()
     if shown.trace:
         _show_downloads(shown.trace, shown)
-    label = "Open a saved trace, or a link's file"
+    label = translatable("Open a saved trace, or a link's file")
     take_upload("shared", label, open_file, megabytes=200, is_text=False)
 
 
@@ -147,18 +163,26 @@ def _present(on: bool) -> None:
     state[keys.PRESENTING] = on
 
 
+def _switch(language: str) -> None:
+    change_opening_examples(current_language(), language)
+    switch_to(language)
+
+
 def show_top_bar(page: str) -> None:
     with controls("share", horizontal=True, width="content", gap="small"):
         show_history(page)
-        menu = st.popover("Share", key="share", on_change="rerun", type="tertiary")
+        menu = st.popover(translate("Share"), key="share", on_change="rerun", type="tertiary")
         if menu.open:
             with menu.container(width=430):
                 _show_share(page)
-        st.button("Present", type="tertiary", on_click=_present, args=[True])
+        st.button(translate("Present"), type="tertiary", on_click=_present, args=[True])
+        for code, name in LANGUAGES.items():
+            if code != current_language():
+                st.button(name, f"to-{code}", type="tertiary", on_click=_switch, args=[code])
     if qr_code.is_open():
         qr_code.show_dialog(page, _scene_code(page))
     if presenting():
         with st.container(key="remote", horizontal=True, width="content"):
-            st.button("Back", on_click=step, args=[-1], shortcut="Left")
-            st.button("Next", on_click=step, args=[1], shortcut="Right")
-            st.button("Leave", on_click=_present, args=[False], shortcut="Esc")
+            st.button(translate("Back"), on_click=step, args=[-1], shortcut="Left")
+            st.button(translate("Next"), on_click=step, args=[1], shortcut="Right")
+            st.button(translate("Leave"), on_click=_present, args=[False], shortcut="Esc")

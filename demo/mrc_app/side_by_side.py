@@ -4,18 +4,19 @@ import pandas as pd
 import streamlit as st
 
 from mrc_app import keys
-from mrc_app.display import controls, show_notices
+from mrc_app.display import controls, said, show_notices
 from mrc_app.models import model_title, offered, rank
 from mrc_app.ranking import beside_bm25
 from mrc_app.session import keep, kept, put
 from mrc_app.what_if import Subject
 from mrc_core.figures.prose import html_table
 from mrc_core.figures.theme import shortened
+from mrc_core.language import translatable, translate
 from mrc_core.predictors.catalog import default_model
 from mrc_core.tasks import Task
 from mrc_core.trace.results import Ranking
 
-SIDE_BY_SIDE = "Side by side"
+SIDE_BY_SIDE = translatable("Side by side")
 MOST_OTHERS = 3
 BEST_OF_EACH = 5
 _LONGEST_SHOWN = 240  # characters of a candidate
@@ -29,10 +30,11 @@ def _choose_others(subject: Subject) -> list[str]:
         put(keys.BESIDE, [name for name in chosen if name in names])
     with controls("beside"):
         others = st.multiselect(
-            "Rankers to set beside it",
+            translate("Rankers to set beside it"),
             names,
             format_func=_column_title,
             max_selections=MOST_OTHERS,
+            placeholder=translate("Choose"),
             **kept(keys.BESIDE),
         )
     return [name for name in others if name != subject.name]
@@ -65,13 +67,21 @@ def show_side_by_side(subject: Subject, ranking: Ranking) -> None:
         for index in first.index
         if index in best
     ]
-    header = ("Candidate", *map(_column_title, rankings), "BM25")
-    st.html(f'<div class="mrc-scroll mrc-beside">{html_table(header, rows)}</div>')
-    caption = "Each cell is a place, with its score. Every model has its own units: compare places."
-    if len(rows) < len(candidates):
-        caption += (
-            f" Of the {len(candidates):,} candidates, each one's best {BEST_OF_EACH} are listed."
+    header = (translate("Candidate"), *map(_column_title, rankings), "BM25")
+    st.html(f'<div class="mrc-scroll mrc-beside" tabindex="0">{html_table(header, rows)}</div>')
+    notes = [
+        translate(
+            "Each cell is a place, with its score. Every model has its own units: compare places."
         )
-    st.caption(caption)
+    ]
+    if len(rows) < len(candidates):
+        notes.append(
+            translate(
+                "Of the {total:,} candidates, each one's best {count} are listed.",
+                total=len(candidates),
+                count=BEST_OF_EACH,
+            )
+        )
+    st.caption(said(notes))
     _, *others = rankings.values()
     show_notices(notice for other in others for notice in other.notices)

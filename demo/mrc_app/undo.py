@@ -7,6 +7,7 @@ import streamlit as st
 
 from mrc_app.display import literal, show_error
 from mrc_core import InputError
+from mrc_core.language import translate
 
 _MOST_STEPS = 20
 state = st.session_state
@@ -38,7 +39,7 @@ def show_undo(scope: str) -> None:
             state[f"undo-{scope}"] = steps[:-1]
 
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.markdown(literal(message), width="content")
-        destructive_button("Undo", f"undo-{scope}-{len(steps)}", undo)
+        st.markdown(literal(translate(message)), width="content")
+        destructive_button(translate("Undo"), f"undo-{scope}-{len(steps)}", undo)
     if error := state.pop(f"undo-{scope}-failure", None):
         show_error(error)

@@ -13,6 +13,7 @@ from mrc_app.work import computed, parsing, results
 from mrc_app.workspace import LARGEST_FILE, MOST_FILES
 from mrc_core import InputError
 from mrc_core.files import ENCODINGS, Upload
+from mrc_core.language import translatable, translate
 
 Content = TypeVar("Content")
 Parser = Callable[[Upload], tuple[Content, Iterable[str]]]  # gives notices too
@@ -61,7 +62,7 @@ def take_upload(
             hand_over(uploads)
 
     st.file_uploader(
-        label,
+        translate(label),
         key=picker_key,
         accept_multiple_files=several,
         max_upload_size=megabytes,
@@ -72,11 +73,11 @@ def take_upload(
     if is_text and last_key == key and last_uploads:
         names = ", ".join(upload.name for upload in last_uploads)
         st.selectbox(
-            literal(f"Encoding of {names[:60]}"),
+            literal(translate("Encoding of {names}", names=names[:60])),
             list(ENCODINGS),
             index=None,
-            format_func=ENCODINGS.__getitem__,
-            placeholder="Detected; choose one if the text looks wrong",
+            format_func=lambda encoding: translate(ENCODINGS[encoding]),
+            placeholder=translate("Detected; choose one if the text looks wrong"),
             key=encoding_key,
             persist_state="session",
             on_change=hand_over,
@@ -116,18 +117,23 @@ def parse_upload(
     Every file goes through the queue for parsing: a small one may be packed, and hold much.
     The picker shows the notices of `parse`, or its refusal.
     """
+    place = st.empty()  # on every run: a picker that moves down the page closes over its notices
     upload = state.get(f"{key}-waiting")
     if upload is None:
         return
+    progress = place.container()
     try:
-        content, notices = _parsed(key, _entry_of(upload), upload, parse)
+        with progress:
+            content, notices = _parsed(key, _entry_of(upload), upload, parse)
         use(upload, content)
         state[_outcome_key(key)] = list(notices)
     except Stopped as stopped:
-        show_error(stopped)
+        with progress:
+            show_error(stopped)
         return
     except InputError as error:
         state[_outcome_key(key)] = [error]
+    place.empty()
     del state[f"{key}-waiting"]
 
 
@@ -149,7 +155,9 @@ def _parsed(
 ) -> tuple[Content, Iterable[str]]:
     identity = ("upload", key, *entry)
     size = _PARSED_SIZE * len(upload.data)
-    return computed(identity, lambda: parse(upload), parsing, "Reading the file", size)
+    return computed(
+        identity, lambda: parse(upload), parsing, translatable("Reading the file"), size
+    )
 
 
 def _entry_of(upload: Upload) -> FileEntry:
@@ -177,7 +185,10 @@ def stored_file(entry: FileEntry) -> Upload:
     data = state.get(_UNSAVED_FILES, {}).get(digest) or workspace().file(digest)
     if data is None:
         raise InputError(
-            f"{name} is no longer on the server, which keeps your last {MOST_FILES} files of up "
-            f"to {LARGEST_FILE // 10**6} MB. Choose the file again."
+            "{name} is no longer on the server, which keeps your last {count} files of up "
+            "to {megabytes} MB. Choose the file again.",
+            name=name,
+            count=MOST_FILES,
+            megabytes=LARGEST_FILE // 10**6,
         )
     return Upload(name, data, encoding or None)

@@ -13,6 +13,7 @@ import streamlit as st
 from cachetools import LRUCache
 
 from mrc_app.display import Stopped
+from mrc_core.language import translatable, translate
 from mrc_core.trace import Trace
 from mrc_core.work import Attendance, Cancelled, Job, WorkQueue
 
@@ -21,6 +22,7 @@ Result = TypeVar("Result")
 LEASE = 10.0  # seconds for which work goes on after its page stopped asking for it
 _GLANCE, _BUTTON_AFTER = 0.25, 4  # seconds between looks at a job, and looks before "Cancel" shows
 _CANCELLED = "cancelled"
+_WORKING = translatable("Working")
 
 attendance = Attendance()
 quick = WorkQueue(most=256, most_each=256)  # short inputs on small models: first come, first served
@@ -76,21 +78,33 @@ def progress_text(job: Job, doing: str, unit: str = "") -> tuple[float, str]:
     """How far a job is, as a share and in words."""
     ahead = job.queue.ahead_of(job)
     if ahead and not (job.started and job.total):
-        tasks = "1 task" if ahead == 1 else f"{ahead:,} tasks"
-        return 0.0, f"Waiting for the server: {tasks} ahead of yours…"
+        if ahead == 1:
+            return 0.0, translate("Waiting for the server: 1 task ahead of yours…")
+        return 0.0, translate(
+            "Waiting for the server: {count:,} tasks ahead of yours…", count=ahead
+        )
+    doing = translate(doing)
     if not job.total:
         return 0.0, f"{doing}…"
-    amount = f"{job.done:,} of {job.total:,} {unit}" if unit else f"{job.done / job.total:.0%}"
+    amount = f"{job.done / job.total:.0%}"
+    if unit:
+        amount = translate(
+            "{done:,} of {total:,} {unit}", done=job.done, total=job.total, unit=translate(unit)
+        )
     left = job.seconds_left
-    if left is not None:
-        amount += f", about {left:.0f} s left" if left < 90 else f", about {left / 60:.0f} min left"
-    return min(job.done / job.total, 1.0), f"{doing}: {amount}"
+    if left is not None and left < 90:
+        amount = translate("{amount}, about {left:.0f} s left", amount=amount, left=left)
+    elif left is not None:
+        amount = translate("{amount}, about {left:.0f} min left", amount=amount, left=left / 60)
+    text = translate("{doing}: {amount}", doing=doing, amount=amount)
+    return min(job.done / job.total, 1.0), text
 
 
 def _so_far_html(text: str) -> str:
     """An answer that is still being written, set like a finished one."""
+    label = translate("Answer")
     return (
-        '<div class="mrc-result"><span class="mrc-label">Answer</span>'
+        f'<div class="mrc-result"><span class="mrc-label">{label}</span>'
         f'<span class="mrc-best mrc-long" dir="auto">{html.escape(text)}▍</span></div>'
     )
 
@@ -116,7 +130,7 @@ def _watch(job: Job, doing: str, name: int) -> None:
         bar.progress(*progress_text(job, doing))
         glances += 1
         if glances == _BUTTON_AFTER:
-            row.button("Cancel", key=f"cancel-{name}", on_click=cancel)
+            row.button(translate("Cancel"), key=f"cancel-{name}", on_click=cancel)
     place.empty()
 
 
@@ -124,7 +138,7 @@ def computed(
     key: Hashable,
     work: Callable[[], Result],
     lane: WorkQueue = quick,
-    doing: str = "Working",
+    doing: str = _WORKING,
     size: int = 0,
     memory: Memory = results,
 ) -> Result:
@@ -134,9 +148,12 @@ def computed(
     name = hash(key)
     if st.session_state.get(_CANCELLED) == name:
         st.button(
-            "Run it again", key=f"again-{name}", on_click=st.session_state.pop, args=[_CANCELLED]
+            translate("Run it again"),
+            key=f"again-{name}",
+            on_click=st.session_state.pop,
+            args=[_CANCELLED],
         )
-        raise Stopped("Cancelled. Your input is still here.")
+        raise Stopped(translatable("Cancelled. Your input is still here."))
     for queue in (quick, heavy, parsing):  # a tab waits for one thing at a time
         queue.withdraw(tab(), lambda other: other != key)
     job = lane.submit(key, tab(), lambda: memory.through(key, work, size), LEASE)

@@ -12,6 +12,7 @@ from mrc_app.display import (
     inputs_and_result,
     literal,
     palette,
+    said,
     show_error,
     show_notices,
     show_panel,
@@ -43,6 +44,7 @@ from mrc_app.visitor import is_private
 from mrc_core import InputError
 from mrc_core.figures.comparing import ComparingViews, distinct_names
 from mrc_core.figures.prose import prose
+from mrc_core.language import translate
 from mrc_core.predictors.catalog import language_of_model
 from mrc_core.tasks import Task
 from mrc_core.text import check_reading_input
@@ -61,12 +63,13 @@ def choose_readers(question: str, context: str) -> list[str]:
         name for name in options if language_of_model(name.removesuffix(WITH_SELECTOR)) == language
     ]
     return controls("readers").multiselect(
-        "Readers (two or three)",
+        translate("Readers (two or three)"),
         options,
         format_func=model_title,
         max_selections=MOST_COMPARED,
         accept_new_options=is_private(),
         select_all=False,
+        placeholder=translate("Choose"),
         **suggested(keys.COMPARED, fitting[:2]),
     )
 
@@ -106,7 +109,7 @@ def show_remarks(traces: dict[str, Trace[Prediction]]) -> None:
         for name, trace in traces.items()
     ]
     if any(sentences):
-        st.caption(literal(" ".join(sentences)))
+        st.caption(literal(said(sentences)))
 
 
 def show_results(by_name: dict[str, Trace[Prediction]], passages: list[str], place: Any) -> None:
@@ -118,7 +121,8 @@ def show_results(by_name: dict[str, Trace[Prediction]], passages: list[str], pla
         show_prose(prose(traces[0], panel, traces[1:]))
         show_shares(passages, traces[0].prediction)
         if len(passages) > 1:
-            st.caption(literal(f"The passages' shares are those of {traces[0].model}."))
+            note = translate("The passages' shares are those of {model}.", model=traces[0].model)
+            st.caption(literal(note))
         show_remarks(by_name)
         show_notices(
             dict.fromkeys(notice for trace in traces for notice in trace.prediction.notices)
@@ -146,7 +150,7 @@ def main() -> None:
             return
         traces = run_readers(names, question, context, input_box)
         if len(names) < 2:
-            st.info("Choose at least two readers to compare.")
+            st.info(translate("Choose at least two readers to compare."))
     if len(traces) >= 2:
         show_results(traces, passages, result_box)
 

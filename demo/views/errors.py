@@ -22,9 +22,11 @@ from mrc_core.analysis import summary
 from mrc_core.analysis.database import DamagedDatabase
 from mrc_core.analysis.runs import annotated
 from mrc_core.analysis.store import Analysis, Store
+from mrc_core.analysis.wording import translate_stored
+from mrc_core.language import Message, translatable, translate
 from mrc_core.tasks import Task
 
-ROWS = "Rows"
+ROWS = translatable("Rows")
 
 
 def views_for(analysis: Analysis, first: Scored | None) -> list[str]:
@@ -70,11 +72,17 @@ def show_chart_column(
     if other:
         return show_second(store, analysis, first, other, sliced_rows(analysis, first))
     if view == WHAT_IF:
-        st.info("Choose a change to run over the file, or over the slice that you clicked.")
+        st.info(
+            translate("Choose a change to run over the file, or over the slice that you clicked.")
+        )
     elif analysis.task is Task.READING:
-        st.info("Choose a second model, or add a predictions file, to compare with the first.")
+        st.info(
+            translate(
+                "Choose a second model, or add a predictions file, to compare with the first."
+            )
+        )
     else:
-        st.info("Choose a second model to compare with the first.")
+        st.info(translate("Choose a second model to compare with the first."))
     return None
 
 
@@ -107,11 +115,13 @@ def show_selected_row(store: Store, analysis: Analysis, screen: OnScreen, positi
     with st.container(border=True, gap="xsmall"):
         buttons = controls("row", horizontal=True, vertical_alignment="center", gap="xsmall")
         with buttons:
-            st.markdown(f"**Row {scored.results.table.at[position, 'row']:,}**", width="content")
+            number = scored.results.table.at[position, "row"]
+            heading = translate("Row {number:,}", number=number)
+            st.markdown(f"**{heading}**", width="content")
             step_buttons(screen.listing.table, analysis, position)
             if screen.second and position in screen.second.scored.results.table.index:
                 both = {either.title: either for either in (screen.second.scored, scored)}
-                label = "Whose result"
+                label = translate("Whose result")
                 scored = both[st.selectbox(label, both, width=280, label_visibility="collapsed")]
             st.space("stretch")
         show_row(store, analysis, scored, position, buttons)
@@ -126,13 +136,13 @@ def show_refusal(error: InputError) -> None:
 
 def show_scores(store: Store, analysis: Analysis, first: Scored | None, bar: Any) -> None:
     """With the notices on how the file was read and scored."""
-    remarks = store.notices(analysis)
+    remarks = [translate_stored(notice) for notice in store.notices(analysis)]
     if first:
         # A few scores fit beside the file's name, which leaves more of the screen to the rows.
         beside = len(first.results.scores) <= 2 and not presenting()
         place = bar.container(width=400) if beside else st.container()
         place.html(charts.scores_html(analysis, first))
-        remarks += summary.rule_notices(first.results.table)
+        remarks += map(translate, summary.rule_notices(first.results.table))
         show_notices(first.results.cautions)
     if remarks:
         st.caption(literal(" ".join(remarks)))
@@ -147,7 +157,7 @@ def show_page(store: Store) -> None:
         analysis = files.choose_analysis(store)
         adding.show_pickers(analysis)
         system = choose_first(store, analysis)
-        menu = st.popover("Export", key=files.MENU, on_change="rerun")
+        menu = st.popover(translate("Export"), key=files.MENU, on_change="rerun")
     exports_place = menu.container()
     with menu:
         files.show_deleting(store, analysis)
@@ -168,7 +178,7 @@ def show_page(store: Store) -> None:
     screen = OnScreen(first) if first else None
     position = None
     if first or problems:
-        data_view = f"Data problems ({len(problems):,})"
+        data_view = Message("Data problems ({count:,})", count=len(problems))
         view_row = controls("bar", horizontal=True, vertical_alignment="center")
         with view_row:
             key = keys.ERRORS_VIEW if first else "errors-waiting"

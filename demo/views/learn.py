@@ -1,7 +1,6 @@
 """Learn: how does each model work, step by step?"""
 
 import html
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +8,7 @@ import streamlit as st
 
 from mrc_app import keys, lesson_files
 from mrc_app.display import (
+    columns_are_stacked,
     component,
     controls,
     literal,
@@ -19,6 +19,7 @@ from mrc_app.display import (
     show_panel,
     show_prose,
 )
+from mrc_app.lesson_texts import example_language, lesson_texts, show_example_switch, text_boxes
 from mrc_app.models import offered, open_model, traced
 from mrc_app.session import digest, keep, kept, put, tie
 from mrc_app.share import offer, step
@@ -26,14 +27,14 @@ from mrc_app.work import computed
 from mrc_core import InputError
 from mrc_core.course import COURSE, markup
 from mrc_core.figures.theme import Palette
+from mrc_core.language import translate
 from mrc_core.lessons import glossary, transformer, writing
-from mrc_core.lessons.parts import Desk, Exercise, Input, Lesson, Shown, Step
+from mrc_core.lessons.parts import Desk, Exercise, Lesson, Shown, Step
 from mrc_core.lessons.snapshots import open_snapshot
 from mrc_core.predictors.catalog import task_of
 from mrc_core.tasks import Task
 
 SHIPPED_TRANSFORMER = "keyword-bert"
-STACKED_BELOW = 640  # the width of a page whose columns Streamlit puts one under the other
 state = st.session_state
 
 
@@ -50,18 +51,11 @@ def run(model: str, request: str, *inputs: Any, **settings: Any) -> Any:
 
 
 def figure_palette() -> Palette:
-    """Figures get two thirds of the page, or on a phone all of it."""
+    """Figures get two thirds of the page, or on a phone or tablet all of it."""
     page = palette()
-    if page.width < STACKED_BELOW and not presenting():
+    if columns_are_stacked():
         return page
     return replace(page, width=page.width * 65 // 100)
-
-
-def text_boxes(boxes: Sequence[Input]) -> None:
-    columns = st.columns([box.width for box in boxes], gap="small")
-    for column, box in zip(columns, boxes, strict=True):
-        with column.container(key=f"inline-{box.key}"):
-            st.text_input(box.label, **kept(keys.lesson_text(box.key), box.default))
 
 
 def choose_lesson() -> tuple[Lesson, str]:
@@ -72,17 +66,23 @@ def choose_lesson() -> tuple[Lesson, str]:
     if keep(keys.LESSON) not in titles:
         state[keys.LESSON] = titles[0]
     title = st.segmented_control(
-        "Lesson", titles, required=True, label_visibility="collapsed", **kept(keys.LESSON)
+        translate("Lesson"),
+        titles,
+        required=True,
+        format_func=translate,
+        wrap=True,
+        label_visibility="collapsed",
+        **kept(keys.LESSON),
     )
     lesson = COURSE[str(title)]
     if lesson is not transformer.LESSON:
         return lesson, SHIPPED_TRANSFORMER
-    names = {SHIPPED_TRANSFORMER: "The BERT inside keyword-bert"}
+    names = {SHIPPED_TRANSFORMER: translate("The BERT inside keyword-bert")}
     names |= {name: name for name in offered(Task.READING) if name.startswith("hf:")}
     if keep(keys.TRANSFORMER) not in names:
         state[keys.TRANSFORMER] = SHIPPED_TRANSFORMER
     return lesson, st.selectbox(
-        "Transformer",
+        translate("Transformer"),
         list(names),
         format_func=names.__getitem__,
         width=280,
@@ -111,7 +111,9 @@ def show_diagram(lesson: Lesson) -> None:
 
 def show_slider(label: str, names: list[str]) -> None:
     state["stage"] = state[keys.STEP]
-    st.select_slider(label, names, key="stage", on_change=lambda: put(keys.STEP, state["stage"]))
+    st.select_slider(
+        translate(label), names, key="stage", on_change=lambda: put(keys.STEP, state["stage"])
+    )
 
 
 def choose_step(lesson: Lesson) -> Step:
@@ -163,19 +165,17 @@ def show_figures(shown: Shown) -> None:
 
 
 def show_text(lesson: Lesson, current: Step, shapes: str) -> None:
+    title = html.escape(translate(current.title))
     text = glossary.with_hints(current.text)
-    st.html(f'<div class="mrc-lesson"><h2>{html.escape(current.title)}</h2><p>{text}</p></div>')
+    st.html(f'<div class="mrc-lesson"><h2>{title}</h2><p>{text}</p></div>')
     if current.formula:
-        st.container(key="formula").latex(current.formula)
+        st.container(key="formula").latex(current.translated_formula)
     if terms := markup.terms_html(lesson, current, shapes):
         (controls("terms") if presenting() else st).html(terms)
 
 
 def desk_for(lesson: Lesson, current: Step, model: str) -> Desk:
-    texts = {
-        box.key: state.get(keys.lesson_text(box.key), box.default) or ""
-        for box in lesson.all_inputs
-    }
+    texts = lesson_texts(lesson)
     tie(keys.LESSON_PICK, lesson.title, current.name, texts)
     return Desk(run, texts, figure_palette(), state.get(keys.LESSON_PICK, ()), model)
 
@@ -183,22 +183,27 @@ def desk_for(lesson: Lesson, current: Step, model: str) -> Desk:
 def main() -> None:
     with controls("lesson", horizontal=True, vertical_alignment="center"):
         lesson, model = choose_lesson()
+        show_example_switch(lesson)
         st.space("stretch")
         buttons = st.container(horizontal=True, width="content", gap="xsmall")
     with controls("texts"):
-        text_boxes(lesson.inputs)
+        text_boxes(lesson.inputs, lesson)
     current = choose_step(lesson)
     first, last = lesson.steps[0], lesson.steps[-1]
-    files = buttons.popover("Export", key="lesson-files", on_change="rerun", type="tertiary")
-    buttons.button("← Back", on_click=step, args=[-1], disabled=current is first)
-    buttons.button("Next →", on_click=step, args=[1], disabled=current is last, type="primary")
+    files = buttons.popover(
+        translate("Export"), key="lesson-files", on_change="rerun", type="tertiary"
+    )
+    buttons.button(translate("← Back"), on_click=step, args=[-1], disabled=current is first)
+    buttons.button(
+        translate("Next →"), on_click=step, args=[1], disabled=current is last, type="primary"
+    )
 
     text_column, figure_column = st.columns([4, 8], gap="medium")
     shown = None
     with figure_column.container(gap="xsmall"):
         if current.inputs:
             with controls("step-texts"):
-                text_boxes(current.inputs)
+                text_boxes(current.inputs, lesson)
         desk = desk_for(lesson, current, model)
         try:
             shown = current.show(desk)
@@ -207,9 +212,12 @@ def main() -> None:
             show_error(error)
     # A link holds the texts that were changed, also those that another step has the boxes for.
     changed = {
-        keys.lesson_text(box.key): None if text == box.default else text
-        for box, text in zip(lesson.all_inputs, desk.texts.values(), strict=True)
+        keys.lesson_text(box.key): desk.texts[box.key]
+        if desk.texts[box.key] != box.default
+        else None
+        for box in lesson.all_inputs
     }
+    changed[keys.LESSON_EXAMPLES] = example_language(lesson)
     offer(shown.trace if shown else None, None, changed)
     with text_column.container(gap="xsmall"):
         show_text(lesson, current, shown.shapes if shown else "")
@@ -219,7 +227,8 @@ def main() -> None:
             if shown and current.exercise and (exercise := current.exercise(desk)):
                 show_exercise(exercise)
         except InputError as error:
-            st.caption(literal(f"This step's exercise looks ahead to the next. {error}"))
+            excuse = translate("This step's exercise looks ahead to the next. {error}", error=error)
+            st.caption(literal(excuse))
     if files.open:
         with files.container(width=300):
             lesson_files.show_downloads(lesson, desk)

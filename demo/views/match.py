@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from mrc_app import bank, keys, remarks
-from mrc_app.display import inputs_and_result, literal, presenting, show_error, show_notices
+from mrc_app.display import inputs_and_result, literal, presenting, said, show_error, show_notices
 from mrc_app.inputs import example_of, example_picker
 from mrc_app.keyword_choice import (
     choose_keywords,
@@ -23,12 +23,13 @@ from mrc_app.what_if.edits import edit_controls, show_edits
 from mrc_app.what_if.trials import show_test
 from mrc_core import InputError
 from mrc_core.keywords.dictionary import Dictionary
+from mrc_core.language import translatable, translate
 from mrc_core.tasks import Task
 from mrc_core.text import check_pair_input
 from mrc_core.trace.results import Match
 
 PAGE = "match"
-SEARCH, NEGATIVES = "Search a bank", "Hard negatives"
+SEARCH, NEGATIVES = translatable("Search a bank"), translatable("Hard negatives")
 
 
 @dataclass(frozen=True)
@@ -67,15 +68,19 @@ def run_matcher(name: str, text_a: str, text_b: str, bar: Bar) -> tuple[Subject,
 
 def describe_run(subject: Subject, keywords: Keywords | None) -> str:
     verdict = subject.trace.prediction
-    sentences = [f"Model: {model_title(subject.name)}."]
+    sentences = [translate("Model: {model}.", model=model_title(subject.name))]
     if keywords and keywords.chosen is not None:
         sentences.append(
-            f"Probability of the same meaning: {keywords.by_dictionary.score:.2%} with the "
-            f"dictionary's keywords, {verdict.score:.2%} with yours."
+            translate(
+                "Probability of the same meaning: {before:.2%} with the dictionary's keywords, "
+                "{after:.2%} with yours.",
+                before=keywords.by_dictionary.score,
+                after=verdict.score,
+            )
         )
     elif example := example_of(Task.MATCHING, subject.question, subject.others):
         sentences.append(remarks.on_verdict(example, subject.name, verdict))
-    return " ".join(sentences)
+    return said(sentences)
 
 
 def share(picture: Picture, mode: str | None, keywords: Keywords | None) -> None:
@@ -87,7 +92,7 @@ def share(picture: Picture, mode: str | None, keywords: Keywords | None) -> None
     if keywords and keywords.is_users:
         settings[keys.KEYWORDS] = keywords_of(picture.subject.trace.prediction)
         if not picture.choice.is_figure:
-            not_in_link.append("your dictionary, so the bank's results may differ")
+            not_in_link.append(translatable("your dictionary, so the bank's results may differ"))
     picture.share(mode, settings, not_in_link)
 
 
@@ -130,8 +135,8 @@ def main() -> None:
         with st.container(horizontal=True, wrap=False):
             example_picker(Task.MATCHING)
             chosen_model = choose_model(Task.MATCHING, keys.MATCHER)
-        text_a = st.text_input("First question", **kept(keys.TEXT_A)) or ""
-        text_b = st.text_input("Second question", **kept(keys.TEXT_B)) or ""
+        text_a = st.text_input(translate("First question"), **kept(keys.TEXT_A)) or ""
+        text_b = st.text_input(translate("Second question"), **kept(keys.TEXT_B)) or ""
     bar = show_bar(PAGE)
     with result_box:
         texts_box = st.container(gap="xsmall")

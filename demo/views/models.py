@@ -8,40 +8,52 @@ from mrc_app import keys
 from mrc_app.display import literal
 from mrc_app.models import model_title
 from mrc_app.session import keep, kept
+from mrc_core.figures.captions import listed
+from mrc_core.language import translatable, translate
 from mrc_core.predictors.cards import card as read_card
 from mrc_core.predictors.catalog import SHIPPED
 from mrc_core.serving import listed_models
+from mrc_core.tasks import Task
+
+TASKS = {
+    Task.READING: translatable("reading"),
+    Task.SELECTION: translatable("selection"),
+    Task.MATCHING: translatable("matching"),
+    Task.RANKING: translatable("ranking"),
+}
 
 
 def bullets(title: str, lines: list[str]) -> None:
-    st.markdown(f"**{title}**\n\n" + "\n".join(f"- {line}" for line in lines))
+    st.markdown(f"**{title}**\n\n" + "\n".join(f"- {translate(line)}" for line in lines))
 
 
 def score_table(scores: list[dict[str, Any]]) -> str:
     rows = [
-        f"| {row['data']} | {row['metric']} | **{row['value']:.1f}** | {row.get('paper') or '–'} |"
+        f"| {translate(row['data'])} | {translate(row['metric'])} | "
+        f"**{row['value']:.1f}** | {row.get('paper') or '–'} |"
         for row in scores
     ]
-    return "\n".join(["| Data | Metric | Measured | Paper |", "|---|---|--:|--:|", *rows])
+    return "\n".join(
+        [translate("| Data | Metric | Measured | Paper |"), "|---|---|--:|--:|", *rows]
+    )
 
 
 def show_card(card: dict[str, Any]) -> None:
-    st.subheader(card["title"], anchor=False)
-    st.markdown(card["summary"])
-    languages = ", ".join(card["languages"])
-    st.caption(
-        f"`{card['name']}` · {card['task']} · {languages} · "
-        f"{card['parameters'] / 1e6:.1f} million weights · {card['paper']}"
-    )
+    st.subheader(translate(card["title"]), anchor=False)
+    st.markdown(translate(card["summary"]))
+    task = translate(TASKS[card["task"]])
+    languages = listed(map(translate, card["languages"]))
+    size = translate("{millions:.1f} million weights", millions=card["parameters"] / 1e6)
+    st.caption(f"`{card['name']}` · {task} · {languages} · {size} · {card['paper']}")
     left, right = st.columns(2, gap="large")
     with left:
         st.markdown(score_table(card["scores"]))
-        st.caption(card["score_notes"])
-        bullets("Data and terms", card["data"])
+        st.caption(translate(card["score_notes"]))
+        bullets(translate("Data and terms"), card["data"])
     with right:
-        bullets("Departures from the paper", card["departures"])
-        bullets("Limits", card["limits"])
-    st.markdown("**How it was trained**")
+        bullets(translate("Departures from the paper"), card["departures"])
+        bullets(translate("Limits"), card["limits"])
+    st.markdown(translate("**How it was trained**"))
     st.code("\n".join([*card["prepared_by"], card["command"]]), language=None, wrap_lines=True)
 
 
@@ -49,7 +61,7 @@ def main() -> None:
     if keep(keys.CARD) not in SHIPPED:
         st.session_state[keys.CARD] = SHIPPED[0]
     name = st.pills(
-        "Model",
+        translate("Model"),
         SHIPPED,
         format_func=model_title,
         required=True,
@@ -58,8 +70,11 @@ def main() -> None:
     )
     show_card(read_card(str(name)))
     if added := listed_models():
-        titles = ", ".join(map(model_title, added))
-        st.caption(literal(f"The host has added these, which have no card here: {titles}."))
+        titles = listed(map(model_title, added))
+        note = translate(
+            "The host has added these, which have no card here: {titles}.", titles=titles
+        )
+        st.caption(literal(note))
 
 
 main()

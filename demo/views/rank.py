@@ -11,6 +11,7 @@ from mrc_app.display import (
     inputs_and_result,
     literal,
     palette,
+    said,
     show_error,
     show_notices,
     show_panel,
@@ -36,6 +37,7 @@ from mrc_core.figures.handout import Table
 from mrc_core.figures.prose import html_table
 from mrc_core.figures.ranking import FORMS, RankingViews
 from mrc_core.figures.theme import PAGE_WIDTH
+from mrc_core.language import translatable, translate
 from mrc_core.predictors.limits import check_candidates
 from mrc_core.tasks import Task
 from mrc_core.text import MAX_CANDIDATE_LENGTH, check_ranking_input, lines_of
@@ -43,7 +45,7 @@ from mrc_core.trace.edits import for_line
 from mrc_core.trace.results import Ranking
 
 PAGE = "rank"
-THREE_FORMS = "Three forms"
+THREE_FORMS = translatable("Three forms")
 MOST_LISTED, MOST_IN_A_HANDOUT = 10, 200
 BESIDE_PAIRS, A_THIRD = 940, 385  # widths of figures
 
@@ -52,9 +54,9 @@ def choose_k(most: int) -> int | None:
     """How many cells to pool. None for a model that has no choice."""
     if most <= 1:
         return None
-    st.markdown("Cells pooled (k)", width="content")
+    st.markdown(translate("Cells pooled (k)"), width="content")
     return st.slider(
-        "Cells pooled (k)",
+        translate("Cells pooled (k)"),
         1,
         most,
         width=180,
@@ -65,44 +67,53 @@ def choose_k(most: int) -> int | None:
 
 def show_pairs(views: RankingViews, slice_index: int) -> None:
     pooled, dropped = views.cells(slice_index)
+    title, gone = translate("Pooled word pairs"), translate("{value:.2f}, dropped")
     items = [
         f"<li>{html.escape(views.word_pair(cell))} <small>{cell.value:.2f}</small></li>"
         for cell in pooled
     ]
     items += [
         f"<li class='mrc-gone'>{html.escape(views.word_pair(cell))} "
-        f"<small>{cell.value:.2f}, dropped</small></li>"
+        f"<small>{gone.format(value=cell.value)}</small></li>"
         for cell in dropped
     ]
-    st.html(f"<div class='mrc-pairs'><b>Pooled word pairs</b><ol>{''.join(items)}</ol></div>")
+    st.html(f"<div class='mrc-pairs'><b>{title}</b><ol>{''.join(items)}</ol></div>")
 
 
 def show_three_forms(subject: Subject) -> None:
     question, candidates = subject.question, subject.others
-    for column, (title, name) in zip(st.columns(3), FORMS.items(), strict=True):
+    for column, (form, name) in zip(st.columns(3), FORMS.items(), strict=True):
         most = open_model(name, Task.RANKING).k
         k = min(subject.settings.get("k", most), most)
         trace = traced(name, Task.RANKING, question, candidates[subject.chosen], k=k)
         views = RankingViews(trace, palette(A_THIRD))
         place = places(rank(name, question, candidates, k))[subject.chosen]
-        caption = f"Place {place} of {len(candidates)}, score {trace.prediction.score:z.2f}."
+        caption = translate(
+            "Place {place} of {count}, score {score:z.2f}.",
+            place=place,
+            count=len(candidates),
+            score=trace.prediction.score,
+        )
+        title = translate(form)
         if views.slices > 1:
-            title += f" (slice 1 of {views.slices})"
+            title = translate("{form} (slice 1 of {count})", form=title, count=views.slices)
         with column:
             show_panel(replace(views.interaction(), title=title, caption=caption), name)
             show_pairs(views, 0)
-    st.caption("Each form has its own units, so compare places and patterns, not colours.")
+    st.caption(
+        translate("Each form has its own units, so compare places and patterns, not colours.")
+    )
 
 
 def describe_run(subject: Subject, ranking: Ranking) -> str:
-    sentences = [f"Model: {model_title(subject.name)}."]
+    sentences = [translate("Model: {model}.", model=model_title(subject.name))]
     if subject.settings.get("k", subject.model.k) < subject.model.k:
         sentences.append(
-            "A lower k feeds it zeros in place of the dropped cells, without retraining."
+            translate("A lower k feeds it zeros in place of the dropped cells, without retraining.")
         )
     elif example := example_of(Task.RANKING, subject.question, subject.others):
         sentences.append(remarks.on_ranking(example, subject.name, ranking))
-    return " ".join(sentences)
+    return said(sentences)
 
 
 def show_results(
@@ -164,9 +175,9 @@ def main() -> None:
         with st.container(horizontal=True, wrap=False):
             example_picker(Task.RANKING)
             chosen_model = choose_model(Task.RANKING, keys.RANKER)
-        label = "Candidates, one on each line"
+        label = translate("Candidates, one on each line")
         with label_row(label):
-            list_upload(keys.CANDIDATES, "candidates", type="tertiary")
+            list_upload(keys.CANDIDATES, translatable("candidates"), type="tertiary")
         text = st.text_area(
             label, height=126, label_visibility="collapsed", **kept(keys.CANDIDATES)
         )

@@ -11,6 +11,7 @@ from mrc_app.display import (
     controls,
     inputs_and_result,
     literal,
+    said,
     show_error,
     show_notices,
 )
@@ -36,6 +37,8 @@ from mrc_app.what_if.edits import edit_controls, show_edits
 from mrc_app.what_if.trials import show_test
 from mrc_core import InputError
 from mrc_core.documents import Stages
+from mrc_core.figures.captions import listed
+from mrc_core.language import translatable, translate
 from mrc_core.tasks import Task
 from mrc_core.text import check_reading_input, is_word
 from mrc_core.trace import Trace
@@ -49,9 +52,9 @@ def describe_run(subject: Subject) -> str:
     """What the figures cannot show about it."""
     trace = subject.trace
     prediction = trace.prediction
-    sentences = [f"Model: {model_title(subject.name)}."]
+    sentences = [translate("Model: {model}.", model=model_title(subject.name))]
     if prediction.no_answer_score is None and "answer" not in dict(trace.texts):
-        sentences.append("It always marks some words as its answer: it cannot abstain.")
+        sentences.append(translate("It always marks some words as its answer: it cannot abstain."))
     if example := example_of(Task.READING, subject.question, subject.others):
         sentences.append(remarks.on_answer(example, subject.name, prediction))
         if prediction.sentences and not str(subject.select).startswith("tfidf"):
@@ -59,10 +62,16 @@ def describe_run(subject: Subject) -> str:
     if len(trace.windows) > max(len(prediction.passages), 1):
         start, end = trace.windows[trace.answer_window]
         sentences.append(
-            f"Read in {len(trace.windows):,} overlapping windows; "
-            f"window {trace.answer_window + 1:,} answered (characters {start:,} to {end:,})."
+            translate(
+                "Read in {count:,} overlapping windows; "
+                "window {number:,} answered (characters {start:,} to {end:,}).",
+                count=len(trace.windows),
+                number=trace.answer_window + 1,
+                start=start,
+                end=end,
+            )
         )
-    return " ".join(sentences)
+    return said(sentences)
 
 
 def show_assembled_words(trace: Trace[Prediction]) -> None:
@@ -73,10 +82,11 @@ def show_assembled_words(trace: Trace[Prediction]) -> None:
     words = list(dict.fromkeys(token.text[:30] for token in tokens if is_word(token.text)))
     if not words:
         return
-    listed = ", ".join(words[:MOST_ASSEMBLED])
+    shown = listed(words[:MOST_ASSEMBLED])
     if len(words) > MOST_ASSEMBLED:
-        listed += " and more"
-    st.caption(literal(f"Not in the vocabulary, so known only from their parts: {listed}."))
+        shown = translate("{words} and more", words=shown)
+    note = translate("Not in the vocabulary, so known only from their parts: {words}.", words=shown)
+    st.caption(literal(note))
 
 
 def run_reader(
@@ -91,7 +101,7 @@ def run_reader(
         except Stopped:
             raise
         except InputError as error:  # as when only the selected sentences fit a prompt
-            full = str(error)
+            full = translate(error)
         with place:
             minimal.show_full_and_minimal(full, run)
     return run[0]
@@ -102,7 +112,9 @@ def share(picture: Picture, mode: str | None, stages: Stages | None) -> None:
         picture.share(mode)
     else:
         passages = {keys.PASSAGE: BORDER.join(stages.passages)}
-        picture.share(mode, passages, ["your files, only the passages that were read"])
+        picture.share(
+            mode, passages, [translatable("your files, only the passages that were read")]
+        )
 
 
 def show_results(
@@ -154,16 +166,23 @@ def text_inputs() -> tuple[str, str]:
     with st.container(horizontal=True, wrap=False):
         example_picker(Task.READING)
         chosen_model = choose_model(Task.READING, keys.READER)
-    text = passage_box(lambda: st.button("Documents", on_click=use_documents, type="tertiary"))
+    text = passage_box(
+        lambda: st.button(translate("Documents"), on_click=use_documents, type="tertiary")
+    )
     return chosen_model, text
 
 
 def document_inputs() -> tuple[str, None]:
     chosen_model = choose_model(Task.READING, keys.READER)
-    with label_row("Documents"):
-        st.button("Back to the passage", on_click=put, args=(keys.SOURCE, None), type="tertiary")
+    with label_row(translate("Documents")):
+        st.button(
+            translate("Back to the passage"),
+            on_click=put,
+            args=(keys.SOURCE, None),
+            type="tertiary",
+        )
     documents.choose_documents()
-    offer(None, not_in_link=["your files"])
+    offer(None, not_in_link=[translatable("your files")])
     return chosen_model, None
 
 

@@ -19,10 +19,12 @@ from mrc_app.session import keep
 from mrc_app.share import offer, open_file
 from mrc_app.uploads import FileEntry, stored_file, take_upload
 from mrc_app.work import computed, parsing
+from mrc_core.analysis.wording import recognised
 from mrc_core.figures.handout import HandoutOptions, edit_lines, view_titles
 from mrc_core.figures.headlines import headlines
 from mrc_core.figures.prose import prose
 from mrc_core.figures.views import views_of
+from mrc_core.language import translatable, translate
 from mrc_core.trace import Trace
 from mrc_core.trace.attention import Heads
 from mrc_core.trace.file import load_trace
@@ -33,11 +35,14 @@ PAGE = "saved"
 
 def opened_trace(entry: FileEntry) -> Trace[Any]:
     upload = stored_file(entry)
-    return computed(("saved", *entry), lambda: load_trace(upload), parsing, "Reading the file")
+    return computed(
+        ("saved", *entry), lambda: load_trace(upload), parsing, translate("Reading the file")
+    )
 
 
 def show_trace(name: str, trace: Trace[Any]) -> None:
-    st.caption(literal(f"{name}: a saved forward pass of {trace.model}. No model is running."))
+    template = translatable("{file}: a saved forward pass of {model}. No model is running.")
+    st.caption(literal(translate(template, file=name, model=trace.model)))
     text_box = st.container()
     with controls("bar", horizontal=True, vertical_alignment="center"):
         title = choose_view(view_titles(trace), keys.view(PAGE))
@@ -50,15 +55,21 @@ def show_trace(name: str, trace: Trace[Any]) -> None:
     offer(trace, handout=HandoutOptions(heads))
     with text_box:
         show_prose(texts)
-        show_notices([*edit_lines(trace), *trace.prediction.notices])
+        show_notices([*edit_lines(trace), *map(recognised, trace.prediction.notices)])
     show_panel(panel)
 
 
 def main() -> None:
     entry = keep(keys.SAVED_TRACE)
     if entry is None:
-        st.markdown("A trace saved from **Share**, or by `--trace`, opens here without its model.")
-        take_upload("saved-trace", "A saved trace", open_file, megabytes=200, is_text=False)
+        st.markdown(
+            translate(
+                "A trace saved from **Share**, or by `--trace`, opens here without its model."
+            )
+        )
+        take_upload(
+            "saved-trace", translate("A saved trace"), open_file, megabytes=200, is_text=False
+        )
     else:
         show_trace(entry[0], opened_trace(entry))
 

@@ -89,7 +89,9 @@ def _decoded(data: bytes, name: str) -> Iterator[Any]:
     for line in paced(iter(lambda: file.readline(_LONGEST_LINE), b"")):
         total += len(line)
         if total > MOST_BYTES:
-            raise InputError(f"{name} unpacks to more than {MOST_BYTES // 10**6} MB.")
+            raise InputError(
+                "{file} unpacks to more than {limit} MB.", file=name, limit=MOST_BYTES // 10**6
+            )
         if line.strip():
             yield msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"))
 
@@ -164,5 +166,7 @@ def import_analysis(store: Store, file: Source) -> Analysis:
     except InputError:
         raise
     except _DAMAGE as error:
-        raise InputError(f"{name} is a damaged analysis file ({str(error)[:200]}).") from error
+        raise InputError(
+            "{file} is a damaged analysis file ({cause}).", file=name, cause=str(error)[:200]
+        ) from error
     return store.add(title, task, Dataset(examples, problems, skipped, notices), runs, notes)

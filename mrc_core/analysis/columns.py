@@ -4,66 +4,83 @@ from typing import Annotated, Any, NotRequired, TypedDict
 
 from msgspec import Meta
 
+from mrc_core.language import translatable
+
 Row = dict[str, Any]
 Count = Annotated[int, Meta(ge=0, le=10**9)]
 Share = Annotated[float, Meta(ge=0, le=1.001)]
 
-LABEL_PROBLEM = "label problem"
-NO_PREDICTION = "no prediction"
-SHOULD_ABSTAIN = "should have abstained"
-DROPPED = "evidence dropped by the selector"
-GOLD_TOO_LONG = "gold longer than the span limit"
-SHOULD_ANSWER = "should not have abstained"
-TOO_LONG, TOO_SHORT, SHIFTED = "span too long", "span too short", "span shifted"
-NOT_EXTRACTED = "prediction not in the passage"
-WRONG_SPAN, WRONG_SENTENCE = "right sentence, wrong span", "wrong sentence"
-FALSE_MATCH, MISSED_MATCH = "false match", "missed match"
-SECOND, LOWER = "right candidate second", "right candidate lower"
-OTHER_WORDS = "right answer in other words"
-NOT_RETRIEVED = "evidence not retrieved"
-WRONG_PASSAGE = "retrieved, but another passage used"
-UNSUPPORTED = "answer found in no passage"
-REFUSAL = "refusal"
-YES_OR_NO = "yes-or-no question"
+LABEL_PROBLEM = translatable("label problem")
+NO_PREDICTION = translatable("no prediction")
+SHOULD_ABSTAIN = translatable("should have abstained")
+DROPPED = translatable("evidence dropped by the selector")
+GOLD_TOO_LONG = translatable("gold longer than the span limit")
+SHOULD_ANSWER = translatable("should not have abstained")
+TOO_LONG = translatable("span too long")
+TOO_SHORT = translatable("span too short")
+SHIFTED = translatable("span shifted")
+NOT_EXTRACTED = translatable("prediction not in the passage")
+WRONG_SPAN = translatable("right sentence, wrong span")
+WRONG_SENTENCE = translatable("wrong sentence")
+FALSE_MATCH = translatable("false match")
+MISSED_MATCH = translatable("missed match")
+SECOND = translatable("right candidate second")
+LOWER = translatable("right candidate lower")
+OTHER_WORDS = translatable("right answer in other words")
+NOT_RETRIEVED = translatable("evidence not retrieved")
+WRONG_PASSAGE = translatable("retrieved, but another passage used")
+UNSUPPORTED = translatable("answer found in no passage")
+REFUSAL = translatable("refusal")
+YES_OR_NO = translatable("yes-or-no question")
 
 # A failure gets the first cause whose rule holds.
 CAUSES = {
-    OTHER_WORDS: "It is no exact match, but it holds a gold answer, or declines where none exists.",
-    NOT_RETRIEVED: "No gold answer occurs in any of the passages.",
-    LABEL_PROBLEM: "No gold answer occurs in the passage.",
-    NO_PREDICTION: "The predictions file or the log has no answer for this question.",
-    SHOULD_ABSTAIN: "The question has no answer, but one was given.",
-    DROPPED: "No gold answer lies wholly in the sentences that were kept.",
-    GOLD_TOO_LONG: "Every gold answer has more words than the reader may mark.",
-    REFUSAL: "The question has an answer, but the response is empty or declines to give one.",
-    SHOULD_ANSWER: "The question has an answer, but none was given.",
-    YES_OR_NO: "The gold answer is yes or no, which no passage spells out.",
-    TOO_LONG: "The prediction holds a whole gold answer, and more.",
-    TOO_SHORT: "The prediction is a part of a gold answer.",
-    SHIFTED: "The prediction overlaps a gold answer, and neither holds the other.",
-    UNSUPPORTED: "No passage holds most of the words that the answer adds to the question.",
-    NOT_EXTRACTED: "The prediction is not a stretch of the passage.",
-    WRONG_PASSAGE: "One passage holds a gold answer, but the prediction comes from another.",
-    WRONG_SPAN: "The prediction misses every gold answer, but shares a sentence with one.",
-    WRONG_SENTENCE: "The prediction lies in a sentence without a gold answer.",
-    FALSE_MATCH: "The texts are labelled different, but were called the same.",
-    MISSED_MATCH: "The texts are labelled the same, but were called different.",
-    SECOND: "One wrong candidate scores at least as high as the best right one.",
-    LOWER: "Several wrong candidates score at least as high as the best right one.",
+    OTHER_WORDS: translatable(
+        "It is no exact match, but it holds a gold answer, or declines where none exists."
+    ),
+    NOT_RETRIEVED: translatable("No gold answer occurs in any of the passages."),
+    LABEL_PROBLEM: translatable("No gold answer occurs in the passage."),
+    NO_PREDICTION: translatable("The predictions file or the log has no answer for this question."),
+    SHOULD_ABSTAIN: translatable("The question has no answer, but one was given."),
+    DROPPED: translatable("No gold answer lies wholly in the sentences that were kept."),
+    GOLD_TOO_LONG: translatable("Every gold answer has more words than the reader may mark."),
+    REFUSAL: translatable(
+        "The question has an answer, but the response is empty or declines to give one."
+    ),
+    SHOULD_ANSWER: translatable("The question has an answer, but none was given."),
+    YES_OR_NO: translatable("The gold answer is yes or no, which no passage spells out."),
+    TOO_LONG: translatable("The prediction holds a whole gold answer, and more."),
+    TOO_SHORT: translatable("The prediction is a part of a gold answer."),
+    SHIFTED: translatable("The prediction overlaps a gold answer, and neither holds the other."),
+    UNSUPPORTED: translatable(
+        "No passage holds most of the words that the answer adds to the question."
+    ),
+    NOT_EXTRACTED: translatable("The prediction is not a stretch of the passage."),
+    WRONG_PASSAGE: translatable(
+        "One passage holds a gold answer, but the prediction comes from another."
+    ),
+    WRONG_SPAN: translatable(
+        "The prediction misses every gold answer, but shares a sentence with one."
+    ),
+    WRONG_SENTENCE: translatable("The prediction lies in a sentence without a gold answer."),
+    FALSE_MATCH: translatable("The texts are labelled different, but were called the same."),
+    MISSED_MATCH: translatable("The texts are labelled the same, but were called different."),
+    SECOND: translatable("One wrong candidate scores at least as high as the best right one."),
+    LOWER: translatable("Several wrong candidates score at least as high as the best right one."),
 }
 
 # The error types of the BiDAF paper (table 4) and of the Minimal Context paper (table 2).
 PAPER_TAGS = (
-    "imprecise boundaries",
-    "syntactic complication or ambiguity",
-    "paraphrase",
-    "external knowledge",
-    "multi-sentence",
-    "tokenisation",
-    "right but worded differently",
-    "imprecise span",
-    "complex semantics",
-    "unanswerable from the paragraph",
+    translatable("imprecise boundaries"),
+    translatable("syntactic complication or ambiguity"),
+    translatable("paraphrase"),
+    translatable("external knowledge"),
+    translatable("multi-sentence"),
+    translatable("tokenisation"),
+    translatable("right but worded differently"),
+    translatable("imprecise span"),
+    translatable("complex semantics"),
+    translatable("unanswerable from the paragraph"),
 )
 
 

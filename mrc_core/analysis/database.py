@@ -11,6 +11,7 @@ import msgspec
 
 from mrc_core.errors import InputError
 from mrc_core.files import FORMAT_VERSIONS, check_stamp
+from mrc_core.language import Message, translatable
 
 HOME_VARIABLE = "MRC_HOME"
 _PAGE_BYTES = 4096
@@ -51,7 +52,7 @@ class Database:
     def _prepare(self, schema: str, most_bytes: int | None) -> None:
         [[version]] = self._connection.execute("PRAGMA user_version")
         stamp = {"format": "mrc-lens-notes", "format_version": version or 1}
-        check_stamp(stamp, "notes", f"The database {self.path}")
+        check_stamp(stamp, "notes", Message("The database {path}", path=self.path))
         self._connection.executescript(
             f"PRAGMA auto_vacuum = FULL; PRAGMA foreign_keys = ON; BEGIN IMMEDIATE; {schema}"
             f"PRAGMA user_version = {FORMAT_VERSIONS['notes']}; COMMIT;"
@@ -60,7 +61,9 @@ class Database:
             self._connection.execute(f"PRAGMA max_page_count = {most_bytes // _PAGE_BYTES}")
 
     def _damaged(self, cause: str) -> DamagedDatabase:
-        return DamagedDatabase(f"The database {self.path} is damaged ({cause[:100]}).")
+        return DamagedDatabase(
+            Message("The database {path} is damaged ({cause}).", path=self.path, cause=cause[:100])
+        )
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -73,10 +76,16 @@ class Database:
             if _is_damage(error):
                 raise self._damaged(cause) from error
             if "full" in cause or "space" in cause or "I/O" in cause:
-                advice = "Erase an analysis for good or free some space, and try again"
+                template = translatable(
+                    "Cannot save to the data folder ({cause}). "
+                    "Erase an analysis for good or free some space, and try again."
+                )
             else:
-                advice = f"Make it writable, or start MRC Lens with {HOME_VARIABLE} set to another"
-            raise InputError(f"Cannot save to the data folder ({cause}). {advice}.") from error
+                template = translatable(
+                    "Cannot save to the data folder ({cause}). "
+                    "Make it writable, or start MRC Lens with {variable} set to another."
+                )
+            raise InputError(template, cause=cause, variable=HOME_VARIABLE) from error
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:

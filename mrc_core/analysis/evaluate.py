@@ -26,6 +26,7 @@ from mrc_core.data.lists import CandidateList, load_lists
 from mrc_core.data.tables import Data, Table, open_table
 from mrc_core.data.tasks import load_any, load_for
 from mrc_core.errors import InputError
+from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice, code_of
 from mrc_core.predictors.catalog import ModelSource, default_model, load, tasks_of
 from mrc_core.tasks import Task
@@ -34,6 +35,7 @@ from mrc_core.whatif.changes import check_changes
 
 FilePath = str | os.PathLike[str]
 RESPONSES = "the file's responses"  # what a log's own system is called
+_NOT_PREDICTED = translatable("No prediction for id {id!r}; scored 0.")
 _SCRIPT_SAMPLE = 200  # the questions that decide a file's script
 
 
@@ -85,7 +87,7 @@ def run_problems(results: Iterable[Row]) -> list[Problem]:
         if row.get("refused"):
             problems.append(Problem(row["row"], row["refused"]))
         elif row.get("cause") == NO_PREDICTION:
-            problems.append(Problem(row["row"], f"No prediction for id {row['id']!r}; scored 0."))
+            problems.append(Problem(row["row"], _NOT_PREDICTED.format(id=row["id"])))
     return problems
 
 
@@ -132,9 +134,11 @@ def abstaining_notices(model: Any, examples: Sequence[Any]) -> list[str]:
     if model.task != Task.READING or not has_unanswerable(examples):
         return []
     if getattr(model, "must_answer", False):
-        template = "{model} is set never to abstain, so it fails every unanswerable question."
+        template = translatable(
+            "{model} is set never to abstain, so it fails every unanswerable question."
+        )
     elif not getattr(model, "can_abstain", True):
-        template = (
+        template = translatable(
             "{model} cannot abstain: it was not trained, or is not set, to say that there is no "
             "answer. So it fails every unanswerable question."
         )
@@ -185,7 +189,7 @@ def evaluate(
         device: Where to compute, such as "cuda".
     """
     if limit is not None and (not isinstance(limit, int) or limit < 1):
-        raise InputError(f"The limit must be 1 or more, not {limit!r}.")
+        raise InputError("The limit must be 1 or more, not {limit!r}.", limit=limit)
     changes = [changes] if isinstance(changes, str) else [str(change) for change in changes]
     needs_a_model = bool(select or changes) or abstain is not None
     if predictions is not None and model is not None:
@@ -274,13 +278,24 @@ def id_notices(answers: Mapping[str, str], questions: Sequence[Question]) -> lis
         return []
     example = next(key for key in answers if key in unused)[:60]
     if len(unused) < len(answers):
-        template = "Predictions that meet no question of the file: {count:,}, such as {id!r}."
+        template = translatable(
+            "Predictions that meet no question of the file: {count:,}, such as {id!r}."
+        )
         return [Notice("unused-predictions", template, count=len(unused), id=example)]
-    advice = f"Its ids are like {questions[0].id[:60]!r}, and the predictions' like {example!r}."
+    advice = Message(
+        "Its ids are like {id!r}, and the predictions' like {other!r}.",
+        id=questions[0].id[:60],
+        other=example,
+    )
     for column, value in questions[0].extras.items():
         if value.strip() in answers:
-            advice = f"Its column {column!r} has them: choose that one (--column id={column})."
-    raise InputError(f"None of the file's question ids is in the predictions file. {advice}")
+            advice = Message(
+                "Its column {column!r} has them: choose that one (--column id={column}).",
+                column=column,
+            )
+    raise InputError(
+        "None of the file's question ids is in the predictions file. {advice}", advice=advice
+    )
 
 
 def _with_file_report(

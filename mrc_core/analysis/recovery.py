@@ -11,8 +11,10 @@ from typing import Any, TypeVar
 
 from mrc_core.analysis.database import DamagedDatabase
 from mrc_core.analysis.store import Analysis, Store
+from mrc_core.analysis.wording import listed
 from mrc_core.data.datasets import Dataset
 from mrc_core.errors import InputError
+from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice
 
 Part = TypeVar("Part")
@@ -35,31 +37,34 @@ def _set_aside(path: Path) -> Path:
             Path(f"{path}-journal").rename(f"{aside}-journal")
     except OSError as error:
         raise InputError(
-            f"The database {path} is damaged, and cannot be moved aside: {error.strerror}."
+            "The database {path} is damaged, and cannot be moved aside: {cause}.",
+            path=str(path),
+            cause=error.strerror,
         ) from error
     return aside
 
 
 def _copy_analysis(analysis: Analysis, damaged: Store, fresh: Store) -> list[str]:
     """Copy an analysis whose examples can be read. Gives the names of the parts that cannot."""
-    lost = []
+    lost: list[str] = []
 
     def part(name: str, read: Callable[[], Part], nothing: Any) -> Part:
         try:
             return read()
         except _UNREADABLE:
-            lost.append(f"the {name} of {analysis.name}")
+            lost.append(Message("the {what} of {file}", what=name, file=analysis.name))
             return nothing
 
     examples = damaged.examples(analysis)
     if len(examples) != analysis.count:
         raise LookupError("examples are missing")
-    problems = part("list of data problems", lambda: damaged.problems(analysis), [])
-    notices = part("notices", lambda: damaged.notices(analysis), [])
-    notes = part("notes", lambda: damaged.notes(analysis), {})
+    problems = part(Message("list of data problems"), lambda: damaged.problems(analysis), [])
+    notices = part(Message("notices"), lambda: damaged.notices(analysis), [])
+    notes = part(Message("notes"), lambda: damaged.notes(analysis), {})
     runs = []
-    for system, run in part("runs", lambda: damaged.runs(analysis), {}).items():
-        if rows := part(f"{system} results", partial(damaged.packed_rows, run), {}):
+    for system, run in part(Message("runs"), lambda: damaged.runs(analysis), {}).items():
+        name = Message("{model} results", model=str(system))
+        if rows := part(name, partial(damaged.packed_rows, run), {}):
             runs.append((system, run.weights, rows))
     data = Dataset(examples, problems, analysis.skipped, notices)
     fresh.add(analysis.name, analysis.task, data, runs, notes)
@@ -68,7 +73,7 @@ def _copy_analysis(analysis: Analysis, damaged: Store, fresh: Store) -> list[str
 
 def _salvage(aside: Path, fresh: Store) -> list[str] | None:
     """What could not be copied; None if not even the list of analyses can be read."""
-    lost = []
+    lost: list[str] = []
     with tempfile.TemporaryDirectory() as folder:
         try:  # opening a database writes to it, and the original is to stay as it is
             damaged = Store(Path(shutil.copy(aside, folder)))
@@ -92,14 +97,22 @@ def recover(path: Path, most_bytes: int | None = None) -> tuple[Store, Notice]:
     aside = _set_aside(path)
     fresh = Store(path, most_bytes)
     lost = _salvage(aside, fresh)
-    start = "A database of saved analyses was damaged, and is set aside as {file}. "
     if lost is None:
-        return fresh, Notice("database-lost", start + "Nothing in it can be read.", file=aside.name)
+        template = translatable(
+            "A database of saved analyses was damaged, and is set aside as {file}. "
+            "Nothing in it can be read."
+        )
+        return fresh, Notice("database-lost", template, file=aside.name)
     if lost:
-        template = start + "Its analyses were recovered, except for: {lost}."
-        notice = Notice("database-part-lost", template, file=aside.name, lost="; ".join(lost))
-        return fresh, notice
-    template = start + "All its analyses were recovered."
+        template = translatable(
+            "A database of saved analyses was damaged, and is set aside as {file}. "
+            "Its analyses were recovered, except for: {lost}."
+        )
+        return fresh, Notice("database-part-lost", template, file=aside.name, lost=listed(lost))
+    template = translatable(
+        "A database of saved analyses was damaged, and is set aside as {file}. "
+        "All its analyses were recovered."
+    )
     return fresh, Notice("database-recovered", template, file=aside.name)
 
 

@@ -127,7 +127,7 @@ class Scorer:
     ) -> "Scorer":
         """With what is decided for a whole file: the scoring rule, and whether to abstain."""
         if oracle and not isinstance(model, Reader):
-            raise InputError(f"The oracle cannot be put in front of {model.name}.")
+            raise InputError("The oracle cannot be put in front of {model}.", model=model.name)
         if abstain is None:
             abstain = has_unanswerable(examples)
         return cls(model, scoring_rule(examples), oracle, changes, abstain)

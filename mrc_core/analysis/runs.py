@@ -17,6 +17,7 @@ from mrc_core.data.datasets import Dataset, Pair, Problem, Question, load_predic
 from mrc_core.data.tables import open_table
 from mrc_core.errors import InputError
 from mrc_core.files import Source
+from mrc_core.language import Message, translatable
 from mrc_core.predictors.by_script import SelectorByScript
 from mrc_core.predictors.catalog import SHIPPED, default_model, load
 from mrc_core.tasks import Task
@@ -25,7 +26,7 @@ from mrc_core.work import report
 
 STEP_SECONDS = 2.0  # about how much work a cancellation or a kill can lose
 FIRST_STEP = 8
-RESPONSES = System("The log's responses", predictions=True)
+RESPONSES = System(translatable("The log's responses"), predictions=True)
 _SAMPLED_ROWS = 50
 _NOT_SEARCHED = ("f1_counts", "notices", "answer_type", "question_word")
 
@@ -107,7 +108,10 @@ def add_predictions(store: Store, analysis: Analysis, file: Source) -> System:
     table = open_table(file)
     answers = load_predictions(table)
     questions = store.examples(analysis)
-    notices = [f"{file.name}: {notice}" for notice in id_notices(answers, questions)]
+    notices = [
+        Message("{file}: {sentence}", file=file.name, sentence=notice)
+        for notice in id_notices(answers, questions)
+    ]
     system = _add_rows(store, analysis, file.name, prediction_rows(answers, questions))
     store.add_notices(analysis, [*table.notices, *notices])
     return system

@@ -15,32 +15,27 @@ from mrc_core.analysis.metrics import (
     rule_notice,
     worst_variants,
 )
+from mrc_core.analysis.wording import EMPTY_CELL, recognised
+from mrc_core.analysis.wording import FACET_TITLES as FACET_TITLES
 from mrc_core.errors import InputError
+from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice
 from mrc_core.tasks import Task
 
 METRIC_TITLES = {
-    "exact_match": "Exact match",
+    "exact_match": translatable("Exact match"),
     "f1": "F1",
-    "contains": "Contains the gold",
-    "top1": "Top-1",
-    "accuracy": "Accuracy",
+    "contains": translatable("Contains the gold"),
+    "top1": translatable("Top-1"),
+    "accuracy": translatable("Accuracy"),
     "map": "MAP",
     "mrr": "MRR",
     "p_at_1": "P@1",
 }
-FACET_TITLES = {
-    "question_word": "Question word",
-    "answer_type": "Answer type",
-    "answer_length": "Answer length",
-    "passage_length": "Passage length",
-    "pair_length": "Length of the pair",
-    "candidates": "Candidates",
-    "overlap": "Question words shared",
-    "unknown_words": "Unknown words",
-    "passage_count": "Passages",
-    "evidence_rank": "Gold in passage",
-    "no_answer_probability": "No-answer probability",
+_PARTS_OF_A_FILE = {
+    "answerable_": translatable("{metric}, answerable"),
+    "unanswerable_": translatable("{metric}, unanswerable"),
+    "worst_variant_": translatable("{metric}, worst variant"),
 }
 _BINS = {  # the first value of each
     "answer_length": (1, 2, 3, 5, 10),
@@ -54,8 +49,13 @@ _BINS = {  # the first value of each
     "no_answer_probability": (0, 10, 50, 90, 100),
 }
 _SHARES = ("overlap", "no_answer_probability")  # binned as percentages
-OUTCOMES = ("both right", "both wrong", "fixed", "broken")
-VERDICTS = {0: "different", 1: "same"}
+OUTCOMES = (
+    translatable("both right"),
+    translatable("both wrong"),
+    translatable("fixed"),
+    translatable("broken"),
+)
+VERDICTS = {0: translatable("different"), 1: translatable("same")}
 MOST_VALUES = 12  # a column of numbers with more is cut into quarters
 SENTENCE_WORDS = 8  # a gold answer this long is a sentence, which others will word differently
 _MOST_NOTICES = 5
@@ -82,7 +82,9 @@ _FREE_TEXT_ROLES = _Roles("contains", "contains", "prediction")
 def task_of(table: pd.DataFrame) -> Task:
     """A table is all that users hand over, so its columns must tell. An empty one is a reader's."""
     if not isinstance(table, pd.DataFrame):
-        raise InputError(f"Expected the table that `analyse` gives, not {type(table).__name__}.")
+        raise InputError(
+            "Expected the table that `analyse` gives, not {kind}.", kind=type(table).__name__
+        )
     for task, roles in _ROLES.items():
         if roles.right in table:
             return task
@@ -124,9 +126,9 @@ def metric_title(name: str, table: pd.DataFrame) -> str:
     metric = next(metric for metric in METRIC_TITLES if name.endswith(metric))
     title = METRIC_TITLES[metric]
     if metric == "f1" and scoring_rule(table) != "words":
-        title = "Character F1"
-    group = name.removesuffix(metric).replace("_", " ").strip()
-    return f"{title}, {group}" if group else title
+        title = translatable("Character F1")
+    template = _PARTS_OF_A_FILE.get(name.removesuffix(metric))
+    return Message(template, metric=Message(title)) if template else title
 
 
 def _samples(table: pd.DataFrame) -> dict[str, pd.Series]:
@@ -179,7 +181,7 @@ def _sentence_golds_notices(table: pd.DataFrame) -> list[str]:
     count = int((is_sentence & table["cause"].isin([NOT_RETRIEVED, LABEL_PROBLEM])).sum())
     if not count:
         return []
-    template = (
+    template = translatable(
         "In {count:,} of the rows the gold answer is a long phrase that no passage holds word for "
         "word. A passage or an answer that words it differently is not recognised; short gold "
         "answers give truer causes."
@@ -191,15 +193,17 @@ def cautions(table: pd.DataFrame) -> list[str]:
     """What the user should know before trusting the scores, with the model's commonest notices."""
     lines = _sentence_golds_notices(table)
     if len(table) and correctness(table).isna().all():
-        template = "The file has no gold answers under a usual column name, so there are no scores."
+        template = translatable(
+            "The file has no gold answers under a usual column name, so there are no scores."
+        )
         lines.append(Notice("no-gold", template))
     counts: Counter[str] = Counter()
     if "notices" in table:
         for text in table["notices"].dropna():
             counts.update(text.splitlines())
     for text, count in counts.most_common(_MOST_NOTICES):
-        template = "In {count:,} of the rows: {text}"
-        lines.append(Notice("in-rows", template, count=count, text=text))
+        template = translatable("In {count:,} of the rows: {text}")
+        lines.append(Notice("in-rows", template, count=count, text=recognised(text)))
     return lines
 
 
@@ -239,7 +243,7 @@ def _users_values(values: pd.Series) -> pd.Series:
             quarter: f"{lowest[quarter]:g} to {highest[quarter]:g}" for quarter in lowest.index
         }
         texts = quarters.map(labels).fillna("")
-    return texts.replace("", "(empty)")
+    return texts.replace("", EMPTY_CELL)
 
 
 def confidence(table: pd.DataFrame) -> pd.Series | None:

@@ -11,6 +11,7 @@ from typing import Any
 from mrc_core.cli.arguments import port
 from mrc_core.errors import InputError
 from mrc_core.files.paths import bundled
+from mrc_core.language import LANGUAGES
 from mrc_core.predictors.catalog import load
 from mrc_core.predictors.registry import REGISTERED
 from mrc_core.serving import MODELS_VARIABLE, PLUGINS_VARIABLE, SHARED_VARIABLE, is_loopback
@@ -30,6 +31,11 @@ def configure(parser: ArgumentParser) -> None:
         "--shared",
         action="store_true",
         help="treat every visitor as a guest, as --host beyond loopback does; use behind a proxy",
+    )
+    parser.add_argument(
+        "--language",
+        choices=list(LANGUAGES),
+        help="the language that every visitor starts in; without it, each browser's own",
     )
 
 
@@ -59,6 +65,8 @@ def run(args: Namespace) -> Any:
         ]
     environment = {**os.environ, MODELS_VARIABLE: "\n".join(args.model)}
     environment[PLUGINS_VARIABLE] = "\n".join(args.plugin)
+    if args.language:
+        environment["MRC_LANGUAGE"] = args.language
     if args.shared:
         environment[SHARED_VARIABLE] = "1"
     if args.shared or not is_loopback(args.host):

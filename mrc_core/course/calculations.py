@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mrc_core.language import translate
 from mrc_core.lessons import arithmetic
 from mrc_core.lessons.parts import Shown, answer_position
 from mrc_core.trace import Axis, Trace
@@ -39,10 +40,11 @@ def _softmax_of_a_word(trace: Trace[Any], shown: Shown) -> Calculation | None:
     passage, question = similarity.axes
     t = answer_position(trace, passage)
     j = int(similarity.values[t].argmax())
-    task = (
-        f"Here are the similarities of the passage's “{passage.tokens[t].text}” to each "
-        "question word. Take their softmax: what share of its attention goes to "
-        f"“{question.tokens[j].text}”?"
+    task = translate(
+        "Here are the similarities of the passage's “{word}” to each question word. Take their "
+        "softmax: what share of its attention goes to “{asked}”?",
+        word=passage.tokens[t].text,
+        asked=question.tokens[j].text,
     )
     row = [passage.tokens[t].text, *(f"{value:z.2f}" for value in similarity.values[t])]
     return Calculation(task, ["", *_words(question)], [row], arithmetic.c2q(trace, t, j).lines)
@@ -55,20 +57,23 @@ def _row_maxima(trace: Trace[Any], shown: Shown) -> Calculation | None:
         return None
     best = _highest(maxima, _RIVALS)
     first, second = best[:2]
-    task = (
-        "Here are the similarities of some passage words. Ring the highest in each row. "
-        "Which word gets the most Q2C weight, and how many times as much as the next?"
+    task = translate(
+        "Here are the similarities of some passage words. Ring the highest in each row. Which "
+        "word gets the most Q2C weight, and how many times as much as the next?"
     )
     rows = [
         [_numbered(passage, t), *(f"{value:z.2f}" for value in similarity.values[t])]
         for t in sorted(best)
     ]
-    solution = (
-        f"“{passage.tokens[first].text}” gets "
-        f"exp({float(maxima[first] - maxima[second]):.2f}) ≈ "
-        f"{float(q2c[first] / q2c[second]):.3g} times as much as "
-        f"“{passage.tokens[second].text}”, since their highest similarities are "
-        f"{float(maxima[first]):z.2f} and {float(maxima[second]):z.2f}."
+    solution = translate(
+        "“{word}” gets exp({gap:.2f}) ≈ {ratio:.3g} times as much as “{other_word}”, since their "
+        "highest similarities are {highest:z.2f} and {second_highest:z.2f}.",
+        word=passage.tokens[first].text,
+        gap=float(maxima[first] - maxima[second]),
+        ratio=float(q2c[first] / q2c[second]),
+        other_word=passage.tokens[second].text,
+        highest=float(maxima[first]),
+        second_highest=float(maxima[second]),
     )
     return Calculation(task, ["", *_words(question)], rows, [solution])
 
@@ -77,15 +82,18 @@ def _span_search(trace: Trace[Any], shown: Shown) -> Calculation | None:
     start, end, spans = trace["start"], trace["end"], trace["spans"].values
     first, more = map(int, np.unravel_index(np.nanargmax(spans), spans.shape))
     likely = {first, first + more, *_highest(start.values, _RIVALS), *_highest(end.values, _RIVALS)}
-    task = (
-        "Here are the likeliest starts and ends, by position. Find the span with the "
-        "highest score. It cannot end before it starts, or be longer than "
-        f"{spans.shape[1]} tokens."
+    task = translate(
+        "Here are the likeliest starts and ends, by position. Find the span with the highest "
+        "score. It cannot end before it starts, or be longer than {longest} tokens.",
+        longest=spans.shape[1],
     )
     places = sorted(likely)
     rows = [
         [name, *(f"{field.values[t]:.3f}" for t in places)]
-        for name, field in (("Start probability", start), ("End probability", end))
+        for name, field in (
+            (translate("Start probability"), start),
+            (translate("End probability"), end),
+        )
     ]
     working = arithmetic.span(trace, first, first + more)
     header = ["", *(_numbered(start.axes[0], t) for t in places)]
@@ -97,23 +105,29 @@ def _threshold(trace: Trace[Any], shown: Shown) -> Calculation | None:
     if len(scores) < 2:
         return None
     second = _highest(np.array(scores), 2)[1]
-    task = (
+    task = translate(
         "Here are the sentences' scores. From which th on is a second sentence kept, and which one?"
     )
-    solution = (
-        f"Sentence {second + 1}, from th = 1 − {scores[second]:.4f} = {1 - scores[second]:.4f} on."
+    solution = translate(
+        "Sentence {number}, from th = 1 − {score:.4f} = {threshold:.4f} on.",
+        number=second + 1,
+        score=scores[second],
+        threshold=1 - scores[second],
     )
-    header = ["Sentence", *(str(number + 1) for number in range(len(scores)))]
-    row = ["Score", *(f"{score:.4f}" for score in scores)]
+    header = [translate("Sentence"), *(str(number + 1) for number in range(len(scores)))]
+    row = [translate("Score"), *(f"{score:.4f}" for score in scores)]
     return Calculation(task, header, [row], [solution])
 
 
 def _pooling(trace: Trace[Any], shown: Shown) -> Calculation | None:
+    if len(trace["interaction"].axes[0]) > 1:  # the tensor form has a matrix for each slice
+        return None
     matrix = trace["interaction"].at(0)
     question, candidate = matrix.axes
-    task = (
-        "Here is the whole matrix. Ring the cells that pooling keeps with k = "
-        f"{len(trace.prediction.cells)}, and list their values in order."
+    task = translate(
+        "Here is the whole matrix. Ring the cells that pooling keeps with k = {count}, and list "
+        "their values in order.",
+        count=len(trace.prediction.cells),
     )
     rows = [
         [word, *(f"{value:z.2f}" for value in values)]

@@ -16,8 +16,9 @@ from mrc_core.course.calculations import calculation_for
 from mrc_core.course.worked import WorkedStep, worked_steps
 from mrc_core.figures.handout import PLOT_CONFIG, heading_html
 from mrc_core.figures.panel import Panel
-from mrc_core.figures.prose import html_table, static
+from mrc_core.figures.prose import html_table, page_language, static
 from mrc_core.figures.theme import FONT, LIGHT
+from mrc_core.language import translate
 from mrc_core.lessons import glossary
 from mrc_core.lessons.parts import Desk, Exercise, Lesson, Shown, Step
 
@@ -42,6 +43,7 @@ def _own_file(name: str) -> str:
 def _document(title: str, body: str) -> str:
     return Template(_own_file("page.html")).substitute(
         title=escape(title),
+        language=page_language(),
         font=FONT,
         css=static("prose.css") + _own_file("page.css"),
         body=body,
@@ -52,14 +54,14 @@ def _formula_html(step: Step) -> str:
     if not step.formula:
         return ""
     # latex2mathml knows no `gathered`; a matrix of one column is set the same way.
-    mathml = convert(step.formula.replace("{gathered}", "{matrix}"), display="block")
-    return f'<div class="mrc-formula">{mathml}</div>'
+    mathml = convert(step.translated_formula.replace("{gathered}", "{matrix}"), display="block")
+    return f'<div class="mrc-formula" tabindex="0">{mathml}</div>'
 
 
 def _opening(lesson: Lesson, desk: Desk) -> str:
     """The texts that everything was computed from."""
     texts = "".join(
-        f'<dt>{escape(box.label)}</dt><dd dir="auto">{escape(desk.texts[box.key])}</dd>'
+        f'<dt>{escape(translate(box.label))}</dt><dd dir="auto">{escape(desk.texts[box.key])}</dd>'
         for box in dict.fromkeys(lesson.all_inputs)
     )
     return f"<dl>{texts}</dl>"
@@ -70,7 +72,7 @@ def _panels(shown: Shown) -> list[Panel]:
 
 
 def _figures_html(shown: Shown, screen: str) -> str:
-    place = '<div class="mrc-scroll"><div></div></div>'
+    place = '<div class="mrc-scroll" tabindex="0"><div></div></div>'
     panels = (f'<div class="mrc-panel">{heading_html(p)}{place}</div>' for p in _panels(shown))
     return f'<div class="mrc-{screen}">{"".join(panels)}</div>'
 
@@ -87,7 +89,7 @@ def _exercise_html(exercise: Exercise) -> str:
 def _section_html(lesson: Lesson, worked: WorkedStep, narrow: Shown, number: int) -> str:
     step, shown = worked.step, worked.shown
     parts = [
-        f"<h2>{escape(step.title)}</h2><p>{glossary.with_hints(step.text)}</p>",
+        f"<h2>{escape(translate(step.title))}</h2><p>{glossary.with_hints(step.text)}</p>",
         _formula_html(step),
         markup.terms_html(lesson, step, shown.shapes),
         '<div class="mrc-prose"></div>',
@@ -119,17 +121,17 @@ def lesson_html(lesson: Lesson, desk: Desk) -> str:
         contents += f'<a href="#step-{number}">{escape(lesson.label(worked.step))}</a>'
         sections += _section_html(lesson, worked, narrow, number)
         drawings.append({"wide": _drawing(worked.shown), "narrow": _drawing(narrow)})
-    note = (
-        "Every number here was computed from these texts. To change them, or to work out "
-        "another cell, open the lesson in MRC Lens."
+    note = translate(
+        "Every number here was computed from these texts. To change them, or to work out another "
+        "cell, open the lesson in MRC Lens."
     )
     data = json.dumps([drawings, PLOT_CONFIG]).replace("<", "\\u003c")  # no text can end the script
-    script = static("prose.js") + static("save.js") + _own_file("page.js")
+    script = static("prose.js") + static("picture.js") + static("save.js") + _own_file("page.js")
     body = (
         f"{_opening(lesson, desk)}<p>{escape(note)}</p><nav>{contents}</nav>{sections}"
         f"<script>{get_plotlyjs()}</script><script>{script}\ndrawSteps(...{data});</script>"
     )
-    return _document(f"Lesson: {lesson.title}", body)
+    return _document(translate("Lesson: {name}", name=translate(lesson.title)), body)
 
 
 def _lettered(exercise: Exercise) -> dict[str, str]:
@@ -141,12 +143,13 @@ def _lettered(exercise: Exercise) -> dict[str, str]:
 def _tasks(lesson: Lesson, worked: WorkedStep) -> Iterator[_Task]:
     shown, exercise = worked.shown, worked.exercise
     if calculation := calculation_for(lesson.title, worked.step.name, shown):
-        table = f'<div class="mrc-scroll">{html_table(calculation.header, calculation.rows)}</div>'
+        table = html_table(calculation.header, calculation.rows)
+        table = f'<div class="mrc-scroll" tabindex="0">{table}</div>'
         yield _Task(calculation.task, table + _LINES_TO_WRITE_ON, calculation.solution)
     elif not exercise:
-        question = (
-            f"Look at the figure “{shown.panel.title}” on the screen. Write down what it shows "
-            "here."
+        question = translate(
+            "Look at the figure “{title}” on the screen. Write down what it shows here.",
+            title=shown.panel.title,
         )
         yield _Task(question, _LINES_TO_WRITE_ON, shown.finding.split("\n"))
     if exercise:
@@ -160,7 +163,7 @@ def _tasks(lesson: Lesson, worked: WorkedStep) -> Iterator[_Task]:
 def worksheet_and_key_html(lesson: Lesson, desk: Desk) -> tuple[str, str]:
     """Two pages to print, with the same numbered tasks. Only the second holds any solution."""
     steps = worked_steps(lesson, replace(desk, palette=_WIDE, picked=()))
-    blanks = ("Student's name", "Date")
+    blanks = (translate("Student's name"), translate("Date"))
     sheet = f'<div class="mrc-signature">{markup.paragraphs(blanks)}</div>'
     key = _opening(lesson, desk)
     sheet += key
@@ -168,10 +171,10 @@ def worksheet_and_key_html(lesson: Lesson, desk: Desk) -> tuple[str, str]:
     told = None
     for worked in steps:
         step = worked.step
-        heading = f"<section><h2>{escape(step.title)}</h2>"
+        heading = f"<section><h2>{escape(translate(step.title))}</h2>"
         sheet += heading + _formula_html(step)
         if step.text != told:
-            sheet += markup.paragraphs([step.text])
+            sheet += markup.paragraphs([translate(step.text)])
         told = step.text
         key += heading
         for task in _tasks(lesson, worked):
@@ -181,8 +184,8 @@ def worksheet_and_key_html(lesson: Lesson, desk: Desk) -> tuple[str, str]:
             key += f'{asked}<div class="mrc-finding">{markup.paragraphs(task.solution)}</div></div>'
         sheet += "</section>"
         key += "</section>"
-    name = lesson.title
+    name = translate(lesson.title)
     return (
-        _document(f"Worksheet: {name}", sheet),
-        _document(f"Answer key: {name}", key),
+        _document(translate("Worksheet: {name}", name=name), sheet),
+        _document(translate("Answer key: {name}", name=name), key),
     )

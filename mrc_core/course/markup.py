@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
+from mrc_core.figures.captions import bold_lead
 from mrc_core.figures.prose import prose
 from mrc_core.figures.theme import token_key
+from mrc_core.language import translate
 from mrc_core.lessons import glossary
 from mrc_core.lessons.arithmetic import Working
 from mrc_core.lessons.parts import Exercise, Lesson, Shown, Step
@@ -24,22 +26,23 @@ def finding_html(shown: Shown) -> str:
 
 def working_html(working: Working) -> str:
     lines = "<br>".join(map(escape, working.lines))
-    return f'<div class="mrc-working"><b>{escape(working.title)}.</b> {lines}</div>'
+    return f'<div class="mrc-working">{bold_lead(working.title)} {lines}</div>'
 
 
 def prediction_html(exercise: Exercise) -> str:
-    return f'<div class="mrc-lesson"><b>Predict.</b> {escape(exercise.question)}</div>'
+    lead = bold_lead(translate("Predict"))
+    return f'<div class="mrc-lesson">{lead} {escape(exercise.question)}</div>'
 
 
 def verdict_html(exercise: Exercise, guess: str) -> str:
     is_right = guess in exercise.right
-    verdict = "Right." if is_right else "The model did otherwise."
+    verdict = translate("Right.") if is_right else translate("The model did otherwise.")
     return f'<div class="mrc-finding"><b>{verdict}</b> {escape(exercise.reveal)}</div>'
 
 
 def terms_html(lesson: Lesson, step: Step, shapes: str) -> str:
     """The step's signs, sizes and new terms. Empty if it has none."""
-    notes = {"Symbols": step.symbols, "Size here": shapes}
+    notes = {translate("Symbols"): step.symbols, translate("Size here"): shapes}
     lines = "".join(
         f"<div><b>{escape(name)}</b> {escape(meaning)}</div>"
         for name, meaning in (notes | glossary.new_terms(lesson, step)).items()
@@ -66,9 +69,10 @@ def texts_of(trace: Trace[Any], shown: Shown) -> dict[str, Any]:
 def _without_advice(notice: str) -> str:
     """A notice about language advises another model, which a lesson does not offer."""
     if isinstance(notice, Notice) and notice.code == "other-language":
-        wording = "{model} knows {language} only, and this is not its language."
-        return wording.format(**notice.values)
-    return notice
+        return translate(
+            "{model} knows {language} only, and this is not its language.", **notice.values
+        )
+    return translate(notice)
 
 
 def notices_of(trace: Trace[Any]) -> list[str]:

@@ -9,6 +9,7 @@ from mrc_core.data.cells import as_list, as_text, unpacked_cell
 from mrc_core.data.layouts import WITHHELD_MARKERS
 from mrc_core.data.passages import NOTHING_RETRIEVED as NOTHING_RETRIEVED
 from mrc_core.errors import InputError
+from mrc_core.language import Message, translatable
 from mrc_core.text import mended
 
 Report = Callable[[str], None]
@@ -16,6 +17,7 @@ Written = tuple[str, Any]  # an answer's text and its offset, as the file has th
 
 MAX_ANSWERS = 1_000  # to one question; TriviaQA lists some hundreds of aliases
 _OFFSET = re.compile(r"(\d{1,9}|\d{1,3}(,\d{3}){1,2})(\.0+)?|\d(\.\d{1,15})?[eE]\+?0?\d")
+_NOT_IN_PASSAGE = translatable("Label problem: the gold answer {text!r} is not in the passage.")
 _NO_OFFSET = ("", "None", "nan", "-1", "-1.0")
 
 
@@ -49,7 +51,11 @@ def written_answers(values: Mapping[str, Any], context: str) -> list[Written] | 
             if text.strip() and text.lower() not in WITHHELD_MARKERS:
                 written.append((text, start))
     if len(written) > MAX_ANSWERS:
-        raise InputError(f"The row has {len(written):,} answers; the limit is {MAX_ANSWERS:,}.")
+        raise InputError(
+            "The row has {count:,} answers; the limit is {limit:,}.",
+            count=len(written),
+            limit=MAX_ANSWERS,
+        )
     return written or None
 
 
@@ -60,7 +66,11 @@ def _offset(written: Any, report: Report) -> int | None:
     if _OFFSET.fullmatch(text):
         return round(float(text.replace(",", "")))
     if text not in _NO_OFFSET:
-        report(f"The offset {text[:20]!r} is not a whole number, so it was ignored.")
+        report(
+            Message(
+                "The offset {offset!r} is not a whole number, so it was ignored.", offset=text[:20]
+            )
+        )
     return None
 
 
@@ -88,15 +98,16 @@ def placed_gold(text: str, offset: Any, context: str, report: Report) -> Gold:
         return Gold(text, start)
     match = _nearest(text, context, start or 0)
     if match is None:
-        report(f"Label problem: the gold answer {text!r} is not in the passage.")
+        report(Message(_NOT_IN_PASSAGE, text=text))
         return Gold(text, None)
     if match[0] != text:
-        report(
-            f"The gold answer {text!r} is in the passage only as {match[0]!r}; "
-            f"moved to {match.start()}."
+        template = translatable(
+            "The gold answer {text!r} is in the passage only as {found!r}; moved to {place}."
         )
+        report(Message(template, text=text, found=match[0], place=match.start()))
     elif start is not None:
-        report(f"The gold answer {text!r} is not at {start}; moved to {match.start()}.")
+        template = translatable("The gold answer {text!r} is not at {start}; moved to {place}.")
+        report(Message(template, text=text, start=start, place=match.start()))
     return Gold(match[0], match.start(), guessed=start is None)
 
 
@@ -143,5 +154,5 @@ def detected_golds(
         else:
             golds.append(Gold(text, None))
     if all(gold.start is None for gold in golds):
-        report(f"Label problem: the gold answer {golds[0].text!r} is not in the passage.")
+        report(Message(_NOT_IN_PASSAGE, text=golds[0].text))
     return list(dict.fromkeys(golds))

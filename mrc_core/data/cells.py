@@ -25,7 +25,7 @@ def as_text(value: Any, name: str) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, list | dict):
-        raise InputError(f"The {name} must be text, not a list or an object.")
+        raise InputError("The {column} must be text, not a list or an object.", column=name)
     return "" if value is None else str(value)
 
 
@@ -35,7 +35,7 @@ def as_label(value: Any) -> int:
         number = float(_TRUTH_VALUES.get(label.strip().lower(), label))
         if number in (0, 1):
             return int(number)
-    raise InputError(f"The label is {label!r}; it must be 1 or 0.")
+    raise InputError("The label is {label!r}; it must be 1 or 0.", label=label)
 
 
 def is_true(value: Any) -> bool:

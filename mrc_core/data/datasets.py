@@ -29,6 +29,7 @@ from mrc_core.data.records import Record, list_records, records_of
 from mrc_core.data.tables import Data, open_table
 from mrc_core.errors import InputError
 from mrc_core.files import Source
+from mrc_core.language import translatable
 from mrc_core.notices import Notice
 from mrc_core.text import (
     MAX_PASSAGE_CHARACTERS,
@@ -58,7 +59,9 @@ def load_pairs(
     records = records_of(open_table(path), layout.choosing(columns))
     withheld = labels_are_withheld(records.rows)
     if withheld and labelled:
-        raise InputError(f"{records.name} has no labels: each is -1 or empty, as in a test split.")
+        raise InputError(
+            "{file} has no labels: each is -1 or empty, as in a test split.", file=records.name
+        )
 
     def build(record: Record, report: Report) -> Pair:
         text_a = as_text(record.values.get("text_a"), "text_a")
@@ -69,7 +72,7 @@ def load_pairs(
         if labelled or (written.strip() and not withheld):
             label = as_label(written)
         elif "label" in record.values and not withheld:
-            report("The label is empty, so the row is not scored.")
+            report(translatable("The label is empty, so the row is not scored."))
         return Pair(record.row, text_a, text_b, label, record.extras)
 
     data = examples_of(records, build)

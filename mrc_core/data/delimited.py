@@ -14,6 +14,7 @@ from mrc_core.data.sheets import HEADER_WITHIN, MAX_ROWS, Line, Sheet, check_siz
 from mrc_core.errors import InputError
 from mrc_core.files import MAX_FILE_BYTES
 from mrc_core.files.spreadsheet import unguarded
+from mrc_core.language import Message, translatable
 from mrc_core.work import paced
 
 _DELIMITERS = "\t,;|"  # the first wins a tie
@@ -21,8 +22,10 @@ _TOP_CHARACTERS = 1_000_000
 _TOP_ROWS = 50
 _MOST_REREADINGS = 20  # of the whole file, in search of closing quotes
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_STRAY = "A quote in this row is not closed where its cell ends, so it was read as a character."
-_SPANNING = (
+_STRAY = translatable(
+    "A quote in this row is not closed where its cell ends, so it was read as a character."
+)
+_SPANNING = translatable(
     "A quoted cell runs over {count:,} lines that each look like a row. They were read as one; "
     "if they are not, mend the quote."
 )
@@ -133,14 +136,16 @@ def _rows(lines: list[str], dialect: _Dialect, name: str) -> Iterator[Line]:
         count = position - first
         lines_read += count
         if lines_read > _MOST_REREADINGS * len(lines) + 10_000:
-            raise InputError(f"{name} has too many unclosed quotes to be read. Export it again.")
+            raise InputError(
+                "{file} has too many unclosed quotes to be read. Export it again.", file=name
+            )
         spanning = count > 1 and all(_is_row(line, dialect) for line in lines[first:position])
         if cells is None or (spanning and dialect.delimiter == "\t"):
             position = first + 1
             reader = new_reader()
             yield Line(row, _cells_of_one_line(lines[first], dialect), _STRAY)
         else:
-            warning = _SPANNING.format(count=count) if spanning else ""
+            warning = Message(_SPANNING, count=count) if spanning else ""
             yield Line(row, [unguarded(cell) for cell in cells], warning)
 
 

@@ -1,6 +1,7 @@
 """Checked examples, and the loop that makes them: a bad row is reported and spares the rest."""
 
 import random
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
@@ -11,11 +12,13 @@ from mrc_core.data.records import Record, Records, records_of
 from mrc_core.data.tables import Data, open_table
 from mrc_core.errors import InputError
 from mrc_core.files import Source
+from mrc_core.language import Message
 from mrc_core.text import mended, occurrences
 from mrc_core.work import paced
 
 Example = TypeVar("Example")
 UNLABELLED = -1
+_BLANK = re.compile(r"The (.+) has no text\. Type at least one word\.")
 
 
 @dataclass(frozen=True)
@@ -90,10 +93,27 @@ class Document:
     text: str
 
 
+def _as_message(text: str) -> Message:
+    """Also mended, since a broken character could not be shown."""
+    if isinstance(text, Message) and mended(text) == text:
+        return text
+    return Message(mended(text))
+
+
+def _said_of_a_row(error: InputError) -> str:
+    """The checks of a text speak to someone who is typing it."""
+    if blank := _BLANK.fullmatch(str(error)):
+        part = Message(blank[1])
+        return Message("The {part} has no text. The row is left out.", part=part)
+    messages = [argument for argument in error.args if isinstance(argument, Message)]
+    return messages[0] if messages else str(error)
+
+
 def examples_of(records: Records, build: Callable[[Record, Report], Example]) -> Dataset[Example]:
     """`build` makes a row's example. It reports a doubt, or raises `InputError` to skip the row."""
     examples = []
     problems = []
+    first_message = ""
     for record in paced(records.rows):
         messages = [record.warning] if record.warning else []
         if record.fault:
@@ -102,16 +122,21 @@ def examples_of(records: Records, build: Callable[[Record, Report], Example]) ->
             try:
                 examples.append(build(record, messages.append))
             except InputError as error:
-                # The checks of a text speak to someone who is typing it.
-                message = str(error).replace("Type at least one word.", "The row is left out.")
-                messages.append(message)
-        if messages:
-            place = f"Sheet {record.sheet!r}: " if record.sheet else ""
-            for message in dict.fromkeys(messages):
-                problems.append(Problem(record.row, mended(place + message)))
+                messages.append(_said_of_a_row(error))
+        for message in dict.fromkeys(messages):
+            if record.sheet:
+                message = Message(
+                    "Sheet {sheet!r}: {sentence}", sheet=record.sheet, sentence=_as_message(message)
+                )
+            problems.append(Problem(record.row, mended(str(message))))
+            first_message = first_message or message
     if not examples:
-        first = problems[0]
-        raise InputError(f"{records.name} has no usable row. Row {first.row}: {first.message}")
+        raise InputError(
+            "{file} has no usable row. Row {row}: {sentence}",
+            file=records.name,
+            row=problems[0].row,
+            sentence=_as_message(first_message),
+        )
     return Dataset(examples, problems, len(records.rows) - len(examples), list(records.notices))
 
 

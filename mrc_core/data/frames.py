@@ -15,7 +15,9 @@ _BATCH_ROWS = 500
 def parquet_rows(data: bytes, name: str) -> list[dict[str, Any]]:
     from pyarrow import ArrowException, parquet
 
-    too_large = InputError(f"{name} unpacks to more than {files.MAX_FILE_BYTES // 10**6} MB.")
+    too_large = InputError(
+        "{file} unpacks to more than {limit} MB.", file=name, limit=files.MAX_FILE_BYTES // 10**6
+    )
     try:
         file = parquet.ParquetFile(io.BytesIO(data))
         metadata = file.metadata
@@ -36,7 +38,9 @@ def parquet_rows(data: bytes, name: str) -> list[dict[str, Any]]:
     except InputError:
         raise
     except (ArrowException, OSError, ValueError, OverflowError) as error:
-        raise InputError(f"{name} is a damaged Parquet file ({error}).") from error
+        raise InputError(
+            "{file} is a damaged Parquet file ({cause}).", file=name, cause=str(error)
+        ) from error
     return [_plain(row) for row in paced(rows)]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from mrc_core.errors import InputError
+from mrc_core.language import Message
 from mrc_core.notices import Notice
 from mrc_core.text import mended
 
@@ -29,7 +30,7 @@ class Layout:
     Attributes:
         columns: Where it keeps those of our columns that their names alone would not settle.
         notice: What the user should know about a file in this layout.
-        refusal: For a layout that cannot be read, the reason and what to do.
+        refusal: For a layout that cannot be read, a template that says why, and what to do.
     """
 
     name: str
@@ -89,7 +90,11 @@ class Columns:
             raise InputError('Give the columns as a mapping, such as {"answer": "Gold"}.')
         for column in chosen or ():
             if column not in self.names:
-                raise InputError(f"There is no {column!r} here. Use {', '.join(self.names)}.")
+                raise InputError(
+                    "There is no {column!r} here. Use {names}.",
+                    column=column,
+                    names=", ".join(self.names),
+                )
         return replace(self, chosen={ours: str(theirs) for ours, theirs in (chosen or {}).items()})
 
     def layouts_of(self, header: Iterable[str]) -> list[Layout]:
@@ -123,7 +128,7 @@ class Columns:
         settled: dict[str, str] = {}
         for layout in self.layouts_of(header):
             if layout.refusal:
-                raise InputError(f"{name} is in the layout of {layout.name}, {layout.refusal}")
+                raise InputError(layout.refusal, file=name)
             settled = {**layout.columns, **settled}
         settled.update(self.chosen)
 
@@ -135,11 +140,15 @@ class Columns:
             if column in matched or not cells:
                 return
             if len(cells) > 1:
-                raise UnclearColumns(
-                    f"{name}: the columns {' and '.join(map(repr, cells))} could each be "
-                    f"'{column}'. Say which one it is.",
-                    header,
+                message = Message(
+                    "{file}: the columns {others} and {last!r} could each be '{column}'. "
+                    "Say which one it is.",
+                    file=name,
+                    others=" and ".join(map(repr, cells[:-1])),
+                    last=cells[-1],
+                    column=column,
                 )
+                raise UnclearColumns(message, header)
             matched[column] = cells[0]
             del free[cells[0]]
 

@@ -1,6 +1,7 @@
 """The names and layouts of the files that we read, as data. To read another, add a line here."""
 
 from mrc_core.data.headers import Columns, Headerless, Layout
+from mrc_core.language import translatable
 from mrc_core.notices import Notice
 
 _PASSAGE = ("context", "passage", "paragraph")
@@ -10,7 +11,6 @@ _ANSWER_IS_RESPONSE = Notice(
     "The file has both a reference and an 'answer' column, as a pipeline's log does. The "
     "reference is taken as the gold answer, and 'answer' as the pipeline's response.",
 )
-_CONVERT = "Convert it to SQuAD's layout, or use MRQA's version of it."
 
 
 def _log_with_answer(reference: str, *others: str) -> Layout:
@@ -54,23 +54,35 @@ _READING_LAYOUTS = (
         "NewsQA",
         has=("answer_char_ranges",),
         columns={"answer": "answer_char_ranges"},
-        refusal=f"whose answers are ranges of characters, not text. {_CONVERT}",
+        refusal=translatable(
+            "{file} is in the layout of NewsQA, whose answers are ranges of characters, not text. "
+            "Convert it to SQuAD's layout, or use MRQA's version of it."
+        ),
     ),
     Layout(
         "NewsQA",
         has=("answer_token_ranges",),
         columns={"answer": "answer_token_ranges"},
-        refusal=f"whose answers are ranges of tokens, not text. {_CONVERT}",
+        refusal=translatable(
+            "{file} is in the layout of NewsQA, whose answers are ranges of tokens, not text. "
+            "Convert it to SQuAD's layout, or use MRQA's version of it."
+        ),
     ),
     Layout(
         "Natural Questions",
         has=("long_answer_candidates", "annotations"),
-        refusal=f"whose answers are ranges of a web page. {_CONVERT}",
+        refusal=translatable(
+            "{file} is in the layout of Natural Questions, whose answers are ranges of a web "
+            "page. Convert it to SQuAD's layout, or use MRQA's version of it."
+        ),
     ),
     Layout(
         "CoQA",
         has=("story", "questions", "answers"),
-        refusal="whose questions depend on earlier turns. Write one whole question on each row.",
+        refusal=translatable(
+            "{file} is in the layout of CoQA, whose questions depend on earlier turns. "
+            "Write one whole question on each row."
+        ),
     ),
 )
 

@@ -14,6 +14,7 @@ from mrc_core.data.layouts import UNLABELLED_RANKING as UNLABELLED_RANKING
 from mrc_core.data.questions import load_questions
 from mrc_core.data.records import Record, records_of
 from mrc_core.data.tables import Data, open_table
+from mrc_core.language import translatable
 from mrc_core.notices import Notice
 from mrc_core.text import (
     MAX_CANDIDATE_LENGTH,
@@ -78,7 +79,9 @@ def load_ranking_file(
     if withheld:
         data.notices.append(LABELS_WITHHELD)
     elif 0 < unscored < len(lists):
-        template = "Questions with no right candidate, which are not scored: {count:,}."
+        template = translatable(
+            "Questions with no right candidate, which are not scored: {count:,}."
+        )
         data.notices.append(Notice("no-right-candidate", template, count=unscored))
     return Dataset(lists, data.problems, data.skipped, data.notices)
 

@@ -50,7 +50,9 @@ def _passage(item: Any) -> Passage:
             return Passage(text)
         case dict():
             if (content := _text_in(item)) is None:
-                raise InputError(f"A passage has no text under {', '.join(PASSAGE_KEYS)}.")
+                raise InputError(
+                    "A passage has no text under {keys}.", keys=", ".join(PASSAGE_KEYS)
+                )
             return Passage(as_text(content, "passage"), str(item.get("title", "")))
     return Passage(as_text(item, "passage"))
 

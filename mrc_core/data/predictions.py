@@ -8,14 +8,21 @@ from mrc_core.data.layouts import NO_ANSWER_MARKERS, PREDICTIONS
 from mrc_core.data.records import records_of
 from mrc_core.data.tables import Data, Table, open_table
 from mrc_core.errors import InputError
+from mrc_core.language import Message
 from mrc_core.text import mended
 
 _TEXT_KEYS = PREDICTIONS.all_names("prediction")
 _ID_KEYS = PREDICTIONS.all_names("id")
-_FORMS = (
-    'one JSON object of the form {"question id": "answer"}, or a table or JSON list with the '
-    "columns id and prediction"
-)
+_EXAMPLE = '{"question id": "answer"}'
+
+
+def _forms_of(table: Table) -> Message:
+    return Message(
+        "{file} must be one JSON object of the form {example}, or a table or JSON list with the "
+        "columns id and prediction.",
+        file=table.name,
+        example=_EXAMPLE,
+    )
 
 
 def load_predictions(path: Data) -> dict[str, str]:
@@ -27,13 +34,14 @@ def load_predictions(path: Data) -> dict[str, str]:
     numbers = [answer for answer in answers.values() if isinstance(answer, int | float)]
     if len(numbers) == len(answers) and any(isinstance(number, float) for number in numbers):
         raise InputError(
-            f"{table} holds numbers, not answers, as null_odds.json does. Give the file of "
-            "predictions, with each answer as text."
+            "{file} holds numbers, not answers, as null_odds.json does. Give the file of "
+            "predictions, with each answer as text.",
+            file=str(table),
         )
     try:
         return {key.strip(): predicted_text(answer) for key, answer in answers.items()}
     except InputError as error:
-        raise InputError(f"{table} must be {_FORMS}. {error}") from error
+        raise InputError("{forms} {cause}", forms=_forms_of(table), cause=error) from error
 
 
 def predicted_text(answer: Any) -> str:
@@ -72,18 +80,31 @@ def _rows_by_id(table: Table) -> dict[str, Any]:
     try:
         records = records_of(table, PREDICTIONS).rows
     except MissingColumns as error:
-        raise InputError(f"{table} must be {_FORMS}.") from error
+        raise InputError(_forms_of(table)) from error
     answers: dict[str, Any] = {}
     for record in records:
         if not record.values:
-            raise InputError(f"{table} must be {_FORMS}. Row {record.row}: {record.fault}")
+            raise InputError(
+                "{forms} Row {row}: {cause}",
+                forms=_forms_of(table),
+                row=record.row,
+                cause=record.fault,
+            )
         key = str(record.values.get("id", "")).strip()
         if record.warning or not key or "prediction" not in record.values:
-            cause = record.warning or "It lacks its id or its prediction."
-            raise InputError(f"{table}, row {record.row}: {cause} Mend that row.")
+            cause = record.warning or Message("It lacks its id or its prediction.")
+            raise InputError(
+                "{file}, row {row}: {cause} Mend that row.",
+                file=str(table),
+                row=record.row,
+                cause=cause,
+            )
         if answers.setdefault(key, record.values["prediction"]) != record.values["prediction"]:
             raise InputError(
-                f"{table}, row {record.row}: the id {key!r} already has another prediction. "
-                "Keep one for each id."
+                "{file}, row {row}: the id {id!r} already has another prediction. "
+                "Keep one for each id.",
+                file=str(table),
+                row=record.row,
+                id=key,
             )
     return answers

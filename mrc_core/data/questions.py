@@ -19,11 +19,12 @@ from mrc_core.data.passages import NOTHING_RETRIEVED, passages_of, supporting_pa
 from mrc_core.data.predictions import predicted_text
 from mrc_core.data.records import Record, records_of
 from mrc_core.data.tables import Data, open_table
+from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice
 from mrc_core.text import MAX_QUESTION_CHARACTERS, check_reading_input, mended
 from mrc_core.text.passages import check_passage_count, join_passages
 
-_EMPTY_ANSWER = "The gold answer is empty, so the row is not scored."
+_EMPTY_ANSWER = translatable("The gold answer is empty, so the row is not scored.")
 _WITHHELD = Notice(
     "answers-withheld",
     "No question has an answer, as in a test split, so there are predictions but no scores. If "
@@ -43,7 +44,7 @@ def load_questions(
     builder = _Builder(records.rows, trim)
     data = examples_of(records, builder.build)
     if builder.marked_unanswerable:
-        template = (
+        template = translatable(
             "Questions with a marker such as CANNOTANSWER for their answer: {count:,}. "
             "They count as unanswerable, and all are scored by SQuAD 2.0's rule."
         )
@@ -89,11 +90,12 @@ class _Builder:
             evidence = supporting_passages(values.get("supporting_facts"), passages)
             context = join_passages([passage.text for passage in passages])
         else:
-            report("The list of passages is empty.")
+            report(translatable("The list of passages is empty."))
             context = NOTHING_RETRIEVED
         question = as_text(values.get("question"), "question")
         if self.trim and len(question) > MAX_QUESTION_CHARACTERS >= len(question.strip()):
-            report(f"The question had {len(question) - len(question.strip()):,} blanks around it.")
+            blanks = len(question) - len(question.strip())
+            report(Message("The question had {count:,} blanks around it.", count=blanks))
             question = question.strip()
         check_reading_input(question, context)
         key = mended(as_text(values.get("id"), "id")).strip() or str(self.places[id(record)])
@@ -102,7 +104,7 @@ class _Builder:
         if first is not None and _identity(first) == (key, question, context, response):
             self.has_repeats = True
         elif first is not None:
-            report(f"The id {key!r} was already used in row {first.row}.")
+            report(Message("The id {id!r} was already used in row {row}.", id=key, row=first.row))
         item = Question(
             row=record.row,
             id=key,

@@ -16,12 +16,13 @@ from mrc_core.data.tables import Data, Table, is_binary_table, open_table, table
 from mrc_core.errors import InputError
 from mrc_core.files import Source, as_source, read_unpacked
 from mrc_core.files.encodings import decode
+from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice
 from mrc_core.text import has_text, mended, split_lines
 from mrc_core.work import paced
 
 _TABLE_NAME = re.compile(r"\.(csv|tsv|jsonl?)(\.gz)?$", re.IGNORECASE)
-_TOO_MANY_CELLS = "The row has more cells than the header. Check its quotes."
+_TOO_MANY_CELLS = Message("The row has more cells than the header. Check its quotes.")
 
 
 @dataclass(slots=True)
@@ -73,7 +74,7 @@ def records_of(table: Table, columns: Columns) -> Records:
 def _checked(name: str, rows: list[Record], notices: Sequence[str]) -> Records:
     check_size(name, rows=len(rows))
     if not rows:
-        raise InputError(f"{name} has no rows.")
+        raise InputError("{file} has no rows.", file=name)
     return Records(name, rows, list(dict.fromkeys(notices)))
 
 
@@ -87,10 +88,18 @@ def column_names(table: Table, columns: Columns) -> list[str]:
 
 def _no_such_columns(table: Table, columns: Columns, missing: Sequence[str]) -> MissingColumns:
     header = column_names(table, columns)
-    needs = f"This task needs {', '.join(columns.required)}."
+    template = translatable("{file} has no column {missing}. This task needs {needed}.")
     if header and header == headerless.numbered_names(len(header)):
-        return MissingColumns(f"{table} has no header to name its columns. {needs}", header)
-    return MissingColumns(f"{table} has no column {', '.join(map(repr, missing))}. {needs}", header)
+        template = translatable(
+            "{file} has no header to name its columns. This task needs {needed}."
+        )
+    message = Message(
+        template,
+        file=table.name,
+        missing=", ".join(map(repr, missing)),
+        needed=", ".join(columns.required),
+    )
+    return MissingColumns(message, header)
 
 
 def _layout_notices(columns: Columns, header: Sequence[str]) -> list[str]:
@@ -125,9 +134,11 @@ def _object_records(table: Table, columns: Columns) -> tuple[list[Record], list[
             header = tuple(item)
             values = {column: item[key] for column, key in matches[header].items()}
             rows.append(Record(row, values, "", _extras(item, further[header])))
+        elif isinstance(item, Exception):
+            fault = Message("This is not a JSON object ({cause}).", cause=str(item))
+            rows.append(Record(row, {}, fault))
         else:
-            cause = f" ({item})" if isinstance(item, Exception) else ""
-            rows.append(Record(row, {}, f"This is not a JSON object{cause}."))
+            rows.append(Record(row, {}, Message("This is not a JSON object.")))
     return rows, [notice for header in headers for notice in _layout_notices(columns, header)]
 
 
@@ -153,14 +164,16 @@ def _sheet_records(table: Table, columns: Columns) -> tuple[list[Record], list[s
         names = _listed([sheet.name for sheet, _ in read])
         notices.append(Notice("sheets-read", "These sheets were all read: {names}.", names=names))
     if left_out:
-        template = "These sheets lack the columns needed, and were left out: {names}."
+        template = translatable("These sheets lack the columns needed, and were left out: {names}.")
         notices.append(Notice("sheets-left-out", template, names=_listed(left_out)))
     return rows, notices
 
 
 def _listed(names: Sequence[str]) -> str:
     shown = ", ".join(map(repr, names[:20]))
-    return shown if len(names) <= 20 else f"{shown} and {len(names) - 20:,} more"
+    if len(names) <= 20:
+        return shown
+    return Message("{names} and {count:,} more", names=shown, count=len(names) - 20)
 
 
 def _written_header(sheet: Sheet, columns: Columns, name: str) -> _Header | None:
@@ -178,7 +191,7 @@ def _written_header(sheet: Sheet, columns: Columns, name: str) -> _Header | None
         notices: tuple[str, ...] = ()
         width = max(len(filled(line.cells)), 3)
         if any(len(filled(above.cells)) >= width for above in sheet.lines[:position]):
-            template = "The header is in row {row}. The rows above it were left out."
+            template = translatable("The header is in row {row}. The rows above it were left out.")
             notices = (Notice("rows-above-header", template, row=line.row),)
         return _Header(names, matched, sheet.lines[position + 1 :], line.cells, notices=notices)
     return None
@@ -200,15 +213,26 @@ def _header_by_position(sheet: Sheet, columns: Columns, name: str) -> _Header | 
     return _without_header(sheet, unnamed, matched, name, order.spaced)
 
 
+def _places(columns: Sequence[tuple[str, str]]) -> Message:
+    """Says which of our columns each numbered one is."""
+    (cell, column), *others = columns
+    number = cell.removeprefix("column ")
+    if not others:
+        return Message("column {number} is {column}", number=number, column=column)
+    return Message(
+        "column {number} is {column}, {part}", number=number, column=column, part=_places(others)
+    )
+
+
 def _without_header(
     sheet: Sheet, names: list[str], matched: dict[str, str], name: str, spaced: bool = False
 ) -> _Header:
     in_order = sorted(matched, key=lambda column: names.index(matched[column]))
     notice = Notice(
         "no-header",
-        "{name} has no header, so its first row is data too: {columns}.",
-        name=name,
-        columns=", ".join(f"{matched[column]} is {column}" for column in in_order),
+        "{file} has no header, so its first row is data too: {part}.",
+        file=name,
+        part=_places([(matched[column], column) for column in in_order]),
     )
     return _Header(names, matched, sheet.lines, spaced=spaced, notices=(notice,))
 
@@ -287,6 +311,10 @@ def _first_that_fits(table: Table, layouts: Sequence[Columns]) -> Records:
             fitting.append(records_of(table, columns))
     if not fitting:
         names = ", ".join(" and ".join(columns.required) for columns in layouts)
-        raise InputError(f"{table} needs a header with one of: {names}. Or save it as a .txt list.")
+        raise InputError(
+            "{file} needs a header with one of: {names}. Or save it as a .txt list.",
+            file=str(table),
+            names=names,
+        )
     # A cell further down may happen to read like a header.
     return min(fitting, key=lambda records: records.rows[0].row)

@@ -34,8 +34,18 @@ def filled(cells: list[str]) -> list[str]:
 def check_size(name: str, rows: int = 0, columns: int = 0, cells: int = 0) -> None:
     """Refuse a table that is past a limit. Readers call this as they go, to refuse early."""
     if rows > MAX_ROWS:
-        raise InputError(f"{name} has more than {MAX_ROWS:,} rows. Split it.")
+        raise InputError(
+            "{file} has more than {limit:,} rows. Split it.", file=name, limit=MAX_ROWS
+        )
     if columns > MAX_COLUMNS:
-        raise InputError(f"{name} has more than {MAX_COLUMNS:,} columns. Keep those you need.")
+        raise InputError(
+            "{file} has more than {limit:,} columns. Keep those you need.",
+            file=name,
+            limit=MAX_COLUMNS,
+        )
     if max(cells, rows * columns) > MAX_CELLS:
-        raise InputError(f"{name} has more than {MAX_CELLS:,} cells. Split it, or drop columns.")
+        raise InputError(
+            "{file} has more than {limit:,} cells. Split it, or drop columns.",
+            file=name,
+            limit=MAX_CELLS,
+        )

@@ -48,7 +48,9 @@ class Table:
                     keys.update(item)
                 check_size(self.name, len(rows), len(keys))
         except RecursionError as error:
-            raise InputError(f"{self.name} is nested too deeply to be a table.") from error
+            raise InputError(
+                "{file} is nested too deeply to be a table.", file=self.name
+            ) from error
         return rows
 
 
@@ -82,9 +84,11 @@ def is_binary_table(file: Upload) -> bool:
 
 def table_of_text(text: str, name: str, notices: tuple[str, ...] = ()) -> Table:
     if not text or text.isspace():
-        raise InputError(f"{name} has no rows.")
+        raise InputError("{file} has no rows.", file=name)
     if text.startswith(_GIT_LFS_POINTER):
-        raise InputError(f"{name} is only a Git LFS pointer. Download the file that it stands for.")
+        raise InputError(
+            "{file} is only a Git LFS pointer. Download the file that it stands for.", file=name
+        )
     if _JSON_START.match(text) or _JSON_NAME.search(name):
         return Table(name, values=json_values(text, name), notices=notices)
     return Table(name, sheets=[read_delimited(text, name)], notices=notices)

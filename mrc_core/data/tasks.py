@@ -9,6 +9,7 @@ from mrc_core.data.layouts import READING, UNLABELLED_PAIRS, UNLABELLED_RANKING
 from mrc_core.data.lists import load_ranking_file
 from mrc_core.data.records import column_names
 from mrc_core.data.tables import Data, open_table
+from mrc_core.language import Message
 from mrc_core.notices import code_of
 from mrc_core.tasks import Task
 
@@ -66,7 +67,9 @@ def load_any(file: Data, columns: Mapping[str, str] | None = None) -> tuple[Task
         return task, data
     needs = "; ".join(" and ".join(layout.required) for layout in LAYOUTS.values())
     raise MissingColumns(
-        f"{table} has none of the usual sets of columns ({needs}).",
+        Message(
+            "{file} has none of the usual sets of columns ({needs}).", file=str(table), needs=needs
+        ),
         header_of(Task.READING, table),
     )
 

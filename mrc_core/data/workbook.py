@@ -15,6 +15,7 @@ from xlfmt import format_value
 from mrc_core import files
 from mrc_core.data.sheets import HEADER_WITHIN, Line, Sheet, check_size, filled
 from mrc_core.errors import InputError
+from mrc_core.language import translatable
 from mrc_core.work import Cancelled, paced
 
 _MERGED_RANGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
@@ -22,8 +23,8 @@ _CONTROL_CHARACTER = re.compile(r"_x(00[01][0-9A-F])_")
 # The format of a short date stands for whichever one the reader's country uses.
 _UNFORMATTED = ("General", "@", "mm-dd-yy")
 _OTHER_ARCHIVES = {
-    "content.xml": "an OpenDocument file. Save it as .xlsx or CSV.",
-    "word/document.xml": "a Word document. Save its table as .xlsx or CSV.",
+    "content.xml": translatable("{file} is an OpenDocument file. Save it as .xlsx or CSV."),
+    "word/document.xml": translatable("{file} is a Word document. Save its table as .xlsx or CSV."),
 }
 
 
@@ -45,18 +46,26 @@ def read_workbook(data: bytes, name: str) -> list[Sheet]:
     except (InputError, Cancelled):
         raise
     except Exception as error:  # openpyxl passes on whatever zip and XML parsing raise
-        raise InputError(f"{name} is not a readable .xlsx workbook ({error}).") from error
+        raise InputError(
+            "{file} is not a readable .xlsx workbook ({cause}).", file=name, cause=str(error)
+        ) from error
 
 
 def _check_archive(archive: zipfile.ZipFile, name: str) -> None:
     if sum(member.file_size for member in archive.infolist()) > files.MAX_FILE_BYTES:
-        raise InputError(f"{name} unpacks to more than {files.MAX_FILE_BYTES // 10**6} MB.")
+        raise InputError(
+            "{file} unpacks to more than {limit} MB.",
+            file=name,
+            limit=files.MAX_FILE_BYTES // 10**6,
+        )
     members = archive.namelist()
-    for member, description in _OTHER_ARCHIVES.items():
+    for member, refusal in _OTHER_ARCHIVES.items():
         if member in members:
-            raise InputError(f"{name} is {description}")
+            raise InputError(refusal, file=name)
     if "[Content_Types].xml" not in members:
-        raise InputError(f"{name} is a zip archive, not a readable .xlsx workbook. Unpack it.")
+        raise InputError(
+            "{file} is a zip archive, not a readable .xlsx workbook. Unpack it.", file=name
+        )
 
 
 def _merged_downwards(worksheet: Any, archive: zipfile.ZipFile) -> dict[int, dict[int, int]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mrc_core.documents.reading import Document
+from mrc_core.language import Message
 from mrc_core.text import has_text, language_of, tokenize
 from mrc_core.text.sentences import sentence_extents
 
@@ -27,8 +28,8 @@ class Passage:
     @property
     def label(self) -> str:
         if self.page is not None:
-            return f"{self.file}, page {self.page}"
-        return f"{self.file}, line {self.line}"
+            return Message("{file}, page {page}", file=self.file, page=self.page)
+        return Message("{file}, line {line}", file=self.file, line=self.line)
 
 
 def passages_of(document: Document) -> Iterator[Passage]:

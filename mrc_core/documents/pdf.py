@@ -38,7 +38,12 @@ def pdf_pages(data: bytes, name: str, most_pages: int, most_characters: int) -> 
             count = len(document)
         try:
             if count > most_pages:
-                raise InputError(f"{name} has {count:,} pages; the limit is {most_pages:,}.")
+                raise InputError(
+                    "{name} has {count:,} pages; the limit is {limit:,}.",
+                    name=name,
+                    count=count,
+                    limit=most_pages,
+                )
             for index in range(count):
                 report(index, count)
                 with _pdfium_lock:
@@ -50,9 +55,12 @@ def pdf_pages(data: bytes, name: str, most_pages: int, most_characters: int) -> 
     except pdfium.PdfiumError as error:
         if error.err_code in _LOCKED:
             raise InputError(
-                f"{name} is a locked PDF. Open it with its password, and save a copy without one."
+                "{name} is a locked PDF. Open it with its password, and save a copy without one.",
+                name=name,
             ) from error
-        raise InputError(f"{name} is a damaged PDF. Download or export it again.") from error
+        raise InputError(
+            "{name} is a damaged PDF. Download or export it again.", name=name
+        ) from error
 
 
 def _read_page(document: pdfium.PdfDocument, index: int, most_characters: int) -> tuple[str, bool]:

@@ -6,7 +6,8 @@ from pathlib import PurePath
 from mrc_core.errors import InputError
 from mrc_core.files import FileOrUpload, Upload, read_unpacked, with_encoding
 from mrc_core.files.encodings import decode
-from mrc_core.notices import Notice
+from mrc_core.language import Message, translatable
+from mrc_core.notices import Notice, listed
 from mrc_core.text import has_text, mended
 
 MAX_DOCUMENT_BYTES = 50_000_000
@@ -40,7 +41,11 @@ def is_pdf(file: Upload) -> bool:
 
 def check_characters(name: str, characters: int) -> None:
     if characters > MAX_CHARACTERS:
-        raise InputError(f"{name}: more than {MAX_CHARACTERS:,} characters. Leave some text out.")
+        raise InputError(
+            "{name}: more than {limit:,} characters. Leave some text out.",
+            name=name,
+            limit=MAX_CHARACTERS,
+        )
 
 
 def read_document(file: FileOrUpload, encoding: str | None = None) -> Document:
@@ -52,14 +57,18 @@ def read_document(file: FileOrUpload, encoding: str | None = None) -> Document:
     upload = read_unpacked(with_encoding(file, encoding))
     name = mended(PurePath(upload.name).name)
     if len(upload.data) > MAX_DOCUMENT_BYTES:
-        raise InputError(f"{name} holds more than {MAX_DOCUMENT_BYTES // 10**6} MB. Split it.")
+        raise InputError(
+            "{name} holds more than {limit} MB. Split it.",
+            name=name,
+            limit=MAX_DOCUMENT_BYTES // 10**6,
+        )
     if is_pdf(upload):
         return _pdf_document(upload.data, name)
     check_characters(name, len(upload.data) // 4)  # no encoding has longer characters
     decoded = decode(upload.data, name, upload.encoding)
     check_characters(name, len(decoded.text))
     if not has_text(decoded.text):
-        raise InputError(f"{name} has no text.")
+        raise InputError("{name} has no text.", name=name)
     return Document(name, (decoded.text,), notices=decoded.notices)
 
 
@@ -78,19 +87,23 @@ def _pdf_document(data: bytes, name: str) -> Document:
     if scanned and len(scanned) == len(texts):
         raise _scanned(name)
     if not any(map(has_text, texts)):
-        raise _scanned(name) if scanned else InputError(f"{name} has no text.")
+        raise _scanned(name) if scanned else InputError("{name} has no text.", name=name)
     notices: tuple[str, ...] = ()
     if scanned:
-        numbers = ", ".join(map(str, scanned[:_PAGES_NAMED]))
+        numbers = listed([str(number) for number in scanned[:_PAGES_NAMED]])
         if len(scanned) > _PAGES_NAMED:
-            numbers += f" and {len(scanned) - _PAGES_NAMED:,} more"
-        template = "{name} has pages that are scans or pictures, which cannot be searched: {pages}."
+            more = len(scanned) - _PAGES_NAMED
+            numbers = Message("{pages} and {count:,} more", pages=numbers, count=more)
+        template = translatable(
+            "{name} has pages that are scans or pictures, which cannot be searched: {pages}."
+        )
         notices = (Notice("scanned-pages", template, name=name, pages=numbers),)
     return Document(name, tuple(texts), paged=True, notices=notices)
 
 
 def _scanned(name: str) -> InputError:
     return InputError(
-        f"{name} is a scanned PDF: its pages are pictures, with no text to read. "
-        "Run text recognition (OCR) on it first."
+        "{name} is a scanned PDF: its pages are pictures, with no text to read. Run text "
+        "recognition (OCR) on it first.",
+        name=name,
     )

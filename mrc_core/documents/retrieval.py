@@ -7,6 +7,7 @@ from typing import Any
 from mrc_core.documents.cutting import Passage, passages_of
 from mrc_core.documents.reading import Document, check_characters
 from mrc_core.errors import InputError
+from mrc_core.language import Message, translatable
 from mrc_core.tasks import Task
 from mrc_core.text import MAX_QUESTION_CHARACTERS, check_text
 from mrc_core.trace.results import Prediction
@@ -82,7 +83,9 @@ class Collection:
         if not documents:
             raise InputError("There are no documents. Add a PDF or a text file.")
         check_document_count(len(documents))
-        check_characters("The documents", sum(document.characters for document in documents))
+        check_characters(
+            Message("The documents"), sum(document.characters for document in documents)
+        )
         self.documents = tuple(documents)
         self.passages = [
             passage for document in documents for passage in paced(passages_of(document), 20)
@@ -147,13 +150,19 @@ class Collection:
 
 def check_document_count(count: int) -> None:
     if count > MAX_DOCUMENTS:
-        raise InputError(f"There are {count:,} documents; the limit is {MAX_DOCUMENTS}.")
+        raise InputError(
+            "There are {count:,} documents; the limit is {limit}.", count=count, limit=MAX_DOCUMENTS
+        )
 
 
 def check_counts(count: int, keep: int) -> None:
-    for verb, number in (("retrieve", count), ("keep", keep)):
+    refusals = (
+        translatable("Cannot retrieve {count!r} passages. Choose 1 to {limit}."),
+        translatable("Cannot keep {count!r} passages. Choose 1 to {limit}."),
+    )
+    for refusal, number in zip(refusals, (count, keep), strict=True):
         if not isinstance(number, int) or not 1 <= number <= MAX_RETRIEVED:
-            raise InputError(f"Cannot {verb} {number!r} passages. Choose 1 to {MAX_RETRIEVED}.")
+            raise InputError(refusal, count=number, limit=MAX_RETRIEVED)
 
 
 def _picker_scores(
@@ -172,4 +181,6 @@ def _picker_scores(
             scores[sentence.passage] = max(scores[sentence.passage], sentence.score)
         return scores, prediction.notices
     name = getattr(picker, "name", picker)
-    raise InputError(f"{name} cannot pick passages. Give a loaded sentence selector or ranker.")
+    raise InputError(
+        "{name} cannot pick passages. Give a loaded sentence selector or ranker.", name=name
+    )

@@ -5,6 +5,7 @@ import os
 from difflib import SequenceMatcher
 
 from mrc_core.figures.prose import AROUND, far_from
+from mrc_core.language import translate
 from mrc_core.text import tokenize
 
 MOST_COMPARED = 2_000  # characters from the first change on; comparing them is quadratic
@@ -71,5 +72,6 @@ def changed_html(old: str, new: str) -> str:
     body = _marked(text[first:stop], changes, tag)
     if first and not body.startswith(" … "):
         body = f"… {body}"
-    note = "" if is_whole else '<div class="mrc-aside">Only the first changes are shown.</div>'
+    remark = translate("Only the first changes are shown.")
+    note = "" if is_whole else f'<div class="mrc-aside">{remark}</div>'
     return f'<div class="mrc-text mrc-changed" dir="auto">{body.strip()}</div>{note}'

@@ -8,14 +8,30 @@ import numpy as np
 
 from mrc_core.errors import InputError
 from mrc_core.figures.adjusting import mark_borders
-from mrc_core.figures.captions import percent, sums_note
+from mrc_core.figures.captions import listed, percent, sentences, sums_note, titled
 from mrc_core.figures.declared import difference
 from mrc_core.figures.panel import Panel, Stretch, View, Views, stretch_around, strip_panel, within
 from mrc_core.figures.theme import LIGHT, Palette
+from mrc_core.language import Message, translatable, translate
 from mrc_core.text import tokenize
 from mrc_core.trace import Axis, Field, Trace
 from mrc_core.trace.attention import rescaled, self_attention, word_attention, word_links
 from mrc_core.trace.results import Prediction
+
+_POINTERS = {  # the titles of a row of bars, of the view and of the panel, and the caption
+    "start": (
+        Message("start"),
+        translatable("Start"),
+        translatable("Start probability"),
+        translatable("Where each model expects the answer to start, on one scale."),
+    ),
+    "end": (
+        Message("end"),
+        translatable("End"),
+        translatable("End probability"),
+        translatable("Where each model expects the answer to end, on one scale."),
+    ),
+}
 
 
 def short_name(model: str) -> str:
@@ -52,16 +68,23 @@ def passage_to_question(trace: Trace[Prediction]) -> Field | None:
     if links is None:
         return None
     if self_attention(trace):
-        title = "self-attention to the question, mean of all heads, rescaled"
+        title = translatable("self-attention to the question, mean of all heads, rescaled")
         return rescaled(links).described(title=title)
     if links.name.startswith("hop2."):
-        return links.described(title=f"{links.point.title} of hop 2")
+        return links.described(
+            title=Message("{title} of hop 2", title=_deferred(links.point.title))
+        )
     return links
+
+
+def _deferred(title: str) -> Message:
+    """A field's title as a value that is translated with its sentence."""
+    return title if isinstance(title, Message) else Message(title)
 
 
 def _pointer(name: str, trace: Trace[Prediction]) -> Field | None:
     fields = trace.with_role("start" if name == "start" else "end", "context")
-    return fields[-1].described(title=name) if fields else None
+    return fields[-1].described(title=_POINTERS[name][0]) if fields else None
 
 
 def _weights(trace: Trace[Prediction]) -> Field | None:
@@ -82,10 +105,10 @@ class ComparingViews:
         views = []
         for name in ("start", "end"):
             if sum(_pointer(name, trace) is not None for trace in self.traces) > 1:
-                views.append(View(name, name.capitalize(), partial(self.pointer, name)))
+                views.append(View(name, _POINTERS[name][1], partial(self.pointer, name)))
         if sum(links is not None for links in self._links) > 1:
-            views.append(View("attention", "Attention", self.attention))
-        views.append(View("passage-words", "Passage words", self.passage_words))
+            views.append(View("attention", translatable("Attention"), self.attention))
+        views.append(View("passage-words", translatable("Passage words"), self.passage_words))
         return {view.title: view for view in views}
 
     @cached_property
@@ -112,24 +135,31 @@ class ComparingViews:
             if name in fields:
                 name = f"{name} ({number + 1})"
             fields[name] = on_full_grid(field, trace).described(
-                title=f"{name}: {field.point.title}"
+                title=Message("{name}: {text}", name=name, text=_deferred(field.point.title))
             )
         if not fields:
             raise InputError(
-                f"There is nothing to draw: {' and '.join(lacking)} record no weights."
+                "There is nothing to draw: {models} record no weights.",
+                models=translate(" and ").join(lacking),
             )
         (first_name, first), *others = fields.items()
         changes = [
-            difference(field, first, f"{name} minus {first_name}")
+            difference(
+                field, first, Message("{second} minus {first}", second=name, first=first_name)
+            )
             for name, field in others
             if subtract and _comparable(field, first)
         ]
         stretch = stretch_around(first, self.traces[0].anchor if self.focus is None else self.focus)
-        caption = describe(fields, stretch)
+        notes = [describe(fields, stretch)]
         if any(np.isnan(within(field, stretch).values).any() for field in fields.values()):
-            caption += " Words outside the window that a model answered from are blank."
+            notes.append(
+                translate("Words outside the window that a model answered from are blank.")
+            )
         if lacking:
-            caption += f" Not recorded by {' or '.join(lacking)}."
+            models = translate(" or ").join(lacking)
+            notes.append(translate("Not recorded by {models}.", models=models))
+        caption = sentences(*notes)
         panel = strip_panel(title, [*fields.values(), *changes], self.palette, stretch, caption)
         mark_borders(panel.figure, self.traces[0].prediction.passages)
         if first.values.ndim == 2:
@@ -137,36 +167,42 @@ class ComparingViews:
         return replace(panel, tints=panel.fields[:1])
 
     def pointer(self, name: str) -> Panel:
+        _, _, title, reading = _POINTERS[name]
+
         def describe(fields: dict[str, Field], stretch: Stretch) -> str:
-            caption = f"Where each model expects the answer to {name}, on one scale."
+            caption = translate(reading)
             totals = [float(np.nansum(within(field, stretch).values)) for field in fields.values()]
             if np.allclose(totals, 1, atol=0.005):
-                return f"{caption} Each model's bars sum to one."
-            shares = ", ".join(
-                f"{percent(total)} for {model}" for model, total in zip(fields, totals, strict=True)
+                return sentences(caption, translate("Each model's bars sum to one."))
+            shares = listed(
+                translate("{share} for {model}", share=percent(total), model=model)
+                for model, total in zip(fields, totals, strict=True)
             )
-            return f"{caption} These bars hold {shares}; the rest is elsewhere or on “no answer”."
+            rest = translate(
+                "These bars hold {shares}; the rest is elsewhere or on “no answer”.", shares=shares
+            )
+            return sentences(caption, rest)
 
         recorded = [_pointer(name, trace) for trace in self.traces]
-        return self._panel(f"{name.capitalize()} probability", recorded, describe)
+        return self._panel(title, recorded, describe)
 
     def attention(self) -> Panel:
         def describe(fields: dict[str, Field], stretch: Stretch) -> str:
             notes = {
                 name: sums_note(field, within(field, stretch)) for name, field in fields.items()
             }
-            caption = "How each model links the passage's words to the question's."
+            caption = translate("How each model links the passage's words to the question's.")
             if len(set(notes.values())) == 1:
-                return f"{caption} {next(iter(notes.values()))}"
-            return " ".join([caption, *(f"{name}: {note}" for name, note in notes.items() if note)])
+                return sentences(caption, next(iter(notes.values())))
+            return sentences(caption, *(titled(name, note) for name, note in notes.items() if note))
 
-        return self._panel("Passage-to-question attention", self._links, describe)
+        return self._panel(translate("Passage-to-question attention"), self._links, describe)
 
     def passage_words(self) -> Panel:
         """One weight for each word, which any reader has: its attention, or else its start."""
-        caption = (
-            "How much each model took in each passage word. Each measures that in its own way, "
-            "so compare where the peaks are, not their heights."
+        caption = translate(
+            "How much each model took in each passage word. Each measures that in its own "
+            "way, so compare where the peaks are, not their heights."
         )
         recorded = [_weights(trace) or _pointer("start", trace) for trace in self.traces]
         return self._panel("Passage words", recorded, lambda *_: caption, subtract=False)

@@ -10,11 +10,12 @@ import plotly.graph_objects as go
 
 from mrc_core.errors import InputError
 from mrc_core.figures import theme
-from mrc_core.figures.captions import percent
+from mrc_core.figures.captions import bold_lead, percent, sentences
 from mrc_core.figures.grids import grids
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.prose import far_from
 from mrc_core.figures.theme import LIGHT, Palette
+from mrc_core.language import translatable, translate
 from mrc_core.text import Token, has_text
 from mrc_core.text.passages import split_passages
 from mrc_core.text.sentences import overlaps
@@ -25,7 +26,7 @@ from mrc_core.whatif.rivals import Contrast, Rivals, SwitchedOff
 FOR, AGAINST = theme.PASSAGE, "#C85032"  # as the tinted words have them
 WORDS_DRAWN = 10
 MOST_UNFOLDED = 900  # characters; in a longer passage, what is far from everything is left out
-_MARGIN_LOST = "Margin lost"
+_MARGIN_LOST = translatable("Margin lost")
 
 
 def _bar_chart(
@@ -75,7 +76,8 @@ def _sides(values: Sequence[float]) -> list[str]:
 
 
 def _colour_key(rivals: Rivals) -> str:
-    return "Blue favours {}, red {}.".format(*rivals.names)
+    first, second = rivals.names
+    return translate("Blue favours {first}, red {second}.", first=first, second=second)
 
 
 def _strongest(losses: Field, count: int) -> list[int]:
@@ -89,19 +91,19 @@ def words_panel(test: Contrast, palette: Palette = LIGHT) -> Panel:
     words = test.leave_one_out.axes[0].tokens
     losses = test.leave_one_out.values[drawn].tolist()
     bars = [
-        {"name": "Removed alone", "x": losses, "marker": {"color": _sides(losses)}},
+        {"name": translate("Removed alone"), "x": losses, "marker": {"color": _sides(losses)}},
         {
-            "name": test.gradients.point.title,
+            "name": translate(test.gradients.point.title),
             "x": test.gradients.values[drawn].tolist(),
             "marker": {"color": theme.MUTED},
         },
     ]
-    axis = {"title": {"text": "Added to the margin", "standoff": 4}}
+    axis = {"title": {"text": translate("Added to the margin"), "standoff": 4}}
     figure = _bar_chart([words[i].text for i in drawn], bars, axis, palette)
-    title = "Each word's effect"
+    title, caption = translate("Each word's effect"), ""
     if len(drawn) < len(words):
-        title = f"The {len(drawn)} words with most effect"
-    caption = f"The CSV has all {len(words):,}." if len(drawn) < len(words) else ""
+        title = translate("The {count} words with most effect", count=len(drawn))
+        caption = translate("The CSV has all {count:,}.", count=len(words))
     return Panel(title, caption, figure, (test.leave_one_out, test.gradients))
 
 
@@ -141,8 +143,9 @@ def words_html(test: Contrast, trace: Trace[Any]) -> str:
             written = word.end
     parts.append(_gap(passage[written:]))
     key = html.escape(_colour_key(test.rivals))
+    lead = bold_lead(translatable("Each word removed in turn"))
     return (
-        f'<div class="mrc-aside"><b>Each word removed in turn.</b> {key}</div>'
+        f'<div class="mrc-aside">{lead} {key}</div>'
         f'<div class="mrc-text mrc-rivals" dir="auto">{"".join(parts).strip()}</div>'
     )
 
@@ -154,50 +157,66 @@ def _gap(text: str) -> str:
 
 
 def words_note(test: Contrast, trace: Trace[Any]) -> str:
-    note = (
-        "The margin is the natural logarithm of that ratio. A removed word keeps its place, with a "
-        f"zero input vector. The integrated gradients ({test.steps} steps) add up to "
-        f"{test.gradients.values.sum():z.2f}; with all the words faded in, the margin really "
-        f"changes by {test.output - test.baseline:z.2f}."
+    note = translate(
+        "The margin is the natural logarithm of that ratio. A removed word keeps its "
+        "place, with a zero input vector. The integrated gradients ({steps} steps) add "
+        "up to {total:z.2f}; with all the words faded in, the margin really changes by "
+        "{change:z.2f}.",
+        steps=test.steps,
+        total=test.gradients.values.sum(),
+        change=test.output - test.baseline,
     )
     if len(trace.windows) > 1:
-        note += " Only the windows that hold the two answers were run."
+        return sentences(note, translate("Only the windows that hold the two answers were run."))
     return note
 
 
-def _turning_note(off: SwitchedOff, losses: Sequence[float], kind: str) -> str:
+def _turning_note(off: SwitchedOff, losses: Sequence[float], if_none: str) -> str:
     turning = sum((off.margin - loss >= 0) != (off.margin >= 0) for loss in losses)
     if not turning:
-        return f"No single {kind} turns the preference round."
-    return f"For {turning} of the {len(losses)}, that alone turns the preference round."
+        return if_none
+    return translate(
+        "For {turning} of the {count}, that alone turns the preference round.",
+        turning=turning,
+        count=len(losses),
+    )
 
 
 def heads_panel(off: SwitchedOff, rivals: Rivals, palette: Palette = LIGHT) -> Panel:
     if off.heads is None:
         raise InputError("This model has no heads that can be switched off.")
     losses = off.heads.values
-    sentences = [off.heads.point.reading, _colour_key(rivals)]
+    notes = [translate(off.heads.point.reading), _colour_key(rivals)]
     for name, sign in zip(rivals.names, (1, -1), strict=True):
         layer, head = np.unravel_index((sign * losses).argmax(), losses.shape)
         if sign * losses[layer, head] > 0:
-            place = f"layer {layer + 1}, head {head + 1}"
-            sentences.append(f"Most for {name}: {place} ({losses[layer, head]:+.2f}).")
-    sentences.append(_turning_note(off, losses.ravel().tolist(), "head"))
+            notes.append(
+                translate(
+                    "Most for {answer}: layer {layer}, head {head} ({loss:+.2f}).",
+                    answer=name,
+                    layer=layer + 1,
+                    head=head + 1,
+                    loss=losses[layer, head],
+                )
+            )
+    if_none = translate("No single head turns the preference round.")
+    notes.append(_turning_note(off, losses.ravel().tolist(), if_none))
     figure = grids([off.heads], ("Layer", "Head"), palette, height=max(250, 22 * len(losses)))
-    return Panel(off.heads.point.title, " ".join(sentences), figure, (off.heads,))
+    return Panel(translate(off.heads.point.title), sentences(*notes), figure, (off.heads,))
 
 
 def parts_panel(off: SwitchedOff, rivals: Rivals, palette: Palette = LIGHT) -> Panel:
     losses = list(off.parts.values())
-    bar = {"name": _MARGIN_LOST, "x": losses, "marker": {"color": _sides(losses)}}
-    axis = {"title": {"text": _MARGIN_LOST, "standoff": 4}}
-    caption = (
-        "How much of the margin is lost when this part alone is switched off. "
-        f"{_colour_key(rivals)} {_turning_note(off, losses, 'part')}"
+    bar = {"name": translate(_MARGIN_LOST), "x": losses, "marker": {"color": _sides(losses)}}
+    axis = {"title": {"text": translate(_MARGIN_LOST), "standoff": 4}}
+    caption = sentences(
+        translate("How much of the margin is lost when this part alone is switched off."),
+        _colour_key(rivals),
+        _turning_note(off, losses, translate("No single part turns the preference round.")),
     )
-    figure = _bar_chart(list(off.parts), [bar], axis, palette)
+    figure = _bar_chart([translate(part) for part in off.parts], [bar], axis, palette)
     table = (("part", "margin_lost"), *off.parts.items())
-    return Panel("Each part switched off", caption, figure, (), table=table)
+    return Panel(translate("Each part switched off"), caption, figure, (), table=table)
 
 
 def _lead_note(layers: Sequence[LayerReading], rivals: Rivals) -> str:
@@ -206,20 +225,24 @@ def _lead_note(layers: Sequence[LayerReading], rivals: Rivals) -> str:
     since = len(layers)
     while since > 1 and ahead[since - 2] == ahead[-1]:
         since -= 1
-    when = f"from layer {since} on"
+    note = translatable(
+        "{answer} is ahead of the other from layer {layer} on, and ends at {chance}."
+    )
     if since == 1:
-        when = "at every layer"
+        note = translatable("{answer} is ahead of the other at every layer, and ends at {chance}.")
     elif since == len(layers):
-        when = "only at the last layer"
+        note = translatable(
+            "{answer} is ahead of the other only at the last layer, and ends at {chance}."
+        )
     chance = percent(math.exp(layers[-1].log_scores[leader]))
-    return f"{rivals.names[leader]} is ahead of the other {when}, and ends at {chance}."
+    return translate(note, answer=rivals.names[leader], layer=since, chance=chance)
 
 
 def layers_panel(layers: Sequence[LayerReading], rivals: Rivals, palette: Palette = LIGHT) -> Panel:
     chances = np.exp([layer.log_scores for layer in layers])
     bars = [
         {
-            "name": theme.escape(name),
+            "name": theme.escape(translate(name)),
             "x": chances[:, side].tolist(),
             "marker": {"color": colour},
             "text": [percent(chance) if chance >= 0.001 else "" for chance in chances[:, side]],
@@ -230,19 +253,26 @@ def layers_panel(layers: Sequence[LayerReading], rivals: Rivals, palette: Palett
         }
         for side, (name, colour) in enumerate(zip(rivals.names, (FOR, AGAINST), strict=True))
     ]
-    labels = [f"{i}: {layer.best or '(no answer)'}" for i, layer in enumerate(layers, 1)]
+    no_answer = translate("(no answer)")
+    labels = [f"{i}: {layer.best or no_answer}" for i, layer in enumerate(layers, 1)]
     axis = {
-        "title": {"text": "Probability", "standoff": 4},
+        "title": {"text": translate("Probability"), "standoff": 4},
         "range": [0, 1.2],
         "tickvals": [0, 0.5, 1],
         "tickformat": ".0%",
     }
-    caption = (
-        "Each row is a layer, with what the model would answer if it ended there, and the "
-        f"probability of both answers. {_lead_note(layers, rivals)} The model was trained to "
-        "answer from its last layer only, so the early rows are a rough guide."
+    caption = sentences(
+        translate(
+            "Each row is a layer, with what the model would answer if it ended there, and "
+            "the probability of both answers."
+        ),
+        _lead_note(layers, rivals),
+        translate(
+            "The model was trained to answer from its last layer only, so the early rows "
+            "are a rough guide."
+        ),
     )
     rows = [(i + 1, layer.best, *chances[i].tolist()) for i, layer in enumerate(layers)]
     table = (("layer", "best_answer", *rivals.names), *rows)
     figure = _bar_chart(labels, bars, axis, palette)
-    return Panel("The answer, layer by layer", caption, figure, (), table=table)
+    return Panel(translate("The answer, layer by layer"), caption, figure, (), table=table)

@@ -5,7 +5,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from mrc_core.figures.captions import stretch_note, sums_note
+from mrc_core.figures.captions import (
+    head_title,
+    layer_title,
+    listed,
+    qualified,
+    sentences,
+    stretch_note,
+    sums_note,
+)
 from mrc_core.figures.grids import grids
 from mrc_core.figures.panel import (
     Panel,
@@ -18,6 +26,7 @@ from mrc_core.figures.panel import (
     strip_panel,
 )
 from mrc_core.figures.theme import axis_title
+from mrc_core.language import Message, translate
 from mrc_core.trace import Axis, Field, Trace
 from mrc_core.trace.attention import Heads, by_passage_word, word_links
 
@@ -73,8 +82,12 @@ def beside(hops: Sequence[Field]) -> list[Field]:
     if len(hops) == 1:
         return list(hops)
     first, second = hops
-    change = difference(second, first, "Hop 2 minus hop 1")
-    return [first.described(title="Hop 1"), second.described(title="Hop 2"), change]
+    change = difference(second, first, Message("Hop 2 minus hop 1"))
+    return [
+        first.described(title=Message("Hop 1")),
+        second.described(title=Message("Hop 2")),
+        change,
+    ]
 
 
 def _holds_words(axis: Axis) -> bool:
@@ -96,13 +109,11 @@ def _of_heads(field: Field, heads: Heads) -> tuple[Field, str]:
         others.remove(name)
         field = field.arranged(name, *others)
         position = heads.layer if name == "layer" else heads.head
-        if position is None or position >= len(field.axes[0]):
-            field = field.at(None)
-            taken.append(f"mean of all {name}s")
-        else:
-            field = field.at(position)
-            taken.append(f"{name} {position + 1}")
-    return field, ", ".join(taken)
+        if position is not None and position >= len(field.axes[0]):
+            position = None
+        field = field.at(position)
+        taken.append(layer_title(position) if name == "layer" else head_title(position))
+    return field, listed(taken)
 
 
 def _drawable(field: Field) -> tuple[Field, str]:
@@ -117,7 +128,10 @@ def _drawable(field: Field) -> tuple[Field, str]:
     else:
         kept = [*words[:2], *(axis for axis in numbered[:1] if len(axis) <= MOST_STACKED)]
     averaged = [axis_title(axis.name).lower() for axis in field.axes if axis not in kept]
-    note = f"This is the mean over each {' and '.join(averaged)}." if averaged else ""
+    note = ""
+    if averaged:
+        names = translate(" and ").join(averaged)
+        note = translate("This is the mean over each {axes}.", axes=names)
     return field.arranged(*(axis.name for axis in kept)), note
 
 
@@ -145,8 +159,8 @@ def declared_panel(trace: Trace[Any], field: Field, settings: ViewSettings) -> P
     else:
         fields = [part for hop in hops for part in _stacked(hop)]
         last = fields[-1]
-    title = f"{field.point.title} ({which})" if which else field.point.title
-    reading = f"{field.point.reading} {averaging}".strip()
+    title = qualified(field.point.title, which) if which else translate(field.point.title)
+    reading = sentences(translate(field.point.reading), averaging)
 
     centre = settings.centre(trace)
     axes = last.axes
@@ -178,7 +192,10 @@ def _strip_panel(
 ) -> Panel:
     rows = fields[0].axes[-1]
     if fields[0].values.ndim == 2 and not _holds_words(rows) and len(rows) > MOST_ROWS:
-        reading += f" Shown: the first {MOST_ROWS} of {len(rows):,} rows."
+        note = translate(
+            "Shown: the first {shown} of {count:,} rows.", shown=MOST_ROWS, count=len(rows)
+        )
+        reading = sentences(reading, note)
         fields = [field.take(range(MOST_ROWS), 1) for field in fields]
     first = fields[0].described(reading=reading)
     stretch = stretch_around(first, centre)
@@ -198,5 +215,6 @@ def _square_panel(
     if _holds_words(down):
         notes.append(stretch_note(fields[0], shown[0]))
     elif shown[0].values.size < fields[0].values.size:
-        notes.append(f"Shown: {len(rows)} × {len(columns)} of {len(down):,} × {len(across):,}.")
-    return Panel(title, " ".join(filter(None, notes)), figure, tuple(shown))
+        part, whole = f"{len(rows)} × {len(columns)}", f"{len(down):,} × {len(across):,}"
+        notes.append(translate("Shown: {part} of {whole}.", part=part, whole=whole))
+    return Panel(title, sentences(*notes), figure, tuple(shown))

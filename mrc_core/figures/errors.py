@@ -10,9 +10,12 @@ import plotly.graph_objects as go
 
 from mrc_core.analysis import summary
 from mrc_core.analysis.columns import CAUSES, OTHER_WORDS
+from mrc_core.analysis.wording import facet_title, value_title
 from mrc_core.figures import theme
+from mrc_core.figures.captions import sentences, titled
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.theme import LIGHT, Palette
+from mrc_core.language import Message, translate
 
 WIDTH = 490
 MOST_BARS = 10
@@ -37,10 +40,9 @@ class Chart:
 def group_title(group: Group) -> str:
     name, value = group
     if name in _NAMED_BY_VALUE:
-        return value
-    if name == "confidence":
-        return f"Confidence: {value}"
-    return f"{summary.FACET_TITLES.get(name, name)}: {value}"
+        return value_title(name, value)
+    facet = translate("Confidence") if name == "confidence" else facet_title(name)
+    return titled(facet, value_title(name, value))
 
 
 def _axis(title: str, palette: Palette, **more: Any) -> dict[str, Any]:
@@ -98,7 +100,7 @@ def _bars_layout(
 def _hint(group: Group) -> str:
     title = f"<b>{theme.escape(group_title(group)[:80])}</b>"
     if group[0] == "cause" and group[1] in CAUSES:
-        return f"{title}<br>{CAUSES[group[1]]}"
+        return f"{title}<br>{translate(CAUSES[group[1]])}"
     return title
 
 
@@ -153,7 +155,8 @@ def _counts_chart(
     groups = tuple((grouping, name) for name in counts)
     total = sum(counts.values())
     labels = [f"{count:,} ({count / total:.0%})" for count in counts.values()]
-    titles = ("Rows", grouping.capitalize())
+    name = translate("Cause") if grouping == "cause" else translate("Outcome")
+    titles = (translate("Rows"), name)
     figure = _bars(groups, list(counts.values()), labels, titles, palette, chosen)
     table = ((grouping, "rows"), *counts.items())
     return Chart(Panel(title, caption, figure, (), table=table), groups)
@@ -164,17 +167,24 @@ def causes_chart(
 ) -> Chart:
     counts = summary.causes(table)
     right = counts.get(OTHER_WORDS, 0) if "contains" in table else 0
-    caption = f"A fixed rule gives each failure one. Failures: {sum(counts.values()) - right:,}."
+    caption = translate(
+        "A fixed rule gives each failure one. Failures: {count:,}.",
+        count=sum(counts.values()) - right,
+    )
     if right:
-        caption += f" Right in other words, and so no failures: {right:,}."
-    return _counts_chart("cause", counts, "Causes", caption, palette, chosen)
+        note = translate("Right in other words, and so no failures: {count:,}.", count=right)
+        caption = sentences(caption, note)
+    return _counts_chart("cause", counts, translate("Causes"), caption, palette, chosen)
 
 
 def outcomes_chart(
     comparison: summary.Comparison, palette: Palette = LIGHT, chosen: Group | None = None
 ) -> Chart:
-    caption = "Fixed rows were wrong at first and are now right; broken ones the reverse."
-    return _counts_chart("outcome", comparison.counts, "Outcomes", caption, palette, chosen)
+    caption = translate(
+        "Fixed rows were wrong at first and are now right; broken ones the reverse."
+    )
+    title = translate("Outcomes")
+    return _counts_chart("outcome", comparison.counts, title, caption, palette, chosen)
 
 
 def slices_chart(
@@ -187,15 +197,19 @@ def slices_chart(
     labels = [
         f"{score:.0f} ({count:,})" for score, count in zip(scores, worst["count"], strict=True)
     ]
-    titles = (f"{metric} (rows)", "Slice")
+    titles = (translate("{metric} (rows)", metric=metric), translate("Slice"))
     figure = _bars(groups, scores, labels, titles, palette, chosen, percentages=True)
-    caption = "Worst first, and very small ones last." if worst["small"].any() else "Worst first."
+    notes = [translate("Worst first.")]
+    if worst["small"].any():
+        notes = [translate("Worst first, and very small ones last.")]
     if len(slices) > MOST_BARS:
-        caption += f" Shown: {MOST_BARS} of {len(slices):,}."
+        notes.append(
+            translate("Shown: {part} of {whole}.", part=MOST_BARS, whole=f"{len(slices):,}")
+        )
     if worst["facet"].isin(_LENGTHS).any():
-        caption += " Lengths count words, or Chinese characters."
+        notes.append(translate("Lengths count words, or Chinese characters."))
     table = (list(slices.columns), *slices.to_numpy().tolist())
-    return Chart(Panel("Slices", caption, figure, (), table=table), groups)
+    return Chart(Panel(translate("Slices"), sentences(*notes), figure, (), table=table), groups)
 
 
 def calibration_chart(
@@ -207,8 +221,10 @@ def calibration_chart(
     layout["margin"] = {"l": 62, "r": 20, "t": 8, "b": 48}
     layout["barmode"] = "overlay"
     percent = {"ticksuffix": "%", "dtick": 20}
-    layout["xaxis"] = _axis("The model's own probability", palette, range=[0, 100], **percent)
-    layout["yaxis"] = _axis("Rows that are right", palette, range=[0, 110], **percent)
+    layout["xaxis"] = _axis(
+        translate("The model's own probability"), palette, range=[0, 100], **percent
+    )
+    layout["yaxis"] = _axis(translate("Rows that are right"), palette, range=[0, 110], **percent)
 
     middles = [5 + int(name.partition("–")[0]) for _, name in groups]
     tenths = _BAR | {"x": middles, "width": 9}
@@ -232,19 +248,20 @@ def calibration_chart(
         "y": [110] * len(bins),
         "marker": {"color": _FAINT},
         "hovertext": [
-            f"{name}: {right:.0%} of {count:,} right"
+            translate("{name}: {right:.0%} of {count:,} right", name=name, right=right, count=count)
             for name, right, count in bins[["bin", "right", "count"]].itertuples(index=False)
         ],
         "hoverinfo": "text",
     }
     gap = np.average((bins["right"] - bins["confidence"]).abs(), weights=bins["count"])
-    caption = (
+    caption = translate(
         "Honest probabilities would reach the dashed line; on average they miss it by "
-        f"{100 * gap:.0f} points. Numbers count rows."
+        "{gap:.0f} points. Numbers count rows.",
+        gap=100 * gap,
     )
     figure = go.Figure([shown, diagonal, target], layout)
     table = (list(bins.columns), *bins.to_numpy().tolist())
-    return Chart(Panel("Calibration", caption, figure, (), table=table), groups)
+    return Chart(Panel(translate("Calibration"), caption, figure, (), table=table), groups)
 
 
 def confusion_chart(
@@ -259,9 +276,10 @@ def confusion_chart(
 
     layout = theme.base_layout(palette, min(WIDTH - 60, palette.width), 270)
     layout["margin"] = {"l": 110, "r": 20, "t": 8, "b": 52}
-    ticks = {"tickvals": [0, 1], "ticktext": names, "showgrid": False, "zeroline": False}
-    layout["xaxis"] = _axis("The model's verdict", palette, range=[-0.5, 1.5], **ticks)
-    layout["yaxis"] = _axis("The file's label", palette, range=[1.5, -0.5], **ticks)
+    labels = [translate(name) for name in names]
+    ticks = {"tickvals": [0, 1], "ticktext": labels, "showgrid": False, "zeroline": False}
+    layout["xaxis"] = _axis(translate("The model's verdict"), palette, range=[-0.5, 1.5], **ticks)
+    layout["yaxis"] = _axis(translate("The file's label"), palette, range=[1.5, -0.5], **ticks)
     shades = {
         "type": "heatmap",
         "z": np.reshape(list(counts.values()), (2, 2)),
@@ -283,12 +301,13 @@ def confusion_chart(
         ],
         "textfont": {"size": 22},
         "marker": {"symbol": "square", "size": 96, "color": "rgba(0,0,0,0)"},
-        "hovertext": [name for _, name in counts],
+        "hovertext": [group_title(group) for group in counts],
         "hoverinfo": "text",
     }
     rows = (("outcome", "rows"), *((name, count) for (_, name), count in counts.items()))
-    caption = "Each cell counts pairs; those off the diagonal are mistakes."
-    panel = Panel("Confusion matrix", caption, go.Figure([shades, numbers], layout), (), table=rows)
+    caption = translate("Each cell counts pairs; those off the diagonal are mistakes.")
+    figure = go.Figure([shades, numbers], layout)
+    panel = Panel(translate("Confusion matrix"), caption, figure, (), table=rows)
     return Chart(panel, tuple(counts))
 
 
@@ -296,13 +315,21 @@ def difference_sentence(comparison: summary.Comparison, metric: str) -> str:
     low, high = comparison.interval
     count = len(comparison.outcomes)
     if count < FEW_ROWS:
-        verdict = "says little on so few rows"
+        verdict = Message("says little on so few rows")
     elif low <= 0 <= high:
-        verdict = "could be chance"
+        verdict = Message("could be chance")
     else:
-        verdict = "is unlikely to be chance"
-    return (
-        f"{metric} goes from {comparison.before:.1f} to {comparison.after:.1f} on "
-        f"{count:,} {'row' if count == 1 else 'rows'}: {comparison.difference:+z.1f} "
-        f"(paired 95% interval {low:+z.1f} to {high:+z.1f}), which {verdict}."
+        verdict = Message("is unlikely to be chance")
+    rows = Message("1 row") if count == 1 else Message("{count:,} rows", count=count)
+    return translate(
+        "{metric} goes from {before:.1f} to {after:.1f} on {rows}: {change:+z.1f} "
+        "(paired 95% interval {low:+z.1f} to {high:+z.1f}), which {verdict}.",
+        metric=metric,
+        before=comparison.before,
+        after=comparison.after,
+        rows=rows,
+        change=comparison.difference,
+        low=low,
+        high=high,
+        verdict=verdict,
     )

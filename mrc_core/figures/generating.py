@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mrc_core.figures import captions
 from mrc_core.figures.captions import percent
 from mrc_core.figures.grids import sentence_bars
 from mrc_core.figures.panel import (
@@ -18,6 +19,7 @@ from mrc_core.figures.panel import (
     strip_panel,
 )
 from mrc_core.figures.theme import token_key
+from mrc_core.language import translatable, translate
 from mrc_core.text import Token
 from mrc_core.trace import Axis, Field, Point, Trace
 from mrc_core.trace.attention import Heads
@@ -35,14 +37,22 @@ from mrc_core.whatif.grounding import QuestionAlone, SourceCheck
 MOST_SOURCES = 8
 MARKED_SHARE = 0.25  # a source after the first is marked in the passage from this share on
 
-_SOURCES = Point("sources", ("sentence",), "distribution", "Share of the attention", "")
+_SOURCES = Point(
+    "sources", ("sentence",), "distribution", translatable("Share of the attention"), ""
+)
 _PROBABILITY = Point(
     "word_probability",
     ("answer",),
     "gate",
-    "Probability of each word",
-    "How likely the model was to write each word, given the words before it.",
+    translatable("Probability of each word"),
+    translatable("How likely the model was to write each word, given the words before it."),
 )
+_SHARE_TO = {
+    "passage": translatable("{share} to the passage"),
+    "question": translatable("{share} to the question"),
+    "template": translatable("{share} to the template"),
+    "answer so far": translatable("{share} to the answer so far"),
+}
 
 
 def views(trace: Trace[Any], settings: ViewSettings) -> list[View]:
@@ -54,21 +64,34 @@ def views(trace: Trace[Any], settings: ViewSettings) -> list[View]:
         draws = (ANSWER_ATTENTION.name, WORD_USE.name)
         by_head = trace[ANSWER_ATTENTION.name]
         titled.append(
-            View("answer-to-passage", "Answer to passage", drawing.attention, draws, by_head)
+            View(
+                "answer-to-passage",
+                translatable("Answer to passage"),
+                drawing.attention,
+                draws,
+                by_head,
+            )
         )
     if trace.prediction.sources:
-        titled.append(View("sources", "Sources", drawing.sources))
-    return [*titled, View("answer-words", "Answer words", drawing.words)]
+        titled.append(View("sources", translatable("Sources"), drawing.sources))
+    return [*titled, View("answer-words", translatable("Answer words"), drawing.words)]
 
 
 def word_note(word: WrittenWord) -> str:
     """A word's probability, and what nearly came instead."""
-    rivals = ", ".join(
-        f"{f'“{rival.text}”' if rival.text else 'stopping'} {percent(rival.probability)}"
+    stopping = translate("stopping")
+    rivals = captions.listed(
+        f"{f'“{rival.text}”' if rival.text else stopping} {percent(rival.probability)}"
         for rival in word.alternatives
     )
-    absent = " It is nowhere in the passage." if word.absent else ""
-    return f"“{word.text}” {percent(word.probability)}. Instead: {rivals}.{absent}"
+    note = translate(
+        "“{word}” {chance}. Instead: {rivals}.",
+        word=word.text,
+        chance=percent(word.probability),
+        rivals=rivals,
+    )
+    absent = translate("It is nowhere in the passage.") if word.absent else ""
+    return captions.sentences(note, absent)
 
 
 @dataclass(frozen=True)
@@ -104,10 +127,11 @@ class _Drawing:
                 (self.settings.heads.layer, self.settings.heads.head), whole.axes, strict=False
             )
         )
-        title = f"{whole.point.title} ({Heads(layer, head)})"
+        title = captions.qualified(whole.point.title, captions.heads_title(Heads(layer, head)))
         field = whole.at(layer).at(head).arranged("context", "answer").described(title=title)
         shares = self.trace[ATTENTION_SHARES.name].at(layer).at(head)
-        field = field.described(reading=f"{whole.point.reading} {_shares_note(shares)}")
+        reading = captions.sentences(translate(whole.point.reading), _shares_note(shares))
+        field = field.described(reading=reading)
         stretch = stretch_around(field, self.settings.centre(self.trace))
         return self._with_texts(strip_panel(title, [field], self.settings.palette, stretch), field)
 
@@ -118,31 +142,39 @@ class _Drawing:
         scores = np.array([source.score for source in shown])
         field = _SOURCES.field(scores, [Axis("sentence", sentences)])
         if count := self.prediction.trusted_heads:
-            heads = f"the {count} heads that were learnt for this model on SQuAD train"
-        else:
-            heads = "all heads alike; this model has not been checked, so that may mislead"
-        caption = f"Each sentence's share of the answer's attention to the passage, in {heads}."
-        if len(shown) < len(self.prediction.sources):
-            caption += (
-                f" Shown: the first {len(shown)} of {len(self.prediction.sources):,} sentences, "
-                f"which hold {percent(float(scores.sum()))}."
+            caption = translate(
+                "Each sentence's share of the answer's attention to the passage, in the {count} "
+                "heads that were learnt for this model on SQuAD train.",
+                count=count,
             )
+        else:
+            caption = translate(
+                "Each sentence's share of the answer's attention to the passage, in all heads "
+                "alike; this model has not been checked, so that may mislead."
+            )
+        if len(shown) < len(self.prediction.sources):
+            note = translate(
+                "Shown: the first {shown} of {count:,} sentences, which hold {share}.",
+                shown=len(shown),
+                count=len(self.prediction.sources),
+                share=percent(float(scores.sum())),
+            )
+            caption = captions.sentences(caption, note)
         coloured = [Sentence(source.start, source.end, source.score, True) for source in shown]
         figure = sentence_bars([field], coloured, self.settings.palette)
-        return self._with_texts(Panel("Sources", caption, figure, (field,)))
+        return self._with_texts(Panel(translate("Sources"), caption, figure, (field,)))
 
     def words(self) -> Panel:
         words = self.prediction.words
-        tokens = tuple(map(_token, words)) or (Token("(nothing)", 0, 0, "label"),)
+        tokens = tuple(map(_token, words)) or (Token(translate("(nothing)"), 0, 0, "label"),)
         chances = [word.probability for word in words] or [self.prediction.answers[0].score]
         field = _PROBABILITY.field(np.array(chances), [Axis("answer", tokens)])
-        caption = _PROBABILITY.reading
+        note = translate("Every word occurs in the passage.") if words else ""
         if absent := list(dict.fromkeys(word.text for word in words if word.absent)):
-            caption += f" Nowhere in the passage: {', '.join(absent)}."
-        elif words:
-            caption += " Every word occurs in the passage."
+            note = translate("Nowhere in the passage: {words}.", words=captions.listed(absent))
+        caption = captions.sentences(translate(_PROBABILITY.reading), note)
         panel = strip_panel(field.point.title, [field], self.settings.palette, None, caption)
-        panel.figure.layout.yaxis.title.text = "Probability"
+        panel.figure.layout.yaxis.title.text = translate("Probability")
         table = (("word", "probability", "in the passage", "alternatives"), *map(_word_row, words))
         return self._with_texts(replace(panel, table=table))
 
@@ -159,10 +191,12 @@ def _word_row(word: WrittenWord) -> Sequence[Any]:
 def _shares_note(shares: Field) -> str:
     """Where the attention of an (answer, part) field went, on average."""
     means = zip(shares.axes[1].tokens, shares.values.mean(0).tolist(), strict=True)
-    parts = [f"{percent(share)} to the {part.text}" for part, share in means if share > 0]
+    parts = [
+        translate(_SHARE_TO[part.text], share=percent(share)) for part, share in means if share > 0
+    ]
     if not parts:
-        return "This attention is switched off."
-    return f"On average a word gives {', '.join(parts)}."
+        return translate("This attention is switched off.")
+    return translate("On average a word gives {shares}.", shares=captions.listed(parts))
 
 
 def _probability(chance: float) -> str:
@@ -174,15 +208,20 @@ def _probability(chance: float) -> str:
 
 def _change(fall: float) -> str:
     if fall < -1:
-        return f"{1 - fall:.2g} times as likely"
+        return translate("{factor:.2g} times as likely", factor=1 - fall)
     if abs(fall) < 0.001:
-        return "no change"
-    return f"falls by {percent(fall)}" if fall > 0 else f"rises by {percent(-fall)}"
+        return translate("no change")
+    if fall > 0:
+        return translate("falls by {share}", share=percent(fall))
+    return translate("rises by {share}", share=percent(-fall))
 
 
 def removal_table(check: SourceCheck) -> tuple[str, Sequence[str], list[Sequence[str]]]:
     """Title, header and rows."""
-    title = f"The answer's probability is {_probability(check.probability)}. {check.verdict}"
+    chance = translate(
+        "The answer's probability is {chance}.", chance=_probability(check.probability)
+    )
+    title = captions.sentences(chance, translate(check.verdict))
     rows: list[Sequence[str]] = [
         (
             " ".join(sentence.text.split()),
@@ -192,13 +231,21 @@ def removal_table(check: SourceCheck) -> tuple[str, Sequence[str], list[Sequence
         )
         for sentence in check.removed
     ]
-    return title, ("Sentence removed", "Attention", "Without it", "Change"), rows
+    header = (
+        translate("Sentence removed"),
+        translate("Attention"),
+        translate("Without it"),
+        translate("Change"),
+    )
+    return title, header, rows
 
 
 def alone_note(alone: QuestionAlone) -> str:
-    written = f"“{alone.answer}”" if alone.answer else "nothing"
-    return (
-        f"Given the question alone it writes {written}, and the probability of the "
-        f"answer above goes from {_probability(alone.probability_with)} to "
-        f"{_probability(alone.probability_without)}."
+    written = f"“{alone.answer}”" if alone.answer else translate("nothing")
+    return translate(
+        "Given the question alone it writes {written}, and the probability of the "
+        "answer above goes from {before} to {after}.",
+        written=written,
+        before=_probability(alone.probability_with),
+        after=_probability(alone.probability_without),
     )

@@ -1,6 +1,7 @@
 """Figures that do not lie along the passage: square grids, the overview and sentence scores."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ import plotly.graph_objects as go
 from mrc_core.figures import theme
 from mrc_core.figures.marks import cell_numbers, colour_axis, decimals, heatmap, hover_names
 from mrc_core.figures.theme import LIGHT, Palette
+from mrc_core.language import translate
 from mrc_core.text.sentences import overlaps
 from mrc_core.trace import Axis, Field
 from mrc_core.trace.results import Keyword, Sentence
@@ -137,13 +139,15 @@ def overview(start: Field, shown: tuple[int, int], palette: Palette = LIGHT) -> 
     layout = theme.base_layout(palette, palette.width, 130)
     layout["margin"] = {"l": 90, "r": 16, "t": 6, "b": 44}
     layout["xaxis"] = {
-        "title": {"text": "Word of the passage", "standoff": 4},
+        "title": {"text": translate("Word of the passage"), "standoff": 4},
         "fixedrange": True,
         "showgrid": False,
     }
     layout["yaxis"] = {
         "title": {
-            "text": "Start (log)" if start.role == "start" else "Weight (log)",
+            "text": translate("Start (log)")
+            if start.role == "start"
+            else translate("Weight (log)"),
             "standoff": 6,
         },
         "type": "log",
@@ -189,9 +193,9 @@ def sentence_bars(
         begins = i / len(fields)
         layout[f"xaxis{suffix}"] = {
             "domain": [begins, begins + 0.92 / len(fields)],
-            "range": [0, 1.2],
+            "range": [0, 1.2 if palette.width > 900 else 1.4],  # with room for the number
             "tickvals": [0, 0.5, 1],
-            "title": {"text": "Score", "standoff": 4},
+            "title": {"text": translate("Score"), "standoff": 4},
             **theme.number_axis(palette),
         }
         traces.append(
@@ -204,9 +208,13 @@ def sentence_bars(
                 "marker": {"color": colours},
                 "texttemplate": "%{x:.3f}",
                 "textposition": "outside",
+                "cliponaxis": False,
                 "hovertext": hover_names(axis),
                 "hovertemplate": "%{hovertext}<br><b>%{x:.3~g}</b><extra></extra>",
             }
         )
-        annotations.append(theme.heading(field.point.title, begins, 1))
+        title = field.point.title
+        if palette.width < 700:  # no room for what stands in brackets
+            title = re.split("[(（]", translate(title))[0].strip()
+        annotations.append(theme.heading(title, begins, 1))
     return go.Figure(traces, layout | {"annotations": annotations})

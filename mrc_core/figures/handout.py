@@ -13,24 +13,20 @@ from typing import Any
 from plotly.offline import get_plotlyjs
 
 from mrc_core.errors import InputError
+from mrc_core.figures.captions import bold_lead, listed, titled
 from mrc_core.figures.headlines import headlines
 from mrc_core.figures.panel import MOST_WORDS, Panel
-from mrc_core.figures.prose import before_and_after, html_table, prose, static
+from mrc_core.figures.prose import before_and_after, html_table, page_language, prose, static
 from mrc_core.figures.theme import FONT, LIGHT, Palette
 from mrc_core.figures.views import before_after_panels, checked_trace
 from mrc_core.figures.views import views_of as views_of
 from mrc_core.files import write_bytes
+from mrc_core.language import translate
 from mrc_core.trace import Trace
 from mrc_core.trace.attention import Heads
 from mrc_core.trace.results import Relevance
 
-# Only the camera button, which save.js presses to save a figure.
-PLOT_CONFIG = {
-    "displaylogo": False,
-    "displayModeBar": True,
-    "modeBarButtons": [["toImage"]],
-    "responsive": False,
-}
+PLOT_CONFIG = {"displaylogo": False, "displayModeBar": False, "responsive": False}
 # A handout holds each figure twice, and the browser keeps the one for its screen.
 _SCREENS = {"wide": LIGHT, "narrow": replace(LIGHT, width=358)}
 
@@ -55,26 +51,39 @@ class HandoutOptions:
 
 
 def file_stem(panel: Panel) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", panel.title.lower()).strip("-") or "figure"
+    return re.sub(r"[\W_]+", "-", panel.title.lower()).strip("-") or "figure"
 
 
 def heading_html(panel: Panel) -> str:
     """A panel's title and caption, with the buttons that save its figure."""
+    hint = translate("Save the figure")
+    labels = {
+        "open": translate("For a paper…"),
+        "width": translate("Width in mm"),
+        "from": translate("From"),
+        "to": translate("To"),
+        "texts": translate("Result and tinted text"),
+        "figure": translate("Figure"),
+        "type": translate("At this width the type is {points} pt."),
+        "framed": translate("{title} (framed: “{word}”)"),
+        "close": translate("Close"),
+    }
+    kinds = {"svg": "SVG", "png": "PNG", "paper": labels["open"]}
     buttons = "".join(
-        f'<button data-save="{kind}" data-name="{file_stem(panel)}" '
-        f'title="Save the figure">{kind.upper()}</button>'
-        for kind in ("svg", "png")
+        f'<button data-save="{kind}" title="{hint}">{label}</button>'
+        for kind, label in kinds.items()
     )
-    text = f"<b>{html.escape(panel.title)}.</b> {html.escape(panel.caption)}"
-    return f'<div class="mrc-heading"><p>{text}</p>{buttons}</div>'
+    data = f'data-name="{file_stem(panel)}" data-labels="{html.escape(json.dumps(labels))}"'
+    text = f"{bold_lead(panel.title)} {html.escape(panel.caption)}"
+    return f'<div class="mrc-heading" {data}><p>{text}</p>{buttons}</div>'
 
 
 def edit_lines(trace: Trace[Any]) -> list[str]:
     """What a reader of a saved trace must know before trusting its picture."""
     if not trace.edits:
         return []
-    edits = "; ".join(edit.describe(dict(trace.texts)) for edit in trace.edits)
-    return [f"This model was edited. {edits}."]
+    edits = "; ".join(translate(edit.describe(dict(trace.texts))) for edit in trace.edits)
+    return [translate("This model was edited. {edits}.", edits=edits)]
 
 
 def view_titles(trace: Trace[Any]) -> list[str]:
@@ -113,8 +122,8 @@ def _panels(
         return [views_of(trace, palette, options.heads, options.focus)[title]()]
     pair = before_after_panels(before, trace, title, palette, options.heads, options.focus)
     return [
-        replace(panel, title=f"{when}: {panel.title}")
-        for when, panel in zip(("Before", "After"), pair, strict=True)
+        replace(panel, title=titled(when, panel.title))
+        for when, panel in zip((translate("Before"), translate("After")), pair, strict=True)
         if panel is not None
     ]
 
@@ -124,19 +133,24 @@ def _omissions(trace: Trace[Any], before: Trace[Any] | None, options: HandoutOpt
     lines = list(options.left_out)
     axes = [axis for field in trace.fields for axis in field.axes]
     if any(axis.name == "context" and len(axis) > MOST_WORDS for axis in axes):
-        lines.append("The passage is long, so each figure holds one stretch of it.")
+        lines.append(translate("The passage is long, so each figure holds one stretch of it."))
     if any(view.by_head for view in views_of(trace).values()):
-        lines.append("Figures by head hold only the layer and head that their titles name.")
+        lines.append(
+            translate("Figures by head hold only the layer and head that their titles name.")
+        )
     if before is not None:
         if skipped := [title for title in views_of(before) if title not in views_of(trace)]:
-            lines.append(f"With these edits there is nothing to draw for: {', '.join(skipped)}.")
+            names = listed(map(translate, skipped))
+            lines.append(
+                translate("With these edits there is nothing to draw for: {views}.", views=names)
+            )
     elif trace.edits:
-        lines.append("The pass without the edits is not included.")
+        lines.append(translate("The pass without the edits is not included."))
     return lines
 
 
 def _panel_html(panel: Panel) -> str:
-    figure = '<div class="mrc-scroll"><div></div></div>'
+    figure = '<div class="mrc-scroll" tabindex="0"><div></div></div>'
     return f'<div class="mrc-panel">{heading_html(panel)}{figure}</div>'
 
 
@@ -165,16 +179,17 @@ def handout_html(
     notices = [*edit_lines(trace), *trace.prediction.notices, *_omissions(trace, before, options)]
     return Template(static("handout.html")).substitute(
         model=html.escape(trace.model),
+        language=page_language(),
         font=FONT,
         css=static("prose.css"),
         plotly=get_plotlyjs(),
-        notices="".join(f"<p>{html.escape(notice)}</p>" for notice in notices),
+        notices="".join(f"<p>{html.escape(translate(notice))}</p>" for notice in notices),
         tables="".join(
             f"<h2>{html.escape(title)}</h2>{html_table(header, rows)}"
             for title, header, rows in options.tables
         ),
         sections="".join(sections),
-        script=static("prose.js") + static("save.js"),
+        script=static("prose.js") + static("picture.js") + static("save.js"),
         views=json.dumps(views).replace("<", "\\u003c"),  # no text can close the script
         config=json.dumps(PLOT_CONFIG),
     )
@@ -188,7 +203,9 @@ def save_html(
 ) -> None:
     """Write every view of a trace as one interactive page. See `handout_html`."""
     if not isinstance(path, str | os.PathLike):
-        raise InputError(f"Give the name of a file to write, not a {type(path).__name__}.")
+        raise InputError(
+            "Give the name of a file to write, not a {kind}.", kind=type(path).__name__
+        )
     page = handout_html(trace, before, options)
     write_bytes(Path(path), page.encode(errors="backslashreplace"))
 

@@ -3,26 +3,31 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mrc_core.figures.captions import percent
+from mrc_core.figures.captions import listed, percent, qualified, sentences
+from mrc_core.language import translatable, translate
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Match, Prediction, Ranking
 
 UNSURE = 0.3  # an answer with a lower probability is shown as a guess
-NOT_IN_THE_PASSAGE = "Probably not in the passage"
-NO_SENTENCE = "Probably no sentence answers"
+NOT_IN_THE_PASSAGE = translatable("Probably not in the passage")
+NO_SENTENCE = translatable("Probably no sentence answers")
 
 
 def headlines(labelled: Sequence[tuple[Trace[Any], str | None]]) -> dict[str, Any]:
     """The results of traces of one task. A label of None is the task's own word for a result."""
     first = labelled[0][0].prediction
     if isinstance(first, Prediction):
-        return {"answers": [_answer(trace, label or "Answer") for trace, label in labelled]}
+        return {
+            "answers": [_answer(trace, label or translate("Answer")) for trace, label in labelled]
+        }
     if isinstance(first, Match):
-        verdicts = [_verdict(trace.prediction, label or "Verdict") for trace, label in labelled]
+        verdicts = [
+            _verdict(trace.prediction, label or translate("Verdict")) for trace, label in labelled
+        ]
         return {"verdict": verdicts[0]} if len(verdicts) == 1 else {"verdicts": verdicts}
     return {
         "scores": [
-            {"label": label or "Score", "score": f"{trace.prediction.score:z.2f}"}
+            {"label": label or translate("Score"), "score": f"{trace.prediction.score:z.2f}"}
             for trace, label in labelled
         ]
     }
@@ -32,26 +37,32 @@ def no_answer_headline(prediction: Prediction) -> str:
     """What stands in place of the answer when a reader or a selector abstains."""
     score = prediction.no_sentence_score
     is_selector = score is not None and score == prediction.no_answer_score
-    return NO_SENTENCE if is_selector else NOT_IN_THE_PASSAGE
+    return translate(NO_SENTENCE) if is_selector else translate(NOT_IN_THE_PASSAGE)
 
 
 def result_line(result: Prediction | Match | Ranking) -> str:
     """Any result in a few words, for a table."""
     if isinstance(result, Match):
-        return f"{'Same' if result.match else 'Different'} ({_measured(result)})"
+        verdict = translatable("Same") if result.match else translatable("Different")
+        return qualified(verdict, _measured(result))
     if isinstance(result, Ranking):
         return f"{result.ranking[0].text} ({result.ranking[0].score:.2f})"
     if not result.answers:
-        return "No answer"
+        return translate("No answer")
     best = result.answers[0]
     text, details = best.text, [percent(best.score)]
     if result.abstains:
         text = no_answer_headline(result)
-        details = [percent(result.no_answer_score or 0), f"best guess: {best.text}"]
+        guess = translate("best guess: {text}", text=best.text)
+        details = [percent(result.no_answer_score or 0), guess]
     if len(result.sentences) > 1:
         kept = sum(sentence.kept for sentence in result.sentences)
-        details.append(f"from {kept:,} of {len(result.sentences):,} sentences")
-    return f"{text} ({', '.join(details)})"
+        details.append(
+            translate(
+                "from {kept:,} of {count:,} sentences", kept=kept, count=len(result.sentences)
+            )
+        )
+    return translate("{title} ({detail})", title=text, detail=listed(details))
 
 
 def _answer(trace: Trace[Prediction], label: str) -> dict[str, Any]:
@@ -62,9 +73,9 @@ def _answer(trace: Trace[Prediction], label: str) -> dict[str, Any]:
         "label": label,
         "options": [(span.text, span.score) for span in prediction.answers],
         "meaning": (
-            "The probability of these words"
+            translate("The probability of these words")
             if is_written
-            else "Start probability times end probability"
+            else translate("Start probability times end probability")
         ),
         "noAnswer": prediction.no_answer_score,
         "abstains": no_answer_headline(prediction) if prediction.abstains else None,
@@ -74,8 +85,9 @@ def _answer(trace: Trace[Prediction], label: str) -> dict[str, Any]:
 
 def _measured(verdict: Match) -> str:
     if verdict.measure is None:
-        return f"{percent(verdict.score)} likely to mean the same"
-    return f"{verdict.measure} {verdict.score:z.2f}"
+        return translate("{chance} likely to mean the same", chance=percent(verdict.score))
+    measure = translate("cosine") if verdict.measure == "cosine" else verdict.measure
+    return f"{measure} {verdict.score:z.2f}"
 
 
 def _verdict(verdict: Match, label: str) -> dict[str, Any]:
@@ -93,7 +105,14 @@ def keyword_note(verdict: Match) -> str | None:
     if verdict.keyword_share is None or verdict.score_without_keywords is None:
         return None
     without = verdict.score_without_keywords
-    note = f"{verdict.keyword_share:.0%} of this verdict's margin came through the keyword layer."
-    flips = (without > 0.5) != (verdict.score > 0.5)
-    outcome = "the verdict flips, to" if flips else "it is"
-    return f"{note} Without that layer's output {outcome} {percent(without)} likely the same."
+    note = translate(
+        "{share:.0%} of this verdict's margin came through the keyword layer.",
+        share=verdict.keyword_share,
+    )
+    if (without > 0.5) != (verdict.score > 0.5):
+        outcome = translatable(
+            "Without that layer's output the verdict flips, to {chance} likely the same."
+        )
+    else:
+        outcome = translatable("Without that layer's output it is {chance} likely the same.")
+    return sentences(note, translate(outcome, chance=percent(without)))

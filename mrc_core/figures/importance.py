@@ -8,8 +8,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from mrc_core.figures import theme
+from mrc_core.figures.captions import bold_lead, sentences
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.theme import LIGHT, Palette
+from mrc_core.language import translate
 from mrc_core.text import has_text
 from mrc_core.trace import Field, Trace
 from mrc_core.whatif.attribution import LEAST, MOST, RANDOM, Importance
@@ -25,16 +27,18 @@ def removal_panel(test: Importance, palette: Palette = LIGHT) -> Panel:
         LEAST: {"color": theme.PASSAGE, "width": 3, "dash": "dash"},
         RANDOM: {"color": theme.MUTED, "width": 1},
     }
+    removed = translate("{count} removed", count="%{x}")
     traces = [
         {
             "type": "scatter",
             "x": removal.counts,
             "y": removal.outputs,
-            "name": removal.order,
+            "name": translate(removal.order),
             "mode": "lines" if removal.order == RANDOM else "lines+markers",
             "line": styles[removal.order],
             "showlegend": i < 3,
-            "hovertemplate": removal.order + "<br>%{x} removed: <b>%{y:.3~g}</b><extra></extra>",
+            "hovertemplate": f"{translate(removal.order)}<br>{removed}: "
+            "<b>%{y:.3~g}</b><extra></extra>",
         }
         for i, removal in enumerate(test.removals)
     ]
@@ -46,9 +50,9 @@ def removal_panel(test: Importance, palette: Palette = LIGHT) -> Panel:
     whole = {"dtick": 1} if test.removals[0].counts[-1] < 8 else {}
     layout |= {
         "margin": {"l": 66, "r": 12, "t": 30, "b": 46},
-        "xaxis": {"title": {"text": "Words removed", "standoff": 4}, **lines, **whole},
+        "xaxis": {"title": {"text": translate("Words removed"), "standoff": 4}, **lines, **whole},
         "yaxis": {
-            "title": {"text": test.target.partition(" ")[0], "standoff": 6},
+            "title": {"text": translate(test.target.partition(" ")[0]), "standoff": 6},
             **lines,
             **chance,
         },
@@ -69,8 +73,8 @@ def removal_panel(test: Importance, palette: Palette = LIGHT) -> Panel:
     ]
     table = (("order", "words_removed", test.target), *rows)
     return Panel(
-        f"{test.target} as words are removed",
-        test.verdict,
+        translate("{output} as words are removed", output=translate(test.target)),
+        translate(test.verdict),
         go.Figure(traces[::-1], layout),
         (),
         table=table,
@@ -113,19 +117,26 @@ def tinted_html(test: Importance, trace: Trace[Any]) -> str:
     correlations = test.correlations
     blocks = []
     for field in (test.attention, test.gradients, test.leave_one_out):
-        note = html.escape(field.point.reading)
+        note = html.escape(translate(field.point.reading))
         if field.name in correlations:
             correlation = correlations[field.name]
-            amount = "undefined" if correlation is None else f"{correlation:+.2f}"
-            note = f"Rank correlation with attention: <b>{amount}</b>. {note}"
-        blocks.append(f'<div class="mrc-aside"><b>{field.point.title}.</b> {note}</div>')
+            amount = translate("undefined") if correlation is None else f"{correlation:+.2f}"
+            lead = translate(
+                "Rank correlation with attention: {amount}.", amount=f"<b>{amount}</b>"
+            )
+            note = sentences(lead, note)
+        blocks.append(f'<div class="mrc-aside">{bold_lead(field.point.title)} {note}</div>')
         count = len(field.values)
         every_word = _tinted(field, trace, range(count))
         if count <= MOST_WHOLE:
             blocks.append(every_word)
             continue
         blocks.append(_tinted(field, trace, around_the_strongest(field)))
-        summary = f"These are its {STRONGEST} strongest words. Show all {count:,}"
+        summary = translate(
+            "These are its {shown} strongest words. Show all {count:,}",
+            shown=STRONGEST,
+            count=count,
+        )
         blocks.append(
             f'<details class="mrc-all"><summary>{summary}</summary>{every_word}</details>'
         )
@@ -133,11 +144,14 @@ def tinted_html(test: Importance, trace: Trace[Any]) -> str:
 
 
 def method_note(test: Importance) -> str:
-    note = "A removed word keeps its place, with a zero input vector."
+    notes = [translate("A removed word keeps its place, with a zero input vector.")]
     if test.spared:
-        note += " The answer's own words are never removed for the curves."
-    return (
-        f"{note} Blue words help and red ones hinder. The integrated gradients ({test.steps} "
-        f"steps) add up to {test.gradients.values.sum():.3f}; the output really changes by "
-        f"{test.output - test.baseline:.3f}."
+        notes.append(translate("The answer's own words are never removed for the curves."))
+    total = translate(
+        "Blue words help and red ones hinder. The integrated gradients ({steps} steps) "
+        "add up to {total:.3f}; the output really changes by {change:.3f}.",
+        steps=test.steps,
+        total=test.gradients.values.sum(),
+        change=test.output - test.baseline,
     )
+    return sentences(*notes, total)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from mrc_core.figures import theme
 from mrc_core.figures.theme import Palette
+from mrc_core.language import translate
 from mrc_core.trace import Axis, Field
 
 MOST_NAMED_CELLS = 10_000
@@ -54,9 +55,9 @@ def hover_names(axis: Axis) -> list[str]:
     for token in axis.tokens:
         name = theme.shortened(token.text, 60)
         if token.part == "number":
-            name = f"{axis.name} {name}"
+            name = f"{theme.axis_title(axis.name).lower()} {name}"
         elif token.end:
-            name += f" (at {token.start})"
+            name = translate("{word} (at {offset})", word=name, offset=token.start)
         names.append(theme.escape(name))
     return names
 

@@ -7,12 +7,20 @@ from typing import Any
 import plotly.graph_objects as go
 
 from mrc_core.figures import theme
+from mrc_core.figures.captions import sentences
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.theme import LIGHT, Palette
 from mrc_core.keywords.dictionary import phrase_text
 from mrc_core.keywords.mining import Spread
+from mrc_core.language import translate
 
 MOST_POINTS = 900
+
+
+def _counts(spread: Spread) -> str:
+    return translate(
+        "in {inside:,} inside, {outside:,} outside", inside=spread.inside, outside=spread.outside
+    )
 
 
 def _points(
@@ -44,8 +52,7 @@ def _points(
         "textposition": "top right",
         "cliponaxis": False,
         "hovertext": [
-            f"{', '.join(named)}<br>in {group[0].inside:,} inside, {group[0].outside:,} outside"
-            f"<br><b>diff-idf {group[0].diff_idf:.2f}</b>"
+            f"{', '.join(named)}<br>{_counts(group[0])}<br><b>diff-idf {group[0].diff_idf:.2f}</b>"
             for named, group in zip(words, groups, strict=True)
         ],
         "hoverinfo": "text",
@@ -78,7 +85,10 @@ def frequency_panel(spreads: Sequence[Spread], threshold: float, palette: Palett
     layout = theme.base_layout(palette, min(palette.width, 700), 390)
     layout["margin"] = {"l": 76, "r": 40, "t": 12, "b": 52}
     steps = (1, 2, 5) if max(high - low for low, high in ranges) < 2.5 else (1,)
-    titles = ("Share of other domains' documents", "Share of this domain's documents")
+    titles = (
+        translate("Share of other domains' documents"),
+        translate("Share of this domain's documents"),
+    )
     for name, title, span in zip(("xaxis", "yaxis"), titles, ranges, strict=True):
         layout[name] = {
             "type": "log",
@@ -96,11 +106,11 @@ def frequency_panel(spreads: Sequence[Spread], threshold: float, palette: Palett
         _points(failing, theme.MUTED, "circle-open", 4, room),
         _points(passing, theme.KEYWORD, "circle", 12, room),
     ]
-    caption = "Words above the dashed threshold are keywords. Both counts have 1 added."
+    caption = translate("Words above the dashed threshold are keywords. Both counts have 1 added.")
     if max(len(mark["x"]) for mark in marks) == MOST_POINTS:
-        caption += f" At most {MOST_POINTS} points are drawn on each side."
+        limit = translate("At most {count} points are drawn on each side.", count=MOST_POINTS)
+        caption = sentences(caption, limit)
     header = ("word", "documents_inside", "documents_outside", "diff_idf")
     rows = [(phrase_text(s.phrase), s.inside, s.outside, s.diff_idf) for s in spreads]
-    return Panel(
-        "Inside against outside", caption, go.Figure(marks, layout), (), table=(header, *rows)
-    )
+    title = translate("Inside against outside")
+    return Panel(title, caption, go.Figure(marks, layout), (), table=(header, *rows))

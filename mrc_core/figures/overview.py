@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from mrc_core.figures.captions import sentences
 from mrc_core.figures.grids import overview
 from mrc_core.figures.panel import MOST_WORDS, Panel, Stretch
 from mrc_core.figures.theme import LIGHT, Palette
+from mrc_core.language import translatable, translate
 from mrc_core.text import tokenize
 from mrc_core.trace import Trace
 from mrc_core.trace.attention import word_attention
@@ -26,13 +28,22 @@ def overview_panel(
     if along is None or stretch is None or len(along.axes[0]) <= MOST_WORDS:
         return None
     read, total = len(along.axes[0]), len(tokenize(trace.text("context")))
-    caption = f"All {read:,} words were read"
+    extent = translatable("All {read:,} words were read; the figure above shows the green stretch.")
     if read < total:
-        caption = f"The reader was given {read:,} of the {total:,} words"
-    caption += "; the figure above shows the green stretch."
+        extent = translatable(
+            "The reader was given {read:,} of the {total:,} words; the figure above shows "
+            "the green stretch."
+        )
     if focus is None or stretch[0] <= focus < stretch[1]:
-        caption += " Click a bar to open another."
+        hint = translate("Click a bar to open another.")
     else:
-        caption += " This view is recorded only where the answer was read; other views can move."
-    title = "Start probability" if starts else "Attention"
-    return Panel(f"{title} along the passage", caption, overview(along, stretch, palette), (along,))
+        hint = translate(
+            "This view is recorded only where the answer was read; other views can move."
+        )
+    caption = sentences(translate(extent, read=read, total=total), hint)
+    title = (
+        translate("Start probability along the passage")
+        if starts
+        else translate("Attention along the passage")
+    )
+    return Panel(title, caption, overview(along, stretch, palette), (along,))

@@ -6,19 +6,21 @@ from typing import Any, Literal
 
 import plotly.graph_objects as go
 
-from mrc_core.figures.captions import stretch_note
+from mrc_core.figures.captions import sentences, stretch_note
 from mrc_core.figures.captions import sums_note as sums_note
 from mrc_core.figures.grids import grids
 from mrc_core.figures.strips import strips
 from mrc_core.figures.theme import LIGHT, Palette, axis_title
 from mrc_core.files.spreadsheet import csv_bytes, fields_csv
+from mrc_core.language import translatable, translate
 from mrc_core.trace import Field, Trace
 from mrc_core.trace.attention import Heads
 
 MOST_WORDS = 400  # a figure of a longer passage shows one stretch of it
 STRETCH = 120
 MOST_TURNED = 60  # on a phone, a matrix of so many passage words is turned on its side
-SCROLL_NOTE = " Scroll sideways for more words."
+_SCROLL = translatable("Scroll sideways for more words.")
+SCROLL_NOTE = f" {_SCROLL}"
 
 Stretch = tuple[int, int] | None  # characters of the passage; None is all of it
 Mark = tuple[int, int, str]  # characters of a text, and the CSS class that they get
@@ -26,7 +28,7 @@ Mark = tuple[int, int, str]  # characters of a text, and the CSS class that they
 
 @dataclass(frozen=True)
 class Panel:
-    """A figure, how to read it, and the numbers behind it.
+    """A figure, how to read it, and the numbers behind it. Its words are in the current language.
 
     Attributes:
         fields: What the figure draws. They share their first axis, and make up the CSV.
@@ -95,7 +97,7 @@ class View:
 
     Attributes:
         code: What programs know it by. It stays the same when the title is translated.
-        title: What people read.
+        title: In English, which keys and links use. Whoever shows it translates it.
         draws: The names of the fields that it shows, which then get no view of their own.
         by_head: The field among whose "layer" and "head" axes the user may choose.
         attending: Whether the figure's rows or its columns are the words that attend.
@@ -166,12 +168,15 @@ def strip_panel(
         figure = grids(shown, titles, palette, height=24 * len(down))
         figure.layout.meta = {**figure.layout.meta, "turned": True}
     if caption is None:
-        caption = f"{fields[0].point.reading} {sums_note(fields[0], shown[0], turned)}"
-    caption = f"{caption.strip()} {stretch_note(fields[0], shown[0])}".strip()
-    if figure.layout.width > 1.08 * palette.width:
-        caption += SCROLL_NOTE
-    panel = Panel(title, caption, figure, shown)
+        reading = translate(fields[0].point.reading)
+        caption = sentences(reading, sums_note(fields[0], shown[0], turned))
+    caption = sentences(caption, stretch_note(fields[0], shown[0]), scroll_note(figure, palette))
+    panel = Panel(translate(title), caption, figure, shown)
     return linked(panel, stretch, tints, pointing)
+
+
+def scroll_note(figure: go.Figure, palette: Palette) -> str:
+    return translate(_SCROLL) if figure.layout.width > 1.08 * palette.width else ""
 
 
 def linked(panel: Panel, stretch: Stretch, tints: Sequence[Field], pointing: Field | None) -> Panel:

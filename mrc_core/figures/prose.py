@@ -17,7 +17,9 @@ from mrc_core.figures.comparing import distinct_names
 from mrc_core.figures.headlines import headlines
 from mrc_core.figures.panel import Mark as Mark
 from mrc_core.figures.panel import Panel
+from mrc_core.figures.phrases import phrases
 from mrc_core.figures.theme import token_key
+from mrc_core.language import current_language, translatable, translate
 from mrc_core.text import Token
 from mrc_core.text.passages import passage_extents
 from mrc_core.text.sentences import overlaps
@@ -27,16 +29,21 @@ from mrc_core.trace.results import Match, Prediction
 AROUND = 70  # characters that stay in view on each side of a mark when a passage is folded
 _SOUGHT = ("answer", "guess", "gold", "rival1", "rival2")  # marks that must be in view
 _LABELS = {
-    "question": "Question",
-    "context": "Passage",
-    "a": "First",
-    "b": "Second",
-    "candidate": "Candidate",
+    "question": translatable("Question"),
+    "context": translatable("Passage"),
+    "a": translatable("First"),
+    "b": translatable("Second"),
+    "candidate": translatable("Candidate"),
 }
 
 
 def static(name: str) -> str:
     return (files(__package__) / "static" / name).read_text("utf-8")
+
+
+def page_language() -> str:
+    """For the `lang` attribute, by which a browser chooses its fonts and its voice."""
+    return "zh-CN" if current_language() == "zh" else "en"
 
 
 def html_table(header: Iterable[str], rows: Iterable[Sequence[Any]]) -> str:
@@ -151,21 +158,23 @@ def _linked_texts(
         marks[part] += panel_marks
 
     data: dict[str, Any] = {"texts": [], "tints": [], "notes": dict(panel.notes)}
+    data["phrases"] = phrases()
     for part, text in trace.texts:
         segments = _segments(text, list(words[part]), marks[part])
         if part == "answer":
             data["written"] = segments
         else:
-            data["texts"].append({"part": part, "label": _LABELS[part], "segments": segments})
+            label = translate(_LABELS[part])
+            data["texts"].append({"part": part, "label": label, "segments": segments})
     if isinstance(trace.prediction, Prediction):
         data["shares"] = [passage.share for passage in trace.prediction.passages]
     for tint in panel.tints:
         data["tints"].append(
-            {"title": tint.point.title, "keys": _keys(tint), "values": _rounded(tint)}
+            {"title": translate(tint.point.title), "keys": _keys(tint), "values": _rounded(tint)}
         )
     if panel.pointing:
         data["pointing"] = {
-            "title": panel.pointing.point.title,
+            "title": translate(panel.pointing.point.title),
             "rows": _keys(panel.pointing),
             "columns": _keys(panel.pointing, 1),
             "values": _rounded(panel.pointing),
@@ -179,7 +188,7 @@ def _linked_texts(
 
 def before_and_after(before: Trace[Any], after: Trace[Any], panel: Panel) -> dict[str, Any]:
     """`prose` of an edited trace, under the results with and without its edits."""
-    results = headlines([(before, "Before"), (after, "After")])
+    results = headlines([(before, translate("Before")), (after, translate("After"))])
     earlier = []
     if isinstance(before.prediction, Prediction):
         results["answers"][1]["tinted"] = True
@@ -193,10 +202,14 @@ def marked_texts(question: str, context: str, marks: Sequence[Mark]) -> dict[str
     """A question and its passage with no model behind them."""
     parts = (("question", question, ()), ("context", context, [*marks, *_openings(context)]))
     texts = [
-        {"part": part, "label": _LABELS[part], "segments": _segments(text, (), text_marks)}
+        {
+            "part": part,
+            "label": translate(_LABELS[part]),
+            "segments": _segments(text, (), text_marks),
+        }
         for part, text, text_marks in parts
     ]
-    return {"texts": texts, "tints": [], "linked": False}
+    return {"texts": texts, "tints": [], "linked": False, "phrases": phrases()}
 
 
 def prose(

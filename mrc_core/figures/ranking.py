@@ -6,15 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from mrc_core.figures.captions import sentences
 from mrc_core.figures.declared import with_declared_views
 from mrc_core.figures.grids import grids
 from mrc_core.figures.panel import Panel, View, Views, ViewSettings
 from mrc_core.figures.theme import KEYWORD, LIGHT, PAGE_WIDTH, Palette
+from mrc_core.language import Message, translatable, translate
 from mrc_core.trace import Field, Trace
 from mrc_core.trace.results import Cell, Ranking, Relevance
 from mrc_core.trace.roles import INTERACTION
 
-FORMS = {"Cosine": "mv-lstm-cosine", "Bilinear": "mv-lstm-bilinear", "Tensor": "mv-lstm"}
+FORMS = {
+    translatable("Cosine"): "mv-lstm-cosine",
+    translatable("Bilinear"): "mv-lstm-bilinear",
+    translatable("Tensor"): "mv-lstm",
+}
 
 
 def views(trace: Trace[Any], settings: ViewSettings) -> list[View]:
@@ -37,14 +43,17 @@ def ranking_table(
     ranking: Ranking, before: Ranking | None = None
 ) -> tuple[str, list[str], list[list[str]]]:
     """A title, a header and rows, for a handout. `before` is the ranking without the edits."""
-    columns = {"Place (score)": _places(ranking)}
+    columns = {translate("Place (score)"): _places(ranking)}
     if before is not None:
-        columns = {"Before the edits": _places(before), "After": _places(ranking)}
+        columns = {
+            translate("Before the edits"): _places(before),
+            translate("After"): _places(ranking),
+        }
     rows = [
         [candidate.text, *(places[candidate.index] for places in columns.values())]
         for candidate in ranking.ranking
     ]
-    return "Ranking", ["Candidate", *columns], rows
+    return translate("Ranking"), [translate("Candidate"), *columns], rows
 
 
 def _ring(cell: Cell, dash: str) -> dict[str, Any]:
@@ -83,7 +92,9 @@ class RankingViews:
             return []
         offered = []
         for index in range(self.slices):
-            title = f"Slice {index + 1}" if self.slices > 1 else "Interaction"
+            title = translatable("Interaction")
+            if self.slices > 1:
+                title = Message("Slice {number}", number=index + 1)
             build = partial(self.interaction, index)
             offered.append(
                 View(f"interaction-{index + 1}", title, build, (self._interaction.name,))
@@ -125,11 +136,16 @@ class RankingViews:
         pooled, dropped = self.cells(index)
         rings = [_ring(cell, "solid") for cell in pooled]
         figure.layout.shapes = rings + [_ring(cell, "dot") for cell in dropped]
-        caption = f"{field.point.reading} Only ringed cells count; nothing sums to one."
+        notes = [
+            translate(field.point.reading),
+            translate("Only ringed cells count; nothing sums to one."),
+        ]
         if dropped:
-            caption += " Dotted rings dropped out when k was lowered."
-        title = "Interaction"
+            notes.append(translate("Dotted rings dropped out when k was lowered."))
+        title = translate("Interaction")
         if self.slices > 1:
-            title += f", slice {index + 1} of {self.slices}"
-            caption += " All slices share one scale."
-        return Panel(title, caption, figure, (field,), pointing=field)
+            title = translate(
+                "Interaction, slice {number} of {count}", number=index + 1, count=self.slices
+            )
+            notes.append(translate("All slices share one scale."))
+        return Panel(title, sentences(*notes), figure, (field,), pointing=field)

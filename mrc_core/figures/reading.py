@@ -6,7 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from mrc_core.figures.captions import percent, stretch_note, sums_note
+from mrc_core.figures.captions import (
+    heads_title,
+    percent,
+    qualified,
+    sentences,
+    stretch_note,
+    sums_note,
+)
 from mrc_core.figures.declared import beside, declared_panel, hops_of, with_declared_views
 from mrc_core.figures.declared import difference as difference
 from mrc_core.figures.grids import grids
@@ -26,6 +33,7 @@ from mrc_core.figures.second_hop import gate_fields, gate_panel
 from mrc_core.figures.selecting import MOST_SENTENCES as MOST_SENTENCES
 from mrc_core.figures.selecting import passage_panel, sentence_panel
 from mrc_core.figures.theme import LIGHT, Palette
+from mrc_core.language import Message, translatable, translate
 from mrc_core.trace import Axis, Field, Trace
 from mrc_core.trace.attention import (
     SELECTOR,
@@ -81,18 +89,19 @@ class ReadingViews:
     def _flow_views(self) -> list[View]:
         offered = []
         if names := self._recorded("similarity", *WORD_PAIRS):
-            offered.append(View("similarity", "Similarity", self.similarity, names))
+            offered.append(View("similarity", translatable("Similarity"), self.similarity, names))
         if names := self._recorded("c2q", *WORD_PAIRS):
-            offered.append(View("c2q", "C2Q attention", self.c2q, names))
+            offered.append(View("c2q", translatable("C2Q attention"), self.c2q, names))
         if names := self._recorded("q2c", "context"):
             names += tuple(maxima.name for maxima in self._maxima)
-            offered.append(View("q2c", "Q2C attention", self.q2c, names))
-        for part, title in (("context", "Gates"), ("question", "Question gates")):
+            offered.append(View("q2c", translatable("Q2C attention"), self.q2c, names))
+        gated = {"context": translatable("Gates"), "question": translatable("Question gates")}
+        for part, title in gated.items():
             if names := tuple(field.name for field in gate_fields(self.trace, part)):
                 offered.append(View(f"{part}-gates", title, partial(self.gates, part), names))
         alignments = (
-            ("", "alignment", "Alignment"),
-            (SELECTOR, "selector-attention", "Selector attention"),
+            ("", "alignment", translatable("Alignment")),
+            (SELECTOR, "selector-attention", translatable("Selector attention")),
         )
         for prefix, code, title in alignments:
             if names := self._recorded(f"{prefix}alignment", *WORD_PAIRS):
@@ -111,31 +120,39 @@ class ReadingViews:
         offered = [
             View(
                 "passage-to-question",
-                "Passage to question",
+                translatable("Passage to question"),
                 from_passage,
                 names,
                 attention,
                 attending="columns",
             ),
-            View("question-to-passage", "Question to passage", from_question, names, attention),
+            View(
+                "question-to-passage",
+                translatable("Question to passage"),
+                from_question,
+                names,
+                attention,
+            ),
         ]
         if any(answer.in_passage for answer in self.trace.prediction.answers[:1]):
-            offered.append(View("heads", "Heads", self.head_overview))
+            offered.append(View("heads", translatable("Heads"), self.head_overview))
         return offered
 
     def _result_views(self) -> list[View]:
         offered = []
         if pointers := self._pointers:
             names = tuple(field.name for field in pointers)
-            offered.append(View("start-and-end", "Start and end", self.pointers, names))
+            offered.append(
+                View("start-and-end", translatable("Start and end"), self.pointers, names)
+            )
         for spans in self.trace.with_role("spans", "context", "length")[-1:]:
-            offered.append(View("spans", "Span grid", self.spans, (spans.name,)))
+            offered.append(View("spans", translatable("Span grid"), self.spans, (spans.name,)))
         if self.trace.prediction.passages:
             build = partial(passage_panel, self.trace, self.palette)
-            offered.append(View("passages", "Passages", build))
+            offered.append(View("passages", translatable("Passages"), build))
         if self.trace.prediction.sentences:
             names = tuple(field.name for field in self.trace.with_role("sentences", "sentence"))
-            offered.append(View("sentences", "Sentences", self.sentences, names))
+            offered.append(View("sentences", translatable("Sentences"), self.sentences, names))
         return offered
 
     def _recorded(self, name: str, *axes: str) -> tuple[str, ...]:
@@ -177,7 +194,7 @@ class ReadingViews:
 
     def similarity(self) -> Panel:
         panel = declared_panel(self.trace, self.trace["similarity"], self._settings)
-        return replace(panel, title="Similarity matrix")
+        return replace(panel, title=translate("Similarity matrix"))
 
     def c2q(self) -> Panel:
         return declared_panel(self.trace, self.trace["c2q"], self._settings)
@@ -186,18 +203,21 @@ class ReadingViews:
         hops = hops_of(self.trace, self.trace["q2c"])
         if len(hops) == 2:
             maxima = [
-                field.described(title=f"Hop {number}: best similarity")
+                field.described(title=Message("Hop {number}: best similarity", number=number))
                 for number, field in enumerate(self._maxima, 1)
             ]
-            weights = [hop.described(title=f"{hop.point.title}: Q2C") for hop in beside(hops)]
+            weights = [
+                hop.described(title=Message("{hop}: Q2C", hop=hop.point.title))
+                for hop in beside(hops)
+            ]
         else:
-            title = "Each passage word's best similarity (the paper's row maximum)"
+            title = translatable("Each passage word's best similarity (the paper's row maximum)")
             maxima = [field.described(title=title) for field in self._maxima[:1]]
-            weights = [hops[0].described(title="Q2C: its softmax")]
+            weights = [hops[0].described(title=translatable("Q2C: its softmax"))]
         last = hops[-1]
         stretch = self.stretch(last)
-        total = sums_note(last, within(last, stretch)).replace("he bars", "he Q2C bars")
-        caption = f"{last.point.reading} {total}"
+        total = sums_note(last, within(last, stretch), name="Q2C")
+        caption = sentences(translate(last.point.reading), total)
         fields = [*maxima, *weights]
         title = hops[0].point.title
         return strip_panel(title, fields, self.palette, stretch, caption, [last], self.word_links)
@@ -220,25 +240,30 @@ class ReadingViews:
     def self_attention(self, source: str) -> Panel:
         field = self._block(source)
         if len(self.trace.windows) > 1:
-            field = field.described(reading=f"{field.point.reading} {self._window_note}")
-        title = f"{field.point.title} ({self.heads})"
+            reading = sentences(translate(field.point.reading), self._window_note)
+            field = field.described(reading=reading)
+        title = qualified(field.point.title, heads_title(self.heads))
         tints = [by_passage_word(field)]
         return strip_panel(title, [field], self.palette, self.stretch(field), None, tints, field)
 
     @property
     def _window_note(self) -> str:
         number, count = self.trace.answer_window + 1, len(self.trace.windows)
-        return f"This is window {number:,} of {count:,}, where the best span lies."
+        return translate(
+            "This is window {number:,} of {count:,}, where the best span lies.",
+            number=number,
+            count=count,
+        )
 
     def head_overview(self) -> Panel:
         prediction = self.trace.prediction
-        name = "the best guess" if prediction.abstains else "the answer"
+        name = Message("the best guess") if prediction.abstains else Message("the answer")
         field = attention_to_answer(self._attention, prediction.answers[0], name)
         figure = grids([field], ("Layer", "Head"), self.palette)
         links = self._block("question")
         return Panel(
-            "Every layer and head",
-            field.point.reading,
+            translate("Every layer and head"),
+            translate(field.point.reading),
             figure,
             (field,),
             (by_passage_word(links),),
@@ -249,23 +274,30 @@ class ReadingViews:
     def pointers(self) -> Panel:
         start, end = self._pointers
         stretch = self.stretch(start)
-        caption = "Where the model expects the answer to begin and to stop"
+        notes = [translate("Where the model expects the answer to begin and to stop.")]
         prediction = self.trace.prediction
         if prediction.abstains and prediction.no_answer_threshold is not None:
-            caption += ", if there is one"
+            notes = [
+                translate(
+                    "Where the model expects the answer to begin and to stop, if there is one."
+                )
+            ]
         if start.point.sums_over is None:
-            caption += ". What a row of bars lacks of one went to “no answer”"
+            notes.append(translate("What a row of bars lacks of one went to “no answer”."))
         elif stretch is None:
-            caption += ". Each row of bars sums to one"
+            notes.append(translate("Each row of bars sums to one."))
         if stretch is not None:
             starts, ends = (float(within(field, stretch).values.sum()) for field in (start, end))
-            caption += (
-                f". These words hold {percent(starts)} of the start's probability and "
-                f"{percent(ends)} of the end's"
+            notes.append(
+                translate(
+                    "These words hold {start} of the start's probability and {end} of the end's.",
+                    start=percent(starts),
+                    end=percent(ends),
+                )
             )
-        title = "Start and end probabilities"
+        title = translate("Start and end probabilities")
         return strip_panel(
-            title, [start, end], self.palette, stretch, f"{caption}.", [start], self.word_links
+            title, [start, end], self.palette, stretch, sentences(*notes), [start], self.word_links
         )
 
     def spans(self) -> Panel:
@@ -273,12 +305,15 @@ class ReadingViews:
         words = positions_around(spans, self.centre, GRID_WORDS - 4)
         first = max(min(words[0], len(spans.axes[0]) - GRID_WORDS), 0)
         grid = span_grid(spans, first, GRID_WORDS)
-        caption = f"{spans.point.reading} Blank cells end before they start"
+        blanks = translate("Blank cells end before they start.")
         if len(spans.axes[1]) < len(grid.axes[0]):
-            caption += f", or are longer than {len(spans.axes[1])} words"
-        caption = f"{caption}. {stretch_note(spans, grid)}".strip()
-        figure = grids([grid], ("Starts at", "Ends at"), self.palette)
-        panel = Panel("Span grid", caption, figure, (grid,))
+            blanks = translate(
+                "Blank cells end before they start, or are longer than {count} words.",
+                count=len(spans.axes[1]),
+            )
+        caption = sentences(translate(spans.point.reading), blanks, stretch_note(spans, grid))
+        figure = grids([grid], (translate("Starts at"), translate("Ends at")), self.palette)
+        panel = Panel(translate("Span grid"), caption, figure, (grid,))
         return linked(panel, self.stretch(spans), self._pointers[:1], self.word_links)
 
     def sentences(self) -> Panel:

@@ -9,9 +9,11 @@ from plotly.offline import get_plotlyjs
 
 from mrc_core.analysis import summary
 from mrc_core.analysis.columns import CAUSES
+from mrc_core.analysis.wording import translate_stored
 from mrc_core.figures import errors
-from mrc_core.figures.prose import html_table
+from mrc_core.figures.prose import html_table, page_language
 from mrc_core.figures.theme import FONT
+from mrc_core.language import translatable, translate
 from mrc_core.tasks import Task
 
 MOST_LISTED = 200
@@ -25,10 +27,18 @@ th, td {{ padding: 4px 14px 4px 0; border-bottom: 1px solid #d9dee5; text-align:
 .figures {{ display: flex; flex-wrap: wrap; gap: 8px 40px; }}
 .figures section {{ width: {errors.WIDTH}px; max-width: 100%; overflow-x: auto; }}
 """
-_NOTED_COLUMNS = (
-    *("row", "question", "text_a", "text_b", "gold", "prediction", "best"),
-    *("cause", "tags", "note"),
-)
+_NOTED_COLUMNS = {
+    "row": translatable("row"),
+    "question": translatable("question"),
+    "text_a": translatable("text_a"),
+    "text_b": translatable("text_b"),
+    "gold": translatable("gold"),
+    "prediction": translatable("prediction"),
+    "best": translatable("best"),
+    "cause": translatable("cause"),
+    "tags": translatable("tags"),
+    "note": translatable("note"),
+}
 
 
 def _listing(title: str, rows: pd.DataFrame) -> str:
@@ -36,7 +46,8 @@ def _listing(title: str, rows: pd.DataFrame) -> str:
         return ""
     heading = f"<h2>{title}</h2>"
     if len(rows) > MOST_LISTED:
-        heading += f"<p>The first {MOST_LISTED} of {len(rows):,}.</p>"
+        note = translate("The first {shown} of {count:,}.", shown=MOST_LISTED, count=len(rows))
+        heading += f"<p>{note}</p>"
     return heading + html_table(rows.columns, rows.head(MOST_LISTED).to_numpy())
 
 
@@ -45,15 +56,17 @@ def _scores(table: pd.DataFrame) -> str:
     rows = []
     for name, value in summary.metrics(table).items():
         low, high = intervals[name]
-        rows.append((summary.metric_title(name, table), f"{value:.1f}", f"{low:.1f} to {high:.1f}"))
-    return html_table(("Metric", "Score", "95% bootstrap interval"), rows) if rows else ""
+        interval = translate("{low:.1f} to {high:.1f}", low=low, high=high)
+        rows.append((translate(summary.metric_title(name, table)), f"{value:.1f}", interval))
+    header = (translate("Metric"), translate("Score"), translate("95% bootstrap interval"))
+    return html_table(header, rows) if rows else ""
 
 
 def _charts(table: pd.DataFrame, comparison: summary.Comparison | None) -> list[errors.Chart]:
     if summary.correctness(table).isna().all():
         return []
     groups = summary.groupings(table)
-    metric = summary.metric_title(summary.main_metric(table), table)
+    metric = translate(summary.metric_title(summary.main_metric(table), table))
     is_matching = summary.task_of(table) is Task.MATCHING
     charts = [
         errors.confusion_chart(table) if is_matching else errors.causes_chart(table),
@@ -76,14 +89,20 @@ def _section(chart: errors.Chart) -> str:
 
 def _listings(table: pd.DataFrame, problems: Sequence[Any]) -> str:
     rules = [
-        (cause, count, CAUSES.get(cause, "")) for cause, count in summary.causes(table).items()
+        (translate(cause), count, translate(CAUSES.get(cause, "")))
+        for cause, count in summary.causes(table).items()
     ]
-    text = _listing("How causes were given", pd.DataFrame(rules, columns=["cause", "rows", "rule"]))
+    header = [translate("cause"), translate("rows"), translate("rule")]
+    text = _listing(translate("How causes were given"), pd.DataFrame(rules, columns=header))
     if "tags" in table:
-        noted = table[table["tags"].ne("") | table["note"].ne("")]
-        text += _listing("Tags and notes", noted.filter(_NOTED_COLUMNS))
-    faults = [(problem.row, problem.message) for problem in problems]
-    return text + _listing("Problems in the data", pd.DataFrame(faults, columns=["row", "problem"]))
+        noted = table[table["tags"].ne("") | table["note"].ne("")].filter(list(_NOTED_COLUMNS))
+        if "cause" in noted:
+            noted = noted.assign(cause=noted["cause"].map(translate, na_action="ignore"))
+        noted = noted.rename(columns=lambda name: translate(_NOTED_COLUMNS[name]))
+        text += _listing(translate("Tags and notes"), noted)
+    faults = [(problem.row, translate_stored(problem.message)) for problem in problems]
+    header = [translate("row"), translate("problem")]
+    return text + _listing(translate("Problems in the data"), pd.DataFrame(faults, columns=header))
 
 
 def report_html(
@@ -97,14 +116,18 @@ def report_html(
 
     `remarks` stand at the top, and say what the table leaves out or how its file was read.
     """
-    lines = [f"Rows: {len(table):,}.", *summary.notices(table)]
+    lines = [
+        translate("Rows: {count:,}.", count=len(table)),
+        *map(translate, summary.notices(table)),
+    ]
     comparison = None
     if against:
         other, comparison = against
-        metric = summary.metric_title(comparison.metric, table)
-        lines.append(f"With {other}: {errors.difference_sentence(comparison, metric)}")
+        metric = translate(summary.metric_title(comparison.metric, table))
+        change = errors.difference_sentence(comparison, metric)
+        lines.append(translate("With {system}: {change}", system=other, change=change))
     parts = [
-        '<!doctype html><html lang="en"><head><meta charset="utf-8">',
+        f'<!doctype html><html lang="{page_language()}"><head><meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f'<title>{html.escape(title)}</title><link rel="icon" href="data:,">',
         f"<style>{_STYLE}</style><script>{get_plotlyjs()}</script></head><body>",

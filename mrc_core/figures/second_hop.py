@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from mrc_core.figures.captions import sentences
 from mrc_core.figures.panel import Panel, ViewSettings, stretch_around, strip_panel, within
 from mrc_core.figures.theme import axis_title
+from mrc_core.language import Message, translatable, translate
 from mrc_core.trace import Field, Trace
 
 UNITS_SHOWN = 10
@@ -42,28 +44,44 @@ def gate_panel(trace: Trace[Any], part: str, settings: ViewSettings) -> Panel:
     for field in recorded:
         values = within(field, stretch).values
         if field.role == "movement":
-            fields.append(field.described(title="How far its encoding moved, for its length"))
+            title = translatable("How far its encoding moved, for its length")
+            fields.append(field.described(title=title))
             notes.append(
-                f"The second reading moved these words by {values.min():.1%} to "
-                f"{values.max():.1%} of their length."
+                translate(
+                    "The second reading moved these words by {low:.1%} to {high:.1%} of their "
+                    "length.",
+                    low=values.min(),
+                    high=values.max(),
+                )
             )
         elif field.values.ndim == 1:
-            fields.append(rewritten(field, "Share rewritten: 1 minus the mean gate"))
+            title = translatable("Share rewritten: 1 minus the mean gate")
+            fields.append(rewritten(field, title))
             notes.append(
-                f"A gate of 1 keeps a word as first read; these run from {values.min():.3f} to "
-                f"{values.max():.3f}, so what they lack of 1 is drawn."
+                translate(
+                    "A gate of 1 keeps a word as first read; these run from {low:.3f} to "
+                    "{high:.3f}, so what they lack of 1 is drawn.",
+                    low=values.min(),
+                    high=values.max(),
+                )
             )
         else:
             units = liveliest_units(field)
-            count = f"{len(units.axes[1])} of {len(field.axes[1])}"
-            fields.append(rewritten(units, f"Share rewritten in the {count} units that vary most"))
+            title = Message(
+                "Share rewritten in the {shown} of {count} units that vary most",
+                shown=len(units.axes[1]),
+                count=len(field.axes[1]),
+            )
+            fields.append(rewritten(units, title))
 
     tints = []
     for text in ("context", "question"):
         for field in gate_fields(trace, text)[:1]:
             if field.role == "movement":
-                tints.append(field.described(title="How far each word's encoding moved"))
+                title = translatable("How far each word's encoding moved")
+                tints.append(field.described(title=title))
             else:
-                tints.append(rewritten(field, "The share of each word that is rewritten"))
-    title = f"Ruminate gates: the {axis_title(part).lower()}"
-    return strip_panel(title, fields, settings.palette, stretch, " ".join(notes), tints)
+                title = translatable("The share of each word that is rewritten")
+                tints.append(rewritten(field, title))
+    title = translate("Ruminate gates: the {text}", text=axis_title(part).lower())
+    return strip_panel(title, fields, settings.palette, stretch, sentences(*notes), tints)

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from mrc_core.figures import captions
 from mrc_core.figures.captions import percent
 from mrc_core.figures.grids import sentence_bars
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.teaching import labelled_bars
-from mrc_core.figures.theme import Palette
+from mrc_core.figures.theme import Palette, share_title
+from mrc_core.language import translatable, translate
 from mrc_core.text import Token, words_of
 from mrc_core.text.selection import tfidf_scores
 from mrc_core.trace import Axis, Field, Point, Trace
@@ -24,7 +26,7 @@ def tfidf_field(trace: Trace[Prediction]) -> Field:
     )
     question = words_of(trace.text("question"))
     scores = tfidf_scores(question, [words_of(sentence.text) for sentence in sentences])
-    point = Point("tfidf", ("sentence",), "gate", "TF-IDF (word overlap)", "")
+    point = Point("tfidf", ("sentence",), "gate", translatable("TF-IDF (word overlap)"), "")
     return point.field(np.array(scores), [Axis("sentence", sentences)])
 
 
@@ -33,26 +35,36 @@ def sentence_panel(trace: Trace[Prediction], palette: Palette) -> Panel:
     prediction = trace.prediction
     sentences = prediction.sentences
     learned = trace.with_role("sentences", "sentence")[:1]
-    fields = [*(field.described(title="Selector") for field in learned), tfidf_field(trace)]
+    fields = [field.described(title=translatable("Selector")) for field in learned]
+    fields.append(tfidf_field(trace))
     kept = sum(sentence.kept for sentence in sentences)
     positions = list(range(len(sentences)))
     if len(sentences) > MOST_IN_ORDER:
         positions.sort(key=lambda i: -fields[0].values[i])
         positions = positions[: min(max(kept + 2, MOST_IN_ORDER), MOST_SENTENCES)]
 
-    notes = ["A higher score is a likelier place for the answer."]
+    notes = [translate("A higher score is a likelier place for the answer.")]
     if any(not sentences[i].kept for i in positions):
-        notes.append("Grey sentences were dropped.")
+        notes.append(translate("Grey sentences were dropped."))
     if learned and np.isclose(learned[0].values.sum(), 1, atol=1e-4):
-        notes.append("Over all sentences, the selector's scores sum to one.")
+        notes.append(translate("Over all sentences, the selector's scores sum to one."))
     if prediction.no_sentence_score is not None:
         chance = percent(prediction.no_sentence_score)
-        notes.append(f"Apart from them, it gives {chance} to “no sentence answers”.")
+        notes.append(
+            translate("Apart from them, it gives {chance} to “no sentence answers”.", chance=chance)
+        )
     if len(sentences) > MOST_IN_ORDER:
-        notes.append(f"Shown, best first: {len(positions)} of {len(sentences):,}; kept: {kept:,}.")
+        notes.append(
+            translate(
+                "Shown, best first: {shown} of {count:,}; kept: {kept:,}.",
+                shown=len(positions),
+                count=len(sentences),
+                kept=kept,
+            )
+        )
     shown = tuple(field.take(positions) for field in fields)
     figure = sentence_bars(shown, sentences, palette)
-    return Panel("Sentence scores", " ".join(notes), figure, shown)
+    return Panel(translate("Sentence scores"), captions.sentences(*notes), figure, shown)
 
 
 def passage_panel(trace: Trace[Prediction], palette: Palette) -> Panel:
@@ -63,10 +75,17 @@ def passage_panel(trace: Trace[Prediction], palette: Palette) -> Panel:
         (f"{number}: {text[passage.start : passage.end][:80]}", passage.share)
         for number, passage in enumerate(passages, 1)
     ]
-    caption = "Each passage's share of the answer."
+    notes = [translate("Each passage's share of the answer.")]
     if np.isclose(sum(passage.share for passage in passages), 1, atol=0.005):
-        caption += " The passages compete, so all shares sum to one."
+        notes.append(translate("The passages compete, so all shares sum to one."))
     if len(bars) > MOST_IN_ORDER:
         bars = sorted(bars, key=lambda bar: -bar[1])[:MOST_IN_ORDER]
-        caption += f" Shown, best first: {len(bars)} of {len(passages):,}."
-    return labelled_bars("Passages", caption, bars, ("Passage", "Share"), palette, ".1%")
+        notes.append(
+            translate(
+                "Shown, best first: {shown} of {count:,}.", shown=len(bars), count=len(passages)
+            )
+        )
+    axes = (translate("Passage"), share_title())
+    return labelled_bars(
+        translate("Passages"), captions.sentences(*notes), bars, axes, palette, ".1%"
+    )

@@ -6,8 +6,10 @@ from html import escape
 from pathlib import Path
 
 from mrc_core.documents import Hit, Stages
+from mrc_core.figures import captions
 from mrc_core.figures.theme import LIGHT, MUTED, PASSAGE, QUESTION, START, Palette
 from mrc_core.files.spreadsheet import csv_bytes
+from mrc_core.language import translate
 from mrc_core.tasks import Task
 from mrc_core.text.passages import split_passages
 from mrc_core.trace import Trace
@@ -43,24 +45,34 @@ def _rows(stages: Stages, trace: Trace[Prediction]) -> list[_Row]:
     return rows
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 def _outcome(rows: Sequence[_Row], prediction: Prediction) -> tuple[str, str]:
     places = [row.hit.passage.label for row in rows if row.answer]
     if prediction.abstains:
-        return "Probably no answer", f"best guess from {places[0]}" if places else "in those read"
+        detail = translate("in those read")
+        if places:
+            detail = translate("best guess from {place}", place=places[0])
+        return translate("Probably no answer"), detail
     if not places:
-        return "Answered", "in words that no passage has"
-    return "Answered", f"from {places[0]}"
+        return translate("Answered"), translate("in words that no passage has")
+    return translate("Answered"), translate("from {place}", place=places[0])
 
 
 def _steps(stages: Stages, rows: Sequence[_Row], prediction: Prediction, picker: str) -> str:
+    searched = translate("{count:,} passages", count=stages.searched)
+    if stages.searched == 1:
+        searched = translate("1 passage")
+    files = translate("in {count:,} files", count=stages.files)
+    if stages.files == 1:
+        files = translate("in 1 file")
+    retrieved = translate("{count} retrieved", count=len(stages.retrieved))
+    kept = translate("{count} kept", count=len(stages.kept))
+    kept_by = translate("BM25's best")
+    if stages.picker:
+        kept_by = translate("by {model}", model=picker)
     steps = [
-        (_counted(stages.searched, "passage"), f"in {_counted(stages.files, 'file')}", MUTED),
-        (f"{len(stages.retrieved)} retrieved", "by BM25, on shared words", PASSAGE),
-        (f"{len(stages.kept)} kept", f"by {picker}" if stages.picker else "BM25's best", QUESTION),
+        (searched, files, MUTED),
+        (retrieved, translate("by BM25, on shared words"), PASSAGE),
+        (kept, kept_by, QUESTION),
         (*_outcome(rows, prediction), START),
     ]
     items = [
@@ -100,7 +112,8 @@ def _row_html(stages: Stages, row: _Row) -> str:
     if row.share is not None:
         bars.append(_bar(f"{row.share:.1%}", row.share, START))
     else:
-        bars.append(f'<span class="bar">{"left out" if hit.kept else "not read"}</span>')
+        reason = translate("left out") if hit.kept else translate("not read")
+        bars.append(f'<span class="bar">{reason}</span>')
     text = hit.passage.text
     if row.answer and row.answer.start > _BEFORE_ANSWER:
         opening = "…" + _marked(text, row.answer, row.answer.start - _BEFORE_ANSWER)
@@ -111,7 +124,7 @@ def _row_html(stages: Stages, row: _Row) -> str:
         attributes += ' class="dropped"'
     return (
         f'<details{attributes}><summary><span class="text">'
-        f'<span class="place">{escape(hit.passage.label)}</span>'
+        f'<span class="place">{escape(translate(hit.passage.label))}</span>'
         f'<span class="opening">{opening}</span></span>{"".join(bars)}</summary>'
         f"<p>{_marked(text, row.answer)}</p></details>"
     )
@@ -122,30 +135,37 @@ def stages_html(
 ) -> str:
     """`trace` is the reader's on `stages.passages`. `picker` is a title for `stages.picker`."""
     rows = _rows(stages, trace)
-    headings = ["BM25 rank and score", "Reader's share"]
+    headings = [translate("BM25 rank and score"), translate("Reader's share")]
     if stages.picker:
-        headings.insert(1, "Best sentence" if stages.picker_task is Task.SELECTION else "Reranker")
+        selects = stages.picker_task is Task.SELECTION
+        headings.insert(1, translate("Best sentence") if selects else translate("Reranker"))
     head = "".join(f"<span>{heading}</span>" for heading in headings)
     body = [_row_html(stages, row) for row in rows]
     if len(rows) > len(stages.kept):
-        body.insert(len(stages.kept), '<div class="divider">Retrieved, but not kept</div>')
+        divider = translate("Retrieved, but not kept")
+        body.insert(len(stages.kept), f'<div class="divider">{divider}</div>')
+    head = f'<span class="text">{translate("Passage")}</span>{head}'
     colours = f"--line:{palette.faint};--hover:{palette.sequential[0]};--muted:{MUTED}"
     return (
         f"<style>{_STYLE.read_text('utf-8')}</style>"
         f'<div class="stages" style="--bars:{len(headings)};--answer:{START}44;{colours}">'
         f"{_steps(stages, rows, trace.prediction, picker or stages.picker or '')}"
-        f'<div class="head"><span class="text">Passage</span>{head}</div>{"".join(body)}</div>'
+        f'<div class="head">{head}</div>{"".join(body)}</div>'
     )
 
 
 def stages_caption(stages: Stages) -> str:
-    sentences = ["Each row is a retrieved passage; open it to read it."]
+    notes = [translate("Each row is a retrieved passage; open it to read it.")]
     if stages.picker_task is Task.SELECTION:
-        sentences.append("The selector gives a passage the score of its best sentence.")
+        notes.append(translate("The selector gives a passage the score of its best sentence."))
     elif stages.picker:
-        sentences.append("A reranker's scores have no unit: its bars run from lowest to highest.")
-    sentences.append("The reader sees only the kept ones, and its shares of them sum to one.")
-    return " ".join(sentences)
+        notes.append(
+            translate("A reranker's scores have no unit: its bars run from lowest to highest.")
+        )
+    notes.append(
+        translate("The reader sees only the kept ones, and its shares of them sum to one.")
+    )
+    return captions.sentences(*notes)
 
 
 def stages_csv(stages: Stages, trace: Trace[Prediction]) -> bytes:

@@ -9,11 +9,13 @@ import plotly.graph_objects as go
 from mrc_core.figures import theme
 from mrc_core.figures.marks import bars, cell_numbers, colour_axis, heatmap, value_range
 from mrc_core.figures.theme import LIGHT, Palette
+from mrc_core.language import translate
 from mrc_core.trace import Field
 
 PAGE_WIDTH = theme.PAGE_WIDTH
 NARROWEST_COLUMN, WIDEST_COLUMN = 19, 92
 _NUMBERED_COLUMN = 44  # from this width on, values are printed
+_BOLD = 1.15  # how much wider a heading is than plain text
 _TITLE = 26
 _GAP = _TITLE + 6  # between two strips
 
@@ -43,6 +45,9 @@ def strips(fields: Sequence[Field], palette: Palette = LIGHT) -> go.Figure:
     room = palette.width - left - right
     column = int(np.clip(room // len(across), NARROWEST_COLUMN, WIDEST_COLUMN))
     width = max(left + column * len(across) + right, min(palette.width, 480))
+    if len(fields) > 1:  # room for their headings
+        longest_heading = max(theme.text_width(translate(field.point.title)) for field in fields)
+        width = max(width, round(longest_heading * _BOLD) + (0 if palette.narrow else left))
 
     longest = theme.label_width(across.tokens)
     slanted = longest > column - 4
@@ -118,12 +123,17 @@ def _height(field: Field, count: int, compact: bool) -> int:
 
 def _value_name(field: Field) -> str:
     if field.name.startswith("difference"):
-        return "Difference"
+        return translate("Difference")
     if field.role in ("start", "end"):
-        return "Probability"
+        return translate("Probability")
     if field.role == "movement":
-        return "Distance"
-    names = {"scores": "Score", "distribution": "Share", "gate": "Gate", "mask": "Marked"}
+        return translate("Distance")
+    names = {
+        "scores": translate("Score"),
+        "distribution": theme.share_title(),
+        "gate": translate("Gate"),
+        "mask": translate("Marked"),
+    }
     return names[field.point.kind]
 
 

@@ -74,8 +74,9 @@ def labelled_bars(
     are_shares = "%" in number
     low = min(0, *values)
     high = 1.0 if are_shares else max(1e-6, *values)
-    room = (0.34 if palette.narrow else 0.16) * (high - low)  # for the number beside a bar
-    layout = theme.base_layout(palette, min(palette.width, 760), 56 + 28 * len(bars))
+    room = (0.34 if palette.width < 700 else 0.16) * (high - low)  # for the number beside a bar
+    height = 56 + max(28 * len(bars), round(1.2 * theme.text_width(axes[0])), 84)
+    layout = theme.base_layout(palette, min(palette.width, 760), height)
     layout["margin"] = {"l": 8, "r": 8, "t": 6, "b": 48}
     layout["xaxis"] = theme.number_axis(palette) | {
         "title": {"text": axes[1], "standoff": 6},

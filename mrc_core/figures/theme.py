@@ -4,6 +4,7 @@ import html
 from dataclasses import dataclass
 from typing import Any
 
+from mrc_core.language import translatable, translate
 from mrc_core.text import Token
 
 START, END, KEYWORD = "#009E73", "#CC79A7", "#D55E00"
@@ -60,20 +61,32 @@ DARK = Palette(
 )
 
 AXIS_TITLES = {
-    "unit": "Unit",
-    "part": "Part",
-    "candidate": "Candidate",
-    "context": "Passage",
-    "question": "Question",
-    "layer": "Layer",
-    "head": "Head",
-    "a": "First text",
-    "b": "Second text",
+    "unit": translatable("Unit"),
+    "part": translatable("Part"),
+    "candidate": translatable("Candidate"),
+    "context": translatable("Passage"),
+    "question": translatable("Question"),
+    "layer": translatable("Layer"),
+    "head": translatable("Head"),
+    "a": translatable("First text"),
+    "b": translatable("Second text"),
+    "answer": translatable("Answer"),
+    "sentence": translatable("Sentence"),
+    "token": translatable("Token"),
+    "word": translatable("Word"),
+    "hop": translatable("Hop"),
+    "slice": translatable("Slice"),
 }
 
 
 def axis_title(name: str) -> str:
-    return AXIS_TITLES.get(name) or name.replace("_", " ").capitalize()
+    """In the current language."""
+    return translate(AXIS_TITLES.get(name) or name.replace("_", " ").capitalize())
+
+
+def share_title() -> str:
+    """For an axis of shares. With a capital, the catalogues know the word as the app's button."""
+    return translate("share").capitalize()
 
 
 def escape(text: str) -> str:
@@ -125,7 +138,7 @@ def word_axis(tokens: tuple[Token, ...], title: str, palette: Palette) -> dict[s
         "ticktext": [escape(shortened(token.text)) for token in tokens],
         "tickfont": {"color": palette.ink, "size": FONT_SIZE},
         "range": [-0.5, len(tokens) - 0.5],
-        "title": {"text": escape(title), "standoff": 6, "font": {"color": ink}},
+        "title": {"text": escape(translate(title)), "standoff": 6, "font": {"color": ink}},
         "showgrid": False,
         "zeroline": False,
         "fixedrange": True,
@@ -153,7 +166,7 @@ def base_layout(palette: Palette, width: int, height: int) -> dict[str, Any]:
 def heading(text: str, x: float, y: float) -> dict[str, Any]:
     """A title above one panel of a figure."""
     return {
-        "text": f"<b>{escape(text)}</b>",
+        "text": f"<b>{escape(translate(text))}</b>",
         "showarrow": False,
         "xref": "paper",
         "x": x,

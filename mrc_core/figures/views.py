@@ -63,7 +63,8 @@ def checked_trace(trace: Trace[Any]) -> Trace[Any]:
     """What a user passed as a trace, ready to be drawn."""
     if not isinstance(trace, Trace):
         raise InputError(
-            f"Give a trace, as from model.trace(...) or load_trace, not a {type(trace).__name__}."
+            "Give a trace, as from model.trace(...) or load_trace, not a {kind}.",
+            kind=type(trace).__name__,
         )
     return trace.joined()
 

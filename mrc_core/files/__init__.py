@@ -15,6 +15,7 @@ from typing import IO, Any
 from mrc_core.errors import InputError
 from mrc_core.files.encodings import ENCODINGS as ENCODINGS
 from mrc_core.files.encodings import UNICODE, Decoded, decode, detected_encoding
+from mrc_core.language import translatable
 
 MAX_FILE_BYTES = 200_000_000
 
@@ -54,7 +55,7 @@ def as_source(file: FileOrUpload) -> Source:
     if isinstance(file, Upload):
         return file
     if not isinstance(file, str | os.PathLike):
-        raise InputError(f"Expected the path of a file, not {type(file).__name__}.")
+        raise InputError("Expected the path of a file, not {kind}.", kind=type(file).__name__)
     return Path(file)
 
 
@@ -73,9 +74,13 @@ def read_bytes(path: Source, limit: int = -1) -> bytes:
         with open(path, "rb") as file:
             return file.read(limit)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+        raise InputError(
+            "Cannot read {path}: {cause}.", path=str(path), cause=error.strerror
+        ) from error
     except ValueError as error:
-        raise InputError(f"Cannot read {str(path)!r}: {error}.") from error
+        raise InputError(
+            "Cannot read {path!r}: {cause}.", path=str(path), cause=str(error)
+        ) from error
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -92,9 +97,13 @@ def write_bytes(path: Path, data: bytes) -> None:
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        advice = "Free some space" if full else "Name a file in a folder that you may write to"
-        raise InputError(f"Cannot write {path}: {error.strerror}. {advice}.") from error
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            template = translatable("Cannot write {path}: {cause}. Free some space.")
+        else:
+            template = translatable(
+                "Cannot write {path}: {cause}. Name a file in a folder that you may write to."
+            )
+        raise InputError(template, path=str(path), cause=error.strerror) from error
 
 
 def check_writable(path: Path) -> None:
@@ -103,7 +112,9 @@ def check_writable(path: Path) -> None:
     # What is there already must be a file to replace, or else a folder to make the file in.
     usable = not nearest.is_dir() if nearest == path else nearest.is_dir()
     if not usable or not os.access(nearest, os.W_OK):
-        raise InputError(f"Cannot write {path}. Name a file in a folder that you may write to.")
+        raise InputError(
+            "Cannot write {path}. Name a file in a folder that you may write to.", path=str(path)
+        )
 
 
 def unpacked(data: bytes, name: str) -> bytes:
@@ -112,9 +123,13 @@ def unpacked(data: bytes, name: str) -> bytes:
         try:
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
         except (OSError, EOFError, zlib.error) as error:
-            raise InputError(f"{name} is a damaged gzip file ({error}).") from error
+            raise InputError(
+                "{file} is a damaged gzip file ({cause}).", file=name, cause=str(error)
+            ) from error
     if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{name} holds more than {MAX_FILE_BYTES // 10**6} MB. Split it.")
+        raise InputError(
+            "{file} holds more than {limit} MB. Split it.", file=name, limit=MAX_FILE_BYTES // 10**6
+        )
     return data
 
 
@@ -150,14 +165,18 @@ def open_text(path: Path) -> Iterator[IO[str]]:
         with opener(path, "rt", encoding=encoding, errors="replace") as file:
             yield file
     except (OSError, EOFError, UnicodeError, zlib.error) as error:
-        raise InputError(f"Cannot read {path}: {error}.") from error
+        raise InputError(
+            "Cannot read {path}: {cause}.", path=str(path), cause=str(error)
+        ) from error
 
 
 def parse_json(text: str, name: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{name} is not valid JSON: {error}.") from error
+        raise InputError(
+            "{file} is not valid JSON: {cause}.", file=name, cause=str(error)
+        ) from error
 
 
 def stamped(kind: str, content: Mapping[str, Any]) -> dict[str, Any]:
@@ -168,14 +187,21 @@ def stamped(kind: str, content: Mapping[str, Any]) -> dict[str, Any]:
 def check_stamp(stored: Any, kind: str, name: str) -> dict[str, Any]:
     """Refuse what is not this format, or is a newer version than this release knows."""
     if not isinstance(stored, dict) or stored.get("format") != f"mrc-lens-{kind}":
-        raise InputError(f"{name} is not an MRC Lens {kind} file.")
+        raise InputError("{file} is not an MRC Lens {kind} file.", file=name, kind=kind)
     version = stored.get("format_version")
     if not isinstance(version, int | float):
-        raise InputError(f"{name} is damaged: its format version is {version!r}, not a number.")
+        raise InputError(
+            "{file} is damaged: its format version is {version!r}, not a number.",
+            file=name,
+            version=version,
+        )
     if version not in range(1, FORMAT_VERSIONS[kind] + 1):
         raise InputError(
-            f"{name} has format version {version}; this release reads up to "
-            f"{FORMAT_VERSIONS[kind]}. Upgrade MRC Lens."
+            "{file} has format version {version}; this release reads up to {newest}. "
+            "Upgrade MRC Lens.",
+            file=name,
+            version=version,
+            newest=FORMAT_VERSIONS[kind],
         )
     return stored
 

@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mrc_core.errors import InputError
+from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice
 
 # What is guessed among, and offered to the user, who may also name any other that Python knows.
 ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
-    "cp1252": "Windows-1252 (Western European)",
-    "gb18030": "GB18030 (Simplified Chinese)",
-    "big5hkscs": "Big5 (Traditional Chinese)",
-    "cp932": "Shift-JIS (Japanese)",
-    "cp949": "EUC-KR (Korean)",
-    "cp1251": "Windows-1251 (Cyrillic)",
+    "cp1252": translatable("Windows-1252 (Western European)"),
+    "gb18030": translatable("GB18030 (Simplified Chinese)"),
+    "big5hkscs": translatable("Big5 (Traditional Chinese)"),
+    "cp932": translatable("Shift-JIS (Japanese)"),
+    "cp949": translatable("EUC-KR (Korean)"),
+    "cp1251": translatable("Windows-1251 (Cyrillic)"),
 }
 UNICODE = (
     *("utf-8", "utf-8-sig"),
@@ -24,16 +25,32 @@ UNICODE = (
     *("utf-32", "utf-32-le", "utf-32-be"),
 )
 _CANDIDATES = ("ascii", *UNICODE, *ENCODINGS)
-_AS_TEXT = "Save it as plain text in UTF-8."
 # Files that people take for text, by their first bytes.
 _OTHER_FORMATS = {
-    b"%PDF-": f"a PDF. Ask about it under Documents on Read, or with `mrc ask`. {_AS_TEXT}",
-    b"{\\rtf": f"an RTF document. {_AS_TEXT}",
-    b"PK\x03\x04": f"a zip archive, such as a Word document or a workbook. {_AS_TEXT}",
-    b"\xd0\xcf\x11\xe0": "an old or locked Office file. Save it as .xlsx, CSV or plain text.",
-    b"PAR1\x15": "a Parquet table. Give it where a data file is asked for.",
-    b"ARROW1\x00": "an Arrow table. Save it as Parquet.",
-    b"\xff\xff\xff\xff": "an Arrow stream. Save it as Parquet.",
+    b"%PDF-": translatable(
+        "{file} is not a text file but a PDF. Ask about it under Documents on Read, or with "
+        "`mrc ask`. Save it as plain text in UTF-8."
+    ),
+    b"{\\rtf": translatable(
+        "{file} is not a text file but an RTF document. Save it as plain text in UTF-8."
+    ),
+    b"PK\x03\x04": translatable(
+        "{file} is not a text file but a zip archive, such as a Word document or a workbook. "
+        "Save it as plain text in UTF-8."
+    ),
+    b"\xd0\xcf\x11\xe0": translatable(
+        "{file} is not a text file but an old or locked Office file. "
+        "Save it as .xlsx, CSV or plain text."
+    ),
+    b"PAR1\x15": translatable(
+        "{file} is not a text file but a Parquet table. Give it where a data file is asked for."
+    ),
+    b"ARROW1\x00": translatable(
+        "{file} is not a text file but an Arrow table. Save it as Parquet."
+    ),
+    b"\xff\xff\xff\xff": translatable(
+        "{file} is not a text file but an Arrow stream. Save it as Parquet."
+    ),
 }
 
 
@@ -62,33 +79,43 @@ def detected_encoding(data: bytes, candidates: Sequence[str] = _CANDIDATES) -> s
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> Decoded:
     """Text without its byte-order mark. Line ends are kept, and no byte is ever replaced."""
-    for signature, description in _OTHER_FORMATS.items():
+    for signature, refusal in _OTHER_FORMATS.items():
         if data.startswith(signature):
-            raise InputError(f"{name} is not a text file but {description}")
+            raise InputError(refusal, file=name)
     codec = encoding or detected_encoding(data)
     try:
         text = data.decode(codec).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{name} is not a text file in the encoding {codec}: line {line:,} has a byte that "
-            f"does not fit. Name another encoding (--encoding), or mend that line. {_AS_TEXT}"
+            "{file} is not a text file in the encoding {codec}: line {line:,} has a byte "
+            "that does not fit. Name another encoding (--encoding), or mend that line. "
+            "Save it as plain text in UTF-8.",
+            file=name,
+            codec=codec,
+            line=line,
         ) from error
     except (LookupError, TypeError, ValueError) as error:
         known = ", ".join(ENCODINGS)
         raise InputError(
-            f"There is no text encoding {codec!r}. Use one such as {known}."
+            "There is no text encoding {codec!r}. Use one such as {known}.",
+            codec=codec,
+            known=known,
         ) from error
     if "\0" in text:
-        raise InputError(f"{name} is not a text file in the encoding {codec}. {_AS_TEXT}")
+        raise InputError(
+            "{file} is not a text file in the encoding {codec}. Save it as plain text in UTF-8.",
+            file=name,
+            codec=codec,
+        )
     codec = codecs.lookup(codec).name
     if encoding or codec in ("ascii", "utf-8", "utf-8-sig"):
         return Decoded(text, codec)
     notice = Notice(
         "encoding-guessed",
-        "{name} is not UTF-8, so its encoding was guessed: {encoding}. If its text looks wrong, "
+        "{file} is not UTF-8, so its encoding was guessed: {encoding}. If its text looks wrong, "
         "name the encoding or save the file as UTF-8.",
-        name=name,
-        encoding=ENCODINGS.get(codec, codec.upper()),
+        file=name,
+        encoding=Message(ENCODINGS.get(codec, codec.upper())),
     )
     return Decoded(text, codec, (notice,))

@@ -88,7 +88,7 @@ class Dictionary:
         if not text.lstrip().startswith(("{", "[")) and '"format_version"' not in text:
             listed = cls.of_words(text.splitlines())
             if not listed.entries:
-                raise InputError(f"{name} lists no keywords. Put one on each line.")
+                raise InputError("{name} lists no keywords. Put one on each line.", name=name)
             return listed
         stored = check_stamp(parse_json(text, name), "dictionary", name)
         try:
@@ -101,8 +101,9 @@ class Dictionary:
             return dictionary
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
             raise InputError(
-                f"{name} is a damaged dictionary file: its keywords, names or method are "
-                "missing or not as they were saved."
+                "{name} is a damaged dictionary file: its keywords, names or method are missing "
+                "or not as they were saved.",
+                name=name,
             ) from error
 
 

@@ -19,6 +19,8 @@ from mrc_core.keywords import rewriting
 from mrc_core.keywords.dictionary import Dictionary, phrase_text
 from mrc_core.keywords.search import Bank, best_of
 from mrc_core.keywords.word_lists import SYNONYMS
+from mrc_core.language import Message
+from mrc_core.notices import listed
 from mrc_core.text import is_unspaced, words_of
 from mrc_core.trace.results import Keyword
 
@@ -121,12 +123,16 @@ class NegativeMaker:
             other = set(map(_key, self.keywords[j]))
             similarity, distance = score / float(scores[place]), keyword_distance(asked, other)
             if similarity < self.alpha and distance is not None and distance > self.beta:
-                apart = f"{distance:.2f}" if math.isfinite(distance) else "infinite"
-                reason = (
-                    f"Search score {similarity:.2f} of the question's own (below {self.alpha:g}); "
-                    f"keyword distance {apart} (above {self.beta:g}). "
-                    f"Shared: {', '.join(sorted(asked & other)) or 'none'}. "
-                    f"Not shared: {', '.join(sorted(asked ^ other))}."
+                reason = Message(
+                    "Search score {score:.2f} of the question's own (below {alpha:g}); keyword "
+                    "distance {distance} (above {beta:g}). Shared: {shared}. Not shared: "
+                    "{unshared}.",
+                    score=similarity,
+                    alpha=self.alpha,
+                    distance=f"{distance:.2f}" if math.isfinite(distance) else Message("infinite"),
+                    beta=self.beta,
+                    shared=listed(sorted(asked & other)) or Message("none"),
+                    unshared=listed(sorted(asked ^ other)),
                 )
                 return Negative(question, self.bank.texts[j], "overlap", reason)
         return None
@@ -145,7 +151,10 @@ class NegativeMaker:
                 ):
                     swapped = question[: old.start] + new.text + question[old.end :]
                     return Negative(
-                        question, swapped, "swap", f"“{old.text}” replaced by “{new.text}”."
+                        question,
+                        swapped,
+                        "swap",
+                        Message("“{old}” replaced by “{new}”.", old=old.text, new=new.text),
                     )
         return None
 
@@ -173,7 +182,11 @@ class NegativeMaker:
             same_meaning = _key(new) in SYNONYMS.get(_key(old), ())
             if asked.isdisjoint(words_of(new.text)) and not (same_stem or same_meaning):
                 changed = question[: old.start] + new.text + question[old.end :]
-                reason = f"“{old.text}” replaced by “{new.text}”, seen between the same words."
+                reason = Message(
+                    "“{old}” replaced by “{new}”, seen between the same words.",
+                    old=old.text,
+                    new=new.text,
+                )
                 return Negative(question, changed, "neighbour", reason)
         return None
 
@@ -207,7 +220,11 @@ class NegativeMaker:
         not crowd out rarer opposites.
         """
         if unknown := [rule for rule in rules if rule not in RULES]:
-            raise InputError(f"There is no rule {unknown[0]!r}. Use {', '.join(RULES)}.")
+            raise InputError(
+                "There is no rule {rule!r}. Use {choices}.",
+                rule=unknown[0],
+                choices=", ".join(RULES),
+            )
         rng, count = random.Random(seed), len(self.bank.texts)
         sample = sorted(rng.sample(range(count), min(limit or count, count)))
         made_for: Counter[str] = Counter()

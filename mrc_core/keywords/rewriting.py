@@ -11,6 +11,7 @@ from itertools import combinations
 
 from mrc_core.keywords import word_lists
 from mrc_core.keywords.function_words import FUNCTION_WORDS
+from mrc_core.language import Message, translatable
 from mrc_core.text import is_unspaced, is_word, tokenize, words_of
 from mrc_core.trace.results import Keyword
 
@@ -63,7 +64,7 @@ def _by_list(
     text: str,
     keywords: Sequence[Keyword],
     listed: Mapping[str, list[str]],
-    relation: str,
+    reason: str,
     rng: random.Random,
 ) -> Rewriting | None:
     places = list(_listed_places(text, listed, keywords))
@@ -72,12 +73,13 @@ def _by_list(
     start, end = rng.choice(places)
     old = text[start:end]
     new = rng.choice(listed[old.lower()])
-    return Rewriting(_replaced(text, start, end, new), f"“{old}” replaced by {relation} “{new}”.")
+    return Rewriting(_replaced(text, start, end, new), Message(reason, old=old, new=new))
 
 
 def antonym(text: str, keywords: Sequence[Keyword], rng: random.Random) -> Rewriting | None:
     """One word becomes its opposite."""
-    rewriting = _by_list(text, keywords, word_lists.ANTONYMS, "its opposite", rng)
+    reason = translatable("“{old}” replaced by its opposite “{new}”.")
+    rewriting = _by_list(text, keywords, word_lists.ANTONYMS, reason, rng)
     # "pros and cons" must not become "cons and cons".
     if rewriting and len(set(words_of(rewriting.text))) < len(set(words_of(text))):
         return None
@@ -86,7 +88,8 @@ def antonym(text: str, keywords: Sequence[Keyword], rng: random.Random) -> Rewri
 
 def synonym(text: str, keywords: Sequence[Keyword], rng: random.Random) -> Rewriting | None:
     """One word becomes another of like meaning."""
-    return _by_list(text, keywords, word_lists.SYNONYMS, "its synonym", rng)
+    reason = translatable("“{old}” replaced by its synonym “{new}”.")
+    return _by_list(text, keywords, word_lists.SYNONYMS, reason, rng)
 
 
 def number(text: str, keywords: Sequence[Keyword], rng: random.Random) -> Rewriting | None:
@@ -96,7 +99,10 @@ def number(text: str, keywords: Sequence[Keyword], rng: random.Random) -> Rewrit
         return None
     old = rng.choice(numbers)
     new = str(int(old.text) + rng.randint(1, 9))
-    return Rewriting(_replaced(text, old.start, old.end, new), f"{old.text} replaced by {new}.")
+    return Rewriting(
+        _replaced(text, old.start, old.end, new),
+        Message("{old} replaced by {new}.", old=old.text, new=new),
+    )
 
 
 def _terms(text: str, keywords: Sequence[Keyword]) -> list[Term]:
@@ -175,7 +181,14 @@ def order(text: str, keywords: Sequence[Keyword], rng: random.Random) -> Rewriti
     if (exchange := _exchanged(text, keywords, "directed", rng)) is None:
         return None
     rewritten, first, second = exchange
-    return Rewriting(rewritten, f"“{first}” and “{second}” exchanged, and with them their roles.")
+    return Rewriting(
+        rewritten,
+        Message(
+            "“{first}” and “{second}” exchanged, and with them their roles.",
+            first=first,
+            second=second,
+        ),
+    )
 
 
 def symmetric(text: str, keywords: Sequence[Keyword], rng: random.Random) -> Rewriting | None:
@@ -183,7 +196,14 @@ def symmetric(text: str, keywords: Sequence[Keyword], rng: random.Random) -> Rew
     if (exchange := _exchanged(text, keywords, "symmetric", rng)) is None:
         return None
     rewritten, first, second = exchange
-    return Rewriting(rewritten, f"“{first}” and “{second}” exchanged; both have the same role.")
+    return Rewriting(
+        rewritten,
+        Message(
+            "“{first}” and “{second}” exchanged; both have the same role.",
+            first=first,
+            second=second,
+        ),
+    )
 
 
 def moved(text: str, keywords: Sequence[Keyword], rng: random.Random) -> Rewriting | None:
@@ -193,7 +213,7 @@ def moved(text: str, keywords: Sequence[Keyword], rng: random.Random) -> Rewriti
     opening, comma, rest = body.partition(", ")
     if comma and tokens[0].text.lower() in word_lists.MOVABLE:
         rewritten = f"{rest[:1].upper()}{rest[1:]} {opening[0].lower()}{opening[1:]}{mark}"
-        return Rewriting(rewritten, f"“{opening}” moved to the end.")
+        return Rewriting(rewritten, Message("“{phrase}” moved to the end.", phrase=opening))
     starts = [token.start for token in tokens[3:-1][-5:] if token.text in word_lists.MOVABLE]
     if not starts:
         return None
@@ -201,7 +221,7 @@ def moved(text: str, keywords: Sequence[Keyword], rng: random.Random) -> Rewriti
     if tokens[0].text.lower() in FUNCTION_WORDS:
         rest = rest[0].lower() + rest[1:]
     rewritten = f"{phrase[0].upper()}{phrase[1:]}, {rest}{mark}"
-    return Rewriting(rewritten, f"“{phrase}” moved to the start.")
+    return Rewriting(rewritten, Message("“{phrase}” moved to the start.", phrase=phrase))
 
 
 def polite(text: str, keywords: Sequence[Keyword], rng: random.Random) -> Rewriting | None:
@@ -209,4 +229,6 @@ def polite(text: str, keywords: Sequence[Keyword], rng: random.Random) -> Rewrit
     patterns = word_lists.POLITE_CHINESE if is_unspaced(text) else word_lists.POLITE_ENGLISH
     pattern = rng.choice(patterns)
     added = pattern.replace("{}", "").strip(" ,，")
-    return Rewriting(pattern.format(text.rstrip(_END_MARKS)), f"“{added}” added.")
+    return Rewriting(
+        pattern.format(text.rstrip(_END_MARKS)), Message("“{added}” added.", added=added)
+    )

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mrc_core.language import translatable, translate
 from mrc_core.trace import Field, Trace
 from mrc_core.trace.results import Prediction
 
 _LISTED = 6
-ROUNDED = "Every number is rounded here, so a calculator may differ in the last digit."
+ROUNDED = translatable(
+    "Every number is rounded here, so a calculator may differ in the last digit."
+)
 
 
 @dataclass(frozen=True)
@@ -35,14 +38,27 @@ def similarity(trace: Trace[Prediction], context: int, question: int) -> Working
     field = trace["similarity"]
     word, asked = _word(field, 0, context), _word(field, 1, question)
     terms = [
-        (f"for the passage's {word}", float(trace["context_term"].values[context])),
-        (f"for the question's {asked}", float(trace["question_term"].values[question])),
-        ("for their product", float(trace["product_term"].values[context, question])),
+        float(trace["context_term"].values[context]),
+        float(trace["question_term"].values[question]),
+        float(trace["product_term"].values[context, question]),
     ]
-    total = sum(value for _, value in terms)
-    line = " + ".join(f"{value:z.2f} {name}" for name, value in terms)
+    total = sum(terms)
+    first, second, third = terms
+    line = translate(
+        "{first:z.2f} for the passage's {word} + {second:z.2f} for the question's {asked} + "
+        "{third:z.2f} for their product",
+        first=first,
+        word=word,
+        second=second,
+        asked=asked,
+        third=third,
+    )
     written = f"{line} ≈ {total:z.2f}".replace("+ -", "− ")
-    return Working(f"Similarity of {word} and {asked}", (written, ROUNDED), total)
+    return Working(
+        translate("Similarity of {word} and {asked}", word=word, asked=asked),
+        (written, translate(ROUNDED)),
+        total,
+    )
 
 
 def softmax(title: str, scores: Field, position: int) -> Working:
@@ -53,21 +69,30 @@ def softmax(title: str, scores: Field, position: int) -> Working:
     listed = [f"{_word(scores, 0, i)} {values[i]:z.2f}" for i in sorted(largest[:_LISTED])]
     terms = [_number(powers[i]) for i in sorted(largest[:_LISTED])]
     if rest := largest[_LISTED:].tolist():
-        listed.append(f"and {len(rest)} lower")
-        terms.append(f"{_number(powers[rest].sum())} for the rest")
+        listed.append(translate("and {count} lower", count=len(rest)))
+        terms.append(translate("{value} for the rest", value=_number(powers[rest].sum())))
     weight = float(powers[position] / powers.sum())
     lines = (
-        f"The scores: {', '.join(listed)}.",
-        f"exp({values[position]:z.3f}) ÷ the sum of every exp ≈ {_number(powers[position])} ÷ "
-        f"({' + '.join(terms)}) ≈ {_number(weight)}",
-        ROUNDED,
+        translate("The scores: {items}.", items=", ".join(listed)),
+        translate(
+            "exp({score:z.3f}) ÷ the sum of every exp ≈ {power} ÷ ({powers}) ≈ {weight}",
+            score=values[position],
+            power=_number(powers[position]),
+            powers=" + ".join(terms),
+            weight=_number(weight),
+        ),
+        translate(ROUNDED),
     )
     return Working(title, lines, weight)
 
 
 def c2q(trace: Trace[Prediction], context: int, question: int, hop: str = "") -> Working:
     field = trace[f"{hop}similarity"]
-    title = f"Attention of {_word(field, 0, context)} to {_word(field, 1, question)}"
+    title = translate(
+        "Attention of {word} to {asked}",
+        word=_word(field, 0, context),
+        asked=_word(field, 1, question),
+    )
     return softmax(title, field.at(context), question)
 
 
@@ -76,13 +101,24 @@ def c2q_change(trace: Trace[Prediction], context: int, question: int) -> Working
     second = c2q(trace, context, question, hop="hop2.")
     first = float(trace["c2q"].values[context, question])
     change = second.value - first
-    line = f"Hop 2 minus hop 1: {second.value:.3f} − {first:.3f} ≈ {change:z.3f}"
-    return Working(f"{second.title} in hop 2", (*second.lines[:-1], line, ROUNDED), change)
+    line = translate(
+        "Hop 2 minus hop 1: {value:.3f} − {first:.3f} ≈ {change:z.3f}",
+        value=second.value,
+        first=first,
+        change=change,
+    )
+    return Working(
+        translate("{title} in hop 2", title=second.title),
+        (*second.lines[:-1], line, translate(ROUNDED)),
+        change,
+    )
 
 
 def q2c(trace: Trace[Prediction], context: int) -> Working:
     maxima = trace["row_max"]
-    return softmax(f"Q2C weight of {_word(maxima, 0, context)}", maxima, context)
+    return softmax(
+        translate("Q2C weight of {word}", word=_word(maxima, 0, context)), maxima, context
+    )
 
 
 def span(trace: Trace[Prediction], first: int, last: int) -> Working:
@@ -90,12 +126,20 @@ def span(trace: Trace[Prediction], first: int, last: int) -> Working:
     start, end = trace["start"], trace["end"]
     tokens = start.axes[0].tokens
     if not 0 <= last - first < len(trace["spans"].axes[1]):
-        reason = "ends before it starts" if last < first else "is longer than the reader may mark"
-        return Working("No span", (f"This one {reason}, so it is never scored.",), 0.0)
+        reason = translate("This one is longer than the reader may mark, so it is never scored.")
+        if last < first:
+            reason = translate("This one ends before it starts, so it is never scored.")
+        return Working(translate("No span"), (reason,), 0.0)
     text = trace.text("context")[tokens[first].start : tokens[last].end]
     opens, closes = float(start.values[first]), float(end.values[last])
-    line = (
-        f"{_number(opens)} to start at {_word(start, 0, first)} × {_number(closes)} to end at "
-        f"{_word(end, 0, last)} ≈ {_number(opens * closes)}"
+    line = translate(
+        "{start} to start at {first} × {end} to end at {last} ≈ {score}",
+        start=_number(opens),
+        first=_word(start, 0, first),
+        end=_number(closes),
+        last=_word(end, 0, last),
+        score=_number(opens * closes),
     )
-    return Working(f"Score of “{text}”", (line, ROUNDED), opens * closes)
+    return Working(
+        translate("Score of “{text}”", text=text), (line, translate(ROUNDED)), opens * closes
+    )

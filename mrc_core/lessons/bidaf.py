@@ -7,6 +7,7 @@ import numpy as np
 from mrc_core.figures.prose import percent
 from mrc_core.figures.reading import ReadingViews
 from mrc_core.figures.theme import token_key
+from mrc_core.language import translatable, translate
 from mrc_core.lessons import arithmetic, bidaf_words
 from mrc_core.lessons.claims import with_claim
 from mrc_core.lessons.parts import (
@@ -29,27 +30,32 @@ from mrc_core.lessons.parts import (
     labelled,
     on_words,
     quoted,
+    scored,
     shape,
     strongest,
     which_word,
 )
+from mrc_core.notices import sentences
 from mrc_core.trace import Field, Trace
 from mrc_core.trace.results import Prediction
 
-CLICK_A_CELL = "Click a cell to see its arithmetic."
+CLICK_A_CELL = translatable("Click a cell to see its arithmetic.")
 
 
 def pointer_shapes(trace: Trace[Prediction]) -> str:
-    return (
-        f"one start and one end number for each of {counted(len(trace['start'].values), 'tokens')}"
+    return translate(
+        "one start and one end number for each of {count}",
+        count=counted(len(trace["start"].values), "tokens"),
     )
 
 
 def opening(desk: Desk, model: str = "bidaf", name: str = "BiDAF") -> Shown:
     trace = desk.read(model)
-    finding = (
-        f"On the text above, {name} answers {answered(trace)}. Change the question or the passage "
-        "at any step, and every number is computed again."
+    finding = translate(
+        "On the text above, {name} answers {answer}. Change the question or the passage at any "
+        "step, and every number is computed again.",
+        name=name,
+        answer=answered(trace),
     )
     shapes = pointer_shapes(trace)
     return Shown(trace, ReadingViews(trace, desk.palette).pointers(), shapes, finding)
@@ -72,8 +78,12 @@ def _best_partner(desk: Desk) -> Exercise | None:
     column = Field(
         replace(field.point, axes=("context",)), field.values[:, last[-1]], field.axes[:1]
     )
-    question = f"Next the two texts meet. Which passage word will match {asked} best?"
-    return which_word(question, column, "It is {word}, with a similarity of {value:.2f}.")
+    question = translate(
+        "Next the two texts meet. Which passage word will match {asked} best?", asked=asked
+    )
+    return which_word(
+        question, column, translate("It is {word}, with a similarity of {value:.2f}.")
+    )
 
 
 def _similarity(desk: Desk) -> Shown:
@@ -81,10 +91,17 @@ def _similarity(desk: Desk) -> Shown:
     field = trace["similarity"]
     t, j = best_cell(field)
     one, other = field.axes[0].tokens[t], field.axes[1].tokens[j]
-    kind = "the same word" if one.text.lower() == other.text.lower() else "two different ones"
-    finding = (
-        f"Among words, the strongest cell joins {quoted(one)} and {quoted(other)}: {kind}, at "
-        f"{field.values[t, j]:.2f}."
+    kind = (
+        translate("the same word")
+        if one.text.lower() == other.text.lower()
+        else translate("two different ones")
+    )
+    finding = translate(
+        "Among words, the strongest cell joins {one} and {other}: {kind}, at {value:.2f}.",
+        one=quoted(one),
+        other=quoted(other),
+        kind=kind,
+        value=field.values[t, j],
     )
     t, j = picked_cell(desk, field, (t, j))
     working = arithmetic.similarity(trace, t, j)
@@ -95,9 +112,13 @@ def _similarity(desk: Desk) -> Shown:
         shape("S", field, *BOTH_TEXTS),
         finding,
         working,
-        CLICK_A_CELL,
+        translate(CLICK_A_CELL),
         focus=field.axes[0].tokens[t],
     )
+
+
+def _what_is_marked(trace: Trace[Prediction]) -> str:
+    return translate("best guess") if trace.prediction.abstains else translate("answer")
 
 
 def _c2q(desk: Desk) -> Shown:
@@ -105,10 +126,13 @@ def _c2q(desk: Desk) -> Shown:
     field = trace["c2q"]
     t = answer_position(trace, field.axes[0])
     asked, weight = strongest(field.at(t))
-    span = "best guess" if trace.prediction.abstains else "answer"
-    finding = (
-        f"{quoted(field.axes[0].tokens[t])}, where the {span} starts, gives most to "
-        f"{quoted(asked)}: {weight:.0%} of its attention."
+    span = _what_is_marked(trace)
+    finding = translate(
+        "{word}, where the {span} starts, gives most to {asked}: {weight:.0%} of its attention.",
+        word=quoted(field.axes[0].tokens[t]),
+        span=span,
+        asked=quoted(asked),
+        weight=weight,
     )
     t, j = picked_cell(desk, field, (t, int(field.values[t].argmax())))
     working = arithmetic.c2q(trace, t, j)
@@ -119,7 +143,7 @@ def _c2q(desk: Desk) -> Shown:
         shape("a", field, *BOTH_TEXTS),
         finding,
         working,
-        CLICK_A_CELL,
+        translate(CLICK_A_CELL),
         focus=field.axes[0].tokens[t],
     )
 
@@ -128,15 +152,27 @@ def _q2c(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
     field, best = trace["q2c"], trace.prediction.answers[0]
     word, weight = strongest(field)
-    where = "lies in" if best.start <= word.start < best.end else "is not part of"
-    span = "best guess" if trace.prediction.abstains else "answer"
-    finding = f"{quoted(word)} gets the most, {weight:.0%}. It {where} the {span}."
+    span = _what_is_marked(trace)
+    if best.start <= word.start < best.end:
+        finding = translate(
+            "{word} gets the most, {weight:.0%}. It lies in the {span}.",
+            word=quoted(word),
+            weight=weight,
+            span=span,
+        )
+    else:
+        finding = translate(
+            "{word} gets the most, {weight:.0%}. It is not part of the {span}.",
+            word=quoted(word),
+            weight=weight,
+            span=span,
+        )
     t = desk.position(field.axes[0], int(field.values.argmax()))
     working = arithmetic.q2c(trace, t)
-    maxima = trace["row_max"].described(title="Each passage word's best similarity")
-    caption = "The lower bars are the softmax of the upper ones, and sum to one."
+    maxima = trace["row_max"].described(title=translate("Each passage word's best similarity"))
+    caption = translate("The lower bars are the softmax of the upper ones, and sum to one.")
     panel = desk.strips("Q2C", caption, maxima, field, pointing=trace["c2q"])
-    hint = "Click a bar to see its arithmetic."
+    hint = translate("Click a bar to see its arithmetic.")
     return Shown(
         trace,
         panel,
@@ -152,14 +188,23 @@ def _fusion(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
     fused = trace["fused"]
     sizes = [np.linalg.norm(part, axis=1) for part in np.split(fused.values, 4, axis=1)]
-    names = ("1 the word", "2 its question", "3 word × question", "4 word × summary")
+    names = (
+        translate("1 the word"),
+        translate("2 its question"),
+        translate("3 word × question"),
+        translate("4 word × summary"),
+    )
     field = labelled("G", fused.axes[0], dict(zip(names, sizes, strict=True)), "distribution")
-    caption = "Each cell is the length of one quarter of a word's vector; nothing sums to one."
+    caption = translate(
+        "Each cell is the length of one quarter of a word's vector; nothing sums to one."
+    )
     word = fused.axes[0].tokens[int(sizes[2].argmax())]
-    finding = f"Part 3, where word and question are multiplied, is largest for {quoted(word)}."
+    finding = translate(
+        "Part 3, where word and question are multiplied, is largest for {word}.", word=quoted(word)
+    )
     return Shown(
         trace,
-        desk.strips("The four parts of G", caption, field),
+        desk.strips(translate("The four parts of G"), caption, field),
         shape("G", fused, "tokens", "units"),
         finding,
     )
@@ -171,11 +216,15 @@ def _modelling(desk: Desk) -> Shown:
     distances = np.linalg.norm(field.values - field.values.mean(0), axis=1)
     apart = labelled("", field.axes[0], {"distance": distances}, "scores")
     word = field.axes[0].tokens[int(on_words(apart).argmax())]
-    caption = (
-        f"The first {UNITS_SHOWN} of each word's {len(field.axes[1])} units. Look for units that "
-        f"change at the answer."
+    caption = translate(
+        "The first {shown} of each word's {count} units. Look for units that change at the answer.",
+        shown=UNITS_SHOWN,
+        count=len(field.axes[1]),
     )
-    finding = f"The word whose vector now lies furthest from the passage's mean is {quoted(word)}."
+    finding = translate(
+        "The word whose vector now lies furthest from the passage's mean is {word}.",
+        word=quoted(word),
+    )
     return Shown(
         trace,
         desk.strips("M", caption, first_units(field)),
@@ -193,18 +242,25 @@ def _spans(desk: Desk) -> Shown:
     keys = [token_key(token) for token in words.tokens]
     if clicked := [keys.index(key) for key in desk.picked if key in keys]:
         first, last = clicked[-1], clicked[0]  # a cell's column is its end, and its row its start
-    finding = f"The winner is {best_span(trace)}"
-    for runner_up in trace.prediction.answers[1:2]:
-        finding += f"; next comes {quoted(runner_up.text)} ({percent(runner_up.score)})"
-    finding += "."
+    winner = best_span(trace)
+    finding = translate("The winner is {winner}.", winner=winner)
+    for second in trace.prediction.answers[1:2]:
+        runner_up = scored(second.text, second.score)
+        finding = translate(
+            "The winner is {winner}; next comes {runner_up}.", winner=winner, runner_up=runner_up
+        )
     if trace.prediction.abstains:
-        finding += " But all scores are so low that the answer is probably not in the passage."
+        finding += " " + translate(
+            "But all scores are so low that the answer is probably not in the passage."
+        )
     grid = views.spans()
     # A blank cell must take a click too, or the cell that was hovered over last would get it.
     grid.figure.update_traces(hoverongaps=True, hovertemplate="%{hovertext}<extra></extra>")
     shapes = shape("p¹, p²", trace["start"], "tokens")
     working = arithmetic.span(trace, first, last)
-    return Shown(trace, grid, shapes, finding, working, CLICK_A_CELL, also=views.pointers())
+    return Shown(
+        trace, grid, shapes, finding, working, translate(CLICK_A_CELL), also=views.pointers()
+    )
 
 
 def _journey(trace: Trace[Prediction], t: int, known: bool) -> str:
@@ -214,22 +270,38 @@ def _journey(trace: Trace[Prediction], t: int, known: bool) -> str:
     others = [i for i in range(len(words)) if i != t]
     vectors = trace["context_encoded"].values
     closest = max(others, key=lambda i: cosine(vectors[i], vectors[t]), default=None)
-    papers = "has an entry of its own" if known else "is not listed, and is pieced together"
+    papers = (
+        translate("has an entry of its own")
+        if known
+        else translate("is not listed, and is pieced together")
+    )
     company = (
-        "It finds nobody else."
+        translate("It finds nobody else.")
         if closest is None
-        else f"It comes out most like {quoted(words.tokens[closest])}."
+        else translate("It comes out most like {word}.", word=quoted(words.tokens[closest]))
     )
     chosen = best.start <= word.start < best.end
-    verdict = "It is in." if chosen else "It is not in."
+    verdict = translate("It is in.") if chosen else translate("It is not in.")
     stages = [
-        f"Two classes. {quoted(word)} learns what it means (it {papers}) and how it is spelled.",
-        f"The waiting room. It talks with its neighbours. {company}",
-        f"The interview. Alone with the question, it heeds {quoted(asked[0])} most "
-        f"({asked[1]:.0%}).",
-        f"Comparing notes. As the answer's first word it is number {place} of {len(words)} "
-        f"({percent(float(trace['start'].values[t]))}).",
-        f"The list goes up: {quoted(best.text)}. {verdict}",
+        translate(
+            "Two classes. {word} learns what it means (it {papers}) and how it is spelled.",
+            word=quoted(word),
+            papers=papers,
+        ),
+        translate("The waiting room. It talks with its neighbours. {company}", company=company),
+        translate(
+            "The interview. Alone with the question, it heeds {asked} most ({value:.0%}).",
+            asked=quoted(asked[0]),
+            value=asked[1],
+        ),
+        translate(
+            "Comparing notes. As the answer's first word it is number {place} of {count} "
+            "({chance}).",
+            place=place,
+            count=len(words),
+            chance=percent(float(trace["start"].values[t])),
+        ),
+        translate("The list goes up: {text}. {verdict}", text=quoted(best.text), verdict=verdict),
     ]
     return "\n".join(stages)
 
@@ -238,18 +310,25 @@ def _story(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
     words = trace["start"].axes[0]
     t = desk.position(words, answer_position(trace, words))
-    panel = desk.strips("Start", trace["start"].point.reading, trace["start"])
+    panel = desk.strips(translate("Start"), translate(trace["start"].point.reading), trace["start"])
     story = _journey(trace, t, not trace["assembled"].values[t])
-    return Shown(trace, panel, "", story, hint="Click any passage word to follow it instead.")
+    return Shown(
+        trace, panel, "", story, hint=translate("Click any passage word to follow it instead.")
+    )
 
 
 STEPS = (
     Step(
-        "Start",
+        translatable("Start"),
         (0, 0),
-        "What BiDAF does",
-        f"{OPENING} BiDAF (bidirectional attention flow, 2016) gives every word a chance of "
-        f"starting the answer and a chance of ending it. The next eleven steps show how.",
+        translatable("What BiDAF does"),
+        sentences(
+            OPENING,
+            translatable(
+                "BiDAF (bidirectional attention flow, 2016) gives every word a chance of starting "
+                "the answer and a chance of ending it. The next eleven steps show how."
+            ),
+        ),
         r"\text{(passage, question)} \longrightarrow \text{(start, end)}",
         opening,
         after=(),
@@ -257,91 +336,105 @@ STEPS = (
     *bidaf_words.STEPS[:-1],
     replace(bidaf_words.STEPS[-1], exercise=_best_partner),
     Step(
-        "Similarity",
+        translatable("Similarity"),
         (5, 0),
-        "Compare every word with every word",
-        "Now the texts meet. Each passage word is scored against each question word, which fills "
-        "a matrix S. A score has three learned terms: one for each word alone, and one for their "
-        "product, unit by unit, which is large where the two agree.",
+        translatable("Compare every word with every word"),
+        translatable(
+            "Now the texts meet. Each passage word is scored against each question word, which "
+            "fills a matrix S. A score has three learned terms: one for each word alone, and one "
+            "for their product, unit by unit, which is large where the two agree."
+        ),
         r"S_{tj} = w_1 \cdot H_t + w_2 \cdot U_j + w_3 \cdot (H_t \circ U_j)",
         _similarity,
     ),
     Step(
-        "C2Q",
+        translatable("C2Q"),
         (6, 1),
-        "Each passage word looks at the question",
-        "This is the first direction of attention, C2Q. A softmax turns one passage word's scores "
-        "into shares. The word then takes a blend of the question's vectors in those shares: the "
-        "question as this word sees it.",
+        translatable("Each passage word looks at the question"),
+        translatable(
+            "This is the first direction of attention, C2Q. A softmax turns one passage word's "
+            "scores into shares. The word then takes a blend of the question's vectors in those "
+            "shares: the question as this word sees it."
+        ),
         r"a_t = \mathrm{softmax}(S_{t:}) \qquad \tilde U_t = \textstyle\sum_j a_{tj} U_j",
         _c2q,
         lambda desk: does_the_answer_change(
             desk,
             "bidaf",
-            "If every word shared its attention evenly, would the answer change?",
+            translate("If every word shared its attention evenly, would the answer change?"),
             "off:c2q",
         ),
     ),
     Step(
-        "Q2C",
+        translatable("Q2C"),
         (6, 2),
-        "The question picks out passage words",
-        "The other direction, Q2C, keeps only each passage word's best score. One softmax over the "
-        "passage makes these into shares. They blend the passage into a single summary vector, "
-        "the same for every word.",
+        translatable("The question picks out passage words"),
+        translatable(
+            "The other direction, Q2C, keeps only each passage word's best score. One softmax "
+            "over the passage makes these into shares. They blend the passage into a single "
+            "summary vector, the same for every word."
+        ),
         r"b = \mathrm{softmax}_t(\max_j S_{tj}) \qquad \tilde h = \textstyle\sum_t b_t H_t",
         _q2c,
         lambda desk: does_the_answer_change(
             desk,
             "bidaf",
-            "If that summary were replaced by zeros, would the answer change?",
+            translate("If that summary were replaced by zeros, would the answer change?"),
             "off:q2c",
         ),
     ),
     Step(
-        "G",
+        translatable("G"),
         (7, 0),
-        "Put four views of each word together",
-        "Each passage word now gets one long vector, G, of four parts: the word itself; the "
-        "question as it sees it; the product of those two; and its product with the summary. No "
-        "word is thrown away, which is why attention is said to flow.",
+        translatable("Put four views of each word together"),
+        translatable(
+            "Each passage word now gets one long vector, G, of four parts: the word itself; the "
+            "question as it sees it; the product of those two; and its product with the summary. "
+            "No word is thrown away, which is why attention is said to flow."
+        ),
         r"G_t = [\,H_t;\ \tilde U_t;\ H_t \circ \tilde U_t;\ H_t \circ \tilde h\,]",
         _fusion,
     ),
     Step(
-        "Modelling",
+        translatable("Modelling"),
         (8, 0),
-        "Read the passage again, knowing the question",
-        "Two more BiLSTM layers run over G. An answer often matches nothing in the question "
-        "itself, but stands near words that do. These layers can carry that news along the "
-        "sentence.",
+        translatable("Read the passage again, knowing the question"),
+        translatable(
+            "Two more BiLSTM layers run over G. An answer often matches nothing in the question "
+            "itself, but stands near words that do. These layers can carry that news along the "
+            "sentence."
+        ),
         r"M = \mathrm{BiLSTM}(\mathrm{BiLSTM}(G))",
         _modelling,
     ),
     Step(
-        "Span",
+        translatable("Span"),
         (9, 0),
-        "Choose the start and the end",
-        "Each word is scored as a start and, after one more BiLSTM, as an end; a softmax makes "
-        "each set of scores into probabilities. A span's score is its start's times its end's. The "
-        "best span that does not end before it starts is the answer.",
+        translatable("Choose the start and the end"),
+        translatable(
+            "Each word is scored as a start and, after one more BiLSTM, as an end; a softmax "
+            "makes each set of scores into probabilities. A span's score is its start's times its "
+            "end's. The best span that does not end before it starts is the answer."
+        ),
         r"\begin{gathered} p^1 = \mathrm{softmax}(w \cdot [G; M]) \\"
         r" p^2 = \mathrm{softmax}(w' \cdot [G; M^2]) \quad \text{score} = p^1_k \, p^2_l"
         r" \end{gathered}",
         _spans,
     ),
     Step(
-        "Story",
+        translatable("Story"),
         (10, 0),
-        "One word's journey",
-        "Think of an audition for a small choir, the answer. Every passage word tries out. Each "
-        "first takes two classes, in meaning and in spelling; chats with its neighbours in the "
-        "waiting room; meets the question alone; and compares notes with the rest. Then the list "
-        "goes up. A choir that leaves out good singers has low recall. One that takes everybody "
-        "has low precision.",
+        translatable("One word's journey"),
+        translatable(
+            "Think of an audition for a small choir, the answer. Every passage word tries out. "
+            "Each first takes two classes, in meaning and in spelling; chats with its neighbours "
+            "in the waiting room; meets the question alone; and compares notes with the rest. "
+            "Then the list goes up. A choir that leaves out good singers has low recall. One that "
+            "takes everybody has low precision."
+        ),
         "",
         _story,
         after=(),
     ),
 )
-LESSON = Lesson("BiDAF", SINGAPORE, with_claim("BiDAF", STEPS))
+LESSON = Lesson(translatable("BiDAF"), SINGAPORE, with_claim("BiDAF", STEPS))

@@ -9,6 +9,7 @@ from mrc_core.figures import theme
 from mrc_core.figures.grids import grids
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.teaching import labelled_bars, token_boxes
+from mrc_core.language import Message, translatable, translate
 from mrc_core.lessons.parts import (
     UNITS_SHOWN,
     Desk,
@@ -20,35 +21,48 @@ from mrc_core.lessons.parts import (
     cosine,
     counted,
     first_units,
+    is_chinese,
     listing,
     quoted,
     shape,
     yes_or_no,
 )
-from mrc_core.text import Token, covering, is_word, language_of, occurrences, tokenize
+from mrc_core.notices import as_message
+from mrc_core.text import Token, covering, is_word, occurrences, tokenize
 from mrc_core.trace import Axis, Point, Trace
 from mrc_core.trace.results import Prediction
 
 WORD_WIDTH, FILTER_WIDTH = 16, 5  # of the shipped model
 _FILTERS_SHOWN, _UNITS_COMPARED = 7, 16
 _ALIKE = 0.01  # mean gates that differ by less are called the same
-_CLICK_A_WORD = "Click a passage word to see it instead."
+_BEFORE_AND_AFTER = {
+    "context_words": translatable("Before, sentence {number}"),
+    "context_encoded": translatable("After, sentence {number}"),
+}
+_CLICK_A_WORD = translatable("Click a passage word to see it instead.")
 
 
 def _tokens(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
     context, question = trace["similarity"].axes
     rows = [
-        ("Question", question.tokens, [theme.QUESTION] * len(question)),
-        ("Passage", context.tokens, [theme.PASSAGE] * len(context)),
+        (translate("Question"), question.tokens, [theme.QUESTION] * len(question)),
+        (translate("Passage"), context.tokens, [theme.PASSAGE] * len(context)),
     ]
     marks = [quoted(t) for t in (*question.tokens, *context.tokens) if not is_word(t.text)]
-    finding = (
-        f"Your question has {counted(len(question), 'tokens')} and your passage {len(context)}."
+    finding = translate(
+        "Your question has {question_tokens} and your passage {passage_tokens}.",
+        question_tokens=counted(len(question), "tokens"),
+        passage_tokens=len(context),
     )
     if marks:
-        finding += f" Not all are words: {listing(marks)}."
-    panel = token_boxes("Tokens", "Each box is one token, with its position.", rows, desk.palette)
+        finding += " " + translate("Not all are words: {items}.", items=listing(marks))
+    panel = token_boxes(
+        translate("Tokens"),
+        translate("Each box is one token, with its position."),
+        rows,
+        desk.palette,
+    )
     return Shown(trace, panel, f"T = {len(context)}, J = {len(question)}", finding)
 
 
@@ -56,15 +70,18 @@ def _unknown_words(desk: Desk, trace: Trace[Prediction]) -> str:
     assembled = trace["assembled"]
     words = assembled.take(np.flatnonzero(assembled.values)[:3].tolist()).axes[0].tokens
     if not words:
-        rare = "龘" if language_of(trace.text("context")) == "Chinese" else "archipelagic"
-        return f"Every word here is in the vocabulary. Try typing a rare one, such as “{rare}”."
+        rare = "龘" if is_chinese(trace.text("context")) else "archipelagic"
+        return translate(
+            "Every word here is in the vocabulary. Try typing a rare one, such as “{rare}”.",
+            rare=rare,
+        )
     sums = []
     for word in words:
         pieces = desk.run(trace.model, "pieces", word.text)
         sums.append(f"{quoted(word)} = {' + '.join(pieces).replace('##', '')}")
-    note = f"Not in the vocabulary: {listing(sums)}."
+    note = translate("Not in the vocabulary: {items}.", items=listing(sums))
     if "[UNK]" in note:
-        note += " [UNK] stands for anything unknown."
+        note += " " + translate("[UNK] stands for anything unknown.")
     return note
 
 
@@ -74,14 +91,26 @@ def _word_vectors(desk: Desk) -> Shown:
     words = field.axes[0]
     word = words.tokens[desk.position(words, content_position(words))]
     near = desk.run(trace.model, "neighbours", word.text)
-    listed = ", ".join(f"{name} {value:.2f}" for name, value in near) or "none"
-    caption = (
-        f"One column for each word: the first {UNITS_SHOWN} of its {len(field.axes[1])} units."
+    listed = ", ".join(f"{name} {value:.2f}" for name, value in near) or translate("none")
+    caption = translate(
+        "One column for each word: the first {shown} of its {count} units.",
+        shown=UNITS_SHOWN,
+        count=len(field.axes[1]),
     )
-    panel = desk.strips("Word vectors", caption, first_units(field))
-    finding = f"Nearest to {quoted(word)}, by cosine: {listed}.\n{_unknown_words(desk, trace)}"
+    panel = desk.strips(translate("Word vectors"), caption, first_units(field))
+    finding = translate(
+        "Nearest to {word}, by cosine: {neighbours}.\n{unknown_words}",
+        word=quoted(word),
+        neighbours=listed,
+        unknown_words=_unknown_words(desk, trace),
+    )
     return Shown(
-        trace, panel, shape("e", field, "tokens", "units"), finding, hint=_CLICK_A_WORD, focus=word
+        trace,
+        panel,
+        shape("e", field, "tokens", "units"),
+        finding,
+        hint=translate(_CLICK_A_WORD),
+        focus=word,
     )
 
 
@@ -98,19 +127,37 @@ def _characters(desk: Desk) -> Shown:
     word, values, places = words.tokens[i], field.values[i], trace["filter_places"].values[i]
     best = np.argsort(-values, kind="stable")[:_FILTERS_SHOWN]
     bars = [(f"{k + 1}: {n_gram(word.text, int(places[k]))}", float(values[k])) for k in best]
-    caption = (
-        "The filters that respond most, each with the characters it fired on. Dots fill up a short "
-        "word."
+    caption = translate(
+        "The filters that respond most, each with the characters it fired on. Dots fill up a "
+        "short word."
     )
     panel = labelled_bars(
-        f"Filters on {quoted(word)}", caption, bars, ("Filter: n-gram", "Response"), desk.palette
+        translate("Filters on {word}", word=quoted(word)),
+        caption,
+        bars,
+        (translate("Filter: n-gram"), translate("Response")),
+        desk.palette,
     )
-    finding = f"{int((values > 0).sum())} of the {len(values)} filters respond to {quoted(word)}."
+    finding = translate(
+        "{count} of the {total} filters respond to {word}.",
+        count=int((values > 0).sum()),
+        total=len(values),
+        word=quoted(word),
+    )
     if values.max() > 0:
         gram = quoted(n_gram(word.text, int(places[best[0]])))
-        finding += f" The strongest, number {best[0] + 1}, fired on {gram}."
+        finding += " " + translate(
+            "The strongest, number {number}, fired on {gram}.", number=best[0] + 1, gram=gram
+        )
+    if is_chinese(word.text):
+        finding += "\n" + translate(
+            "This step means little for Chinese: each token is one character, so there is no "
+            "spelling to read. The filters only give that character a second vector."
+        )
     panel = replace(panel, fields=(field,))  # which makes the passage's words clickable
-    return Shown(trace, panel, shape("c", field, "tokens", "filters"), finding, hint=_CLICK_A_WORD)
+    return Shown(
+        trace, panel, shape("c", field, "tokens", "filters"), finding, hint=translate(_CLICK_A_WORD)
+    )
 
 
 def _gates(desk: Desk) -> tuple[Trace[Prediction], list[Token], list[float]]:
@@ -120,7 +167,8 @@ def _gates(desk: Desk) -> tuple[Trace[Prediction], list[Token], list[float]]:
         raise InputError(
             "Type a single word into each of the two boxes; in Chinese, one character."
         )
-    trace = desk.trace("bidaf", "?", " ".join(word.strip() for word in typed), detail=True)
+    model = desk.model("bidaf", *typed)
+    trace = desk.run(model, "trace", "?", " ".join(word.strip() for word in typed), detail=True)
     means = np.mean([trace[f"highway{n}.gate"].values.mean(1) for n in (1, 2)], 0)
     return trace, list(trace["highway1.gate"].axes[0].tokens), means.tolist()
 
@@ -129,42 +177,69 @@ def _which_is_rewritten(desk: Desk) -> Exercise | None:
     _, words, means = _gates(desk)
     if words[0].text == words[1].text:
         return None
-    question = "The next step may rewrite a word's vector. Which word will it rewrite more?"
-    shares = [f"{mean:.1%} for {quoted(word)}" for word, mean in zip(words, means, strict=True)]
-    reveal = f"The share that is rewritten is {' and '.join(shares)}."
+    question = translate(
+        "The next step may rewrite a word's vector. Which word will it rewrite more?"
+    )
+    reveal = translate(
+        "The share that is rewritten is {share:.1%} for {word} and {other_share:.1%} for "
+        "{other_word}.",
+        share=means[0],
+        word=quoted(words[0]),
+        other_share=means[1],
+        other_word=quoted(words[1]),
+    )
     right = words[int(np.argmax(means))].text
     if abs(means[0] - means[1]) < _ALIKE:
-        right = "About the same"
-        reveal += " That is about the same."
-    return Exercise(question, (words[0].text, words[1].text, "About the same"), (right,), reveal)
+        right = translate("About the same")
+        reveal += " " + translate("That is about the same.")
+    return Exercise(
+        question, (words[0].text, words[1].text, translate("About the same")), (right,), reveal
+    )
 
 
 def _highway(desk: Desk) -> Shown:
     trace, words, means = _gates(desk)
     size = len(trace["word_vectors"].axes[1])
     gates = np.mean([trace[f"highway{n}.gate"].values for n in (1, 2)], 0)
-    groups = {"all units": np.s_[:], "word vector": np.s_[:size], "spelling": np.s_[size:]}
+    groups = {
+        translate("all units"): np.s_[:],
+        translate("word vector"): np.s_[:size],
+        translate("spelling"): np.s_[size:],
+    }
     longest = 6 if desk.palette.narrow else 20
     bars = []
     for name, units in groups.items():
         for word, word_gates in zip(words, gates, strict=True):
             label = f"{theme.shortened(word.text, longest)}: {name}"
             bars.append((label, float(word_gates[units].mean())))
-    caption = "The mean gate of both layers. 0% would pass the word through unchanged."
+    caption = translate("The mean gate of both layers. 0% would pass the word through unchanged.")
     panel = labelled_bars(
-        "Highway gates", caption, bars, ("Word: units", "Rewritten"), desk.palette, ".1%"
+        translate("Highway gates"),
+        caption,
+        bars,
+        (translate("Word: units"), translate("Rewritten")),
+        desk.palette,
+        ".1%",
     )
     more = int(np.argmax(means))
     gap = abs(means[0] - means[1])
     finding = (
-        f"Over all units, both words are rewritten about equally ({means[0]:.1%} and "
-        f"{means[1]:.1%})."
+        translate(
+            "Over all units, both words are rewritten about equally ({first:.1%} and "
+            "{second:.1%}).",
+            first=means[0],
+            second=means[1],
+        )
         if gap < _ALIKE
-        else f"Over all units, {quoted(words[more])} is rewritten more: {max(means):.1%} against "
-        f"{min(means):.1%}."
+        else translate(
+            "Over all units, {word} is rewritten more: {highest:.1%} against {lowest:.1%}.",
+            word=quoted(words[more]),
+            highest=max(means),
+            lowest=min(means),
+        )
     )
-    finding += (
-        " It is often said that these gates choose spelling for rare words and the word vector for "
+    finding += " " + translate(
+        "It is often said that these gates choose spelling for rare words and the word vector for "
         "common ones. Nothing in the formula makes them; judge it from the bars."
     )
     return Shown(None, panel, shape("g", trace["highway1.gate"], "words", "units"), finding)
@@ -179,7 +254,10 @@ def _two_senses(desk: Desk) -> tuple[str, list[Trace[Prediction]], list[int]]:
     for key, sentence in sentences.items():
         extents = occurrences(word, sentence)
         if not extents:
-            raise InputError(f"The {key} sentence must hold the word {quoted(word)}.")
+            called = as_message(f"{key} sentence")
+            raise InputError(
+                "The {called} must hold the word {word}.", called=called, word=quoted(word)
+            )
         trace = desk.run(model, "trace", "?", sentence, detail=True)
         traces.append(trace)
         places.append(covering(trace["start"].axes[0].tokens, *extents[0])[0])
@@ -188,109 +266,148 @@ def _two_senses(desk: Desk) -> tuple[str, list[Trace[Prediction]], list[int]]:
 
 def _context(desk: Desk) -> Shown:
     word, traces, places = _two_senses(desk)
-    rows = {
-        f"{when}, sentence {n}": trace[name].values[place]
-        for when, name in (("Before", "context_words"), ("After", "context_encoded"))
-        for n, (trace, place) in enumerate(zip(traces, places, strict=True), 1)
-    }
+    rows = {}
+    for name, label in _BEFORE_AND_AFTER.items():
+        for number, (trace, place) in enumerate(zip(traces, places, strict=True), 1):
+            rows[translate(label, number=number)] = trace[name].values[place]
     vectors = list(rows.values())
     before, after = cosine(*vectors[:2]), cosine(*vectors[2:])
     axes = (
         Axis("part", tuple(Token(name, 0, 0, "label") for name in rows)),
         Axis.numbered("unit", _UNITS_COMPARED),
     )
-    point = Point("senses", ("part", "unit"), "scores", "One word in two sentences", "")
+    point = Point("senses", ("part", "unit"), "scores", translate("One word in two sentences"), "")
     field = point.field(np.stack([vector[:_UNITS_COMPARED] for vector in vectors]), axes)
-    caption = f"The first {_UNITS_COMPARED} units of its vector. Compare each pair of rows."
-    figure = grids([field], ("The BiLSTM", "Unit"), desk.palette)
-    effect = (
-        "have pulled the two apart" if after < before - 0.01 else "have not pulled the two apart"
+    caption = translate(
+        "The first {shown} units of its vector. Compare each pair of rows.",
+        shown=_UNITS_COMPARED,
     )
-    finding = (
-        f"The two vectors of {quoted(word)} have a cosine of {before:.2f} before the BiLSTM and "
-        f"{after:.2f} after it: the words around them {effect}."
+    figure = grids([field], (translate("The BiLSTM"), translate("Unit")), desk.palette)
+    effect = (
+        translate("have pulled the two apart")
+        if after < before - 0.01
+        else translate("have not pulled the two apart")
+    )
+    finding = translate(
+        "The two vectors of {word} have a cosine of {before:.2f} before the BiLSTM and "
+        "{after:.2f} after it: the words around them {effect}.",
+        word=quoted(word),
+        before=before,
+        after=after,
+        effect=effect,
     )
     shapes = shape("H", desk.read(detail=True)["context_encoded"], "tokens", "units")
     return Shown(
-        None, Panel(f"{quoted(word)} in two sentences", caption, figure, (field,)), shapes, finding
+        None,
+        Panel(translate("{word} in two sentences", word=quoted(word)), caption, figure, (field,)),
+        shapes,
+        finding,
     )
 
 
 def _same_before_context(desk: Desk) -> Exercise:
     word, traces, places = _two_senses(desk)
     value = cosine(*(t["context_words"].values[i] for t, i in zip(traces, places, strict=True)))
-    question = (
-        f"So far, does {quoted(word)} have the same vector in {quoted(desk.text('first'))} as in "
-        f"{quoted(desk.text('second'))}?"
+    question = translate(
+        "So far, does {word} have the same vector in {text} as in {other_text}?",
+        word=quoted(word),
+        text=quoted(desk.text("first")),
+        other_text=quoted(desk.text("second")),
     )
-    reveal = f"Their cosine is {value:.3f}. No step so far looks beyond the word's own characters."
+    reveal = translate(
+        "Their cosine is {value:.3f}. No step so far looks beyond the word's own characters.",
+        value=value,
+    )
     is_same = value > 0.99999
     if not is_same:
-        reveal += " These are not spelled quite alike, as with a capital, which the filters see."
+        reveal += " " + translate(
+            "These are not spelled quite alike, as with a capital, which the filters see."
+        )
     return yes_or_no(question, is_same, reveal)
 
 
 STEPS = (
     Step(
-        "Tokens",
+        translatable("Tokens"),
         (1, 0),
-        "Cut the text into tokens",
-        "A model cannot take in a sentence whole. Both texts are first cut into tokens, and each "
-        "token remembers where it stood. That is how the answer can later be cut from your own "
-        "text, exactly as you typed it.",
+        translatable("Cut the text into tokens"),
+        translatable(
+            "A model cannot take in a sentence whole. Both texts are first cut into tokens, and "
+            "each token remembers where it stood. That is how the answer can later be cut from "
+            "your own text, exactly as you typed it."
+        ),
         r"\text{passage } x_1 \dots x_T \qquad \text{question } q_1 \dots q_J",
         _tokens,
         after=(),
     ),
     Step(
-        "Word vectors",
+        translatable("Word vectors"),
         (2, 1),
-        "Look up a vector for each word",
-        "Each token is looked up in a table that gives it a vector. Words with like uses have like "
-        "vectors, which the cosine measures. A word outside the vocabulary is unknown: here its "
-        "vector is the sum of its word pieces, where the paper has one vector for all such words.",
+        translatable("Look up a vector for each word"),
+        translatable(
+            "Each token is looked up in a table that gives it a vector. Words with like uses have "
+            "like vectors, which the cosine measures. A word outside the vocabulary is unknown: "
+            "here its vector is the sum of its word pieces, where the paper has one vector for "
+            "all such words."
+        ),
         r"e_t = \mathrm{table}[x_t]",
         _word_vectors,
     ),
     Step(
-        "Characters",
+        translatable("Characters"),
         (2, 2),
-        "Read each word's spelling",
-        "A second vector comes from the letters alone, so even a word never seen gets one. A CNN "
-        f"slides its filters along the word, {FILTER_WIDTH} characters at a time. Each filter "
-        f"keeps only its strongest response, so one n-gram speaks for it.",
+        translatable("Read each word's spelling"),
+        Message(
+            "A second vector comes from the letters alone, so even a word never seen gets one. A "
+            "CNN "
+            "slides its filters along the word, {width} characters at a time. Each filter "
+            "keeps only its strongest response, so one n-gram speaks for it.",
+            width=FILTER_WIDTH,
+        ),
         r"c_{t,k} = \max_i \mathrm{ReLU}(f_k \cdot x_t[i \dots i{+}4] + b_k)",
         _characters,
         _which_is_rewritten,
     ),
     Step(
-        "Highway",
+        translatable("Highway"),
         (3, 0),
-        "Mix the two through gates",
-        "The word vector and the spelling vector are joined end to end, and pass two highway "
-        "layers. In each, a gate g decides for every unit how much is rewritten and how much "
-        "drives straight through.",
+        translatable("Mix the two through gates"),
+        translatable(
+            "The word vector and the spelling vector are joined end to end, and pass two highway "
+            "layers. In each, a gate g decides for every unit how much is rewritten and how much "
+            "drives straight through."
+        ),
         r"y = g \circ \mathrm{ReLU}(Wx + b) + (1 - g) \circ x",
         _highway,
         _same_before_context,
         (
-            Input("rare", "A rare word", "misunderestimate"),
-            Input("common", "A common word", "table"),
+            Input("rare", translatable("A rare word"), "misunderestimate", chinese="饕"),
+            Input("common", translatable("A common word"), "table", chinese="人"),
         ),
     ),
     Step(
-        "Neighbours",
+        translatable("Neighbours"),
         (4, 0),
-        "Let the neighbours have a say",
-        "Until now a word, spelled the same, had the same vector in every sentence. A BiLSTM gives "
-        "each token a new one that depends on the words before and after it. The passage becomes H "
-        "and the question U; neither has seen the other yet.",
+        translatable("Let the neighbours have a say"),
+        translatable(
+            "Until now a word, spelled the same, had the same vector in every sentence. A BiLSTM "
+            "gives each token a new one that depends on the words before and after it. The "
+            "passage becomes H and the question U; neither has seen the other yet."
+        ),
         r"H = \mathrm{BiLSTM}(X) \qquad U = \mathrm{BiLSTM}(Q)",
         _context,
         inputs=(
-            Input("word", "Word", "tear", 4),
-            Input("first", "Sentence 1", "A tear ran down her cheek.", 8),
-            Input("second", "Sentence 2", "Do not tear the paper.", 8),
+            Input("word", translatable("Word"), "tear", 4, "花"),
+            Input(
+                "first",
+                translatable("Sentence 1"),
+                "A tear ran down her cheek.",
+                8,
+                "院子里的花开了。",
+            ),
+            Input(
+                "second", translatable("Sentence 2"), "Do not tear the paper.", 8, "他花了很多钱。"
+            ),
         ),
     ),
 )

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from mrc_core.figures.ranking import FORMS
 from mrc_core.figures.teaching import labelled_bars
+from mrc_core.language import translatable, translate
 from mrc_core.lessons.parts import Desk, Shown, Step
 from mrc_core.predictors.cards import card
 
@@ -25,24 +27,36 @@ def _score(model: str, metric: str, whose: str = "value") -> float:
 
 def _standing(ours: float, theirs: float) -> str:
     if abs(ours - theirs) < CLOSE:
-        return "about the same as the paper's"
-    side = "above" if ours > theirs else "below"
-    return f"{abs(ours - theirs):.1f} points {side} the paper's"
+        return translate("about the same as the paper's")
+    gap = abs(ours - theirs)
+    if ours > theirs:
+        return translate("{gap:.1f} points above the paper's", gap=gap)
+    return translate("{gap:.1f} points below the paper's", gap=gap)
 
 
 def _gain(ours: float, theirs: float) -> str:
     if ours < CLOSE:
-        return "We do not find that gain"
-    return "We find that gain too" if ours > theirs - CLOSE else "We find a smaller gain"
+        return translate("We do not find that gain")
+    return (
+        translate("We find that gain too")
+        if ours > theirs - CLOSE
+        else translate("We find a smaller gain")
+    )
 
 
 def _bidaf() -> Evidence:
     ours, theirs = _score("bidaf", "F1"), _score("bidaf", "F1", "paper")
-    finding = (
-        f"Our BiDAF scores {ours:.1f} F1 on SQuAD 1.1 dev: {_standing(ours, theirs)}. It is "
-        "smaller, and has newer word vectors and another way of training."
+    finding = translate(
+        "Our BiDAF scores {ours:.1f} F1 on SQuAD 1.1 dev: {standing}. It is smaller, and has "
+        "newer word vectors and another way of training.",
+        ours=ours,
+        standing=_standing(ours, theirs),
     )
-    return Evidence("F1 on SQuAD 1.1 dev", [("The paper", theirs), ("Ours", ours)], finding)
+    return Evidence(
+        translate("F1 on SQuAD 1.1 dev"),
+        [(translate("The paper"), theirs), (translate("Ours"), ours)],
+        finding,
+    )
 
 
 def _ruminating() -> Evidence:
@@ -50,71 +64,108 @@ def _ruminating() -> Evidence:
         _score("ruminating", "F1", whose) - _score("bidaf", "F1", whose)
         for whose in ("value", "paper")
     )
-    finding = (
-        f"{_gain(ours, theirs)}. The paper's model is {theirs:+.1f} F1 from the published BiDAF; "
-        f"ours is {ours:+z.1f} from our BiDAF. Each of ours was trained once."
+    finding = translate(
+        "{gain}. The paper's model is {theirs:+.1f} F1 from the published BiDAF; ours is "
+        "{ours:+z.1f} from our BiDAF. Each of ours was trained once.",
+        gain=_gain(ours, theirs),
+        theirs=theirs,
+        ours=ours,
     )
-    return Evidence("F1 gained over BiDAF", [("The paper", theirs), ("Ours", ours)], finding)
+    return Evidence(
+        translate("F1 gained over BiDAF"),
+        [(translate("The paper"), theirs), (translate("Ours"), ours)],
+        finding,
+    )
 
 
 def _minimal_context() -> Evidence:
     ours, theirs = (_score("selector", "top-1 accuracy", whose) for whose in ("value", "paper"))
-    finding = (
-        f"Our selector's first sentence holds the answer for {ours:.1f}% of SQuAD 1.1 dev: "
-        f"{_standing(ours, theirs)}.\nTo see whether that saves time, switch on Minimal context "
-        "on Read. In front of a small reader and a single paragraph, it may not."
+    finding = translate(
+        "Our selector's first sentence holds the answer for {ours:.1f}% of SQuAD 1.1 dev: "
+        "{standing}.\nTo see whether that saves time, switch on Minimal context on Read. In front "
+        "of a small reader and a single paragraph, it may not.",
+        ours=ours,
+        standing=_standing(ours, theirs),
     )
-    return Evidence("First sentence right, %", [("The paper", theirs), ("Ours", ours)], finding)
+    return Evidence(
+        translate("First sentence right, %"),
+        [(translate("The paper"), theirs), (translate("Ours"), ours)],
+        finding,
+    )
 
 
 def _keyword_bert() -> Evidence:
     bars, lines = [], []
     for trial in card("keyword-bert")["keyword_layer_gains"]:
         depth, ours, theirs = trial["layers"], trial["value"], trial["paper"]
-        bars += [(f"Paper, {depth} layers", theirs), (f"Ours, {depth} layers", ours)]
-        lines.append(f"{_gain(ours, theirs)} with {depth} layers: {ours:+.1f} points.")
-    lines.append("Ours are small runs on 4,000 English pairs; the paper's pairs are not public.")
-    return Evidence("Accuracy gained, points", bars, "\n".join(lines))
+        bars += [
+            (translate("Paper, {depth} layers", depth=depth), theirs),
+            (translate("Ours, {depth} layers", depth=depth), ours),
+        ]
+        lines.append(
+            translate(
+                "{gain} with {depth} layers: {ours:+.1f} points.",
+                gain=_gain(ours, theirs),
+                depth=depth,
+                ours=ours,
+            )
+        )
+    lines.append(
+        translate("Ours are small runs on 4,000 English pairs; the paper's pairs are not public.")
+    )
+    return Evidence(translate("Accuracy gained, points"), bars, "\n".join(lines))
 
 
 def _mv_lstm() -> Evidence:
-    forms = {"Cosine": "mv-lstm-cosine", "Bilinear": "mv-lstm-bilinear", "Tensor": "mv-lstm"}
-    scores = {form: _score(model, "MAP") for form, model in forms.items()}
+    scores = {translate(form): _score(model, "MAP") for form, model in FORMS.items()}
     best = max(scores, key=scores.__getitem__)
     spread = scores[best] - min(scores.values())
-    finding = (
-        f"Of ours, the {best.lower()} form ranks best, and all three lie within {spread:.1f} "
-        "points. WikiQA dev has 126 questions, too few to settle a point or two, and our tensor "
-        "form was trained on more questions than the others."
+    finding = translate(
+        "Of ours, the {best} form ranks best, and all three lie within {spread:.1f} points. "
+        "WikiQA dev has 126 questions, too few to settle a point or two, and our tensor form was "
+        "trained on more questions than the others.",
+        best=best.lower(),
+        spread=spread,
     )
-    return Evidence("MAP on WikiQA dev", list(scores.items()), finding)
+    return Evidence(translate("MAP on WikiQA dev"), list(scores.items()), finding)
 
 
 _CLAIMS: dict[str, tuple[str, Callable[[], Evidence]]] = {
     "BiDAF": (
-        "The paper claims that attention in both directions, kept for every word and not summed "
-        "up early, finds the answers that people mark. F1 is the overlap with their answers.",
+        translatable(
+            "The paper claims that attention in both directions, kept for every word and not "
+            "summed up early, finds the answers that people mark. F1 is the overlap with their "
+            "answers."
+        ),
         _bidaf,
     ),
     "Ruminating": (
-        "The paper claims that reading a second time mends mistakes of the first reading, and so "
-        "scores above BiDAF. F1 is the overlap with people's answers.",
+        translatable(
+            "The paper claims that reading a second time mends mistakes of the first reading, and "
+            "so scores above BiDAF. F1 is the overlap with people's answers."
+        ),
         _ruminating,
     ),
     "Minimal Context": (
-        "The paper claims that most questions need only one sentence, that a small network can "
-        "find it, and that reading is then much faster and about as good.",
+        translatable(
+            "The paper claims that most questions need only one sentence, that a small network "
+            "can find it, and that reading is then much faster and about as good."
+        ),
         _minimal_context,
     ),
     "Keyword-BERT": (
-        "The paper claims that the keyword layer makes BERT more accurate at every depth, and most "
-        "of all where BERT has few layers.",
+        translatable(
+            "The paper claims that the keyword layer makes BERT more accurate at every depth, and "
+            "most of all where BERT has few layers."
+        ),
         _keyword_bert,
     ),
     "MV-LSTM": (
-        "The paper claims that matching position by position beats one vector for each text, and "
-        "that the tensor form is the best of the three. MAP is higher the nearer the top the right "
-        "candidates stand. We measure only the second claim.",
+        translatable(
+            "The paper claims that matching position by position beats one vector for each text, "
+            "and that the tensor form is the best of the three. MAP is higher the nearer the top "
+            "the right candidates stand. We measure only the second claim."
+        ),
         _mv_lstm,
     ),
 }
@@ -122,8 +173,8 @@ _CLAIMS: dict[str, tuple[str, Callable[[], Evidence]]] = {
 
 def _show(measured: Callable[[], Evidence], desk: Desk) -> Shown:
     evidence = measured()
-    caption = "These scores are from the models' cards, not from your text."
-    axes = ("Model", evidence.measure)
+    caption = translate("These scores are from the models' cards, not from your text.")
+    axes = (translate("Model"), evidence.measure)
     panel = labelled_bars(evidence.measure, caption, evidence.bars, axes, desk.palette, ".1f")
     return Shown(None, panel, "", evidence.finding)
 
@@ -133,4 +184,5 @@ def with_claim(title: str, steps: tuple[Step, ...]) -> tuple[Step, ...]:
     text, measured = _CLAIMS[title]
     place = (max(step.place[0] for step in steps) + 1, 0)
     show = partial(_show, measured)
-    return (*steps, Step("Claim", place, "Does the paper's claim hold?", text, "", show, after=()))
+    name, heading = translatable("Claim"), translatable("Does the paper's claim hold?")
+    return (*steps, Step(name, place, heading, text, "", show, after=()))

@@ -11,6 +11,7 @@ from mrc_core.files import read_text
 from mrc_core.files.paths import bundled
 from mrc_core.keywords.dictionary import Dictionary, Phrase, phrase_text, shipped_dictionary
 from mrc_core.keywords.mining import DEFAULT_DIFF_IDF, Mining
+from mrc_core.language import translatable, translate
 from mrc_core.lessons.arithmetic import Working
 from mrc_core.lessons.parts import (
     Desk,
@@ -23,10 +24,10 @@ from mrc_core.lessons.parts import (
     quoted,
     yes_or_no,
 )
+from mrc_core.notices import either
 from mrc_core.text import language_of
 
 BARS = 6
-_NOT_IN_THE_CORPUS = "{} is not in the lesson's small corpus. Try {}, or your own on Keywords."
 
 
 @cache
@@ -39,7 +40,15 @@ def _mining(language: str) -> Mining:
 
 
 def _suggestions(phrases: Iterable[Phrase]) -> str:
-    return " or ".join(quoted(phrase_text(phrase)) for phrase in list(phrases)[:2])
+    return either([quoted(phrase_text(phrase)) for phrase in list(phrases)[:2]])
+
+
+def _not_in_the_corpus(text: str, others: Iterable[Phrase]) -> InputError:
+    return InputError(
+        "{text} is not in the lesson's small corpus. Try {others}, or your own on Keywords.",
+        text=quoted(text),
+        others=_suggestions(others),
+    )
 
 
 def _pmi(desk: Desk) -> Shown:
@@ -47,29 +56,55 @@ def _pmi(desk: Desk) -> Shown:
     mining = _mining(language_of(text))
     spreads, cohesion = mining.look_up(text)
     if not spreads:
-        raise InputError(_NOT_IN_THE_CORPUS.format(quoted(text), _suggestions(mining.phrases)))
+        raise _not_in_the_corpus(text, mining.phrases)
     if cohesion is None:
-        raise InputError(f"PMI needs two or more words, such as {_suggestions(mining.phrases)}.")
+        raise InputError(
+            "PMI needs two or more words, such as {phrases}.", phrases=_suggestions(mining.phrases)
+        )
     phrase = spreads[0].phrase
     left = quoted(phrase_text(phrase[: cohesion.split]))
     right = quoted(phrase_text(phrase[cohesion.split :]))
     others = [(phrase_text(p), held.pmi) for p, held in mining.phrases.items() if p != phrase]
     bars = sorted([(text, cohesion.pmi), *others[: BARS - 1]], key=lambda bar: -bar[1])
-    caption = "Your phrase, beside some that were found in the lesson's corpus."
-    panel = labelled_bars("PMI", caption, bars, ("Phrase", "PMI"), desk.palette)
+    caption = translate("Your phrase, beside some that were found in the lesson's corpus.")
+    panel = labelled_bars("PMI", caption, bars, (translate("Phrase"), "PMI"), desk.palette)
     working = Working(
-        f"PMI of {quoted(text)}",
+        translate("PMI of {text}", text=quoted(text)),
         (
-            f"Together {cohesion.together}, {left} {cohesion.left}, {right} {cohesion.right}, "
-            f"all words {cohesion.total}",
+            translate(
+                "Together {together}, {left} {left_count}, {right} {right_count}, all words "
+                "{total}",
+                together=cohesion.together,
+                left=left,
+                left_count=cohesion.left,
+                right=right,
+                right_count=cohesion.right,
+                total=cohesion.total,
+            ),
             f"ln({cohesion.together} × {cohesion.total} / ({cohesion.left} × {cohesion.right})) "
             f"≈ {cohesion.pmi:.2f}",
         ),
         cohesion.pmi,
     )
-    verdict = "is" if phrase in mining.phrases else "is not"
-    finding = f"{quoted(text)} {verdict} taken as one unit. Its PMI is {cohesion.pmi:.2f}."
-    return Shown(None, panel, f"{cohesion.total} words in the corpus", finding, working)
+    if phrase in mining.phrases:
+        finding = translate(
+            "{text} is taken as one unit. Its PMI is {pmi:.2f}.",
+            text=quoted(text),
+            pmi=cohesion.pmi,
+        )
+    else:
+        finding = translate(
+            "{text} is not taken as one unit. Its PMI is {pmi:.2f}.",
+            text=quoted(text),
+            pmi=cohesion.pmi,
+        )
+    return Shown(
+        None,
+        panel,
+        translate("{total} words in the corpus", total=cohesion.total),
+        finding,
+        working,
+    )
 
 
 def _diff_idf(desk: Desk) -> Shown:
@@ -78,30 +113,50 @@ def _diff_idf(desk: Desk) -> Shown:
     spreads, _ = mining.look_up(word)
     if not spreads:
         keywords = (spread.phrase for spread in mining.candidates)
-        raise InputError(_NOT_IN_THE_CORPUS.format(quoted(word), _suggestions(keywords)))
+        raise _not_in_the_corpus(word, keywords)
     best = spreads[0]
     bars = [(spread.domain, spread.diff_idf) for spread in spreads]
-    caption = f"One bar for each subject that has {quoted(word)}."
-    panel = labelled_bars("diff-idf", caption, bars, ("Subject", "diff-idf"), desk.palette)
+    caption = translate("One bar for each subject that has {word}.", word=quoted(word))
+    panel = labelled_bars(
+        "diff-idf", caption, bars, (translate("Subject"), "diff-idf"), desk.palette
+    )
     working = Working(
-        f"diff-idf of {quoted(word)} in {best.domain}",
+        translate("diff-idf of {word} in {domain}", word=quoted(word), domain=best.domain),
         (
-            f"In {best.inside} of its {best.size} texts, and in {best.outside} of the other "
-            f"{best.others}",
+            translate(
+                "In {inside} of its {count} texts, and in {outside} of the other {others}",
+                inside=best.inside,
+                count=best.size,
+                outside=best.outside,
+                others=best.others,
+            ),
             f"ln({best.others} / ({best.outside} + 1)) − ln({best.size} / ({best.inside} + 1)) "
             f"≈ {best.diff_idf:.2f}",
         ),
         best.diff_idf,
     )
-    finding = f"{quoted(word)} is a keyword of {best.domain}: it reaches {DEFAULT_DIFF_IDF}."
+    finding = translate(
+        "{word} is a keyword of {domain}: it reaches {threshold}.",
+        word=quoted(word),
+        domain=best.domain,
+        threshold=DEFAULT_DIFF_IDF,
+    )
     if best.diff_idf < DEFAULT_DIFF_IDF:
-        finding = f"{quoted(word)} is no keyword: it stays below {DEFAULT_DIFF_IDF} everywhere."
-    elif not mining.dictionary().entry(word):
-        finding = (
-            f"{quoted(word)} reaches {DEFAULT_DIFF_IDF}, but is no keyword: it is too rare to "
-            "judge, or is not the kind of word or phrase that can be one."
+        finding = translate(
+            "{word} is no keyword: it stays below {threshold} everywhere.",
+            word=quoted(word),
+            threshold=DEFAULT_DIFF_IDF,
         )
-    return Shown(None, panel, f"{mining.sizes.total()} texts", finding, working)
+    elif not mining.dictionary().entry(word):
+        finding = translate(
+            "{word} reaches {threshold}, but is no keyword: it is too rare to judge, or is not "
+            "the kind of word or phrase that can be one.",
+            word=quoted(word),
+            threshold=DEFAULT_DIFF_IDF,
+        )
+    return Shown(
+        None, panel, translate("{count} texts", count=mining.sizes.total()), finding, working
+    )
 
 
 def _bank_for(question: str) -> tuple[list[str], Dictionary]:
@@ -126,14 +181,22 @@ def _search(desk: Desk) -> Shown:
     question = desk.text("text-a", "first question")
     texts, dictionary = _bank_for(question)
     keywords, boosted = dictionary.find(question), _hits(desk, boosted=True)
-    bars = boosted or [("Nothing found", 0.0)]
-    caption = "The best of the built-in bank for the first question, keywords counted twice."
-    panel = labelled_bars("Boosted search", caption, bars, ("Question", "BM25"), desk.palette)
-    finding = "No stored question shares a word with yours."
+    bars = boosted or [(translate("Nothing found"), 0.0)]
+    caption = translate(
+        "The best of the built-in bank for the first question, keywords counted twice."
+    )
+    panel = labelled_bars(
+        translate("Boosted search"), caption, bars, (translate("Question"), "BM25"), desk.palette
+    )
+    finding = translate("No stored question shares a word with yours.")
     if boosted:
-        doubled = listing(quoted(keyword.text) for keyword in keywords) or "nothing"
-        finding = f"Counted twice: {doubled}. The best is {quoted(boosted[0][0])}"
-    return Shown(None, panel, f"{len(texts)} stored questions", finding)
+        doubled = listing(quoted(keyword.text) for keyword in keywords) or translate("nothing")
+        finding = translate(
+            "Counted twice: {doubled}. The best is {text}",
+            doubled=doubled,
+            text=quoted(boosted[0][0]),
+        )
+    return Shown(None, panel, translate("{count} stored questions", count=len(texts)), finding)
 
 
 def _does_the_boost_matter(desk: Desk) -> Exercise | None:
@@ -141,9 +204,9 @@ def _does_the_boost_matter(desk: Desk) -> Exercise | None:
     if not plain:
         return None
     return yes_or_no(
-        "Without the boost, would the same question come first?",
+        translate("Without the boost, would the same question come first?"),
         plain[0][0] == boosted[0][0],
-        f"Plain BM25 puts first {quoted(plain[0][0])}",
+        translate("Plain BM25 puts first {text}", text=quoted(plain[0][0])),
     )
 
 
@@ -153,62 +216,84 @@ def _negatives(desk: Desk) -> Shown:
     question = desk.text("text-a", "first question")
     texts, dictionary = _bank_for(question)
     maker = NegativeMaker([question, *texts], dictionary)
-    made = (maker.by_rule(rule, 0, random.Random(0)) for rule in ("overlap", "swap"))
+    rules = {"overlap": translate("overlap"), "swap": translate("swap")}
+    made = (maker.by_rule(rule, 0, random.Random(0)) for rule in rules)
     pairs = [pair for pair in made if pair]
     bars, lines = [], []
     for pair in pairs:
         score = desk.trace("keyword-bert", pair.text_a, pair.text_b).prediction.score
         bars.append((pair.text_b, score))
-        lines.append(f"By {pair.method}: {quoted(pair.text_b)} {pair.reason}")
-    caption = "Each should differ from the first question, so low is good. A rule can be wrong."
-    axes = ("Made question", "Likely the same")
-    bars = bars or [("None made", 0.0)]
-    panel = labelled_bars("The model's verdicts", caption, bars, axes, desk.palette, ".1%")
-    finding = "\n".join(lines) or "Neither rule applies. Try a question with a name in it."
+        lines.append(
+            translate(
+                "By {method}: {text} {reason}",
+                method=rules[pair.method],
+                text=quoted(pair.text_b),
+                reason=pair.reason,
+            )
+        )
+    caption = translate(
+        "Each should differ from the first question, so low is good. A rule can be wrong."
+    )
+    axes = (translate("Made question"), translate("Likely the same"))
+    bars = bars or [(translate("None made"), 0.0)]
+    panel = labelled_bars(
+        translate("The model's verdicts"), caption, bars, axes, desk.palette, ".1%"
+    )
+    finding = "\n".join(lines) or translate(
+        "Neither rule applies. Try a question with a name in it."
+    )
     return Shown(None, panel, counted(len(pairs), "pairs"), finding)
 
 
 STEPS = (
     Step(
-        "PMI",
+        translatable("PMI"),
         (5, 0),
-        "Find the words that belong together",
-        "Where did the dictionary come from? First, a keyword may be several words. PMI finds "
-        "them: it is high if two words stand together far more often than chance would put them. "
-        "Chinese has no spaces, so there it finds the words among the characters.",
+        translatable("Find the words that belong together"),
+        translatable(
+            "Where did the dictionary come from? First, a keyword may be several words. PMI finds "
+            "them: it is high if two words stand together far more often than chance would put "
+            "them. Chinese has no spaces, so there it finds the words among the characters."
+        ),
         r"\mathrm{PMI}(a, b) = \ln \frac{p(a\,b)}{p(a)\,p(b)}",
         _pmi,
-        inputs=(Input("phrase", "Phrase", "interest rate"),),
+        inputs=(Input("phrase", translatable("Phrase"), "interest rate", chinese="利率"),),
         after=(),
     ),
     Step(
-        "diff-idf",
+        translatable("diff-idf"),
         (6, 0),
-        "Keep those that mark a subject",
-        "Then each word is counted inside one subject and outside it. Its diff-idf is high if it "
-        "is common inside and rare elsewhere. Try “leverage”, “market” and “how”.",
+        translatable("Keep those that mark a subject"),
+        translatable(
+            "Then each word is counted inside one subject and outside it. Its diff-idf is high if "
+            "it is common inside and rare elsewhere. Try “leverage”, “market” and “how”."
+        ),
         r"\ln \frac{N_{\text{out}}}{n_{\text{out}} + 1}"
         r" - \ln \frac{N_{\text{in}}}{n_{\text{in}} + 1}",
         _diff_idf,
-        inputs=(Input("domain-word", "Word", "capital"),),
+        inputs=(Input("domain-word", translatable("Word"), "capital", chinese="杠杆"),),
     ),
     Step(
-        "Search",
+        translatable("Search"),
         (7, 0),
-        "Search with the keywords doubled",
-        "The model is too slow to meet every stored question, so BM25 first picks a few. The paper "
-        "repeats the question's keywords after it, which makes them count twice.",
+        translatable("Search with the keywords doubled"),
+        translatable(
+            "The model is too slow to meet every stored question, so BM25 first picks a few. The "
+            "paper repeats the question's keywords after it, which makes them count twice."
+        ),
         r"\mathrm{BM25}(\text{question} + \text{its keywords})",
         _search,
         _does_the_boost_matter,
     ),
     Step(
-        "Negatives",
+        translatable("Negatives"),
         (8, 0),
-        "Make look-alikes to train on",
-        "Random pairs are too easy to learn from. A hard negative is taken from the search "
-        "results, if its score is low enough and its keywords differ. Or it is made by swapping a "
-        "name.",
+        translatable("Make look-alikes to train on"),
+        translatable(
+            "Random pairs are too easy to learn from. A hard negative is taken from the search "
+            "results, if its score is low enough and its keywords differ. Or it is made by "
+            "swapping a name."
+        ),
         r"\frac{\text{score}}{\text{own score}} < \alpha,\ \ "
         r"\frac{\text{keywords not shared}}{\text{shared}} > \beta",
         _negatives,

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+from mrc_core import notices
 from mrc_core.errors import InputError
 from mrc_core.figures.reading import ReadingViews
 from mrc_core.figures.selecting import tfidf_field
 from mrc_core.figures.teaching import labelled_bars
+from mrc_core.language import translatable, translate
 from mrc_core.lessons.bidaf import best_cell, pointer_shapes
 from mrc_core.lessons.claims import with_claim
 from mrc_core.lessons.parts import (
@@ -31,13 +33,20 @@ from mrc_core.trace import Trace
 from mrc_core.trace.results import Prediction
 
 INPUTS = (
-    Input("mill-question", "Question", "When was the mill built?", 3),
+    Input(
+        "mill-question",
+        translatable("Question"),
+        "When was the mill built?",
+        3,
+        "磨坊是哪一年建的？",
+    ),
     Input(
         "mill-passage",
-        "Passage",
+        translatable("Passage"),
         "The river floods in spring. The mill was famous for its barley. "
         "Its construction ended in 1820. Geese nest nearby.",
         8,
+        "河水春天上涨。这座磨坊以大麦闻名。它于1820年建成。大雁在附近筑巢。",
     ),
 )
 
@@ -65,7 +74,10 @@ def _all_kept(desk: Desk) -> Trace[Prediction]:
 
 def _opening(desk: Desk) -> Shown:
     trace = _read(desk)
-    finding = f"Given the whole passage, BiDAF answers {answered(trace)}. How little would do?"
+    finding = translate(
+        "Given the whole passage, BiDAF answers {answer}. How little would do?",
+        answer=answered(trace),
+    )
     shapes = pointer_shapes(trace)
     return Shown(trace, ReadingViews(trace, desk.palette).pointers(), shapes, finding)
 
@@ -77,12 +89,21 @@ def _sentences(desk: Desk) -> Shown:
         (f"{number}: {sentence.text}", float(len(tokenize(sentence.text))))
         for number, sentence in enumerate(sentences, 1)
     ]
-    caption = "Each is scored without sight of the others."
-    panel = labelled_bars("Sentences", caption, bars, ("Sentence", "Tokens"), desk.palette, ".0f")
+    caption = translate("Each is scored without sight of the others.")
+    panel = labelled_bars(
+        translate("Sentences"),
+        caption,
+        bars,
+        (translate("Sentence"), translate("Tokens")),
+        desk.palette,
+        ".0f",
+    )
     finding = (
-        f"Your passage has {len(bars)} sentences."
+        translate("Your passage has {count} sentences.", count=len(bars))
         if len(bars) > 1
-        else "Your passage is one sentence, so there is nothing to choose. Add some more."
+        else translate(
+            "Your passage is one sentence, so there is nothing to choose. Add some more."
+        )
     )
     return Shown(trace, panel, f"N = {len(bars)}", finding, marked=False)
 
@@ -91,9 +112,11 @@ def _alignment(desk: Desk) -> Shown:
     trace = _all_kept(desk)
     field = trace["selector.alignment"]
     t, j = best_cell(field)
-    finding = (
-        f"Among words, the sharpest link is from {quoted(field.axes[0].tokens[t])} to "
-        f"{quoted(field.axes[1].tokens[j])}: {field.values[t, j]:.0%}."
+    finding = translate(
+        "Among words, the sharpest link is from {word} to {asked}: {value:.0%}.",
+        word=quoted(field.axes[0].tokens[t]),
+        asked=quoted(field.axes[1].tokens[j]),
+        value=field.values[t, j],
     )
     panel = ReadingViews(trace, desk.palette).alignment(field.name)
     panel = replace(panel, tints=panel.tints[:1])  # the question's tint is the next step's answer
@@ -101,26 +124,36 @@ def _alignment(desk: Desk) -> Shown:
 
 
 def _weightiest(desk: Desk) -> Exercise | None:
-    question = "Next the question is boiled down to one vector. Which word will count most?"
+    question = translate(
+        "Next the question is boiled down to one vector. Which word will count most?"
+    )
     field = _all_kept(desk)["selector.question_weights"]
-    return which_word(question, field, "It is {word}, with {value:.0%}.")
+    return which_word(question, field, translate("It is {word}, with {value:.0%}."))
 
 
 def _question(desk: Desk) -> Shown:
     trace = _all_kept(desk)
     field = trace["selector.question_weights"]
     word, weight = strongest(field)
-    panel = desk.strips(field.point.title, f"{field.point.reading} The bars sum to one.", field)
-    finding = f"{quoted(word)} counts most, with {weight:.0%}."
+    panel = desk.strips(
+        field.point.title,
+        f"{translate(field.point.reading)} " + translate("The bars sum to one."),
+        field,
+    )
+    finding = translate("{word} counts most, with {weight:.0%}.", word=quoted(word), weight=weight)
     return Shown(trace, panel, shape("β", field, "question tokens"), finding, marked=False)
 
 
 def _top_sentence(desk: Desk) -> Exercise | None:
     scores = _all_kept(desk)["selector.sentence_scores"]
     best, count = int(scores.values.argmax()), len(scores.values)
-    options = tuple(f"Sentence {i + 1}" for i in range(count))
-    reveal = f"{quoted(scores.axes[0].tokens[best])} scores {scores.values[best]:.0%}."
-    question = "Which sentence will score highest?"
+    options = tuple(translate("Sentence {number}", number=i + 1) for i in range(count))
+    reveal = translate(
+        "{sentence} scores {score:.0%}.",
+        sentence=quoted(scores.axes[0].tokens[best]),
+        score=scores.values[best],
+    )
+    question = translate("Which sentence will score highest?")
     return Exercise(question, options, (options[best],), reveal) if count > 1 else None
 
 
@@ -129,11 +162,15 @@ def _scores(desk: Desk) -> Shown:
     panel = ReadingViews(trace, desk.palette).sentences()
     scores, overlaps = trace["selector.sentence_scores"], tfidf_field(trace)
     learned, by_overlap = strongest(scores)[0], strongest(overlaps)[0]
-    rival = "TF-IDF agrees." if learned == by_overlap else f"TF-IDF prefers {quoted(by_overlap)}"
+    rival = (
+        translate("TF-IDF agrees.")
+        if learned == by_overlap
+        else translate("TF-IDF prefers {by_overlap}", by_overlap=quoted(by_overlap))
+    )
     if not overlaps.values.any():
-        rival = "TF-IDF finds no shared word at all."
-    finding = f"The selector prefers {quoted(learned)}\n{rival}"
-    return Shown(trace, panel, shape("score", scores, "sentences"), finding)
+        rival = translate("TF-IDF finds no shared word at all.")
+    finding = translate("The selector prefers {learned}", learned=quoted(learned)) + f"\n{rival}"
+    return Shown(trace, panel, shape(translate("score"), scores, "sentences"), finding)
 
 
 def _keep(desk: Desk) -> Shown:
@@ -141,9 +178,13 @@ def _keep(desk: Desk) -> Shown:
     sentences = trace.prediction.sentences
     cut = _rule(desk).value
     kept = sum(sentence.kept for sentence in sentences)
-    finding = (
-        f"A sentence needs a score of 1 − {cut:g} = {1 - cut:.3g}, unless it is the best. That "
-        f"keeps {kept} of {len(sentences)}."
+    finding = translate(
+        "A sentence needs a score of 1 − {cut:g} = {needed:.3g}, unless it is the best. That "
+        "keeps {kept} of {count}.",
+        cut=cut,
+        needed=1 - cut,
+        kept=kept,
+        count=len(sentences),
     )
     return Shown(
         trace,
@@ -156,18 +197,28 @@ def _keep(desk: Desk) -> Shown:
 
 def _same_answer(desk: Desk) -> Exercise:
     full, minimal = _read(desk), _selected(desk)
-    reveal = f"From everything: {answered(full)}. From what was kept: {answered(minimal)}."
+    reveal = translate(
+        "From everything: {full}. From what was kept: {minimal}.",
+        full=answered(full),
+        minimal=answered(minimal),
+    )
     same = full.prediction.text == minimal.prediction.text
     return yes_or_no(
-        "Will the reader give the same answer from the kept sentences alone?", same, reveal
+        translate("Will the reader give the same answer from the kept sentences alone?"),
+        same,
+        reveal,
     )
 
 
 def _answer(desk: Desk) -> Shown:
     full, trace = _read(desk), _selected(desk)
-    finding = (
-        f"The reader saw {len(trace['start'].values)} of {len(full['start'].values)} tokens and "
-        f"answers {answered(trace)}. From all of them it answers {answered(full)}."
+    finding = translate(
+        "The reader saw {count} of {total} tokens and answers {answer}. From all of them it "
+        "answers {full}.",
+        count=len(trace["start"].values),
+        total=len(full["start"].values),
+        answer=answered(trace),
+        full=answered(full),
     )
     shapes = pointer_shapes(trace)
     return Shown(trace, ReadingViews(trace, desk.palette).pointers(), shapes, finding)
@@ -175,77 +226,95 @@ def _answer(desk: Desk) -> Shown:
 
 STEPS = (
     Step(
-        "Start",
+        translatable("Start"),
         (0, 0),
-        "Read only what is needed",
-        f"{OPENING} Most questions can be answered from one sentence. Minimal Context (2018) puts "
-        f"a small selector in front of any reader, to hand it just that.",
+        translatable("Read only what is needed"),
+        notices.sentences(
+            OPENING,
+            translatable(
+                "Most questions can be answered from one sentence. Minimal Context (2018) puts a "
+                "small selector in front of any reader, to hand it just that."
+            ),
+        ),
         r"\text{passage} \to \text{selector} \to \text{a few sentences} \to \text{reader}",
         _opening,
         after=(),
     ),
     Step(
-        "Sentences",
+        translatable("Sentences"),
         (1, 0),
-        "Split the passage",
-        "The passage is cut into sentences, and those into tokens. Each sentence is paired with "
-        "the question and judged alone, so a long document costs no more for each sentence than a "
-        "short one.",
+        translatable("Split the passage"),
+        translatable(
+            "The passage is cut into sentences, and those into tokens. Each sentence is paired "
+            "with the question and judged alone, so a long document costs no more for each "
+            "sentence than a short one."
+        ),
         r"(D^1, Q),\ (D^2, Q),\ \dots,\ (D^N, Q)",
         _sentences,
         after=(),
     ),
     Step(
-        "Alignment",
+        translatable("Alignment"),
         (2, 1),
-        "Each word looks at the question",
-        "Every token has a vector. Attention gives each sentence word a blend of the question "
-        "words that it resembles, in shares set by a softmax. A BiLSTM then reads the sentence "
-        "together with those blends.",
+        translatable("Each word looks at the question"),
+        translatable(
+            "Every token has a vector. Attention gives each sentence word a blend of the question "
+            "words that it resembles, in shares set by a softmax. A BiLSTM then reads the "
+            "sentence together with those blends."
+        ),
         r"\alpha_i = \mathrm{softmax}_j(D_i^\top W Q_j) \quad D^q_i = \textstyle\sum_j \alpha_{ij} "
         r"Q_j",
         _alignment,
         _weightiest,
     ),
     Step(
-        "Question",
+        translatable("Question"),
         (2, 2),
-        "Boil the question down",
-        "Another BiLSTM reads the question. Pooling makes one vector of it: a blend of its words, "
-        "in shares that the model has learned to give.",
+        translatable("Boil the question down"),
+        translatable(
+            "Another BiLSTM reads the question. Pooling makes one vector of it: a blend of its "
+            "words, in shares that the model has learned to give."
+        ),
         r"\beta = \mathrm{softmax}_j(w \cdot Q_j) \qquad \tilde q = \textstyle\sum_j \beta_j Q_j",
         _question,
         _top_sentence,
     ),
     Step(
-        "Scores",
+        translatable("Scores"),
         (3, 0),
-        "Score each sentence",
-        "A bilinear layer matches each word against the question's vector, and the strongest "
-        "matches give the sentence its score. A softmax makes the sentences compete. Beside it "
-        "stands TF-IDF, which only counts shared words.",
+        translatable("Score each sentence"),
+        translatable(
+            "A bilinear layer matches each word against the question's vector, and the strongest "
+            "matches give the sentence its score. A softmax makes the sentences compete. Beside "
+            "it stands TF-IDF, which only counts shared words."
+        ),
         r"\text{score} = \mathrm{softmax}\big(W_3 \max_i (D_i W_2 \tilde q)\big)",
         _scores,
     ),
     Step(
-        "Keep",
+        translatable("Keep"),
         (4, 0),
-        "Keep as many as it takes",
-        "A threshold decides how many sentences pass, so a clear case keeps one and a doubtful "
-        "case several. The best is always kept. Change th: 0 keeps only the best, and 1 keeps all.",
+        translatable("Keep as many as it takes"),
+        translatable(
+            "A threshold decides how many sentences pass, so a clear case keeps one and a "
+            "doubtful case several. The best is always kept. Change th: 0 keeps only the best, "
+            "and 1 keeps all."
+        ),
         r"\text{keep if } \text{score} \ge 1 - th",
         _keep,
         _same_answer,
-        (Input("threshold", "th, from 0 to 1", str(DEFAULT_THRESHOLD)),),
+        (Input("threshold", translatable("th, from 0 to 1"), str(DEFAULT_THRESHOLD)),),
     ),
     Step(
-        "Reader",
+        translatable("Reader"),
         (5, 0),
-        "Read what is left",
-        "The kept sentences go to the reader, in their own order. It cannot know what was dropped: "
-        "if the evidence was among that, no reader can recover.",
+        translatable("Read what is left"),
+        translatable(
+            "The kept sentences go to the reader, in their own order. It cannot know what was "
+            "dropped: if the evidence was among that, no reader can recover."
+        ),
         r"\text{answer} = \mathrm{BiDAF}(\text{kept sentences}, Q)",
         _answer,
     ),
 )
-LESSON = Lesson("Minimal Context", INPUTS, with_claim("Minimal Context", STEPS))
+LESSON = Lesson(translatable("Minimal Context"), INPUTS, with_claim("Minimal Context", STEPS))

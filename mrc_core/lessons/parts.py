@@ -1,5 +1,6 @@
 """What a lesson is made of."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,37 +9,71 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrc_core.errors import InputError
+from mrc_core.figures.captions import listed
 from mrc_core.figures.panel import Panel, strip_panel
 from mrc_core.figures.prose import percent
 from mrc_core.figures.theme import LIGHT, Palette, token_key
 from mrc_core.keywords.function_words import FUNCTION_WORDS
+from mrc_core.language import current_language, translatable, translate
 from mrc_core.lessons.arithmetic import Working
+from mrc_core.notices import as_message
 from mrc_core.predictors.catalog import NEED_THE_HUB, SHIPPED
 from mrc_core.text import MAX_QUESTION_CHARACTERS, Token, check_text, is_word, language_of, tokenize
 from mrc_core.trace import Axis, Field, Point, Trace
 from mrc_core.trace.results import Prediction
 
+WORDS_OF_A_FORMULA = re.compile(r"(?<=\\text\{)[^}]+")
 MOST_TOKENS = 120
 UNITS_SHOWN = 8
-BOTH_TEXTS = ("passage tokens", "question tokens")
+BOTH_TEXTS = (translatable("passage tokens"), translatable("question tokens"))
 _SIGNS = {
-    r"\circ": "a ∘ b multiplies unit by unit",
-    r"\cdot": "a · b multiplies and then adds up",
-    r"\top": "⊤ turns a column into a row, for multiplying",
-    r"\sum": "Σ adds up",
-    ";": "[a; b] joins vectors end to end",
-    "S_{t:}": "S with t: is all of passage word t's scores",
-    "M^2": "M² is M after one more BiLSTM, not a square",
-    "(X)": "X and Q are the passage and the question as the last step left them",
-    r"\tilde C": "C is the passage, which BiDAF calls H; a tilde marks the rewritten form",
-    "[1:c]": "M holds c learned matrices",
-    "A_1": "A is a head's attention, and V the vectors that it blends",
-    "ReLU": "ReLU sets negative numbers to zero",
-    "lVert": "‖u‖ is the length of u",
-    "W": "W is a table of learned numbers",
-    "sqrt d": "Q, K and V are three vectors made from each token's own, of d units each",
+    r"\circ": translatable("a ∘ b multiplies unit by unit"),
+    r"\cdot": translatable("a · b multiplies and then adds up"),
+    r"\top": translatable("⊤ turns a column into a row, for multiplying"),
+    r"\sum": translatable("Σ adds up"),
+    ";": translatable("[a; b] joins vectors end to end"),
+    "S_{t:}": translatable("S with t: is all of passage word t's scores"),
+    "M^2": translatable("M² is M after one more BiLSTM, not a square"),
+    "(X)": translatable("X and Q are the passage and the question as the last step left them"),
+    r"\tilde C": translatable(
+        "C is the passage, which BiDAF calls H; a tilde marks the rewritten form"
+    ),
+    "[1:c]": translatable("M holds c learned matrices"),
+    "A_1": translatable("A is a head's attention, and V the vectors that it blends"),
+    "ReLU": translatable("ReLU sets negative numbers to zero"),
+    "lVert": translatable("‖u‖ is the length of u"),
+    "W": translatable("W is a table of learned numbers"),
+    "sqrt d": translatable(
+        "Q, K and V are three vectors made from each token's own, of d units each"
+    ),
 }
-OPENING = (
+#: What `counted` counts, and what `Desk.text` calls a text.
+NOUNS = (
+    translatable("tokens"),
+    translatable("units"),
+    translatable("filters"),
+    translatable("words"),
+    translatable("heads"),
+    translatable("pairs"),
+    translatable("sentences"),
+    translatable("cells"),
+    translatable("slices"),
+    translatable("candidate tokens"),
+    translatable("question"),
+    translatable("passage"),
+    translatable("library"),
+    translatable("phrase"),
+    translatable("word"),
+    translatable("first question"),
+    translatable("second question"),
+    translatable("first candidate"),
+    translatable("second candidate"),
+    translatable("first sentence"),
+    translatable("second sentence"),
+    translatable("rare word"),
+    translatable("common word"),
+)
+OPENING = translatable(
     "This is extractive question answering: the model is given a passage and a factual question, "
     "and answers by marking a span of that passage's tokens. It looks nothing up, and writes no "
     "words of its own."
@@ -51,6 +86,10 @@ class Input:
     label: str
     default: str
     width: int = 1  # relative to the others in its row
+    chinese: str | None = None  # the example for a student who reads Chinese
+
+    def example(self, language: str) -> str:
+        return self.chinese if language == "zh" and self.chinese else self.default
 
 
 @dataclass(frozen=True)
@@ -70,11 +109,15 @@ class Desk:
 
     def text(self, key: str, name: str | None = None) -> str:
         text = self.texts[key]
-        check_text(text, name or key, MAX_QUESTION_CHARACTERS)
+        called = as_message(name or key)
+        check_text(text, called, MAX_QUESTION_CHARACTERS)
         if (count := len(tokenize(text))) > MOST_TOKENS:
             raise InputError(
-                f"The {name or key} has {count} tokens. A lesson draws every one, so it takes at "
-                f"most {MOST_TOKENS}; Read takes long texts."
+                "The {called} has {count} tokens. A lesson draws every one, so it takes at most "
+                "{most_tokens}; Read takes long texts.",
+                called=called,
+                count=count,
+                most_tokens=MOST_TOKENS,
             )
         return text
 
@@ -82,7 +125,7 @@ class Desk:
         """A shipped model, or for Chinese texts its Chinese namesake if there is one."""
         namesake = f"{name}-zh"
         is_at_hand = namesake in SHIPPED and namesake not in NEED_THE_HUB
-        return namesake if is_at_hand and language_of(" ".join(texts)) == "Chinese" else name
+        return namesake if is_at_hand and is_chinese(*texts) else name
 
     def trace(self, model: str, *texts: str, **settings: Any) -> Trace[Any]:
         return self.run(self.model(model, *texts), "trace", *texts, **settings)
@@ -145,9 +188,13 @@ class Step:
     after: tuple[str, ...] | None = None
 
     @property
+    def translated_formula(self) -> str:
+        return WORDS_OF_A_FORMULA.sub(lambda words: translate(words[0]), self.formula)
+
+    @property
     def symbols(self) -> str:
         """What the formula's signs mean."""
-        return "; ".join(meaning for sign, meaning in _SIGNS.items() if sign in self.formula)
+        return clauses(translate(_SIGNS[sign]) for sign in _SIGNS if sign in self.formula)
 
 
 @dataclass(frozen=True)
@@ -156,6 +203,7 @@ class Lesson:
     inputs: tuple[Input, ...]
     steps: tuple[Step, ...] = field(repr=False)
     slider: str | None = None  # the label of a slider that takes the place of the diagram
+    reads_chinese: bool = True  # False if its model has no Chinese form
 
     @property
     def all_inputs(self) -> list[Input]:
@@ -166,7 +214,8 @@ class Lesson:
         if self.slider:
             return step.name
         numbered = [other for other in self.steps if other.name not in ("Start", "Story", "Claim")]
-        return f"{numbered.index(step) + 1} {step.name}" if step in numbered else step.name
+        name = translate(step.name)
+        return f"{numbered.index(step) + 1} {name}" if step in numbered else name
 
     def arrows(self, step: Step) -> list[int]:
         """The positions of the steps that lead into this one."""
@@ -179,8 +228,16 @@ class Lesson:
 
 
 SINGAPORE = (
-    Input("question", "Question", "Where is Singapore situated?", 3),
-    Input("passage", "Passage", "Singapore is a small country located in Southeast Asia.", 5),
+    Input(
+        "question", translatable("Question"), "Where is Singapore situated?", 3, "熊猫生活在哪里？"
+    ),
+    Input(
+        "passage",
+        translatable("Passage"),
+        "Singapore is a small country located in Southeast Asia.",
+        5,
+        "熊猫生活在四川，以竹子为食。",
+    ),
 )
 
 
@@ -188,9 +245,13 @@ def quoted(token: Token | str) -> str:
     return f"“{token if isinstance(token, str) else token.text}”"
 
 
+def scored(text: str, probability: float) -> str:
+    return translate("“{text}” ({chance})", text=text, chance=percent(probability))
+
+
 def best_span(trace: Trace[Prediction]) -> str:
     best = trace.prediction.answers[0]
-    return f"{quoted(best.text)} ({percent(best.score)})"
+    return scored(best.text, best.score)
 
 
 def answered(trace: Trace[Prediction]) -> str:
@@ -200,7 +261,11 @@ def answered(trace: Trace[Prediction]) -> str:
         return best_span(trace)
     chance = percent(prediction.no_answer_score or 0)
     guess = quoted(prediction.answers[0].text)
-    return f"“probably not in the passage” ({chance}; its best guess is {guess})"
+    return translate(
+        "“probably not in the passage” ({chance}; its best guess is {guess})",
+        chance=chance,
+        guess=guess,
+    )
 
 
 def answer_position(trace: Trace[Prediction], axis: Axis) -> int:
@@ -218,7 +283,20 @@ def content_position(axis: Axis) -> int:
 
 
 def counted(number: int, plural: str) -> str:
-    return f"{number:,} {plural.removesuffix('s') if number == 1 else plural}"
+    """`plural` is one of NOUNS."""
+    things = translate(plural)
+    if number == 1:
+        things = things.removesuffix("s")
+    return translate("{number:,} {things}", number=number, things=things)
+
+
+def clauses(parts: Iterable[str]) -> str:
+    """Translated parts, with semicolons between them."""
+    return ("；" if current_language() == "zh" else "; ").join(parts)
+
+
+def is_chinese(*texts: str) -> bool:
+    return language_of(" ".join(texts)) == "Chinese"
 
 
 def on_words(field: Field) -> NDArray[Any]:
@@ -292,23 +370,34 @@ def which_word(question: str, field: Field, reveal: str, sign: int = 1) -> Exerc
 
 
 def yes_or_no(question: str, truth: bool, reveal: str) -> Exercise:
-    return Exercise(question, ("Yes", "No"), ("Yes" if truth else "No",), reveal)
+    yes, no = translate("Yes"), translate("No")
+    return Exercise(question, (yes, no), (yes if truth else no,), reveal)
 
 
 def does_the_answer_change(desk: Desk, model: str, question: str, edit: str) -> Exercise:
     before, after = desk.read(model), desk.read(model, edits=(edit,))
     changed = before.prediction.text != after.prediction.text
-    course = f"It goes from {answered(before)} to {answered(after)}"
-    if not changed and not before.prediction.abstains:
-        course = f"It stays {answered(before)}, now at {percent(after.prediction.answers[0].score)}"
-    reveal = (
-        f"{course}. The part was switched off after "
-        "training, which is not the same as training a model without it."
+    course = translate(
+        "It goes from {before} to {after}.", before=answered(before), after=answered(after)
     )
-    return yes_or_no(question, changed, reveal)
+    if not changed and not before.prediction.abstains:
+        course = translate(
+            "It stays {before}, now at {chance}.",
+            before=answered(before),
+            chance=percent(after.prediction.answers[0].score),
+        )
+    caveat = translate(
+        "The part was switched off after training, which is not the same as training a model "
+        "without it."
+    )
+    return yes_or_no(question, changed, f"{course} {caveat}")
 
 
 def listing(items: Iterable[str], most: int = 6) -> str:
     distinct = list(dict.fromkeys(items))
-    listed = ", ".join(distinct[:most])
-    return f"{listed} and {len(distinct) - most} more" if len(distinct) > most else listed
+    named = listed(distinct[:most])
+    return (
+        translate("{named} and {number} more", named=named, number=len(distinct) - most)
+        if len(distinct) > most
+        else named
+    )

@@ -8,6 +8,7 @@ import numpy as np
 from mrc_core.figures.grids import grids
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.reading import ReadingViews, difference
+from mrc_core.language import translatable, translate
 from mrc_core.lessons import arithmetic
 from mrc_core.lessons.bidaf import CLICK_A_CELL, best_cell, opening, picked_cell
 from mrc_core.lessons.claims import with_claim
@@ -21,6 +22,7 @@ from mrc_core.lessons.parts import (
     Shown,
     Step,
     answered,
+    counted,
     does_the_answer_change,
     first_units,
     quoted,
@@ -29,23 +31,32 @@ from mrc_core.lessons.parts import (
     which_word,
     yes_or_no,
 )
+from mrc_core.notices import sentences
 
 MODEL = "ruminating"
+_NAME = "Ruminating Reader"
 
 
 def _first_hop(desk: Desk) -> Shown:
     trace = desk.read(MODEL, detail=True)
     field = trace["c2q"]
     t, j = best_cell(field)
-    finding = (
-        f"Among words, the sharpest attention is from {quoted(field.axes[0].tokens[t])} to "
-        f"{quoted(field.axes[1].tokens[j])}: {field.values[t, j]:.0%}."
+    finding = translate(
+        "Among words, the sharpest attention is from {word} to {asked}: {value:.0%}.",
+        word=quoted(field.axes[0].tokens[t]),
+        asked=quoted(field.axes[1].tokens[j]),
+        value=field.values[t, j],
     )
-    caption = f"{field.point.reading} Each column sums to one."
-    panel = desk.strips("C2Q of the first hop", caption, field, pointing=field)
+    caption = f"{translate(field.point.reading)} " + translate("Each column sums to one.")
+    panel = desk.strips(translate("C2Q of the first hop"), caption, field, pointing=field)
     working = arithmetic.c2q(trace, *picked_cell(desk, field, (t, j)))
     return Shown(
-        trace, panel, shape("G", trace["fused"], "tokens", "units"), finding, working, CLICK_A_CELL
+        trace,
+        panel,
+        shape("G", trace["fused"], "tokens", "units"),
+        finding,
+        working,
+        translate(CLICK_A_CELL),
     )
 
 
@@ -53,70 +64,95 @@ def _summary(desk: Desk) -> Shown:
     trace = desk.read(MODEL, detail=True)
     summary, fused = trace["summary"], trace["fused"]
     shown = first_units(summary, 32)
-    figure = grids([shown], ("", "Unit"), desk.palette)
+    figure = grids([shown], ("", translate("Unit")), desk.palette)
     panel = Panel(
-        "The summary", "Its first 32 units. One row stands for both texts.", figure, (shown,)
+        translate("The summary"),
+        translate("Its first 32 units. One row stands for both texts."),
+        figure,
+        (shown,),
     )
-    finding = (
-        f"The {fused.values.size:,} numbers of G have been boiled down to {summary.values.size}."
+    finding = translate(
+        "The {count:,} numbers of G have been boiled down to {summary_size}.",
+        count=fused.values.size,
+        summary_size=summary.values.size,
     )
-    return Shown(trace, panel, f"s: {summary.values.size} units", finding)
+    return Shown(trace, panel, "s: " + counted(summary.values.size, "units"), finding)
 
 
 def _gate(part: str, desk: Desk) -> Shown:
     trace = desk.read(MODEL, detail=True)
     moved = trace[f"{part}_moved"]
     (most, furthest), (least, nearest) = strongest(moved), strongest(moved, -1)
-    finding = (
-        f"{quoted(most)} moves furthest, by {furthest:.1%} of its vector's length, and "
-        f"{quoted(least)} least, by {nearest:.1%}."
+    finding = translate(
+        "{most} moves furthest, by {furthest:.1%} of its vector's length, and {least} least, by "
+        "{nearest:.1%}.",
+        most=quoted(most),
+        furthest=furthest,
+        least=quoted(least),
+        nearest=nearest,
     )
     if furthest < 0.1:
-        finding += " So the summary changes these words very little."
+        finding += " " + translate("So the summary changes these words very little.")
     panel = ReadingViews(trace, desk.palette).gates(part)
     panel = replace(panel, tints=(moved,))
     return Shown(trace, panel, shape("f", trace[f"{part}_gate_units"], "tokens", "units"), finding)
 
 
 def _most_rewritten(desk: Desk) -> Exercise | None:
-    question = "The summary will now be mixed into the question. Which word will it change most?"
-    reveal = "It is {word}, which moves by {value:.1%} of its vector's length."
+    question = translate(
+        "The summary will now be mixed into the question. Which word will it change most?"
+    )
+    reveal = translate("It is {word}, which moves by {value:.1%} of its vector's length.")
     return which_word(question, desk.read(MODEL, detail=True)["question_moved"], reveal)
 
 
 def _moves(desk: Desk) -> Exercise:
     trace = desk.read(MODEL, detail=True)
     first, second = (strongest(trace[name])[0] for name in ("q2c", "hop2.q2c"))
-    question = "In the second hop, will a different passage word get the most attention?"
-    reveal = f"Q2C favours {quoted(first)} in the first hop, and {quoted(second)} in the second."
+    question = translate("In the second hop, will a different passage word get the most attention?")
+    reveal = translate(
+        "Q2C favours {first} in the first hop, and {second} in the second.",
+        first=quoted(first),
+        second=quoted(second),
+    )
     return yes_or_no(question, first != second, reveal)
 
 
 def _second_hop(desk: Desk) -> Shown:
     trace = desk.read(MODEL, detail=True)
     field = trace["hop2.c2q"]
-    change = difference(field, trace["c2q"], "Hop 2 minus hop 1")
+    change = difference(field, trace["c2q"], translate("Hop 2 minus hop 1"))
     t, j = map(int, np.unravel_index(np.abs(change.values).argmax(), change.values.shape))
-    finding = (
-        f"The largest change is in what {quoted(field.axes[0].tokens[t])} gives "
-        f"{quoted(field.axes[1].tokens[j])}: from {trace['c2q'].values[t, j]:.0%} to "
-        f"{field.values[t, j]:.0%}."
+    finding = translate(
+        "The largest change is in what {word} gives {asked}: from {before:.0%} to {after:.0%}.",
+        word=quoted(field.axes[0].tokens[t]),
+        asked=quoted(field.axes[1].tokens[j]),
+        before=trace["c2q"].values[t, j],
+        after=field.values[t, j],
     )
     if abs(change.values[t, j]) < 0.01:
-        finding = "No cell differs from the first hop's by as much as 1%."
-    caption = "Each column of the upper matrix sums to one."
+        finding = translate("No cell differs from the first hop's by as much as 1%.")
+    caption = translate("Each column of the upper matrix sums to one.")
     panel = desk.strips(
-        "C2Q of the second hop", caption, field.described(title="Hop 2"), change, pointing=field
+        translate("C2Q of the second hop"),
+        caption,
+        field.described(title=translate("Hop 2")),
+        change,
+        pointing=field,
     )
     working = arithmetic.c2q_change(trace, *picked_cell(desk, field, (t, j)))
-    return Shown(trace, panel, shape("a", field, *BOTH_TEXTS), finding, working, CLICK_A_CELL)
+    return Shown(
+        trace, panel, shape("a", field, *BOTH_TEXTS), finding, working, translate(CLICK_A_CELL)
+    )
 
 
 def _answer(desk: Desk) -> Shown:
     trace, once = desk.read(MODEL), desk.read(MODEL, edits=("off:hop2",))
-    finding = (
-        f"With both hops it answers {answered(trace)}; with the second switched off, "
-        f"{answered(once)}. One example proves little: the Models page has scores on a whole test."
+    finding = translate(
+        "With both hops it answers {answer}; with the second switched off, {once}. One example "
+        "proves little: the Models page has scores on a whole test.",
+        answer=answered(trace),
+        once=answered(once),
     )
     shapes = shape("p¹, p²", trace["start"], "tokens")
     return Shown(trace, ReadingViews(trace, desk.palette).pointers(), shapes, finding)
@@ -124,75 +160,96 @@ def _answer(desk: Desk) -> Shown:
 
 STEPS = (
     Step(
-        "Start",
+        translatable("Start"),
         (0, 0),
-        "Reading twice",
-        f"{OPENING} Ruminating Reader (2017) is BiDAF with second thoughts: it reads once, sums up "
-        "what it found, and reads again with that in mind. Take the BiDAF lesson first.",
+        translatable("Reading twice"),
+        sentences(
+            OPENING,
+            translatable(
+                "Ruminating Reader (2017) is BiDAF with second thoughts: it reads once, sums up "
+                "what it found, and reads again with that in mind. Take the BiDAF lesson first."
+            ),
+        ),
         r"\text{read} \to \text{sum up} \to \text{rewrite} \to \text{read again}",
-        partial(opening, model=MODEL, name="it"),
+        partial(opening, model=MODEL, name=_NAME),
         after=(),
     ),
     Step(
-        "First hop",
+        translatable("First hop"),
         (1, 0),
-        "Read once, as BiDAF does",
-        "Each token gets a vector that knows its neighbours. Attention then runs between passage "
-        "and question, with a softmax over each word's scores. One such round is a hop; it ends in "
-        "G, one long vector for each passage word.",
+        translatable("Read once, as BiDAF does"),
+        translatable(
+            "Each token gets a vector that knows its neighbours. Attention then runs between "
+            "passage and question, with a softmax over each word's scores. One such round is a "
+            "hop; it ends in G, one long vector for each passage word."
+        ),
         r"G = \mathrm{AttentionFlow}(C, Q)",
         _first_hop,
         after=(),
     ),
     Step(
-        "Summary",
+        translatable("Summary"),
         (2, 0),
-        "Sum up the first reading",
-        "A BiLSTM runs over G. What it remembers at the end of each direction is joined into one "
-        "vector, s: a note of what the first hop found.",
+        translatable("Sum up the first reading"),
+        translatable(
+            "A BiLSTM runs over G. What it remembers at the end of each direction is joined into "
+            "one vector, s: a note of what the first hop found."
+        ),
         r"s = [\,\overrightarrow{h}_T;\ \overleftarrow{h}_1\,]",
         _summary,
         _most_rewritten,
     ),
     Step(
-        "Question gate",
+        translatable("Question gate"),
         (3, 1),
-        "Rethink the question",
-        "From the summary and each question word, a layer proposes a new vector z. A gate f mixes "
-        "old and new. Mind the direction: here 1 keeps the old vector, the opposite of a highway.",
+        translatable("Rethink the question"),
+        translatable(
+            "From the summary and each question word, a layer proposes a new vector z. A gate f "
+            "mixes old and new. Mind the direction: here 1 keeps the old vector, the opposite of "
+            "a highway."
+        ),
         r"\tilde Q_j = f_j \circ Q_j + (1 - f_j) \circ z_j",
         partial(_gate, "question"),
     ),
     Step(
-        "Passage gate",
+        translatable("Passage gate"),
         (3, 2),
-        "Rethink the passage",
-        "The passage is treated alike, with a gate of its own. The summary is first copied once "
-        "for each token and run through a BiLSTM, so that each copy knows where it stands.",
+        translatable("Rethink the passage"),
+        translatable(
+            "The passage is treated alike, with a gate of its own. The summary is first copied "
+            "once for each token and run through a BiLSTM, so that each copy knows where it "
+            "stands."
+        ),
         r"\tilde C_t = f_t \circ C_t + (1 - f_t) \circ z_t",
         partial(_gate, "context"),
         _moves,
     ),
     Step(
-        "Second hop",
+        translatable("Second hop"),
         (4, 0),
-        "Read again",
-        "A second attention layer, with its own weights, compares the rewritten texts. So its "
-        "matrix can differ from the first for two reasons: the rewriting, and those weights.",
+        translatable("Read again"),
+        translatable(
+            "A second attention layer, with its own weights, compares the rewritten texts. So its "
+            "matrix can differ from the first for two reasons: the rewriting, and those weights."
+        ),
         r"G^{(2)} = \mathrm{AttentionFlow}(\tilde C, \tilde Q)",
         _second_hop,
         lambda desk: does_the_answer_change(
-            desk, MODEL, "If this hop were skipped, would the answer change?", "off:hop2"
+            desk, MODEL, translate("If this hop were skipped, would the answer change?"), "off:hop2"
         ),
     ),
     Step(
-        "Answer",
+        translatable("Answer"),
         (5, 0),
-        "Point at the answer",
-        "From here on it is BiDAF again, on the second hop's G: more BiLSTM layers, then a start "
-        "and an end. A span may have at most 16 tokens.",
+        translatable("Point at the answer"),
+        translatable(
+            "From here on it is BiDAF again, on the second hop's G: more BiLSTM layers, then a "
+            "start and an end. A span may have at most 16 tokens."
+        ),
         r"\text{score}(k, l) = p^1_k \, p^2_l, \quad 0 \le l - k \le 15",
         _answer,
     ),
 )
-LESSON = Lesson("Ruminating", SINGAPORE, with_claim("Ruminating", STEPS))
+LESSON = Lesson(
+    translatable("Ruminating"), SINGAPORE, with_claim("Ruminating", STEPS), reads_chinese=False
+)

@@ -9,6 +9,7 @@ from mrc_core.errors import InputError
 from mrc_core.figures.grids import grids
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.reading import ReadingViews
+from mrc_core.language import translatable, translate
 from mrc_core.lessons.parts import (
     BOTH_TEXTS,
     OPENING,
@@ -18,15 +19,16 @@ from mrc_core.lessons.parts import (
     Lesson,
     Shown,
     Step,
+    clauses,
     shape,
     yes_or_no,
 )
+from mrc_core.notices import sentences
 from mrc_core.trace import Axis, Field, Trace
 from mrc_core.trace.attention import block, rescaled, self_attention
 from mrc_core.trace.roles import HEAD_ATTENTION
 
 _PARTS = {"a": "question", "b": "context"}
-_AXES = ("This token…", "…looks at this token")
 
 
 def _last_layer(desk: Desk) -> tuple[Trace[Any], Field]:
@@ -37,8 +39,9 @@ def _last_layer(desk: Desk) -> tuple[Trace[Any], Field]:
     layers = trace.with_role("attention", *HEAD_ATTENTION)
     if not layers:
         raise InputError(
-            f"{desk.transformer} does not record attention over one sequence of both texts. "
-            "Choose an extractive reader."
+            "{transformer} does not record attention over one sequence of both texts. Choose an "
+            "extractive reader.",
+            transformer=desk.transformer,
         )
     last = layers[-1]
     tokens = (
@@ -52,7 +55,11 @@ def _shares(field: Field) -> dict[str, float]:
     """Where a passage word's attention goes, on average."""
     axis = field.axes[0]
     rows = field.values[axis.positions("context")]
-    names = {"The question": "question", "The passage": "context", "The markers": "special"}
+    names = {
+        translate("The question"): "question",
+        translate("The passage"): "context",
+        translate("The markers"): "special",
+    }
     return {
         name: float(rows[:, axis.positions(part)].sum(1).mean()) for name, part in names.items()
     }
@@ -60,7 +67,9 @@ def _shares(field: Field) -> dict[str, float]:
 
 def _bidaf(desk: Desk) -> Shown:
     trace = desk.read()
-    finding = "Every passage word gives all its attention to the question. It has no other choice."
+    finding = translate(
+        "Every passage word gives all its attention to the question. It has no other choice."
+    )
     return Shown(
         trace,
         ReadingViews(trace, desk.palette).c2q(),
@@ -71,10 +80,12 @@ def _bidaf(desk: Desk) -> Shown:
 
 def _where_it_goes(desk: Desk) -> Exercise:
     shares = _shares(_last_layer(desk)[1].at(None))
-    question = "The next model lets passage words look anywhere. What will they look at most?"
-    reveal = (
-        "; ".join(f"{name}: {share:.0%}" for name, share in shares.items())
-        + ". Markers are tokens that the model adds to the text."
+    question = translate(
+        "The next model lets passage words look anywhere. What will they look at most?"
+    )
+    listed = clauses(f"{name}: {share:.0%}" for name, share in shares.items())
+    reveal = translate(
+        "{listed}. Markers are tokens that the model adds to the text.", listed=listed
     )
     return Exercise(question, tuple(shares), (max(shares, key=shares.__getitem__),), reveal)
 
@@ -82,18 +93,22 @@ def _where_it_goes(desk: Desk) -> Exercise:
 def _square(desk: Desk) -> Shown:
     trace, heads = _last_layer(desk)
     field = heads.at(None)
-    caption = "The last layer, as the mean of its heads. Each row sums to one."
+    axes = (translate("This token…"), translate("…looks at this token"))
+    caption = translate("The last layer, as the mean of its heads. Each row sums to one.")
     panel = Panel(
-        "Self-attention",
+        translate("Self-attention"),
         caption,
-        grids([field], _AXES, desk.palette, height=300),
+        grids([field], axes, desk.palette, height=300),
         (field,),
         pointing=field,
     )
     question, passage, markers = _shares(field).values()
-    finding = (
-        f"On average a passage word gives {question:.0%} to the question, {passage:.0%} to the "
-        f"passage and {markers:.0%} to the markers."
+    finding = translate(
+        "On average a passage word gives {question:.0%} to the question, {passage:.0%} to the "
+        "passage and {markers:.0%} to the markers.",
+        question=question,
+        passage=passage,
+        markers=markers,
     )
     return Shown(trace, panel, shape("A", field, "tokens", "tokens"), finding, marked=False)
 
@@ -107,36 +122,53 @@ def _favourites(desk: Desk) -> tuple[Trace[Any], Field, Field, int]:
 
 def _do_they_agree(desk: Desk) -> Exercise:
     _, ours, _, agreeing = _favourites(desk)
-    question = "Will most passage words favour the same question word in both models?"
+    question = translate("Will most passage words favour the same question word in both models?")
     return yes_or_no(
-        question, 2 * agreeing > len(ours.values), f"{agreeing} of {len(ours.values)} do."
+        question,
+        2 * agreeing > len(ours.values),
+        translate("{agreeing} of {count} do.", agreeing=agreeing, count=len(ours.values)),
     )
 
 
 def _corner(desk: Desk) -> Shown:
     trace, ours, theirs, agreeing = _favourites(desk)
     fields = (
-        ours.described(title="BiDAF's C2Q"),
-        theirs.described(title="The transformer's block, rescaled"),
+        ours.described(title=translate("BiDAF's C2Q")),
+        theirs.described(title=translate("The transformer's block, rescaled")),
     )
-    caption = "Each passage word is a column here, which sums to one."
-    panel = desk.strips("Passage to question", caption, *fields, pointing=fields[1])
-    finding = (
-        f"{agreeing} of {len(ours.values)} passage words favour the same question word in both."
+    caption = translate("Each passage word is a column here, which sums to one.")
+    panel = desk.strips(translate("Passage to question"), caption, *fields, pointing=fields[1])
+    finding = translate(
+        "{agreeing} of {count} passage words favour the same question word in both.",
+        agreeing=agreeing,
+        count=len(ours.values),
     )
-    return Shown(trace, panel, shape("block", theirs, *BOTH_TEXTS), finding, marked=False)
+    return Shown(
+        trace, panel, shape(translate("block"), theirs, *BOTH_TEXTS), finding, marked=False
+    )
 
 
 def _heads(desk: Desk) -> Shown:
     trace, heads = _last_layer(desk)
-    shares = [_shares(heads.at(i))["The question"] for i in range(len(heads.axes[0]))]
+    shares = [_shares(heads.at(i))[translate("The question")] for i in range(len(heads.axes[0]))]
     most, least = int(np.argmax(shares)), int(np.argmin(shares))
-    fields = [block(heads.at(i), "context").described(title=f"Head {i + 1}") for i in (most, least)]
-    caption = "Not rescaled: what is missing from a column went to the passage or the markers."
-    panel = desk.strips("Two heads of the last layer", caption, *fields, pointing=fields[0])
-    finding = (
-        f"Head {most + 1} sends the most from passage to question, {shares[most]:.0%}; head "
-        f"{least + 1} the least, {shares[least]:.0%}."
+    fields = [
+        block(heads.at(i), "context").described(title=translate("Head {number}", number=i + 1))
+        for i in (most, least)
+    ]
+    caption = translate(
+        "Not rescaled: what is missing from a column went to the passage or the markers."
+    )
+    panel = desk.strips(
+        translate("Two heads of the last layer"), caption, *fields, pointing=fields[0]
+    )
+    finding = translate(
+        "Head {most} sends the most from passage to question, {highest:.0%}; head {least} the "
+        "least, {lowest:.0%}.",
+        most=most + 1,
+        highest=shares[most],
+        least=least + 1,
+        lowest=shares[least],
     )
     return Shown(
         trace, panel, shape("A", heads, "heads", "tokens", "tokens"), finding, marked=False
@@ -145,46 +177,57 @@ def _heads(desk: Desk) -> Shown:
 
 STEPS = (
     Step(
-        "BiDAF",
+        translatable("BiDAF"),
         (0, 0),
-        "Attention between two texts",
-        f"{OPENING} BiDAF has one attention layer, between the two texts only. Its main direction, "
-        f"C2Q, is drawn here.",
+        translatable("Attention between two texts"),
+        sentences(
+            OPENING,
+            translatable(
+                "BiDAF has one attention layer, between the two texts only. Its main direction, "
+                "C2Q, is drawn here."
+            ),
+        ),
         r"a_t = \mathrm{softmax}_j\big(S(H_t, U_j)\big)",
         _bidaf,
         _where_it_goes,
     ),
     Step(
-        "One sequence",
+        translatable("One sequence"),
         (1, 0),
-        "Attention within one sequence",
-        "A transformer joins both texts, between markers such as [CLS] and [SEP], and uses "
-        "self-attention in every layer. The matrix is now square. A softmax sets the shares, and a "
-        "score is the product of two vectors: what one token seeks (Q) and what another offers "
-        "(K).",
+        translatable("Attention within one sequence"),
+        translatable(
+            "A transformer joins both texts, between markers such as [CLS] and [SEP], and uses "
+            "self-attention in every layer. The matrix is now square. A softmax sets the shares, "
+            "and a score is the product of two vectors: what one token seeks (Q) and what another "
+            "offers (K)."
+        ),
         r"A = \mathrm{softmax}\big(Q K^\top / \sqrt d\,\big)",
         _square,
         _do_they_agree,
     ),
     Step(
-        "One corner",
+        translatable("One corner"),
         (2, 0),
-        "BiDAF is one corner of the square",
-        "Take the square's passage rows and question columns, and you have BiDAF's C2Q again. The "
-        "opposite corner does the work of Q2C, and the two on the diagonal that of the BiLSTM. The "
-        "two models were trained apart, so their corners need not look alike.",
+        translatable("BiDAF is one corner of the square"),
+        translatable(
+            "Take the square's passage rows and question columns, and you have BiDAF's C2Q again. "
+            "The opposite corner does the work of Q2C, and the two on the diagonal that of the "
+            "BiLSTM. The two models were trained apart, so their corners need not look alike."
+        ),
         r"A = \begin{bmatrix} q \to q & q \to p \\ \boxed{p \to q} & p \to p \end{bmatrix}",
         _corner,
     ),
     Step(
-        "Many heads",
+        translatable("Many heads"),
         (3, 0),
-        "Many attentions at once",
-        "Each layer has several heads, each with its own matrix, and layers are stacked. So no "
-        "single picture is “the” attention of a transformer. On Read you can open any head of a "
-        "Hugging Face reader, and switch it off.",
+        translatable("Many attentions at once"),
+        translatable(
+            "Each layer has several heads, each with its own matrix, and layers are stacked. So "
+            "no single picture is “the” attention of a transformer. On Read you can open any head "
+            "of a Hugging Face reader, and switch it off."
+        ),
         r"[\,A_1 V_1;\ \dots;\ A_h V_h\,]\, W",
         _heads,
     ),
 )
-LESSON = Lesson("To transformers", SINGAPORE, STEPS)
+LESSON = Lesson(translatable("To transformers"), SINGAPORE, STEPS)

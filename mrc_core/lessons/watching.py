@@ -9,25 +9,24 @@ from mrc_core.figures.marks import cell_numbers
 from mrc_core.figures.panel import Panel
 from mrc_core.figures.reading import ReadingViews
 from mrc_core.figures.theme import Palette
-from mrc_core.lessons.parts import SINGAPORE, Desk, Lesson, Shown, Step, best_span
+from mrc_core.language import Message, translatable, translate
+from mrc_core.lessons.parts import SINGAPORE, Desk, Lesson, Shown, Step, best_span, is_chinese
 from mrc_core.lessons.snapshots import Snapshot, snapshots
-from mrc_core.text import is_word, language_of
+from mrc_core.text import is_word
 from mrc_core.trace import Field, Trace
 from mrc_core.trace.results import Prediction
 
 FLAT_WITHIN = 0.03  # of an even share
 FOUND_FROM = 0.5  # equal words have found each other once they get this share on average
-_UNTRAINED = (
-    "This is a small BiDAF before training. Its word vectors are ready-made, but "
-    "every other weight is a random number. It will be shown English questions with "
-    "their answers, and no rule for where to look. Move the slider to see what it "
-    "makes of your text at each stage."
+_UNTRAINED = translatable(
+    "This is a small BiDAF before training. Its word vectors are ready-made, but every other "
+    "weight is a random number. It will be shown English questions with their answers, and no "
+    "rule for where to look. Move the slider to see what it makes of your text at each stage."
 )
-_TRAINED = (
-    "After each batch of examples, the weights move a little, so that the right start "
-    "and end become more likely. Nothing else is taught: the attention is whatever "
-    "helps with that. Most of the change comes early, so each stage has about twice "
-    "the examples of the one before."
+_TRAINED = translatable(
+    "After each batch of examples, the weights move a little, so that the right start and end "
+    "become more likely. Nothing else is taught: the attention is whatever helps with that. Most "
+    "of the change comes early, so each stage has about twice the examples of the one before."
 )
 
 
@@ -45,33 +44,44 @@ def describe_attention(c2q: Field) -> str:
     """Whether the attention drawn is flat, and whether equal words look at each other."""
     even = 1 / len(c2q.axes[1])
     if np.abs(c2q.values - even).max() < FLAT_WITHIN:
-        return f"The attention is flat: every cell is close to an even share, {even:.0%}."
+        return translate(
+            "The attention is flat: every cell is close to an even share, {even:.0%}.", even=even
+        )
     pairs = _equal_words(c2q)
     if not pairs:
         t, j = np.unravel_index(c2q.values.argmax(), c2q.values.shape)
-        return (
-            "No word stands in both texts. The strongest attention is from "
-            f"“{c2q.axes[0].tokens[int(t)].text}” to “{c2q.axes[1].tokens[int(j)].text}”: "
-            f"{float(c2q.values[t, j]):.0%}, where an even share is {even:.0%}."
+        return translate(
+            "No word stands in both texts. The strongest attention is from “{word}” to “{asked}”: "
+            "{value:.0%}, where an even share is {even:.0%}.",
+            word=c2q.axes[0].tokens[int(t)].text,
+            asked=c2q.axes[1].tokens[int(j)].text,
+            value=float(c2q.values[t, j]),
+            even=even,
         )
     share = float(np.mean([c2q.values[t, places].sum() for t, places in pairs]))
     by_chance = even * float(np.mean([len(places) for _, places in pairs]))
-    measured = (
-        f"On average a word that stands in both texts gives {share:.0%} of its attention to itself "
-        f"in the question; flat would be {by_chance:.0%}."
+    measured = translate(
+        "On average a word that stands in both texts gives {share:.0%} of its attention to itself "
+        "in the question; flat would be {by_chance:.0%}.",
+        share=share,
+        by_chance=by_chance,
     )
     if share >= max(FOUND_FROM, by_chance + FLAT_WITHIN):
-        return f"Equal words find each other. {measured}"
-    return f"The attention is uneven. {measured}"
+        return translate("Equal words find each other. {measured}", measured=measured)
+    return translate("The attention is uneven. {measured}", measured=measured)
 
 
 def _describe_answer(trace: Trace[Prediction], final: Trace[Prediction]) -> str:
     best, last = trace.prediction.answers[0], final.prediction.answers[0]
     if trace.weights == final.weights:
-        return f"At the end of training its best span is {best_span(trace)}."
+        return translate("At the end of training its best span is {span}.", span=best_span(trace))
     if (best.start, best.end) == (last.start, last.end):
-        return f"Its best span is already the one that it ends with: {best_span(trace)}."
-    return f"Its best span is {best_span(trace)}, not yet the one that it ends with."
+        return translate(
+            "Its best span is already the one that it ends with: {span}.", span=best_span(trace)
+        )
+    return translate(
+        "Its best span is {span}, not yet the one that it ends with.", span=best_span(trace)
+    )
 
 
 def _from_zero_to_one(panel: Panel, palette: Palette) -> Panel:
@@ -82,7 +92,8 @@ def _from_zero_to_one(panel: Panel, palette: Palette) -> Panel:
             panel.figure.update_yaxes(range=[0, 1.25])
         elif mark.text is not None:
             mark.update(cell_numbers(np.asarray(mark.z), 1.0, palette))
-    return replace(panel, caption=f"{panel.caption} The scale is the same at every stage.")
+    scale = translate("The scale is the same at every stage.")
+    return replace(panel, caption=f"{panel.caption} {scale}")
 
 
 def _stage(snapshot: Snapshot, desk: Desk) -> Shown:
@@ -93,14 +104,18 @@ def _stage(snapshot: Snapshot, desk: Desk) -> Shown:
         describe_attention(trace["c2q"]),
         _describe_answer(trace, final),
         (
-            f"On a sample of SQuAD dev, which it never trains on, {snapshot.exact_match:.0f}% "
-            f"of its answers are exactly right (F1 {snapshot.f1:.0f})."
+            translate(
+                "On a sample of SQuAD dev, which it never trains on, {exact_match:.0f}% of its "
+                "answers are exactly right (F1 {f1:.0f}).",
+                exact_match=snapshot.exact_match,
+                f1=snapshot.f1,
+            )
         ),
     ]
-    if language_of(" ".join(texts)) == "Chinese":
-        warning = (
-            "These snapshots were trained on English alone, so they cannot read Chinese. Type "
-            "an English text to see what they learned."
+    if is_chinese(*texts):
+        warning = translate(
+            "These snapshots were trained on English alone, so they cannot read Chinese. Type an "
+            "English text to see what they learned."
         )
         lines.insert(0, warning)
     views = ReadingViews(trace, desk.palette)
@@ -112,16 +127,17 @@ def _stage(snapshot: Snapshot, desk: Desk) -> Shown:
 
 
 def _step(place: int, snapshot: Snapshot) -> Step:
-    title, text = "Before any training", _UNTRAINED
+    title, text = translatable("Before any training"), _UNTRAINED
     if snapshot.steps:
-        title, text = f"After {snapshot.examples:,} examples", _TRAINED
+        title, text = Message("After {count:,} examples", count=snapshot.examples), _TRAINED
     return Step(f"{snapshot.examples:,}", (place, 0), title, text, "", partial(_stage, snapshot))
 
 
 #: A step is named by the number of examples seen.
 LESSON = Lesson(
-    "Watch it learn",
+    translatable("Watch it learn"),
     SINGAPORE,
     tuple(_step(place, snapshot) for place, snapshot in enumerate(snapshots())),
-    slider="Examples seen",
+    slider=translatable("Examples seen"),
+    reads_chinese=False,
 )

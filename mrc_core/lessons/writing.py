@@ -5,6 +5,7 @@ from typing import Any
 from mrc_core.errors import InputError
 from mrc_core.figures.teaching import labelled_bars
 from mrc_core.figures.views import views_of
+from mrc_core.language import translatable, translate
 from mrc_core.lessons.parts import (
     Desk,
     Exercise,
@@ -25,10 +26,10 @@ from mrc_core.trace import Trace
 GENERATOR = "hf:google/flan-t5-small"
 KEPT = 2  # sentences that retrieval passes on
 INPUTS = (
-    Input("library-question", "Question", "Who repaired the lighthouse?", 3),
+    Input("library-question", translatable("Question"), "Who repaired the lighthouse?", 3),
     Input(
         "library",
-        "Library",
+        translatable("Library"),
         "The ferry leaves at noon. A storm broke the lighthouse in 1930. Orla Venn repaired the "
         "lighthouse a year later. Barley grows on the hill.",
         7,
@@ -74,132 +75,179 @@ def _view(desk: Desk, trace: Trace[Any], title: str, finding: str) -> Shown:
 def _marking(desk: Desk) -> Shown:
     trace = desk.trace("bidaf", _question(desk), desk.text("library"))
     bars = [(span.text, span.score) for span in trace.prediction.answers]
-    caption = "Every one is a piece of your text."
-    panel = labelled_bars("Best spans", caption, bars, ("Span", "Probability"), desk.palette, ".1%")
-    return Shown(trace, panel, f"{len(bars)} spans", f"BiDAF answers {answered(trace)}.")
+    caption = translate("Every one is a piece of your text.")
+    panel = labelled_bars(
+        translate("Best spans"),
+        caption,
+        bars,
+        (translate("Span"), translate("Probability")),
+        desk.palette,
+        ".1%",
+    )
+    return Shown(
+        trace,
+        panel,
+        translate("{count} spans", count=len(bars)),
+        translate("BiDAF answers {answer}.", answer=answered(trace)),
+    )
 
 
 def _retrieve(desk: Desk) -> Shown:
     scored = _scored_sentences(desk)
-    caption = f"One bar for each sentence. The best {KEPT} are passed on."
-    panel = labelled_bars("Retrieval", caption, scored, ("Sentence", "BM25"), desk.palette)
-    finding = f"The generator will see only this: {quoted(_retrieval(desk)[0])}"
+    caption = translate("One bar for each sentence. The best {kept} are passed on.", kept=KEPT)
+    panel = labelled_bars(
+        translate("Retrieval"), caption, scored, (translate("Sentence"), "BM25"), desk.palette
+    )
+    finding = translate(
+        "The generator will see only this: {text}", text=quoted(_retrieval(desk)[0])
+    )
     return Shown(None, panel, counted(len(scored), "sentences"), finding)
 
 
 def _write(desk: Desk) -> Shown:
     trace = _written(desk)
-    finding = f"It was given {quoted(trace.prediction.full_prompt)}".replace("\n", " ")
-    return _view(desk, trace, "Answer words", f"{finding}\nIt writes {answered(trace)}.")
+    finding = translate("It was given {text}", text=quoted(trace.prediction.full_prompt)).replace(
+        "\n", " "
+    )
+    return _view(
+        desk,
+        trace,
+        "Answer words",
+        finding + "\n" + translate("It writes {answer}.", answer=answered(trace)),
+    )
 
 
 def _same_as_marked(desk: Desk) -> Exercise:
     marked = desk.trace("bidaf", _question(desk), desk.text("library"))
     written = _written(desk)
     return yes_or_no(
-        "Did BiDAF mark exactly the words that the generator writes?",
+        translate("Did BiDAF mark exactly the words that the generator writes?"),
         marked.prediction.text == written.prediction.text,
-        f"BiDAF answers {answered(marked)}, and the generator {answered(written)}.",
+        translate(
+            "BiDAF answers {marked}, and the generator {written}.",
+            marked=answered(marked),
+            written=answered(written),
+        ),
     )
 
 
 def _attention(desk: Desk) -> Shown:
-    finding = "Hover over a word of the answer to see where the model looked while it wrote that."
+    finding = translate(
+        "Hover over a word of the answer to see where the model looked while it wrote that."
+    )
     return _view(desk, _written(desk), "Answer to passage", finding)
 
 
 def _sources(desk: Desk) -> Shown:
     trace = _written(desk)
-    finding = "It wrote nothing that has a source."
+    finding = translate("It wrote nothing that has a source.")
     if trace.prediction.sources:
         first = trace.prediction.sources[0]
         sentence = quoted(trace.text("context")[first.start : first.end])
-        finding = f"With {first.score:.0%}, the first source is {sentence}"
+        finding = translate(
+            "With {score:.0%}, the first source is {sentence}", score=first.score, sentence=sentence
+        )
     return _view(desk, trace, "Sources", finding)
 
 
 def _misled(desk: Desk) -> Trace[Any]:
     _, others = _retrieval(desk)
     if not others:
-        raise InputError(f"This step needs a library of more than {KEPT} sentences.")
+        raise InputError("This step needs a library of more than {kept} sentences.", kept=KEPT)
     return _written(desk, others)
 
 
 def _wrong_sentences(desk: Desk) -> Shown:
     trace = _misled(desk)
-    finding = f"From the other sentences it writes {answered(trace)}."
+    finding = translate("From the other sentences it writes {answer}.", answer=answered(trace))
     if absent := listing(quoted(word.text) for word in trace.prediction.words if word.absent):
-        finding += f" Nowhere in them: {absent}."
+        finding += " " + translate("Nowhere in them: {absent}.", absent=absent)
     return _view(desk, trace, "Answer words", finding)
 
 
 def _would_bidaf_notice(desk: Desk) -> Exercise:
     trace = desk.trace("bidaf", _question(desk), _misled(desk).text("context"))
     return yes_or_no(
-        "Given these sentences, would BiDAF say that the answer is not there?",
+        translate("Given these sentences, would BiDAF say that the answer is not there?"),
         trace.prediction.abstains,
-        f"It answers {answered(trace)}.",
+        translate("It answers {answer}.", answer=answered(trace)),
     )
 
 
 STEPS = (
     Step(
-        "Start",
+        translatable("Start"),
         (0, 0),
-        "From marking an answer to writing one",
-        "An extractive reader marks a span, so it can only say what the text says. A chat model "
-        "writes its answer, from the few passages that a search found. From step 2 on, this lesson "
-        "runs Flan-T5 small, an English model that is downloaded once (about 300 MB).",
+        translatable("From marking an answer to writing one"),
+        translatable(
+            "An extractive reader marks a span, so it can only say what the text says. A chat "
+            "model writes its answer, from the few passages that a search found. From step 2 on, "
+            "this lesson runs Flan-T5 small, an English model that is downloaded once (about 300 "
+            "MB)."
+        ),
         r"\text{answer} = \text{text}[\,\text{start} : \text{end}\,]",
         _marking,
     ),
     Step(
-        "Retrieve",
+        translatable("Retrieve"),
         (1, 0),
-        "Find what is worth reading",
-        "A real library is too large for any model to read. So BM25 scores each part of it against "
-        "the question, and only the best are passed on. What it misses, no later step can use.",
+        translatable("Find what is worth reading"),
+        translatable(
+            "A real library is too large for any model to read. So BM25 scores each part of it "
+            "against the question, and only the best are passed on. What it misses, no later step "
+            "can use."
+        ),
         r"\text{passage} = \text{the best } k \text{ by } \mathrm{BM25}(\text{question})",
         _retrieve,
     ),
     Step(
-        "Write",
+        translatable("Write"),
         (2, 0),
-        "Write the answer piece by piece",
-        "Passage and question go into one text, the prompt. A generator then gives every word "
-        "piece of its vocabulary a probability of coming next, takes the likeliest, and repeats.",
+        translatable("Write the answer piece by piece"),
+        translatable(
+            "Passage and question go into one text, the prompt. A generator then gives every word "
+            "piece of its vocabulary a probability of coming next, takes the likeliest, and "
+            "repeats."
+        ),
         r"y_t = \arg\max_y P(y \mid \text{prompt},\, y_1 \ldots y_{t-1})",
         _write,
         _same_as_marked,
     ),
     Step(
-        "Attention",
+        translatable("Attention"),
         (3, 0),
-        "Look back at the passage",
-        "For each piece that it writes, every head of every layer attends to the prompt. That is "
-        "BiDAF's matrix again, with the answer in the place of the question. Q comes from the "
-        "answer so far, and K and V from the prompt.",
+        translatable("Look back at the passage"),
+        translatable(
+            "For each piece that it writes, every head of every layer attends to the prompt. That "
+            "is BiDAF's matrix again, with the answer in the place of the question. Q comes from "
+            "the answer so far, and K and V from the prompt."
+        ),
         r"\mathrm{softmax}\big(Q K^\top\big)\, V",
         _attention,
     ),
     Step(
-        "Sources",
+        translatable("Sources"),
         (4, 0),
-        "Ask where the answer came from",
-        "A written answer has no place in the text. Adding up the attention of a few trusted heads "
-        "gives each sentence a share. That is a guess: on Read you can test it by removing each.",
+        translatable("Ask where the answer came from"),
+        translatable(
+            "A written answer has no place in the text. Adding up the attention of a few trusted "
+            "heads gives each sentence a share. That is a guess: on Read you can test it by "
+            "removing each."
+        ),
         r"\text{share} = \textstyle\sum_{\text{words of the sentence}} \text{attention}",
         _sources,
     ),
     Step(
-        "A bad search",
+        translatable("A bad search"),
         (5, 0),
-        "When retrieval fails",
-        "Here the generator gets the sentences that the search passed over. Nothing in it forces "
-        "an answer to come from the passage, or to be true.",
+        translatable("When retrieval fails"),
+        translatable(
+            "Here the generator gets the sentences that the search passed over. Nothing in it "
+            "forces an answer to come from the passage, or to be true."
+        ),
         r"\text{passage} = \text{all but the best } k",
         _wrong_sentences,
         _would_bidaf_notice,
     ),
 )
-LESSON = Lesson("To generators", INPUTS, STEPS)
+LESSON = Lesson(translatable("To generators"), INPUTS, STEPS, reads_chinese=False)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from mrc_core.language import translatable
 from mrc_core.models.parts.batch import ALPHABET, Batch
 from mrc_core.models.parts.layers import (
     BiLSTM,
@@ -24,36 +25,60 @@ from mrc_core.trace.edits import Control, Site, switch, word_control
 
 ATTENTION_POINTS = (
     Point(
-        "similarity", ("context", "question"), "scores", "Similarity",
-        "How well each passage word matches each question word; both attentions come from this.",
+        "similarity",
+        ("context", "question"),
+        "scores",
+        translatable("Similarity"),
+        translatable(
+            "How well each passage word matches each question word; both attentions come from this."
+        ),
     ),
     Point(
-        "c2q", ("context", "question"), "distribution", "Context-to-question attention (C2Q)",
-        "Each passage word shares its attention among the question words.", sums_over=1,
+        "c2q",
+        ("context", "question"),
+        "distribution",
+        translatable("Context-to-question attention (C2Q)"),
+        translatable("Each passage word shares its attention among the question words."),
+        sums_over=1,
     ),
     Point(
-        "row_max", ("context",), "scores", "Best similarity",
-        "Each passage word's highest similarity to any question word.",
+        "row_max",
+        ("context",),
+        "scores",
+        translatable("Best similarity"),
+        translatable("Each passage word's highest similarity to any question word."),
     ),
     Point(
-        "q2c", ("context",), "distribution", "Question-to-context attention (Q2C)",
-        "A softmax of the best similarities: the passage words that matter most to the question.",
+        "q2c",
+        ("context",),
+        "distribution",
+        translatable("Question-to-context attention (Q2C)"),
+        translatable(
+            "A softmax of the best similarities: the passage words that matter most to the "
+            "question."
+        ),
         sums_over=0,
     ),
-)  # fmt: skip
+)
 
 INPUT_CONTROLS = (
     switch(
-        "word_vectors", "Word vectors",
-        "Every word vector becomes zero, so words are known by their spelling alone.",
-        "zero", "word_vectors",
+        "word_vectors",
+        translatable("Word vectors"),
+        translatable("Every word vector becomes zero, so words are known by their spelling alone."),
+        "zero",
+        "word_vectors",
     ),
     switch(
-        "char_vectors", "Character vectors",
-        "The character CNN gives zeros, so words are known by their word vectors alone.",
-        "zero", "char_vectors",
+        "char_vectors",
+        translatable("Character vectors"),
+        translatable(
+            "The character CNN gives zeros, so words are known by their word vectors alone."
+        ),
+        "zero",
+        "char_vectors",
     ),
-)  # fmt: skip
+)
 
 
 def bidaf_controls(*hops: str) -> tuple[Control, ...]:
@@ -62,23 +87,37 @@ def bidaf_controls(*hops: str) -> tuple[Control, ...]:
     return (
         word_control(*both),
         Control(
-            "c2q", "C2Q attention",
-            "Scales a cell, or all attention to a question word; each passage word's shares are "
-            "then brought back to one. Off spreads them evenly.",
-            tuple(Site(f"{hop}c2q", both, renormalise=True) for hop in hops), both, off="even",
+            "c2q",
+            translatable("C2Q attention"),
+            translatable(
+                "Scales a cell, or all attention to a question word; each passage word's shares "
+                "are then brought back to one. Off spreads them evenly."
+            ),
+            tuple(Site(f"{hop}c2q", both, renormalise=True) for hop in hops),
+            both,
+            off="even",
         ),
         Control(
-            "q2c", "Q2C attention",
-            "Scales a passage word's weight; the others make up the difference. Off gives zeros.",
+            "q2c",
+            translatable("Q2C attention"),
+            translatable(
+                "Scales a passage word's weight; the others make up the difference. Off gives "
+                "zeros."
+            ),
             tuple(Site(f"{hop}q2c", ("context",), renormalise=True) for hop in hops),
-            ("context",), off="zero",
+            ("context",),
+            off="zero",
         ),
         *INPUT_CONTROLS,
         switch(
-            "highway", "Highway gates", "Both gates close, so every word passes through unchanged.",
-            "zero", "highway1.gate", "highway2.gate",
+            "highway",
+            translatable("Highway gates"),
+            translatable("Both gates close, so every word passes through unchanged."),
+            "zero",
+            "highway1.gate",
+            "highway2.gate",
         ),
-    )  # fmt: skip
+    )
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, fields
 import torch
 from torch import Tensor, nn
 
+from mrc_core.language import translatable
 from mrc_core.models.parts.layers import masked_mean, masked_softmax
 from mrc_core.models.parts.probe import Probe, no_probe, prefixed
 from mrc_core.trace.edits import Control, Site, attention_controls, switch, word_control
@@ -117,16 +118,24 @@ class KeywordBert(nn.Module):
         return (
             *ordinary,
             Control(
-                "keyword_attention", "Keyword attention",
-                "Scales the attention paid to a keyword in the keyword layer. Off gives zeros.",
+                "keyword_attention",
+                translatable("Keyword attention"),
+                translatable(
+                    "Scales the attention paid to a keyword in the keyword layer. Off gives zeros."
+                ),
                 (Site("keyword_attention", attention.sites[0].axes, renormalise=True),),
-                attention.texts, {"head": self.config.heads}, off="zero",
+                attention.texts,
+                {"head": self.config.heads},
+                off="zero",
             ),
             switch(
-                "keyword_mask", "Keyword mask",
-                "Every word may look anywhere in the keyword layer.", "one", "keyword_mask",
+                "keyword_mask",
+                translatable("Keyword mask"),
+                translatable("Every word may look anywhere in the keyword layer."),
+                "one",
+                "keyword_mask",
             ),
-        )  # fmt: skip
+        )
 
     def forward(self, batch: PairBatch, probe: Probe = no_probe) -> Tensor:
         """Logits for (different, same), (batch, 2)."""

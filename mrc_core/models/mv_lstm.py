@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from mrc_core.language import translatable
 from mrc_core.models.parts.batch import Batch
 from mrc_core.models.parts.layers import BiLSTM, SequenceDropout, hide
 from mrc_core.models.parts.probe import Probe, no_probe
@@ -105,12 +106,17 @@ class MVLSTM(nn.Module):
         return (
             word_control(*both),
             Control(
-                "interaction", "Interaction",
-                "Scales a cell, or a word's whole line, before the strongest cells are pooled.",
-                (Site("interaction", ("slice", *both)),), both,
-                {"slice": self.interaction.slices}, off="zero",
+                "interaction",
+                translatable("Interaction"),
+                translatable(
+                    "Scales a cell, or a word's whole line, before the strongest cells are pooled."
+                ),
+                (Site("interaction", ("slice", *both)),),
+                both,
+                {"slice": self.interaction.slices},
+                off="zero",
             ),
-        )  # fmt: skip
+        )
 
     def forward(self, batch: Batch, probe: Probe = no_probe, k: int | None = None) -> Tensor:
         """One unsquashed score for each (question, candidate), (batch,)."""

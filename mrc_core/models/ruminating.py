@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from mrc_core.language import translatable
 from mrc_core.models.bidaf import (
     ATTENTION_POINTS,
     AttentionFlow,
@@ -27,36 +28,69 @@ from mrc_core.models.parts.probe import Probe, no_probe, prefixed
 from mrc_core.trace import Point
 from mrc_core.trace.edits import switch
 
-_GATE = "The gate's mean over its units: 1 keeps the word's first encoding, 0 rewrites it."
-_UNITS = "Each unit of each word's gate: 1 keeps that part of its first encoding, 0 rewrites it."
-_MOVED = "How far the second reading moved each word's encoding, as a share of its length."
+_GATE = translatable(
+    "The gate's mean over its units: 1 keeps the word's first encoding, 0 rewrites it."
+)
+_UNITS = translatable(
+    "Each unit of each word's gate: 1 keeps that part of its first encoding, 0 rewrites it."
+)
+_MOVED = translatable(
+    "How far the second reading moved each word's encoding, as a share of its length."
+)
 RUMINATING_POINTS = (
     *ATTENTION_POINTS,
     *(replace(point, name=f"hop2.{point.name}") for point in ATTENTION_POINTS),
-    Point("question_gate", ("question",), "gate", "Question gate", _GATE),
-    Point("context_gate", ("context",), "gate", "Passage gate", _GATE),
-    Point("question_gate_units", ("question", "unit"), "gate", "Question gate's units", _UNITS),
-    Point("context_gate_units", ("context", "unit"), "gate", "Passage gate's units", _UNITS),
-    Point("question_moved", ("question",), "scores", "How far question words moved", _MOVED),
-    Point("context_moved", ("context",), "scores", "How far passage words moved", _MOVED),
+    Point("question_gate", ("question",), "gate", translatable("Question gate"), _GATE),
+    Point("context_gate", ("context",), "gate", translatable("Passage gate"), _GATE),
+    Point(
+        "question_gate_units",
+        ("question", "unit"),
+        "gate",
+        translatable("Question gate's units"),
+        _UNITS,
+    ),
+    Point(
+        "context_gate_units",
+        ("context", "unit"),
+        "gate",
+        translatable("Passage gate's units"),
+        _UNITS,
+    ),
+    Point(
+        "question_moved",
+        ("question",),
+        "scores",
+        translatable("How far question words moved"),
+        _MOVED,
+    ),
+    Point(
+        "context_moved", ("context",), "scores", translatable("How far passage words moved"), _MOVED
+    ),
 )
 RUMINATING_CONTROLS = (
     *bidaf_controls("", "hop2."),
     switch(
-        "hop2", "Second hop", "The pointers read the first hop's G, and no second hop runs.",
-        "zero", "hop2",
+        "hop2",
+        translatable("Second hop"),
+        translatable("The pointers read the first hop's G, and no second hop runs."),
+        "zero",
+        "hop2",
     ),
     switch(
-        "question_gate", "Question gate",
-        "The gate stays at 1: the second hop reads the question as the first did.",
-        "one", "question.gate",
+        "question_gate",
+        translatable("Question gate"),
+        translatable("The gate stays at 1: the second hop reads the question as the first did."),
+        "one",
+        "question.gate",
     ),
     switch(
-        "context_gate", "Passage gate",
-        "The gate stays at 1: the second hop reads the passage as the first did.",
-        "one", "context.gate",
+        "context_gate",
+        translatable("Passage gate"),
+        translatable("The gate stays at 1: the second hop reads the passage as the first did."),
+        "one",
+        "context.gate",
     ),
-)  # fmt: skip
+)
 
 
 class RuminateLayer(nn.Module):

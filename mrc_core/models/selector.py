@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from mrc_core.language import translatable
 from mrc_core.models.bidaf import INPUT_CONTROLS, Pointers, ReaderConfig, SpanNetwork
 from mrc_core.models.parts.batch import ALPHABET, Batch
 from mrc_core.models.parts.layers import BiLSTM, CharacterCNN, SequenceDropout, hide, masked_softmax
@@ -16,15 +17,25 @@ from mrc_core.trace import Point
 from mrc_core.trace.edits import Control, Site, word_control
 
 ALIGNMENT = Point(
-    "alignment", ("context", "question"), "distribution", "The selector's attention",
-    "Each passage word shares its attention among the question words, sentence by sentence.",
+    "alignment",
+    ("context", "question"),
+    "distribution",
+    translatable("The selector's attention"),
+    translatable(
+        "Each passage word shares its attention among the question words, sentence by sentence."
+    ),
     sums_over=1,
-)  # fmt: skip
+)
 QUESTION_WEIGHTS = Point(
-    "question_weights", ("question",), "distribution", "Question summary",
-    "How much each question word counts in the one vector that stands for the question.",
+    "question_weights",
+    ("question",),
+    "distribution",
+    translatable("Question summary"),
+    translatable(
+        "How much each question word counts in the one vector that stands for the question."
+    ),
     sums_over=0,
-)  # fmt: skip
+)
 
 
 class SentenceEncoder(nn.Module):
@@ -74,12 +85,17 @@ class SReader(SpanNetwork):
     controls = (
         word_control(*ALIGNMENT.axes),
         Control(
-            "alignment", "Alignment",
-            "Scales a cell, or all attention to a question word. Off spreads attention evenly.",
-            (Site("alignment", ALIGNMENT.axes, renormalise=True),), ALIGNMENT.axes, off="even",
+            "alignment",
+            translatable("Alignment"),
+            translatable(
+                "Scales a cell, or all attention to a question word. Off spreads attention evenly."
+            ),
+            (Site("alignment", ALIGNMENT.axes, renormalise=True),),
+            ALIGNMENT.axes,
+            off="even",
         ),
         *INPUT_CONTROLS,
-    )  # fmt: skip
+    )
 
     def __init__(self, config: ReaderConfig) -> None:
         super().__init__(config)

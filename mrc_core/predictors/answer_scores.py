@@ -108,8 +108,9 @@ class SpanScores:
                 raise InputError("This reader gives no score for “no answer”. Choose some words.")
             if scores[-1].min() < _IMPOSSIBLE:
                 raise InputError(
-                    f"“{answer.text[:60]}” starts or ends inside one of this model's word pieces, "
-                    "so it could never be the answer. Add the signs that stand next to it."
+                    "“{answer}” starts or ends inside one of this model's word pieces, so it "
+                    "could never be the answer. Add the signs that stand next to it.",
+                    answer=answer.text[:60],
                 )
         return torch.stack(scores, dim=1)
 
@@ -145,8 +146,9 @@ def _edges(answer: Span, tokens: Sequence[Token]) -> tuple[int, int]:
     last = bisect_left(tokens, answer.end, key=lambda token: token.start) - 1
     if first > last or tokens[first].start > answer.start or tokens[last].end < answer.end:
         raise InputError(
-            f"The reader never saw “{answer.text[:60]}”: sentence selection left it out. "
-            "Read the whole passage to compare it."
+            "The reader never saw “{answer}”: sentence selection left it out. Read the whole "
+            "passage to compare it.",
+            answer=answer.text[:60],
         )
     return first, last
 

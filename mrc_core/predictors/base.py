@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrc_core.errors import InputError
-from mrc_core.notices import Notice
+from mrc_core.language import Message, translatable
+from mrc_core.notices import Notice, as_message, sentences
 from mrc_core.predictors.batching import BATCH_TOKENS as BATCH_TOKENS
 from mrc_core.predictors.batching import SENTENCE_BATCH_TOKENS as SENTENCE_BATCH_TOKENS
 from mrc_core.predictors.batching import Item as Item
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
     from mrc_core.predictors.sensitivity import Sensitivity
 
 NEVER_ABSTAIN = 1.0  # a threshold that no probability is above
-_ROUGH_SHARES = (
+_ROUGH_SHARES = translatable(
     "{model} gives no score for “no answer”, so it may be sure of a wrong passage. A reader "
     "that can abstain compares passages better."
 )
@@ -46,24 +47,27 @@ START = Point(
     "start",
     ("context",),
     "distribution",
-    "Start",
-    "The probability that the answer starts at each word.",
+    translatable("Start"),
+    translatable("The probability that the answer starts at each word."),
     sums_over=0,
 )
 END = Point(
     "end",
     ("context",),
     "distribution",
-    "End",
-    "The probability that the answer ends at each word.",
+    translatable("End"),
+    translatable("The probability that the answer ends at each word."),
     sums_over=0,
 )
 SPANS = Point(
     "spans",
     ("context", "length"),
     "distribution",
-    "Span scores",
-    "Each cell is one possible answer, scored as its start probability times its end probability.",
+    translatable("Span scores"),
+    translatable(
+        "Each cell is one possible answer, scored as its start probability times its end "
+        "probability."
+    ),
 )
 
 
@@ -158,8 +162,14 @@ def language_notices(
     """The notice that a model gives for text in another script than its language's."""
     if language is None or all(_is_in(language, text) for text in texts):
         return ()
-    template = "{model} knows {language} only, and this is not its language. " + advice
-    return (Notice("other-language", template, model=name, language=language),)
+    notice = Notice(
+        "other-language",
+        "{model} knows {language} only, and this is not its language. {advice}",
+        model=name,
+        language=as_message(language),
+        advice=as_message(advice),
+    )
+    return (notice,)
 
 
 def _is_in(language: str, text: str) -> bool:
@@ -223,7 +233,7 @@ class Reader(ABC):
 
     def sensitivity(self, query: Query, trace: Trace[Prediction]) -> "Sensitivity":
         """The traced answer's probability as a function of the words of its window."""
-        raise InputError(f"{self.name} cannot be run with words removed.")
+        raise InputError("{model} cannot be run with words removed.", model=self.name)
 
     def answer_scores(self, trace: Trace[Prediction], answers: Sequence[Span]) -> "AnswerScores":
         """How any answers to a traced question are rated, as a function of the passage's words."""
@@ -236,7 +246,7 @@ class Reader(ABC):
 
     def pointer_window(self, query: Query, position: int) -> "PointerWindow":
         """The window that speaks for one passage token, as a function of its words."""
-        raise InputError(f"{self.name} cannot be run with words removed.")
+        raise InputError("{model} cannot be run with words removed.", model=self.name)
 
     def abstaining(self, allowed: bool) -> Self:
         """The same reader, allowed or not to say that the passage has no answer."""
@@ -314,7 +324,7 @@ class Reader(ABC):
         """A pass's best answers, and the score of every span."""
         scores = span_scores(done.start, done.end, self.span_limit, query.breaks)
         language = "English" if self.english_only else self.language
-        advice = "Choose a shipped or hf: model that was trained on this language."
+        advice = translatable("Choose a shipped or hf: model that was trained on this language.")
         texts = (query.question, query.context)
         notices = language_notices(self.name, advice, *texts, language=language)
         if done.no_answer is None and len(query.passages) > 1:
@@ -342,21 +352,25 @@ def _pointer_fields(query: Query, reading: Pass, scores: NDArray[np.float64]) ->
     fields = []
     for point, values in ((START, reading.start), (END, reading.end)):
         if shared_with_no_answer:
-            rest = " What is missing from one went to “no answer”."
-            point = replace(point, reading=point.reading + rest, sums_over=None)
+            rest = Message("What is missing from one went to “no answer”.")
+            point = replace(point, reading=sentences(point.reading, rest), sums_over=None)
         fields.append(point.field(values, axes))
     return [*fields, SPANS.field(np.nan_to_num(scores.astype(np.float32), copy=False), axes)]
 
 
 def check_top_k(top_k: int) -> None:
     if not isinstance(top_k, int | np.integer) or top_k < 1:
-        raise InputError(f"top-k must be a whole number of 1 or more, not {top_k!r}.")
+        raise InputError("top-k must be a whole number of 1 or more, not {top_k!r}.", top_k=top_k)
     if top_k > MAX_TOP_K:
-        raise InputError(f"top-k is {top_k:,}; the limit is {MAX_TOP_K:,}.")
+        raise InputError(
+            "top-k is {top_k:,}; the limit is {limit:,}.", top_k=top_k, limit=MAX_TOP_K
+        )
 
 
 def check_abstaining(name: str, can_abstain: bool, allowed: bool) -> None:
     if not isinstance(allowed, bool):
-        raise InputError(f"abstain must be True or False, not {allowed!r}.")
+        raise InputError("abstain must be True or False, not {allowed!r}.", allowed=allowed)
     if allowed and not can_abstain:
-        raise InputError(f"{name} was not trained to say that there is no answer, so it cannot.")
+        raise InputError(
+            "{name} was not trained to say that there is no answer, so it cannot.", name=name
+        )

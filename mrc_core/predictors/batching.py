@@ -33,7 +33,7 @@ def pair_chunks(
     With `lists`, the second of a pair may be a list of passages.
     """
     if isinstance(pairs, str) or not isinstance(pairs, Iterable):
-        raise InputError(f"Give a list of pairs of texts, not a {type(pairs).__name__}.")
+        raise InputError("Give a list of pairs of texts, not a {kind}.", kind=type(pairs).__name__)
     chunk: list[tuple[str, Item]] = []
     characters = 0
     for pair in pairs:
@@ -53,7 +53,7 @@ def _two_texts(pair: object, lists: bool) -> tuple[str, Any]:
         texts = tuple(pair)
         if len(texts) == 2 and isinstance(texts[0], str) and (lists or isinstance(texts[1], str)):
             return texts[0], texts[1]
-    raise InputError(f"Each pair must be two texts, not {repr(pair)[:80]}.")
+    raise InputError("Each pair must be two texts, not {pair}.", pair=repr(pair)[:80])
 
 
 def by_length(

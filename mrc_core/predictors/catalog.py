@@ -13,6 +13,8 @@ from cachetools import LRUCache, cached
 
 from mrc_core.errors import InputError
 from mrc_core.files import parse_json, read_stored, read_text
+from mrc_core.language import Message
+from mrc_core.notices import as_message
 from mrc_core.predictors.function import FunctionReader
 from mrc_core.predictors.protocols import (
     MatchingModel,
@@ -118,18 +120,23 @@ def _open(name: str, progress: Progress | None) -> Any:
             fetch(frozen["source"], progress)
         return predictor.from_folder(folder, config, name)
     except (KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{folder / 'config.json'} is damaged ({error!r}).") from error
+        raise InputError(
+            "{path} is damaged ({cause}).", path=folder / "config.json", cause=repr(error)
+        ) from error
 
 
 def _no_such_model(name: str) -> str:
     if name in ARCHITECTURES and ARCHITECTURES[name].network:
-        return (
-            f"There is no model {name!r}, only an architecture. Train it with `mrc train {name}`, "
-            "and name the folder that is written."
+        return Message(
+            "There is no model {name!r}, only an architecture. Train it with `mrc train {name}`, "
+            "and name the folder that is written.",
+            name=name,
         )
-    return (
-        f"There is no model {name!r}. Use {', '.join([*SHIPPED, *REGISTERED])}, "
-        "hf:<hub id or folder>, or a folder written by `mrc train`."
+    return Message(
+        "There is no model {name!r}. Use {choices}, hf:<hub id or folder>, or a folder written by "
+        "`mrc train`.",
+        name=name,
+        choices=", ".join([*SHIPPED, *REGISTERED]),
     )
 
 
@@ -139,9 +146,11 @@ def _open_registered(name: str) -> Any:
         source = registration.factory()
     except Exception as error:  # the user's factory may raise anything
         cause = f"{type(error).__name__}: {error}"
-        raise InputError(f"The factory of {name} failed ({cause}).") from error
+        raise InputError(
+            "The factory of {name} failed ({cause}).", name=name, cause=cause
+        ) from error
     if source == name:
-        raise InputError(f"The factory of {name} returns its own name.")
+        raise InputError("The factory of {name} returns its own name.", name=name)
     model = load(source, task=registration.task)
     if model.name != name:  # results are cached and stored under a model's name
         model = copy.copy(model)
@@ -246,7 +255,7 @@ def default_model(task: str, *texts: str) -> str:
     """The shipped model for these texts' script; the English one if none reads it."""
     names = [name for name in SHIPPED if task_of(name) == task]
     if not names:
-        raise InputError(f"No model for {task} is installed. Reinstall MRC Lens.")
+        raise InputError("No model for {task} is installed. Reinstall MRC Lens.", task=task)
     language = language_of(" ".join(texts))
     return next((name for name in names if shipped_language(name) == language), names[0])
 
@@ -319,7 +328,9 @@ def load(
     model = _for_task(model, Task.READING if rule else needed)
     if abstain is not None:
         if not Task.of(model.task).has_passage:
-            raise InputError(f"{model.name} reads no passage, so it has no need to abstain.")
+            raise InputError(
+                "{model} reads no passage, so it has no need to abstain.", model=model.name
+            )
         model = model.abstaining(abstain)
     if device is not None:
         from mrc_core.predictors.devices import on_device
@@ -348,8 +359,9 @@ def _model_of(source: Any, tokenizer: Any, progress: Progress | None) -> Any:
     if _answers_questions(source):
         return FunctionReader(source)
     raise InputError(
-        f"A {type(source).__name__} is not a model. Give a name, a folder, a loaded model, a "
-        "transformers model with its tokenizer, or a function of a question and a passage."
+        "A {kind} is not a model. Give a name, a folder, a loaded model, a transformers model "
+        "with its tokenizer, or a function of a question and a passage.",
+        kind=type(source).__name__,
     )
 
 
@@ -372,8 +384,13 @@ def _for_task(model: Any, needed: Task | None) -> Any:
     ):
         return model.for_task(needed)
     raise InputError(
-        f"{model.name} is {actual.description}; this needs {needed.description}. "
-        f"Use it on the {actual.page.title()} page, or with `mrc {actual.command}`."
+        "{model} is {actual}; this needs {needed}. Use it on the {page} page, or with `mrc "
+        "{command}`.",
+        model=model.name,
+        actual=as_message(actual.description),
+        needed=as_message(needed.description),
+        page=as_message(actual.page_title),
+        command=actual.command,
     )
 
 
@@ -398,4 +415,4 @@ def _with_selection(
         return SelectingReader(reader, rule, scorer)
     if hasattr(reader, "selecting"):
         return reader.selecting(Selection(rule, scorer))
-    raise InputError(f"Sentence selection cannot be put in front of {reader.name}.")
+    raise InputError("Sentence selection cannot be put in front of {name}.", name=reader.name)

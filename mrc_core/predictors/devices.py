@@ -16,7 +16,9 @@ def checked_device(name: str) -> torch.device:
         probe.item()
     except (RuntimeError, AssertionError, ImportError, TypeError) as error:
         cause = str(error).partition("\n")[0][:160]
-        raise InputError(f"The device {name!r} cannot be used here ({cause}). Try cpu.") from error
+        raise InputError(
+            "The device {name!r} cannot be used here ({cause}). Try cpu.", name=name, cause=cause
+        ) from error
     return probe.device
 
 

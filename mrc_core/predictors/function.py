@@ -40,9 +40,16 @@ class FunctionReader:
         try:
             answer = self.function(question, "\n\n".join(split_passages(context)))
         except Exception as error:  # the user's function may raise anything
-            raise InputError(f"{self.name} failed ({type(error).__name__}: {error}).") from error
+            raise InputError(
+                "{model} failed ({kind}: {cause}).",
+                model=self.name,
+                kind=type(error).__name__,
+                cause=str(error),
+            ) from error
         if answer is not None and not isinstance(answer, str):
-            raise InputError(f"{self.name} must return text, not {type(answer).__name__}.")
+            raise InputError(
+                "{model} must return text, not {kind}.", model=self.name, kind=type(answer).__name__
+            )
         return (answer or "").strip()
 
     def predict(
@@ -90,13 +97,16 @@ class FunctionReader:
         self._refuse()
 
     def abstaining(self, allowed: bool) -> Self:
-        raise InputError(f"{self.name} is a function, which decides by itself when to abstain.")
+        raise InputError(
+            "{model} is a function, which decides by itself when to abstain.", model=self.name
+        )
 
     def knows(self, word: str) -> bool:
         return True
 
     def _refuse(self) -> NoReturn:
         raise InputError(
-            f"{self.name} is a function, so there is nothing inside it to show or change. "
-            "Its answers can be analysed on Errors, or with `mrc evaluate`."
+            "{model} is a function, so there is nothing inside it to show or change. Its answers "
+            "can be analysed on Errors, or with `mrc evaluate`.",
+            model=self.name,
         )

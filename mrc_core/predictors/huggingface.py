@@ -12,6 +12,7 @@ import torch
 from numpy.typing import NDArray
 
 from mrc_core.errors import InputError
+from mrc_core.language import translatable
 from mrc_core.models.parts.editor import Editor
 from mrc_core.models.parts.probe import Probe, Recorder, no_probe, scaling
 from mrc_core.notices import Notice
@@ -43,8 +44,10 @@ ATTENTION = Point(
     "attention",
     ("layer", "head", "token", "token"),
     "distribution",
-    "Self-attention",
-    "How each word of the window that answered shares its attention among all its words.",
+    translatable("Self-attention"),
+    translatable(
+        "How each word of the window that answered shares its attention among all its words."
+    ),
     sums_over=3,
 )
 
@@ -71,9 +74,11 @@ class HuggingFaceReader(Reader):
         model, tokenizer, missing = load_pretrained(source, "AutoModelForQuestionAnswering")
         if any("pooler" not in name for name in missing):
             raise InputError(
-                f"{source} has no trained answer head, so its answers would be random. "
-                "Choose a model fine-tuned for extractive question answering. If it is a sentence "
-                "embedder, save it with the sentence-transformers library, which adds how it pools."
+                "{source} has no trained answer head, so its answers would be random. Choose a "
+                "model fine-tuned for extractive question answering. If it is a sentence "
+                "embedder, save it with the sentence-transformers library, which adds how it "
+                "pools.",
+                source=source,
             )
         # A hub model's folder is named after its commit; any other can be overwritten.
         self.weights = fingerprint(model, tokenizer) if local_folder(source) else folder.name
@@ -99,8 +104,11 @@ class HuggingFaceReader(Reader):
         self.splitter = PieceSplitter(tokenizer)
         if tokenizer.vocab_size > getattr(model.config, "vocab_size", tokenizer.vocab_size):
             raise InputError(
-                f"This tokenizer has {tokenizer.vocab_size:,} word pieces and {source} only "
-                f"{model.config.vocab_size:,}. Use the tokenizer that the model was trained with."
+                "This tokenizer has {pieces:,} word pieces and {source} only {vocabulary:,}. Use "
+                "the tokenizer that the model was trained with.",
+                pieces=tokenizer.vocab_size,
+                source=source,
+                vocabulary=model.config.vocab_size,
             )
         positions = getattr(model.config, "max_position_embeddings", 0)
         # RoBERTa spends two of its positions on padding.
@@ -168,7 +176,7 @@ class HuggingFaceReader(Reader):
 
     def _plan(self, query: Query, passage: Pieces) -> list[Job]:
         if not passage.ids:
-            raise InputError(f"The passage has no text that {self.name} can read.")
+            raise InputError("The passage has no text that {model} can read.", model=self.name)
         whole_question = self.splitter.split(query.question, query.question_tokens)
         question = whole_question.first(self.window // 3)
         room = self.window - len(question.ids) - self.splitter.markers
@@ -220,7 +228,7 @@ class HuggingFaceReader(Reader):
     def _notices(self, question: Pieces, passage: Pieces) -> tuple[str, ...]:
         notices = []
         if question.cut:
-            template = (
+            template = translatable(
                 "The question is too long for {name}, so only its first {count} word pieces "
                 "were read."
             )
@@ -228,7 +236,7 @@ class HuggingFaceReader(Reader):
             notices.append(Notice("question-cut", template, name=self.name, count=count))
         unknown = self.splitter.unknown_share(passage)
         if not self.english_only and unknown > _MOST_UNKNOWN:
-            template = (
+            template = translatable(
                 "{share:.0%} of the passage is not in {name}'s vocabulary, so this is "
                 "probably not its language. Choose an hf: model that was trained on it."
             )
@@ -274,11 +282,15 @@ class HuggingFaceReader(Reader):
         reading = self._stitch(query, plan, logits)
         size = len(self._row(job).ids)
         if not attentions or any(layer.shape[2:] != (size, size) for layer in attentions):
-            template = "{name} does not give plain attention weights, so none are drawn."
+            template = translatable(
+                "{name} does not give plain attention weights, so none are drawn."
+            )
             notice = Notice("no-plain-attention", template, name=self.name)
             return replace(reading, notices=(*reading.notices, notice))
         if self.model.config.is_encoder_decoder:
-            template = "The attention drawn is that of {name}'s encoder; its decoder's is not."
+            template = translatable(
+                "The attention drawn is that of {name}'s encoder; its decoder's is not."
+            )
             notice = Notice("encoder-attention", template, name=self.name)
             reading = replace(reading, notices=(*reading.notices, notice))
         return replace(reading, fields=(self._attention(query, job, attentions),))

@@ -36,14 +36,17 @@ def check_candidates(candidates: Sequence[str]) -> None:
     """Refuse more candidates than one ranking takes, before any of them is read."""
     if len(candidates) > MAX_CANDIDATES:
         raise InputError(
-            f"There are {len(candidates):,} candidates; the limit is {MAX_CANDIDATES:,}. "
-            "Rank them in parts."
+            "There are {count:,} candidates; the limit is {limit:,}. Rank them in parts.",
+            count=len(candidates),
+            limit=MAX_CANDIDATES,
         )
     characters = sum(len(text) for text in candidates if isinstance(text, str))
     if characters > MAX_CANDIDATE_CHARACTERS:
         raise InputError(
-            f"The candidates have {characters:,} characters in all; the limit is "
-            f"{MAX_CANDIDATE_CHARACTERS:,}. Rank them in parts."
+            "The candidates have {characters:,} characters in all; the limit is {limit:,}. Rank "
+            "them in parts.",
+            characters=characters,
+            limit=MAX_CANDIDATE_CHARACTERS,
         )
 
 
@@ -52,6 +55,10 @@ def check_trace_size(question_tokens: int, passage_tokens: int) -> None:
     cells = question_tokens * passage_tokens
     if cells > MAX_TRACE_CELLS:
         raise InputError(
-            f"A question of {question_tokens:,} words on a passage of {passage_tokens:,} makes "
-            f"{cells:,} cells to show; the limit is {MAX_TRACE_CELLS:,}. Shorten either."
+            "A question of {question_tokens:,} words on a passage of {passage_tokens:,} makes "
+            "{cells:,} cells to show; the limit is {limit:,}. Shorten either.",
+            question_tokens=question_tokens,
+            passage_tokens=passage_tokens,
+            cells=cells,
+            limit=MAX_TRACE_CELLS,
         )

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 from mrc_core.errors import InputError
 from mrc_core.keywords.dictionary import Dictionary
+from mrc_core.language import translatable
 from mrc_core.models.keyword_bert import BertConfig, KeywordBert
 from mrc_core.models.parts.checkpoint import load_weights, read_lines
 from mrc_core.models.parts.editor import Editor
@@ -32,35 +33,45 @@ KEYWORD_MASK = Point(
     "keyword_mask",
     ("token", "token"),
     "mask",
-    "Keyword mask",
-    "A filled cell lets the row's word look at the column's: only the other text's keywords.",
+    translatable("Keyword mask"),
+    translatable(
+        "A filled cell lets the row's word look at the column's: only the other text's keywords."
+    ),
 )
 ATTENTIONS = (
     Point(
         "keyword_attention",
         ("head", "token", "token"),
         "distribution",
-        "Keyword layer",
-        "How each word shares its attention among the keywords that the mask lets it see.",
+        translatable("Keyword layer"),
+        translatable(
+            "How each word shares its attention among the keywords that the mask lets it see."
+        ),
         sums_over=2,
     ),
     Point(
         "last_attention",
         ("head", "token", "token"),
         "distribution",
-        "Ordinary last layer",
-        "With no mask, each word may look anywhere. Only the [CLS] row reaches the verdict.",
+        translatable("Ordinary last layer"),
+        translatable(
+            "With no mask, each word may look anywhere. Only the [CLS] row reaches the verdict."
+        ),
         sums_over=2,
     ),
 )
 _POINTS = (KEYWORD_MASK, *ATTENTIONS)
 _NO_KEYWORD = (
-    "The first text has no keyword, so in the keyword layer the second text's "
-    "words attend to nothing: their rows are zero and each keeps its own state. "
-    "The ordinary layers still compare both texts in full.",
-    "The second text has no keyword, so in the keyword layer the first text's "
-    "words attend to nothing: their rows are zero and each keeps its own state. "
-    "The ordinary layers still compare both texts in full.",
+    translatable(
+        "The first text has no keyword, so in the keyword layer the second text's "
+        "words attend to nothing: their rows are zero and each keeps its own state. "
+        "The ordinary layers still compare both texts in full."
+    ),
+    translatable(
+        "The second text has no keyword, so in the keyword layer the first text's "
+        "words attend to nothing: their rows are zero and each keeps its own state. "
+        "The ordinary layers still compare both texts in full."
+    ),
 )
 
 Keywords = Iterable[str] | None
@@ -119,7 +130,9 @@ class Matcher:
             network = KeywordBert(shape)
         vocabulary = read_lines(folder / "vocab.txt")
         if len(vocabulary) != config["pieces"]:
-            raise InputError(f"{folder / 'vocab.txt'} does not fit the model. Copy it again.")
+            raise InputError(
+                "{path} does not fit the model. Copy it again.", path=folder / "vocab.txt"
+            )
         encoder = PairEncoder(vocabulary, config["lowercase"], shape.positions)
         dictionary = Dictionary.load(folder / "dictionary.json")
         weights = load_weights(network, folder, _frozen_weights(config.get("frozen_from")))
@@ -213,7 +226,9 @@ class Matcher:
             return Dictionary.load(Path(dictionary))
         if not isinstance(dictionary, Dictionary):
             kind = type(dictionary).__name__
-            raise InputError(f"The dictionary must be a Dictionary or a file, not a {kind}.")
+            raise InputError(
+                "The dictionary must be a Dictionary or a file, not a {kind}.", kind=kind
+            )
         return dictionary
 
     def _run(
@@ -261,7 +276,7 @@ class Matcher:
     def _verdict(
         self, texts: tuple[str, str], pair: EncodedPair, score: _Score, notices: Sequence[str] = ()
     ) -> Match:
-        advice = "Its verdict here means little."
+        advice = translatable("Its verdict here means little.")
         notices = [*notices, *pair.notices]
         notices += language_notices(self.name, advice, *texts, language=self.language)
         if self.network.config.keyword_layer:
@@ -302,7 +317,7 @@ def _keyword_list(keywords: Iterable[str]) -> list[str]:
 
 
 def _absent_keywords(words: Sequence[str], text_a: str, text_b: str) -> list[Notice]:
-    template = "The keyword {word!r} is in neither text as a whole word."
+    template = translatable("The keyword {word!r} is in neither text as a whole word.")
     notices = []
     for word in words:
         alone = Dictionary.of_words([word])

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from mrc_core.errors import InputError
+from mrc_core.language import translatable
 from mrc_core.models.mv_lstm import MVLSTM, MVLSTMConfig
 from mrc_core.models.parts.batch import Batch, Words, make_batch
 from mrc_core.models.parts.checkpoint import load_weights, vectors_for
@@ -32,17 +33,22 @@ INTERACTION = Point(
     "interaction",
     ("slice", "question", "candidate"),
     "scores",
-    "Interaction",
-    "How well two words match in context.",
+    translatable("Interaction"),
+    translatable("How well two words match in context."),
 )
 POOLED = Point(
     "pooled",
     ("slice", "rank"),
     "scores",
-    "Pooled values",
-    "The k largest cells of each slice, in order: all that the score is computed from.",
+    translatable("Pooled values"),
+    translatable(
+        "The k largest cells of each slice, in order: all that the score is computed from."
+    ),
 )
-_STEPS = {"candidate_words": "Word vectors", "candidate_encoded": "Words in context"}
+_STEPS = {
+    "candidate_words": translatable("Word vectors"),
+    "candidate_encoded": translatable("Words in context"),
+}
 _LANGUAGE_SAMPLE = 200  # candidates that their language is judged by
 
 
@@ -166,17 +172,19 @@ class Ranker:
         """Refuse bad input, and give the notices for the rest."""
         if not isinstance(candidates, Sized):
             kind = type(candidates).__name__
-            raise InputError(f"The candidates must be a list of texts, not a {kind}.")
+            raise InputError("The candidates must be a list of texts, not a {kind}.", kind=kind)
         if not isinstance(candidates, str):
             check_candidates(candidates)
         check_ranking_input(question, candidates)
         if k is not None and (not isinstance(k, int) or not 1 <= k <= self.k):
             raise InputError(
-                f"k must be from 1 to {self.k}, the k that {self.name} was trained with."
+                "k must be from 1 to {limit}, the k that {model} was trained with.",
+                limit=self.k,
+                model=self.name,
             )
         step = len(candidates) // _LANGUAGE_SAMPLE + 1
         sample = " ".join(list(candidates)[::step])
-        advice = "Its ranking here means little."
+        advice = translatable("Its ranking here means little.")
         return language_notices(self.name, advice, question, sample, language=self.language)
 
 

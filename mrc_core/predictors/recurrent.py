@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from torch.nn import functional as F
 
 from mrc_core.errors import InputError
+from mrc_core.language import translatable
 from mrc_core.models.bidaf import ReaderConfig, SpanNetwork
 from mrc_core.models.parts.batch import Batch, make_batch
 from mrc_core.models.parts.checkpoint import load_weights, vectors_for
@@ -52,8 +53,10 @@ ASSEMBLED = Point(
     "assembled",
     ("context",),
     "mask",
-    "Words without a vector of their own",
-    "A marked word is not in the vocabulary, so its meaning is put together from its parts.",
+    translatable("Words without a vector of their own"),
+    translatable(
+        "A marked word is not in the vocabulary, so its meaning is put together from its parts."
+    ),
 )
 
 
@@ -115,7 +118,8 @@ class RecurrentReader(Reader):
             jobs += [(query, window) for window in plan]
         if any(query.detail for query in queries) and len(jobs) > 1:
             raise InputError(
-                f"Every step can be recorded only for one passage of at most {WINDOW} words."
+                "Every step can be recorded only for one passage of at most {limit} words.",
+                limit=WINDOW,
             )
         # An edit addresses one unpadded window, so edited windows run alone.
         budget = 0 if any(query.edits for query in queries) else BATCH_TOKENS

@@ -15,6 +15,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from mrc_core.errors import InputError
+from mrc_core.language import translatable
 from mrc_core.predictors.shipped import shipped_configs
 from mrc_core.predictors.transformer.hub import HUB_MODELS
 from mrc_core.tasks import Task
@@ -70,7 +71,7 @@ def _resolved(reference: str | type | None) -> Any:
 
 EXTRACTIVE_TRANSFORMER = Architecture(
     "extractive-transformer",
-    "Transformer reader",
+    translatable("Transformer reader"),
     Task.READING,
     "mrc_core.predictors.huggingface:HuggingFaceReader",
     transformers_classes=("ForQuestionAnswering", "ForQuestionAnsweringSimple"),
@@ -78,7 +79,7 @@ EXTRACTIVE_TRANSFORMER = Architecture(
 )
 GENERATOR = Architecture(
     "generator",
-    "Generator",
+    translatable("Generator"),
     Task.READING,
     "mrc_core.predictors.generating.generator:Generator",
     transformers_classes=("ForConditionalGeneration", "ForCausalLM", "LMHeadModel"),
@@ -98,7 +99,7 @@ _BUILT_IN = (
     ),
     Architecture(
         "selector",
-        "Sentence selector",
+        translatable("Sentence selector"),
         Task.SELECTION,
         "mrc_core.predictors.selecting:Selector",
         "mrc_core.models.selector:SelectorNetwork",
@@ -123,7 +124,7 @@ _BUILT_IN = (
     GENERATOR,
     Architecture(
         "cross-encoder",
-        "Cross-encoder",
+        translatable("Cross-encoder"),
         Task.RANKING,
         "mrc_core.predictors.rerankers.opening:CrossEncoderRanker",
         transformers_classes=("ForSequenceClassification",),
@@ -132,7 +133,7 @@ _BUILT_IN = (
     ),
     Architecture(
         "sentence-embedder",
-        "Sentence embedder",
+        translatable("Sentence embedder"),
         Task.RANKING,
         "mrc_core.predictors.rerankers.opening:EmbedderRanker",
         transformers_classes=("Model",),  # so it must come after a generator's "LMHeadModel"
@@ -161,8 +162,9 @@ def architecture(name: str) -> Architecture:
     """The architecture that a model folder names. A folder never brings code of its own."""
     if name not in ARCHITECTURES:
         raise InputError(
-            f"There is no architecture {name!r}. If a plug-in registers it, add "
-            "--plugin package.module, or import that module first."
+            "There is no architecture {name!r}. If a plug-in registers it, add --plugin "
+            "package.module, or import that module first.",
+            name=name,
         )
     return ARCHITECTURES[name]
 
@@ -198,7 +200,9 @@ def for_training(name: str) -> Architecture:
     """The architecture that `mrc train NAME` builds."""
     names = _training_names()
     if name not in names:
-        raise InputError(f"Cannot train {name!r}. Use {', '.join(names)}.")
+        raise InputError(
+            "Cannot train {name!r}. Use {choices}.", name=name, choices=", ".join(names)
+        )
     return names[name]
 
 
@@ -230,8 +234,9 @@ def register(name: str, factory: Any, *, task: str | None = None, title: str | N
         return
     if not callable(factory) and not hasattr(factory, "predict"):
         raise InputError(
-            f"Cannot register a {type(factory).__name__}. Give a model, a function that "
-            "returns one, or a subclass of SpanNetwork."
+            "Cannot register a {kind}. Give a model, a function that returns one, or a subclass "
+            "of SpanNetwork.",
+            kind=type(factory).__name__,
         )
     if hasattr(factory, "forward"):
         raise InputError(
@@ -251,17 +256,23 @@ def add_architecture(entry: Architecture) -> None:
 
 def _check_name(name: str) -> None:
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*", name):
-        raise InputError(f"{name!r} cannot be a model's name. Use letters, digits, - and _.")
+        raise InputError(
+            "{name!r} cannot be a model's name. Use letters, digits, - and _.", name=name
+        )
     built_in = {taken for entry in _BUILT_IN for taken in (entry.name, *entry.variants)}
     if name in built_in or name in shipped_configs():
-        raise InputError(f"{name!r} is the name of one of MRC Lens's models. Choose another.")
+        raise InputError(
+            "{name!r} is the name of one of MRC Lens's models. Choose another.", name=name
+        )
 
 
 def _check_network(network: type) -> None:
     from mrc_core.models.bidaf import SpanNetwork
 
     if not issubclass(network, SpanNetwork):
-        raise InputError(f"{network.__name__} must be a subclass of SpanNetwork to be registered.")
+        raise InputError(
+            "{kind} must be a subclass of SpanNetwork to be registered.", kind=network.__name__
+        )
 
 
 def _needs_no_arguments(function: Any) -> bool:
@@ -279,7 +290,8 @@ def load_plugin(module: str) -> None:
     """
     if not all(part.isidentifier() for part in module.split(".")) or module.endswith(".py"):
         raise InputError(
-            f"--plugin takes a module's name, such as my_reader for my_reader.py, not {module!r}."
+            "--plugin takes a module's name, such as my_reader for my_reader.py, not {module!r}.",
+            module=module,
         )
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
@@ -287,4 +299,6 @@ def load_plugin(module: str) -> None:
         import_module(module)
     except Exception as error:  # the user's module may raise anything
         cause = f"{type(error).__name__}: {error}"
-        raise InputError(f"The plug-in {module} cannot be imported ({cause}).") from error
+        raise InputError(
+            "The plug-in {module} cannot be imported ({cause}).", module=module, cause=cause
+        ) from error

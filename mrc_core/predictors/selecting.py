@@ -12,6 +12,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from mrc_core.language import translatable
 from mrc_core.models.bidaf import ReaderConfig
 from mrc_core.models.parts.batch import Words, make_batch
 from mrc_core.models.parts.checkpoint import load_weights, vectors_for
@@ -53,8 +54,8 @@ SENTENCE_SCORES = Point(
     "sentence_scores",
     ("sentence",),
     "gate",
-    "Sentence scores",
-    "How likely each sentence is to hold the answer.",
+    translatable("Sentence scores"),
+    translatable("How likely each sentence is to hold the answer."),
 )
 NO_SENTENCE = Notice("no-sentence", "The selector finds that probably no sentence answers this.")
 _DEFAULT_RULE = Rule("dyn", DEFAULT_THRESHOLD)
@@ -204,7 +205,9 @@ class Selector:
         no_sentence = None
         if self.can_abstain:
             no_sentence = no_answer_probability(np.sort(logits)[-PARAGRAPH_SENTENCES:])
-        advice = "Its sentence scores mean little here; tfidf:K works in any language."
+        advice = translatable(
+            "Its sentence scores mean little here; tfidf:K works in any language."
+        )
         texts = (query.question, query.context)
         notices = language_notices(self.name, advice, *texts, language=self.language)
         query = scored(query, ranges, scores.tolist(), rule)

@@ -7,32 +7,53 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from mrc_core.language import translatable
 from mrc_core.models.parts.batch import Batch
 from mrc_core.text import Token
 from mrc_core.trace import Axis, Field, Point
 
 # Computed once for each distinct word, and shown for the passage's words.
 _BY_WORD = {
-    "word_vectors": "Word vectors",
-    "char_vectors": "Character filters",
-    "filter_places": "Where in the word each filter fired",
-    "highway1.gate": "Highway gate 1",
-    "highway2.gate": "Highway gate 2",
+    "word_vectors": translatable("Word vectors"),
+    "char_vectors": translatable("Character filters"),
+    "filter_places": translatable("Where in the word each filter fired"),
+    "highway1.gate": translatable("Highway gate 1"),
+    "highway2.gate": translatable("Highway gate 2"),
 }
 _VECTORS = {
-    "context_words": "Words before the BiLSTM (X)",
-    "context_encoded": "Words in context (H)",
-    "question_encoded": "Question words in context (U)",
-    "fused": "Passage and question fused (G)",
-    "modelled": "After modelling (M)",
-    "summary": "Summary of the first hop (s)",
+    "context_words": translatable("Words before the BiLSTM (X)"),
+    "context_encoded": translatable("Words in context (H)"),
+    "question_encoded": translatable("Question words in context (U)"),
+    "fused": translatable("Passage and question fused (G)"),
+    "modelled": translatable("After modelling (M)"),
+    "summary": translatable("Summary of the first hop (s)"),
 }
 _SCORES = (
-    Point("context_term", ("context",), "scores", "Similarity: the passage word's term", ""),
-    Point("question_term", ("question",), "scores", "Similarity: the question word's term", ""),
-    Point("product_term", ("context", "question"), "scores", "Similarity: the product term", ""),
-    Point("start_scores", ("context",), "scores", "Start scores, before the softmax", ""),
-    Point("end_scores", ("context",), "scores", "End scores, before the softmax", ""),
+    Point(
+        "context_term",
+        ("context",),
+        "scores",
+        translatable("Similarity: the passage word's term"),
+        "",
+    ),
+    Point(
+        "question_term",
+        ("question",),
+        "scores",
+        translatable("Similarity: the question word's term"),
+        "",
+    ),
+    Point(
+        "product_term",
+        ("context", "question"),
+        "scores",
+        translatable("Similarity: the product term"),
+        "",
+    ),
+    Point(
+        "start_scores", ("context",), "scores", translatable("Start scores, before the softmax"), ""
+    ),
+    Point("end_scores", ("context",), "scores", translatable("End scores, before the softmax"), ""),
 )
 STEP_NAMES = (*_BY_WORD, *_VECTORS, *(point.name for point in _SCORES))
 

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrc_core.errors import InputError
+from mrc_core.language import Message, translatable
+from mrc_core.notices import sentences
 from mrc_core.predictors.base import Query
 from mrc_core.predictors.decode import Window, softmax
 from mrc_core.trace import Axis, Field, Point
@@ -26,8 +28,11 @@ def unpadded(point: Point, values: NDArray[Any], query: Query, window: Window) -
     """One row of a batch without its padding. If it will be joined, only the words it owns."""
     if values.ndim != len(point.axes):
         raise InputError(
-            f"The point {point.name!r} declares the axes {point.axes}, but after the batch its "
-            f"tensor has the shape {values.shape}."
+            "The point {point!r} declares the axes {axes}, but after the batch its tensor has the "
+            "shape {shape}.",
+            point=point.name,
+            axes=point.axes,
+            shape=values.shape,
         )
     cuts = {
         "context": window.owned if _is_joined(point) else slice(window.end - window.start),
@@ -70,20 +75,22 @@ def _across_windows(field: Field, fields: Mapping[str, Field]) -> list[Field]:
     """A field, described so that it stays true where the passage took several windows."""
     point = field.point
     if point.axes.count("context") > 1:
-        return [field.described(reading=f"{point.reading} This is the window that answered.")]
+        note = Message("This is the window that answered.")
+        return [field.described(reading=sentences(point.reading, note))]
     if point.sums_over is None or point.axes[point.sums_over] != "context":
         return [field]
     maxima = fields.get(point.name.removesuffix("q2c") + "row_max")
     if not point.name.endswith("q2c") or maxima is None:
-        reading = f"{point.reading} Each window of the passage has its own shares."
-        return [field.described(reading=reading, sums_over=None)]
+        note = Message("Each window of the passage has its own shares.")
+        return [field.described(reading=sentences(point.reading, note), sums_over=None)]
     # Q2C ran inside each window. Keep those weights, and add the same scores under one softmax,
     # which like start and end can be compared along the whole passage.
     as_used = field.described(
         name=f"{point.name}_in_window",
-        reading="The weight each passage word was given within its own window.",
+        reading=translatable("The weight each passage word was given within its own window."),
         sums_over=None,
         role="detail",
     )
-    whole = replace(point, reading=f"{point.reading} All windows are put under one softmax here.")
+    note = Message("All windows are put under one softmax here.")
+    whole = replace(point, reading=sentences(point.reading, note))
     return [whole.field(softmax(maxima.values), field.axes), as_used]

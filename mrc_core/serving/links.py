@@ -8,12 +8,20 @@ import msgspec
 
 from mrc_core.errors import InputError
 from mrc_core.files import Source, check_stamp, parse_json, read_stored, stamped, stored_bytes
+from mrc_core.language import Message
 from mrc_core.text import mended
 from mrc_core.trace.edits import parse_edits
 
 LONGEST_CODE = 1_900  # chat programs and proxies cut longer links
 _MOST_BYTES = 1_000_000
 Setting = bool | int | float | str | list[str]
+
+
+def _plain_text(value: object) -> str:
+    """A `Message` as its English text, since msgspec takes no subclass of str."""
+    if not isinstance(value, str):
+        raise TypeError(f"A link cannot hold a {type(value).__name__}.")
+    return str(value)
 
 
 @dataclass(frozen=True)
@@ -25,7 +33,8 @@ class Scene:
     edits: tuple[str, ...] = ()
 
     def code(self) -> str:
-        packed = zlib.compress(msgspec.json.encode(stamped("link", self._content())), 9)
+        content = msgspec.json.encode(stamped("link", self._content()), enc_hook=_plain_text)
+        packed = zlib.compress(content, 9)
         return base64.urlsafe_b64encode(packed).decode().rstrip("=")
 
     def to_bytes(self) -> bytes:
@@ -47,9 +56,8 @@ class Scene:
                 raise ValueError("cut short")
         except (ValueError, zlib.error) as error:
             raise InputError("This link is cut short or damaged. Ask for it again.") from error
-        return cls._checked(
-            check_stamp(parse_json(text, "This link"), "link", "This link"), "This link"
-        )
+        name = Message("This link")
+        return cls._checked(check_stamp(parse_json(text, name), "link", name), name)
 
     @classmethod
     def load(cls, file: Source) -> "Scene":
@@ -60,6 +68,6 @@ class Scene:
         try:
             scene = msgspec.json.decode(msgspec.json.encode(stored), type=cls)
         except (ValueError, OverflowError, RecursionError) as error:
-            raise InputError(f"{name} is damaged ({error}).") from error
+            raise InputError("{name} is damaged ({cause}).", name=name, cause=str(error)) from error
         parse_edits(scene.edits)
         return scene

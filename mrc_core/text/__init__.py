@@ -7,6 +7,8 @@ from functools import lru_cache
 import regex
 
 from mrc_core.errors import InputError
+from mrc_core.language import Message, translatable
+from mrc_core.notices import as_message
 from mrc_core.text.spelling import BROKEN_WORD, FULL_WIDTH_SIGNS
 from mrc_core.text.spelling import plain_spelling as plain_spelling
 
@@ -160,31 +162,39 @@ def language_of(text: str) -> str | None:
     """A guess from the script alone: "Chinese", "English" for Latin letters, or None."""
     # One Chinese character says about as much as three Latin letters, so a quarter is enough.
     if 4 * len(_HAN.findall(text)) > len(_ANY_LETTER.findall(text)):
-        return "Chinese"
-    return "English" if is_mostly_latin(text) else None
+        return translatable("Chinese")
+    return translatable("English") if is_mostly_latin(text) else None
 
 
 def check_text(text: str, name: str, limit: int) -> None:
     """Refuse a text that is blank, broken or over its limit. `name` is how messages call it."""
+    name = as_message(name)
     if not isinstance(text, str):
-        raise InputError(f"The {name} must be text, not {type(text).__name__}.")
+        raise InputError(
+            "The {name} must be text, not {kind}.", name=name, kind=type(text).__name__
+        )
     if len(text) > limit:
         raise InputError(
-            f"The {name} has {len(text):,} characters; the limit is {limit:,}. Shorten it."
+            "The {name} has {count:,} characters; the limit is {limit:,}. Shorten it.",
+            name=name,
+            count=len(text),
+            limit=limit,
         )
     if not has_text(text):
-        raise InputError(f"The {name} has no text. Type at least one word.")
+        raise InputError("The {name} has no text. Type at least one word.", name=name)
     if broken := _SURROGATE.search(text):
         raise InputError(
-            f"The {name} has a broken character at position {broken.start():,}. "
-            "Retype it, or save the text as UTF-8."
+            "The {name} has a broken character at position {position:,}. Retype it, or save the "
+            "text as UTF-8.",
+            name=name,
+            position=broken.start(),
         )
 
 
 def check_reading_input(question: str, context: str) -> None:
     """The checks shared by everything that takes a question and a passage."""
-    check_text(context, "passage", MAX_PASSAGE_CHARACTERS)
-    check_text(question, "question", MAX_QUESTION_CHARACTERS)
+    check_text(context, translatable("passage"), MAX_PASSAGE_CHARACTERS)
+    check_text(question, translatable("question"), MAX_QUESTION_CHARACTERS)
 
 
 def covering(tokens: tuple[Token, ...], start: int, end: int) -> range:
@@ -195,19 +205,19 @@ def covering(tokens: tuple[Token, ...], start: int, end: int) -> range:
 
 def check_pair_input(text_a: str, text_b: str) -> None:
     """The checks shared by everything that takes two texts to compare."""
-    check_text(text_a, "first text", MAX_QUESTION_CHARACTERS)
-    check_text(text_b, "second text", MAX_QUESTION_CHARACTERS)
+    check_text(text_a, translatable("first text"), MAX_QUESTION_CHARACTERS)
+    check_text(text_b, translatable("second text"), MAX_QUESTION_CHARACTERS)
 
 
 def check_ranking_input(
     question: str, candidates: Sequence[str], longest: int = MAX_QUESTION_CHARACTERS
 ) -> None:
     """The checks shared by everything that ranks or searches texts for a question."""
-    check_text(question, "question", MAX_QUESTION_CHARACTERS)
+    check_text(question, translatable("question"), MAX_QUESTION_CHARACTERS)
     if isinstance(candidates, str) or not len(candidates):
         raise InputError("There are no candidates. Give a list of them, one on each line.")
     for number, candidate in enumerate(candidates, 1):
-        check_text(candidate, f"text number {number:,}", longest)
+        check_text(candidate, Message("text number {number:,}", number=number), longest)
 
 
 def split_lines(text: str) -> list[str]:

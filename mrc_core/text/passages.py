@@ -47,24 +47,32 @@ def as_context(context: Context) -> str:
         return context
     if isinstance(context, bytes | Mapping | Set) or not hasattr(context, "__len__"):
         kind = type(context).__name__
-        raise InputError(f"The passage must be text, or a list of texts, not {kind}.")
+        raise InputError("The passage must be text, or a list of texts, not {kind}.", kind=kind)
     if len(context) == 0:
         raise InputError("The list of passages is empty. Give at least one.")
     check_passage_count(len(context))
     for number, passage in enumerate(context, 1):
         if not isinstance(passage, str):
-            raise InputError(f"Passage {number:,} must be text, not {type(passage).__name__}.")
+            raise InputError(
+                "Passage {number:,} must be text, not {kind}.",
+                number=number,
+                kind=type(passage).__name__,
+            )
         if not has_text(passage):
-            raise InputError(f"Passage {number:,} has no text. Leave it out.")
+            raise InputError("Passage {number:,} has no text. Leave it out.", number=number)
     length = sum(map(len, context)) + len(SEPARATOR) * (len(context) - 1)
     if length > MAX_PASSAGE_CHARACTERS:
         raise InputError(
-            f"The passages have {length:,} characters in all; the limit is "
-            f"{MAX_PASSAGE_CHARACTERS:,}. Leave some out."
+            "The passages have {length:,} characters in all; the limit is {limit:,}. Leave some "
+            "out.",
+            length=length,
+            limit=MAX_PASSAGE_CHARACTERS,
         )
     return join_passages(context)
 
 
 def check_passage_count(count: int) -> None:
     if count > MAX_PASSAGES:
-        raise InputError(f"There are {count:,} passages; the limit is {MAX_PASSAGES:,}.")
+        raise InputError(
+            "There are {count:,} passages; the limit is {limit:,}.", count=count, limit=MAX_PASSAGES
+        )

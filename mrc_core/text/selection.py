@@ -30,8 +30,9 @@ class Rule:
         except ValueError:
             pass
         raise InputError(
-            f"Cannot select by {text!r}. Use top:K or tfidf:K with K of 1 or more, or dyn:TH with "
-            "TH from 0 to 1. `mrc evaluate` also takes oracle."
+            "Cannot select by {text!r}. Use top:K or tfidf:K with K of 1 or more, or dyn:TH with "
+            "TH from 0 to 1. `mrc evaluate` also takes oracle.",
+            text=text,
         )
 
     def __str__(self) -> str:

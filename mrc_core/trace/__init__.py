@@ -1,5 +1,6 @@
 """The record of one forward pass: all that crosses from a model to figures, files and pages."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, TypeVar
@@ -220,6 +221,33 @@ class Trace(Generic[Result]):
 
         return views_of(self)[self._title_of(view)]().figure
 
+    def save_figure(
+        self,
+        path: str | os.PathLike[str],
+        view: str | None = None,
+        *,
+        millimetres: float | None = None,
+        stretch: str | None = None,
+        gold: str | None = None,
+        pin: str | None = None,
+        texts: bool = True,
+        figure: bool = True,
+    ) -> None:
+        """Write one view as an SVG, PNG or PDF file. It needs Playwright and a Chromium.
+
+        Args:
+            millimetres: The picture's width. By default it is as wide as on a laptop.
+            stretch: Words copied from the passage. Only they are drawn.
+            gold: The right answer's words, to mark in the passage.
+            pin: A word whose row or column is framed, and whose weights tint the other text.
+            texts: Whether to draw the result and the tinted texts.
+            figure: Whether to draw the figure under them.
+        """
+        from mrc_core.figures.saving import save_figure
+
+        title = self._title_of(view)
+        save_figure(self, path, title, millimetres, stretch, gold, pin, texts, figure)
+
     def show(self, view: str | None = None) -> None:
         """In a notebook, display the texts and one view, linked by hovering."""
         from IPython.display import display
@@ -241,7 +269,12 @@ class Trace(Generic[Result]):
 
         titles = view_titles(self)
         if view is not None and view not in titles:
-            raise InputError(f"{self.model} has no view {view!r}. It has: {', '.join(titles)}.")
+            raise InputError(
+                "{model} has no view {view!r}. It has: {choices}.",
+                model=self.model,
+                view=view,
+                choices=", ".join(titles),
+            )
         return view or titles[0]
 
     def _ipython_display_(self) -> None:

@@ -9,12 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from mrc_core.language import Message, translatable
+from mrc_core.notices import as_message
 from mrc_core.trace import Axis, Field, Point, Trace
+from mrc_core.trace.edits import TEXT_NAMES
 from mrc_core.trace.pairs import pair_weights
 from mrc_core.trace.results import Span
 from mrc_core.trace.roles import HEAD_ATTENTION, INTERACTION, SELF_ATTENTION, WORD_PAIRS
 
 SELECTOR = "selector."  # before the names of what a selector recorded in front of the reader
+_THE_ANSWER = Message("the answer")
 
 
 @dataclass(frozen=True)
@@ -26,13 +30,21 @@ class Heads:
     rollout: bool = False
 
     def __str__(self) -> str:
-        layer = "all layers" if self.layer is None else f"layer {self.layer + 1}"
+        return str(self.description)
+
+    @property
+    def description(self) -> Message:
+        """The choice in words: "layer 2, mean of all heads"."""
+        if self.rollout and self.layer is not None:
+            return Message("rollout through layer {number}", number=self.layer + 1)
         if self.rollout:
-            return f"rollout through {layer}"
-        if self.layer is None:
-            layer = "mean of all layers"
-        head = "mean of all heads" if self.head is None else f"head {self.head + 1}"
-        return f"{layer}, {head}"
+            return Message("rollout through all layers")
+        layer, head = Message("mean of all layers"), Message("mean of all heads")
+        if self.layer is not None:
+            layer = Message("layer {number}", number=self.layer + 1)
+        if self.head is not None:
+            head = Message("head {number}", number=self.head + 1)
+        return Message("{layer}, {head}", layer=layer, head=head)
 
     def of(self, attention: Field) -> Field:
         """(layer, head, token, token) to (token, token)."""
@@ -58,21 +70,23 @@ def block(matrix: Field, source: str) -> Field:
     rows = matrix.values[places[source]]
     share = {part: float(rows[:, columns].sum(1).mean()) for part, columns in places.items()}
     if source == "context":
-        target, source_name, target_name = "question", "passage", "question"
+        target, title = "question", translatable("Passage-to-question self-attention")
         values = rows[:, places[target]]
     else:
-        target, source_name, target_name = "context", "question", "passage"
+        target, title = "context", translatable("Question-to-passage self-attention")
         values = rows[:, places[target]].T
-    point = Point(
-        f"{source_name}_to_{target_name}",
-        WORD_PAIRS,
-        "distribution",
-        f"{source_name.capitalize()}-to-{target_name} self-attention",
-        f"How much each {source_name} word attends to each {target_name} word. That is "
-        f"{share[target]:.0%} of its attention on average; {share[source]:.0%} stays in the "
-        f"{source_name} and {share['special']:.0%} goes to special tokens, so nothing here sums "
-        "to one.",
+    source_name, target_name = TEXT_NAMES[source], TEXT_NAMES[target]
+    reading = Message(
+        "How much each {source} word attends to each {target} word. That is {crossing:.0%} of its "
+        "attention on average; {staying:.0%} stays in the {source} and {special:.0%} goes to "
+        "special tokens, so nothing here sums to one.",
+        source=source_name,
+        target=target_name,
+        crossing=share[target],
+        staying=share[source],
+        special=share["special"],
     )
+    point = Point(f"{source_name}_to_{target_name}", WORD_PAIRS, "distribution", title, reading)
     axes = [Axis(part, tuple(axis.tokens[i] for i in places[part])) for part in WORD_PAIRS]
     return point.field(values, axes)
 
@@ -83,7 +97,7 @@ def rescaled(part: Field) -> Field:
     return Field(replace(part.point, sums_over=1), values, part.axes)
 
 
-def attention_to_answer(attention: Field, answer: Span, name: str = "the answer") -> Field:
+def attention_to_answer(attention: Field, answer: Span, name: str = _THE_ANSWER) -> Field:
     """For each head, the mean share of a question word's attention that goes to a span."""
     axis = attention.axes[2]
     inside = [
@@ -94,8 +108,12 @@ def attention_to_answer(attention: Field, answer: Span, name: str = "the answer"
         "attention_to_answer",
         ("layer", "head"),
         "distribution",
-        f"Attention to {name}",
-        f"For each head, the share of a question word's attention that goes to {name}, on average.",
+        Message("Attention to {name}", name=as_message(name)),
+        Message(
+            "For each head, the share of a question word's attention that goes to {name}, on "
+            "average.",
+            name=as_message(name),
+        ),
     )
     return point.field(from_question[..., inside].sum(-1).mean(-1), attention.axes)
 
@@ -149,22 +167,29 @@ def word_links(trace: Trace[Any], heads: Heads | None = None) -> Field | None:
 
 def by_passage_word(field: Field) -> Field:
     """One weight for each passage word from any field along the passage. Its reading says how."""
-    title = field.point.title
+    name = as_message(field.point.title)
     axes = field.point.axes
     if "question" in axes:
         pairs = field.arranged(*WORD_PAIRS)
         words, values = pairs.axes[0], pairs.values.max(1)
-        meaning = f"each passage word's largest value in “{title}”"
+        title = Message("Each passage word's largest value in “{name}”", name=name)
+        meaning = Message("each passage word's largest value in “{name}”", name=name)
     elif axes.count("context") > 1:
         square = field.arranged("context", "context")
         attending = 1 if square.point.sums_over == 0 else 0
         words, values = square.axes[1 - attending], square.values.mean(attending)
-        meaning = f"the mean that each passage word receives in “{title}”"
+        title = Message("The mean that each passage word receives in “{name}”", name=name)
+        meaning = Message("the mean that each passage word receives in “{name}”", name=name)
     else:
         weights = field.arranged("context")
         words, values = weights.axes[0], weights.values
-        meaning = f"each passage word's {'mean' if len(axes) > 1 else 'value'} in “{title}”"
-    return _weights(words, values, meaning, field.point.kind == "scores")
+        if len(axes) > 1:
+            title = Message("Each passage word's mean in “{name}”", name=name)
+            meaning = Message("each passage word's mean in “{name}”", name=name)
+        else:
+            title = Message("Each passage word's value in “{name}”", name=name)
+            meaning = Message("each passage word's value in “{name}”", name=name)
+    return _weights(words, values, title, meaning, field.point.kind == "scores")
 
 
 def word_attention(trace: Trace[Any]) -> Field | None:
@@ -176,25 +201,30 @@ def word_attention(trace: Trace[Any]) -> Field | None:
         return weights
     if interactions := trace.with_role("similarity", *INTERACTION):
         field = interactions[-1]
-        meaning = "each candidate word's strongest interaction"
-        return _weights(field.axes[2], field.values.max((0, 1)), meaning, signed=True)
+        title = Message("Each candidate word's strongest interaction")
+        meaning = Message("each candidate word's strongest interaction")
+        return _weights(field.axes[2], field.values.max((0, 1)), title, meaning, signed=True)
     if layers := trace.with_role("attention", *HEAD_ATTENTION):
         *keyword_layers, last = layers
         values = last.values[:, 0].mean(0)
-        meaning = "how much [CLS] attends to each word in the last layer"
+        title = Message("How much [CLS] attends to each word in the last layer")
+        meaning = Message("how much [CLS] attends to each word in the last layer")
         for layer in keyword_layers:
             values = values + layer.values.mean((0, 1))
-            meaning += ", plus the mean that it gets in the keyword layer"
-        return _weights(last.axes[1], values, meaning)
+            plus = translatable("{weight}, plus the mean that it gets in the keyword layer")
+            title, meaning = Message(plus, weight=title), Message(plus, weight=meaning)
+        return _weights(last.axes[1], values, title, meaning)
     if attention := self_attention(trace):
         field = block(Heads().of(attention), "question")
-        meaning = "how much the question's words attend to each passage word, over all heads"
-        return _weights(field.axes[0], field.values.mean(1), meaning)
+        title = Message("How much the question's words attend to each passage word, over all heads")
+        meaning = Message(
+            "how much the question's words attend to each passage word, over all heads"
+        )
+        return _weights(field.axes[0], field.values.mean(1), title, meaning)
     candidates = _candidates(trace)
     return by_passage_word(candidates[0]) if candidates else None
 
 
-def _weights(words: Axis, values: Any, meaning: str, signed: bool = False) -> Field:
-    title = meaning[0].upper() + meaning[1:]
+def _weights(words: Axis, values: Any, title: str, meaning: str, signed: bool = False) -> Field:
     point = Point("weight", (words.name,), "scores" if signed else "distribution", title, meaning)
     return Field(point, values, (words,))

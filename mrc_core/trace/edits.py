@@ -11,6 +11,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from mrc_core.errors import InputError
+from mrc_core.language import Message, translatable
+from mrc_core.notices import as_message, either, listed
 from mrc_core.text import has_text, occurrences
 
 BOOST = 3.0
@@ -18,16 +20,31 @@ FACTORS = {"off": None, "silence": 0.0, "boost": BOOST}  # the actions that have
 LARGEST_FACTOR = 100
 MOST_EDITS = 40
 FROM = "from_"  # before a text's name: the word that attends, not the one attended to
-NOT_AN_ABLATION = (
+NOT_AN_ABLATION = translatable(
     "The model was trained with every part in place. Switching one off now shows how much these "
     "weights lean on it; it is not the paper's ablation, which retrains without the part."
 )
 TEXT_NAMES = {
-    "context": "passage",
-    "question": "question",
-    "a": "first text",
-    "b": "second text",
-    "candidate": "candidate",
+    "context": Message("passage"),
+    "question": Message("question"),
+    "a": Message("first text"),
+    "b": Message("second text"),
+    "candidate": Message("candidate"),
+}
+_NUMBERED_PLACES = {
+    "layer": translatable("layer {number}"),
+    "head": translatable("head {number}"),
+    "slice": translatable("slice {number}"),
+    "line": translatable("line {number}"),
+}
+# What an edit is called without its model, where that is not the title of its control.
+_PLAIN_TITLES = {
+    "c2q": "C2Q",
+    "q2c": "Q2C",
+    "char_vectors": translatable("Char vectors"),
+    "highway": translatable("Highway"),
+    "hop2": translatable("Hop2"),
+    "context_gate": translatable("Context gate"),
 }
 
 
@@ -69,12 +86,13 @@ class Edit:
         complete = all(name and value for name, _, value in pairs)
         if action not in factors or not control or not complete:
             raise InputError(
-                f"Cannot read the edit {str(text)[:80]!r}. Write ACTION:CONTROL[:PLACE=VALUE], "
-                "where ACTION is off, silence, boost or a factor such as x0.5: for example "
-                "off:q2c or silence:c2q:question=Where."
+                "Cannot read the edit {text!r}. Write ACTION:CONTROL[:PLACE=VALUE], where ACTION "
+                "is off, silence, boost or a factor such as x0.5: for example off:q2c or "
+                "silence:c2q:question=Where.",
+                text=str(text)[:80],
             )
         if (factors[action] or 0) > LARGEST_FACTOR:
-            raise InputError(f"An edit's factor can be at most {LARGEST_FACTOR}.")
+            raise InputError("An edit's factor can be at most {limit}.", limit=LARGEST_FACTOR)
         parsed = tuple(Place(name.strip(), value) for name, _, value in pairs)
         return cls(control, factors[action], parsed)
 
@@ -90,33 +108,38 @@ class Edit:
     def describe(self, texts: Mapping[str, str], controls: Iterable["Control"] = ()) -> str:
         """The edit in plain words, with the user's own words in place of offsets."""
         titles = {control.name: control.title for control in controls}
-        title = titles.get(self.control) or _plain_title(self.control)
+        title = as_message(titles.get(self.control) or _plain_title(self.control))
         if self.control == "head" and all(place.name != "head" for place in self.places):
-            title = "All heads"
-        verb = {"off": "off", "silence": "silenced"}.get(self.action) or f"×{self.factor:g}"
+            title = Message("All heads")
+        if self.action == "off":
+            change = Message("{part} off", part=title)
+        elif self.action == "silence":
+            change = Message("{part} silenced", part=title)
+        else:
+            change = Message("{part} ×{factor:g}", part=title, factor=self.factor)
         if not self.places:
-            return f"{title} {verb}"
-        places = ", ".join(self._describe_place(place, texts) for place in self.places)
-        return f"{title} {verb}: {places}"
+            return change
+        places = listed([self._describe_place(place, texts) for place in self.places])
+        return Message("{change}: {places}", change=change, places=places)
 
     def _describe_place(self, place: Place, texts: Mapping[str, str]) -> str:
+        if place.name in _NUMBERED_PLACES:
+            return Message(_NUMBERED_PLACES[place.name], number=place.value)
         if place.part not in TEXT_NAMES:
             return f"{place.name} {place.value}"
         text = texts.get(place.part, "")
         word = next((text[start:end] for start, end in place.ranges(text)), place.value)
-        where = f"“{word[:40]}” in the {TEXT_NAMES[place.part]}"
+        where = {"word": word[:40], "text": TEXT_NAMES[place.part]}
         if place.name.startswith(FROM):
-            return f"from {where}"
+            return Message("from “{word}” in the {text}", **where)
         if any(other.name.startswith(FROM) for other in self.places):
-            return f"to {where}"
-        return where
+            return Message("to “{word}” in the {text}", **where)
+        return Message("“{word}” in the {text}", **where)
 
 
 def _plain_title(control: str) -> str:
     """A control's title where its model is not at hand, as with a saved trace."""
-    if control in ("c2q", "q2c"):
-        return control.upper()
-    return control.replace("_", " ").capitalize()
+    return _PLAIN_TITLES.get(control) or control.replace("_", " ").capitalize()
 
 
 Edits = Iterable[Edit | str] | Edit | str
@@ -190,8 +213,10 @@ def word_control(*parts: str, joined: bool = False) -> Control:
     """
     axes = ["token"] if joined else parts
     sites = tuple(Site(f"{axis}_words", (axis, None)) for axis in axes)
-    meaning = "Scales the word's input vector. A silenced word keeps its place but says nothing."
-    return Control("word", "Word", meaning, sites, parts)
+    meaning = translatable(
+        "Scales the word's input vector. A silenced word keeps its place but says nothing."
+    )
+    return Control("word", translatable("Word"), meaning, sites, parts)
 
 
 def attention_controls(
@@ -204,16 +229,18 @@ def attention_controls(
     return (
         Control(
             "attention",
-            "Self-attention",
-            "Scales the attention to a word; the rest of each row makes up the difference.",
+            translatable("Self-attention"),
+            translatable(
+                "Scales the attention to a word; the rest of each row makes up the difference."
+            ),
             sites,
             (*parts, *(FROM + part for part in parts)),
             counts,
         ),
         Control(
             "head",
-            "Head",
-            "A head that is switched off passes nothing on.",
+            translatable("Head"),
+            translatable("A head that is switched off passes nothing on."),
             sites,
             counts=counts,
             scalable=False,
@@ -226,10 +253,12 @@ def parse_edits(edits: Edits) -> tuple[Edit, ...]:
     if isinstance(edits, str | Edit):
         edits = [edits]
     if not isinstance(edits, Iterable):
-        raise InputError(f'Edits must be texts such as "off:q2c", not {type(edits).__name__}.')
+        raise InputError(
+            'Edits must be texts such as "off:q2c", not {kind}.', kind=type(edits).__name__
+        )
     parsed = tuple(Edit.parse(edit) for edit in edits)
     if len(parsed) > MOST_EDITS:
-        raise InputError(f"At most {MOST_EDITS} edits can be stacked. Undo some.")
+        raise InputError("At most {limit} edits can be stacked. Undo some.", limit=MOST_EDITS)
     return parsed
 
 
@@ -237,16 +266,28 @@ def control_for(edit: Edit, controls: Sequence[Control], model: str) -> Control:
     """The control that an edit names. Refuses an edit that does not fit it."""
     by_name = {control.name: control for control in controls}
     if edit.control not in by_name:
-        names = ", ".join(by_name) or "nothing"
-        raise InputError(f"{model} has no {edit.control!r} to edit. It offers: {names}.")
+        names = ", ".join(by_name) or Message("nothing")
+        raise InputError(
+            "{model} has no {control!r} to edit. It offers: {names}.",
+            model=model,
+            control=edit.control,
+            names=names,
+        )
     control = by_name[edit.control]
     allowed = control.off is not None if edit.factor is None else control.scalable
     if not allowed:
-        raise InputError(f"{edit}: {control.name} takes {' or '.join(control.actions)}.")
+        raise InputError(
+            "{edit}: {control} takes {actions}.",
+            edit=edit,
+            control=control.name,
+            actions=either(control.actions),
+        )
     for place in edit.places:
         _check_place(edit, place, control)
     if control.name == "word" and not any(place.part in TEXT_NAMES for place in edit.places):
-        raise InputError(f"{edit}: say which word, as in {edit}:{control.texts[0]}=WORD.")
+        raise InputError(
+            "{edit}: say which word, as in {edit}:{text}=WORD.", edit=edit, text=control.texts[0]
+        )
     if edit.factor and control.sites[0].renormalise:
         _check_shares_change(edit, control)
     return control
@@ -254,12 +295,23 @@ def control_for(edit: Edit, controls: Sequence[Control], model: str) -> Control:
 
 def _check_place(edit: Edit, place: Place, control: Control) -> None:
     if place.name not in (*control.texts, *control.counts):
-        names = ", ".join((*control.texts, *control.counts)) or "no place"
-        raise InputError(f"{edit}: {control.name} takes {names}, not {place.name!r}.")
+        names = ", ".join((*control.texts, *control.counts)) or Message("no place")
+        raise InputError(
+            "{edit}: {control} takes {names}, not {place!r}.",
+            edit=edit,
+            control=control.name,
+            names=names,
+            place=place.name,
+        )
     if most := control.counts.get(place.name):
         is_number = re.fullmatch(r"[1-9][0-9]{0,8}", place.value)
         if not is_number or int(place.value) > most:
-            raise InputError(f"{edit}: {place.name} must be a number from 1 to {most}.")
+            raise InputError(
+                "{edit}: {place} must be a number from 1 to {most}.",
+                edit=edit,
+                place=place.name,
+                most=most,
+            )
 
 
 def _check_shares_change(edit: Edit, control: Control) -> None:
@@ -268,8 +320,10 @@ def _check_shares_change(edit: Edit, control: Control) -> None:
     texts = [name for name in control.texts if summed in (name, "token") and name in TEXT_NAMES]
     if texts and not any(place.name in texts for place in edit.places):
         raise InputError(
-            f"{edit} would change nothing, as shares that all grow alike still sum to one. "
-            f"Choose a word of the {' or '.join(TEXT_NAMES[name] for name in texts)}."
+            "{edit} would change nothing, as shares that all grow alike still sum to one. Choose "
+            "a word of the {text}.",
+            edit=edit,
+            text=either([TEXT_NAMES[name] for name in texts]),
         )
 
 
@@ -289,7 +343,12 @@ def checked_edits(
     for edit in parsed:
         control_for(edit, controls, model)
         if place := absent_place(edit, texts):
-            raise InputError(f"{edit}: the {TEXT_NAMES[place.part]} has no word {place.value!r}.")
+            raise InputError(
+                "{edit}: the {text} has no word {word!r}.",
+                edit=edit,
+                text=TEXT_NAMES[place.part],
+                word=place.value,
+            )
     return parsed
 
 
@@ -312,5 +371,7 @@ def ranking_edits(edits: Edits, candidates: Sequence[str]) -> tuple[Edit, ...]:
     parsed = parse_edits(edits)
     for edit in parsed:
         if not any(for_line(edit, line, text) for line, text in enumerate(candidates, 1)):
-            raise InputError(f"{edit} matches none of the {len(candidates):,} candidates.")
+            raise InputError(
+                "{edit} matches none of the {count:,} candidates.", edit=edit, count=len(candidates)
+            )
     return parsed

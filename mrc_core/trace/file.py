@@ -134,5 +134,7 @@ def load_trace(path: FileOrUpload) -> Trace[Any]:
         trace = _trace(msgspec.json.decode(msgspec.json.encode(content), type=_StoredTrace))
         check_trace(trace)
     except (msgspec.MsgspecError, UnicodeError, RecursionError, Inconsistent, InputError) as error:
-        raise InputError(f"{path} is a damaged trace file ({str(error)[:200]}).") from error
+        raise InputError(
+            "{path} is a damaged trace file ({cause}).", path=path, cause=str(error)[:200]
+        ) from error
     return trace

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from mrc_core.language import translatable
 from mrc_core.trace import Point
 from mrc_core.trace.results import Prediction
 
@@ -9,33 +10,43 @@ ANSWER_ATTENTION = Point(
     "answer_attention",
     ("layer", "head", "answer", "context"),
     "distribution",
-    "Answer-to-passage attention",
-    "How much the step that wrote each answer word attended to each passage word.",
+    translatable("Answer-to-passage attention"),
+    translatable("How much the step that wrote each answer word attended to each passage word."),
     role="attention",
 )
-PROMPT_PARTS = ("passage", "question", "template", "answer so far")
+PROMPT_PARTS = (
+    translatable("passage"),
+    translatable("question"),
+    translatable("template"),
+    translatable("answer so far"),
+)
 ATTENTION_SHARES = Point(
     "attention_shares",
     ("layer", "head", "answer", "part"),
     "distribution",
-    "Attention by part of the prompt",
-    "How the step that wrote each answer word shared its attention among the prompt's parts.",
+    translatable("Attention by part of the prompt"),
+    translatable(
+        "How the step that wrote each answer word shared its attention among the prompt's parts."
+    ),
     role="detail",
 )
 SOURCE_ATTENTION = Point(
     "source_attention",
     ("context", "answer"),
     "distribution",
-    "Attention of the heads that name the sources",
-    "How much each answer word attended to each passage word, in the heads that name the sources.",
+    translatable("Attention of the heads that name the sources"),
+    translatable(
+        "How much each answer word attended to each passage word, in the heads that name the "
+        "sources."
+    ),
     role="detail",
 )
 WORD_USE = Point(
     "word_use",
     ("context",),
     "distribution",
-    "Use of each word",
-    "Each passage word's share of the attention from which the sources are scored.",
+    translatable("Use of each word"),
+    translatable("Each passage word's share of the attention from which the sources are scored."),
     sums_over=0,
     role="attention",
 )

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from mrc_core.language import Message, translatable
 from mrc_core.tasks import Task
 from mrc_core.trace import Axis, Field, Point, Trace
 from mrc_core.trace.edits import TEXT_NAMES
@@ -40,7 +41,11 @@ def word_totals(terms: Field, axis: int) -> Field:
     """Each word's terms with everything in the other text, added up."""
     words = terms.axes[axis]
     point = Point(
-        f"{words.name}_totals", (words.name,), "scores", "Each word's terms, added up", ""
+        f"{words.name}_totals",
+        (words.name,),
+        "scores",
+        translatable("Each word's terms, added up"),
+        "",
     )
     return Field(point, terms.values.sum(1 - axis), (words,))
 
@@ -59,11 +64,19 @@ def between(matrix: Field, source: str, target: str) -> Field:
         f"{source}_to_{target}",
         (source, target),
         "distribution",
-        f"Attention from the {source_name} to the {target_name}",
-        f"How much each word of the {source_name} attends to each word of the {target_name}. That "
-        f"is {share[target]:.0%} of its attention on average; {share[source]:.0%} stays in the "
-        f"{source_name} and {share['special']:.0%} goes to special tokens, so nothing here sums "
-        "to one.",
+        Message(
+            "Attention from the {source} to the {target}", source=source_name, target=target_name
+        ),
+        Message(
+            "How much each word of the {source} attends to each word of the {target}. That is "
+            "{crossing:.0%} of its attention on average; {staying:.0%} stays in the {source} and "
+            "{special:.0%} goes to special tokens, so nothing here sums to one.",
+            source=source_name,
+            target=target_name,
+            crossing=share[target],
+            staying=share[source],
+            special=share["special"],
+        ),
     )
     axes = [Axis(part, tuple(sequence.tokens[i] for i in places[part])) for part in point.axes]
     return point.field(rows[:, places[target]], axes)
@@ -73,10 +86,12 @@ def pair_weights(trace: Trace[Any]) -> Field | None:
     """One weight for each word of a candidate, or of both texts of a match."""
     first, second = parts_of(trace)
     if terms := pair_terms(trace):
-        meaning = "each word's terms, added up"
+        title = Message("Each word's terms, added up")
+        meaning = Message("each word's terms, added up")
         sides = [(terms.axes[axis], word_totals(terms, axis).values) for axis in (0, 1)]
     elif attention := pair_attention(trace):
-        meaning = "how much the other text's words attend to each word, over all heads"
+        title = Message("How much the other text's words attend to each word, over all heads")
+        meaning = Message("how much the other text's words attend to each word, over all heads")
         matrix = attention.arranged("token", "token")
         blocks = (between(matrix, second, first), between(matrix, first, second))
         sides = [(block.axes[1], block.values.mean(0)) for block in blocks]
@@ -86,5 +101,5 @@ def pair_weights(trace: Trace[Any]) -> Field | None:
         sides = sides[1:]
     words = Axis("word", tuple(word for axis, _ in sides for word in axis.tokens))
     kind: Any = "scores" if terms else "distribution"
-    point = Point("weight", ("word",), kind, meaning.capitalize(), meaning)
+    point = Point("weight", ("word",), kind, title, meaning)
     return Field(point, np.concatenate([values for _, values in sides]), (words,))

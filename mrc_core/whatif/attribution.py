@@ -5,12 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from mrc_core.language import Message, translatable
+from mrc_core.notices import either
 from mrc_core.text import Token
 from mrc_core.trace import Field, Trace
 from mrc_core.trace.attention import word_attention
 from mrc_core.trace.display import Displayed
 
-MOST, LEAST, RANDOM = "Most attended first", "Least attended first", "Random order"
+MOST, LEAST, RANDOM = (
+    translatable("Most attended first"),
+    translatable("Least attended first"),
+    translatable("Random order"),
+)
 _NOTICEABLE = 0.02  # of the output's own size
 
 
@@ -76,21 +82,21 @@ class Importance(Displayed):
         """Compares mean outputs over the first half of the curves; in the end they all meet."""
         half = len(self.removals[0].counts) // 2
         if half < 2:
-            return "There are too few words to compare orders of removal."
+            return Message("There are too few words to compare orders of removal.")
         means = [np.mean(removal.outputs[1 : half + 1]) for removal in self.removals]
         most, least, *chance = means
         margin = _NOTICEABLE * abs(self.output)
-        rivals = {
-            "the least attended": most < least - margin,
-            "random ones": most < np.mean(chance) - margin and most < sorted(chance)[1],
-        }
-        opening = "Up to halfway, removing the most attended words costs"
-        if unbeaten := [name for name, beaten in rivals.items() if not beaten]:
-            return (
-                f"{opening} not clearly more than removing {' or '.join(unbeaten)}: here, "
-                "attention is a poor guide to what mattered."
+        beats_least = most < least - margin
+        beats_random = most < np.mean(chance) - margin and most < sorted(chance)[1]
+        if beats_least and beats_random:
+            return Message(
+                "Up to halfway, removing the most attended words costs more than removing the "
+                "least attended or random ones: here, attention did point at words that matter."
             )
-        return (
-            f"{opening} more than removing {' or '.join(rivals)}: here, attention did point at "
-            "words that matter."
+        unbeaten = [] if beats_least else [Message("the least attended")]
+        unbeaten += [] if beats_random else [Message("random ones")]
+        return Message(
+            "Up to halfway, removing the most attended words costs not clearly more than removing "
+            "{others}: here, attention is a poor guide to what mattered.",
+            others=either(unbeaten),
         )

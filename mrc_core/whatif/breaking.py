@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mrc_core.errors import InputError
+from mrc_core.language import translatable
 from mrc_core.notices import Notice
 from mrc_core.tasks import Task
 from mrc_core.text import MAX_PASSAGE_CHARACTERS, MAX_QUESTION_CHARACTERS
@@ -124,17 +125,26 @@ def with_distractor(
     if not 0 < excess < len(passage):
         return Broken(question, (perturb.appended(passage, sentence),))
     if any(end > len(passage) - excess for _, end in answers):
-        where, passage = "first", passage[excess:]
+        passage = passage[excess:]
+        template = translatable(
+            "The passage's first {count} characters were left out, to stay within its limit."
+        )
     else:
-        where, passage = "last", passage[:-excess]
-    template = "The passage's {where} {count} characters were left out, to stay within its limit."
-    notice = Notice("made-room", template, where=where, count=excess)
+        passage = passage[:-excess]
+        template = translatable(
+            "The passage's last {count} characters were left out, to stay within its limit."
+        )
+    notice = Notice("made-room", template, count=excess)
     return Broken(question, (perturb.appended(passage, sentence),), notices=(notice,))
 
 
 def check_kind(kind: str, task: str) -> None:
     if kind not in KINDS.get(task, ()):
-        raise InputError(f"For {task}, break by one of: {', '.join(KINDS.get(task, ['nothing']))}.")
+        raise InputError(
+            "For {task}, break by one of: {choices}.",
+            task=task,
+            choices=", ".join(KINDS.get(task, ["nothing"])),
+        )
 
 
 def _checked_texts(model: Any, question: str, others: str | Sequence[str]) -> Sequence[str]:
@@ -170,7 +180,7 @@ def broken(
         searched: How many shorter questions are tried in full.
     """
     if not hasattr(model, "task"):
-        raise InputError(f"Give a model from load(...), not a {type(model).__name__}.")
+        raise InputError("Give a model from load(...), not a {kind}.", kind=type(model).__name__)
     check_kind(kind, model.task)
     others = _checked_texts(model, question, others)
     if kind == "distractor":

@@ -8,6 +8,8 @@ from typing import Any
 from mrc_core.data.datasets import Gold, Pair, Question
 from mrc_core.data.lists import CandidateList
 from mrc_core.errors import InputError
+from mrc_core.language import Message, translatable
+from mrc_core.notices import as_message
 from mrc_core.text.sentences import overlaps
 from mrc_core.trace import Trace
 from mrc_core.trace.edits import Edit, Place, absent_place, control_for, for_line
@@ -19,9 +21,9 @@ from mrc_core.work import pause
 Example = Question | Pair | CandidateList
 REMOVED = 0.2  # the share of words that `remove:` takes
 REMOVALS = {
-    "remove:most": "Remove the most attended fifth of the words",
-    "remove:least": "Remove the least attended fifth of the words",
-    "remove:random": "Remove a random fifth of the words",
+    "remove:most": translatable("Remove the most attended fifth of the words"),
+    "remove:least": translatable("Remove the least attended fifth of the words"),
+    "remove:random": translatable("Remove a random fifth of the words"),
 }
 
 
@@ -33,7 +35,9 @@ def offered_changes(model: Any) -> dict[str, str]:
     for control in model.controls:
         # Switching off every head, or every interaction, leaves nothing to score.
         if control.off and control.name not in ("head", "interaction"):
-            changes[f"off:{control.name}"] = f"Switch off: {control.title}"
+            changes[f"off:{control.name}"] = Message(
+                "Switch off: {part}", part=as_message(control.title)
+            )
     return changes
 
 
@@ -43,15 +47,21 @@ def _has_words(model: Any) -> bool:
 
 def check_changes(model: Any, changes: Sequence[str]) -> None:
     if changes and model.task not in KINDS:
-        raise InputError(f"{model.name} takes no changes; put it in front of a reader instead.")
+        raise InputError(
+            "{model} takes no changes; put it in front of a reader instead.", model=model.name
+        )
     for change in changes:
         if change.startswith("break:"):
             check_kind(change.removeprefix("break:"), model.task)
         elif change.startswith("remove:"):
             if change not in REMOVALS:
-                raise InputError(f"Cannot read {change!r}. Use {', '.join(REMOVALS)}.")
+                raise InputError(
+                    "Cannot read {change!r}. Use {choices}.",
+                    change=change,
+                    choices=", ".join(REMOVALS),
+                )
             if not _has_words(model):
-                raise InputError(f"{model.name} cannot be run with words removed.")
+                raise InputError("{model} cannot be run with words removed.", model=model.name)
         else:
             control_for(Edit.parse(change), model.controls, model.name)
 

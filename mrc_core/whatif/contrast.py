@@ -13,6 +13,8 @@ import torch
 from torch import Tensor
 
 from mrc_core.errors import InputError
+from mrc_core.language import Message, translatable
+from mrc_core.notices import as_message
 from mrc_core.predictors.answer_scores import AnswerScores
 from mrc_core.predictors.sensitivity import Sensitivity
 from mrc_core.trace import Point, Trace
@@ -27,8 +29,8 @@ HEAD_EFFECTS = Point(
     "head_effects",
     ("layer", "head"),
     "scores",
-    "Each head switched off",
-    "How much of the margin is lost when this head alone is switched off.",
+    translatable("Each head switched off"),
+    translatable("How much of the margin is lost when this head alone is switched off."),
 )
 
 
@@ -36,7 +38,7 @@ def scores_of(model: Any, trace: Trace[Prediction], answers: Sequence[Span]) -> 
     if trace.edits:
         raise InputError("Answers are compared on the model as trained. Undo the edits.")
     if not hasattr(model, "answer_scores"):
-        raise InputError(f"{model.name} cannot score an answer that it did not give.")
+        raise InputError("{model} cannot score an answer that it did not give.", model=model.name)
     scores: AnswerScores = model.answer_scores(trace.joined(), answers)
     return scores
 
@@ -54,11 +56,14 @@ def favouring_words(model: Any, trace: Trace[Prediction], rivals: Rivals) -> Con
         Sensitivity(scores.words, lambda factors: _margin(scores, factors), scores.batch)
     )
     weights, meaning = attention_by_word(trace.joined())
-    reading = f"Here, {meaning}." if weights else "This model records no attention."
+    reading = Message("This model records no attention.")
+    if weights:
+        reading = Message("Here, {meaning}.", meaning=as_message(meaning))
+    first, second = rivals.names
     attention = [weights.get(word, 0.0) for word in scores.words]
     return Contrast(
-        target="Margin of {} over {}".format(*rivals.names),
-        attention=remover.field("attention", "Attention", reading, attention),
+        target=Message("Margin of {first} over {second}", first=first, second=second),
+        attention=remover.field("attention", translatable("Attention"), reading, attention),
         removals=(),
         rivals=rivals,
         **remover.effects()._asdict(),

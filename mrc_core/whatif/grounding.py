@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from mrc_core.errors import InputError
+from mrc_core.language import Message
+from mrc_core.notices import sentences
 from mrc_core.predictors.generating.sources import sentences_read
 from mrc_core.text import is_word, words_of
 from mrc_core.trace import Trace
@@ -46,21 +48,28 @@ class SourceCheck:
     def verdict(self) -> str:
         worst = min(self.removed, key=lambda sentence: sentence.probability)
         if worst.fall < CLEAR_FALL:
-            verdict = (
+            verdict = Message(
                 "No sentence's removal takes half of the answer's probability: it is said in "
                 "several, or it does not come from them."
             )
         elif worst.score is None:
-            verdict = f"The answer depends most on “{_opening(worst.text)}”."
+            verdict = Message(
+                "The answer depends most on “{sentence}”.", sentence=_opening(worst.text)
+            )
         elif worst is self.removed[0]:
-            verdict = "Removal agrees: the answer depends most on the first source."
+            verdict = Message("Removal agrees: the answer depends most on the first source.")
         else:
-            verdict = (
-                "Removal disagrees with the first source: the answer depends most on "
-                f"“{_opening(worst.text)}”."
+            verdict = Message(
+                "Removal disagrees with the first source: the answer depends most on “{sentence}”.",
+                sentence=_opening(worst.text),
             )
         if len(self.removed) < self.sentences:
-            verdict += f" Checked: the first {len(self.removed)} of {self.sentences:,} sentences."
+            checked = Message(
+                "Checked: the first {count} of {total:,} sentences.",
+                count=len(self.removed),
+                total=self.sentences,
+            )
+            return sentences(verdict, checked)
         return verdict
 
 
@@ -77,10 +86,14 @@ class QuestionAlone:
     @property
     def verdict(self) -> str:
         if self.same:
-            return "It did not need the passage: it gives this answer to the question alone."
+            return Message(
+                "It did not need the passage: it gives this answer to the question alone."
+            )
         if self.fall < CLEAR_FALL:
-            return "The passage did little: this answer is about as likely without it, or more."
-        return "It needed the passage."
+            return Message(
+                "The passage did little: this answer is about as likely without it, or more."
+            )
+        return Message("It needed the passage.")
 
 
 def _opening(sentence: str) -> str:

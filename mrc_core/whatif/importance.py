@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from mrc_core.errors import InputError
+from mrc_core.language import Message, translatable
+from mrc_core.notices import as_message
 from mrc_core.predictors.catalog import load
 from mrc_core.predictors.sensitivity import Sensitivity
 from mrc_core.tasks import Task
@@ -40,7 +42,7 @@ def importance(
             `Contrast`, which also has `heads`, `parts` and `layers`.
     """
     if not isinstance(trace, Trace):
-        raise InputError(f"This test needs a trace, not a {type(trace).__name__}.")
+        raise InputError("This test needs a trace, not a {kind}.", kind=type(trace).__name__)
     tasks = {Match: Task.MATCHING, Relevance: Task.RANKING}
     model = load(model, task=tasks.get(type(trace.prediction), Task.READING))
     if against is not None:
@@ -69,9 +71,12 @@ def importance(
         Removal(name, counts, tuple(remover.without([order[:count] for count in counts])))
         for name, order in orders
     )
+    reading = Message("Here, {meaning}.", meaning=as_message(meaning))
     return Importance(
-        target=f"Probability of {name_of(answer)}" if answer else _target(trace.prediction),
-        attention=remover.field("attention", "Attention", f"Here, {meaning}.", attention),
+        target=Message("Probability of {answer}", answer=name_of(answer))
+        if answer
+        else _target(trace.prediction),
+        attention=remover.field("attention", translatable("Attention"), reading, attention),
         removals=removals,
         spared=len(sensitivity.words) - len(free),
         is_probability=_is_probability(trace.prediction),
@@ -116,9 +121,17 @@ def _outside(words: Sequence[Token], answer: Span) -> list[int]:
 def _target(result: Any) -> str:
     if isinstance(result, Prediction):
         if _follows_no_answer(result):
-            return "Probability of no answer"
-        return "Probability of the best guess" if result.abstains else "Probability of the answer"
-    return "Probability of the verdict" if _is_probability(result) else "Score"
+            return translatable("Probability of no answer")
+        return (
+            translatable("Probability of the best guess")
+            if result.abstains
+            else translatable("Probability of the answer")
+        )
+    return (
+        translatable("Probability of the verdict")
+        if _is_probability(result)
+        else translatable("Score")
+    )
 
 
 def _is_probability(result: Any) -> bool:

@@ -9,26 +9,33 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from mrc_core.keywords.function_words import FUNCTION_WORDS
+from mrc_core.language import translatable
 from mrc_core.text import Token, is_unspaced, is_word, language_of, tokenize
 from mrc_core.text.passages import join_passages, split_passages
 from mrc_core.text.sentences import overlaps, sentence_extents
 from mrc_core.whatif import chinese
 
 RULES = {
-    "distractor": "The question is turned into a statement with a made-up answer of the same type. "
-    "Its names and numbers, or else its last noun, are changed, so the right answer still holds.",
-    "name": "One name is replaced wherever it stands, in both texts.",
-    "typos": "Two neighbouring letters or characters are swapped in one word in five. A marked "
-    "answer is spared.",
-    "shuffle": "The passage's sentences are put in another order.",
-    "shorten": "Words are taken out of the question for as long as the result stays the same.",
+    "distractor": translatable(
+        "The question is turned into a statement with a made-up answer of the same type. Its "
+        "names and numbers, or else its last noun, are changed, so the right answer still holds."
+    ),
+    "name": translatable("One name is replaced wherever it stands, in both texts."),
+    "typos": translatable(
+        "Two neighbouring letters or characters are swapped in one word in five. A marked "
+        "answer is spared."
+    ),
+    "shuffle": translatable("The passage's sentences are put in another order."),
+    "shorten": translatable(
+        "Words are taken out of the question for as long as the result stays the same."
+    ),
 }
 TITLES = {
-    "distractor": "Append a distractor",
-    "name": "Swap a name",
-    "typos": "Add typos",
-    "shuffle": "Shuffle sentences",
-    "shorten": "Shorten the question",
+    "distractor": translatable("Append a distractor"),
+    "name": translatable("Swap a name"),
+    "typos": translatable("Add typos"),
+    "shuffle": translatable("Shuffle sentences"),
+    "shorten": translatable("Shorten the question"),
 }
 TYPO_SHARE = 0.2
 _ASKING = ("what", "which", "who", "whom", "whose", "when", "where", "why", "how")

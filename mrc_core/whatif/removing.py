@@ -8,20 +8,23 @@ import torch
 from torch import Tensor
 
 from mrc_core.errors import InputError
+from mrc_core.language import translatable
 from mrc_core.predictors.sensitivity import Sensitivity
 from mrc_core.trace import Axis, Field, Point
 from mrc_core.work import report
 
 STEPS = (32, 96, 288)  # of integrated gradients: more are taken until they add up
 TOLERANCE = 0.01
-_GRADIENTS = "Each word's share as all are faded in."
-_LEFT_OUT = "What is lost when this word alone is removed."
+_GRADIENTS = translatable("Each word's share as all are faded in.")
+_LEFT_OUT = translatable("What is lost when this word alone is removed.")
 
 
 def check_removes_words(model: Any) -> None:
     """A network that never passes its words through the probe would seem to need none of them."""
     if not any(control.name == "word" for control in model.controls):
-        raise InputError(f"{model.name} cannot be run with words removed: it has no word control.")
+        raise InputError(
+            "{model} cannot be run with words removed: it has no word control.", model=model.name
+        )
 
 
 class WordEffects(NamedTuple):
@@ -51,8 +54,12 @@ class WordRemover:
         output, baseline = self.without([[], positions])
         shares, steps = self._gradients(output - baseline)
         losses = output - np.array(self.without([[position] for position in positions]))
-        gradients = self.field("gradients", "Integrated gradients", _GRADIENTS, shares.numpy())
-        leave_one_out = self.field("leave_one_out", "Leave one out", _LEFT_OUT, losses)
+        gradients = self.field(
+            "gradients", translatable("Integrated gradients"), _GRADIENTS, shares.numpy()
+        )
+        leave_one_out = self.field(
+            "leave_one_out", translatable("Leave one out"), _LEFT_OUT, losses
+        )
         return WordEffects(output, baseline, gradients, leave_one_out, steps)
 
     @torch.no_grad()

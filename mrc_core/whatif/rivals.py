@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mrc_core.errors import InputError
+from mrc_core.language import Message, translatable
+from mrc_core.notices import listed, sentences
 from mrc_core.text import MAX_QUESTION_CHARACTERS, check_text, covering, occurrences, tokenize
 from mrc_core.text.passages import passage_at
 from mrc_core.text.sentences import overlaps
@@ -24,7 +26,7 @@ def name_of(answer: Span) -> str:
     text = " ".join(answer.text.split())
     if len(text) > _LONGEST_NAME:
         text = text[: _LONGEST_NAME - 1] + "…"
-    return f"“{text or 'no answer'}”"
+    return f"“{text}”" if text else Message("“no answer”")
 
 
 @dataclass(frozen=True)
@@ -39,19 +41,31 @@ class Rivals:
         """Equal words in two places are told apart by where they stand."""
         first, second = name_of(self.target), name_of(self.against)
         if first == second:
-            return f"{first} (at {self.target.start})", f"{second} (at {self.against.start})"
+            template = translatable("{answer} (at {position})")
+            first = Message(template, answer=first, position=self.target.start)
+            second = Message(template, answer=second, position=self.against.start)
         return first, second
 
     def preference(self, margin: float) -> str:
         """A margin, the logarithm of the ratio of their scores, as a sentence."""
         winner, loser = self.names if margin >= 0 else self.names[::-1]
         if abs(margin) > math.log(1e9):
-            times = "over a billion"
-        else:
-            ratio = math.exp(abs(margin))
-            times = f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.2f}"
-        comparison = f"The model rates {winner} {times} times as likely as {loser}"
-        return f"{comparison}: a margin of {margin:+.2f}."
+            return Message(
+                "The model rates {winner} over a billion times as likely as {loser}: a margin of "
+                "{margin:+.2f}.",
+                winner=winner,
+                loser=loser,
+                margin=margin,
+            )
+        ratio = math.exp(abs(margin))
+        return Message(
+            "The model rates {winner} {times} times as likely as {loser}: a margin of "
+            "{margin:+.2f}.",
+            winner=winner,
+            times=f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.2f}",
+            loser=loser,
+            margin=margin,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,15 +92,17 @@ class Contrast(Importance):
 
     @property
     def verdict(self) -> str:
-        sentences = [self.rivals.preference(self.output)]
+        findings = [self.rivals.preference(self.output)]
         losses = self.leave_one_out.values
         words = self.leave_one_out.axes[0].tokens
         for name, sign in zip(self.rivals.names, (1, -1), strict=True):
             strongest = [i for i in (-sign * losses).argsort()[:3] if sign * losses[i] > 0]
             if strongest:
-                listed = ", ".join(f"“{words[i].text}”" for i in strongest)
-                sentences.append(f"Most in favour of {name}: {listed}.")
-        return " ".join(sentences)
+                quoted = listed([f"“{words[i].text}”" for i in strongest])
+                findings.append(
+                    Message("Most in favour of {name}: {words}.", name=name, words=quoted)
+                )
+        return sentences(*findings)
 
 
 def models_answer(prediction: Prediction) -> Span:
@@ -111,7 +127,9 @@ def find_rivals(model: Any, trace: Trace[Any], target: Answer | None, against: A
         first = find_answer(model, trace, target)
     same_place = (first.start, first.end) == (second.start, second.end)
     if first.text == second.text and (same_place or _writes(model)):
-        raise InputError(f"Both answers are {name_of(first)}. Choose two that differ.")
+        raise InputError(
+            "Both answers are {answer}. Choose two that differ.", answer=name_of(first)
+        )
     return Rivals(first, second)
 
 
@@ -119,7 +137,9 @@ def find_answer(model: Any, trace: Trace[Any], answer: Answer) -> Span:
     """An answer on whole words. Repeated words are taken where the model rates them best."""
     prediction = trace.prediction
     if not isinstance(prediction, Prediction):
-        raise InputError(f"{trace.model} is no reader, so it has no answers to choose between.")
+        raise InputError(
+            "{model} is no reader, so it has no answers to choose between.", model=trace.model
+        )
     if isinstance(answer, Span):
         if not answer.in_passage:
             return find_answer(model, trace, answer.text)
@@ -130,11 +150,14 @@ def find_answer(model: Any, trace: Trace[Any], answer: Answer) -> Span:
         return _at(trace, *answer)
     if not isinstance(answer, str):
         raise InputError(
-            f"An answer must be words, a Span or (start, end), not {repr(answer)[:60]}."
+            "An answer must be words, a Span or (start, end), not {answer}.",
+            answer=repr(answer)[:60],
         )
     if not answer:
         if prediction.no_answer_score is None:
-            raise InputError(f"{trace.model} gives no score for “no answer”. Choose some words.")
+            raise InputError(
+                "{model} gives no score for “no answer”. Choose some words.", model=trace.model
+            )
         return NO_ANSWER
     return _of_words(model, trace, answer)
 
@@ -144,15 +167,17 @@ def _writes(model: Any) -> bool:
 
 
 def _of_words(model: Any, trace: Trace[Prediction], words: str) -> Span:
-    check_text(words, "answer", MAX_QUESTION_CHARACTERS)
+    check_text(words, translatable("answer"), MAX_QUESTION_CHARACTERS)
     places = occurrences(words, trace.text("context"))
     if _writes(model):  # it is scored as typed, wherever it stands
         place = _at(trace, *places[0]) if places else NO_ANSWER
         return replace(place, text=words.strip())
     if not places:
         raise InputError(
-            f"{name_of(Span(words, 0, 0, 0))} is not in the passage, and {trace.model} can only "
-            "answer with words of the passage. Copy whole words from it."
+            "{answer} is not in the passage, and {model} can only answer with words of the "
+            "passage. Copy whole words from it.",
+            answer=name_of(Span(words, 0, 0, 0)),
+            model=trace.model,
         )
     starts, ends = _pointer(trace, "start"), _pointer(trace, "end")
     best = max(places, key=lambda place: starts.get(place[0], -1) + ends.get(place[1], -1))
@@ -173,6 +198,8 @@ def _at(trace: Trace[Prediction], start: int, end: int) -> Span:
     tokens = tokenize(passage)
     inside = covering(tokens, start, end)
     if not inside or not 0 <= start < end <= len(passage):
-        raise InputError(f"The passage has no words from character {start:,} to {end:,}.")
+        raise InputError(
+            "The passage has no words from character {start:,} to {end:,}.", start=start, end=end
+        )
     start, end = tokens[inside[0]].start, tokens[inside[-1]].end
     return Span(passage[start:end], start, end, 0.0, passage_at(passage, start))

@@ -128,7 +128,8 @@ def test_edited_keywords_reach_the_bank_and_the_query_is_no_part_of_it():
     with patch("mrc_app.bank._made_pairs", return_value=[]) as made:
         sound(page.run())
     bank, dictionary, *_ = made.call_args.args
-    assert isinstance(dictionary, _EditedDictionary) and list(bank) == EXAMPLES["bank"]
+    assert isinstance(dictionary, _EditedDictionary)
+    assert list(bank) == [question for question in EXAMPLES["bank"] if question.isascii()]
     assert [keyword.text for keyword in dictionary.find(GDP[0])] == ["affect"]
 
 

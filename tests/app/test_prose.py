@@ -46,3 +46,33 @@ def test_a_pin_is_saved_with_the_figure_and_leaves_on_escape(page, tmp_path):
     assert "Similarity matrix (framed: “small”)" in picture and "rgb(230, 159, 0)" in picture
     page.keyboard.press("Escape")
     expect(page.locator(".mrc-pinned")).to_have_count(0)
+
+
+def tints(section):
+    words = section.locator(".mrc-question .mrc-word")
+    return words.evaluate_all("words => words.map(word => word.style.cssText)")
+
+
+def test_a_tap_and_the_keyboard_do_what_hovering_does(page, browser, tmp_path):
+    mrc_core.save_html(mrc_core.load("bidaf").trace(*SINGAPORE), tmp_path / "handout.html")
+
+    def opened(tab):
+        tab.goto((tmp_path / "handout.html").as_uri())
+        expect(tab.locator(".xtick").first).to_be_attached()
+        return tab.locator(".mrc-view").first
+
+    section = opened(page)
+    at_rest = tints(section)
+    section.locator(".mrc-context .mrc-word").first.hover()
+    hovered = tints(section)
+    assert hovered != at_rest
+
+    page.mouse.move(0, 0)
+    section = opened(page)
+    section.locator(".mrc-context .mrc-word").nth(1).press("ArrowLeft")
+    assert tints(section) == hovered
+
+    with browser.new_context(has_touch=True, viewport={"width": 390, "height": 844}) as phone:
+        section = opened(phone.new_page())
+        section.locator(".mrc-context .mrc-word").first.tap()
+        assert tints(section) == hovered

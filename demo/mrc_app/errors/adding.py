@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import streamlit as st
 
 from mrc_app.display import Stopped, controls, literal, show_error
+from mrc_app.errors.built_in import file_title
 from mrc_app.errors.choices import ANALYSIS, key_of
 from mrc_app.session import put
 from mrc_app.uploads import take_upload
@@ -17,6 +18,7 @@ from mrc_core.analysis.store import Analysis, Store
 from mrc_core.data.headers import UnclearColumns
 from mrc_core.data.tasks import LAYOUTS, header_of, likeliest_task, load_any, load_for
 from mrc_core.files import Upload
+from mrc_core.language import translate
 from mrc_core.notices import code_of
 from mrc_core.tasks import Task
 
@@ -62,7 +64,7 @@ def _column_box(pending: Pending, task: Task, name: str, header: list[str]) -> s
         header,
         header.index(guess) if guess else None,
         key=f"column-{pending.id}-{task}-{name}",
-        placeholder="Choose" if name in layout.required else "None",
+        placeholder=translate("Choose") if name in layout.required else translate("None"),
         width=160,
     )
     return chosen or ""
@@ -72,26 +74,28 @@ def _ask_for_columns(pending: Pending, unclear: UnclearColumns) -> None:
     header = unclear.header[:_MOST_COLUMNS]
     tasks = [Task.of(task) for task in LAYOUTS]
     with controls("columns", border=True):
-        st.markdown(f"**Which column is which?** {literal(str(unclear))}")
+        question = translate("Which column is which?")
+        st.markdown(f"**{question}** {literal(translate(unclear))}")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             task = st.selectbox(
-                "The file holds",
+                translate("The file holds"),
                 tasks,
                 tasks.index(Task.of(pending.task or likeliest_task(header))),
-                format_func=lambda task: task.data_title,
+                format_func=lambda task: translate(task.data_title),
+                key=f"task-{pending.id}",
                 width=220,
             )
             names = [name for name in LAYOUTS[task].names if name not in _NOT_ASKED]
             columns = {name: _column_box(pending, task, name, header) for name in names}
         with st.container(horizontal=True):
             st.button(
-                "Use these columns",
+                translate("Use these columns"),
                 type="primary",
                 disabled=not all(columns[name] for name in LAYOUTS[task].required),
                 on_click=_wait,
                 args=[Pending(pending.upload, task=task, columns=columns)],
             )
-            st.button("Leave this file", on_click=state.pop, args=[_PENDING, None])
+            st.button(translate("Leave this file"), on_click=state.pop, args=[_PENDING, None])
 
 
 def _read_data(store: Store, pending: Pending) -> tuple[Analysis, bool]:
@@ -112,7 +116,10 @@ def _read_data(store: Store, pending: Pending) -> tuple[Analysis, bool]:
 def _add_data(store: Store, pending: Pending) -> None:
     upload = pending.upload
     analysis, guessed = computed(
-        ("add", pending.id), lambda: _read_data(store, pending), parsing, "Reading the file"
+        ("add", pending.id),
+        lambda: _read_data(store, pending),
+        parsing,
+        translate("Reading the file"),
     )
     last: Added | None = state.pop(_LAST_ADDED, None)
     if last and last.upload.data == upload.data and last.analysis.id < analysis.id:
@@ -132,14 +139,14 @@ def _add_predictions(store: Store, pending: Pending, analysis: Analysis) -> None
         ("add", pending.id),
         lambda: add_predictions(store, analysis, pending.upload),
         parsing,
-        "Reading the file",
+        translate("Reading the file"),
     )
     put(key_of("system", analysis), str(system))
 
 
 def _offer_encoding() -> None:
     """The list of encodings is under the file picker."""
-    st.button("Choose the encoding", on_click=state.update, args=[{_POPOVER: True}])
+    st.button(translate("Choose the encoding"), on_click=state.update, args=[{_POPOVER: True}])
 
 
 def add_pending(store: Store) -> None:
@@ -170,18 +177,21 @@ def add_pending(store: Store) -> None:
 
 
 def show_pickers(analysis: Analysis) -> None:
-    with st.popover("Add a file", key=_POPOVER, on_change="rerun", type="primary"):
+    with st.popover(translate("Add a file"), key=_POPOVER, on_change="rerun", type="primary"):
         take_upload(
             "data",
-            "Questions, pairs, candidates or a pipeline's log (JSON, JSON Lines, CSV, TSV, xlsx or "
-            "Parquet, gzipped or not), or an exported analysis",
+            translate(
+                "Questions, pairs, candidates or a pipeline's log (JSON, JSON Lines, CSV, TSV, "
+                "xlsx or Parquet, gzipped or not), or an exported analysis"
+            ),
             lambda upload: _wait(Pending(upload)),
             megabytes=200,
         )
         if analysis.task is Task.READING:
+            label = translate("Another system's predictions for {file}", file=file_title(analysis))
             take_upload(
                 "predictions",
-                literal(f"Another system's predictions for {analysis.name}"),
+                literal(label),
                 lambda upload: _wait(Pending(upload, predictions_for=analysis)),
                 megabytes=200,
             )
@@ -196,4 +206,4 @@ def offer_rereading(analysis: Analysis, has_scores: bool) -> None:
         _offer_encoding()
     if not has_scores:
         again = Pending(last.upload, task=analysis.task, choosing_columns=True)
-        st.button("Choose the columns", on_click=_wait, args=[again])
+        st.button(translate("Choose the columns"), on_click=_wait, args=[again])

@@ -11,10 +11,17 @@ from mrc_app.models import offered
 from mrc_app.what_if import EDIT
 from mrc_app.what_if.stack import set_edits
 from mrc_core.analysis.store import System
+from mrc_core.language import translatable, translate
 from mrc_core.tasks import Task
 from mrc_core.text.selection import Rule
 from mrc_core.trace.edits import Edit
 
+OPEN_IN = {
+    "read": translatable("Open in Read"),
+    "match": translatable("Open in Match"),
+    "rank": translatable("Open in Rank"),
+    "compare": translatable("Open in Compare"),
+}
 _MODEL_KEYS = {Task.READING: keys.READER, Task.MATCHING: keys.MATCHER, Task.RANKING: keys.RANKER}
 _MOST_SENTENCES = 10
 state = st.session_state
@@ -69,5 +76,5 @@ def carry_buttons(
     if task is Task.READING and not edits:  # Compare runs models as they were trained
         pages.append("compare")
     for page in pages:
-        if st.button(f"Open in {page.capitalize()}"):
+        if st.button(translate(OPEN_IN[page]), key=f"open-in-{page}"):
             _open(page, task, item, system, edits, candidate)

@@ -15,33 +15,45 @@ from mrc_app.session import keep, kept
 from mrc_core.analysis import summary
 from mrc_core.analysis.exports import labelled
 from mrc_core.analysis.store import Analysis
+from mrc_core.analysis.wording import facet_title, listed, translate_stored
 from mrc_core.data.datasets import Problem
 from mrc_core.figures import errors
 from mrc_core.figures.prose import html_table
 from mrc_core.files.spreadsheet import csv_bytes, table_rows
+from mrc_core.language import Message, translatable, translate
 
-CAUSES, CONFUSION, SLICES, CALIBRATION = "Causes", "Confusion", "Slices", "Calibration"
+CAUSES = translatable("Causes")
+CONFUSION = translatable("Confusion")
+SLICES = translatable("Slices")
+CALIBRATION = translatable("Calibration")
 MOST_PROBLEMS = 2_000
 state = st.session_state
+
+
+def _score_html(title: str, value: float, low: float, high: float) -> str:
+    hint = translate("95% bootstrap interval")
+    interval = translate("{low:.1f} to {high:.1f}", low=low, high=high)
+    small = f"<small title='{hint}'>{interval}</small>"
+    return f"<span>{translate(title)} <b>{value:.1f}</b> {small}</span>"
 
 
 def scores_html(analysis: Analysis, scored: Scored) -> str:
     results = scored.results
     scores = [
-        f"<span>{summary.metric_title(name, results.table)} <b>{value:.1f}</b> "
-        f"<small title='95% bootstrap interval'>{low:.1f} to {high:.1f}</small></span>"
-        for name, (value, (low, high)) in results.scores.items()
+        _score_html(summary.metric_title(name, results.table), value, *interval)
+        for name, (value, interval) in results.scores.items()
     ]
-    about = [f"{len(results.table):,} of {analysis.count:,} rows"]
+    rows = translatable("{done:,} of {total:,} rows")
     if scored.done < scored.wanted:
-        about[0] += " so far"
+        rows = translatable("{done:,} of {total:,} rows so far")
+    about = [Message(rows, done=len(results.table), total=analysis.count)]
     if scored.outdated:
-        about.append("earlier weights")
+        about.append(Message("earlier weights"))
     if scores:
-        about.append("95% intervals")
+        about.append(Message("95% intervals"))
         if unscored := int(summary.correctness(results.table).isna().sum()):
-            about.append(f"{unscored:,} without gold not scored")
-    small = f'<small class="mrc-about">{html.escape("; ".join(about))}</small>'
+            about.append(Message("{count:,} without gold not scored", count=unscored))
+    small = f'<small class="mrc-about">{html.escape(translate(listed(about)))}</small>'
     return f'<div class="mrc-scores">{"".join(scores)}{small}</div>'
 
 
@@ -62,10 +74,15 @@ def show_chart(
     numbers = pd.DataFrame(panel.table[1:], columns=panel.table[0])
     names = [str(scored.system) for scored in systems]
     numbers = labelled(numbers, names[0], names[1] if len(names) > 1 else None, remarks)
+    titles = {"title": panel.title, "model": systems[0].title, "other": systems[-1].title}
+    template = translatable("{title}, {model}")
+    if len(systems) > 1:
+        template = translatable("{title}, {model} against {other}")
+    hint = translate("Click to filter the table.")
     panel = replace(
         panel,
-        title=f"{panel.title}, {' against '.join(scored.title for scored in systems)}",
-        caption=" ".join([panel.caption, *remarks, "Click to filter the table."]),
+        title=translate(template, **titles),
+        caption=" ".join([panel.caption, *map(translate, remarks), hint]),
         table=tuple(table_rows(numbers)),
     )
     show_panel(panel, "chart", clicked)
@@ -77,11 +94,11 @@ def choose_facet(analysis: Analysis, scored: Scored) -> str | None:
     if keep(key) not in facets:
         state[key] = None
     return st.selectbox(
-        "Slice by",
+        translate("Slice by"),
         facets,
         index=None,
-        format_func=lambda name: summary.FACET_TITLES.get(name, name),
-        placeholder="Slice by anything",
+        format_func=facet_title,
+        placeholder=translate("Slice by anything"),
         label_visibility="collapsed",
         width=220,
         **kept(key),
@@ -100,28 +117,36 @@ def show_summary(view: str, analysis: Analysis, scored: Scored, facet: str | Non
     else:
         slices = results.slices[results.slices["facet"].eq(facet)] if facet else results.slices
         metric = summary.metric_title(summary.main_metric(results.table), results.table)
-        chart = errors.slices_chart(slices, metric, *look)
+        chart = errors.slices_chart(slices, translate(metric), *look)
     if chart.groups:
         show_chart(chart, analysis, "slice", [scored])
     elif view == CAUSES:
-        st.success("No scored row fails.")
+        st.success(translate("No scored row fails."))
     else:
-        st.info("All scored rows fall into one slice, so there is nothing to compare.")
+        st.info(translate("All scored rows fall into one slice, so there is nothing to compare."))
 
 
 def show_problems(analysis: Analysis, problems: Sequence[Problem]) -> None:
     if not problems:
-        st.success("No problem was found: offsets, gold answers, ids and fields are in order.")
+        st.success(
+            translate("No problem was found: offsets, gold answers, ids and fields are in order.")
+        )
         return
-    header = ("Row", "Problem")
+    header = (translatable("Row"), translatable("Problem"))
     rows = sorted((problem.row, problem.message) for problem in problems)
-    text = f"Found in the data, before any model is blamed. Rows left out: {analysis.skipped:,}."
+    text = translate(
+        "Found in the data, before any model is blamed. Rows left out: {count:,}.",
+        count=analysis.skipped,
+    )
     if len(rows) > MOST_PROBLEMS:
-        text += f" The first {MOST_PROBLEMS:,} are listed; the CSV file has all."
+        text += " " + translate(
+            "The first {count:,} are listed; the CSV file has all.", count=MOST_PROBLEMS
+        )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(text)
         st.download_button(
             "CSV", lambda: csv_bytes([header, *rows]), "problems.csv", on_click="ignore"
         )
     with st.container(height=480 if len(rows) > 12 else "content", border=False):
-        st.html(html_table(header, rows[:MOST_PROBLEMS]))
+        shown = [(row, translate_stored(message)) for row, message in rows[:MOST_PROBLEMS]]
+        st.html(html_table([translate(title) for title in header], shown))

@@ -3,10 +3,13 @@
 from mrc_app.session import keep, put
 from mrc_core.analysis.store import Analysis
 from mrc_core.figures.errors import Group
+from mrc_core.language import translatable
 
 ANALYSIS = "analysis"
 SHOWN_ROWS = "shown-rows"
-FAILURES, ALL, NOTED = "Failures", "All rows", "With notes"
+FAILURES = translatable("Failures")
+ALL = translatable("All rows")
+NOTED = translatable("With notes")
 
 
 def key_of(name: str, analysis: Analysis) -> str:

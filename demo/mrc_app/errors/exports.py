@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from mrc_app.display import literal
+from mrc_app.errors.built_in import file_title
 from mrc_app.errors.runs import Scored
 from mrc_app.errors.second import Second
 from mrc_app.errors.table import Listing
@@ -17,8 +18,10 @@ from mrc_core.analysis.archive import SUFFIX, export_analysis
 from mrc_core.analysis.exports import labelled
 from mrc_core.analysis.runs import annotated
 from mrc_core.analysis.store import Analysis, Store
+from mrc_core.analysis.wording import translate_stored
 from mrc_core.figures.report import report_html
 from mrc_core.files.spreadsheet import csv_bytes, table_rows, xlsx_bytes
+from mrc_core.language import Message, current_language, speaking, translate
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,11 @@ class OnScreen:
     def remarks(self) -> list[str]:
         remarks = list(self.first.remarks)
         if refused := self.first.results.refused:
-            remarks.append(f"Left out, as the model refused them: {refused:,} of the rows.")
+            remarks.append(
+                Message(
+                    "Left out, as the model refused them: {refused:,} of the rows.", refused=refused
+                )
+            )
         if self.second:
             remarks += [*self.second.remarks, *self.second.scored.remarks]
         return remarks
@@ -54,7 +61,11 @@ def _show_results(store: Store, analysis: Analysis, screen: OnScreen, stem: str)
     other = str(second.scored.system) if second else None
     remarks = screen.remarks
     if analysis.skipped:
-        remarks.append(f"Left out for problems in the data: {analysis.skipped:,} of the rows.")
+        remarks.append(
+            Message(
+                "Left out for problems in the data: {count:,} of the rows.", count=analysis.skipped
+            )
+        )
 
     def table() -> pd.DataFrame:
         rows = annotated(first.results.table, store.notes(analysis))
@@ -67,23 +78,27 @@ def _show_results(store: Store, analysis: Analysis, screen: OnScreen, stem: str)
         rows = table().loc[listing.table.index]
         return labelled(rows, str(first.system), other, [*remarks, listing.description])
 
+    language = current_language()
+
     def report() -> bytes:
-        return report_html(
-            f"{first.system} on {analysis.name}",
-            table(),
-            [*store.problems(analysis), *first.results.problems],
-            (str(other), second.comparison) if second else None,
-            [*remarks, *store.notices(analysis)],
-        )
+        with speaking(language):
+            return report_html(
+                translate("{model} on {file}", model=str(first.system), file=file_title(analysis)),
+                table(),
+                [*store.problems(analysis), *first.results.problems],
+                (str(other), second.comparison) if second else None,
+                [*map(translate, remarks), *map(translate_stored, store.notices(analysis))],
+            )
 
     count = len(first.results.table)
-    st.caption(literal(" ".join([f"All {count:,} rows that {first.title} has scored.", *remarks])))
-    _download("Rows (CSV)", f"{stem}.csv", lambda: csv_bytes(table_rows(all_rows())))
-    _download("Rows (xlsx)", f"{stem}.xlsx", lambda: xlsx_bytes(table_rows(all_rows())))
-    _download("Summary (HTML)", f"{stem}.html", report)
+    scope = translate("All {count:,} rows that {model} has scored.", count=count, model=first.title)
+    st.caption(literal(" ".join([scope, *map(translate, remarks)])))
+    _download(translate("Rows (CSV)"), f"{stem}.csv", lambda: csv_bytes(table_rows(all_rows())))
+    _download(translate("Rows (xlsx)"), f"{stem}.xlsx", lambda: xlsx_bytes(table_rows(all_rows())))
+    _download(translate("Summary (HTML)"), f"{stem}.html", report)
     if listing and 0 < len(listing.table) < count:
         _download(
-            f"Only the {len(listing.table):,} listed (CSV)",
+            translate("Only the {count:,} listed (CSV)", count=len(listing.table)),
             f"{stem}-listed.csv",
             lambda: csv_bytes(table_rows(listed_rows(listing))),
         )
@@ -93,5 +108,9 @@ def show_exports(store: Store, analysis: Analysis, screen: OnScreen | None) -> N
     stem = f"{analysis.name.partition('.')[0]}-results"
     if screen:
         _show_results(store, analysis, screen, stem)
-    _download("The whole analysis", stem + SUFFIX, lambda: export_analysis(store, analysis))
-    st.caption("The whole analysis, with every run, tag and note, imports under Add a file.")
+    _download(
+        translate("The whole analysis"), stem + SUFFIX, lambda: export_analysis(store, analysis)
+    )
+    st.caption(
+        translate("The whole analysis, with every run, tag and note, imports under Add a file.")
+    )

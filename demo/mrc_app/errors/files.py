@@ -6,17 +6,15 @@ from functools import partial
 import streamlit as st
 
 from mrc_app.display import literal, show_error
+from mrc_app.errors.built_in import add_built_in, file_title, is_built_in, is_spoken
 from mrc_app.errors.choices import ANALYSIS
 from mrc_app.errors.runs import stop_runs
 from mrc_app.session import keep, kept, put
 from mrc_app.undo import destructive_button, offer_undo, show_undo
 from mrc_core import InputError
 from mrc_core.analysis.store import DISCARDED_DAYS, Analysis, Store
-from mrc_core.data.tasks import load_for
-from mrc_core.files.paths import bundled
-from mrc_core.tasks import Task
+from mrc_core.language import Message, translate
 
-BUILT_IN = "Built-in questions (model-labelled)"
 MENU = "exporting"  # the popover that holds the buttons to delete and restore
 _UNDO_SCOPE = "errors"
 _REFUSAL = "errors-refusal"
@@ -24,23 +22,18 @@ _ERASING = "erasing"
 state = st.session_state
 
 
-def _add_built_in(store: Store) -> None:
-    """Once deleted it stays so, unless the page would be empty."""
-    present = store.analyses()
-    if not present or BUILT_IN not in [other.name for other in (*present, *store.discarded())]:
-        data = load_for(Task.READING, bundled("assets") / "questions.json")
-        store.add(BUILT_IN, Task.READING, data)
-
-
 def choose_analysis(store: Store) -> Analysis:
     """The file on screen: the one chosen last, or else the newest."""
-    _add_built_in(store)
+    just_added = add_built_in(store)
     by_id = {analysis.id: analysis for analysis in store.analyses()}
-    if keep(ANALYSIS) not in by_id:
-        added = [key for key, analysis in by_id.items() if analysis.name != BUILT_IN]
-        put(ANALYSIS, max(added or by_id))
+    last = by_id.get(keep(ANALYSIS))
+    if last is None or (just_added and is_built_in(last)):
+        users = [key for key, analysis in by_id.items() if not is_built_in(analysis)]
+        spoken = [key for key, analysis in by_id.items() if is_spoken(analysis)]
+        put(ANALYSIS, max(users if users and last is None else spoken or by_id))
+    titles = {key: file_title(analysis) for key, analysis in by_id.items()}
     chosen = st.selectbox(
-        "File", list(by_id), format_func=lambda key: by_id[key].name, width=300, **kept(ANALYSIS)
+        translate("File"), list(by_id), format_func=titles.__getitem__, width=300, **kept(ANALYSIS)
     )
     return by_id[chosen]
 
@@ -56,7 +49,9 @@ def _attempt(action: Callable[[], None]) -> None:
 
 def _restore(store: Store, analysis: Analysis) -> None:
     if analysis.id not in [other.id for other in (*store.discarded(), *store.analyses())]:
-        raise InputError(f"{analysis.name} was erased for good, so it cannot be brought back.")
+        raise InputError(
+            "{file} was erased for good, so it cannot be brought back.", file=analysis.name
+        )
     store.restore(analysis)
     put(ANALYSIS, analysis.id)
 
@@ -64,7 +59,8 @@ def _restore(store: Store, analysis: Analysis) -> None:
 def _delete(store: Store, analysis: Analysis) -> None:
     stop_runs(analysis)
     store.discard(analysis)
-    offer_undo(_UNDO_SCOPE, f"Deleted {analysis.name}.", partial(_restore, store, analysis))
+    message = Message("Deleted {file}.", file=file_title(analysis))
+    offer_undo(_UNDO_SCOPE, message, partial(_restore, store, analysis))
 
 
 def _erase(store: Store, analysis: Analysis) -> None:
@@ -80,15 +76,15 @@ def show_outcome() -> None:
 
 
 def _show_discarded(store: Store, analysis: Analysis) -> None:
-    name = literal(analysis.name)
+    name = literal(file_title(analysis))
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         destructive_button(
-            f"Restore {name}",
+            translate("Restore {file}", file=name),
             f"restore-{analysis.id}",
             partial(_attempt, partial(_restore, store, analysis)),
         )
         st.button(
-            "Erase…",
+            translate("Erase…"),
             key=f"ask-erase-{analysis.id}",
             type="tertiary",
             on_click=state.update,
@@ -96,21 +92,23 @@ def _show_discarded(store: Store, analysis: Analysis) -> None:
         )
     if state.get(_ERASING) == analysis.id:
         destructive_button(
-            f"Erase {name} for good, with no undo",
+            translate("Erase {file} for good, with no undo", file=name),
             f"erase-{analysis.id}",
             partial(_attempt, partial(_erase, store, analysis)),
         )
 
 
 def show_deleting(store: Store, analysis: Analysis) -> None:
-    with st.expander("Delete this analysis"):
+    with st.expander(translate("Delete this analysis")):
         destructive_button(
-            f"Delete {literal(analysis.name)}, with its results and notes",
+            translate(
+                "Delete {file}, with its results and notes", file=literal(file_title(analysis))
+            ),
             f"delete-{analysis.id}",
             partial(_attempt, partial(_delete, store, analysis)),
         )
-        st.caption(f"It can be restored here for {DISCARDED_DAYS} days.")
+        st.caption(translate("It can be restored here for {days} days.", days=DISCARDED_DAYS))
     if discarded := store.discarded():
-        with st.expander(f"Deleted analyses ({len(discarded)})"):
+        with st.expander(translate("Deleted analyses ({count})", count=len(discarded))):
             for deleted in discarded:
                 _show_discarded(store, deleted)

@@ -8,6 +8,8 @@ from mrc_app.session import take_draft
 from mrc_core import InputError
 from mrc_core.analysis.columns import PAPER_TAGS
 from mrc_core.analysis.store import Analysis, Note, Store
+from mrc_core.analysis.wording import tag_title
+from mrc_core.language import translate
 
 _SEEN = "seen-notes"  # by row: the saved note that this tab's boxes started from
 _UNSAVED = "unsaved-notes"  # by row: what could not be saved, and why
@@ -55,22 +57,23 @@ def annotate(store: Store, analysis: Analysis, position: int) -> None:
     used = [tag for note in (*notes.values(), in_boxes()) for tag in note.tags]
     with controls("notes", gap="xsmall"):
         st.multiselect(
-            "Tags",
+            translate("Tags"),
             list(dict.fromkeys([*PAPER_TAGS, *used])),
+            format_func=tag_title,
             key=tags_key,
             on_change=save,
-            placeholder="Tags: the papers' error types, or type your own",
+            placeholder=translate("Tags: the papers' error types, or type your own"),
             accept_new_options=True,
             select_all=False,
             label_visibility="collapsed",
         )
         st.text_input(
-            "Note",
+            translate("Note"),
             key=key,
             on_change=save,
-            placeholder="Note (Enter saves it)",
+            placeholder=translate("Note (Enter saves it)"),
             label_visibility="collapsed",
         )
         if key in unsaved:
             show_error(unsaved[key][1])
-            st.button("Save the note again", on_click=save)
+            st.button(translate("Save the note again"), on_click=save)

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from mrc_app.display import choose_view, controls, palette, show_error, show_panel, show_prose
-from mrc_app.errors.carrying import carry_buttons
+from mrc_app.errors.carrying import OPEN_IN, carry_buttons
 from mrc_app.errors.facts import facts_html, result_html
 from mrc_app.errors.notes import annotate
 from mrc_app.errors.runs import Scored
@@ -22,6 +22,7 @@ from mrc_core.analysis.store import Analysis, Store, System
 from mrc_core.figures.handout import HandoutOptions
 from mrc_core.figures.prose import marked_texts, prose
 from mrc_core.figures.views import views_of
+from mrc_core.language import Message, translatable, translate
 from mrc_core.predictors.function import FunctionReader
 from mrc_core.tasks import Task
 from mrc_core.trace import Trace
@@ -29,8 +30,10 @@ from mrc_core.trace.attention import Heads
 from mrc_core.trace.edits import Edit, for_line
 from mrc_core.whatif.changes import changed
 
-WHY_NOT_GOLD = "Why not the gold?"
-_NOT_IN_HANDOUT = "The handout and the trace hold the opened row alone, without its gold or note."
+WHY_NOT_GOLD = translatable("Why not the gold?")
+_NOT_IN_HANDOUT = translatable(
+    "The handout and the trace hold the opened row alone, without its gold or note."
+)
 
 
 def _range(row: Row, start: str, end: str) -> tuple[int, int] | None:
@@ -47,18 +50,26 @@ def _as_run(
         return item, ()
     model = model_of(analysis, system)
     key = ("changed", analysis.digest, position, system, model.weights)
-    new, edits = computed(key, lambda: changed(model, item, system.changes), heavy, "Changing")
+    new, edits = computed(
+        key, lambda: changed(model, item, system.changes), heavy, translate("Changing")
+    )
     return new, tuple(edits)
 
 
 def _choose_candidate(item: Any, row: Row) -> int:
-    texts = {"Ranked first": row["best"], "Right": row["gold"]}
+    texts = {translatable("Ranked first"): row["best"], translatable("Right"): row["gold"]}
     options = [name for name, text in texts.items() if text in item.candidates]
     if not options:
         return 0
     chosen = options[0]
     if len(options) > 1 and row["best"] != row["gold"]:
-        chosen = st.selectbox("Candidate", options, width=150, label_visibility="collapsed")
+        chosen = st.selectbox(
+            translate("Candidate"),
+            options,
+            format_func=translate,
+            width=150,
+            label_visibility="collapsed",
+        )
     return int(item.candidates.index(texts[chosen]))
 
 
@@ -149,7 +160,7 @@ def show_row(store: Store, analysis: Analysis, scored: Scored, position: int, bu
             with text_column:
                 trace = _trace(store, analysis, system, item, edits, candidate)
     except InputError as error:
-        show_error(InputError(f"The figures need the model. {error}"))
+        show_error(InputError("The figures need the model. {cause}", cause=error))
     with buttons:
         carry_buttons(analysis.task, item, system, edits, candidate)
     if trace:
@@ -158,7 +169,8 @@ def show_row(store: Store, analysis: Analysis, scored: Scored, position: int, bu
     with text_column:
         _show_saved(row)
     if scored.outdated:
-        st.caption(
+        template = translatable(
             "There are no figures, as the weights that gave this result are gone. "
-            f"Open in {analysis.task.page.capitalize()} runs the present ones."
+            "{button} runs the present ones."
         )
+        st.caption(translate(template, button=Message(OPEN_IN[analysis.task.page])))

@@ -18,6 +18,7 @@ from mrc_core.analysis.database import DamagedDatabase
 from mrc_core.analysis.rows import Scorer
 from mrc_core.analysis.runs import Results, fill
 from mrc_core.analysis.store import Analysis, Run, Store, System, short_weights
+from mrc_core.language import Message, translatable, translate
 from mrc_core.predictors.catalog import SHIPPED
 from mrc_core.predictors.function import FunctionReader
 from mrc_core.whatif.changes import check_changes
@@ -48,14 +49,14 @@ class Scored:
     @property
     def remarks(self) -> list[str]:
         """What an export must say."""
-        remarks = []
+        remarks: list[str] = []
+        model = str(self.system)
         if self.done < self.wanted:
-            remarks.append(
-                f"The run of {self.system} is unfinished: {self.done:,} of {self.wanted:,} rows."
-            )
+            template = translatable("The run of {model} is unfinished: {done:,} of {total:,} rows.")
+            remarks.append(Message(template, model=model, done=self.done, total=self.wanted))
         if self.outdated:
-            weights = short_weights(self.weights)
-            remarks.append(f"{self.system} was scored with earlier weights ({weights}).")
+            template = translatable("{model} was scored with earlier weights ({weights}).")
+            remarks.append(Message(template, model=model, weights=short_weights(self.weights)))
         return remarks
 
 
@@ -92,7 +93,7 @@ def _start(
     state[f"job-{run.id}"] = job
     count = analysis.count if positions is None else len(positions)
     if count <= SMALL_FILE and model.name in SHIPPED:
-        with attendance.resting(), st.spinner("Scoring…"):
+        with attendance.resting(), st.spinner(translate("Scoring…")):
             wait([job.future], 8)
 
 
@@ -104,11 +105,11 @@ def _show_progress(job: Job, name: str, shown: int, drawn_at: float) -> None:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         if job.wanted:
-            st.progress(*progress_text(job, "Scoring", "rows"))
+            st.progress(*progress_text(job, translate("Scoring"), translate("rows")))
         else:
-            st.progress(0.0, "Stopping…")
+            st.progress(0.0, translate("Stopping…"))
         st.button(
-            "Cancel",
+            translate("Cancel"),
             key=f"stop-{name}",
             on_click=heavy.withdraw,
             args=[token(), lambda key: key == job.key],
@@ -128,7 +129,7 @@ def _results(store: Store, analysis: Analysis, run: Run, running: bool) -> Resul
         return results
 
     key = ("table", store.identity, run.id, state[read_key])
-    return computed(key, loaded, lane_for(run.done), "Opening the table", memory=tables)
+    return computed(key, loaded, lane_for(run.done), translate("Opening the table"), memory=tables)
 
 
 def _show_failure(run: Run) -> None:
@@ -159,30 +160,35 @@ def _start_button(label: str, name: str, **look: Any) -> None:
 
 
 def _show_outdated(analysis: Analysis, run: Run, name: str, wanted: int) -> None:
-    text = system_title(run.system)
     if run.system.earlier:
-        text += " cannot be run again"
+        reason = translatable("{model} cannot be run again.")
     elif isinstance(model_of(analysis, run.system), FunctionReader):
-        text += " is a function, which may have changed since it was scored"
+        reason = translatable("{model} is a function, which may have changed since it was scored.")
     else:
-        text += f" was scored with earlier weights ({short_weights(run.weights)})"
-    text += ". These are its results as they were saved"
+        reason = translatable("{model} was scored with earlier weights ({weights}).")
+    text = translate(reason, model=system_title(run.system), weights=short_weights(run.weights))
+    shown = translate("These are its results as they were saved.")
     if run.done < wanted:
-        text += f", on {run.done:,} of {wanted:,} rows"
+        template = translatable(
+            "These are its results as they were saved, on {done:,} of {total:,} rows."
+        )
+        shown = translate(template, done=run.done, total=wanted)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.info(literal(f"{text}."))
+        st.info(literal(f"{text} {shown}"))
         if not run.system.earlier:
-            hint = "The earlier results stay in the list, and so do your tags and notes."
-            _start_button("Score again", name, help=hint)
+            hint = translate("The earlier results stay in the list, and so do your tags and notes.")
+            _start_button(translate("Score again"), name, help=hint)
 
 
 def _show_stopped(name: str, done: int, wanted: int) -> None:
     with controls(f"resume-{name}", horizontal=True, vertical_alignment="center"):
         if done:
-            _start_button("Resume", name, type="primary")
-            st.markdown(f"Stopped at {done:,} of {wanted:,} rows.")
+            _start_button(translate("Resume"), name, type="primary")
+            st.markdown(
+                translate("Stopped at {done:,} of {wanted:,} rows.", done=done, wanted=wanted)
+            )
         else:
-            _start_button(f"Run on {wanted:,} rows", name, type="primary")
+            _start_button(translate("Run on {wanted:,} rows", wanted=wanted), name, type="primary")
 
 
 def results_of(

@@ -14,11 +14,14 @@ from mrc_app.errors.systems import model_of
 from mrc_app.session import keep, kept
 from mrc_core.analysis import summary
 from mrc_core.analysis.store import Analysis, Store, System
+from mrc_core.analysis.wording import slice_name
 from mrc_core.figures import errors
+from mrc_core.language import Message, translatable, translate
 from mrc_core.trace.edits import NOT_AN_ABLATION
 from mrc_core.whatif.changes import offered_changes
 
-TWO, WHAT_IF = "Two models", "What if"
+TWO = translatable("Two models")
+WHAT_IF = translatable("What if")
 state = st.session_state
 
 
@@ -44,10 +47,10 @@ def choose_changes(store: Store, analysis: Analysis, first: Scored) -> System | 
     if not first.outdated:
         titles |= offered_changes(model_of(analysis, first.system))
     changes = st.multiselect(
-        "Changes",
+        translate("Changes"),
         list(dict.fromkeys([*titles, *keep(key, [])])),
-        format_func=lambda change: titles.get(change, change),
-        placeholder="Choose a change, or type an edit such as silence:word:question=not",
+        format_func=lambda change: translate(titles[change]) if change in titles else change,
+        placeholder=translate("Choose a change, or type an edit such as silence:word:question=not"),
         accept_new_options=True,
         select_all=False,
         label_visibility="collapsed",
@@ -69,10 +72,14 @@ def show_second(
     group = picked(analysis, "slice")
     is_sliced = len(table) < len(first.results.table)
     if table.empty:
-        st.info("The slice that you clicked has no rows for this model.")
+        st.info(translate("The slice that you clicked has no rows for this model."))
         return None
     if other.changes and first.outdated and not _is_saved_alike(store, analysis, first, other):
-        st.info("The earlier weights are gone, so this change cannot be run on them. Score again.")
+        st.info(
+            translate(
+                "The earlier weights are gone, so this change cannot be run on them. Score again."
+            )
+        )
         return None
     positions = table.index.tolist() if is_sliced and other.changes else None
     second = results_of(store, analysis, other, "second", positions, at_once=not other.changes)
@@ -80,14 +87,15 @@ def show_second(
     if second is None or comparison is None:
         return None
 
-    remarks = []
+    remarks: list[str] = []
     if group and is_sliced:
-        remarks.append(f"The comparison covers only the slice “{errors.group_title(group)}”.")
-    metric = summary.metric_title(comparison.metric, table)
+        template = translatable("The comparison covers only the slice “{slice}”.")
+        remarks.append(Message(template, slice=slice_name(group)))
+    metric = translate(summary.metric_title(comparison.metric, table))
     sentence = errors.difference_sentence(comparison, metric)
     st.html(f'<div class="mrc-finding">{html.escape(sentence)}</div>')
     chart = errors.outcomes_chart(comparison, palette(errors.WIDTH), picked(analysis, "outcome"))
     show_chart(chart, analysis, "outcome", [first, second], remarks)
     if any(change.startswith("off:") for change in other.changes):
-        st.caption(NOT_AN_ABLATION)
+        st.caption(translate(NOT_AN_ABLATION))
     return Second(second, comparison, remarks)

@@ -10,6 +10,7 @@ from mrc_app.visitor import is_private, token
 from mrc_core import InputError
 from mrc_core.analysis.recovery import open_store, recover
 from mrc_core.analysis.store import Store, visitor_file
+from mrc_core.language import translate
 
 GUEST_BYTES = 10**9
 _IN_MEMORY = "unsaved-store"
@@ -37,14 +38,14 @@ def visitor_store() -> Store:
         try:
             store = _opened()
         except InputError as error:
-            state[_IN_MEMORY] = (Store(None, _most_bytes()), str(error))
+            state[_IN_MEMORY] = (Store(None, _most_bytes()), error)
     if _IN_MEMORY in state:
         store, cause = state[_IN_MEMORY]
-        advice = "Until then, your work lasts only as long as this tab: export it."
-        st.warning(literal(f"{cause} {advice}"))
+        advice = translate("Until then, your work lasts only as long as this tab: export it.")
+        st.warning(literal(f"{translate(cause)} {advice}"))
     if notice := state.get(_RECOVERY_NOTICE):
-        st.warning(literal(notice))
-        st.button("Dismiss", on_click=state.pop, args=[_RECOVERY_NOTICE, None])
+        st.warning(literal(translate(notice)))
+        st.button(translate("Dismiss"), on_click=state.pop, args=[_RECOVERY_NOTICE, None])
     return store
 
 

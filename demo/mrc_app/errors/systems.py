@@ -13,8 +13,9 @@ from mrc_app.visitor import is_private
 from mrc_app.work import computed, lane_for
 from mrc_core.analysis.evaluate import default_model_for
 from mrc_core.analysis.rows import has_unanswerable
-from mrc_core.analysis.runs import sample_texts, weights_of
-from mrc_core.analysis.store import Analysis, Store, System
+from mrc_core.analysis.runs import RESPONSES, sample_texts, weights_of
+from mrc_core.analysis.store import Analysis, Store, System, short_weights
+from mrc_core.language import translatable, translate
 from mrc_core.predictors.base import Reader
 from mrc_core.tasks import Task
 from mrc_core.text.selection import DEFAULT_THRESHOLD
@@ -26,8 +27,12 @@ state = st.session_state
 
 def system_title(system: System) -> str:
     if system.predictions:
-        return system.name
-    return str(replace(system, name=model_title(system.name)))
+        return translate(system.name) if system == RESPONSES else system.name
+    title = str(replace(system, name=translate(model_title(system.name)), earlier=""))
+    if not system.earlier:
+        return title
+    weights = short_weights(system.earlier)
+    return translate("{model} (earlier weights {weights})", model=title, weights=weights)
 
 
 def _listed(store: Store, analysis: Analysis) -> dict[str, System]:
@@ -77,7 +82,9 @@ def choose_first(store: Store, analysis: Analysis) -> System:
     key = key_of("system", analysis)
     if not keep(key):
         put(key, str(_default(store, analysis)))
-    system = _system_box("Model or predictions", key, _listed(store, analysis), width=250)
+    system = _system_box(
+        translate("Model or predictions"), key, _listed(store, analysis), width=250
+    )
     return system or _default(store, analysis)
 
 
@@ -87,7 +94,7 @@ def choose_second(store: Store, analysis: Analysis, first: System) -> System | N
         state[key] = None
     others = _listed(store, analysis)
     others.pop(str(first), None)
-    label = "Second model"
+    label = translate("Second model")
     return _system_box(label, key, others, index=None, placeholder=label, width=300, **_HIDDEN)
 
 
@@ -114,8 +121,12 @@ def _abstains_by_default(store: Store, analysis: Analysis, model: Any) -> tuple[
         lane_for(analysis.count),
     )
     if unanswerable:
-        return True, "By default it may, as this file has questions without an answer."
-    return False, "By default it always answers, as every question of this file has an answer."
+        return True, translatable(
+            "By default it may, as this file has questions without an answer."
+        )
+    return False, translatable(
+        "By default it always answers, as every question of this file has an answer."
+    )
 
 
 def may_abstain(store: Store, analysis: Analysis, system: System) -> bool | None:
@@ -134,17 +145,19 @@ def show_abstaining(store: Store, analysis: Analysis, system: System) -> None:
     default = _abstains_by_default(store, analysis, model)
     if default is None:
         if isinstance(model, Reader):
-            hint = "It was not trained to, so it fails every question that has no answer."
-            st.toggle("May abstain", disabled=True, help=hint)
+            hint = translate(
+                "It was not trained to, so it fails every question that has no answer."
+            )
+            st.toggle(translate("May abstain"), disabled=True, help=hint)
         return
     by_default, reason = default
     allowed = by_default if system.abstain is None else system.abstain
     flipped = replace(system, abstain=None if allowed != by_default else not allowed)
     state["may-abstain"] = allowed
     st.toggle(
-        "May abstain",
+        translate("May abstain"),
         key="may-abstain",
-        help=literal(reason),
+        help=literal(translate(reason)),
         on_change=put,
         args=[key_of("system", analysis), str(flipped)],
     )

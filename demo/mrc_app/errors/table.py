@@ -13,27 +13,29 @@ from mrc_app.session import keep, kept, put
 from mrc_core.analysis import summary
 from mrc_core.analysis.runs import search
 from mrc_core.analysis.store import Analysis
-from mrc_core.figures.errors import Group, group_title
+from mrc_core.analysis.wording import slice_name, tag_title
+from mrc_core.figures.errors import Group
+from mrc_core.language import translatable, translate
 
 PAGE_ROWS = 200
 LONGEST_CELL = 160
-_FILE_ORDER = "File order"
+_FILE_ORDER = translatable("File order")
 _ORDERS = {
-    "Surest first": "score",
-    "Gold furthest first": "gold_rank",
-    "Likeliest no answer": "no_answer_probability",
+    translatable("Surest first"): "score",
+    translatable("Gold furthest first"): "gold_rank",
+    translatable("Likeliest no answer"): "no_answer_probability",
 }
 # Each column's title, and its share of the table's width.
 _COLUMNS = {
-    "question": ("Question", 8),
-    "text_a": ("First", 8),
-    "text_b": ("Second", 8),
-    "gold": ("Gold", 4),
-    "said": ("Prediction", 5),
-    "other": ("Second result", 5),
-    "cause": ("Cause", 7),
-    "outcome": ("Outcome", 4),
-    "noted": ("Tags and note", 5),
+    "question": (translatable("Question"), 8),
+    "text_a": (translatable("First"), 8),
+    "text_b": (translatable("Second"), 8),
+    "gold": (translatable("Gold"), 4),
+    "said": (translatable("Prediction"), 5),
+    "other": (translatable("Second result"), 5),
+    "cause": (translatable("Cause"), 7),
+    "outcome": (translatable("Outcome"), 4),
+    "noted": (translatable("Tags and note"), 5),
 }
 _ON_A_PHONE = ("question", "text_a", "said")
 _TABLE_WIDTH, _PHONE_WIDTH = 680, 500  # pixels; the table is stretched to what room there is
@@ -73,6 +75,20 @@ def _ordered(table: pd.DataFrame, order: str) -> pd.DataFrame:
     return table.loc[values.astype(float).sort_values(ascending=False, kind="stable").index]
 
 
+def _our_words(table: pd.DataFrame) -> pd.DataFrame:
+    """The columns that hold the app's own words, as they are shown."""
+    shown = table.filter(["cause", "outcome", "tags"])
+    for name in shown:
+        title = _tags_title if name == "tags" else translate
+        titles = {value: title(value) for value in shown[name].dropna().unique()}
+        shown[name] = shown[name].map(titles).astype("str")
+    return shown
+
+
+def _tags_title(tags: str) -> str:
+    return ", ".join(map(tag_title, tags.split(", ")))
+
+
 def filtered(table: pd.DataFrame, analysis: Analysis) -> Listing:
     """Draws the filters. `table` is already cut to the picked slice."""
     has_gold = summary.correctness(table).notna().any()
@@ -83,17 +99,26 @@ def filtered(table: pd.DataFrame, analysis: Analysis) -> Listing:
         if keep(key) not in options:
             put(key, options[0])
     with controls("filters", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        kind = st.selectbox("Rows", kinds, width=135, **_HIDDEN, **kept(kind_key))
+        kind = st.selectbox(
+            translate("Rows"), kinds, format_func=translate, width=135, **_HIDDEN, **kept(kind_key)
+        )
         text = st.text_input(
-            "Search",
-            placeholder="Search texts, tags and notes",
+            translate("Search"),
+            placeholder=translate("Search texts, tags and notes"),
             **_HIDDEN,
             **kept(key_of("search", analysis), ""),
         )
-        order = st.selectbox("Order", orders, width=180, **_HIDDEN, **kept(order_key))
+        order = st.selectbox(
+            translate("Order"),
+            orders,
+            format_func=translate,
+            width=180,
+            **_HIDDEN,
+            **kept(order_key),
+        )
 
     picks = _picks(table, analysis)
-    filters = [group_title(group) for group in picks.values()]
+    filters: list[str] = [slice_name(group) for group in picks.values()]
     if kind == FAILURES:
         table = table[_failing(table)]
     elif kind == NOTED:
@@ -103,7 +128,7 @@ def filtered(table: pd.DataFrame, analysis: Analysis) -> Listing:
     if "outcome" in picks:
         table = table[table["outcome"].eq(picks["outcome"][1])]
     if wanted := (text or "").strip():
-        table = table[search(table, wanted)]
+        table = table[search(table, wanted) | search(_our_words(table), wanted)]
         filters.append(f"holding “{wanted}”")
     return Listing(_ordered(table, order), filters)
 
@@ -111,20 +136,22 @@ def filtered(table: pd.DataFrame, analysis: Analysis) -> Listing:
 def _cells(part: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
     """One page of rows as they are drawn, and columns so wide that all of them fit."""
     width = palette(_TABLE_WIDTH).width
-    part = part.assign(
-        said=summary.said(part), noted=(part["tags"] + " " + part["note"]).str.strip()
-    )
+    part = part.assign(said=summary.said(part), **_our_words(part))
+    part["noted"] = (part["tags"] + " " + part["note"]).str.strip()
+    if "text_a" in part:
+        for name in part.filter(["said", "other"]):
+            part[name] = part[name].map(translate, na_action="ignore")
     names = [name for name in _COLUMNS if name in part and part[name].fillna("").ne("").any()]
     if "outcome" in names and "cause" in names:
         names.remove("cause")
     if width < _PHONE_WIDTH:
         names = [name for name in names if name in _ON_A_PHONE]
     share = (width - _ROW_WIDTH - _TICK_WIDTH) / sum(_COLUMNS[name][1] for name in names)
-    columns = {"row": st.column_config.Column("Row", width=_ROW_WIDTH)}
+    columns = {"row": st.column_config.Column(translate("Row"), width=_ROW_WIDTH)}
     cells = part[["row"]].copy()
     for name in names:
         title, weight = _COLUMNS[name]
-        columns[name] = st.column_config.Column(title, width=int(share * weight))
+        columns[name] = st.column_config.Column(translate(title), width=int(share * weight))
         cells[name] = part[name].astype("str").str.slice(0, LONGEST_CELL)
     return cells, columns
 
@@ -160,10 +187,11 @@ def _show_footer(table: pd.DataFrame, analysis: Analysis, page: int) -> None:
         put(key_of("row", analysis), int(table.index[first]))
 
     with controls("pages", horizontal=True, vertical_alignment="center", gap="small"):
-        st.markdown("1 row" if len(table) == 1 else f"{len(table):,} rows", width="content")
+        count = translatable("{count:,} row") if len(table) == 1 else translatable("{count:,} rows")
+        st.markdown(translate(count, count=len(table)), width="content")
         for kind, group in _picks(table, analysis).items():
             st.button(
-                literal(f"{group_title(group)[:40]} ✕"),
+                literal(f"{translate(slice_name(group))[:40]} ✕"),
                 key=f"drop-{kind}",
                 on_click=pick,
                 args=[analysis, kind, None],
@@ -179,7 +207,7 @@ def _show_footer(table: pd.DataFrame, analysis: Analysis, page: int) -> None:
 def show_table(table: pd.DataFrame, analysis: Analysis) -> int | None:
     """One page of rows. Gives the position of the selected row, whose page is the one shown."""
     if table.empty:
-        st.info("No row fits these filters.")
+        st.info(translate("No row fits these filters."))
         _show_footer(table, analysis, 0)
         return None
     row_key = key_of("row", analysis)
@@ -194,9 +222,11 @@ def show_table(table: pd.DataFrame, analysis: Analysis) -> int | None:
 def step_buttons(table: pd.DataFrame, analysis: Analysis, position: int) -> None:
     """To the failures before and after this row, among the rows shown; or to any, if none fails."""
     failing = _failing(table)
-    kind, stops = ("failure", failing) if failing.any() else ("row", ~failing)
+    stops, forward = failing, translate("Next failure")
+    if not failing.any():
+        stops, forward = ~failing, translate("Next row")
     place = table.index.get_loc(position)
-    sides = {"Previous": stops.iloc[:place].iloc[::-1], f"Next {kind}": stops.iloc[place + 1 :]}
+    sides = {translate("Previous"): stops.iloc[:place].iloc[::-1], forward: stops.iloc[place + 1 :]}
     for label, side in sides.items():
         target = int(side.idxmax()) if side.any() else None
         st.button(

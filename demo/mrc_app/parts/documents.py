@@ -6,7 +6,8 @@ from functools import partial
 import streamlit as st
 
 from mrc_app import keys
-from mrc_app.display import Stopped, literal, palette, show_notices
+from mrc_app.display import Stopped, literal, palette, said, show_notices
+from mrc_app.language import in_this_language
 from mrc_app.models import BY_SCRIPT, model_for, model_title, offered, open_model
 from mrc_app.session import digest, keep, kept, put
 from mrc_app.undo import destructive_button, offer_undo, show_undo
@@ -18,16 +19,17 @@ from mrc_core.documents import Collection, Document, Stages, read_document
 from mrc_core.documents.retrieval import KEPT, MAX_RETRIEVED, RETRIEVED
 from mrc_core.figures.stages import stages_caption, stages_csv, stages_html
 from mrc_core.files import Upload
+from mrc_core.language import Message, translatable, translate
 from mrc_core.tasks import Task
 from mrc_core.text import MAX_QUESTION_CHARACTERS, check_text
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Prediction
 
-VIEW = "Stages"
+VIEW = translatable("Stages")
 MOST_DOCUMENTS = 20  # fewer than the files that a workspace keeps
 MOST_KEPT = 20
 _RETRIEVED, _KEPT, _PICKER = "documents-retrieved", "documents-kept", "documents-picker"
-_BM25, _SELECTOR = "BM25 alone", "The sentence selector"
+_BM25, _SELECTOR = translatable("BM25 alone"), translatable("The sentence selector")
 _UNDO = "documents"
 
 
@@ -41,7 +43,9 @@ def _add(upload: Upload) -> None:
     others = [other for other in _entries() if other[1] != checksum]
     if len(others) >= MOST_DOCUMENTS:
         raise InputError(
-            f"{upload.name} was not added: the limit is {MOST_DOCUMENTS} files. Remove one first."
+            "{name} was not added: the limit is {count} files. Remove one first.",
+            name=upload.name,
+            count=MOST_DOCUMENTS,
         )
     entry = store_file(upload)
     name = entry[0]
@@ -59,35 +63,37 @@ def _remove(entry: FileEntry) -> None:
 
     if entry in _entries():
         put(keys.DOCUMENTS, [other for other in _entries() if other != entry])
-        offer_undo(_UNDO, f"Removed {entry[0]}.", restore)
+        offer_undo(_UNDO, Message("Removed {name}.", name=entry[0]), restore)
 
 
 def _picker_title(picker: str) -> str:
-    return picker if picker in (_BM25, _SELECTOR) else model_title(picker)
+    return translate(picker) if picker in (_BM25, _SELECTOR) else model_title(picker)
 
 
 def choose_documents() -> None:
     """The file picker, the list of files, and the settings of retrieval."""
     keep(keys.DOCUMENTS)
     megabytes = LARGEST_FILE // 10**6
-    take_upload("documents", "PDFs and text files", _add, megabytes, several=True)
+    take_upload("documents", translatable("PDFs and text files"), _add, megabytes, several=True)
     entries = _entries()
     with st.container(horizontal=True, gap="xsmall"):
-        with st.popover(f"Files ({len(entries)})", key="documents-list"):
+        with st.popover(translate("Files ({count})", count=len(entries)), key="documents-list"):
             for entry in entries:
-                label = literal(f"Remove {entry[0]}")
+                label = literal(translate("Remove {name}", name=entry[0]))
                 key = f"document-{digest(entry)}"
                 destructive_button(label, key, partial(_remove, entry), icon=":material/close:")
             if not entries:
-                st.caption("None yet.")
+                st.caption(translate("None yet."))
             show_undo(_UNDO)
-        with st.popover("Retrieval", key="documents-settings"):
-            st.slider("BM25 retrieves", 1, MAX_RETRIEVED, **kept(_RETRIEVED, RETRIEVED))
+        with st.popover(translate("Retrieval"), key="documents-settings"):
+            st.slider(translate("BM25 retrieves"), 1, MAX_RETRIEVED, **kept(_RETRIEVED, RETRIEVED))
             pickers = [_BM25, _SELECTOR, *offered(Task.RANKING)]
             if keep(_PICKER, _BM25) not in pickers:
                 put(_PICKER, _BM25)
-            st.selectbox("Picked by", pickers, format_func=_picker_title, **kept(_PICKER))
-            st.slider("The reader is given", 1, MOST_KEPT, **kept(_KEPT, KEPT))
+            st.selectbox(
+                translate("Picked by"), pickers, format_func=_picker_title, **kept(_PICKER)
+            )
+            st.slider(translate("The reader is given"), 1, MOST_KEPT, **kept(_KEPT, KEPT))
 
 
 def _read_or_refuse(upload: Upload) -> Document | InputError:
@@ -95,7 +101,7 @@ def _read_or_refuse(upload: Upload) -> Document | InputError:
     try:
         return read_document(upload)
     except InputError as error:
-        return InputError(str(error))
+        return InputError(*error.args)
 
 
 def _document(entry: FileEntry) -> Document:
@@ -104,9 +110,10 @@ def _document(entry: FileEntry) -> Document:
         outcome = remembered[0]
     else:
         read = partial(_read_or_refuse, stored_file(entry))
-        outcome = computed(key, read, parsing, literal(f"Reading {entry[0]}"))
+        doing = literal(translate("Reading {name}", name=entry[0]))
+        outcome = computed(key, read, parsing, doing)
     if isinstance(outcome, InputError):
-        raise InputError(str(outcome))
+        raise InputError(*outcome.args)
     return outcome
 
 
@@ -114,7 +121,7 @@ def _collection() -> tuple[Collection, str]:
     """The files that can be read, and a name for them. Each of the others is named on the page."""
     entries = _entries()
     if not entries:
-        raise Stopped("Add PDFs or text files, and ask a question about them.")
+        raise Stopped(translatable("Add PDFs or text files, and ask a question about them."))
     documents = []
     readable = []
     refusals = []
@@ -125,18 +132,20 @@ def _collection() -> tuple[Collection, str]:
         except Stopped:
             raise
         except InputError as error:
-            refusals.append(str(error))
+            refusals.append(translate(error))
     if not documents:
-        raise InputError(" ".join(refusals))
-    show_notices(f"Left out: {refusal}" for refusal in refusals)
+        raise InputError(said(refusals))
+    show_notices(Message("Left out: {cause}", cause=refusal) for refusal in refusals)
     name = digest(readable)
-    return computed(("collection", name), lambda: Collection(documents), heavy, "Indexing"), name
+    return computed(
+        ("collection", name), lambda: Collection(documents), heavy, translatable("Indexing")
+    ), name
 
 
 def retrieve(question: str) -> Stages:
     """Draws its progress, and any notices about the files."""
     collection, collection_name = _collection()
-    check_text(question, "question", MAX_QUESTION_CHARACTERS)
+    check_text(question, translatable("question"), MAX_QUESTION_CHARACTERS)
     count = keep(_RETRIEVED, RETRIEVED)
     kept_count = min(keep(_KEPT, KEPT), count)
     chosen = keep(_PICKER, _BM25)
@@ -150,7 +159,7 @@ def retrieve(question: str) -> Stages:
         ("stages", collection_name, question, count, kept_count, *weights),
         lambda: collection.retrieve(question, count, kept_count, picker),
         heavy if picker else quick,
-        "Picking passages",
+        translatable("Picking passages"),
     )
     show_notices(stages.notices)
     return stages
@@ -164,7 +173,7 @@ def show_stages(stages: Stages, trace: Trace[Prediction]) -> None:
         st.caption(stages_caption(stages))
         st.download_button(
             "CSV",
-            partial(stages_csv, stages, trace),
+            in_this_language(partial(stages_csv, stages, trace)),
             "stages.csv",
             "text/csv",
             key="csv-stages",

@@ -15,9 +15,10 @@ from mrc_app.work import computed, heavy
 from mrc_core import InputError
 from mrc_core.figures.generating import alone_note, removal_table
 from mrc_core.figures.prose import html_table
+from mrc_core.language import translatable, translate
 from mrc_core.whatif.grounding import MOST_CHECKED, check_sources, question_alone
 
-REMOVAL, QUESTION_ALONE = "Removal", "Question alone"
+REMOVAL, QUESTION_ALONE = translatable("Removal"), translatable("Question alone")
 FIRST_SOURCES = 10  # are checked where the heads can be trusted to have put the right one there
 
 
@@ -27,18 +28,25 @@ def choose_prompt(page: str, model: Any) -> dict[str, Any]:
 
     def use_default(edited: str) -> None:
         put(keys.PROMPT, None)
-        offer_undo("prompt", "Your prompt was replaced.", lambda: put(keys.PROMPT, edited))
+        offer_undo(
+            "prompt", translatable("Your prompt was replaced."), lambda: put(keys.PROMPT, edited)
+        )
 
-    with controls("prompt").expander("Prompt"):
+    with controls("prompt").expander(translate("Prompt")):
         prompt = st.text_area(
-            "{passage} and {question} are filled in", **suggested(keys.PROMPT, default), height=150
+            translate("{passage} and {question} are filled in"),
+            **suggested(keys.PROMPT, default),
+            height=150,
         )
         before, after = model.opened.prompter.around()
         if before or after:
-            st.caption("The model's chat template goes around it:")
+            st.caption(translate("The model's chat template goes around it:"))
             st.code(f"{before}…{after}", language=None, wrap_lines=True)
         st.button(
-            "Use the default", on_click=use_default, args=[prompt], disabled=prompt == default
+            translate("Use the default"),
+            on_click=use_default,
+            args=[prompt],
+            disabled=prompt == default,
         )
         show_undo("prompt")
     return {} if prompt == default else {"prompt": prompt}
@@ -50,8 +58,8 @@ def offer_tests(subject: Subject) -> None:
         put(keys.view(subject.page), view)
 
     with controls("generator-tests", horizontal=True, gap="small"):
-        st.button("Check the sources by removal", on_click=show, args=[REMOVAL])
-        st.button("Did it need the passage?", on_click=show, args=[QUESTION_ALONE])
+        st.button(translate("Check the sources by removal"), on_click=show, args=[REMOVAL])
+        st.button(translate("Did it need the passage?"), on_click=show, args=[QUESTION_ALONE])
 
 
 def show_removal(subject: Subject) -> None:
@@ -62,7 +70,7 @@ def show_removal(subject: Subject) -> None:
             ("sources", *subject.key),
             lambda: check_sources(model, trace, most),
             heavy,
-            "Removing each sentence",
+            translatable("Removing each sentence"),
         )
     except InputError as error:
         show_error(error)
@@ -70,7 +78,9 @@ def show_removal(subject: Subject) -> None:
     title, header, rows = removal_table(check)
     table = html_table(header, rows)
     st.html(f"<p>{html.escape(title)}</p>{table}")
-    st.caption("Each sentence was taken out of the prompt, and the same answer scored again.")
+    st.caption(
+        translate("Each sentence was taken out of the prompt, and the same answer scored again.")
+    )
 
 
 def show_question_alone(subject: Subject) -> None:
@@ -80,12 +90,12 @@ def show_question_alone(subject: Subject) -> None:
             ("question alone", *subject.key),
             lambda: question_alone(model, trace),
             heavy,
-            "Asking without the passage",
+            translatable("Asking without the passage"),
         )
     except InputError as error:
         show_error(error)
         return
-    st.markdown(f"**{literal(alone.verdict)}**")
+    st.markdown(f"**{literal(translate(alone.verdict))}**")
     st.text(alone_note(alone))
 
 

@@ -9,13 +9,14 @@ from mrc_app import keys
 from mrc_app.display import controls
 from mrc_app.models import open_model
 from mrc_app.session import keep, kept, put
+from mrc_core.language import translatable, translate
 from mrc_core.tasks import Task
 from mrc_core.trace import Trace
 
-EDIT = "Edit the model"
-MATTER = "Did attention matter?"
-BREAK = "Break it"
-CONTRAST = "Why this, not that?"
+EDIT = translatable("Edit the model")
+MATTER = translatable("Did attention matter?")
+BREAK = translatable("Break it")
+CONTRAST = translatable("Why this, not that?")
 MODES = (EDIT, MATTER, BREAK, CONTRAST)
 
 
@@ -56,10 +57,11 @@ def choose_mode(page: str) -> str | None:
     if keep(key) not in (None, EDIT):
         st.space("stretch")  # in place of the view bar, so that this list stays where it is
     return st.selectbox(
-        "What if",
+        translate("What if"),
         modes,
         index=None,
-        placeholder="What if…",
+        format_func=translate,
+        placeholder=translate("What if…"),
         label_visibility="collapsed",
         width=225,
         **kept(key),
@@ -68,7 +70,7 @@ def choose_mode(page: str) -> str | None:
 
 def prose_settings(mode: str | None) -> dict[str, Any]:
     if mode == EDIT:
-        return {"hint": "Click a word or a cell to choose it for an edit."}
+        return {"hint": translate("Click a word or a cell to choose it for an edit.")}
     return {"linked": False, "hint": ""} if mode else {}
 
 
@@ -77,11 +79,13 @@ def show_caveat(subject: Subject, mode: str | None) -> None:
         return
     with controls("caveat", horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.caption(
-            "Attention shows where a model looked, which is not by itself why it answered.",
+            translate(
+                "Attention shows where a model looked, which is not by itself why it answered."
+            ),
             width="content",
         )
         st.button(
-            "Test whether it mattered",
+            translate("Test whether it mattered"),
             type="tertiary",
             on_click=put,
             args=[keys.mode(subject.page), MATTER],

@@ -14,14 +14,20 @@ from mrc_app.what_if import Subject
 from mrc_app.work import computed, heavy
 from mrc_core import InputError
 from mrc_core.figures import contrast as figures
+from mrc_core.language import translatable, translate
 from mrc_core.tasks import Task
 from mrc_core.trace import Trace
 from mrc_core.trace.edits import NOT_AN_ABLATION
 from mrc_core.trace.results import Prediction, Span
 from mrc_core.whatif.rivals import Answer, Rivals, find_rivals, models_answer, runners_up
 
-WORDS, HEADS, PARTS, LAYERS = "Words", "Heads", "Parts", "Layer by layer"
-_NO_ANSWER = "(no answer)"
+WORDS, HEADS, PARTS, LAYERS = (
+    translatable("Words"),
+    translatable("Heads"),
+    translatable("Parts"),
+    translatable("Layer by layer"),
+)
+_NO_ANSWER = translatable("(no answer)")
 
 Run = Callable[[Callable[[Any, Trace[Prediction], Rivals], Any], str], Any]
 
@@ -34,12 +40,12 @@ def show_contrast(subject: Subject) -> None:
         answers.setdefault(" ".join(answer.text.split()) or _NO_ANSWER, answer)
     best, *others = answers
     with controls("rivals", horizontal=True, vertical_alignment="center", gap="small"):
-        target = _choose_answer("Why", keys.TARGET, answers, best, trace)
+        target = _choose_answer(translate("Why"), keys.TARGET, answers, best, trace)
         runner_up = next((label for label in (*others, best) if label != target), None)
-        against = _choose_answer("and not", keys.AGAINST, answers, runner_up, trace)
+        against = _choose_answer(translate("and not"), keys.AGAINST, answers, runner_up, trace)
         view_row = st.container(width="content")
     if target is None or against is None:
-        st.info("Type a second answer, and press Enter.")
+        st.info(translate("Type a second answer, and press Enter."))
         return
     chosen = (answers.get(target, target), answers.get(against, against))
     _show(subject.name, subject.select, trace, *chosen, keys.CONTRAST_VIEW, view_row)
@@ -65,8 +71,9 @@ def _choose_answer(
             label,
             options,
             index=None,
+            format_func=lambda text: translate(_NO_ANSWER) if text == _NO_ANSWER else text,
             accept_new_options=True,
-            placeholder="Choose, or type any words",
+            placeholder=translate("Choose, or type any words"),
             label_visibility="collapsed",
             **suggested(key, suggestion),
         )
@@ -118,13 +125,13 @@ def _show(
 
 
 def _show_finding(text: str) -> None:
-    st.html(f'<div class="mrc-finding"><p>{html.escape(text)}</p></div>')
+    st.html(f'<div class="mrc-finding"><p>{html.escape(translate(text))}</p></div>')
 
 
 def _show_words(run: Run, trace: Trace[Prediction]) -> None:
     from mrc_core.whatif.contrast import favouring_words
 
-    test = run(favouring_words, "Removing each word")
+    test = run(favouring_words, translatable("Removing each word"))
     text, bars = st.columns([7, 5], gap="medium")
     with text:
         _show_finding(test.verdict)
@@ -137,17 +144,21 @@ def _show_words(run: Run, trace: Trace[Prediction]) -> None:
 def _show_switched_off(run: Run, rivals: Rivals, view: str) -> None:
     from mrc_core.whatif.contrast import switched_off
 
-    off = run(switched_off, "Switching each off")
+    off = run(switched_off, translatable("Switching each off"))
     _show_finding(rivals.preference(off.margin))
     draw = figures.heads_panel if view == HEADS else figures.parts_panel
     show_panel(draw(off, rivals, palette()), "contrast")
-    st.caption(NOT_AN_ABLATION)
+    st.caption(translate(NOT_AN_ABLATION))
 
 
 def _show_layers(run: Run, rivals: Rivals) -> None:
     from mrc_core.whatif.contrast import by_layer
 
-    if layers := run(by_layer, "Reading each layer"):
+    if layers := run(by_layer, translatable("Reading each layer")):
         show_panel(figures.layers_panel(layers, rivals, palette()), "contrast")
     else:
-        st.info("This model's answer head fits only its last layer, so the others cannot be read.")
+        st.info(
+            translate(
+                "This model's answer head fits only its last layer, so the others cannot be read."
+            )
+        )

@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from mrc_app import keys
-from mrc_app.display import controls, literal, show_error
+from mrc_app.display import controls, literal, said, show_error
 from mrc_app.inputs import focus
 from mrc_app.session import keep, kept, put, tie
 from mrc_app.undo import destructive_button
@@ -17,6 +17,7 @@ from mrc_app.what_if.stack import EditStack
 from mrc_core import InputError
 from mrc_core.figures.panel import MOST_WORDS, View
 from mrc_core.figures.theme import shortened, token_key
+from mrc_core.language import Message, translatable, translate
 from mrc_core.text import Token, tokenize
 from mrc_core.trace.edits import (
     BOOST,
@@ -29,8 +30,27 @@ from mrc_core.trace.edits import (
     Place,
 )
 
-_BUTTONS = {"silence": "Silence", "boost": f"Boost ×{BOOST:g}", "off": "Switch off"}
-_ATTENDING, _ATTENDED = "Attending word", "Attended word"
+_BUTTONS = {
+    "silence": translatable("Silence"),
+    "boost": Message("Boost ×{factor:g}", factor=BOOST),
+    "off": translatable("Switch off"),
+}
+_ATTENDING, _ATTENDED = translatable("Attending word"), translatable("Attended word")
+_WORD_OF = {
+    "context": translatable("Passage word"),
+    "question": translatable("Question word"),
+    "a": translatable("First text word"),
+    "b": translatable("Second text word"),
+    "candidate": translatable("Candidate word"),
+}
+_COUNTED = {  # a list's label, one of its members, and all of them
+    "layer": (
+        translatable("Edit layer"),
+        translatable("Layer {number}"),
+        translatable("All layers"),
+    ),
+    "head": (translatable("Edit head"), translatable("Head {number}"), translatable("All heads")),
+}
 _REFUSAL = "edit-refusal"
 state = st.session_state
 
@@ -61,12 +81,12 @@ def _words(subject: Subject) -> dict[str, Token]:
 def _slots(control: Control) -> dict[str, tuple[str, ...]]:
     """One list of words for each axis: its label, and the places that it chooses among."""
     if control.name == "word":
-        return {"Word": control.texts}
+        return {translatable("Word"): control.texts}
     attending = tuple(name for name in control.texts if name.startswith(FROM))
     if attending:
         attended = tuple(name for name in control.texts if name not in attending)
         return {_ATTENDING: attending, _ATTENDED: attended}
-    return {f"{TEXT_NAMES[name].capitalize()} word": (name,) for name in control.texts}
+    return {_WORD_OF[name]: (name,) for name in control.texts}
 
 
 def word_picker(subject: Subject, view: View | None = None) -> Callable[[list[str]], None]:
@@ -102,9 +122,11 @@ def _word_names(words: dict[str, Token]) -> dict[str, str]:
     names = {}
     for (part, text), alike in twins.items():
         for number, key in enumerate(alike, 1):
-            names[key] = f"{shortened(text)} · {TEXT_NAMES[part]}"
+            names[key] = f"{shortened(text)} · {translate(TEXT_NAMES[part])}"
             if len(alike) > 1:
-                names[key] += f", {number} of {len(alike)}"
+                names[key] = translate(
+                    "{word}, {number} of {count}", word=names[key], number=number, count=len(alike)
+                )
     return names
 
 
@@ -112,25 +134,30 @@ def _select(key: str, label: str, names: dict[Any, str], blank: str, width: int)
     if keep(key) not in names:
         state[key] = None
     return st.selectbox(
-        label,
+        translate(label),
         list(names),
         index=None,
         format_func=names.__getitem__,
-        placeholder=blank,
+        placeholder=translate(blank),
         width=width,
         label_visibility="collapsed",
         **kept(key),
     )
 
 
+def _counted(name: str) -> tuple[str, str, str]:
+    """A plug-in's own kind of part is called by its English name."""
+    return _COUNTED.get(name, (f"Edit {name}", f"{name.capitalize()} {{number}}", f"All {name}s"))
+
+
 def _choose_places(control: Control, subject: Subject) -> tuple[Place, ...]:
     places = []
     for name, count in control.counts.items():
         if count > 1:
-            label = f"Edit {name}"
-            numbers = {number: f"{name.capitalize()} {number}" for number in range(1, count + 1)}
+            label, one, every = _counted(name)
+            numbers = {number: translate(one, number=number) for number in range(1, count + 1)}
             key = _place_key(subject.page, label)
-            if number := _select(key, label, numbers, f"All {name}s", 125):
+            if number := _select(key, label, numbers, every, 125):
                 places.append(Place(name, str(number)))
     words = _words(subject) if control.texts else {}
     word_names = _word_names(words)
@@ -138,7 +165,9 @@ def _choose_places(control: Control, subject: Subject) -> tuple[Place, ...]:
     for label, place_names in _slots(control).items():
         by_part = {name.removeprefix(FROM): name for name in place_names}
         options = {key: word_names[key] for key, word in words.items() if word.part in by_part}
-        blank = "Choose a word" if control.name == "word" else f"{label}: all"
+        blank = translate("{label}: all", label=translate(label))
+        if control.name == "word":
+            blank = translate("Choose a word")
         key = _place_key(subject.page, label)
         tie(key, subject.trace.texts)
         if chosen := _select(key, label, options, blank, width):
@@ -153,25 +182,31 @@ def _show_undoing(stack: EditStack, page: str) -> None:
     active = stack.active()
     last = stack.describe(active[-1]) if active else ""
     destructive_button(
-        "Undo",
+        translate("Undo"),
         f"undo-edit-{page}-{len(active)}",
         stack.remove_last,
-        help=literal(f"Take back: {last}") if active else None,
+        help=literal(translate("Take back: {edit}", edit=last)) if active else None,
         disabled=not active,
         type="tertiary",
     )
     destructive_button(
-        "Reset edits", f"reset-edits-{page}", stack.clear, disabled=not len(stack), type="tertiary"
+        translate("Reset edits"),
+        f"reset-edits-{page}",
+        stack.clear,
+        disabled=not len(stack),
+        type="tertiary",
     )
     if stack.can_put_back:
-        st.button("Put back", on_click=stack.put_back, type="tertiary")
+        st.button(translate("Put back"), on_click=stack.put_back, type="tertiary")
 
 
 def edit_controls(subject: Subject) -> tuple[Edit, ...]:
     """The row of controls. Gives the edits that apply."""
     offered = {control.name: control for control in subject.model.controls}
     if not offered:
-        st.info(literal(f"{subject.name} declares no part that can be edited."))
+        st.info(
+            literal(translate("{name} declares no part that can be edited.", name=subject.name))
+        )
         return ()
     stack = EditStack(subject)
     active = stack.active()
@@ -187,9 +222,9 @@ def edit_controls(subject: Subject) -> tuple[Edit, ...]:
         state[key] = next(iter(offered))
     with controls("edit", horizontal=True, vertical_alignment="center", gap="xsmall"):
         chosen = st.selectbox(
-            "Part to edit",
+            translate("Part to edit"),
             list(offered),
-            format_func=lambda name: offered[name].title,
+            format_func=lambda name: translate(offered[name].title),
             label_visibility="collapsed",
             width=170,
             **kept(key),
@@ -200,7 +235,7 @@ def edit_controls(subject: Subject) -> tuple[Edit, ...]:
             edit = Edit(control.name, FACTORS[action], places)
             lacks_place = not places and action != "off"
             idle = lacks_place or stack.would_repeat(edit)
-            st.button(_BUTTONS[action], on_click=add, args=[edit], disabled=idle)
+            st.button(translate(_BUTTONS[action]), on_click=add, args=[edit], disabled=idle)
         st.space("stretch")
         _show_undoing(stack, subject.page)
     if error := state.pop(_REFUSAL, None):
@@ -214,17 +249,23 @@ def show_edits(subject: Subject) -> None:
     stack = EditStack(subject)
     active = stack.active()
     notes = [
-        f"{control.title}: {control.meaning}"
+        translate(
+            "{title}: {meaning}", title=translate(control.title), meaning=translate(control.meaning)
+        )
         for control in subject.model.controls
         if control.name == state.get(_control_key(subject.page))
     ]
     if any(edit.factor is None for edit in active):
         notes.append(NOT_AN_ABLATION)
     if waiting := len(stack) - len(active):
-        notes.append(f"Set aside until their text or model is back: {waiting} of your edits.")
+        notes.append(
+            translate(
+                "Set aside until their text or model is back: {count} of your edits.", count=waiting
+            )
+        )
     if active:
         st.html(f'<div class="mrc-edits">{_chips([stack.describe(edit) for edit in active])}</div>')
-    st.caption(literal(" ".join(notes)))
+    st.caption(literal(said(notes)))
 
 
 def _chips(texts: Sequence[str]) -> str:

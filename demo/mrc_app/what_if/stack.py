@@ -9,6 +9,7 @@ from mrc_app import keys
 from mrc_app.session import digest, keep, put
 from mrc_app.what_if import Subject
 from mrc_core import InputError
+from mrc_core.language import translate
 from mrc_core.tasks import Task
 from mrc_core.trace.edits import Edit, checked_edits, for_line, parse_edits
 
@@ -83,7 +84,7 @@ class EditStack:
         return tuple(Edit.parse(entry["edit"]) for entry in self._entries if self._applies(entry))
 
     def describe(self, edit: Edit) -> str:
-        return edit.describe(self._texts(edit), self._controls)
+        return translate(edit.describe(self._texts(edit), self._controls))
 
     def would_repeat(self, edit: Edit) -> bool:
         """True if the edit is there, and a second would do nothing. Boosts do add up."""

@@ -10,6 +10,7 @@ from mrc_app.display import (
     controls,
     literal,
     palette,
+    said,
     show_error,
     show_notices,
     show_panel,
@@ -26,6 +27,7 @@ from mrc_core.figures.changes import changed_html
 from mrc_core.figures.headlines import result_line
 from mrc_core.figures.importance import method_note, removal_panel, tinted_html
 from mrc_core.figures.prose import html_table
+from mrc_core.language import translatable, translate
 from mrc_core.tasks import Task
 from mrc_core.text.selection import DEFAULT_THRESHOLD
 from mrc_core.trace.results import Prediction, Span
@@ -56,15 +58,17 @@ def _show_importance(subject: Subject) -> None:
 
         return importance(model, trace)
 
-    test = computed(("importance", *subject.key, subject.chosen), tested, heavy, "Removing words")
+    test = computed(
+        ("importance", *subject.key, subject.chosen), tested, heavy, translatable("Removing words")
+    )
     texts, curves = st.columns([7, 5], gap="medium")
     texts.html(tinted_html(test, trace))
     with curves:
         show_panel(removal_panel(test, palette(500)), "removal")
-    note = method_note(test)
+    notes = [method_note(test)]
     if len(trace.windows) > 1:
-        note += " Only the window that answered was tested."
-    st.caption(note)
+        notes.append(translate("Only the window that answered was tested."))
+    st.caption(said(notes))
 
 
 def _best_answer(subject: Subject) -> tuple[Span, ...]:
@@ -82,21 +86,26 @@ def _with_distractor(subject: Subject) -> tuple[Broken, str]:
     suggestion = perturb.distractor(question, " ".join(others), answer)
     key = keys.distractor(subject.page)
     tie(key, question, others)
-    sentence = st.text_input("Distractor", **suggested(key, suggestion), **_HIDDEN) or ""
+    sentence = st.text_input(translate("Distractor"), **suggested(key, suggestion), **_HIDDEN) or ""
 
     def suggest() -> None:
         put(key, None)
-        offer_undo("distractor", "Your distractor was replaced.", lambda: put(key, sentence))
+        offer_undo(
+            "distractor", translatable("Your distractor was replaced."), lambda: put(key, sentence)
+        )
 
-    st.button("Suggest", on_click=suggest, disabled=sentence == suggestion)
+    st.button(translate("Suggest"), on_click=suggest, disabled=sentence == suggestion)
     if not sentence.strip():
-        return Broken(question, others), "Write a sentence to add."
+        return Broken(question, others), translate("Write a sentence to add.")
     return breaking.with_distractor(subject.task, question, others, sentence, _spared(subject)), ""
 
 
 def _with_other_name(subject: Subject) -> tuple[Broken, str]:
     question, others = subject.question, subject.others
-    boxes = {"Name": keys.old_name(subject.page), "Becomes": keys.new_name(subject.page)}
+    boxes = {
+        translate("Name"): keys.old_name(subject.page),
+        translate("Becomes"): keys.new_name(subject.page),
+    }
     suggestions = breaking.suggested_swap(question, others, subject.task)
     names = []
     for (label, key), suggestion in zip(boxes.items(), suggestions, strict=True):
@@ -113,15 +122,15 @@ def _with_shorter_question(subject: Subject) -> tuple[Broken, str]:
         ("shorten", *subject.key),
         lambda: breaking.shortened(model, subject.question, subject.others, **subject.settings),
         heavy,
-        "Shortening",
+        translatable("Shortening"),
     )
-    remark = "This question still gives the result."
+    remark = translate("This question still gives the result.")
     if short.question == subject.question:
-        remark = "No word could go."
+        remark = translate("No word could go.")
     if not short.fewest:
-        remark += " A shorter one may exist."
+        remark = said([remark, translate("A shorter one may exist.")])
     elif short.question != subject.question:
-        remark += " No shorter choice of its words does."
+        remark = said([remark, translate("No shorter choice of its words does.")])
     return Broken(short.question, subject.others), remark
 
 
@@ -135,7 +144,7 @@ def _changed(subject: Subject, kind: str) -> tuple[Broken, str]:
         return _with_shorter_question(subject)
     key = keys.seed(subject.page)
     seed = keep(key, 0)
-    st.button("Try another", on_click=put, args=[key, seed + 1])
+    st.button(translate("Try another"), on_click=put, args=[key, seed + 1])
     texts = (subject.question, subject.others)
     return breaking.broken(subject.model, kind, *texts, _spared(subject), seed), ""
 
@@ -149,19 +158,22 @@ def _result(subject: Subject, inputs: Broken, select: str | None) -> str:
     except Stopped:
         raise
     except InputError as error:  # as when only the selected sentences fit a prompt
-        return str(error)
+        return translate(error)
 
 
 def _show_results(subject: Subject, old: Broken, new: Broken) -> None:
-    columns: dict[str, str | None] = {"Best candidate": None}
+    columns: dict[str, str | None] = {translate("Best candidate"): None}
     if subject.task == Task.MATCHING:
-        columns = {"Verdict": None}
+        columns = {translate("Verdict"): None}
     if subject.task == Task.READING:
         rule = subject.select or f"dyn:{DEFAULT_THRESHOLD}"
-        columns = {"Whole passage": None, f"With the selector ({rule})": rule}
+        columns = {
+            translate("Whole passage"): None,
+            translate("With the selector ({rule})", rule=rule): rule,
+        }
     rows = [
         (name, *(_result(subject, inputs, select) for select in columns.values()))
-        for name, inputs in (("Before", old), ("After", new))
+        for name, inputs in ((translate("Before"), old), (translate("After"), new))
     ]
     st.html(f'<div class="mrc-outcomes">{html_table(("", *columns), rows)}</div>')
 
@@ -172,17 +184,22 @@ def _show_breaking(subject: Subject) -> None:
     if keep(key) not in kinds:
         state[key] = kinds[0]
     with controls("break", horizontal=True, vertical_alignment="center"):
-        titles = perturb.TITLES
+        titles = {kind: translate(perturb.TITLES[kind]) for kind in kinds}
         kind = st.selectbox(
-            "Change", kinds, format_func=titles.__getitem__, width=220, **kept(key), **_HIDDEN
+            translate("Change"),
+            kinds,
+            format_func=titles.__getitem__,
+            width=220,
+            **kept(key),
+            **_HIDDEN,
         )
         new, remark = _changed(subject, kind)
     if kind == "distractor":
         show_undo("distractor")
     old = Broken(subject.question, subject.others)
     if (new.question, new.others) == (old.question, old.others):
-        remark = remark or "This changes nothing in these texts."
-    st.caption(literal(f"{perturb.RULES[kind]} {remark}"))
+        remark = remark or translate("This changes nothing in these texts.")
+    st.caption(literal(said([perturb.RULES[kind], remark])))
     show_notices(new.notices)
 
     texts, outcome = st.columns(2, gap="large")
@@ -194,7 +211,7 @@ def _show_breaking(subject: Subject) -> None:
         _show_results(subject, old, new)
         values = dict(zip(INPUT_KEYS[subject.task], (new.question, joined), strict=True))
         controls("adopt").button(
-            "Look inside the model on this text",
+            translate("Look inside the model on this text"),
             on_click=carry,
             args=[subject.task, values | {keys.mode(subject.page): None}],
         )

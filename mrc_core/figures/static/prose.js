@@ -1,6 +1,12 @@
 // Draws the texts of figures/prose.py, and links them to the page's Plotly figures by hovering.
 // User text is only ever written with textContent.
 
+let phrases = {}; // the translations of figures/phrases.py
+
+function say(phrase, values = {}) {
+  return (phrases[phrase] ?? phrase).replace(/\{(\w+)\}/g, (_, name) => values[name]);
+}
+
 function element(tag, className, text) {
   const made = document.createElement(tag);
   made.className = className;
@@ -43,8 +49,8 @@ function drawAnswer(root, answer, several, written, words) {
     text.classList.add("mrc-abstains");
     if (noAnswer !== null) line.append(element("span", "mrc-chance", percent(noAnswer)));
     if (!options.length) return;
-    if (several) line.append(element("span", "mrc-doubt", `best guess: ${best}`));
-    else root.append(labelled("Best guess", chips(options)));
+    if (several) line.append(element("span", "mrc-doubt", say("best guess: {text}", { text: best })));
+    else root.append(labelled(say("Best guess"), chips(options)));
     return;
   }
   if (written) writeSegments(text, written, words);
@@ -52,20 +58,20 @@ function drawAnswer(root, answer, several, written, words) {
   text.classList.toggle("mrc-long", best.length > 40);
   text.classList.toggle("mrc-unsure", unsure);
   line.appendChild(element("span", "mrc-chance", percent(score))).title = meaning;
-  if (unsure) line.append(element("span", "mrc-doubt", "only a guess"));
+  if (unsure) line.append(element("span", "mrc-doubt", say("only a guess")));
   const others = options.slice(1);
-  if (noAnswer !== null) others.push(["(no answer)", noAnswer]);
-  if (!several && others.length) root.append(labelled("Runners-up", chips(others)));
+  if (noAnswer !== null) others.push([say("(no answer)"), noAnswer]);
+  if (!several && others.length) root.append(labelled(say("Runners-up"), chips(others)));
 }
 
 function drawVerdict(root, { label, match, detail, keywords }, several) {
   const line = root.appendChild(element("div", several ? "mrc-result mrc-several" : "mrc-result"));
   line.append(
     element("span", "mrc-label", label),
-    element("span", "mrc-best", match ? "Same meaning" : "Different meaning"),
+    element("span", "mrc-best", match ? say("Same meaning") : say("Different meaning")),
     element("span", "mrc-chance", detail),
   );
-  if (keywords && !several) root.append(labelled("Keywords", element("span", "mrc-remark", keywords)));
+  if (keywords && !several) root.append(labelled(say("Keywords"), element("span", "mrc-remark", keywords)));
 }
 
 function drawResults(root, data, words) {
@@ -98,14 +104,16 @@ function writeSegments(text, segments, words, shares = []) {
     folding = far;
     if (folds) {
       const fold = text.appendChild(element("button", "mrc-fold"));
-      fold.setAttribute("aria-label", "Show the whole passage");
-      fold.title = "Show the whole passage";
+      fold.title = say("Show the whole passage");
+      fold.setAttribute("aria-label", fold.title);
       fold.onclick = () => text.classList.remove("mrc-folded");
     }
     if (opens) {
       const tag = text.appendChild(element("span", far ? "mrc-passage far" : "mrc-passage"));
       const share = shares[opens - 1];
-      tag.dataset.label = share === undefined ? `Passage ${opens}` : `Passage ${opens}: ${percent(share)}`;
+      tag.dataset.label = share === undefined
+        ? say("Passage {number}", { number: opens })
+        : say("Passage {number}: {share}", { number: opens, share: percent(share) });
     }
     if (outer !== held || opens || folds) {
       holder = outer ? text.appendChild(element(outer === "dropped" ? "span" : "mark", outer)) : text;
@@ -249,6 +257,8 @@ function standingOut(values) {
 // `scope` holds the figures to link. `picked` is told the keys of the words that a click chose:
 // one from a text, or a cell's column and row. Returns a function that undoes the linking.
 function mountProse(root, data, scope, picked = () => {}) {
+  phrases = data.phrases ?? {};
+  const touching = matchMedia("(hover: none)").matches;
   const words = new Map();
   root.replaceChildren();
   root.className = "mrc-prose";
@@ -300,14 +310,22 @@ function mountProse(root, data, scope, picked = () => {}) {
     const [row, column] = key ? [rows.indexOf(key), columns.indexOf(key)] : [-1, -1];
     if (row >= 0 || column >= 0) {
       const reach = row >= 0 ? tint(columns, values[row]) : tint(rows, values.map((line) => line[column]));
-      const pinning = pinned ? "Click it again, or press Esc, to unpin." : "Click to pin.";
+      const unpinning = touching ? say("Tap it again to unpin.") : say("Click it again, or press Esc, to unpin.");
+      const pinning = pinned ? unpinning : say("Click to pin.");
       const hint = data.picks ? data.hint : pinning;
       const word = words.get(key).textContent;
-      legend.textContent = `Tint: ${title}, for “${word}” (strongest: ${reach.toPrecision(2)}). ${hint}`;
+      const value = reach.toPrecision(2);
+      const tinted = say("Tint: {title}, for “{word}” (strongest: {value}).", { title, word, value });
+      root.dataset.tint = tinted; // for a saved picture
+      legend.textContent = `${tinted} ${hint}`;
     } else {
       for (const { keys, values } of data.tints) tint(keys, values, standingOut(values));
-      const tinted = data.tints.length ? `Tint, highest only: ${data.tints[0].title}. ` : "";
-      const hint = data.hint ?? "Hover over a word or the figure to link them.";
+      const tinted = data.tints.length ? `${say("Tint, highest only: {title}.", data.tints[0])} ` : "";
+      const linking = touching
+        ? say("Tap a word or the figure to link them.")
+        : say("Hover over a word or the figure to link them.");
+      const hint = data.hint ?? linking;
+      root.dataset.tint = tinted;
       legend.textContent = words.size ? tinted + hint : "";
     }
     legend.title = legend.textContent;

@@ -54,7 +54,9 @@ def load_tensors(path: Path) -> tuple[dict[str, Tensor], str]:
         return unpack(load(data)), hashlib.sha256(data).hexdigest()[:16]
     except SafetensorError as error:
         raise InputError(
-            f"{path} is damaged or cut short ({error}). Copy it again, or reinstall MRC Lens."
+            "{path} is damaged or cut short ({cause}). Copy it again, or reinstall MRC Lens.",
+            path=path,
+            cause=str(error),
         ) from error
 
 
@@ -70,7 +72,8 @@ def load_weights(
         network.load_state_dict({**(fetched or {}), **state}, assign=True)
     except RuntimeError as error:
         raise InputError(
-            f"The weights in {folder} do not fit its config.json. Both must come from one run."
+            "The weights in {folder} do not fit its config.json. Both must come from one run.",
+            folder=folder,
         ) from error
     network.eval().requires_grad_(False)
     return fingerprint
@@ -92,7 +95,7 @@ def read_vectors(folder: Path) -> WordVectors:
     vocabulary = read_lines(folder / "vocab.txt")
     if len(vocabulary) != len(table):
         raise InputError(
-            f"{folder / 'vocab.txt'} does not fit the vectors beside it. Copy it again."
+            "{path} does not fit the vectors beside it. Copy it again.", path=folder / "vocab.txt"
         )
     return WordVectors(vocabulary, table, config["pieces"])
 
@@ -110,7 +113,9 @@ def vectors_for(folder: Path, config: Mapping[str, Any]) -> WordVectors:
         if vectors.fingerprint == config["vectors"]:
             _loaded_vectors[vectors.fingerprint] = vectors
             return vectors
-    raise InputError(f"{folder} was trained with other word vectors than those found.")
+    raise InputError(
+        "{folder} was trained with other word vectors than those found.", folder=folder
+    )
 
 
 def read_lines(path: Path) -> list[str]:

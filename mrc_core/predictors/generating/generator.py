@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from mrc_core.errors import InputError
+from mrc_core.language import translatable
 from mrc_core.models.parts.editor import Editor
 from mrc_core.notices import Notice
 from mrc_core.predictors.answer_scores import AnswerScores
@@ -52,14 +53,18 @@ def _controls(layers: int, heads: int, is_encoder_decoder: bool) -> tuple[Contro
     counts = {"layer": layers, "head": heads}
     attention = Control(
         "attention",
-        "Cross-attention" if is_encoder_decoder else "Self-attention",
-        "Scales the attention to a word; the rest of each row makes up the difference.",
+        translatable("Cross-attention") if is_encoder_decoder else translatable("Self-attention"),
+        translatable(
+            "Scales the attention to a word; the rest of each row makes up the difference."
+        ),
         sites,
         parts,
         counts,
     )
-    meaning = "A head that is switched off passes nothing on."
-    head = Control("head", "Head", meaning, sites, counts=counts, scalable=False, off="zero")
+    meaning = translatable("A head that is switched off passes nothing on.")
+    head = Control(
+        "head", translatable("Head"), meaning, sites, counts=counts, scalable=False, off="zero"
+    )
     return word, attention, head
 
 
@@ -185,12 +190,15 @@ class Generator:
         )
         if len(prompt.ids) > self.opened.longest_prompt:
             raise InputError(
-                f"The prompt comes to {len(prompt.ids):,} word pieces; the limit for {self.name} "
-                f"is {self.opened.longest_prompt:,}. Shorten the passage, or let the sentence "
-                "selector go in front and keep less of it (Minimal context, or --select top:5)."
+                "The prompt comes to {count:,} word pieces; the limit for {model} is {limit:,}. "
+                "Shorten the passage, or let the sentence selector go in front and keep less of "
+                "it (Minimal context, or --select top:5).",
+                count=len(prompt.ids),
+                model=self.name,
+                limit=self.opened.longest_prompt,
             )
         if not prompt.ids:
-            raise InputError(f"The prompt has no text that {self.name} can read.")
+            raise InputError("The prompt has no text that {model} can read.", model=self.name)
         return prompt
 
     def _edited(self, query: Query, prompt: Prompt) -> tuple[Tensor | None, Watch | None]:
@@ -255,7 +263,7 @@ class Generator:
         return prediction, fields, use
 
     def _notices(self, query: Query, prompt: Prompt, answer: str, finished: bool) -> list[str]:
-        advice = "Choose an hf: model that was trained on this language."
+        advice = translatable("Choose an hf: model that was trained on this language.")
         texts = (query.question, query.context)
         notices = [*language_notices(self.name, advice, *texts, language=self.opened.language)]
 
@@ -263,30 +271,34 @@ class Generator:
             notices.append(Notice(code, template, model=self.name, **values))
 
         if unknown := sum(piece == self.opened.prompter.unknown for piece in prompt.ids):
-            template = "{model} has no word pieces for {count:,} of the prompt's words or signs."
+            template = translatable(
+                "{model} has no word pieces for {count:,} of the prompt's words or signs."
+            )
             note("unknown-in-prompt", template, count=unknown)
         if len(prompt.ids) > self.opened.usual_prompt:
-            template = (
+            template = translatable(
                 "The prompt's {count:,} word pieces were all read, but {model} declares {usual:,} "
                 "as its longest input, so it may answer worse."
             )
             note("long-prompt", template, count=len(prompt.ids), usual=self.opened.usual_prompt)
         if self.prompt != self.opened.prompter.default_template:
-            template = "The prompt is not the default one, but “{prompt}”"
+            template = translatable("The prompt is not the default one, but “{prompt}”")
             note("edited-prompt", template, prompt=textwrap.shorten(self.prompt, 300))
         if not finished:
-            template = "{model} had not finished; it was stopped after {limit} word pieces."
+            template = translatable(
+                "{model} had not finished; it was stopped after {limit} word pieces."
+            )
             note("unfinished", template, limit=MAX_ANSWER_PIECES)
         if not answer:
-            note("wrote-nothing", "{model} wrote nothing that can be shown.")
+            note("wrote-nothing", translatable("{model} wrote nothing that can be shown."))
         elif not self.opened.layers:
-            template = (
+            template = translatable(
                 "{model} does not give its attention, so none is drawn and no sources are named. "
                 "Check by removal to find them."
             )
             note("no-generator-attention", template)
         elif not self.opened.trusted_heads:
-            template = (
+            template = translatable(
                 "The sources have not been checked for {model}: they are a plain mean of all "
                 "heads, which can mislead. Check them by removal."
             )
@@ -298,9 +310,13 @@ class Generator:
     def _query_of(self, trace: Trace[Prediction]) -> tuple[Query, Generated]:
         prediction = trace.prediction.joined()
         if not isinstance(prediction, Generated) or trace.model != self.name:
-            raise InputError(f"This trace is of {trace.model}, not of {self.name}.")
+            raise InputError(
+                "This trace is of {model}, not of {other}.", model=trace.model, other=self.name
+            )
         if trace.weights != self.prompted(prediction.prompt).weights:
-            raise InputError(f"This trace is of other weights of {self.name}. Trace it again.")
+            raise InputError(
+                "This trace is of other weights of {model}. Trace it again.", model=self.name
+            )
         query = Query.of(trace.text("question"), trace.text("context"))
         if prediction.sentences:
             query = narrowed(replace(query, sentences=prediction.sentences))
@@ -346,8 +362,12 @@ class Generator:
         pieces = [*opening, *prompter.encode(space + text), *stop]
         if not 0 < len(pieces) <= MAX_ANSWER_PIECES:
             raise InputError(
-                f"{self.name} writes from 1 to {MAX_ANSWER_PIECES} word pieces, and "
-                f"“{text[:40]}” comes to {len(pieces):,}. Choose other words."
+                "{model} writes from 1 to {limit} word pieces, and “{text}” comes to {count:,}. "
+                "Choose other words.",
+                model=self.name,
+                limit=MAX_ANSWER_PIECES,
+                text=text[:40],
+                count=len(pieces),
             )
         return pieces
 

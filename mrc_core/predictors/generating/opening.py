@@ -46,8 +46,11 @@ def from_source(source: str, progress: Progress | None) -> tuple[Any, Opened]:
     model, tokenizer, missing = load_pretrained(source, auto_class)
     if missing:
         raise InputError(
-            f"{source} lacks {len(missing):,} of its weights, such as {min(missing)}, so what it "
-            "wrote would be random."
+            "{source} lacks {count:,} of its weights, such as {example}, so what it wrote would "
+            "be random.",
+            source=source,
+            count=len(missing),
+            example=min(missing),
         )
     if local_folder(source):
         return model, _tried(source, model, tokenizer, fingerprint(model, tokenizer), None)
@@ -82,12 +85,17 @@ def _tried(source: str, model: Any, tokenizer: Any, weights: str, hub_id: str | 
             forced(model, sample, sample[:3])
         except Exception as error:  # such as a model of speech
             raise InputError(
-                f"{source} cannot write an answer to a text: {first_line(error)}"
+                "{source} cannot write an answer to a text: {cause}",
+                source=source,
+                cause=first_line(error),
             ) from error
         if tokenizer.vocab_size > vocabulary:
             raise InputError(
-                f"This tokenizer has {tokenizer.vocab_size:,} word pieces and {source} only "
-                f"{vocabulary:,}. Use the tokenizer that the model was trained with."
+                "This tokenizer has {pieces:,} word pieces and {source} only {vocabulary:,}. Use "
+                "the tokenizer that the model was trained with.",
+                pieces=tokenizer.vocab_size,
+                source=source,
+                vocabulary=vocabulary,
             )
         layers, heads = attach(model, lambda: forced(model, sample, sample[:3]).logits, len(sample))
     return Opened(

@@ -12,6 +12,7 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from mrc_core.errors import InputError
+from mrc_core.language import Message, translatable
 from mrc_core.predictors.transformer.hub import first_line
 from mrc_core.text import Token, check_text, plain_words
 from mrc_core.text.passages import passage_extents
@@ -31,13 +32,17 @@ _MARKER = Token("", 0, 0, "special")
 
 def check_template(template: str) -> None:
     """Any other braces are plain text, so a prompt may ask for JSON."""
-    check_text(template, "prompt", MAX_TEMPLATE_CHARACTERS)
+    check_text(template, translatable("prompt"), MAX_TEMPLATE_CHARACTERS)
     slots = [slot.replace("context", "passage") for slot in _SLOT.findall(template)]
-    for slot in ("{passage}", "{question}"):
+    for part in (Message("passage"), Message("question")):
+        slot = f"{{{part}}}"
         if slots.count(slot) != 1:
             raise InputError(
-                f"The prompt must hold {slot} once, where the {slot[1:-1]} is to go; it holds it "
-                f"{slots.count(slot)} times."
+                "The prompt must hold {slot} once, where the {part} is to go; it holds it {count} "
+                "times.",
+                slot=slot,
+                part=part,
+                count=slots.count(slot),
             )
 
 
@@ -159,7 +164,9 @@ class Prompter:
             before, after = chat.split(stand_in)
         except Exception as error:  # a template may raise anything
             cause = first_line(error)
-            raise InputError(f"The model's chat template takes no message ({cause}).") from error
+            raise InputError(
+                "The model's chat template takes no message ({cause}).", cause=cause
+            ) from error
         return before, after
 
     def _encode(self, before: str, message: str, after: str) -> tuple[list[int], Any]:

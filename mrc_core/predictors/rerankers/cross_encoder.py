@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from mrc_core.errors import InputError
+from mrc_core.language import translatable
 from mrc_core.models.parts.probe import Probe, Recorder, no_probe
 from mrc_core.notices import Notice
 from mrc_core.predictors.rerankers.scorer import PairScorer, Texts
@@ -22,8 +23,8 @@ ATTENTION = Point(
     "pair_attention",
     ("layer", "head", "token", "token"),
     "distribution",
-    "Self-attention",
-    "How each word shares its attention among the words of both texts.",
+    translatable("Self-attention"),
+    translatable("How each word shares its attention among the words of both texts."),
     sums_over=3,
     role="attention",
 )
@@ -56,7 +57,7 @@ class CrossEncoder(PairScorer):
         _check_labels(name, model.config)
         super().__init__(name, model, tokenizer, settings)
         self._gives_logit = _activation(name, model.config, settings) == "Identity"
-        self.measure = "logit" if self._gives_logit else None
+        self.measure = translatable("logit") if self._gives_logit else None
         self.threshold = 0.0 if self._gives_logit else 0.5
 
     def sequences(self, texts: Texts) -> list[Encoded]:
@@ -82,8 +83,10 @@ class CrossEncoder(PairScorer):
         heads = config.num_hidden_layers * getattr(config, "num_attention_heads", 1)
         if heads * words**2 > MOST_CELLS:
             raise InputError(
-                f"The attention of all of {self.name}'s heads among {words:,} words is too large "
-                "to show. Shorten the longer text."
+                "The attention of all of {model}'s heads among {words:,} words is too large to "
+                "show. Shorten the longer text.",
+                model=self.name,
+                words=words,
             )
         return _AttentionByWord(alignment.shares)
 
@@ -97,7 +100,7 @@ class CrossEncoder(PairScorer):
         return (ATTENTION.field(attention.numpy(), [Axis("token", alignments[0].words)]),)
 
     def verdict_rule(self) -> Notice:
-        template = (
+        template = translatable(
             "A match is a score of {threshold:g} or more. The score means what {name} was trained "
             "for: a reranker asks if the second text answers the first, not if they mean the same."
         )
@@ -109,8 +112,10 @@ def _check_labels(name: str, config: Any) -> None:
     if len(labels) == 1 or (len(labels) == 2 and _MATCH_LABEL.fullmatch(labels[1].lower())):
         return
     raise InputError(
-        f"{name} sorts texts into classes ({', '.join(labels[:5])}). It has no trained answer "
-        "head, and gives no single score for a pair of texts as a cross-encoder does."
+        "{name} sorts texts into classes ({labels}). It has no trained answer head, and gives no "
+        "single score for a pair of texts as a cross-encoder does.",
+        name=name,
+        labels=", ".join(labels[:5]),
     )
 
 
@@ -126,5 +131,9 @@ def _activation(name: str, config: Any, settings: Settings) -> str:
     )
     activation = str(path).rpartition(".")[2]
     if activation not in ("Identity", "Sigmoid"):
-        raise InputError(f"{name} ends in {activation}; only Identity and Sigmoid are supported.")
+        raise InputError(
+            "{name} ends in {activation}; only Identity and Sigmoid are supported.",
+            name=name,
+            activation=activation,
+        )
     return activation

@@ -11,8 +11,9 @@ import torch
 from torch import Tensor
 
 from mrc_core.errors import InputError
+from mrc_core.language import Message, translatable
 from mrc_core.models.parts.probe import Probe, Recorder
-from mrc_core.notices import Notice
+from mrc_core.notices import Notice, as_message
 from mrc_core.predictors.rerankers.scorer import PairScorer, Texts
 from mrc_core.predictors.rerankers.sequences import Alignment, Encoded
 from mrc_core.predictors.rerankers.settings import Settings
@@ -54,7 +55,7 @@ class Embedder(PairScorer):
         _check_settings(name, settings)
         super().__init__(name, model, tokenizer, settings)
         self._unit_length = settings.similarity == "cosine" or "Normalize" in settings.steps
-        self.measure = "cosine" if self._unit_length else "dot product"
+        self.measure = translatable("cosine") if self._unit_length else translatable("dot product")
         self.threshold = MATCH_COSINE if self._unit_length else None
 
     def sequences(self, texts: Texts) -> list[Encoded]:
@@ -83,12 +84,13 @@ class Embedder(PairScorer):
             alignment.shares.T @ recorder.values["parts"][0].cpu()
             for alignment, recorder in zip(alignments, recorders, strict=True)
         )
+        measure = as_message(str(self.measure))
         point = Point(
             "terms",
             ("first", "second"),
             "scores",
-            f"Terms of the {self.measure}",
-            f"What each pair of words adds to the {self.measure}.",
+            Message("Terms of the {measure}", measure=measure),
+            Message("What each pair of words adds to the {measure}.", measure=measure),
             role="terms",
         )
         axes = (Axis("first", alignments[0].words), Axis("second", alignments[1].words))
@@ -102,14 +104,14 @@ class Embedder(PairScorer):
         notices = super().notices(sequences)
         if "Pooling" in self.settings.steps:
             return notices
-        template = (
+        template = translatable(
             "{name} came without sentence-transformers' settings, so the mean of its word pieces "
             "is used. Unless it was trained for that, its cosines mean little."
         )
         return (*notices, Notice("not-an-embedder", template, name=self.name))
 
     def verdict_rule(self) -> Notice:
-        template = (
+        template = translatable(
             "A match is a cosine of {threshold:g} or more. That is a rule of thumb: an embedder "
             "has no threshold of its own."
         )
@@ -119,18 +121,21 @@ class Embedder(PairScorer):
 def _check_settings(name: str, settings: Settings) -> None:
     """Refuse what would make the score differ from the library's, or from the sum of its terms."""
     unsupported = [
-        f"a {step} step"
+        Message("a {step} step", step=step)
         for step in settings.steps
         if step not in ("Transformer", "Pooling", "Normalize")
     ]
     if len(settings.pooling) > 1 or settings.pooling[0] not in _POOLINGS:
-        unsupported.append(f"{' and '.join(settings.pooling)} pooling")
+        unsupported.append(Message("{modes} pooling", modes=" and ".join(settings.pooling)))
     if settings.similarity not in ("cosine", "dot"):
-        unsupported.append(f"{settings.similarity} distance")
+        unsupported.append(Message("{similarity} distance", similarity=settings.similarity))
     if not settings.pools_prompt and any(settings.prompts.values()):
-        unsupported.append("a prompt that is left out of the pooling")
+        unsupported.append(Message("a prompt that is left out of the pooling"))
     if unsupported:
         raise InputError(
-            f"{name} uses {unsupported[0]}, which is not supported. An embedder must pool by "
-            f"one of {', '.join(_POOLINGS)}, and compare by cosine or dot product."
+            "{name} uses {feature}, which is not supported. An embedder must pool by one of "
+            "{choices}, and compare by cosine or dot product.",
+            name=name,
+            feature=unsupported[0],
+            choices=", ".join(_POOLINGS),
         )

@@ -24,8 +24,10 @@ class _HuggingFaceRanker(PairRanker):
             missing = {name for name in missing if "pooler" not in name}
         if missing:
             raise InputError(
-                f"{source} lacks some of its weights, such as {min(missing)}, so its scores "
-                "would be random."
+                "{source} lacks some of its weights, such as {example}, so its scores would be "
+                "random.",
+                source=source,
+                example=min(missing),
             )
         name = f"hf:{source}"
         scorer = self.scorer_class(name, model, tokenizer, read_settings(folder))

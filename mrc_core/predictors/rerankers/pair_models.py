@@ -7,6 +7,7 @@ from typing import Any
 from torch import Tensor
 
 from mrc_core.errors import InputError
+from mrc_core.notices import as_message
 from mrc_core.predictors.batching import pair_chunks
 from mrc_core.predictors.limits import check_candidates
 from mrc_core.predictors.rerankers.scorer import PairScorer, Scored
@@ -111,12 +112,12 @@ class PairRanker(_PairModel):
     def _check(self, question: str, candidates: Sequence[str], k: int | None) -> None:
         if not isinstance(candidates, Sized):
             kind = type(candidates).__name__
-            raise InputError(f"The candidates must be a list of texts, not a {kind}.")
+            raise InputError("The candidates must be a list of texts, not a {kind}.", kind=kind)
         if not isinstance(candidates, str):
             check_candidates(candidates)
         check_ranking_input(question, candidates, MAX_CANDIDATE_LENGTH)
         if k not in (None, self.k):
-            raise InputError(f"{self.name} pools no cells, so it takes no k.")
+            raise InputError("{model} pools no cells, so it takes no k.", model=self.name)
 
 
 class PairMatcher(_PairModel):
@@ -128,8 +129,10 @@ class PairMatcher(_PairModel):
     def __init__(self, name: str, weights: str, scorer: PairScorer) -> None:
         if scorer.threshold is None:
             raise InputError(
-                f"{name} scores by {scorer.measure}, which has no scale to give a verdict by. "
-                "Use it on the Rank page, or with `mrc rank`."
+                "{name} scores by {measure}, which has no scale to give a verdict by. Use it on "
+                "the Rank page, or with `mrc rank`.",
+                name=name,
+                measure=as_message(str(scorer.measure)),
             )
         super().__init__(name, weights, scorer)
         self.threshold = scorer.threshold
@@ -187,7 +190,8 @@ class PairMatcher(_PairModel):
         check_pair_input(text_a, text_b)
         if keywords is not None or dictionary is not None:
             raise InputError(
-                f"{self.name} has no keyword layer, so it takes no keywords and no dictionary."
+                "{model} has no keyword layer, so it takes no keywords and no dictionary.",
+                model=self.name,
             )
 
     def _verdict(self, scored: Scored) -> Match:

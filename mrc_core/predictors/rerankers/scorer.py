@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from mrc_core.errors import InputError
+from mrc_core.language import translatable
 from mrc_core.models.parts.editor import Editor
 from mrc_core.models.parts.probe import Probe, Recorder, no_probe, scaling
 from mrc_core.notices import Notice
@@ -54,8 +55,9 @@ class PairScorer(nn.Module, ABC):
         self.settings = settings
         if len(tokenizer) > model.get_input_embeddings().num_embeddings:
             raise InputError(
-                f"This tokenizer has more word pieces than {name}. Use the one that the model "
-                "was trained with."
+                "This tokenizer has more word pieces than {name}. Use the one that the model was "
+                "trained with.",
+                name=name,
             )
         limit = min(settings.most_pieces or tokenizer.model_max_length, _positions(model))
         self.encoder = SequenceEncoder(tokenizer, limit, settings.lower_case)
@@ -103,12 +105,14 @@ class PairScorer(nn.Module, ABC):
         notices = []
         for sequence in sequences:
             for part in sequence.cut_parts():
-                template = "{name} reads {limit:,} word pieces at most, so it cut a {text} short."
+                template = translatable(
+                    "{name} reads {limit:,} word pieces at most, so it cut a {text} short."
+                )
                 values = {"name": self.name, "limit": self.encoder.limit, "text": TEXT_NAMES[part]}
                 notices.append(Notice("pair-text-cut", template, **values))
         unknown = sum(map(self.encoder.unknown_pieces, sequences))
         if unknown > _MOST_UNKNOWN * sum(map(len, sequences)):
-            template = (
+            template = translatable(
                 "Much of a text is not in {name}'s vocabulary, so this is probably not its "
                 "language. Choose a model that was trained on it."
             )
@@ -151,7 +155,7 @@ class PairScorer(nn.Module, ABC):
     def sensitivity(self, texts: Texts, parts: Sequence[str]) -> Sensitivity:
         """The score as a function of the words of the texts named by `parts`."""
         if not self.family.scales_words:
-            raise InputError(f"{self.name} cannot be run with words removed.")
+            raise InputError("{model} cannot be run with words removed.", model=self.name)
         sequences = self.sequences(texts)
         alignments = [sequence.aligned() for sequence in sequences]
         words = tuple(word for each in alignments for word in each.words if word.part in parts)

@@ -58,7 +58,7 @@ def _read(path: Path, kind: type[Content], absent: Content) -> Content:
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)
     except (OSError, msgspec.MsgspecError) as error:
-        raise InputError(f"{path} is damaged ({error}).") from error
+        raise InputError("{path} is damaged ({cause}).", path=path, cause=str(error)) from error
 
 
 def _pooling_modes(pooling: dict[str, Any]) -> tuple[str, ...]:
@@ -95,7 +95,9 @@ def read_settings(folder: Path | None) -> Settings:
         if step.type.endswith(".Pooling"):
             path = folder / Path(step.path).name / "config.json"
             if not path.is_file():
-                raise InputError(f"{path} is missing; it says how the model pools its words.")
+                raise InputError(
+                    "{path} is missing; it says how the model pools its words.", path=path
+                )
             pooling = _read(path, dict[str, Any], {})
     return Settings(
         steps=tuple(step.type.rpartition(".")[2] for step in steps),

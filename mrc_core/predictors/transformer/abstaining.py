@@ -4,12 +4,15 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice
 
 # squad2, squad_v2 and SQuAD-2.0, but not squad-2epochs or squad-2024.
 _SQUAD_2 = re.compile(r"squad[-_ ]?v?2(?![a-z\d])", re.IGNORECASE)
 _SQUAD = re.compile("squad", re.IGNORECASE)
-_HOW_TO_SET = " To set it, use --abstain or --no-abstain, or list its datasets in its model card."
+_HOW_TO_SET = Message(
+    "To set it, use --abstain or --no-abstain, or list its datasets in its model card."
+)
 
 
 @dataclass(frozen=True)
@@ -46,13 +49,21 @@ def from_evidence(name: str, folder: Path | None) -> Abstaining:
     """The card's datasets decide. Failing those, the name is a guess."""
     datasets = _card_datasets(folder)
     if any(_SQUAD_2.search(dataset) for dataset in datasets):
-        template = "{name} may abstain: its model card lists SQuAD 2.0."
+        template = translatable("{name} may abstain: its model card lists SQuAD 2.0.")
         return Abstaining(True, Notice("abstains-by-card", template, name=name))
     if _SQUAD_2.search(Path(name.partition("@")[0]).name):
-        template = "{name} may abstain, only because its name mentions SQuAD 2.0." + _HOW_TO_SET
-        return Abstaining(True, Notice("abstains-by-name", template, name=name), guessed=True)
+        template = translatable(
+            "{name} may abstain, only because its name mentions SQuAD 2.0. {advice}"
+        )
+        reason = Notice("abstains-by-name", template, name=name, advice=_HOW_TO_SET)
+        return Abstaining(True, reason, guessed=True)
     if any(_SQUAD.search(dataset) for dataset in datasets):
-        template = "{name} never abstains: its model card lists SQuAD 1.1, not SQuAD 2.0."
+        template = translatable(
+            "{name} never abstains: its model card lists SQuAD 1.1, not SQuAD 2.0."
+        )
         return Abstaining(False, Notice("answers-by-card", template, name=name))
-    template = "{name} never abstains here, as nothing says that it was trained to." + _HOW_TO_SET
-    return Abstaining(False, Notice("answers-by-default", template, name=name), guessed=True)
+    template = translatable(
+        "{name} never abstains here, as nothing says that it was trained to. {advice}"
+    )
+    reason = Notice("answers-by-default", template, name=name, advice=_HOW_TO_SET)
+    return Abstaining(False, reason, guessed=True)

@@ -46,10 +46,13 @@ def from_bert(bert: Any, layers: int | None = None, keyword_layer: bool = True) 
         or published.hidden_act != "gelu"
         or published.type_vocab_size != 2
     ):
-        raise InputError(f"--backbone must be a standard BERT model, not {published.model_type}.")
+        raise InputError(
+            "--backbone must be a standard BERT model, not {model_type}.",
+            model_type=published.model_type,
+        )
     if (layers or 0) > published.num_hidden_layers:
         raise InputError(
-            f"--layers can be at most {published.num_hidden_layers} for this backbone."
+            "--layers can be at most {limit} for this backbone.", limit=published.num_hidden_layers
         )
     config = BertConfig(
         published.vocab_size,

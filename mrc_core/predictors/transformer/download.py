@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from mrc_core.errors import InputError
+from mrc_core.language import Message
 
 Progress = Callable[[int, int], None]  # bytes done, bytes in all
 
@@ -85,9 +86,10 @@ def _has_vocabulary(folder: Path) -> bool:
 def _refuse_adapter(source: str, folder: Path) -> None:
     if (folder / "adapter_config.json").is_file() and not has_weights(folder):
         raise InputError(
-            f"{source} is a PEFT adapter, which holds only changes to another model. Merge it "
-            "into its base model with peft's merge_and_unload(), save the result and its "
-            "tokenizer with save_pretrained(), and open that folder."
+            "{source} is a PEFT adapter, which holds only changes to another model. Merge it into "
+            "its base model with peft's merge_and_unload(), save the result and its tokenizer "
+            "with save_pretrained(), and open that folder.",
+            source=source,
         )
 
 
@@ -151,16 +153,22 @@ def fetch(source: str, progress: Progress | None = None) -> Path:
         folder = _cached(model_id, revision) or _download(model_id, revision, progress)
     except errors.HFValidationError as error:
         raise InputError(
-            f"{source!r} is neither a folder nor a hub id like owner/model or owner/model@revision."
+            "{source!r} is neither a folder nor a hub id like owner/model or owner/model@revision.",
+            source=source,
         ) from error
     except errors.RevisionNotFoundError as error:
-        raise InputError(f"{model_id} has no branch, tag or commit named {revision!r}.") from error
+        raise InputError(
+            "{model_id} has no branch, tag or commit named {revision!r}.",
+            model_id=model_id,
+            revision=revision,
+        ) from error
     except Exception as error:  # the hub client passes on the errors of its HTTP library
         raise InputError(_fetch_failure(source, error)) from error
     _refuse_adapter(source, folder)
     if not has_weights(folder):
         raise InputError(
-            f"{source} has no complete PyTorch weights. If you are offline, connect and try again."
+            "{source} has no complete PyTorch weights. If you are offline, connect and try again.",
+            source=source,
         )
     return folder
 
@@ -183,13 +191,19 @@ def _fetch_failure(source: str, error: BaseException) -> str:
     causes = (error, error.__cause__)
     codes = {getattr(getattr(cause, "response", None), "status_code", None) for cause in causes}
     if codes & {401, 403, 404}:
-        return (
-            f"There is no folder or public Hugging Face model named {source!r}. "
-            "Check the spelling; a private or gated model needs HF_TOKEN."
+        return Message(
+            "There is no folder or public Hugging Face model named {source!r}. Check the "
+            "spelling; a private or gated model needs HF_TOKEN.",
+            source=source,
         )
     if isinstance(error, OSError) and error.strerror and error.filename:
-        return f"Cannot store {source} in the Hugging Face cache: {error.strerror}."
-    return (
-        f"{source} is not fully downloaded yet, and the Hugging Face hub cannot be reached. "
-        "Connect to the internet, or use a model that ships with MRC Lens."
+        return Message(
+            "Cannot store {source} in the Hugging Face cache: {cause}.",
+            source=source,
+            cause=error.strerror,
+        )
+    return Message(
+        "{source} is not fully downloaded yet, and the Hugging Face hub cannot be reached. "
+        "Connect to the internet, or use a model that ships with MRC Lens.",
+        source=source,
     )

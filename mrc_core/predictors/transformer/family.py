@@ -86,12 +86,15 @@ def prepare(
             batched = model(**padded).get(key)
         except Exception as error:  # such as a model of page images
             raise InputError(
-                f"{name} cannot be run on a question and a passage: {first_line(error)}"
+                "{name} cannot be run on a question and a passage: {cause}",
+                name=name,
+                cause=first_line(error),
             ) from error
         if batched is None:
             raise InputError(
-                f"{name} gives no start and end scores. Choose a model for extractive question "
-                "answering, as AutoModelForQuestionAnswering opens them."
+                "{name} gives no start and end scores. Choose a model for extractive question "
+                "answering, as AutoModelForQuestionAnswering opens them.",
+                name=name,
             )
         expected = output[key]
         scales_words = _scales_words(model, alone, key, expected)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from mrc_core.errors import InputError
+from mrc_core.language import Message
 from mrc_core.predictors.transformer.download import Progress as Progress
 from mrc_core.predictors.transformer.download import fetch as fetch
 
@@ -42,7 +43,7 @@ def first_line(error: BaseException) -> str:
 
 def _check_tokenizer(name: str, tokenizer: Any) -> None:
     if len(tokenizer) <= len(tokenizer.all_special_tokens) + 1 or not tokenizer.is_fast:
-        raise InputError(f"{name} has no tokenizer files that give character offsets.")
+        raise InputError("{name} has no tokenizer files that give character offsets.", name=name)
 
 
 def load_pretrained(
@@ -67,11 +68,19 @@ def load_pretrained(
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
     except Exception as error:  # transformers raises many kinds for a folder it cannot use
         if "trust_remote_code" in str(error):
-            raise InputError(f"{source} needs its own code to run, which is never done.") from error
+            raise InputError(
+                "{source} needs its own code to run, which is never done.", source=source
+            ) from error
         cause = first_line(error)
         if "tiktoken" in str(error):  # its last resort, after SentencePiece failed
-            cause = "its SentencePiece file is damaged, or `pip install sentencepiece` is needed."
-        raise InputError(f"{source} cannot be opened as a model for this task: {cause}") from error
+            cause = Message(
+                "its SentencePiece file is damaged, or `pip install sentencepiece` is needed."
+            )
+        raise InputError(
+            "{source} cannot be opened as a model for this task: {cause}",
+            source=source,
+            cause=cause,
+        ) from error
     _check_tokenizer(source, tokenizer)
     return model.eval(), tokenizer, set(report["missing_keys"])
 
@@ -82,11 +91,14 @@ def private_copy(model: Any, tokenizer: Any) -> Any:
     import transformers
 
     if not isinstance(model, transformers.PreTrainedModel):
-        raise InputError(f"The model must be a transformers model, not {type(model).__name__}.")
+        raise InputError(
+            "The model must be a transformers model, not {kind}.", kind=type(model).__name__
+        )
     if not isinstance(tokenizer, transformers.PreTrainedTokenizerBase):
         raise InputError(
             "A transformers model needs its tokenizer, as in load(model, tokenizer=tokenizer), "
-            f"not {type(tokenizer).__name__}."
+            "not {kind}.",
+            kind=type(tokenizer).__name__,
         )
     _check_tokenizer(type(model).__name__, tokenizer)
     try:
@@ -95,7 +107,9 @@ def private_copy(model: Any, tokenizer: Any) -> Any:
             duplicate.set_attn_implementation("eager")
     except Exception as error:  # a quantised or offloaded model refuses in its own way
         raise InputError(
-            f"{type(model).__name__} cannot be copied in float32: {first_line(error)}"
+            "{kind} cannot be copied in float32: {cause}",
+            kind=type(model).__name__,
+            cause=first_line(error),
         ) from error
     return duplicate
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from mrc_core.language import translatable
 from mrc_core.models.keyword_bert import PairBatch
 from mrc_core.models.parts.vectors import word_piece_splitter
 from mrc_core.notices import Notice
@@ -14,10 +15,14 @@ from mrc_core.trace.results import Keyword
 
 _MARKERS = 3  # [CLS] and two [SEP]
 _CUT = (
-    "The pair is longer than the model's {limit} word pieces, so only the first "
-    "{characters:,} characters of the first text were read.",
-    "The pair is longer than the model's {limit} word pieces, so only the first "
-    "{characters:,} characters of the second text were read.",
+    translatable(
+        "The pair is longer than the model's {limit} word pieces, so only the first "
+        "{characters:,} characters of the first text were read."
+    ),
+    translatable(
+        "The pair is longer than the model's {limit} word pieces, so only the first "
+        "{characters:,} characters of the second text were read."
+    ),
 )
 
 

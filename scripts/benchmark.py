@@ -11,7 +11,7 @@ from importlib import import_module
 
 from bench.common import Figure, Missing
 
-PARTS = ("models", "pages", "bertviz_peer", "files", "bounds", "generators", "classroom")
+PARTS = ("models", "pages", "bertviz_peer", "files", "bounds", "generators", "classroom", "install")
 
 
 def main() -> int:

@@ -236,6 +236,7 @@ def measure(settings: Namespace) -> Iterator[Figure]:
             "all 30 press Enter together: longest wait, against 30 lone ones",
             max(burst.waits),
             CLASS * float(np.mean(lone.waits)),
+            most=0.5,
         )
         beside = _beside_heavy_work(url, page, Log())
         yield time_ratio(

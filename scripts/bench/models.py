@@ -3,7 +3,7 @@
 import subprocess
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -19,6 +19,7 @@ from bench.common import (
     long_example,
     long_passage,
     medians,
+    questions,
     time_ratio,
 )
 
@@ -52,6 +53,19 @@ def _attention_difference(passage: str) -> float:
     return float(np.abs(torch.cat(output.attentions).numpy()[..., 0, 0] - ours[..., 0, 0]).max())
 
 
+def _dyn_against_full(rounds: int) -> Figure:
+    """Each of the built-in questions alone, as the app asks them."""
+    pairs = [(item.question, item.context) for item in questions()]
+
+    def read_all(select: str | None) -> Callable[[], object]:
+        reader = mrc_core.load("bidaf", select=select)
+        return lambda: [reader.predict(*pair) for pair in pairs]
+
+    full, selecting = medians([read_all(None), read_all("dyn")], max(rounds // 4, 1))
+    name = "bidaf on a paragraph, against bidaf behind dyn"
+    return time_ratio(name, full / len(pairs), selecting / len(pairs), least=1)
+
+
 def measure(settings: Namespace) -> Iterator[Figure]:
     torch.set_num_threads(2)
     passage, rounds = long_example(125), settings.rounds
@@ -77,6 +91,8 @@ def measure(settings: Namespace) -> Iterator[Figure]:
         _attention_difference(passage),
         most=1e-4,
     )
+
+    yield _dyn_against_full(rounds)
 
     sizes, trace = (200_000, 20_000), partial(mrc_core.load("bidaf").trace, QUESTION)
     long, short = medians([partial(trace, long_passage(size)) for size in sizes], rounds)

@@ -41,6 +41,27 @@ figure = go.Figure(stored[question])
 size = {"width": figure.layout.width, "height": figure.layout.height}
 st.plotly_chart(figure, theme=None, key="figure", **size)
 """
+STORED_VIEWS = """
+import pickle
+import streamlit as st
+
+stored = st.cache_resource(lambda: pickle.load(open("figures.pickle", "rb")))()
+figure = stored[st.segmented_control("View", list(stored), default=next(iter(stored)))]
+size = {"width": figure["layout"]["width"], "height": figure["layout"]["height"]}
+st.plotly_chart(figure, theme=None, key="figure", **size)
+"""
+SWAPPED_VIEWS = ("Similarity", "C2Q attention")
+# Resolves in the frame after the one in which another heatmap is drawn.
+_VIEW_STOPWATCH = """() => { window.timed = new Promise(done => {
+  const picture = () => document.querySelector(".js-plotly-plot .hm image")?.href.baseVal;
+  const before = picture();
+  document.addEventListener("click", () => {
+    const began = performance.now();
+    const look = () => picture() && picture() !== before
+      ? requestAnimationFrame(() => done(performance.now() - began)) : requestAnimationFrame(look);
+    look();
+  }, { once: true, capture: true });
+}); }"""
 EMPTY_PAGE = "import streamlit as st\nimport torch\n\nst.html('<p id=ready>Ready</p>')"
 STARTS = 9
 
@@ -80,6 +101,34 @@ def _enter(new_tab: Callable[[], Any], rounds: int) -> Iterator[Figure]:
         yield Figure("server calls for pointing and pinning", len(sent), most=0)
         ours.close()
         theirs.close()
+
+
+def _click_to_figure(page: Any, view: str) -> float:
+    page.evaluate(_VIEW_STOPWATCH)
+    browsing.view(page, view)
+    return float(page.evaluate("window.timed")) / 1000
+
+
+def _change_of_view(new_tab: Callable[[], Any], rounds: int) -> Figure:
+    question, passage = "Who built a clock?", long_example(150)
+    views = views_of(mrc_core.load("bidaf").trace(question, passage))
+    stored = {title: views[title]().figure.to_dict() for title in SWAPPED_VIEWS}
+    with ExitStack() as stack:
+        bare = stack.enter_context(
+            bare_page(STORED_VIEWS, {"figures.pickle": pickle.dumps(stored)})
+        )
+        ours, theirs = new_tab(), new_tab()
+        for page, server in ((ours, app()), (theirs, bare())):
+            browsing.visit(page, stack.enter_context(server))
+        browsing.ask(ours, question, passage)
+        times: dict[Any, list[float]] = {ours: [], theirs: []}
+        for turn in range(1, rounds + WARM_UP + 1):
+            for page, taken in times.items():
+                taken.append(_click_to_figure(page, SWAPPED_VIEWS[turn % 2]))
+        ours.close()
+        theirs.close()
+    waits = (statistics.median(taken[WARM_UP:]) for taken in times.values())
+    return time_ratio("a change of view, against swapping stored figures", *waits, most=1.2)
 
 
 def _start(new_tab: Callable[[], Any]) -> Figure:
@@ -134,5 +183,6 @@ def measure(settings: Namespace) -> Iterator[Figure]:
     with chromium() as new_tab:
         yield _start(new_tab)
         yield from _enter(new_tab, settings.rounds)
+        yield _change_of_view(new_tab, settings.rounds)
     yield from _calls()
     yield _early_imports()

@@ -28,7 +28,9 @@ class Film:
 
     def shoot(self, seconds: float) -> None:
         picture = Image.open(io.BytesIO(self.page.screenshot())).convert("RGB")
-        self.frames.append(picture.resize(SIZE, Image.Resampling.LANCZOS).quantize(128))
+        picture = picture.resize(SIZE, Image.Resampling.LANCZOS)
+        # The usual method spends the colours on the page's greys, and loses the small tints.
+        self.frames.append(picture.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=2))
         self.seconds.append(seconds)
 
     def save(self, path: Path) -> None:

@@ -45,6 +45,8 @@ def main() -> None:
         saving.resume(name)
         early = fetch_plotly_early()
         prepare_page()
+    if saving.awaits_tab():
+        return
     top_bar = st.container()
     forget_offer()
     try:

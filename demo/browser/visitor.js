@@ -84,7 +84,8 @@ function beginVisit(newTab) {
   return visit;
 }
 
-export default function ({ data: { cookie, token, tab, language }, setStateValue, setTriggerValue }) {
+export default function ({ data, setStateValue, setTriggerValue }) {
+  const { cookie, token, tab, awaitsTab, language } = data;
   const visit = (document.mrcVisit ??= beginVisit(tab));
   visit.send = setTriggerValue;
   keepLanguage(visit, language);
@@ -93,5 +94,5 @@ export default function ({ data: { cookie, token, tab, language }, setStateValue
     visit.reportedFor = token;
     setStateValue("token", kept);
   }
-  if (visit.tab !== tab) setStateValue("tab", visit.tab);
+  if (awaitsTab || visit.tab !== tab) setStateValue("tab", visit.tab);
 }

@@ -2,6 +2,8 @@
 
 A reload, a long loss of connection and a restart of the server each begin a new session. It starts
 from the visitor's latest values, and takes its own tab's once the browser has said which that is.
+If the visitor has several tabs, the page waits for that word: a browser that had been shown another
+tab's values could send them back, as if the user had typed them here.
 """
 
 import secrets
@@ -19,6 +21,7 @@ from mrc_core.language import Message, translate
 
 LONGEST_TEXT = 5_000_000  # characters; no page takes a longer one
 _TAB = "kept-tab"
+_AWAITS_TAB = "awaits-tab"
 _SAVED = "kept-values"
 _WARNED = "cannot-keep"
 state = st.session_state
@@ -30,6 +33,11 @@ def workspace() -> Workspace:
 
 def tab_name() -> str:
     return str(state.get(_TAB, ""))
+
+
+def awaits_tab() -> bool:
+    """True while the values may be another tab's. No widget may be drawn with them."""
+    return bool(state.get(_AWAITS_TAB))
 
 
 def is_unsaved() -> bool:
@@ -71,6 +79,7 @@ def resume(page: str) -> None:
     """Bring back the visitor's work. This comes before any widget."""
     session.begin_run(page)
     if _TAB not in state:
+        state[_AWAITS_TAB] = workspace().count_tabs() > 1
         values = workspace().latest_tab()
         values.pop(keys.FOLLOWED_LINK, None)  # a new tab follows its link afresh
         _continue_from(session.snapshot() | values, secrets.token_hex(8))
@@ -79,6 +88,7 @@ def resume(page: str) -> None:
             "cookie": COOKIE,
             "token": token(),
             "tab": tab_name(),
+            "awaitsTab": awaits_tab(),
             "language": language.for_browser(),
         },
         key="visitor",
@@ -95,6 +105,8 @@ def resume(page: str) -> None:
     if is_name(tab) and tab != tab_name():
         workspace().remove_tab(tab_name())
         _continue_from(workspace().tab(tab) or session.snapshot(), tab)
+    if is_name(tab):
+        state[_AWAITS_TAB] = False
     match browser.get("draft"):
         case {"key": str(key), "text": str(text)}:
             session.add_draft(key, text)

@@ -36,6 +36,9 @@ class Workspace:
         values = _read(self.folder / "tabs" / f"{name}.json").get("values")
         return values if isinstance(values, dict) else None
 
+    def count_tabs(self) -> int:
+        return len(self._newest_first("tabs"))
+
     def latest_tab(self) -> Values:
         """The values of the tab that changed last."""
         for path in self._newest_first("tabs"):

@@ -42,7 +42,11 @@ def test_a_reload_keeps_each_tabs_work_for_that_visitor_alone(page, app, browser
     expect(box(second, "Passage")).to_have_value(MILL[1])
     enter(second, "Passage", OTHER)
     box(page, "Question").fill("Typed, and never left?")
+    received = []
+    page.on("websocket", lambda socket: socket.on("framereceived", received.append))
     reload(page)
+    assert any(MILL[1].encode() in frame for frame in received)
+    assert not any(OTHER.encode() in frame for frame in received)
     expect(box(page, "Question")).to_have_value("Typed, and never left?")
     expect(box(page, "Passage")).to_have_value(MILL[1])
     expect(page.locator(".mrc-heading")).to_contain_text("Span grid")
@@ -53,11 +57,16 @@ def test_a_reload_keeps_each_tabs_work_for_that_visitor_alone(page, app, browser
         expect(box(tab, "Passage")).to_have_value(SINGAPORE[1])
 
 
-def test_a_restart_of_the_server_loses_nothing(page):
+@pytest.mark.parametrize("has_other_tab", [False, True])
+def test_a_restart_of_the_server_loses_nothing(page, has_other_tab):
     command, port = [sys.executable, "-m", "mrc_core", "demo"], free_port()
     with serving(command, port=port) as url:
         visit(page, url)
         ask(page, *MILL)
+        if has_other_tab:
+            visit(other := page.context.new_page(), url)
+            enter(other, "Passage", OTHER)
+            other.close()
     with serving(command, port=port):
         expect(page.get_by_test_id("stApp")).to_have_attribute(
             "data-test-connection-state", "CONNECTED"

@@ -101,6 +101,7 @@ def run_checks(flags: list[str]) -> None:
     chosen = ["-m", QUICK_TESTS] if "--quick" in flags else []
     others = [flag for flag in flags if flag != "--quick"]
     side_by_side = ["--numprocesses", "auto", "--maxprocesses", "4", "--dist", "loadfile"]
+    side_by_side.append("--no-loadscope-reorder")  # so that tests/app, the longest, starts early
     call(PYTHON, "-m", "pytest", *side_by_side, *chosen, *others)
 
 

@@ -2,7 +2,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mrc_core.text import has_text, is_mostly_latin, plain_words, respelled, tokenize, words_of
+from mrc_core.text import (
+    has_text,
+    is_mostly_latin,
+    language_of,
+    plain_words,
+    respelled,
+    tokenize,
+    words_of,
+)
 from mrc_core.text.sentences import extent, split_sentences
 
 
@@ -60,6 +68,21 @@ def test_pasted_text_is_read_as_the_plain_text(pasted, plain):
 def test_ordinary_text_keeps_its_spelling(text):
     assert respelled(text, tokenize(text)) == (text, tokenize(text))
     assert not any("\n" in token.text for token in tokenize(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("1931", "English"),
+        ("Łódź – a “café”", "English"),
+        ("The sign 山 means a mountain.", "English"),
+        ("GDP是什么", "Chinese"),
+        ("〇〇七", "Chinese"),
+        ("Где река?", None),
+    ],
+)
+def test_the_language_is_guessed_from_the_script(text, language):
+    assert language_of(text) == language
 
 
 def test_script_detection():

@@ -4,6 +4,9 @@ Departures: words are our word vectors and character CNN, projected to 2d, and t
 also reads the cosine of D_i and D^q_i, which tells it from the first step where words match.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -61,21 +64,35 @@ class SentenceEncoder(nn.Module):
 
     def forward(self, batch: Batch, probe: Probe) -> tuple[Tensor, Tensor]:
         """D^enc (batch, context, h) and the pooled question (batch, h)."""
-        spelling = self.characters(batch.characters, probe)
-        words = self.projection(torch.cat([probe("word_vectors", batch.vectors), spelling], -1))
+        words = self.embed(batch, probe)
         sentence = probe("context_words", F.embedding(batch.passages[batch.passage_of], words))
         # A question comes once for each of its sentences, and is encoded once.
         rows, question_of = batch.questions.unique(dim=0, return_inverse=True)
         distinct = probe("question_words", F.embedding(rows, words))
         question = distinct.index_select(0, question_of)
+        encoded = self.read(sentence, batch.context_mask, question, batch.question_mask, probe)
+        asked = self.question_lstm(self.dropout(distinct), rows != 0).index_select(0, question_of)
+        return encoded, self.pool(asked, batch.question_mask, probe)
+
+    def embed(self, batch: Batch, probe: Probe = no_probe) -> Tensor:
+        """A vector for each of the batch's distinct words, (word, h)."""
+        spelling = self.characters(batch.characters, probe)
+        return self.projection(torch.cat([probe("word_vectors", batch.vectors), spelling], -1))
+
+    def read(
+        self, sentence: Tensor, mask: Tensor, question: Tensor, question_mask: Tensor, probe: Probe
+    ) -> Tensor:
+        """Each sentence word attends to the question, and an LSTM reads both: D^enc."""
         scores = sentence @ (question @ self.alignment.T).mT  # D_i W1 Q_j
-        aware = probe("alignment", masked_softmax(scores, batch.question_mask[:, None])) @ question
+        aware = probe("alignment", masked_softmax(scores, question_mask[:, None])) @ question
         matched = 3 * F.cosine_similarity(sentence, aware, dim=-1)[..., None]
         joined = torch.cat([self.dropout(sentence), self.dropout(aware), matched], -1)
-        encoded = self.dropout(self.sentence_lstm(joined, batch.context_mask))
-        asked = self.question_lstm(self.dropout(distinct), rows != 0).index_select(0, question_of)
-        pooling = masked_softmax(self.question_pool(asked).squeeze(-1), batch.question_mask)
-        return encoded, (probe("question_weights", pooling)[:, None] @ asked).squeeze(1)
+        return self.dropout(self.sentence_lstm(joined, mask))
+
+    def pool(self, asked: Tensor, mask: Tensor, probe: Probe) -> Tensor:
+        """One vector for each question: a weighted mean of its words' states."""
+        pooling = masked_softmax(self.question_pool(asked).squeeze(-1), mask)
+        return (probe("question_weights", pooling)[:, None] @ asked).squeeze(1)
 
 
 class SReader(SpanNetwork):
@@ -108,6 +125,20 @@ class SReader(SpanNetwork):
         return Pointers(hide(start, batch.context_mask), hide(end, batch.context_mask))
 
 
+@dataclass(frozen=True)
+class Prepared:
+    """What is computed once for all the sentences of a batch."""
+
+    words: Tensor  # (word, h)
+    matrices: Tensor  # (distinct question, h, h): W2 applied to the pooled question
+    question_of: Tensor  # (batch,): each row's place among the distinct questions
+
+
+def _trimmed(rows: Tensor) -> Tensor:
+    """Without the columns that hold only padding."""
+    return rows[:, : int(rows.count_nonzero(1).max())]
+
+
 class SelectorNetwork(nn.Module):
     def __init__(self, config: ReaderConfig) -> None:
         super().__init__()
@@ -124,9 +155,36 @@ class SelectorNetwork(nn.Module):
 
     def decide(self, encoded: Tensor, question: Tensor, mask: Tensor) -> Tensor:
         """Steps 5 and 6: match each word with the question, and keep each feature's best."""
+        return self._classify(encoded, self._matrices(question), mask)
+
+    def prepare(self, batch: Batch, probe: Probe = no_probe) -> Prepared:
+        """The first half of `forward` for inference: what the batch's sentences share."""
+        words = self.encoder.embed(batch)
+        questions, question_of = batch.questions.unique(dim=0, return_inverse=True)
+        asked = self.encoder.question_lstm(F.embedding(questions, words), questions != 0)
+        matrices = self._matrices(self.encoder.pool(asked, questions != 0, probe))
+        return Prepared(words, matrices, question_of)
+
+    def score(
+        self, batch: Batch, prepared: Prepared, rows: Sequence[int], probe: Probe = no_probe
+    ) -> Tensor:
+        """The second half, for some rows of the batch. Rows of like length need little padding."""
+        chosen = torch.tensor(rows, device=batch.questions.device)
+        sentences = _trimmed(batch.passages[batch.passage_of[chosen]])
+        questions = _trimmed(batch.questions[chosen])
+        sentence = F.embedding(sentences, prepared.words)
+        question = F.embedding(questions, prepared.words)
+        encoded = self.encoder.read(sentence, sentences != 0, question, questions != 0, probe)
+        matrices = prepared.matrices.index_select(0, prepared.question_of[chosen])
+        return self._classify(encoded, matrices, sentences != 0)
+
+    def _matrices(self, question: Tensor) -> Tensor:
         size = question.shape[-1]
+        return self.bilinear(question).view(-1, size, size)
+
+    def _classify(self, encoded: Tensor, matrices: Tensor, mask: Tensor) -> Tensor:
         # Dividing by sqrt(h) keeps an Adam step on h^3 weights from swamping the output.
-        matched = encoded @ self.bilinear(question).view(-1, size, size) / size**0.5
-        pooled = hide(matched, mask[..., None]).max(1).values  # for each feature
+        matched = encoded @ matrices / encoded.shape[-1] ** 0.5
+        pooled = hide(matched, mask[..., None]).amax(1)  # for each feature
         answerable, other = self.classifier(pooled).unbind(-1)
         return answerable - other

@@ -16,6 +16,7 @@ SENTENCE_BATCH_TOKENS = 1_600  # fewer, because the lengths of sentences vary so
 # Those two sizes are chosen for speed. Memory would allow this many times as much, so that is what
 # long questions may cost.
 MEMORY_ALLOWANCE = 4
+PREPARED_TOKENS = 30_000  # of sentences whose words and questions the selector prepares at once
 CHUNK_CHARACTERS = 400_000  # how much text is held as tokens at once
 
 
@@ -89,7 +90,9 @@ def passes(
         yield group
 
 
-def sentence_passes(pairs: Sequence[tuple[Sequence[str], Sequence[str]]]) -> Iterator[list[int]]:
+def sentence_passes(
+    pairs: Sequence[tuple[Sequence[str], Sequence[str]]], budget: int = SENTENCE_BATCH_TOKENS
+) -> Iterator[list[int]]:
     """`passes` for (question words, sentence words) pairs."""
     lengths = [len(sentence) for _, sentence in pairs]
-    return passes(lengths, SENTENCE_BATCH_TOKENS, [len(question) for question, _ in pairs])
+    return passes(lengths, budget, [len(question) for question, _ in pairs])

@@ -31,7 +31,7 @@ from mrc_core.predictors.base import (
     language_notices,
     word_model_language,
 )
-from mrc_core.predictors.batching import pair_chunks, sentence_passes
+from mrc_core.predictors.batching import PREPARED_TOKENS, pair_chunks, sentence_passes
 from mrc_core.predictors.decode import NO_ANSWER_THRESHOLD, no_answer_probability, softmax
 from mrc_core.predictors.limits import check_trace_size
 from mrc_core.predictors.passages import passage_shares, placed
@@ -157,20 +157,33 @@ class Selector:
         self, pairs: Sequence[tuple[Words, Words]], record: bool = False
     ) -> tuple[Tensor, dict[int, Recording]]:
         """One logit for each (question, sentence), and with `record` each one's attention."""
-        device = self.network.classifier.weight.device
         order: list[int] = []
         logits = []
         recordings = {}
-        for group in sentence_passes(pairs):
-            recorder = Recorder((ALIGNMENT.name, QUESTION_WEIGHTS.name) if record else ())
-            batch = make_batch([pairs[position] for position in group], self.vectors)
-            logits.append(self.network(batch.to(device), recorder))
-            order += group
-            if record:
-                values = {name: value.cpu() for name, value in recorder.values.items()}
-                for row, position in enumerate(group):
-                    recordings[position] = {name: value[row] for name, value in values.items()}
-        return torch.cat(logits)[torch.tensor(order).argsort()], recordings
+        for group in sentence_passes(pairs, PREPARED_TOKENS):
+            for row, logit, recording in self._read([pairs[i] for i in group], record):
+                order.append(group[row])
+                logits.append(logit)
+                if record:
+                    recordings[group[row]] = recording
+        return torch.stack(logits)[torch.tensor(order).argsort()], recordings
+
+    def _read(
+        self, pairs: Sequence[tuple[Words, Words]], record: bool
+    ) -> Iterator[tuple[int, Tensor, Recording]]:
+        """Each pair's position, logit and arrays. Words and questions are prepared once for all."""
+        batch = make_batch(pairs, self.vectors).to(self.network.classifier.weight.device)
+        recorder = Recorder((ALIGNMENT.name, QUESTION_WEIGHTS.name) if record else ())
+        prepared = self.network.prepare(batch, recorder)
+        for rows in sentence_passes(pairs):
+            logits = self.network.score(batch, prepared, rows, recorder)
+            for place, (row, logit) in enumerate(zip(rows, logits, strict=True)):
+                recording = {}
+                if record:
+                    weights = recorder.values[QUESTION_WEIGHTS.name][prepared.question_of[row]]
+                    recording[QUESTION_WEIGHTS.name] = weights.cpu()
+                    recording[ALIGNMENT.name] = recorder.values[ALIGNMENT.name][place].cpu()
+                yield row, logit, recording
 
     @torch.inference_mode()
     def score(self, queries: Sequence[Query], rule: Rule, record: bool = False) -> list[Query]:

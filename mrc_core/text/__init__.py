@@ -40,6 +40,7 @@ _ANY_LETTER = regex.compile(r"\p{L}")
 _HAN = regex.compile(r"\p{Han}")
 _HANGUL = regex.compile(r"\p{Hangul}")
 _LATIN = regex.compile(r"\p{Latin}")
+_OTHER_SCRIPT = regex.compile(r"[[\p{L}\p{Han}]--\p{Latin}]", regex.VERSION1)
 _UNSPACED_CHARACTER = regex.compile(rf"[{_UNSPACED}]")
 
 
@@ -160,6 +161,8 @@ def is_mostly_latin(text: str) -> bool:
 
 def language_of(text: str) -> str | None:
     """A guess from the script alone: "Chinese", "English" for Latin letters, or None."""
+    if text.isascii() or not _OTHER_SCRIPT.search(text):
+        return translatable("English")
     # One Chinese character says about as much as three Latin letters, so a quarter is enough.
     if 4 * len(_HAN.findall(text)) > len(_ANY_LETTER.findall(text)):
         return translatable("Chinese")

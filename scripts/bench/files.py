@@ -5,6 +5,7 @@ import statistics
 import tempfile
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,10 @@ from bench.common import (
 from bench.models import plain_distilbert
 from mrc_core.analysis.evaluate import score_reader
 from mrc_core.data.datasets import Question, load_questions, seeded_sample
+from mrc_core.predictors.batching import chunks
 
 PARTS = 8  # both ways take turns, so that a slow spell of the machine falls on both
+SELECTED_ROWS = 4_000
 HUB_ROWS, PLAIN_BATCH = 320, 16
 _DRAWN = """row => [...document.querySelectorAll(".st-key-controls-row strong")]
     .some(label => label.textContent !== row)"""
@@ -51,6 +54,16 @@ def _in_turns(
     for first in range(0, len(items), size):
         turn(items[first : first + size])
     return times[0], times[1], statistics.mean(a != b for a, b in zip(theirs, ours, strict=True))
+
+
+def _dyn_against_full(dev: Sequence[Question]) -> Figure:
+    items = seeded_sample(dev, SELECTED_ROWS)
+    readers = [mrc_core.load("bidaf", select=select) for select in (None, "dyn")]
+    times = [0.0, 0.0]
+    for part in chunks(items, SELECTED_ROWS // PARTS):
+        for place, reader in enumerate(readers):
+            times[place] += seconds(partial(score_reader, reader, part))
+    return time_ratio("scoring paragraphs with bidaf, against bidaf behind dyn", *times, least=1)
 
 
 def _plain_loop() -> Callable[[Sequence[Question]], list[str]]:
@@ -183,6 +196,7 @@ def measure(settings: Namespace) -> Iterator[Figure]:
     )
     yield time_ratio("a loop over predict against scoring, bidaf on SQuAD dev", loop, ours, least=2)
     yield Figure("share of answers that differ", differing, most=0)
+    yield _dyn_against_full(dev)
 
     sample, hub = seeded_sample(dev, HUB_ROWS), mrc_core.load(f"hf:{DISTILBERT}")
     loop, ours, differing = _in_turns(hub.name, sample, _plain_loop())

@@ -139,6 +139,15 @@ def test_selector():
     assert_close(network(BATCH)[0], answerable - other)
 
 
+def test_the_selector_scores_prepared_rows_as_in_one_pass():
+    network = build(SelectorNetwork)
+    batch = make_batch([LONGER, PAIR, (LONGER[0], PAIR[1]), (PAIR[0], LONGER[1])], VECTORS)
+    prepared = network.prepare(batch)
+    assert len(prepared.matrices) == 2
+    for rows in ([1], [2, 1], [3, 0, 2]):
+        assert_close(network.score(batch, prepared, rows), network(batch)[rows])
+
+
 @pytest.mark.parametrize("kind", [BiDAF, RuminatingReader, SReader, SelectorNetwork])
 def test_alone_equals_batched(kind):
     network = build(kind)

@@ -28,10 +28,13 @@ def test_a_long_question_makes_the_batches_small(name):
     texts = [f"Go {number}." for number in range(20)]
     rows = []
 
-    def count_rows(network, inputs):
-        rows.append(len(inputs[0].questions))
+    # The selector prepares the question once, and reads the sentences in batches.
+    layer = model.network.encoder.sentence_lstm if name == "selector" else model.network
 
-    with model.network.register_forward_pre_hook(count_rows):
+    def count_rows(layer, inputs):
+        rows.append(len(inputs[0] if name == "selector" else inputs[0].questions))
+
+    with layer.register_forward_pre_hook(count_rows):
         model.predict(SIGNS, texts)
     assert sum(rows) == 20
     assert max(rows) <= 16

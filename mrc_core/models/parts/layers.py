@@ -90,10 +90,14 @@ class CharacterCNN(nn.Module):
 
     def forward(self, characters: Tensor, probe: Probe = no_probe) -> Tensor:
         # Words come at one fixed width, so a word's vector does not depend on its batch.
-        embedded = self.embedding(characters).transpose(1, 2)  # (word, size, character)
-        strongest, places = self.convolution(embedded).max(-1)  # (word, filters)
-        probe("filter_places", places)
-        return probe("char_vectors", strongest.relu())
+        embedded = self.embedding(characters)  # (word, character, size)
+        # The convolution as one product with every window, which is quicker on rows so short.
+        filters = self.convolution.weight  # (filters, size, width)
+        windows = embedded.unfold(1, filters.shape[-1], 1).flatten(2)
+        scores = F.linear(windows, filters.flatten(1), self.convolution.bias)
+        if probe is not no_probe:
+            probe("filter_places", scores.max(1).indices)
+        return probe("char_vectors", scores.amax(1).relu())  # (word, filters)
 
 
 class Highway(nn.Module):

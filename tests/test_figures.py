@@ -36,6 +36,11 @@ def test_figures_hold_the_traces_own_numbers():
     np.testing.assert_allclose(marks["Span grid"][0].z, expected, rtol=1e-5)
 
 
+def test_plotly_is_spared_measuring_every_word_against_the_edge():
+    layout = ReadingViews(trace_of(*MILL)).similarity().figure.layout
+    assert layout.xaxis.ticklabeloverflow == layout.yaxis.ticklabeloverflow == "allow"
+
+
 @pytest.mark.parametrize(
     "case", [("Who?", "Bo"), MILL, CRATES, ("What is hot?", MARKUP)], ids=range(4)
 )

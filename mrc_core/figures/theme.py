@@ -137,6 +137,8 @@ def word_axis(tokens: tuple[Token, ...], title: str, palette: Palette) -> dict[s
         "tickvals": list(range(len(tokens))),
         "ticktext": [escape(shortened(token.text)) for token in tokens],
         "tickfont": {"color": palette.ink, "size": FONT_SIZE},
+        # Otherwise Plotly measures all labels again for each one, which takes most of its time.
+        "ticklabeloverflow": "allow",
         "range": [-0.5, len(tokens) - 0.5],
         "title": {"text": escape(translate(title)), "standoff": 6, "font": {"color": ink}},
         "showgrid": False,

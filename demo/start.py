@@ -1,5 +1,6 @@
 """Streamlit's own command, with the first page's model loaded while the browser is starting."""
 
+import gc
 import sys
 import threading
 from contextlib import suppress
@@ -13,6 +14,8 @@ from mrc_core.serving import bound_library_caches
 def warm_up() -> None:
     with suppress(mrc_core.InputError):  # the page will say what is wrong
         mrc_core.load("bidaf")
+    # Each full garbage collection would walk all of torch's objects, and stop every page meanwhile.
+    gc.freeze()
 
 
 if __name__ == "__main__":

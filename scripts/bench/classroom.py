@@ -238,6 +238,12 @@ def measure(settings: Namespace) -> Iterator[Figure]:
             CLASS * float(np.mean(lone.waits)),
             most=0.5,
         )
+        repeated = _together(url, Log())  # the most that batching the models could gain
+        yield time_ratio(
+            "the same, with every model's result already in memory",
+            max(repeated.waits),
+            CLASS * float(np.mean(lone.waits)),
+        )
         beside = _beside_heavy_work(url, page, Log())
         yield time_ratio(
             "95th-percentile wait beside a large file and the longest passage",
@@ -245,4 +251,4 @@ def measure(settings: Namespace) -> Iterator[Figure]:
             lone.slow,
             most=3,
         )
-        yield _wrong("in these two", [burst, beside])
+        yield _wrong("in these three", [burst, repeated, beside])

@@ -180,6 +180,7 @@ def test_a_taken_port(mrc):
         (["match", *GDP], {"transformers", "huggingface_hub"}),
     ],
 )
+@pytest.mark.slow
 def test_what_a_command_leaves_unimported(words, unwanted):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "mrc_core", *words],

@@ -206,6 +206,7 @@ assert state() == before
 """
 
 
+@pytest.mark.slow
 def test_importing_changes_nothing_in_the_process():
     environment = {name: value for name, value in os.environ.items() if "ONEDNN" not in name}
     subprocess.run([sys.executable, "-c", IMPORT_EVERYTHING], env=environment, check=True)

@@ -48,6 +48,7 @@ def test_every_word_model_trains_in_bfloat16(train, call):
     assert train(model, "a", "--hidden", 8, "--epochs", 1, "--bfloat16", *flags)["step"] > 0
 
 
+@pytest.mark.slow
 def test_snapshots_load_and_leave_the_run_as_it_was(train, tmp_path):
     flags = ("--hidden", 8, "--epochs", 2, "--random-start")
     train("bidaf", "kept", *flags, "--snapshots", 4)
@@ -59,6 +60,7 @@ def test_snapshots_load_and_leave_the_run_as_it_was(train, tmp_path):
 
 
 @pytest.mark.parametrize("model", ["bidaf", "keyword-bert"])
+@pytest.mark.slow
 def test_a_resumed_run_equals_an_unbroken_one(train, tmp_path, monkeypatch, model):
     flags, file = ["--hidden", 4, "--epochs", 2], tmp_path / "questions.jsonl"
     if model == "keyword-bert":
@@ -151,6 +153,7 @@ def test_ruminating_starts_from_bidaf(train, tmp_path):
     assert started["start"].values.argmax() == source["start"].values.argmax()
 
 
+@pytest.mark.slow
 def test_the_selectors_three_techniques(train, tmp_path):
     train("s-reader", "s", "--oracle", "--hidden", 8, "--epochs", 8)
     techniques = ["--transfer", tmp_path / "s", "--modify", tmp_path / "s"]

@@ -28,6 +28,7 @@ def folder(tmp_path, monkeypatch, forget_registrations):
     sys.modules.pop("my_reader", None)
 
 
+@pytest.mark.slow
 def test_the_reader_is_trained_asked_and_opened_in_the_app(folder, capsys):
     (folder / "my_reader.py").write_text(READER)
     for name in ("train-v1.1.json", "dev-v1.1.json"):

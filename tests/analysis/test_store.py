@@ -48,6 +48,7 @@ def table_of(store, analysis, system=BIDAF):
     return Results.of(store, analysis, store.runs(analysis)[system]).table
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_without_redoing_rows(tmp_path):
     path = tmp_path / "notes.sqlite"
     analysis = Store(path).add("mine", *load_any(BUILT_IN))

@@ -57,6 +57,7 @@ def test_a_readers_gradients_sum_to_the_change_in_output(name, hub):
     assert test.removals[0].counts[-1] == len(test.attention.values) - 2  # all but "Orla Venn"
 
 
+@pytest.mark.slow
 def test_the_matchers_gradients_too(matcher):
     test, trace, edited = check(matcher, GDP)
     assert test.output == pytest.approx(1 - trace.prediction.score, abs=1e-5)

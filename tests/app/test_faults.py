@@ -35,6 +35,7 @@ def opened(scene=None):
     return page.run()
 
 
+@pytest.mark.slow
 def test_visitors_who_ask_together_each_get_their_own(app):
     def visit(number):
         passage = f"{MILL[1]} The key is under stone {number}."
@@ -94,6 +95,7 @@ def test_a_link_cannot_name_a_folder_or_break_a_widget(tiny_qa):
     assert "cut short" in page.error[0].value and page.get("plotly_chart")
 
 
+@pytest.mark.slow
 def test_cut_weights_an_unreachable_hub_and_an_unwritable_folder(tmp_path):
     folder = shutil.copytree(Path(__file__).parent.parent / "fixtures/v1/model", tmp_path / "model")
     (folder / "model.safetensors").write_bytes((folder / "model.safetensors").read_bytes()[:5_000])
@@ -152,6 +154,7 @@ def test_a_taken_port(capsys):
     assert "Choose another with --port" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_heavy_work_says_that_it_waits_and_can_be_cancelled(app):
     with Client(app) as first, Client(app) as second:
         passage = " ".join([CRATES[1]] * 30)  # near the limit, so that no machine finishes first

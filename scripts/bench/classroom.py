@@ -27,9 +27,15 @@ from bench.common import (
 from mrc_core.figures.prose import percent
 
 CLASS, EVERY = 30, 20  # visitors, and the seconds between one's requests
-PAGES = ("Read", "Match", "Learn")
+PAGES = ("Read", "Match", "Learn", "Rank", "Compare")
+# Each page in English and then in Chinese, by the ending of the models' names.
+TURNS = [(page, ending) for ending in ("", "-zh") for page in PAGES]
 LONE_REQUESTS = 90
-_ASKED = questions()
+_ASKED = {"": questions(), "-zh": questions("questions-zh.json")}
+_LABELS = {
+    "Match": ("First question", "Second question"),
+    "Rank": ("Question", "Candidates, one on each line"),
+}
 
 
 @dataclass(frozen=True)
@@ -37,31 +43,40 @@ class Request:
     """Each has texts of its own, so that no cache answers it and a mix-up would show."""
 
     page: str
+    ending: str
     question: str
     other: str
 
     @classmethod
     def of(cls, visitor: int, turn: int) -> "Request":
         rng = random.Random(f"{visitor} {turn}")
-        item, page = rng.choice(_ASKED), PAGES[(visitor + turn) % len(PAGES)]
+        page, ending = TURNS[(visitor + turn) % len(TURNS)]
+        item, *others = rng.sample(_ASKED[ending], 5)
+        mark = f"({visitor}, {turn})"
         if page == "Match":
-            return cls(page, item.question, f"{rng.choice(_ASKED).question} ({visitor}, {turn})")
-        return cls(page, item.question, f"{item.context} This is copy {turn} of desk {visitor}.")
+            return cls(page, ending, item.question, f"{others[0].question} {mark}")
+        if page == "Rank":
+            lines = dict.fromkeys(f"{q.context[:80]} {mark}" for q in (item, *others))
+            return cls(page, ending, item.question, "\n".join(lines))
+        # A lesson takes at most 120 tokens, and each Chinese character is one.
+        passage = item.context[:100] if ending else item.context
+        return cls(page, ending, item.question, f"{passage} {mark}")
 
     @property
     def values(self) -> dict[str, str]:
-        labels = (
-            ("First question", "Second question")
-            if self.page == "Match"
-            else ("Question", "Passage")
-        )
+        labels = _LABELS.get(self.page, ("Question", "Passage"))
         return dict(zip(labels, (self.question, self.other), strict=True))
 
     def alone(self) -> str:
         """What the page must show, computed with no server."""
         if self.page == "Match":
-            return percent(mrc_core.load("keyword-bert").predict(self.question, self.other).score)
-        best = mrc_core.load("bidaf").predict(self.question, self.other).answers[0]
+            matcher = mrc_core.load(f"keyword-bert{self.ending}")
+            return percent(matcher.predict(self.question, self.other).score)
+        if self.page == "Rank":
+            lines = self.other.splitlines()
+            ranked = mrc_core.load(f"mv-lstm{self.ending}").rank(self.question, lines).ranking
+            return lines[ranked[0].index]
+        best = mrc_core.load(f"bidaf{self.ending}").predict(self.question, self.other).answers[0]
         return f"“{best.text}” ({percent(best.score)})"
 
 
@@ -76,9 +91,12 @@ class Log:
         self.faults += client.faults
         data = client.prose
         texts = ["".join(piece[0] for piece in text["segments"]) for text in data["texts"]]
-        if texts != [request.question, request.other]:
+        own = request.other.splitlines() if request.page == "Rank" else [request.other]
+        if texts[0] != request.question or texts[1] not in own:
             self.faults.append("another visitor's text")
-        if request.page == "Read":
+        if request.page == "Rank":
+            self.shown.append((request, texts[1]))
+        elif request.page in ("Read", "Compare"):
             best, score = data["answers"][0]["options"][0]
             self.shown.append((request, f"“{best}” ({percent(score)})"))
         else:
@@ -99,9 +117,11 @@ class Log:
         self.faults += page.locator(
             "[data-testid=stException], [data-testid=stAlertContentError]"
         ).all_inner_texts()
-        if request.page == "Read":
+        if request.page == "Rank":
+            self.shown.append((request, page.locator(".mrc-text").last.text_content()))
+        elif request.page in ("Read", "Compare"):
             best, chance = (
-                page.locator(f".mrc-{name}").inner_text() for name in ("best", "chance")
+                page.locator(f".mrc-{name}").first.inner_text() for name in ("best", "chance")
             )
             self.shown.append((request, f"“{best}” ({chance})"))
         else:
@@ -114,8 +134,9 @@ class Log:
         return float(np.percentile(self.waits, 95))
 
     @property
-    def wrong(self) -> int:
-        return len(self.faults) + sum(request.alone() not in text for request, text in self.shown)
+    def wrong(self) -> list[str]:
+        unlike = [(request, text) for request, text in self.shown if request.alone() not in text]
+        return self.faults + [f"{request}: {text}" for request, text in unlike]
 
 
 def _memory(url: str) -> Callable[[], float]:
@@ -197,11 +218,11 @@ def _beside_heavy_work(url: str, page: Any, log: Log) -> Log:
 def _wrong(name: str, logs: Sequence[Log]) -> Figure:
     detail = (
         f"[of {sum(len(log.shown) for log in logs)} requests] "
-        f"{[f for log in logs for f in log.faults][:3] or ''}"
+        f"{[fault for log in logs for fault in log.wrong][:3] or ''}"
     )
     return Figure(
         f"errors and answers unlike those computed alone, {name}",
-        sum(log.wrong for log in logs),
+        sum(len(log.wrong) for log in logs),
         detail,
         most=0,
     )
@@ -209,12 +230,12 @@ def _wrong(name: str, logs: Sequence[Log]) -> Figure:
 
 def measure(settings: Namespace) -> Iterator[Figure]:
     with app("--shared") as url:
-        _alone(url, 200, len(PAGES), Log())
+        _alone(url, 200, len(TURNS), Log())
         lone, lone_memory = _alone(url, 201, LONE_REQUESTS, Log()), _memory(url)()
     with chromium() as new_tab, app("--shared") as url:
         page, log = new_tab(), Log()
         browsing.visit(page, url)
-        _alone(url, 200, len(PAGES), Log())  # the lecturer has opened each page once
+        _alone(url, 200, len(TURNS), Log())  # the lecturer has opened each page once
         sizes = _class(url, page, settings.minutes, log)
         yield _wrong("in class", [lone, log])
         yield time_ratio("95th-percentile wait, against a lone user's", log.slow, lone.slow, most=3)

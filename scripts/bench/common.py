@@ -71,8 +71,8 @@ def medians(
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
-def questions() -> list[Question]:
-    return load_questions(bundled("assets") / "questions.json").examples
+def questions(file: str = "questions.json") -> list[Question]:
+    return load_questions(bundled("assets") / file).examples
 
 
 def long_example(words: int) -> str:

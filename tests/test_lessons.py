@@ -210,8 +210,9 @@ def test_the_bar_of_a_made_negative_is_the_models_verdict():
 def test_each_papers_lesson_ends_with_its_claim_and_the_cards_scores():
     assert [lesson.steps[-1].name for lesson in LESSONS.values()][:5] == ["Claim"] * 5
     first, second = (card(name)["scores"][0]["value"] for name in ("bidaf", "ruminating"))
-    _, paper, ours = step_of("Ruminating", "Claim").show(desk("Ruminating")).panel.table
-    assert (paper[1], ours[1]) == pytest.approx((2.2, second - first))
+    alike = card("ruminating")["gain_at_equal_training"]["value"]
+    _, *bars = step_of("Ruminating", "Claim").show(desk("Ruminating")).panel.table
+    assert [value for _, value in bars] == pytest.approx([2.2, alike, second - first])
 
 
 def test_the_generator_gets_only_what_was_retrieved(hub):

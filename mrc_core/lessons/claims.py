@@ -64,18 +64,23 @@ def _ruminating() -> Evidence:
         _score("ruminating", "F1", whose) - _score("bidaf", "F1", whose)
         for whose in ("value", "paper")
     )
+    equal = card("ruminating")["gain_at_equal_training"]
     finding = translate(
-        "{gain}. The paper's model is {theirs:+.1f} F1 from the published BiDAF; ours is "
-        "{ours:+z.1f} from our BiDAF. Each of ours was trained once.",
-        gain=_gain(ours, theirs),
+        "{gain}. The paper's model is {theirs:+.1f} F1 from the published BiDAF. After {epochs} "
+        "epochs of the same training, ours is {equal:+z.1f} from a BiDAF. The two in this app were "
+        "trained differently, and it is {ours:+z.1f}. Each was trained once.",
+        gain=_gain(equal["value"], theirs),
         theirs=theirs,
+        epochs=equal["epochs"],
+        equal=equal["value"],
         ours=ours,
     )
-    return Evidence(
-        translate("F1 gained over BiDAF"),
-        [(translate("The paper"), theirs), (translate("Ours"), ours)],
-        finding,
-    )
+    bars = [
+        (translate("The paper"), theirs),
+        (translate("Ours, trained alike"), equal["value"]),
+        (translate("Ours, in this app"), ours),
+    ]
+    return Evidence(translate("F1 gained over BiDAF"), bars, finding)
 
 
 def _minimal_context() -> Evidence:

@@ -68,7 +68,7 @@ def _ruminating() -> Evidence:
     finding = translate(
         "{gain}. The paper's model is {theirs:+.1f} F1 from the published BiDAF. After {epochs} "
         "epochs of the same training, ours is {equal:+z.1f} from a BiDAF. The two in this app were "
-        "trained differently, and it is {ours:+z.1f}. Each was trained once.",
+        "trained differently, and there the difference is {ours:+z.1f}. Each was trained once.",
         gain=_gain(equal["value"], theirs),
         theirs=theirs,
         epochs=equal["epochs"],

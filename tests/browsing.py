@@ -104,12 +104,12 @@ def press(page, name):
     settle(page)
 
 
-def add_file(page, path, predictions=False, wait=True):
-    """On Errors."""
+def add_file(page, path, predictions=False, wait=True, timeout=None):
+    """On Errors. The menu closes once the file is read."""
     page.get_by_role("button", name="Add a file").click()
     pickers = page.get_by_test_id("stPopoverBody").locator("input[type=file]")
     pickers.nth(int(predictions)).set_input_files(path)
-    expect(page.get_by_test_id("stPopoverBody")).to_be_hidden()
+    expect(page.get_by_test_id("stPopoverBody")).to_be_hidden(timeout=timeout)
     if wait:
         settle(page)
 

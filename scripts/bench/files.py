@@ -172,13 +172,13 @@ def _table(folder: Path, rounds: int) -> Iterator[Figure]:
         page = new_tab()
         browsing.visit(page, f"{url}/errors")
         for file, count in ((_write(folder / "few.jsonl", train[:100]), 100), (path, len(train))):
-            browsing.add_file(page, file)
+            browsing.add_file(page, file, timeout=300_000)
             browsing.expect(
                 page.locator(".mrc-scores", has_text=f"of {count:,} rows")
             ).to_be_visible(timeout=300_000)
             if count > 100:
                 page.get_by_role("button", name="Cancel").click()
-            browsing.add_file(page, folder / "predictions.json", predictions=True)
+            browsing.add_file(page, folder / "predictions.json", predictions=True, timeout=300_000)
             whole = page.locator(".mrc-scores", has_text=f"{count:,} of {count:,} rows")
             browsing.expect(whole).to_be_visible(timeout=300_000)
             browsing.settle(page)
@@ -191,9 +191,12 @@ def _table(folder: Path, rounds: int) -> Iterator[Figure]:
 def measure(settings: Namespace) -> Iterator[Figure]:
     torch.set_num_threads(2)
     dev, reader = load_questions(squad("squad-dev-v1.1.json.gz")).examples, mrc_core.load("bidaf")
-    loop, ours, differing = _in_turns(
-        "bidaf", dev, lambda part: [reader.predict(q.question, q.context).text for q in part]
-    )
+
+    def best_guesses(part: Sequence[Question]) -> list[str]:
+        """Scoring does not abstain on a file whose questions all have an answer."""
+        return [reader.predict(q.question, q.context).answers[0].text for q in part]
+
+    loop, ours, differing = _in_turns("bidaf", dev, best_guesses)
     yield time_ratio("a loop over predict against scoring, bidaf on SQuAD dev", loop, ours, least=2)
     yield Figure("share of answers that differ", differing, most=0)
     yield _dyn_against_full(dev)

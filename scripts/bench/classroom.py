@@ -194,7 +194,7 @@ def _together(url: str, log: Log) -> Log:
 def _beside_heavy_work(url: str, page: Any, log: Log) -> Log:
     """One visitor scores SQuAD's training file, and another sends the longest passages."""
     browsing.go_to(page, "Errors")
-    browsing.add_file(page, squad("squad-train-v1.1.json.gz"), wait=False)
+    browsing.add_file(page, squad("squad-train-v1.1.json.gz"), wait=False, timeout=300_000)
     done = Event()
 
     def longest() -> None:

@@ -112,7 +112,11 @@ def _growth(dev: Sequence[Question], folder: Path) -> Iterator[Figure]:
     passages = list(dict.fromkeys(item.context for item in dev))
     tenth = set(seeded_sample(passages, len(passages) // 9))
     samples = ([item for item in dev if item.context in tenth][:1_000], dev[:10_000])
-    setup = "import mrc_core, mrc_core.analysis.evaluate; mrc_core.load('bidaf').predict('a', 'b')"
+    setup = (
+        "import mrc_core, mrc_core.analysis.evaluate, mrc_core.serving\n"
+        "mrc_core.serving.bound_library_caches()\n"  # as the command and the app do
+        "mrc_core.load('bidaf').predict('a', 'b')"
+    )
     small, large = (
         in_a_process(
             setup, f"mrc_core.analyse({str(_write(folder / 'rows.jsonl', sample))!r}, 'bidaf')"

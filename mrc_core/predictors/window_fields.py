@@ -38,7 +38,8 @@ def unpadded(point: Point, values: NDArray[Any], query: Query, window: Window) -
         "context": window.owned if _is_joined(point) else slice(window.end - window.start),
         "question": slice(len(query.question_tokens)),
     }
-    return values[tuple(cuts.get(axis, slice(None)) for axis in point.axes)]
+    # A copy, because a view would keep the whole batch in memory.
+    return np.array(values[tuple(cuts.get(axis, slice(None)) for axis in point.axes)])
 
 
 def joined_fields(
@@ -62,6 +63,7 @@ def joined_fields(
         if _is_joined(point):
             along = point.axes.index("context")
             values = np.concatenate([part.pop(point.name) for part in arrays], along)
+            values.flags.writeable = False  # so that the field need not copy it
             fields[point.name] = point.field(values, (context, question))
         else:
             fields[point.name] = point.field(arrays[answering][point.name], (in_window, question))

@@ -90,7 +90,9 @@ class Field:
     axes: tuple[Axis, ...]
 
     def __post_init__(self) -> None:
-        values = np.array(self.values, dtype=np.float32)
+        values = np.asarray(self.values, dtype=np.float32)
+        if values.flags.writeable or not values.flags.owndata:  # someone else could change it
+            values = np.array(values)
         expected = tuple(len(axis) for axis in self.axes)
         if values.shape != expected:
             raise ValueError(f"{self.name} has shape {values.shape}, but its axes say {expected}")

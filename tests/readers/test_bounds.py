@@ -1,5 +1,6 @@
 """Batches and queues go by what the work costs, and the limits are refused before any is done."""
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 import mrc_core
 from mrc_core.predictors.batching import MEMORY_ALLOWANCE, by_length
 from mrc_core.predictors.limits import is_quick, pair_cost
+from mrc_core.trace import Field
 
 SIGNS = "?" * 1_000
 
@@ -57,3 +59,14 @@ def test_few_characters_can_still_be_slow():
 def test_a_limit_is_stated(name, method, arguments, limit):
     with pytest.raises(mrc_core.InputError, match=f"the limit is {limit}"):
         getattr(mrc_core.load(name), method)(*arguments)
+
+
+def test_a_field_copies_only_values_that_could_still_change():
+    field = mrc_core.load("bidaf").trace("Who rang?", "Bo rang the bell.")["similarity"]
+    assert field.described(title="Another").values is field.values
+    writable = field.values.copy()
+    read_only_view = writable[:]
+    read_only_view.flags.writeable = False
+    for values in (writable, read_only_view):
+        assert not np.shares_memory(Field(field.point, values, field.axes).values, writable)
+    assert writable.flags.writeable

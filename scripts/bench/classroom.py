@@ -76,7 +76,10 @@ class Request:
             lines = self.other.splitlines()
             ranked = mrc_core.load(f"mv-lstm{self.ending}").rank(self.question, lines).ranking
             return lines[ranked[0].index]
-        best = mrc_core.load(f"bidaf{self.ending}").predict(self.question, self.other).answers[0]
+        prediction = mrc_core.load(f"bidaf{self.ending}").predict(self.question, self.other)
+        best = prediction.answers[0]
+        if self.page == "Learn" and not prediction.text:
+            return f"({percent(prediction.no_answer_score)}; its best guess is “{best.text}”)"
         return f"“{best.text}” ({percent(best.score)})"
 
 
@@ -136,7 +139,7 @@ class Log:
     @property
     def wrong(self) -> list[str]:
         unlike = [(request, text) for request, text in self.shown if request.alone() not in text]
-        return self.faults + [f"{request}: {text}" for request, text in unlike]
+        return self.faults + [f"{request}: {text[:200]}" for request, text in unlike]
 
 
 def _memory(url: str) -> Callable[[], float]:

@@ -74,7 +74,11 @@ def suggested(key: str, suggestion: Any) -> dict[str, Any]:
     value = state.get(key, suggestion)
     if state.get(widget_key) != value:
         state[widget_key] = value
-    return {"key": widget_key, "on_change": lambda: put(key, state[widget_key])}
+    return {
+        "key": widget_key,
+        "on_change": lambda: put(key, state[widget_key]),
+        "persist_state": "session",  # sends the value again until the browser has shown it
+    }
 
 
 def _ties(key: str) -> str:

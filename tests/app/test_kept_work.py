@@ -153,3 +153,16 @@ def test_read_and_compare_share_their_texts(page, app):
     go_to(page, "Read")
     expect(box(page, "Passage")).to_have_value(f"{MILL[1]}\n---\n{OTHER}")
     expect(page.locator(".st-key-controls-passages").get_by_role("button")).to_have_count(2)
+
+
+def test_a_suggestion_reaches_a_box_that_loads_after_the_next_run(page, app):
+    """As on a phone with a slow line: the page runs again before the box is there."""
+    held = []
+    page.route("**/Multiselect.*.js", lambda route: held.append(route))
+    page.goto(f"{app}/compare")
+    expect(page.locator(".mrc-best")).to_have_count(2)
+    page.get_by_role("button", name="Share").click()
+    expect(page.get_by_text("A link to what you see")).to_be_visible()
+    [script] = held
+    script.continue_()
+    expect(page.get_by_test_id("stMultiSelect")).to_contain_text("Ruminating Reader")

@@ -174,6 +174,8 @@ def add_pending(store: Store) -> None:
         if isinstance(error.__cause__, UnicodeDecodeError):
             _offer_encoding()
     del state[_PENDING]
+    # Again, because a run that begins during a long read is told that the menu is still open.
+    state[_POPOVER] = False
 
 
 def show_pickers(analysis: Analysis) -> None:

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mrc_core.text import (
+    count_tokens,
     has_text,
     is_mostly_latin,
     language_of,
@@ -38,7 +39,7 @@ def test_tokens_are_cut_from_the_text_and_leave_out_only_blanks(text):
         assert token.start >= position and not has_text(text[position : token.start])
         position = token.end
     assert not has_text(text[position:])
-    assert len(words_of(text)) == len(tokenize(text))
+    assert len(words_of(text)) == count_tokens(text) == len(tokenize(text))
 
 
 @pytest.mark.parametrize(

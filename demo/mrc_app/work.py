@@ -21,6 +21,7 @@ Result = TypeVar("Result")
 
 LEASE = 10.0  # seconds for which work goes on after its page stopped asking for it
 _GLANCE, _BUTTON_AFTER = 0.25, 4  # seconds between looks at a job, and looks before "Cancel" shows
+_QUICK_ROWS = 300  # a longer table would hold up the short requests behind it
 _CANCELLED = "cancelled"
 _WORKING = translatable("Working")
 
@@ -66,7 +67,7 @@ def _size(result: Any) -> int:
 
 
 def lane_for(rows: int) -> WorkQueue:
-    return quick if rows <= 2_000 else heavy
+    return quick if rows <= _QUICK_ROWS else heavy
 
 
 def tab() -> str:

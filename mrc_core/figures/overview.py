@@ -7,7 +7,7 @@ from mrc_core.figures.grids import overview
 from mrc_core.figures.panel import MOST_WORDS, Panel, Stretch
 from mrc_core.figures.theme import LIGHT, Palette
 from mrc_core.language import translatable, translate
-from mrc_core.text import tokenize
+from mrc_core.text import count_tokens
 from mrc_core.trace import Trace
 from mrc_core.trace.attention import word_attention
 
@@ -27,7 +27,7 @@ def overview_panel(
     along = starts[-1] if starts else word_attention(trace)
     if along is None or stretch is None or len(along.axes[0]) <= MOST_WORDS:
         return None
-    read, total = len(along.axes[0]), len(tokenize(trace.text("context")))
+    read, total = len(along.axes[0]), count_tokens(trace.text("context"))
     extent = translatable("All {read:,} words were read; the figure above shows the green stretch.")
     if read < total:
         extent = translatable(

@@ -68,6 +68,11 @@ def tokenize(text: str, part: str = "") -> tuple[Token, ...]:
     return tuple(Token(m.group(), m.start(), m.end(), part) for m in _TOKEN.finditer(text))
 
 
+def count_tokens(text: str) -> int:
+    """How many tokens `tokenize` would give, without the cost of making them."""
+    return len(_TOKEN.findall(text))
+
+
 def words_of(text: str) -> list[str]:
     """The same tokens as `tokenize`, in one spelling (plain, lower case) and without offsets."""
     return [plain_spelling(word).lower().replace("’", "'") for word in _TOKEN.findall(text)]

@@ -81,6 +81,13 @@ class Point:
         return Field(self, values, tuple(chosen))
 
 
+def _is_frozen(values: object) -> bool:
+    """True for a float32 array that nobody else can change, which a field need not copy."""
+    if not isinstance(values, np.ndarray) or values.dtype != np.float32:
+        return False
+    return values.flags.owndata and not values.flags.writeable
+
+
 @dataclass(frozen=True, eq=False)
 class Field:
     """A read-only float32 array without padding, whose axes carry the user's own words."""
@@ -90,9 +97,9 @@ class Field:
     axes: tuple[Axis, ...]
 
     def __post_init__(self) -> None:
-        values = np.asarray(self.values, dtype=np.float32)
-        if values.flags.writeable or not values.flags.owndata:  # someone else could change it
-            values = np.array(values)
+        values = self.values
+        if not _is_frozen(values):
+            values = np.array(values, dtype=np.float32)
         expected = tuple(len(axis) for axis in self.axes)
         if values.shape != expected:
             raise ValueError(f"{self.name} has shape {values.shape}, but its axes say {expected}")

@@ -14,6 +14,7 @@ import psutil
 
 import mrc_core
 from bench.common import (
+    LARGE_FILE_WAIT,
     Figure,
     app,
     browsing,
@@ -197,7 +198,7 @@ def _together(url: str, log: Log) -> Log:
 def _beside_heavy_work(url: str, page: Any, log: Log) -> Log:
     """One visitor scores SQuAD's training file, and another sends the longest passages."""
     browsing.go_to(page, "Errors")
-    browsing.add_file(page, squad("squad-train-v1.1.json.gz"), wait=False, timeout=300_000)
+    browsing.add_file(page, squad("squad-train-v1.1.json.gz"), wait=False, timeout=LARGE_FILE_WAIT)
     done = Event()
 
     def longest() -> None:

@@ -20,6 +20,7 @@ from mrc_core.files.paths import bundled
 ROOT = Path(__file__).resolve().parents[2]
 DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"
 WARM_UP = 3
+LARGE_FILE_WAIT = 300_000  # milliseconds that a browser waits for SQuAD's training file
 
 sys.path.append(str(ROOT / "tests"))
 browsing: Any = import_module("browsing")

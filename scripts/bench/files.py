@@ -14,6 +14,7 @@ import torch
 import mrc_core
 from bench.common import (
     DISTILBERT,
+    LARGE_FILE_WAIT,
     Figure,
     app,
     browsing,
@@ -176,15 +177,17 @@ def _table(folder: Path, rounds: int) -> Iterator[Figure]:
         page = new_tab()
         browsing.visit(page, f"{url}/errors")
         for file, count in ((_write(folder / "few.jsonl", train[:100]), 100), (path, len(train))):
-            browsing.add_file(page, file, timeout=300_000)
+            browsing.add_file(page, file, timeout=LARGE_FILE_WAIT)
             browsing.expect(
                 page.locator(".mrc-scores", has_text=f"of {count:,} rows")
-            ).to_be_visible(timeout=300_000)
+            ).to_be_visible(timeout=LARGE_FILE_WAIT)
             if count > 100:
                 page.get_by_role("button", name="Cancel").click()
-            browsing.add_file(page, folder / "predictions.json", predictions=True, timeout=300_000)
+            browsing.add_file(
+                page, folder / "predictions.json", predictions=True, timeout=LARGE_FILE_WAIT
+            )
             whole = page.locator(".mrc-scores", has_text=f"{count:,} of {count:,} rows")
-            browsing.expect(whole).to_be_visible(timeout=300_000)
+            browsing.expect(whole).to_be_visible(timeout=LARGE_FILE_WAIT)
             browsing.settle(page)
             times.append((_stepping(page, min(rounds, 15)), _searching(page)))
     (step, search), (big_step, big_search) = times

@@ -155,6 +155,18 @@ def choose_view(views: Collection[str], key: str) -> str:
     return str(st.segmented_control(translate("View"), titles, **look, **hidden))
 
 
+def _spare_second_drawing(figure: go.Figure) -> None:
+    """Streamlit gives Plotly each new figure twice, the second time as a copy.
+
+    Plotly leaves a heatmap as it is if it can see that the copy is the same. With a revision it
+    does not compare lists; but a template, or a `meta` outside a list, always counts as changed.
+    """
+    figure.layout.datarevision = 0  # a changed figure gets a new chart, so this never has to grow
+    figure.layout.template = None
+    if isinstance(figure.layout.meta, dict):
+        figure.layout.meta = [figure.layout.meta]
+
+
 def show_figure(
     figure: go.Figure, name: str, alt: str, on_click: Callable[[dict[str, Any]], None] | None = None
 ) -> None:
@@ -168,6 +180,7 @@ def show_figure(
     if presenting():  # a tall figure grows less, so that its lower labels stay on the screen
         to_fill_the_height = PROJECTED_HEIGHT / figure.layout.height
         figure = enlarged(figure, min(max(to_fill_the_height, 1.0), PROJECTED))
+    _spare_second_drawing(figure)
     with st.container(key=f"scroll-{name}"):
         size = {"width": figure.layout.width, "height": figure.layout.height}
         st.plotly_chart(figure, theme=None, config=PLOT_CONFIG, key=name, alt=alt, **size, **clicks)

@@ -54,13 +54,15 @@ function fitColumns(layout, data, count, width) {
   margin.r = layout.width - margin.l - count * column;
 }
 
+const linksIn = (layout) => [layout.meta].flat()[0]?.links; // the app puts `meta` in a list
+
 // The plot's own data and layout, with the pin's frames, cut to the stretch and fitted to `width`.
 function fittedFigure(plot, stretch, width) {
   const layout = JSON.parse(JSON.stringify(plot.layout));
   const data = plot.data.map((mark) => ({ ...mark }));
   const frameLook = { type: "rect", line: { color: PIN_COLOUR, width: 2 }, fillcolor: "rgba(0,0,0,0)" };
   layout.shapes = [...(layout.shapes ?? []), ...(plot.mrcFrames ?? []).map((frame) => ({ ...frame, ...frameLook }))];
-  const links = layout.meta?.links;
+  const links = linksIn(layout);
   if (!width || layout.xaxis2) return { data, layout };
   if (!links?.x) {
     const { l: left, r: right } = plot._fullLayout._size;

@@ -168,7 +168,8 @@ function reveal(box, word) {
   box.scrollTop = line * (Math.floor((box.scrollTop + top) / line) - 2); // whole lines only
 }
 
-const linksOf = (plot) => plot.layout?.meta?.links;
+const metaOf = (plot) => [plot.layout?.meta].flat()[0]; // the app puts it in a list
+const linksOf = (plot) => metaOf(plot)?.links;
 const axisOf = (plot, name) => plot._fullLayout[`${name[0]}axis${name.slice(1)}`];
 const scrollerOf = (plot) => plot.closest(".mrc-scroll, [class*='st-key-scroll']");
 
@@ -383,7 +384,7 @@ function mountProse(root, data, scope, picked = () => {}) {
       plotly_unhover: () => show(pinned),
       plotly_click: ({ points: [point] }) => {
         const [key, { x, y }] = wordsAt(plot, point);
-        pin(key, plot.layout.meta.turned ? [...y, ...x] : [...x, ...y], data.picks ? { x, y } : null);
+        pin(key, metaOf(plot).turned ? [...y, ...x] : [...x, ...y], data.picks ? { x, y } : null);
       },
     };
     for (const [name, handler] of Object.entries(handlers)) plot.on(name, handler);
@@ -404,7 +405,13 @@ function mountProse(root, data, scope, picked = () => {}) {
       markLines(plot, linesOf(pinned));
     }
   }
-  const watcher = new MutationObserver(adopt);
+  // Once in a frame: measuring a figure that is half drawn would lay the page out again.
+  let frame;
+  function adoptBeforePainting() {
+    cancelAnimationFrame(frame);
+    frame = requestAnimationFrame(adopt);
+  }
+  const watcher = new MutationObserver(adoptBeforePainting);
   watcher.observe(scope, { childList: true, subtree: true });
 
   const until = { signal: undo.signal };
@@ -413,7 +420,7 @@ function mountProse(root, data, scope, picked = () => {}) {
   document.addEventListener("keydown", (event) => event.key === "Escape" && pinned && pin(""), until);
 
   show(pinned);
-  adopt();
+  adoptBeforePainting();
   // In a long passage the box follows the figure, if the user has moved that from the answer.
   const followed = words.get(data.follow);
   requestAnimationFrame(() => {
@@ -424,6 +431,7 @@ function mountProse(root, data, scope, picked = () => {}) {
   });
   return () => {
     watcher.disconnect();
+    cancelAnimationFrame(frame);
     undo.abort();
   };
 }

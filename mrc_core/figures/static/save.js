@@ -30,7 +30,7 @@ function openSavingDialog(parts) {
   Object.assign(dialog.style, { background: plot._fullLayout.paper_bgcolor, color: plot._fullLayout.font.color });
 
   const width = control(labels.width, "input", { type: "number", min: 40, max: 400, value: 84, required: true });
-  const isLinked = Boolean(plot.layout.meta?.links);
+  const isLinked = Boolean(linksIn(plot.layout));
   const words = isLinked ? [...([...(prose?.querySelectorAll(".mrc-text") ?? [])].at(-1)?.querySelectorAll(".mrc-word") ?? [])] : [];
   const ends = (words.length ? [labels.from, labels.to] : []).map((label, end) => {
     const list = control(label, "select", {});

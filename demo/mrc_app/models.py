@@ -1,8 +1,9 @@
 """Which models a visitor may use, and running them once for each distinct request."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any, TypeVar
 
@@ -122,6 +123,19 @@ def _loaded_with_progress(name: str, load: Callable[..., Any]) -> Any:
     return loading.result()
 
 
+@contextmanager
+def _on_one_thread() -> Iterator[None]:
+    """More threads make a small pass no faster, and it stalls when the browser takes a core."""
+    import torch
+
+    usual = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
+
+
 def _timed_call(
     model: Any,
     method: Callable[..., Result],
@@ -138,14 +152,16 @@ def _timed_call(
     values = [getattr(value, "fingerprint", value) for value in (*inputs, *settings.values())]
     key = (model.name, model.weights, model.task, *variant, method.__name__, *settings, *values)
 
-    def timed() -> tuple[Result, float]:
-        began = time.perf_counter()
-        result = method(*inputs, **settings)
-        return result, time.perf_counter() - began
-
     question, others = inputs[:2]
     texts = [others] if isinstance(others, str) else others
     lane = quick if model.name in _SMALL and is_quick(question, texts) else heavy
+
+    def timed() -> tuple[Result, float]:
+        with _on_one_thread() if lane is quick else nullcontext():
+            began = time.perf_counter()
+            result = method(*inputs, **settings)
+            return result, time.perf_counter() - began
+
     return computed(key, timed, lane, translatable("Running the model"))
 
 

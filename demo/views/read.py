@@ -1,6 +1,7 @@
 """Read: what does this model answer on my text, and what did it look at?"""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -29,6 +30,7 @@ from mrc_app.models import choose_model, model_for, model_title, open_model, rea
 from mrc_app.parts import Part, documents, part_for
 from mrc_app.passages import BORDER, context_of, show_shares, typed_passages
 from mrc_app.picture import Bar, Picture, choose, show_bar
+from mrc_app.redrawing import show_separately
 from mrc_app.session import keep, put
 from mrc_app.share import offer
 from mrc_app.tour import show_introduction
@@ -218,7 +220,11 @@ def main() -> None:
             show_error(error)
         return
     subject = Subject(PAGE, name, Task.READING, question, (context,), trace, rule, settings)
-    show_results(subject, part, passages, stages, bar, result_box)
+    draw = partial(show_results, subject, part, passages, stages, bar, result_box)
+    if bar.mode or stages or part != Part():  # their controls run models, or change the inputs
+        draw()
+    else:
+        show_separately(draw)
 
 
 main()

@@ -1,5 +1,6 @@
 """Starting the app and driving it in Chromium: for the browser tests and the benchmark."""
 
+import itertools
 import os
 import shutil
 import socket
@@ -8,11 +9,15 @@ import tempfile
 import time
 import urllib.request
 from contextlib import contextmanager
+from pathlib import Path
 
 from playwright.sync_api import expect
 
 PLOT = ".js-plotly-plot"
-expect.set_options(timeout=float(os.environ.get("MRC_PATIENCE", 60)) * 1000)
+PATIENCE = float(os.environ.get("MRC_PATIENCE", 60)) * 1000
+_SETTLED = Path(__file__).with_name("settled.js").read_text("utf-8")
+_calls = itertools.count()
+expect.set_options(timeout=PATIENCE)
 
 
 def chromium_path():
@@ -61,11 +66,7 @@ def serving(command, port_flag="--port", cwd=None, port=None, **environment):
 
 def settle(page):
     """Wait until the script has finished and what it sent is on screen."""
-    page.wait_for_timeout(300)
-    app = page.get_by_test_id("stApp")
-    expect(app).to_have_attribute("data-test-script-state", "notRunning")
-    expect(page.locator("[data-stale=true], [data-testid=stSkeleton]")).to_have_count(0)
-    page.wait_for_timeout(200)
+    page.wait_for_function(_SETTLED, arg=next(_calls), polling=25, timeout=PATIENCE)
 
 
 def visit(page, url):

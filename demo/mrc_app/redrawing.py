@@ -1,21 +1,31 @@
 """A part of a page that is drawn again without the rest, which makes its controls quicker."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from typing import Any
 
 import streamlit as st
 
 from mrc_app import saving
 from mrc_app.display import show_error
+from mrc_app.session import snapshot_without
 from mrc_app.work import attendance
 from mrc_core import InputError
 
 
-@st.fragment
-def show_separately(draw: Callable[[], None]) -> None:
-    """A change to a widget that `draw` makes runs only `draw`, with what app.py does around a page.
+def show_separately(draw: Callable[[], None], own_keys: Collection[str]) -> None:
+    """When a widget that `draw` makes changes only `own_keys`, only `draw` runs again.
 
-    Nothing else on the page may depend on those widgets, and `draw` may not wait for a model.
+    `own_keys` name kept values that nothing else on the page depends on. `draw` may not wait for
+    a model.
     """
+    _show(draw, own_keys, snapshot_without(own_keys))
+
+
+@st.fragment
+def _show(draw: Callable[[], None], own_keys: Collection[str], others: dict[str, Any]) -> None:
+    """With what app.py does around a whole page."""
+    if snapshot_without(own_keys) != others:
+        st.rerun()
     with attendance.drawing():
         try:
             draw()

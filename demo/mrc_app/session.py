@@ -5,7 +5,7 @@ A kept value outlives the session: `saving` stores it. It must be one that JSON 
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from copy import deepcopy
 from typing import Any
 
@@ -129,6 +129,11 @@ def shown_keys() -> set[str]:
 
 def snapshot() -> dict[str, Any]:
     return {key: deepcopy(state[key]) for key in sorted(state.get(_KEPT_KEYS, ())) if key in state}
+
+
+def snapshot_without(keys: Collection[str]) -> dict[str, Any]:
+    left_out = {*keys, *map(_ties, keys)}
+    return {key: value for key, value in snapshot().items() if key not in left_out}
 
 
 def restore(values: Mapping[str, Any]) -> None:

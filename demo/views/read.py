@@ -48,6 +48,7 @@ from mrc_core.trace.results import Prediction
 
 PAGE = "read"
 MOST_ASSEMBLED = 20
+VIEW_KEYS = (keys.view(PAGE), keys.layer(PAGE), keys.head(PAGE), keys.rollout(PAGE), keys.FOCUS)
 
 
 def describe_run(subject: Subject) -> str:
@@ -221,10 +222,10 @@ def main() -> None:
         return
     subject = Subject(PAGE, name, Task.READING, question, (context,), trace, rule, settings)
     draw = partial(show_results, subject, part, passages, stages, bar, result_box)
-    if bar.mode or stages or part != Part():  # their controls run models, or change the inputs
+    if bar.mode or stages or part != Part():  # these may run a model while they draw
         draw()
     else:
-        show_separately(draw)
+        show_separately(draw, VIEW_KEYS)
 
 
 main()

@@ -12,6 +12,7 @@ import mrc_core
 from mrc_core.analysis.runs import RESPONSES, add_file
 from mrc_core.analysis.store import Note, Store, System, visitor_file
 from mrc_core.data.tasks import load_any
+from mrc_core.files import Upload
 from mrc_core.files.paths import bundled
 from mrc_core.predictors.catalog import default_model
 from samples import MILL, write_lines
@@ -124,3 +125,16 @@ def test_a_log_opens_on_its_responses_and_the_second_may_become_the_first(token,
     assert "Contains the gold goes from" in text_of(page)
     labelled(page.selectbox, "Model or").set_value(str(RESPONSES)).run()
     assert not page.error and labelled(page.selectbox, "Second model").value is None
+
+
+def test_the_menu_of_files_closes_after_a_read_that_another_run_took_over(token):
+    """The browser tells that run that the menu is still open."""
+    from mrc_app.errors import adding
+
+    page = tab(token)
+    upload = Upload("mill.csv", 'question,context\n"{}","{}"\n'.format(*MILL).encode())
+    page.session_state[adding._PENDING] = adding.Pending(upload)
+    page.session_state[adding._POPOVER] = True
+    page.run()
+    assert "mill.csv" in [analysis.name for analysis in Store(visitor_file(token)).analyses()]
+    assert page.session_state[adding._POPOVER] is False

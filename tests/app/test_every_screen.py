@@ -120,6 +120,9 @@ def test_every_page_and_view(app, inspection):
     page = inspection.page
     for title in PAGES:
         inspection.open(app, "" if title == "Read" else title.lower())
+        if title == "Errors":  # its views come with the scores
+            page.locator(".mrc-scores", has_text=re.compile(r"60\D+60")).wait_for()
+            settle(page)
         inspection.check(title, has_english_texts=title == "Models")
         views = page.locator("[class*='st-key-'][class*='view'] [data-testid=stButtonGroup]").first
         inspection.check_each(title, views.locator("button:not(:first-child)"))

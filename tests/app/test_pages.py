@@ -46,6 +46,41 @@ def test_read_opens_answered_and_fits_the_screen(page, app):
     )
 
 
+def test_a_change_of_view_draws_its_heatmap_once_and_is_kept(page, app):
+    visit(page, app)
+    page.evaluate("""() => {
+      const encode = HTMLCanvasElement.prototype.toDataURL;
+      window.heatmaps = 0;
+      HTMLCanvasElement.prototype.toDataURL = function (...options) {
+        window.heatmaps += 1;
+        return encode.apply(this, options);
+      };
+    }""")
+    view(page, "C2Q attention")
+    expect(page.locator(".mrc-heading b")).to_contain_text("C2Q")
+    assert page.evaluate("heatmaps") == 1
+    page.reload()
+    expect(page.locator(".mrc-heading b")).to_contain_text("C2Q")
+
+
+def test_a_click_on_a_view_takes_along_a_question_that_was_not_entered(page, app):
+    visit(page, app)
+    page.get_by_role("textbox", name="Question").fill("What is small?")
+    view(page, "C2Q attention")
+    expect(page.locator(".mrc-heading b")).to_contain_text("C2Q")
+    expect(page.locator(".mrc-question")).to_have_text("What is small?")
+    expect(page.locator(f"{PLOT} .ytick text")).to_have_text(["What", "is", "small", "?"])
+
+
+def test_a_button_beside_the_views_can_change_what_is_read(page, app):
+    visit(page, app)
+    ask(page, MILL[0], f"{MILL[1]}\n---\n{SINGAPORE[1]}")
+    view(page, "Start and end")
+    assert page.locator(".mrc-best").inner_text() in MILL[1]
+    page.locator(".st-key-passage-0 button").first.click()
+    expect(page.locator(".mrc-best")).to_have_text("Probably not in the passage")
+
+
 def test_pointing_links_texts_and_figure_without_the_server(page, app):
     sent = []
     page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))

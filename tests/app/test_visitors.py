@@ -96,3 +96,31 @@ def test_a_chinese_example_is_judged_by_its_characters(gold, wrong):
 
     prediction = SimpleNamespace(text="高温能阻止叶片氧化")
     assert bool(remarks.on_answer({"answer": gold}, "bidaf-zh", prediction)) == wrong
+
+
+def read_with_two_threads():
+    from unittest.mock import patch
+
+    import torch
+
+    import mrc_core
+    from mrc_app import models
+
+    reader, threads = mrc_core.load("bidaf"), []
+
+    def run(*queries, plain_run=reader.run, **options):
+        threads.append(torch.get_num_threads())
+        return plain_run(*queries, **options)
+
+    usual = torch.get_num_threads()
+    torch.set_num_threads(2)
+    with patch.object(reader, "run", run):
+        for repeats in (1, 1_000):
+            models.read("bidaf", "Who counts threads?", "The weaver counts threads. " * repeats)
+    torch.set_num_threads(usual)
+    models.st.text(threads)
+
+
+def test_only_a_short_request_is_held_to_one_thread():
+    app = AppTest.from_function(read_with_two_threads, default_timeout=120).run()
+    assert [text.value for text in app.text] == ["[1, 2]"]

@@ -1,9 +1,9 @@
 """Which models a visitor may use, and running them once for each distinct request."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, TypeVar
 
@@ -123,19 +123,6 @@ def _loaded_with_progress(name: str, load: Callable[..., Any]) -> Any:
     return loading.result()
 
 
-@contextmanager
-def _on_one_thread() -> Iterator[None]:
-    """More threads make a small pass no faster, and it stalls when the browser takes a core."""
-    import torch
-
-    usual = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(usual)
-
-
 def _timed_call(
     model: Any,
     method: Callable[..., Result],
@@ -148,6 +135,8 @@ def _timed_call(
     `inputs` start with the question and its text or texts. `variant` is what tells this model from
     others of its name and weights.
     """
+    from mrc_core.predictors.devices import on_one_thread  # the page begins before torch is loaded
+
     settings = {key: value for key, value in sorted(settings.items()) if value is not None}
     values = [getattr(value, "fingerprint", value) for value in (*inputs, *settings.values())]
     key = (model.name, model.weights, model.task, *variant, method.__name__, *settings, *values)
@@ -157,7 +146,7 @@ def _timed_call(
     lane = quick if model.name in _SMALL and is_quick(question, texts) else heavy
 
     def timed() -> tuple[Result, float]:
-        with _on_one_thread() if lane is quick else nullcontext():
+        with on_one_thread() if lane is quick else nullcontext():
             began = time.perf_counter()
             result = method(*inputs, **settings)
             return result, time.perf_counter() - began

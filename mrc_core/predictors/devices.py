@@ -1,6 +1,8 @@
-"""Putting a loaded model on another device."""
+"""Where a loaded model computes: on which device, and on how many threads."""
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -36,3 +38,17 @@ def on_device(model: Any, name: str) -> Any:
     for attribute, network in elsewhere.items():
         setattr(moved, attribute, copy.deepcopy(network).to(device))
     return moved
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """For a small pass: more threads make it no faster, and stall it when a browser takes a core.
+
+    One caller at a time. A thread that first uses torch meanwhile also stays on one.
+    """
+    usual = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)

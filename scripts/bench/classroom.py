@@ -183,9 +183,10 @@ def _class(url: str, page: Any, minutes: float, log: Log) -> list[float]:
     return sizes
 
 
-def _together(url: str, log: Log) -> Log:
-    visitors = [clients.Client(url) for _ in range(CLASS)]
-    requests = [Request.of(100 + i, 0) for i in range(CLASS)]
+def _together(urls: Sequence[str], log: Log, first_visitor: int = 100) -> Log:
+    """The class is shared out evenly among the servers."""
+    visitors = [clients.Client(urls[i * len(urls) // CLASS]) for i in range(CLASS)]
+    requests = [Request.of(first_visitor + i, 0) for i in range(CLASS)]
     for client, request in zip(visitors, requests, strict=True):
         client.go_to(request.page)
     with ThreadPoolExecutor(CLASS) as pool:
@@ -256,17 +257,25 @@ def measure(settings: Namespace) -> Iterator[Figure]:
             str([round(size) for size in sizes]),
             most=1.05,
         )
-        burst = _together(url, Log())
+        burst = _together([url], Log())
         yield time_ratio(
             "all 30 press Enter together: longest wait, against 30 lone ones",
             max(burst.waits),
             CLASS * float(np.mean(lone.waits)),
             most=0.5,
         )
-        repeated = _together(url, Log())  # the most that batching the models could gain
+        repeated = _together([url], Log())  # the most that batching the models could gain
         yield time_ratio(
             "the same, with every model's result already in memory",
             max(repeated.waits),
+            CLASS * float(np.mean(lone.waits)),
+        )
+        with app("--shared") as replica:
+            _alone(replica, 200, len(TURNS), Log())
+            spread = _together([url, replica], Log(), first_visitor=400)
+        yield time_ratio(
+            "the same with new texts, on two replicas",
+            max(spread.waits),
             CLASS * float(np.mean(lone.waits)),
         )
         beside = _beside_heavy_work(url, page, Log())
@@ -276,4 +285,4 @@ def measure(settings: Namespace) -> Iterator[Figure]:
             lone.slow,
             most=3,
         )
-        yield _wrong("in these three", [burst, repeated, beside])
+        yield _wrong("in these four", [burst, repeated, spread, beside])

@@ -81,6 +81,15 @@ def test_a_button_beside_the_views_can_change_what_is_read(page, app):
     expect(page.locator(".mrc-best")).to_have_text("Probably not in the passage")
 
 
+def test_a_hover_keeps_its_frame_when_the_figure_is_handed_over_again(page, app):
+    visit(page, app)
+    word(page, "question", "situated").hover()
+    page.locator(PLOT).evaluate("plot => void Plotly.react(plot, plot.data, plot.layout)")
+    page.evaluate("document.body.append(document.createElement('i'))")
+    settle(page)
+    assert page.locator(".mrc-line").count() == 1
+
+
 def test_pointing_links_texts_and_figure_without_the_server(page, app):
     sent = []
     page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))

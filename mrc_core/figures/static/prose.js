@@ -298,7 +298,9 @@ function mountProse(root, data, scope, picked = () => {}) {
     return reach;
   }
 
+  let framed; // the lines on show, which a figure gets too when it is drawn again
   function show(key, lines = linesOf(key)) {
+    framed = lines;
     for (const [wordKey, word] of words) {
       word.style.removeProperty("--weight");
       word.removeAttribute("title");
@@ -381,6 +383,7 @@ function mountProse(root, data, scope, picked = () => {}) {
         show(key, lines);
         for (const box of boxes) if (box.contains(words.get(lines.x[0]) ?? null)) reveal(box, words.get(lines.x[0]));
       },
+      plotly_react: adoptBeforePainting, // it may change no element, which the watcher would miss
       plotly_unhover: () => show(pinned),
       plotly_click: ({ points: [point] }) => {
         const [key, { x, y }] = wordsAt(plot, point);
@@ -402,7 +405,7 @@ function mountProse(root, data, scope, picked = () => {}) {
       listening.set(plot, { layout: plot._fullLayout, events: plot._ev });
       scrollToWord(plot, answerKey, true);
       pinLabels(plot);
-      markLines(plot, linesOf(pinned));
+      markLines(plot, framed);
     }
   }
   // Once in a frame: measuring a figure that is half drawn would lay the page out again.

@@ -8,16 +8,16 @@
 Importing the package loads neither torch nor pandas; a name that needs them does on first use.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mrc_core.errors import InputError
-from mrc_core.moved import keep_old_paths, old_attributes
 from mrc_core.notices import Notice
 from mrc_core.predictors.catalog import load
 from mrc_core.predictors.registry import register
 from mrc_core.tasks import Task
-from mrc_core.trace import Point, Trace
+from mrc_core.trace import Point, Trace, edits, results
 
 __version__ = "0.1.0"
 __all__ = [
@@ -54,7 +54,9 @@ _IMPORTED_ON_USE = {
     "importance": "mrc_core.whatif.importance",
 }
 
-keep_old_paths()
+# Traces that users pickled with the first release name these two modules by their paths of then.
+sys.modules["mrc_core.edits"] = edits
+sys.modules["mrc_core.results"] = results
 
 if TYPE_CHECKING:
     from mrc_core.analysis.evaluate import analyse, evaluate
@@ -68,7 +70,7 @@ else:
     def __getattr__(name: str) -> Any:
         if name in _IMPORTED_ON_USE:
             return getattr(import_module(_IMPORTED_ON_USE[name]), name)
-        return old_attributes(__name__)(name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

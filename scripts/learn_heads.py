@@ -25,7 +25,8 @@ from numpy.typing import NDArray
 
 import mrc_core
 from mrc_core.analysis.metrics import bootstrap_interval, contains
-from mrc_core.data.datasets import Question, load_questions
+from mrc_core.data.examples import Question
+from mrc_core.data.questions import load_questions
 from mrc_core.predictors.generating import sources
 from mrc_core.predictors.generating.sources import TrustedHead
 from mrc_core.predictors.transformer.hub import fingerprint

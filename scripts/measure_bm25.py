@@ -15,7 +15,8 @@ from pathlib import Path
 import numpy as np
 
 import mrc_core
-from mrc_core.data.datasets import Question, load_questions, seeded_sample
+from mrc_core.data.examples import Question, seeded_sample
+from mrc_core.data.questions import load_questions
 from mrc_core.keywords.search import Bank
 from mrc_core.text import MAX_QUESTION_CHARACTERS, tokenize
 from mrc_core.text.sentences import overlaps, sentence_extents

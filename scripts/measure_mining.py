@@ -8,7 +8,8 @@ import time
 import tracemalloc
 from pathlib import Path
 
-from mrc_core.data.datasets import load_corpus, seeded_sample
+from mrc_core.data.datasets import load_corpus
+from mrc_core.data.examples import seeded_sample
 from mrc_core.keywords.mining import Mining
 
 

@@ -16,7 +16,8 @@ from pathlib import Path
 import numpy as np
 
 import mrc_core
-from mrc_core.data.datasets import Question, load_questions, seeded_sample
+from mrc_core.data.examples import Question, seeded_sample
+from mrc_core.data.questions import load_questions
 from mrc_core.trace.results import Prediction
 
 

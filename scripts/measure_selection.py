@@ -17,7 +17,9 @@ import numpy as np
 import mrc_core
 from mrc_core.analysis.evaluate import score_reader
 from mrc_core.analysis.metrics import bootstrap_interval
-from mrc_core.data.datasets import Gold, Question, load_questions, seeded_sample
+from mrc_core.data.answers import Gold
+from mrc_core.data.examples import Question, seeded_sample
+from mrc_core.data.questions import load_questions
 from mrc_core.text import tokenize
 from mrc_core.text.sentences import split_sentences
 

@@ -15,7 +15,8 @@ from mrc_core.analysis.archive import export_analysis, import_analysis
 from mrc_core.analysis.rows import prediction_rows
 from mrc_core.analysis.runs import Results, annotated, search
 from mrc_core.analysis.store import Store
-from mrc_core.data.datasets import load_corpus, load_predictions, load_texts
+from mrc_core.data.datasets import load_corpus, load_texts
+from mrc_core.data.predictions import load_predictions
 from mrc_core.data.tasks import load_any
 from mrc_core.figures.handout import edit_lines
 from mrc_core.figures.prose import prose

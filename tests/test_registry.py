@@ -172,14 +172,9 @@ def test_a_notice_is_text_that_keeps_its_code():
     assert json.dumps(notice) == '"Cut at {x}."'
 
 
-def test_old_paths_give_the_same_modules():
-    import mrc_core.readers.base
-    from mrc_core.readers import hub
-
-    assert mrc_core.readers.base is sys.modules["mrc_core.predictors.base"]
-    assert hub is sys.modules["mrc_core.predictors.transformer.hub"]
+def test_a_result_pickled_by_the_first_release_opens():
     stored = b"cmrc_core.results\nSpan\n(S'Al'\nI0\nI2\nF0.5\ntR."
-    assert pickle.loads(stored) == mrc_core.results.Span("Al", 0, 2, 0.5)
+    assert pickle.loads(stored) == mrc_core.trace.results.Span("Al", 0, 2, 0.5)
 
 
 IMPORT_EVERYTHING = """

@@ -7,8 +7,8 @@ import torch
 
 import mrc_core
 from mrc_core.cli import main
-from mrc_core.data.datasets import load_questions
-from mrc_core.figures.handout import views_of
+from mrc_core.data.questions import load_questions
+from mrc_core.figures.views import views_of
 from mrc_core.models.parts.checkpoint import load_tensors
 from mrc_core.training import loop
 from mrc_core.training.matching import fit_platt

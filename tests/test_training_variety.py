@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import torch
 
-from mrc_core.data.datasets import Gold, Question
+from mrc_core.data.answers import Gold
+from mrc_core.data.examples import Question
 from mrc_core.errors import InputError
 from mrc_core.models.bidaf import Pointers
 from mrc_core.text import covering, tokenize

@@ -25,7 +25,7 @@ from mrc_core.tasks import Task
 from mrc_core.text import MAX_CANDIDATE_LENGTH, MAX_PASSAGE_CHARACTERS, check_text, has_text
 
 if TYPE_CHECKING:
-    from mrc_core.data.datasets import Dataset
+    from mrc_core.data.examples import Dataset
 
 INPUT_KEYS: dict[str, tuple[str, ...]] = {task: group.keys for task, group in history.TEXTS.items()}
 RULES = {

@@ -12,7 +12,7 @@ import streamlit as st
 import mrc_core
 from mrc_app.display import literal, said
 from mrc_app.session import kept
-from mrc_app.visitor import is_private as is_private
+from mrc_app.visitor import is_private
 from mrc_app.work import attendance, computed, heavy, quick
 from mrc_core import InputError
 from mrc_core.language import translatable, translate

@@ -12,7 +12,8 @@ from mrc_app.saving import workspace, writing
 from mrc_app.work import computed, parsing, results
 from mrc_app.workspace import LARGEST_FILE, MOST_FILES
 from mrc_core import InputError
-from mrc_core.files import ENCODINGS, Upload
+from mrc_core.files import Upload
+from mrc_core.files.encodings import ENCODINGS
 from mrc_core.language import translatable, translate
 
 Content = TypeVar("Content")

@@ -8,7 +8,7 @@ from mrc_core.analysis.columns import Row
 from mrc_core.analysis.facets import Knows, answer_facets, facets, users_columns, word_count
 from mrc_core.analysis.free_text import is_refusal
 from mrc_core.analysis.metrics import answer_scores, contains
-from mrc_core.data.datasets import Question
+from mrc_core.data.examples import Question
 from mrc_core.text.passages import passage_at, passage_extents
 from mrc_core.trace.results import Sentence
 

@@ -15,9 +15,10 @@ from typing import Any
 import msgspec
 
 from mrc_core.analysis.columns import ROW_TYPES, Count, RefusedRow, Row, upgraded, users_column
-from mrc_core.analysis.store import EXAMPLE_TYPES, Analysis, Note, Store, System, unpacked_example
-from mrc_core.data.datasets import Dataset, Pair, Problem, Question
-from mrc_core.data.records import MAX_ROWS
+from mrc_core.analysis.notes import Note
+from mrc_core.analysis.store import EXAMPLE_TYPES, Analysis, Store, System, unpacked_example
+from mrc_core.data.examples import Dataset, Pair, Problem, Question
+from mrc_core.data.sheets import MAX_ROWS
 from mrc_core.errors import InputError
 from mrc_core.files import MAX_FILE_BYTES, Source, check_stamp, read_bytes, stamped
 from mrc_core.text import (

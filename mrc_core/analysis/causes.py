@@ -6,7 +6,7 @@ from functools import lru_cache
 from mrc_core.analysis import columns
 from mrc_core.analysis.free_text import is_refusal, key_words, share_held
 from mrc_core.analysis.metrics import character_tokens, contains
-from mrc_core.data.datasets import Question
+from mrc_core.data.examples import Question
 from mrc_core.text import is_korean, occurrences, tokenize
 from mrc_core.text.passages import passage_extents
 from mrc_core.text.sentences import overlaps, sentence_extents

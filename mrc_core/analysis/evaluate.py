@@ -12,17 +12,11 @@ from tqdm import tqdm
 from mrc_core.analysis import summary
 from mrc_core.analysis.columns import NO_PREDICTION, Row
 from mrc_core.analysis.rows import Scorer, has_unanswerable, prediction_rows, response_rows
-from mrc_core.data.datasets import (
-    Dataset,
-    Pair,
-    Problem,
-    Question,
-    load_predictions,
-    responses_of,
-    seeded_sample,
-)
+from mrc_core.data.examples import Dataset, Pair, Problem, Question, seeded_sample
 from mrc_core.data.headers import MissingColumns
 from mrc_core.data.lists import CandidateList, load_lists
+from mrc_core.data.predictions import load_predictions
+from mrc_core.data.questions import responses_of
 from mrc_core.data.tables import Data, Table, open_table
 from mrc_core.data.tasks import load_any, load_for
 from mrc_core.errors import InputError

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrc_core.notices import Notice
-from mrc_core.text import is_korean, is_unspaced, is_word, plain_spelling, words_of
+from mrc_core.text import is_korean, is_unspaced, is_word, words_of
+from mrc_core.text.spelling import plain_spelling
 
 # The rules for exact match and F1, by the names that stored rows hold.
 WORDS = "words"

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from mrc_core.analysis.database import DamagedDatabase
 from mrc_core.analysis.store import Analysis, Store
 from mrc_core.analysis.wording import listed
-from mrc_core.data.datasets import Dataset
+from mrc_core.data.examples import Dataset
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice

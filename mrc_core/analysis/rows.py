@@ -10,11 +10,12 @@ from mrc_core.analysis.columns import Row
 from mrc_core.analysis.facets import facets, users_columns, word_count
 from mrc_core.analysis.metrics import is_free_text, ranking_scores, rule_for
 from mrc_core.analysis.standing import gold_standing
-from mrc_core.data.datasets import UNLABELLED, Pair, Question
+from mrc_core.data.examples import UNLABELLED, Pair, Question
 from mrc_core.data.lists import CandidateList
 from mrc_core.errors import InputError
 from mrc_core.notices import code_of
-from mrc_core.predictors.base import NEVER_ABSTAIN, Reader, chunks
+from mrc_core.predictors.base import NEVER_ABSTAIN, Reader
+from mrc_core.predictors.batching import chunks
 from mrc_core.predictors.function import FunctionReader
 from mrc_core.tasks import Task
 from mrc_core.text.sentences import overlaps

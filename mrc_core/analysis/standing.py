@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from mrc_core.analysis.causes import gold_texts
 from mrc_core.analysis.columns import Row
 from mrc_core.analysis.metrics import answer_scores
-from mrc_core.data.datasets import Question
+from mrc_core.data.examples import Question
 from mrc_core.predictors.base import Pass, Query
 from mrc_core.text import Token, words_of
 

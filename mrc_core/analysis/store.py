@@ -18,11 +18,9 @@ import msgspec
 from platformdirs import user_data_path
 
 from mrc_core.analysis.columns import Row, upgraded
-from mrc_core.analysis.database import HOME_VARIABLE as HOME_VARIABLE
-from mrc_core.analysis.database import Database
-from mrc_core.analysis.notes import Note as Note
-from mrc_core.analysis.notes import merged
-from mrc_core.data.datasets import Dataset, Pair, Problem, Question
+from mrc_core.analysis.database import HOME_VARIABLE, Database
+from mrc_core.analysis.notes import Note, merged
+from mrc_core.data.examples import Dataset, Pair, Problem, Question
 from mrc_core.data.lists import CandidateList
 from mrc_core.tasks import Task
 from mrc_core.text import mended

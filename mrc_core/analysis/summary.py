@@ -15,8 +15,7 @@ from mrc_core.analysis.metrics import (
     rule_notice,
     worst_variants,
 )
-from mrc_core.analysis.wording import EMPTY_CELL, recognised
-from mrc_core.analysis.wording import FACET_TITLES as FACET_TITLES
+from mrc_core.analysis.wording import EMPTY_CELL, FACET_TITLES, recognised
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice

@@ -69,7 +69,7 @@ def configure(parser: ArgumentParser) -> None:
 def _check_second(args: Namespace, data: "Table") -> "Table | None":
     """Fail before the first run, which may be long. Gives the second predictions, if any."""
     from mrc_core.analysis.evaluate import default_model_for
-    from mrc_core.data.datasets import load_predictions
+    from mrc_core.data.predictions import load_predictions
     from mrc_core.data.tables import open_table
     from mrc_core.data.tasks import load_any
     from mrc_core.predictors.catalog import load, tasks_of

@@ -13,7 +13,7 @@ from mrc_core.keywords.dictionary import Dictionary, shipped_dictionary
 from mrc_core.predictors.catalog import matcher_for
 
 if TYPE_CHECKING:
-    from mrc_core.data.datasets import Dataset
+    from mrc_core.data.examples import Dataset
 
 _SHOWN = 10
 _SENTENCE_TOKENS = range(6, 25)
@@ -42,7 +42,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def _sentences(path: Path) -> "Dataset[str]":
     """The sentences of a reading file's passages that are about as short as questions."""
-    from mrc_core.data.datasets import Dataset, load_questions
+    from mrc_core.data.examples import Dataset
+    from mrc_core.data.questions import load_questions
     from mrc_core.text import tokenize
     from mrc_core.text.sentences import extent, split_sentences
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from mrc_core.data.cells import as_list, as_text, unpacked_cell
 from mrc_core.data.layouts import WITHHELD_MARKERS
-from mrc_core.data.passages import NOTHING_RETRIEVED as NOTHING_RETRIEVED
+from mrc_core.data.passages import NOTHING_RETRIEVED
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
 from mrc_core.text import mended

@@ -2,29 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
-from mrc_core.data.answers import Gold as Gold
-from mrc_core.data.answers import Report as Report
-from mrc_core.data.cells import as_label as as_label
-from mrc_core.data.cells import as_text as as_text
-from mrc_core.data.examples import UNLABELLED as UNLABELLED
-from mrc_core.data.examples import Dataset as Dataset
-from mrc_core.data.examples import Document as Document
-from mrc_core.data.examples import Example as Example
-from mrc_core.data.examples import Pair as Pair
-from mrc_core.data.examples import Problem as Problem
-from mrc_core.data.examples import Question as Question
-from mrc_core.data.examples import checked_examples as checked_examples
-from mrc_core.data.examples import examples_of
-from mrc_core.data.examples import load_examples as load_examples
-from mrc_core.data.examples import seeded_sample as seeded_sample
-from mrc_core.data.layouts import CORPUS as CORPUS
-from mrc_core.data.layouts import PAIRS as PAIRS
-from mrc_core.data.layouts import READING as READING
-from mrc_core.data.layouts import TEXTS as TEXTS
-from mrc_core.data.layouts import UNLABELLED_PAIRS as UNLABELLED_PAIRS
-from mrc_core.data.predictions import load_predictions as load_predictions
-from mrc_core.data.questions import load_questions as load_questions
-from mrc_core.data.questions import responses_of as responses_of
+from mrc_core.data.answers import Report
+from mrc_core.data.cells import as_label, as_text
+from mrc_core.data.examples import (
+    UNLABELLED,
+    Dataset,
+    Document,
+    Pair,
+    examples_of,
+)
+from mrc_core.data.layouts import CORPUS, PAIRS, TEXTS, UNLABELLED_PAIRS
 from mrc_core.data.records import Record, list_records, records_of
 from mrc_core.data.tables import Data, open_table
 from mrc_core.errors import InputError

@@ -9,8 +9,7 @@ from mrc_core.data.cells import as_label, as_text
 from mrc_core.data.datasets import LABELS_WITHHELD, labels_are_withheld
 from mrc_core.data.examples import Dataset, Question, examples_of, seeded_sample
 from mrc_core.data.headers import MissingColumns
-from mrc_core.data.layouts import RANKING as RANKING
-from mrc_core.data.layouts import UNLABELLED_RANKING as UNLABELLED_RANKING
+from mrc_core.data.layouts import RANKING, UNLABELLED_RANKING
 from mrc_core.data.questions import load_questions
 from mrc_core.data.records import Record, records_of
 from mrc_core.data.tables import Data, open_table

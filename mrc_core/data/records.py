@@ -7,11 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mrc_core.data import headerless
-from mrc_core.data.headers import Columns as Columns
-from mrc_core.data.headers import MissingColumns as MissingColumns
-from mrc_core.data.headers import distinct
+from mrc_core.data.headers import Columns, MissingColumns, distinct
 from mrc_core.data.sheets import HEADER_WITHIN, Line, Sheet, check_size, filled
-from mrc_core.data.sheets import MAX_ROWS as MAX_ROWS
 from mrc_core.data.tables import Data, Table, is_binary_table, open_table, table_of_text
 from mrc_core.errors import InputError
 from mrc_core.files import Source, as_source, read_unpacked

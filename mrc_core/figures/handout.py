@@ -18,8 +18,7 @@ from mrc_core.figures.headlines import headlines
 from mrc_core.figures.panel import MOST_WORDS, Panel
 from mrc_core.figures.prose import before_and_after, html_table, page_language, prose, static
 from mrc_core.figures.theme import FONT, LIGHT, Palette
-from mrc_core.figures.views import before_after_panels, checked_trace
-from mrc_core.figures.views import views_of as views_of
+from mrc_core.figures.views import before_after_panels, checked_trace, views_of
 from mrc_core.files import write_bytes
 from mrc_core.language import translate
 from mrc_core.trace import Trace

@@ -6,8 +6,7 @@ from typing import Any, Literal
 
 import plotly.graph_objects as go
 
-from mrc_core.figures.captions import sentences, stretch_note
-from mrc_core.figures.captions import sums_note as sums_note
+from mrc_core.figures.captions import sentences, stretch_note, sums_note
 from mrc_core.figures.grids import grids
 from mrc_core.figures.strips import strips
 from mrc_core.figures.theme import LIGHT, Palette, axis_title

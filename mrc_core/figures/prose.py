@@ -12,11 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from mrc_core.figures.captions import percent as percent
 from mrc_core.figures.comparing import distinct_names
 from mrc_core.figures.headlines import headlines
-from mrc_core.figures.panel import Mark as Mark
-from mrc_core.figures.panel import Panel
+from mrc_core.figures.panel import Mark, Panel
 from mrc_core.figures.phrases import phrases
 from mrc_core.figures.theme import token_key
 from mrc_core.language import current_language, translatable, translate

@@ -14,8 +14,12 @@ from mrc_core.figures.captions import (
     stretch_note,
     sums_note,
 )
-from mrc_core.figures.declared import beside, declared_panel, hops_of, with_declared_views
-from mrc_core.figures.declared import difference as difference
+from mrc_core.figures.declared import (
+    beside,
+    declared_panel,
+    hops_of,
+    with_declared_views,
+)
 from mrc_core.figures.grids import grids
 from mrc_core.figures.panel import (
     Panel,
@@ -30,7 +34,6 @@ from mrc_core.figures.panel import (
     within,
 )
 from mrc_core.figures.second_hop import gate_fields, gate_panel
-from mrc_core.figures.selecting import MOST_SENTENCES as MOST_SENTENCES
 from mrc_core.figures.selecting import passage_panel, sentence_panel
 from mrc_core.figures.theme import LIGHT, Palette
 from mrc_core.language import Message, translatable, translate

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mrc_core.figures.prose import percent
+from mrc_core.figures.captions import percent
 from mrc_core.figures.reading import ReadingViews
 from mrc_core.figures.theme import token_key
 from mrc_core.language import translatable, translate

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrc_core.errors import InputError
-from mrc_core.figures.captions import listed
+from mrc_core.figures.captions import listed, percent
 from mrc_core.figures.panel import Panel, strip_panel
-from mrc_core.figures.prose import percent
 from mrc_core.figures.theme import LIGHT, Palette, token_key
 from mrc_core.keywords.function_words import FUNCTION_WORDS
 from mrc_core.language import current_language, translatable, translate

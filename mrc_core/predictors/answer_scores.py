@@ -13,8 +13,7 @@ from mrc_core.predictors.decode import best_spans, span_scores
 from mrc_core.text import Token, has_text
 from mrc_core.text.passages import split_passages
 from mrc_core.trace.edits import Edit
-from mrc_core.trace.results import LayerReading as LayerReading
-from mrc_core.trace.results import Span
+from mrc_core.trace.results import LayerReading, Span
 
 _IMPOSSIBLE = -600.0  # a lower log score means that no word piece starts or ends there
 

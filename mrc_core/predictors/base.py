@@ -15,13 +15,9 @@ from numpy.typing import NDArray
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice, as_message, sentences
-from mrc_core.predictors.batching import BATCH_TOKENS as BATCH_TOKENS
-from mrc_core.predictors.batching import SENTENCE_BATCH_TOKENS as SENTENCE_BATCH_TOKENS
-from mrc_core.predictors.batching import Item as Item
-from mrc_core.predictors.batching import by_length as by_length
-from mrc_core.predictors.batching import chunks as chunks
-from mrc_core.predictors.batching import pair_chunks
-from mrc_core.predictors.batching import passes as passes
+from mrc_core.predictors.batching import (
+    pair_chunks,
+)
 from mrc_core.predictors.decode import cut_answers, span_scores
 from mrc_core.predictors.limits import MAX_TOP_K
 from mrc_core.predictors.passages import in_offsets_of, passage_shares, placed

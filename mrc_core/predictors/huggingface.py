@@ -17,7 +17,8 @@ from mrc_core.models.parts.editor import Editor
 from mrc_core.models.parts.probe import Probe, Recorder, no_probe, scaling
 from mrc_core.notices import Notice
 from mrc_core.predictors.answer_scores import PointerWindow, WindowLogits
-from mrc_core.predictors.base import BATCH_TOKENS, Pass, Query, Reader, passes
+from mrc_core.predictors.base import Pass, Query, Reader
+from mrc_core.predictors.batching import BATCH_TOKENS, passes
 from mrc_core.predictors.decode import Window, softmax, windows_within
 from mrc_core.predictors.sensitivity import Sensitivity
 from mrc_core.predictors.transformer.abstaining import as_set, from_evidence

@@ -33,8 +33,7 @@ from mrc_core.predictors.limits import check_trace_size, pair_cost
 from mrc_core.predictors.registry import architecture, trainable
 from mrc_core.predictors.sensitivity import Sensitivity
 from mrc_core.predictors.steps import STEP_NAMES, step_fields
-from mrc_core.predictors.window_fields import Arrays as Arrays
-from mrc_core.predictors.window_fields import joined_fields, unpadded
+from mrc_core.predictors.window_fields import Arrays, joined_fields, unpadded
 from mrc_core.tasks import Task
 from mrc_core.text import Token, covering
 from mrc_core.trace import Field, Point, Trace

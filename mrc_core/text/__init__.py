@@ -9,8 +9,7 @@ import regex
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
 from mrc_core.notices import as_message
-from mrc_core.text.spelling import BROKEN_WORD, FULL_WIDTH_SIGNS
-from mrc_core.text.spelling import plain_spelling as plain_spelling
+from mrc_core.text.spelling import BROKEN_WORD, FULL_WIDTH_SIGNS, plain_spelling
 
 MAX_PASSAGE_CHARACTERS = 200_000
 MAX_QUESTION_CHARACTERS = 1_000

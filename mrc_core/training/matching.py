@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mrc_core.analysis.evaluate import score_matcher
-from mrc_core.data.datasets import Pair, seeded_sample
+from mrc_core.data.examples import Pair, seeded_sample
 from mrc_core.errors import InputError
 from mrc_core.files import write_bytes, write_stored
 from mrc_core.keywords.dictionary import Dictionary, shipped_dictionary

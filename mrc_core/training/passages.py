@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from mrc_core.data.datasets import Question
+from mrc_core.data.examples import Question
 from mrc_core.text import covering, tokenize
 from mrc_core.text.sentences import split_sentences
 from mrc_core.training.careless import Words, careless_question, lower_case

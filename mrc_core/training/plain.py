@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mrc_core.data.datasets import Gold, Question
+from mrc_core.data.answers import Gold
+from mrc_core.data.examples import Question
 
 _SLOT = re.compile(r"\{(\w+)\}")
 MOST_SENTENCES = 3

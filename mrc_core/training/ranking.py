@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from mrc_core.analysis.evaluate import score_ranker
-from mrc_core.data.datasets import seeded_sample
+from mrc_core.data.examples import seeded_sample
 from mrc_core.data.lists import CandidateList
 from mrc_core.errors import InputError
 from mrc_core.models.mv_lstm import MVLSTM, MVLSTMConfig

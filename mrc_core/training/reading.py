@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mrc_core.analysis.evaluate import score_reader
-from mrc_core.data.datasets import Question, seeded_sample
+from mrc_core.data.examples import Question, seeded_sample
 from mrc_core.errors import InputError
 from mrc_core.models.bidaf import AttentionFlow, BiDAF, Pointers, SpanNetwork
 from mrc_core.models.parts.batch import make_batch

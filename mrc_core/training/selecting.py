@@ -14,14 +14,14 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mrc_core.analysis.evaluate import score_reader, score_selector
-from mrc_core.data.datasets import Question, seeded_sample
+from mrc_core.data.examples import Question, seeded_sample
 from mrc_core.errors import InputError
 from mrc_core.models.parts.batch import Words, make_batch
 from mrc_core.models.parts.layers import hide
 from mrc_core.models.parts.probe import no_probe
 from mrc_core.models.parts.vectors import WordVectors
 from mrc_core.models.selector import SelectorNetwork, SReader
-from mrc_core.predictors.base import SENTENCE_BATCH_TOKENS, by_length
+from mrc_core.predictors.batching import SENTENCE_BATCH_TOKENS, by_length
 from mrc_core.predictors.catalog import load
 from mrc_core.predictors.selecting import Selector
 from mrc_core.text import tokenize

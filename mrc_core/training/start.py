@@ -10,8 +10,10 @@ from typing import Any
 import torch
 
 from mrc_core import tasks
-from mrc_core.data.datasets import Dataset, Example, load_pairs, load_questions, seeded_sample
+from mrc_core.data.datasets import load_pairs
+from mrc_core.data.examples import Dataset, Example, seeded_sample
 from mrc_core.data.lists import load_lists
+from mrc_core.data.questions import load_questions
 from mrc_core.errors import InputError
 from mrc_core.files import check_writable
 from mrc_core.predictors.devices import checked_device

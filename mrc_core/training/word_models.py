@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from mrc_core.data.datasets import Question, seeded_sample
+from mrc_core.data.examples import Question, seeded_sample
 from mrc_core.errors import InputError
 from mrc_core.files import open_text, write_stored
 from mrc_core.files.paths import bundled

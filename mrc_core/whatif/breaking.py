@@ -12,11 +12,7 @@ from mrc_core.text import MAX_PASSAGE_CHARACTERS, MAX_QUESTION_CHARACTERS
 from mrc_core.text.passages import as_context
 from mrc_core.trace.results import Prediction
 from mrc_core.whatif import perturb
-from mrc_core.whatif.shortening import SEARCHED as SEARCHED
-from mrc_core.whatif.shortening import Judge as Judge
-from mrc_core.whatif.shortening import Shortened as Shortened
-from mrc_core.whatif.shortening import shorten as shorten
-from mrc_core.whatif.shortening import shorten_on_sample
+from mrc_core.whatif.shortening import SEARCHED, Judge, Shortened, shorten, shorten_on_sample
 
 KINDS: dict[str, tuple[str, ...]] = {
     Task.READING: tuple(perturb.RULES),

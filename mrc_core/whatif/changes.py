@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from mrc_core.data.datasets import Gold, Pair, Question
+from mrc_core.data.answers import Gold
+from mrc_core.data.examples import Pair, Question
 from mrc_core.data.lists import CandidateList
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable

@@ -18,8 +18,6 @@ from mrc_core.trace import Trace
 from mrc_core.trace.results import Match, Prediction, Relevance, Span
 from mrc_core.whatif.attribution import LEAST, MOST, RANDOM, Importance, Removal, attention_by_word
 from mrc_core.whatif.contrast import contrast, scores_of
-from mrc_core.whatif.removing import STEPS as STEPS
-from mrc_core.whatif.removing import TOLERANCE as TOLERANCE
 from mrc_core.whatif.removing import WordRemover, check_removes_words
 from mrc_core.whatif.rivals import Answer, find_answer, find_rivals, name_of
 

@@ -14,7 +14,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from mrc_core.data.datasets import Question, load_questions
+from mrc_core.data.examples import Question
+from mrc_core.data.questions import load_questions
 from mrc_core.files.paths import bundled
 
 ROOT = Path(__file__).resolve().parents[2]

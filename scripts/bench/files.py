@@ -26,7 +26,8 @@ from bench.common import (
 )
 from bench.models import plain_distilbert
 from mrc_core.analysis.evaluate import score_reader
-from mrc_core.data.datasets import Question, load_questions, seeded_sample
+from mrc_core.data.examples import Question, seeded_sample
+from mrc_core.data.questions import load_questions
 from mrc_core.predictors.batching import chunks
 
 PARTS = 8  # both ways take turns, so that a slow spell of the machine falls on both

@@ -27,7 +27,7 @@ from bench.common import (
     long_example,
     time_ratio,
 )
-from mrc_core.figures.handout import views_of
+from mrc_core.figures.views import views_of
 from mrc_core.files.paths import bundled
 
 STORED_FIGURES = """

@@ -17,8 +17,10 @@ from mrc_core.analysis.exports import labelled
 from mrc_core.analysis.metrics import answer_scores
 from mrc_core.analysis.standing import gold_standing
 from mrc_core.cli import main
-from mrc_core.data.datasets import Gold, Question, load_questions
+from mrc_core.data.answers import Gold
+from mrc_core.data.examples import Question
 from mrc_core.data.headers import UnclearColumns
+from mrc_core.data.questions import load_questions
 from mrc_core.data.tasks import load_any
 from mrc_core.files import Upload
 from mrc_core.files.paths import bundled

@@ -6,7 +6,9 @@ import openpyxl
 import pytest
 
 from mrc_core import InputError, files
-from mrc_core.data.datasets import Gold, load_pairs, load_questions, load_texts
+from mrc_core.data.answers import Gold
+from mrc_core.data.datasets import load_pairs, load_texts
+from mrc_core.data.questions import load_questions
 from samples import write_lines
 
 ROWS = [

@@ -8,7 +8,7 @@ import pytest
 from mrc_core import InputError, analyse, evaluate, load
 from mrc_core.analysis.evaluate import RESPONSES, default_model_for
 from mrc_core.cli import main
-from mrc_core.data.datasets import Pair, Question
+from mrc_core.data.examples import Pair, Question
 from mrc_core.predictors.catalog import default_model
 from samples import MILL, write_lines
 

@@ -13,18 +13,14 @@ import pytest
 
 from mrc_core import InputError
 from mrc_core.data import sheets, tables
-from mrc_core.data.answers import NOTHING_RETRIEVED
-from mrc_core.data.datasets import (
-    UNLABELLED,
-    Gold,
-    load_pairs,
-    load_predictions,
-    load_questions,
-    load_texts,
-    responses_of,
-)
+from mrc_core.data.answers import Gold
+from mrc_core.data.datasets import load_pairs, load_texts
+from mrc_core.data.examples import UNLABELLED
 from mrc_core.data.headers import MissingColumns
 from mrc_core.data.lists import load_ranking_file
+from mrc_core.data.passages import NOTHING_RETRIEVED
+from mrc_core.data.predictions import load_predictions
+from mrc_core.data.questions import load_questions, responses_of
 from mrc_core.data.tasks import header_of, load_any, load_for
 from mrc_core.files import Upload
 from mrc_core.files.spreadsheet import csv_bytes

@@ -11,9 +11,10 @@ import mrc_core
 from mrc_core import InputError
 from mrc_core.analysis import archive
 from mrc_core.analysis.archive import export_analysis, import_analysis
+from mrc_core.analysis.notes import Note
 from mrc_core.analysis.rows import Scorer
 from mrc_core.analysis.runs import Results, add_predictions, annotated, fill, search
-from mrc_core.analysis.store import Note, Store, System, visitor_file
+from mrc_core.analysis.store import Store, System, visitor_file
 from mrc_core.cli import main
 from mrc_core.data.tasks import load_any
 from mrc_core.files import Upload

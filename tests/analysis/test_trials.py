@@ -9,7 +9,8 @@ import pytest
 import mrc_core
 from mrc_core.analysis.rows import Scorer
 from mrc_core.cli import main
-from mrc_core.data.datasets import Gold, Pair, Question
+from mrc_core.data.answers import Gold
+from mrc_core.data.examples import Pair, Question
 from mrc_core.data.lists import CandidateList
 from mrc_core.figures.changes import changed_html
 from mrc_core.text import MAX_PASSAGE_CHARACTERS
@@ -17,9 +18,10 @@ from mrc_core.text.passages import join_passages, split_passages
 from mrc_core.trace.results import Prediction, Span
 from mrc_core.whatif import perturb
 from mrc_core.whatif.attribution import LEAST, MOST, RANDOM
-from mrc_core.whatif.breaking import broken, judge, shorten
+from mrc_core.whatif.breaking import broken, judge
 from mrc_core.whatif.changes import changed, offered_changes
 from mrc_core.whatif.importance import importance, removable
+from mrc_core.whatif.shortening import shorten
 from samples import CRATES, DISTILBERT, GDP, LIGHTHOUSE, MILL, SINGAPORE
 
 CUP = ("Who won the cup?", "Spain won the cup.")

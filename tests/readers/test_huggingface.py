@@ -15,7 +15,7 @@ import mrc_core
 from conftest import unavailable
 from mrc_core import InputError
 from mrc_core.analysis.evaluate import evaluate
-from mrc_core.figures.handout import views_of
+from mrc_core.figures.views import views_of
 from mrc_core.predictors.catalog import ModelCache
 from mrc_core.trace.attention import Heads, attention_to_answer, block, ranked_heads
 from samples import CRATES, DISTILBERT, LIGHTHOUSE, ROBERTA, save_tiny_bert, write_lines

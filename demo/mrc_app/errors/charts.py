@@ -16,7 +16,7 @@ from mrc_core.analysis import summary
 from mrc_core.analysis.exports import labelled
 from mrc_core.analysis.store import Analysis
 from mrc_core.analysis.wording import facet_title, listed, translate_stored
-from mrc_core.data.datasets import Problem
+from mrc_core.data.examples import Problem
 from mrc_core.figures import errors
 from mrc_core.figures.prose import html_table
 from mrc_core.files.spreadsheet import csv_bytes, table_rows

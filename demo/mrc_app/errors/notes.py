@@ -7,7 +7,8 @@ from mrc_app.errors.choices import key_of
 from mrc_app.session import take_draft
 from mrc_core import InputError
 from mrc_core.analysis.columns import PAPER_TAGS
-from mrc_core.analysis.store import Analysis, Note, Store
+from mrc_core.analysis.notes import Note
+from mrc_core.analysis.store import Analysis, Store
 from mrc_core.analysis.wording import tag_title
 from mrc_core.language import translate
 

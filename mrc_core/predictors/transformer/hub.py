@@ -9,8 +9,7 @@ from typing import Any
 
 from mrc_core.errors import InputError
 from mrc_core.language import Message
-from mrc_core.predictors.transformer.download import Progress as Progress
-from mrc_core.predictors.transformer.download import fetch as fetch
+from mrc_core.predictors.transformer.download import Progress, fetch
 
 # The readers on offer. Both know English only.
 HUB_MODELS = ("distilbert/distilbert-base-cased-distilled-squad", "deepset/roberta-base-squad2")

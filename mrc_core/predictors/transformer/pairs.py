@@ -10,7 +10,8 @@ from mrc_core.language import translatable
 from mrc_core.models.keyword_bert import PairBatch
 from mrc_core.models.parts.vectors import word_piece_splitter
 from mrc_core.notices import Notice
-from mrc_core.text import Token, plain_spelling, plain_words, tokenize
+from mrc_core.text import Token, plain_words, tokenize
+from mrc_core.text.spelling import plain_spelling
 from mrc_core.trace.results import Keyword
 
 _MARKERS = 3  # [CLS] and two [SEP]

@@ -18,6 +18,11 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = str(ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
 CPU_BUILDS = "https://download.pytorch.org/whl/cpu"
 ANY_ALLOWED_TORCH = "torch>=2.9,<3"  # as in pyproject.toml
+# import-linter has no `python -m` form, and has to find the app's package inside demo/.
+CHECK_LAYERS = (
+    "import sys; sys.path.insert(0, 'demo'); "
+    "from importlinter.cli import lint_imports; sys.exit(lint_imports(no_logo=True))"
+)
 QUICK_TESTS = "not (browser or hub or install or public_data or slow)"
 
 
@@ -98,6 +103,7 @@ def run_checks(flags: list[str]) -> None:
     call(PYTHON, "-m", "ruff", "check", ".")
     call(PYTHON, "-m", "ruff", "format", "--check", ".")
     call(PYTHON, "-m", "mypy")
+    call(PYTHON, "-c", CHECK_LAYERS)
     chosen = ["-m", QUICK_TESTS] if "--quick" in flags else []
     others = [flag for flag in flags if flag != "--quick"]
     side_by_side = ["--numprocesses", "auto", "--maxprocesses", "4", "--dist", "loadfile"]

@@ -6,12 +6,12 @@ from pathlib import Path
 import pandas  # noqa: F401
 import streamlit as st
 
-from mrc_app import saving
-from mrc_app.display import controls, fetch_plotly_early, prepare_page, show_error
-from mrc_app.language import visitors_language
-from mrc_app.links import follow_link
-from mrc_app.share import forget_offer, show_top_bar
-from mrc_app.work import attendance
+from mrc_app.shell.language import visitors_language
+from mrc_app.shell.share import forget_offer, show_top_bar
+from mrc_app.state import saving
+from mrc_app.state.links import follow_link
+from mrc_app.widgets.display import controls, fetch_plotly_early, prepare_page, show_error
+from mrc_app.widgets.work import attendance
 from mrc_core import InputError
 from mrc_core.language import ask_for_language, current_language, speaking, translatable, translate
 from mrc_core.serving import bound_library_caches

@@ -47,7 +47,7 @@ _IMPORTED_ON_USE = {
     "calibration": "mrc_core.analysis.summary",
     "compare": "mrc_core.analysis.summary",
     "slices": "mrc_core.analysis.summary",
-    "save_html": "mrc_core.figures.handout",
+    "save_html": "mrc_core.figures.export.handout",
     "load_trace": "mrc_core.trace.file",
     "save_trace": "mrc_core.trace.file",
     "broken": "mrc_core.whatif.breaking",
@@ -61,7 +61,7 @@ sys.modules["mrc_core.results"] = results
 if TYPE_CHECKING:
     from mrc_core.analysis.evaluate import analyse, evaluate
     from mrc_core.analysis.summary import calibration, compare, slices
-    from mrc_core.figures.handout import save_html
+    from mrc_core.figures.export.handout import save_html
     from mrc_core.trace.file import load_trace, save_trace
     from mrc_core.whatif.breaking import broken
     from mrc_core.whatif.importance import importance

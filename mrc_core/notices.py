@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-from mrc_core.language import Message, translatable
+from mrc_core.language import Message, translatable, translations
 
 
 class Notice(Message):
@@ -31,8 +31,45 @@ class Notice(Message):
 
 
 def code_of(notice: str) -> str | None:
-    """A notice's code. None for plain text, such as a notice read back from a trace file."""
+    """A notice's code. None for plain text."""
     return notice.code if isinstance(notice, Notice) else None
+
+
+def message_data(message: Any) -> Any:
+    """A message as JSON can hold it, with its code and values, so that it can be translated later.
+
+    Plain text and numbers stay as they are. `message_from_data` is the inverse.
+
+    >>> notice = Notice("kind", "{first} or {second}", first=1, second=Message("reader"))
+    >>> again = message_from_data(message_data(notice))
+    >>> again, again.code, again.values["second"].template
+    ('1 or reader', 'kind', 'reader')
+    """
+    if not isinstance(message, Message):
+        return message if isinstance(message, int | float | None) else str(message)
+    return {
+        "text": str(message),
+        "code": code_of(message),
+        "template": message.template,
+        "values": {name: message_data(value) for name, value in message.values.items()},
+    }
+
+
+def message_from_data(data: Any) -> Any:
+    """The message that `message_data` stored.
+
+    A template from a file is filled in only if the catalogues have it. Any other sentence, such as
+    one that has since been reworded, keeps its code and is shown as it was written.
+    """
+    if not isinstance(data, dict):
+        return data
+    template, values = "{text}", {"text": str(data["text"])}
+    if data["template"] in translations("zh"):
+        template = data["template"]
+        values = {name: message_from_data(value) for name, value in data["values"].items()}
+    if data["code"] is None:
+        return Message(template, **values)
+    return Notice(data["code"], template, **values)
 
 
 def as_message(text: str) -> Message:

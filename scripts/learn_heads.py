@@ -24,12 +24,12 @@ import torch
 from numpy.typing import NDArray
 
 import mrc_core
-from mrc_core.analysis.metrics import bootstrap_interval, contains
+from mrc_core.analysis.scoring.metrics import bootstrap_interval, contains
 from mrc_core.data.examples import Question
 from mrc_core.data.questions import load_questions
-from mrc_core.predictors.generating import sources
-from mrc_core.predictors.generating.sources import TrustedHead
-from mrc_core.predictors.transformer.hub import fingerprint
+from mrc_core.predictors.hub.generating import sources
+from mrc_core.predictors.hub.generating.sources import TrustedHead
+from mrc_core.predictors.hub.opening import fingerprint
 from mrc_core.text import tokenize
 from mrc_core.text.sentences import overlaps
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mrc_core.analysis.metrics import bootstrap_interval
+from mrc_core.analysis.scoring.metrics import bootstrap_interval
 from mrc_core.data.datasets import load_pairs
 from mrc_core.keywords.dictionary import shipped_dictionary
 from mrc_core.keywords.search import Bank

@@ -16,7 +16,7 @@ import numpy as np
 
 import mrc_core
 from mrc_core.analysis.evaluate import score_reader
-from mrc_core.analysis.metrics import bootstrap_interval
+from mrc_core.analysis.scoring.metrics import bootstrap_interval
 from mrc_core.data.answers import Gold
 from mrc_core.data.examples import Question, seeded_sample
 from mrc_core.data.questions import load_questions

@@ -7,7 +7,7 @@ import sys
 
 import pandas as pd
 
-from mrc_core.analysis.metrics import bootstrap_interval
+from mrc_core.analysis.scoring.metrics import bootstrap_interval
 
 
 def main(first: str, second: str) -> None:

@@ -33,17 +33,31 @@ CALLS = {
 SOURCES: dict[str | None, tuple[str, ...]] = {
     None: ("mrc_core/cli/", "mrc_core/training/"),
     "figures": ("mrc_core/figures/",),
-    "lessons": ("mrc_core/lessons/",),
-    "course": ("mrc_core/course/", "demo/views/learn.py"),
-    "analysis": (
-        "mrc_core/analysis/",
-        "mrc_core/data/",
-        "mrc_core/files/",
+    "lessons": ("mrc_core/lessons/", "mrc_core/keywords/"),
+    "course": ("mrc_core/course/", "demo/mrc_app/learn/", "demo/views/learn.py"),
+    "errors": (
+        "mrc_core/analysis/store/",
+        "mrc_core/analysis/cuts/",
+        "mrc_core/analysis/summary.py",
+        "mrc_core/analysis/runs.py",
+        "mrc_core/analysis/exports.py",
+        "mrc_core/analysis/wording.py",
+        "mrc_core/reports/errors.py",
+        "mrc_core/reports/report.py",
         "demo/mrc_app/errors/",
         "demo/views/errors.py",
-        "demo/views/saved.py",
     ),
-    "app": ("demo/",),
+    "analysis": ("mrc_core/analysis/",),
+    "files": ("mrc_core/data/", "mrc_core/files/", "mrc_core/documents/", "mrc_core/text/"),
+    "shell": (
+        "mrc_core/serving/",
+        "mrc_core/work.py",
+        "mrc_core/notices.py",
+        "demo/app.py",
+        "demo/mrc_app/state/",
+        "demo/mrc_app/shell/",
+    ),
+    "app": ("demo/", "mrc_core/reports/"),
     "core": ("mrc_core/",),
     "cards": ("assets/",),
 }
@@ -113,9 +127,10 @@ def write_catalogue(name: str, known: dict[str, str]) -> list[str]:
 
 
 def main(names: list[str]) -> None:
+    known = translations("zh")  # read before any catalogue is rewritten
     for name in names or filter(None, SOURCES):
         translated = {english: chinese for english, chinese in entries_of(name).items() if chinese}
-        missing = write_catalogue(name, translations("zh") | translated)
+        missing = write_catalogue(name, known | translated)
         print(f"{name}: {len(missing)} to translate")
 
 

@@ -8,7 +8,7 @@ from hypothesis import settings
 
 import mrc_core
 from mrc_core.predictors import registry
-from mrc_core.predictors.transformer.download import fetch
+from mrc_core.predictors.hub.download import fetch
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -11,18 +11,19 @@ import pandas as pd
 
 from mrc_core import InputError
 from mrc_core.analysis import summary
-from mrc_core.analysis.archive import export_analysis, import_analysis
-from mrc_core.analysis.rows import prediction_rows
+from mrc_core.analysis.exports import table_rows
 from mrc_core.analysis.runs import Results, annotated, search
-from mrc_core.analysis.store import Store
+from mrc_core.analysis.scoring.rows import prediction_rows
+from mrc_core.analysis.store.analyses import Store
+from mrc_core.analysis.store.archive import export_analysis, import_analysis
 from mrc_core.data.datasets import load_corpus, load_texts
 from mrc_core.data.predictions import load_predictions
 from mrc_core.data.tasks import load_any
-from mrc_core.figures.handout import edit_lines
+from mrc_core.figures.export.handout import edit_lines
 from mrc_core.figures.prose import prose
 from mrc_core.figures.views import views_of
 from mrc_core.files import Upload
-from mrc_core.files.spreadsheet import csv_bytes, table_rows, xlsx_bytes
+from mrc_core.files.spreadsheet import csv_bytes, xlsx_bytes
 from mrc_core.keywords.dictionary import Dictionary
 from mrc_core.serving.links import Scene
 from mrc_core.trace.file import load_trace

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import mrc_core
 from loaders import LOADERS
 from mrc_core import InputError
-from mrc_core.figures.handout import drawn
+from mrc_core.figures.export.handout import drawn
 from mrc_core.predictors.catalog import NEED_THE_HUB, SHIPPED
 from mrc_core.serving.links import Scene
 from mrc_core.trace import Kind

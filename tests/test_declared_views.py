@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import mrc_core
-from mrc_core.figures.comparing import ComparingViews
-from mrc_core.figures.handout import drawn, handout_html
+from mrc_core.figures.export.handout import drawn, handout_html
 from mrc_core.figures.views import SOURCES, views_of
+from mrc_core.figures.views.comparing import ComparingViews
 from mrc_core.text import tokenize
 from mrc_core.trace import Axis, Point, Trace
 from mrc_core.trace.attention import Heads
@@ -102,7 +102,7 @@ def test_the_user_chooses_among_layers_and_heads():
 
 def test_a_kind_of_model_brings_its_own_view(monkeypatch):
     from mrc_core.figures import views
-    from mrc_core.figures.panel import View
+    from mrc_core.figures.draw.panel import View
 
     mine = View("mine", "My view", lambda: None, draws=("mine",))
     monkeypatch.setattr(views, "SOURCES", [*SOURCES, lambda trace, settings: [mine]])

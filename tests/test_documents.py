@@ -6,8 +6,8 @@ from mrc_core import InputError, load
 from mrc_core.cli import main
 from mrc_core.documents import Collection, Document, cutting, read_document, reading
 from mrc_core.documents.pdf import paragraphs_of
-from mrc_core.figures.stages import stages_csv, stages_html
 from mrc_core.files import Upload
+from mrc_core.reports.stages import stages_csv, stages_html
 from mrc_core.text.passages import join_passages
 from pdfs import SCAN, VILLAGE, pdf, printed
 

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 
 import mrc_core
-from mrc_core.figures.captions import percent
-from mrc_core.figures.comparing import ComparingViews, short_name
-from mrc_core.figures.handout import HandoutOptions, drawn, handout_html
-from mrc_core.figures.matching import MatchingViews
-from mrc_core.figures.overview import overview_panel
+from mrc_core.figures.draw.captions import percent
+from mrc_core.figures.draw.panel import fields_csv
+from mrc_core.figures.draw.theme import LIGHT
+from mrc_core.figures.export.handout import HandoutOptions, drawn, handout_html
 from mrc_core.figures.prose import prose
-from mrc_core.figures.reading import ReadingViews
-from mrc_core.figures.theme import LIGHT
 from mrc_core.figures.views import views_of
-from mrc_core.files.spreadsheet import fields_csv
+from mrc_core.figures.views.comparing import ComparingViews, short_name
+from mrc_core.figures.views.matching import MatchingViews
+from mrc_core.figures.views.overview import overview_panel
+from mrc_core.figures.views.reading import ReadingViews
 from mrc_core.text import tokenize
 from samples import CRATES, GDP, MARKUP, MILL, SINGAPORE
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import mrc_core
-from mrc_core.analysis.metrics import answer_scores, rule_for
+from mrc_core.analysis.scoring.metrics import answer_scores, rule_for
 from mrc_core.files.paths import bundled
 from mrc_core.predictors.catalog import default_model
 

@@ -4,10 +4,10 @@ import pytest
 
 from mrc_core import InputError
 from mrc_core.data.datasets import load_corpus
-from mrc_core.figures.mining import frequency_panel
 from mrc_core.files.paths import bundled
 from mrc_core.keywords.dictionary import Dictionary, Entry, shipped_dictionary
 from mrc_core.keywords.mining import Mining, MiningSettings
+from mrc_core.reports.mining import frequency_panel
 
 CORPUS = [
     *[("money", f"the hedge fund {verb} today") for verb in ("rose", "fell", "shut")],

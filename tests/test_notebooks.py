@@ -51,7 +51,7 @@ def test_a_wrong_step_is_shown_where_it_is_wrong():
 
 
 def test_a_long_passages_trace_displays_in_under_half_a_megabyte():
-    from mrc_core.figures.notebook import trace_outputs
+    from mrc_core.figures.export.notebook import trace_outputs
 
     trace = mrc_core.load("bidaf").trace(CRATES[0], CRATES[1] * 5)
     assert len(json.dumps(trace_outputs(trace, trace.views[0]))) < 500_000

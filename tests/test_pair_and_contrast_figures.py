@@ -7,9 +7,9 @@ import pytest
 
 import mrc_core
 from mrc_core.cli import main
-from mrc_core.figures import contrast
-from mrc_core.figures.handout import handout_html
+from mrc_core.figures.export.handout import handout_html
 from mrc_core.figures.views import views_of
+from mrc_core.reports import contrast
 from mrc_core.trace.attention import Heads
 from mrc_core.trace.results import LayerReading
 from mrc_core.whatif.rivals import SwitchedOff

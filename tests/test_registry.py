@@ -181,7 +181,7 @@ IMPORT_EVERYTHING = """
 import csv, gc, logging, os, pkgutil, sys, warnings
 import mrc_core
 assert not {"torch", "pandas", "plotly", "streamlit"} & set(sys.modules)
-import mrc_core.figures.handout, mrc_core.lessons
+import mrc_core.figures.export.handout, mrc_core.lessons
 assert "torch" not in sys.modules
 import captum.attr, pandas, torch
 

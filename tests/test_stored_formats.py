@@ -7,10 +7,10 @@ import pytest
 
 import mrc_core
 from mrc_core import InputError
-from mrc_core.analysis.archive import import_analysis
-from mrc_core.analysis.notes import Note
 from mrc_core.analysis.runs import Results
-from mrc_core.analysis.store import Store
+from mrc_core.analysis.store.analyses import Store
+from mrc_core.analysis.store.archive import import_analysis
+from mrc_core.analysis.store.notes import Note
 from mrc_core.cli import main
 from mrc_core.figures.views import views_of
 from mrc_core.keywords.dictionary import Dictionary

@@ -6,7 +6,7 @@ from torch import nn
 from mrc_core.models.bidaf import Encoder, Pointers, ReaderConfig, SpanNetwork
 from mrc_core.models.parts.layers import hide, masked_softmax
 from mrc_core.models.parts.probe import no_probe
-from mrc_core.predictors.recurrent import RecurrentReader
+from mrc_core.predictors.words.recurrent import RecurrentReader
 from mrc_core.trace import Point
 from mrc_core.trace.edits import word_control
 from samples import small_vectors

@@ -5,8 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app import keys, remarks
-from mrc_app.display import (
+from mrc_app.read.parts import part_for
+from mrc_app.state import keys
+from mrc_app.state.links import MOST_COMPARED
+from mrc_app.state.session import suggested
+from mrc_app.state.visitor import is_private
+from mrc_app.widgets import remarks
+from mrc_app.widgets.display import (
     choose_view,
     controls,
     inputs_and_result,
@@ -18,7 +23,7 @@ from mrc_app.display import (
     show_panel,
     show_prose,
 )
-from mrc_app.inputs import (
+from mrc_app.widgets.inputs import (
     example_of,
     example_picker,
     focus,
@@ -26,9 +31,8 @@ from mrc_app.inputs import (
     question_box,
     use_passage_file,
 )
-from mrc_app.links import MOST_COMPARED
-from mrc_app.long_passage import show_overview
-from mrc_app.models import (
+from mrc_app.widgets.long_passage import show_overview
+from mrc_app.widgets.models import (
     BY_SCRIPT,
     WITH_SELECTOR,
     comparable_readers,
@@ -37,13 +41,10 @@ from mrc_app.models import (
     open_model,
     read,
 )
-from mrc_app.parts import part_for
-from mrc_app.passages import context_of, show_shares, typed_passages
-from mrc_app.session import suggested
-from mrc_app.visitor import is_private
+from mrc_app.widgets.passages import context_of, show_shares, typed_passages
 from mrc_core import InputError
-from mrc_core.figures.comparing import ComparingViews, distinct_names
 from mrc_core.figures.prose import prose
+from mrc_core.figures.views.comparing import ComparingViews, distinct_names
 from mrc_core.language import translate
 from mrc_core.predictors.catalog import language_of_model
 from mrc_core.tasks import Task

@@ -6,8 +6,6 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from mrc_app import keys
-from mrc_app.display import choose_view, controls, literal, presenting, show_error, show_notices
 from mrc_app.errors import adding, charts, files
 from mrc_app.errors.choices import picked
 from mrc_app.errors.exports import OnScreen, show_exports
@@ -17,11 +15,20 @@ from mrc_app.errors.second import TWO, WHAT_IF, Second, choose_changes, show_sec
 from mrc_app.errors.storage import set_aside, visitor_store
 from mrc_app.errors.systems import choose_first, choose_second, show_abstaining
 from mrc_app.errors.table import filtered, show_table, step_buttons
+from mrc_app.state import keys
+from mrc_app.widgets.display import (
+    choose_view,
+    controls,
+    literal,
+    presenting,
+    show_error,
+    show_notices,
+)
 from mrc_core import InputError
 from mrc_core.analysis import summary
-from mrc_core.analysis.database import DamagedDatabase
 from mrc_core.analysis.runs import annotated
-from mrc_core.analysis.store import Analysis, Store
+from mrc_core.analysis.store.analyses import Analysis, Store
+from mrc_core.analysis.store.database import DamagedDatabase
 from mrc_core.analysis.wording import translate_stored
 from mrc_core.language import Message, translatable, translate
 from mrc_core.tasks import Task

@@ -4,8 +4,12 @@ import html
 
 import streamlit as st
 
-from mrc_app import history, keys
-from mrc_app.display import (
+from mrc_app.match.keyword_choice import use_dictionary
+from mrc_app.shell.share import offer
+from mrc_app.state import history, keys
+from mrc_app.state.examples import opening_corpus
+from mrc_app.state.session import keep, kept, put
+from mrc_app.widgets.display import (
     columns_are_stacked,
     controls,
     literal,
@@ -14,22 +18,18 @@ from mrc_app.display import (
     show_notices,
     show_panel,
 )
-from mrc_app.examples import opening_corpus
-from mrc_app.inputs import skipped_rows
-from mrc_app.keyword_choice import use_dictionary
-from mrc_app.session import keep, kept, put
-from mrc_app.share import offer
-from mrc_app.uploads import parse_upload, parsed_file, store_file, take_for_parsing
-from mrc_app.work import computed
+from mrc_app.widgets.inputs import skipped_rows
+from mrc_app.widgets.uploads import parse_upload, parsed_file, store_file, take_for_parsing
+from mrc_app.widgets.work import computed
 from mrc_core import InputError
 from mrc_core.data.datasets import load_corpus
-from mrc_core.figures.mining import frequency_panel
 from mrc_core.figures.prose import html_table
 from mrc_core.files import Source, Upload
 from mrc_core.files.paths import bundled
 from mrc_core.keywords.dictionary import phrase_text
 from mrc_core.keywords.mining import DEFAULT_DIFF_IDF, Mining, Spread, may_be_keyword
 from mrc_core.language import current_language, translatable, translate
+from mrc_core.reports.mining import frequency_panel
 from mrc_core.text import words_of
 from mrc_core.work import paced
 

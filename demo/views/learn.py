@@ -6,8 +6,17 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app import keys, lesson_files
-from mrc_app.display import (
+from mrc_app.learn import lesson_files
+from mrc_app.learn.lesson_texts import (
+    example_language,
+    lesson_texts,
+    show_example_switch,
+    text_boxes,
+)
+from mrc_app.shell.share import offer, step
+from mrc_app.state import keys
+from mrc_app.state.session import digest, keep, kept, put, tie
+from mrc_app.widgets.display import (
     columns_are_stacked,
     component,
     controls,
@@ -19,14 +28,11 @@ from mrc_app.display import (
     show_panel,
     show_prose,
 )
-from mrc_app.lesson_texts import example_language, lesson_texts, show_example_switch, text_boxes
-from mrc_app.models import offered, open_model, traced
-from mrc_app.session import digest, keep, kept, put, tie
-from mrc_app.share import offer, step
-from mrc_app.work import computed
+from mrc_app.widgets.models import offered, open_model, traced
+from mrc_app.widgets.work import computed
 from mrc_core import InputError
 from mrc_core.course import COURSE, markup
-from mrc_core.figures.theme import Palette
+from mrc_core.figures.draw.theme import Palette
 from mrc_core.language import translate
 from mrc_core.lessons import glossary, transformer, writing
 from mrc_core.lessons.parts import Desk, Exercise, Lesson, Shown, Step

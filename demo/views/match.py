@@ -5,22 +5,31 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app import bank, keys, remarks
-from mrc_app.display import inputs_and_result, literal, presenting, said, show_error, show_notices
-from mrc_app.inputs import example_of, example_picker
-from mrc_app.keyword_choice import (
+from mrc_app.flow.picture import Bar, Picture, choose, show_bar
+from mrc_app.match import bank
+from mrc_app.match.keyword_choice import (
     choose_keywords,
     keywords_of,
     show_dictionary_menu,
     users_dictionary,
     with_changes,
 )
-from mrc_app.models import choose_model, model_for, model_title, open_model, traced
-from mrc_app.picture import Bar, Picture, choose, show_bar
-from mrc_app.session import kept
+from mrc_app.state import keys
+from mrc_app.state.session import kept
 from mrc_app.what_if import EDIT, Subject, show_caveat
 from mrc_app.what_if.edits import edit_controls, show_edits
 from mrc_app.what_if.trials import show_test
+from mrc_app.widgets import remarks
+from mrc_app.widgets.display import (
+    inputs_and_result,
+    literal,
+    presenting,
+    said,
+    show_error,
+    show_notices,
+)
+from mrc_app.widgets.inputs import example_of, example_picker
+from mrc_app.widgets.models import choose_model, model_for, model_title, open_model, traced
 from mrc_core import InputError
 from mrc_core.keywords.dictionary import Dictionary
 from mrc_core.language import translatable, translate

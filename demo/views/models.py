@@ -4,11 +4,11 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app import keys
-from mrc_app.display import literal
-from mrc_app.models import model_title
-from mrc_app.session import keep, kept
-from mrc_core.figures.captions import listed
+from mrc_app.state import keys
+from mrc_app.state.session import keep, kept
+from mrc_app.widgets.display import literal
+from mrc_app.widgets.models import model_title
+from mrc_core.figures.draw.captions import listed
 from mrc_core.language import translatable, translate
 from mrc_core.predictors.cards import card as read_card
 from mrc_core.predictors.catalog import SHIPPED

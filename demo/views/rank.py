@@ -6,8 +6,16 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app import history, keys, remarks
-from mrc_app.display import (
+from mrc_app.flow.picture import Bar, Picture, choose, show_bar
+from mrc_app.rank.ranking import beside_bm25, choose_candidate, edited_table, handout_table, places
+from mrc_app.rank.side_by_side import SIDE_BY_SIDE, show_side_by_side
+from mrc_app.state import history, keys
+from mrc_app.state.session import kept
+from mrc_app.what_if import EDIT, Subject, show_caveat
+from mrc_app.what_if.edits import edit_controls, show_edits
+from mrc_app.what_if.trials import show_test
+from mrc_app.widgets import remarks
+from mrc_app.widgets.display import (
     inputs_and_result,
     literal,
     palette,
@@ -16,7 +24,7 @@ from mrc_app.display import (
     show_notices,
     show_panel,
 )
-from mrc_app.inputs import (
+from mrc_app.widgets.inputs import (
     example_of,
     example_picker,
     label_row,
@@ -24,19 +32,12 @@ from mrc_app.inputs import (
     question_box,
     use_list_file,
 )
-from mrc_app.models import choose_model, model_for, model_title, open_model, rank, traced
-from mrc_app.picture import Bar, Picture, choose, show_bar
-from mrc_app.ranking import beside_bm25, choose_candidate, edited_table, handout_table, places
-from mrc_app.session import kept
-from mrc_app.side_by_side import SIDE_BY_SIDE, show_side_by_side
-from mrc_app.what_if import EDIT, Subject, show_caveat
-from mrc_app.what_if.edits import edit_controls, show_edits
-from mrc_app.what_if.trials import show_test
+from mrc_app.widgets.models import choose_model, model_for, model_title, open_model, rank, traced
 from mrc_core import InputError
-from mrc_core.figures.handout import Table
+from mrc_core.figures.draw.theme import PAGE_WIDTH
+from mrc_core.figures.export.handout import Table
 from mrc_core.figures.prose import html_table
-from mrc_core.figures.ranking import FORMS, RankingViews
-from mrc_core.figures.theme import PAGE_WIDTH
+from mrc_core.figures.views.ranking import FORMS, RankingViews
 from mrc_core.language import translatable, translate
 from mrc_core.predictors.limits import check_candidates
 from mrc_core.tasks import Task

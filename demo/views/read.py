@@ -6,8 +6,18 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app import keys, minimal, remarks
-from mrc_app.display import (
+from mrc_app.flow.picture import Bar, Picture, choose, show_bar
+from mrc_app.read import documents, minimal
+from mrc_app.read.parts import Part, part_for
+from mrc_app.shell.share import offer
+from mrc_app.shell.tour import show_introduction
+from mrc_app.state import keys
+from mrc_app.state.session import keep, put
+from mrc_app.what_if import EDIT, Subject, show_caveat
+from mrc_app.what_if.edits import edit_controls, show_edits
+from mrc_app.what_if.trials import show_test
+from mrc_app.widgets import remarks
+from mrc_app.widgets.display import (
     Stopped,
     controls,
     inputs_and_result,
@@ -16,7 +26,7 @@ from mrc_app.display import (
     show_error,
     show_notices,
 )
-from mrc_app.inputs import (
+from mrc_app.widgets.inputs import (
     example_of,
     example_picker,
     focus,
@@ -25,21 +35,13 @@ from mrc_app.inputs import (
     question_box,
     use_passage_file,
 )
-from mrc_app.long_passage import show_overview
-from mrc_app.models import choose_model, model_for, model_title, open_model, read
-from mrc_app.parts import Part, documents, part_for
-from mrc_app.passages import BORDER, context_of, show_shares, typed_passages
-from mrc_app.picture import Bar, Picture, choose, show_bar
-from mrc_app.redrawing import show_separately
-from mrc_app.session import keep, put
-from mrc_app.share import offer
-from mrc_app.tour import show_introduction
-from mrc_app.what_if import EDIT, Subject, show_caveat
-from mrc_app.what_if.edits import edit_controls, show_edits
-from mrc_app.what_if.trials import show_test
+from mrc_app.widgets.long_passage import show_overview
+from mrc_app.widgets.models import choose_model, model_for, model_title, open_model, read
+from mrc_app.widgets.passages import BORDER, context_of, show_shares, typed_passages
+from mrc_app.widgets.redrawing import show_separately
 from mrc_core import InputError
 from mrc_core.documents import Stages
-from mrc_core.figures.captions import listed
+from mrc_core.figures.draw.captions import listed
 from mrc_core.language import translatable, translate
 from mrc_core.tasks import Task
 from mrc_core.text import check_reading_input, is_word

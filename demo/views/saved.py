@@ -4,8 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app import keys
-from mrc_app.display import (
+from mrc_app.shell.share import offer, open_file
+from mrc_app.state import keys
+from mrc_app.state.session import keep
+from mrc_app.widgets.display import (
     choose_view,
     controls,
     literal,
@@ -14,13 +16,11 @@ from mrc_app.display import (
     show_panel,
     show_prose,
 )
-from mrc_app.heads import choose_heads
-from mrc_app.session import keep
-from mrc_app.share import offer, open_file
-from mrc_app.uploads import FileEntry, stored_file, take_upload
-from mrc_app.work import computed, parsing
+from mrc_app.widgets.heads import choose_heads
+from mrc_app.widgets.uploads import FileEntry, stored_file, take_upload
+from mrc_app.widgets.work import computed, parsing
 from mrc_core.analysis.wording import recognised
-from mrc_core.figures.handout import HandoutOptions, edit_lines, view_titles
+from mrc_core.figures.export.handout import HandoutOptions, edit_lines, view_titles
 from mrc_core.figures.headlines import headlines
 from mrc_core.figures.prose import prose
 from mrc_core.figures.views import views_of

@@ -11,20 +11,21 @@ from tqdm import tqdm
 
 from mrc_core.analysis import summary
 from mrc_core.analysis.columns import NO_PREDICTION, Row
-from mrc_core.analysis.rows import Scorer, has_unanswerable, prediction_rows, response_rows
+from mrc_core.analysis.scoring.rows import Scorer, has_unanswerable, prediction_rows, response_rows
 from mrc_core.data.examples import Dataset, Pair, Problem, Question, seeded_sample
+from mrc_core.data.formats.tables import Data, Table, open_table
 from mrc_core.data.headers import MissingColumns
 from mrc_core.data.lists import CandidateList, load_lists
 from mrc_core.data.predictions import load_predictions
 from mrc_core.data.questions import responses_of
-from mrc_core.data.tables import Data, Table, open_table
 from mrc_core.data.tasks import load_any, load_for
 from mrc_core.errors import InputError
+from mrc_core.figures.export.notebook import first_rows, summary_html
+from mrc_core.figures.prose import html_table
 from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice, code_of
 from mrc_core.predictors.catalog import ModelSource, default_model, load, tasks_of
 from mrc_core.tasks import Task
-from mrc_core.trace.display import Displayed
 from mrc_core.whatif.changes import check_changes
 
 FilePath = str | os.PathLike[str]
@@ -34,7 +35,7 @@ _SCRIPT_SAMPLE = 200  # the questions that decide a file's script
 
 
 @dataclass(frozen=True)
-class Evaluation(Displayed):
+class Evaluation:
     """`metrics` are percentages. `rows` has one entry for each example that was run."""
 
     rows: list[Row]
@@ -48,6 +49,20 @@ class Evaluation(Displayed):
     def __repr__(self) -> str:
         metrics = "".join(f", {name} {value:.1f}" for name, value in self.metrics.items())
         return f"<Evaluation of {len(self.rows):,} rows{metrics}>"
+
+    def _repr_html_(self) -> str:
+        rows = []
+        for name, value in self.metrics.items():
+            low, high = self.intervals[name]
+            title = summary.metric_title(name, self.table)
+            rows.append((title, f"{value:.1f}", f"{low:.1f} to {high:.1f}"))
+        tables = html_table(("Metric", "Score", "95% bootstrap interval"), rows) if rows else ""
+        tables += first_rows(("Cause", "Rows"), list(summary.causes(self.table).items()))
+        remarks = list(self.notices)
+        if self.problems:
+            remarks.append(f"Problems in the data: {len(self.problems):,}. See .problems.")
+        headline = f"{self.system or 'Scores'} on {len(self.rows):,} rows"
+        return summary_html(headline, tables, remarks)
 
     @classmethod
     def of(cls, results: Iterable[Row]) -> "Evaluation":

@@ -1,8 +1,12 @@
-"""Rows on their way out of the program, which must then speak for themselves."""
+"""A table of results as it is exported: with the name of its model, and as plain rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import pandas as pd
+
+from mrc_core.analysis.columns import WHOLE_NUMBERS
+from mrc_core.work import pause
 
 
 def labelled(
@@ -19,3 +23,13 @@ def labelled(
     if remarks:
         labels["scope"] = " ".join(remarks)
     return table.rename(columns={name: f"file_{name}" for name in labels}).assign(**labels)
+
+
+def table_rows(table: pd.DataFrame) -> Iterator[Sequence[Any]]:
+    """A DataFrame's header and rows. Missing values are None, and counts are whole numbers."""
+    yield list(table.columns)
+    counts = [name for name in table if name in WHOLE_NUMBERS]
+    for first in range(0, len(table), 200):
+        pause()
+        part = table.iloc[first : first + 200].astype(dict.fromkeys(counts, "Int64")).astype(object)
+        yield from part.where(part.notna(), None).to_numpy().tolist()

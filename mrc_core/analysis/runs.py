@@ -11,12 +11,12 @@ import pandas as pd
 from mrc_core.analysis import summary
 from mrc_core.analysis.columns import Row
 from mrc_core.analysis.evaluate import id_notices, run_problems
-from mrc_core.analysis.notes import Note
-from mrc_core.analysis.rows import CHUNK, Scorer, prediction_rows, response_rows
-from mrc_core.analysis.store import Analysis, Run, Store, System, unused_name
+from mrc_core.analysis.scoring.rows import CHUNK, Scorer, prediction_rows, response_rows
+from mrc_core.analysis.store.analyses import Analysis, Run, Store, System, unused_name
+from mrc_core.analysis.store.notes import Note
 from mrc_core.data.examples import Dataset, Pair, Problem, Question
+from mrc_core.data.formats.tables import open_table
 from mrc_core.data.predictions import load_predictions
-from mrc_core.data.tables import open_table
 from mrc_core.errors import InputError
 from mrc_core.files import Source
 from mrc_core.language import Message, translatable

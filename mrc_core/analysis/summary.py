@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mrc_core.analysis.columns import LABEL_PROBLEM, NOT_RETRIEVED, OWN_COLUMNS
-from mrc_core.analysis.metrics import (
+from mrc_core.analysis.scoring.metrics import (
     CONTAINS_NOTICE,
     bootstrap_interval,
     contains,

@@ -8,7 +8,7 @@ from mrc_core.errors import InputError
 from mrc_core.files import write_bytes
 
 if TYPE_CHECKING:
-    from mrc_core.analysis.store import Analysis, Store
+    from mrc_core.analysis.store.analyses import Analysis, Store
 
 _ID_LENGTH = 8  # characters of a database's name that begin an analysis's id
 
@@ -33,9 +33,9 @@ def _entry(path: Path, store: "Store", analysis: "Analysis") -> dict[str, Any]:
 
 def _read(path: Path, wanted: str | None, notices: list[str]) -> list[tuple[Any, bytes]]:
     """One database's entries, or the wanted entry with its export. Damage is set aside."""
-    from mrc_core.analysis.archive import export_analysis
-    from mrc_core.analysis.database import DamagedDatabase
-    from mrc_core.analysis.recovery import open_store, recover
+    from mrc_core.analysis.store.archive import export_analysis
+    from mrc_core.analysis.store.database import DamagedDatabase
+    from mrc_core.analysis.store.recovery import open_store, recover
 
     def entries(store: "Store") -> list[tuple[Any, bytes]]:
         try:
@@ -62,8 +62,8 @@ def _read(path: Path, wanted: str | None, notices: list[str]) -> list[tuple[Any,
 
 
 def run(args: Namespace) -> Any:
-    from mrc_core.analysis.recovery import DAMAGED_SUFFIX
-    from mrc_core.analysis.store import data_folder
+    from mrc_core.analysis.store.analyses import data_folder
+    from mrc_core.analysis.store.recovery import DAMAGED_SUFFIX
 
     wanted = args.export[0] if args.export else None
     entries: list[tuple[Any, bytes]] = []

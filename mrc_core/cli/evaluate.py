@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from mrc_core.analysis.evaluate import Evaluation
     from mrc_core.analysis.summary import Comparison
-    from mrc_core.data.tables import Table
+    from mrc_core.data.formats.tables import Table
 
 _SLICES_SHOWN = 5
 _SLICES_IN_JSON = 200
@@ -69,8 +69,8 @@ def configure(parser: ArgumentParser) -> None:
 def _check_second(args: Namespace, data: "Table") -> "Table | None":
     """Fail before the first run, which may be long. Gives the second predictions, if any."""
     from mrc_core.analysis.evaluate import default_model_for
+    from mrc_core.data.formats.tables import open_table
     from mrc_core.data.predictions import load_predictions
-    from mrc_core.data.tables import open_table
     from mrc_core.data.tasks import load_any
     from mrc_core.predictors.catalog import load, tasks_of
     from mrc_core.tasks import Task
@@ -99,7 +99,7 @@ def _check_second(args: Namespace, data: "Table") -> "Table | None":
 def _evaluations(args: Namespace) -> tuple["Evaluation", "Evaluation | None"]:
     """The first system's, and the second's if there is one. The file is parsed once."""
     from mrc_core.analysis.evaluate import evaluate
-    from mrc_core.data.tables import open_table
+    from mrc_core.data.formats.tables import open_table
 
     data = open_table(args.file, args.encoding)
     second_predictions = _check_second(args, data)
@@ -156,8 +156,8 @@ def _write_files(
     against: "tuple[str, Comparison] | None",
 ) -> None:
     from mrc_core.analysis import summary
-    from mrc_core.analysis.exports import labelled
-    from mrc_core.files.spreadsheet import csv_bytes, table_rows, xlsx_bytes
+    from mrc_core.analysis.exports import labelled, table_rows
+    from mrc_core.files.spreadsheet import csv_bytes, xlsx_bytes
 
     system = " + ".join(filter(None, [Path(result.system).name, args.select]))
     scope = []
@@ -168,7 +168,7 @@ def _write_files(
         rows = labelled(table, system, against[0] if against else None, scope)
         write_bytes(args.out, write(table_rows(rows)))
     if args.report:
-        from mrc_core.figures.report import report_html
+        from mrc_core.reports.report import report_html
 
         in_every_report = summary.notices(result.table)
         remarks = [*scope, *(text for text in result.notices if text not in in_every_report)]

@@ -42,7 +42,7 @@ def export(args: Namespace, trace: Any, before: Any = None, options: Any = None)
 
         save_trace(trace, args.trace)
     if args.html:
-        from mrc_core.figures.handout import save_html
+        from mrc_core.figures.export.handout import save_html
 
         save_html(trace, args.html, before, options)
 
@@ -51,8 +51,8 @@ def export_ranking(args: Namespace, model: Any, candidates: Sequence[str], ranke
     """The best candidate's pass. Its handout also holds the ranking, before and after edits."""
     if not args.trace and not args.html:
         return
-    from mrc_core.figures.handout import HandoutOptions
-    from mrc_core.figures.ranking import ranking_table
+    from mrc_core.figures.export.handout import HandoutOptions
+    from mrc_core.figures.views.ranking import ranking_table
 
     best = ranked.ranking[0]
     edits = for_line(args.edit, best.index + 1, best.text)

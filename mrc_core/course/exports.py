@@ -14,10 +14,10 @@ from plotly.offline import get_plotlyjs
 from mrc_core.course import markup
 from mrc_core.course.calculations import calculation_for
 from mrc_core.course.worked import WorkedStep, worked_steps
-from mrc_core.figures.handout import PLOT_CONFIG, heading_html
-from mrc_core.figures.panel import Panel
+from mrc_core.figures.draw.panel import Panel
+from mrc_core.figures.draw.theme import FONT, LIGHT
+from mrc_core.figures.export.handout import PLOT_CONFIG, heading_html
 from mrc_core.figures.prose import html_table, page_language, static
-from mrc_core.figures.theme import FONT, LIGHT
 from mrc_core.language import translate
 from mrc_core.lessons import glossary
 from mrc_core.lessons.parts import Desk, Exercise, Lesson, Shown, Step

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
-from mrc_core.figures.captions import bold_lead
+from mrc_core.figures.draw.captions import bold_lead
+from mrc_core.figures.draw.theme import token_key
 from mrc_core.figures.prose import prose
-from mrc_core.figures.theme import token_key
 from mrc_core.language import translate
 from mrc_core.lessons import glossary
 from mrc_core.lessons.arithmetic import Working

@@ -11,9 +11,9 @@ from mrc_core.data.examples import (
     Pair,
     examples_of,
 )
+from mrc_core.data.formats.tables import Data, open_table
 from mrc_core.data.layouts import CORPUS, PAIRS, TEXTS, UNLABELLED_PAIRS
 from mrc_core.data.records import Record, list_records, records_of
-from mrc_core.data.tables import Data, open_table
 from mrc_core.errors import InputError
 from mrc_core.files import Source
 from mrc_core.language import translatable

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from mrc_core.data.answers import Gold, Report
+from mrc_core.data.formats.tables import Data, open_table
 from mrc_core.data.headers import Columns
 from mrc_core.data.records import Record, Records, records_of
-from mrc_core.data.tables import Data, open_table
 from mrc_core.errors import InputError
 from mrc_core.files import Source
 from mrc_core.language import Message

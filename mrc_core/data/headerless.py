@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import regex
 
+from mrc_core.data.formats.sheets import Sheet
 from mrc_core.data.headers import Headerless
-from mrc_core.data.sheets import Sheet
 from mrc_core.text import words_of
 
 _TOP_ROWS = 50

@@ -8,11 +8,11 @@ from mrc_core.data.answers import Report
 from mrc_core.data.cells import as_label, as_text
 from mrc_core.data.datasets import LABELS_WITHHELD, labels_are_withheld
 from mrc_core.data.examples import Dataset, Question, examples_of, seeded_sample
+from mrc_core.data.formats.tables import Data, open_table
 from mrc_core.data.headers import MissingColumns
 from mrc_core.data.layouts import RANKING, UNLABELLED_RANKING
 from mrc_core.data.questions import load_questions
 from mrc_core.data.records import Record, records_of
-from mrc_core.data.tables import Data, open_table
 from mrc_core.language import translatable
 from mrc_core.notices import Notice
 from mrc_core.text import (

@@ -3,10 +3,10 @@
 from typing import Any
 
 from mrc_core.data.cells import as_text
+from mrc_core.data.formats.tables import Data, Table, open_table
 from mrc_core.data.headers import MissingColumns, key_of
 from mrc_core.data.layouts import NO_ANSWER_MARKERS, PREDICTIONS
 from mrc_core.data.records import records_of
-from mrc_core.data.tables import Data, Table, open_table
 from mrc_core.errors import InputError
 from mrc_core.language import Message
 from mrc_core.text import mended

@@ -14,11 +14,11 @@ from mrc_core.data.answers import (
 )
 from mrc_core.data.cells import as_text, is_true
 from mrc_core.data.examples import Dataset, Question, examples_of
+from mrc_core.data.formats.tables import Data, open_table
 from mrc_core.data.layouts import NO_ANSWER_MARKERS, READING
 from mrc_core.data.passages import NOTHING_RETRIEVED, passages_of, supporting_passages
 from mrc_core.data.predictions import predicted_text
 from mrc_core.data.records import Record, records_of
-from mrc_core.data.tables import Data, open_table
 from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice
 from mrc_core.text import MAX_QUESTION_CHARACTERS, check_reading_input, mended

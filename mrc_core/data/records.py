@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mrc_core.data import headerless
+from mrc_core.data.formats.sheets import HEADER_WITHIN, Line, Sheet, check_size, filled
+from mrc_core.data.formats.tables import Data, Table, is_binary_table, open_table, table_of_text
 from mrc_core.data.headers import Columns, MissingColumns, distinct
-from mrc_core.data.sheets import HEADER_WITHIN, Line, Sheet, check_size, filled
-from mrc_core.data.tables import Data, Table, is_binary_table, open_table, table_of_text
 from mrc_core.errors import InputError
 from mrc_core.files import Source, as_source, read_unpacked
 from mrc_core.files.encodings import decode

@@ -5,12 +5,12 @@ from typing import Any
 
 from mrc_core.data.datasets import load_pairs
 from mrc_core.data.examples import Dataset, Pair
+from mrc_core.data.formats.tables import Data, open_table
 from mrc_core.data.headers import Columns, MissingColumns, UnclearColumns
 from mrc_core.data.layouts import READING, UNLABELLED_PAIRS, UNLABELLED_RANKING
 from mrc_core.data.lists import load_ranking_file
 from mrc_core.data.questions import load_questions
 from mrc_core.data.records import column_names
-from mrc_core.data.tables import Data, open_table
 from mrc_core.language import Message
 from mrc_core.notices import code_of
 from mrc_core.tasks import Task

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mrc_core.figures.captions import listed, percent, qualified, sentences
+from mrc_core.figures.draw.captions import listed, percent, qualified, sentences
 from mrc_core.language import translatable, translate
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Match, Prediction, Ranking

@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from mrc_core.figures.comparing import distinct_names
+from mrc_core.figures.draw.panel import Mark, Panel
+from mrc_core.figures.draw.theme import token_key
 from mrc_core.figures.headlines import headlines
-from mrc_core.figures.panel import Mark, Panel
 from mrc_core.figures.phrases import phrases
-from mrc_core.figures.theme import token_key
+from mrc_core.figures.views.comparing import distinct_names
 from mrc_core.language import current_language, translatable, translate
 from mrc_core.text import Token
 from mrc_core.text.passages import passage_extents

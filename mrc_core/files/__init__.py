@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from mrc_core.errors import InputError
-from mrc_core.files.encodings import ENCODINGS, UNICODE, Decoded, decode, detected_encoding
+from mrc_core.files.encodings import UNICODE, Decoded, decode, detected_encoding
 from mrc_core.language import translatable
 
 MAX_FILE_BYTES = 200_000_000

@@ -3,12 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
-
-from mrc_core.analysis.columns import WHOLE_NUMBERS
-from mrc_core.trace import Field
-from mrc_core.work import pause
 
 _LONGEST_CELL = 32_767  # Excel's limit
 # Text that already looks guarded is guarded again, so that `unguarded` is exact.
@@ -61,30 +57,3 @@ def xlsx_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
     saved = io.BytesIO()
     book.save(saved)
     return saved.getvalue()
-
-
-def table_rows(table: Any) -> Iterator[Sequence[Any]]:
-    """A DataFrame's header and rows. Missing values are None, and counts are whole numbers."""
-    yield list(table.columns)
-    counts = [name for name in table if name in WHOLE_NUMBERS]
-    for first in range(0, len(table), 200):
-        pause()
-        part = table.iloc[first : first + 200].astype(dict.fromkeys(counts, "Int64")).astype(object)
-        yield from part.where(part.notna(), None).to_numpy().tolist()
-
-
-def fields_csv(fields: Sequence[Field]) -> bytes:
-    """Fields that share their first axis, side by side, with one row for each of its tokens."""
-    first = fields[0].axes[0]
-    header = [first.name, "start_offset", "end_offset"]
-    for field in fields:
-        if len(field.axes) == 1:
-            header.append(field.name)
-        else:
-            prefix = f"{field.point.title}: " if len(fields) > 1 else ""
-            header += [prefix + token.text for token in field.axes[1].tokens]
-    rows: list[Sequence[Any]] = [header]
-    for i, token in enumerate(first.tokens):
-        values = [float(f"{value:.7g}") for field in fields for value in field.values[i].ravel()]
-        rows.append([token.text, token.start, token.end, *values])
-    return csv_bytes(rows)

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from mrc_core.figures.captions import percent
-from mrc_core.figures.reading import ReadingViews
-from mrc_core.figures.theme import token_key
+from mrc_core.figures.draw.captions import percent
+from mrc_core.figures.draw.theme import token_key
+from mrc_core.figures.views.reading import ReadingViews
 from mrc_core.language import translatable, translate
 from mrc_core.lessons import arithmetic, bidaf_words
 from mrc_core.lessons.claims import with_claim

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from mrc_core.errors import InputError
-from mrc_core.figures import theme
-from mrc_core.figures.grids import grids
-from mrc_core.figures.panel import Panel
-from mrc_core.figures.teaching import labelled_bars, token_boxes
+from mrc_core.figures.draw import theme
+from mrc_core.figures.draw.grids import grids
+from mrc_core.figures.draw.panel import Panel
+from mrc_core.figures.draw.teaching import labelled_bars, token_boxes
 from mrc_core.language import Message, translatable, translate
 from mrc_core.lessons.parts import (
     UNITS_SHOWN,

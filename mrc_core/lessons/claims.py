@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from mrc_core.figures.ranking import FORMS
-from mrc_core.figures.teaching import labelled_bars
+from mrc_core.figures.draw.teaching import labelled_bars
+from mrc_core.figures.views.ranking import FORMS
 from mrc_core.language import translatable, translate
 from mrc_core.lessons.parts import Desk, Shown, Step
 from mrc_core.predictors.cards import card

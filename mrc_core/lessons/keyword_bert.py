@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from mrc_core.figures import theme
-from mrc_core.figures.captions import percent
+from mrc_core.figures.draw import theme
+from mrc_core.figures.draw.captions import percent
+from mrc_core.figures.draw.panel import Panel
+from mrc_core.figures.draw.teaching import labelled_bars, token_boxes
 from mrc_core.figures.headlines import keyword_note
-from mrc_core.figures.matching import MatchingViews
-from mrc_core.figures.panel import Panel
-from mrc_core.figures.teaching import labelled_bars, token_boxes
+from mrc_core.figures.views.matching import MatchingViews
 from mrc_core.language import translatable, translate
 from mrc_core.lessons import keyword_data
 from mrc_core.lessons.claims import with_claim

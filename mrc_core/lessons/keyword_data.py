@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from mrc_core.errors import InputError
-from mrc_core.figures.teaching import labelled_bars
+from mrc_core.figures.draw.teaching import labelled_bars
 from mrc_core.files import read_text
 from mrc_core.files.paths import bundled
 from mrc_core.keywords.dictionary import Dictionary, Phrase, phrase_text, shipped_dictionary

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from mrc_core import notices
 from mrc_core.errors import InputError
-from mrc_core.figures.reading import ReadingViews
-from mrc_core.figures.selecting import tfidf_field
-from mrc_core.figures.teaching import labelled_bars
+from mrc_core.figures.draw.teaching import labelled_bars
+from mrc_core.figures.views.reading import ReadingViews
+from mrc_core.figures.views.selecting import tfidf_field
 from mrc_core.language import translatable, translate
 from mrc_core.lessons.bidaf import best_cell, pointer_shapes
 from mrc_core.lessons.claims import with_claim

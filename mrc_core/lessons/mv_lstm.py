@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from mrc_core.figures.ranking import FORMS, RankingViews
-from mrc_core.figures.teaching import labelled_bars
+from mrc_core.figures.draw.teaching import labelled_bars
+from mrc_core.figures.views.ranking import FORMS, RankingViews
 from mrc_core.language import translatable, translate
 from mrc_core.lessons.claims import with_claim
 from mrc_core.lessons.parts import (

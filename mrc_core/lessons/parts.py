@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrc_core.errors import InputError
-from mrc_core.figures.captions import listed, percent
-from mrc_core.figures.panel import Panel, strip_panel
-from mrc_core.figures.theme import LIGHT, Palette, token_key
+from mrc_core.figures.draw.captions import listed, percent
+from mrc_core.figures.draw.panel import Panel, strip_panel
+from mrc_core.figures.draw.theme import LIGHT, Palette, token_key
 from mrc_core.keywords.function_words import FUNCTION_WORDS
 from mrc_core.language import current_language, translatable, translate
 from mrc_core.lessons.arithmetic import Working

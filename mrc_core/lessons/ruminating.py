@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from mrc_core.figures.declared import difference
-from mrc_core.figures.grids import grids
-from mrc_core.figures.panel import Panel
-from mrc_core.figures.reading import ReadingViews
+from mrc_core.figures.draw.grids import grids
+from mrc_core.figures.draw.panel import Panel
+from mrc_core.figures.views.declared import difference
+from mrc_core.figures.views.reading import ReadingViews
 from mrc_core.language import translatable, translate
 from mrc_core.lessons import arithmetic
 from mrc_core.lessons.bidaf import CLICK_A_CELL, best_cell, opening, picked_cell

@@ -43,7 +43,7 @@ def open_snapshot(name: str) -> ReadingModel:
     # Imported here, so that listing the lessons does not import torch.
     from mrc_core.models.bidaf import BiDAF, ReaderConfig
     from mrc_core.models.parts.checkpoint import load_weights, vectors_for
-    from mrc_core.predictors.recurrent import RecurrentReader
+    from mrc_core.predictors.words.recurrent import RecurrentReader
 
     config = _config(name)
     network = BiDAF(ReaderConfig(**config["network"]))

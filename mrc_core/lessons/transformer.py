@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from mrc_core.errors import InputError
-from mrc_core.figures.grids import grids
-from mrc_core.figures.panel import Panel
-from mrc_core.figures.reading import ReadingViews
+from mrc_core.figures.draw.grids import grids
+from mrc_core.figures.draw.panel import Panel
+from mrc_core.figures.views.reading import ReadingViews
 from mrc_core.language import translatable, translate
 from mrc_core.lessons.parts import (
     BOTH_TEXTS,

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from mrc_core.figures.marks import cell_numbers
-from mrc_core.figures.panel import Panel
-from mrc_core.figures.reading import ReadingViews
-from mrc_core.figures.theme import Palette
+from mrc_core.figures.draw.marks import cell_numbers
+from mrc_core.figures.draw.panel import Panel
+from mrc_core.figures.draw.theme import Palette
+from mrc_core.figures.views.reading import ReadingViews
 from mrc_core.language import Message, translatable, translate
 from mrc_core.lessons.parts import SINGAPORE, Desk, Lesson, Shown, Step, best_span, is_chinese
 from mrc_core.lessons.snapshots import Snapshot, snapshots

@@ -3,7 +3,7 @@
 from typing import Any
 
 from mrc_core.errors import InputError
-from mrc_core.figures.teaching import labelled_bars
+from mrc_core.figures.draw.teaching import labelled_bars
 from mrc_core.figures.views import views_of
 from mrc_core.language import translatable, translate
 from mrc_core.lessons.parts import (

@@ -16,6 +16,13 @@ from mrc_core.files import parse_json, read_stored, read_text
 from mrc_core.language import Message
 from mrc_core.notices import as_message
 from mrc_core.predictors.function import FunctionReader
+from mrc_core.predictors.hub.download import (
+    Progress,
+    add_small_files,
+    fetch,
+    id_and_revision,
+    local_folder,
+)
 from mrc_core.predictors.protocols import (
     MatchingModel,
     Model,
@@ -36,13 +43,6 @@ from mrc_core.predictors.shipped import (
     shipped_folder,
     shipped_language,
     shipped_title,
-)
-from mrc_core.predictors.transformer.download import (
-    Progress,
-    add_small_files,
-    fetch,
-    id_and_revision,
-    local_folder,
 )
 from mrc_core.tasks import Task
 from mrc_core.text import language_of
@@ -399,7 +399,7 @@ def _with_selection(
 ) -> Any:
     from mrc_core.predictors.base import Reader
     from mrc_core.predictors.by_script import SelectorByScript
-    from mrc_core.predictors.selecting import SelectingReader, Selection, SentenceScorer
+    from mrc_core.predictors.words.selecting import SelectingReader, Selection, SentenceScorer
 
     def open_selector(source: ModelSource) -> Any:
         return load(source, task=Task.SELECTION, device=device)

@@ -16,11 +16,11 @@ from typing import Any
 
 from mrc_core.errors import InputError
 from mrc_core.language import translatable
+from mrc_core.predictors.hub.opening import HUB_MODELS
 from mrc_core.predictors.shipped import shipped_configs
-from mrc_core.predictors.transformer.hub import HUB_MODELS
 from mrc_core.tasks import Task
 
-_WORD_READER = "mrc_core.predictors.recurrent:RecurrentReader"
+_WORD_READER = "mrc_core.predictors.words.recurrent:RecurrentReader"
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ EXTRACTIVE_TRANSFORMER = Architecture(
     "extractive-transformer",
     translatable("Transformer reader"),
     Task.READING,
-    "mrc_core.predictors.huggingface:HuggingFaceReader",
+    "mrc_core.predictors.hub.extractive:HuggingFaceReader",
     transformers_classes=("ForQuestionAnswering", "ForQuestionAnsweringSimple"),
     offered=HUB_MODELS,
 )
@@ -81,7 +81,7 @@ GENERATOR = Architecture(
     "generator",
     translatable("Generator"),
     Task.READING,
-    "mrc_core.predictors.generating.generator:Generator",
+    "mrc_core.predictors.hub.generating.generator:Generator",
     transformers_classes=("ForConditionalGeneration", "ForCausalLM", "LMHeadModel"),
     offered=("google/flan-t5-small", "google/flan-t5-base", "HuggingFaceTB/SmolLM2-135M-Instruct"),
 )
@@ -101,14 +101,14 @@ _BUILT_IN = (
         "selector",
         translatable("Sentence selector"),
         Task.SELECTION,
-        "mrc_core.predictors.selecting:Selector",
+        "mrc_core.predictors.words.selecting:Selector",
         "mrc_core.models.selector:SelectorNetwork",
     ),
     Architecture(
         "keyword-bert",
         "Keyword-BERT",
         Task.MATCHING,
-        "mrc_core.predictors.matcher:Matcher",
+        "mrc_core.predictors.words.matcher:Matcher",
         "mrc_core.models.keyword_bert:KeywordBert",
         variants=("keyword-bert-zh",),
     ),
@@ -116,7 +116,7 @@ _BUILT_IN = (
         "mv-lstm",
         "MV-LSTM",
         Task.RANKING,
-        "mrc_core.predictors.ranker:Ranker",
+        "mrc_core.predictors.words.ranker:Ranker",
         "mrc_core.models.mv_lstm:MVLSTM",
         variants=("mv-lstm-cosine", "mv-lstm-bilinear"),
     ),
@@ -126,7 +126,7 @@ _BUILT_IN = (
         "cross-encoder",
         translatable("Cross-encoder"),
         Task.RANKING,
-        "mrc_core.predictors.rerankers.opening:CrossEncoderRanker",
+        "mrc_core.predictors.hub.rerankers.opening:CrossEncoderRanker",
         transformers_classes=("ForSequenceClassification",),
         other_tasks=(Task.MATCHING,),
         offered=("cross-encoder/ms-marco-MiniLM-L6-v2",),
@@ -135,7 +135,7 @@ _BUILT_IN = (
         "sentence-embedder",
         translatable("Sentence embedder"),
         Task.RANKING,
-        "mrc_core.predictors.rerankers.opening:EmbedderRanker",
+        "mrc_core.predictors.hub.rerankers.opening:EmbedderRanker",
         transformers_classes=("Model",),  # so it must come after a generator's "LMHeadModel"
         needs_file="1_Pooling/config.json",
         other_tasks=(Task.MATCHING,),

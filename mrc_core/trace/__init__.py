@@ -252,7 +252,7 @@ class Trace(Generic[Result]):
             texts: Whether to draw the result and the tinted texts.
             figure: Whether to draw the figure under them.
         """
-        from mrc_core.figures.saving import save_figure
+        from mrc_core.figures.export.saving import save_figure
 
         title = self._title_of(view)
         save_figure(self, path, title, millimetres, stretch, gold, pin, texts, figure)
@@ -261,20 +261,20 @@ class Trace(Generic[Result]):
         """In a notebook, display the texts and one view, linked by hovering."""
         from IPython.display import display
 
-        from mrc_core.figures.notebook import trace_outputs
+        from mrc_core.figures.export.notebook import trace_outputs
 
         for output in trace_outputs(self, self._title_of(view)):
             display(output, raw=True)
 
     def handout(self) -> Any:
         """For a notebook, every view with all that is needed to draw it: about 5 MB."""
-        from mrc_core.figures.handout import notebook_html
-        from mrc_core.figures.notebook import Html
+        from mrc_core.figures.export.handout import notebook_html
+        from mrc_core.figures.export.notebook import Html
 
         return Html(notebook_html(self))
 
     def _title_of(self, view: str | None) -> str:
-        from mrc_core.figures.handout import view_titles
+        from mrc_core.figures.export.handout import view_titles
 
         titles = view_titles(self)
         if view is not None and view not in titles:
@@ -291,6 +291,6 @@ class Trace(Generic[Result]):
 
     def _repr_html_(self) -> str:
         """The result and the texts, for what displays HTML without IPython."""
-        from mrc_core.figures.notebook import texts_html
+        from mrc_core.figures.export.notebook import texts_html
 
         return texts_html(self)

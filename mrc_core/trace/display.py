@@ -6,7 +6,7 @@ class Displayed:
 
     def _repr_html_(self) -> str:
         # Figures are built on results, so they are imported only when this is called.
-        from mrc_core.figures.notebook import result_html
+        from mrc_core.figures.export.notebook import result_html
 
         return result_html(self)
 

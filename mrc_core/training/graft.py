@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrc_core.errors import InputError
-from mrc_core.predictors.transformer.hub import load_pretrained
+from mrc_core.predictors.hub.opening import load_pretrained
 from mrc_core.text.traditional import simplified_forms
 
 Table = NDArray[np.float32]

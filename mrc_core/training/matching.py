@@ -21,10 +21,10 @@ from mrc_core.models.keyword_bert import KeywordBert
 from mrc_core.models.parts.checkpoint import WEIGHTS, pack, save_tensors, unpack
 from mrc_core.models.parts.probe import Probe, no_probe
 from mrc_core.predictors.catalog import load
-from mrc_core.predictors.matcher import Matcher
-from mrc_core.predictors.transformer.backbone import from_bert, is_frozen
-from mrc_core.predictors.transformer.hub import load_pretrained
-from mrc_core.predictors.transformer.pairs import EncodedPair, PairEncoder, make_pair_batch
+from mrc_core.predictors.hub.backbone import from_bert, is_frozen
+from mrc_core.predictors.hub.opening import load_pretrained
+from mrc_core.predictors.hub.pairs import EncodedPair, PairEncoder, make_pair_batch
+from mrc_core.predictors.words.matcher import Matcher
 from mrc_core.text import language_of
 from mrc_core.training.careless import careless_text
 from mrc_core.training.graft import grafted

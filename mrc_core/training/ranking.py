@@ -15,7 +15,7 @@ from mrc_core.data.lists import CandidateList
 from mrc_core.errors import InputError
 from mrc_core.models.mv_lstm import MVLSTM, MVLSTMConfig
 from mrc_core.predictors.catalog import load
-from mrc_core.predictors.ranker import Ranker
+from mrc_core.predictors.words.ranker import Ranker
 from mrc_core.text import words_of
 from mrc_core.training.loop import Task, length_batches
 from mrc_core.training.options import Options

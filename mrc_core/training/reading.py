@@ -19,8 +19,8 @@ from mrc_core.models.bidaf import AttentionFlow, BiDAF, Pointers, SpanNetwork
 from mrc_core.models.parts.batch import make_batch
 from mrc_core.models.ruminating import RuminatingReader
 from mrc_core.predictors.catalog import load
-from mrc_core.predictors.recurrent import RecurrentReader
 from mrc_core.predictors.registry import for_training
+from mrc_core.predictors.words.recurrent import RecurrentReader
 from mrc_core.text import covering, tokenize
 from mrc_core.text.sentences import split_sentences
 from mrc_core.training.loop import Task, length_batches

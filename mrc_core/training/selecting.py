@@ -23,7 +23,7 @@ from mrc_core.models.parts.vectors import WordVectors
 from mrc_core.models.selector import SelectorNetwork, SReader
 from mrc_core.predictors.batching import SENTENCE_BATCH_TOKENS, by_length
 from mrc_core.predictors.catalog import load
-from mrc_core.predictors.selecting import Selector
+from mrc_core.predictors.words.selecting import Selector
 from mrc_core.text import tokenize
 from mrc_core.text.sentences import extent, overlaps, split_sentences
 from mrc_core.training.distractors import Distractors

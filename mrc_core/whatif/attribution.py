@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from mrc_core.figures.export.notebook import first_rows, summary_html
 from mrc_core.language import Message, translatable
 from mrc_core.notices import either
 from mrc_core.text import Token
 from mrc_core.trace import Field, Trace
 from mrc_core.trace.attention import word_attention
-from mrc_core.trace.display import Displayed
 
 MOST, LEAST, RANDOM = (
     translatable("Most attended first"),
@@ -39,7 +39,7 @@ class Removal:
 
 
 @dataclass(frozen=True, eq=False)
-class Importance(Displayed):
+class Importance:
     """A removed word keeps its place, with a zero input vector.
 
     `gradients` add up to `output - baseline`, less `gap`; the baseline has every word removed.
@@ -59,6 +59,17 @@ class Importance(Displayed):
     def __repr__(self) -> str:
         words = len(self.attention.values)
         return f"<{type(self).__name__} of {words:,} words. {self.target}: {self.output:.3f}>"
+
+    def _repr_html_(self) -> str:
+        fields = (self.leave_one_out, self.gradients, self.attention)
+        words = self.leave_one_out.axes[0].tokens
+        rows = [
+            (words[i].text, *(f"{field.values[i]:z.3f}" for field in fields))
+            for i in np.argsort(-np.abs(self.leave_one_out.values), kind="stable").tolist()
+        ]
+        header = ("Word, strongest first", *(field.point.title for field in fields))
+        headline = f"{self.target}: {self.output:z.3f}"
+        return summary_html(headline, first_rows(header, rows), [self.verdict])
 
     @property
     def gap(self) -> float:

@@ -7,7 +7,7 @@ from typing import Any, cast
 from mrc_core.errors import InputError
 from mrc_core.language import Message
 from mrc_core.notices import sentences
-from mrc_core.predictors.generating.sources import sentences_read
+from mrc_core.predictors.hub.generating.sources import sentences_read
 from mrc_core.text import is_word, words_of
 from mrc_core.trace import Trace
 from mrc_core.trace.generation import Generated

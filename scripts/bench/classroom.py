@@ -25,7 +25,7 @@ from bench.common import (
     squad,
     time_ratio,
 )
-from mrc_core.figures.captions import percent
+from mrc_core.figures.draw.captions import percent
 
 CLASS, EVERY = 30, 20  # visitors, and the seconds between one's requests
 PAGES = ("Read", "Match", "Learn", "Rank", "Compare")

@@ -12,9 +12,9 @@ import transformers
 
 import mrc_core
 from bench.common import Figure, long_passage, questions, time_ratio
-from mrc_core.predictors.generating.decoding import MAX_ANSWER_PIECES
-from mrc_core.predictors.generating.sources import sentences_read
-from mrc_core.predictors.transformer.hub import load_pretrained
+from mrc_core.predictors.hub.generating.decoding import MAX_ANSWER_PIECES
+from mrc_core.predictors.hub.generating.sources import sentences_read
+from mrc_core.predictors.hub.opening import load_pretrained
 
 T5, SMOL = "google/flan-t5-small", "HuggingFaceTB/SmolLM2-135M-Instruct"
 MOST_ROUNDS = 5  # an answer takes seconds

@@ -12,10 +12,10 @@ import pytest
 import mrc_core
 from mrc_core import InputError
 from mrc_core.analysis import columns, summary
-from mrc_core.analysis.causes import cause_of, locate
-from mrc_core.analysis.exports import labelled
-from mrc_core.analysis.metrics import answer_scores
-from mrc_core.analysis.standing import gold_standing
+from mrc_core.analysis.exports import labelled, table_rows
+from mrc_core.analysis.scoring.causes import cause_of, locate
+from mrc_core.analysis.scoring.metrics import answer_scores
+from mrc_core.analysis.scoring.standing import gold_standing
 from mrc_core.cli import main
 from mrc_core.data.answers import Gold
 from mrc_core.data.examples import Question
@@ -24,7 +24,7 @@ from mrc_core.data.questions import load_questions
 from mrc_core.data.tasks import load_any
 from mrc_core.files import Upload
 from mrc_core.files.paths import bundled
-from mrc_core.files.spreadsheet import table_rows, xlsx_bytes
+from mrc_core.files.spreadsheet import xlsx_bytes
 from mrc_core.predictors.base import Pass, Query
 from mrc_core.predictors.decode import span_scores
 from mrc_core.trace.results import Sentence

@@ -10,12 +10,12 @@ from pathlib import Path
 import pytest
 
 import mrc_core
-from mrc_core.analysis import store as store_module
-from mrc_core.analysis.archive import export_analysis, import_analysis
-from mrc_core.analysis.notes import Note
-from mrc_core.analysis.recovery import open_store
 from mrc_core.analysis.runs import Results, fill, weights_of
-from mrc_core.analysis.store import Store, System
+from mrc_core.analysis.store import analyses as store_module
+from mrc_core.analysis.store.analyses import Store, System
+from mrc_core.analysis.store.archive import export_analysis, import_analysis
+from mrc_core.analysis.store.notes import Note
+from mrc_core.analysis.store.recovery import open_store
 from mrc_core.cli import main
 from mrc_core.data.tasks import load_any
 from mrc_core.files import Upload

@@ -12,10 +12,10 @@ import pandas as pd
 import pytest
 
 from mrc_core import InputError
-from mrc_core.data import sheets, tables
 from mrc_core.data.answers import Gold
 from mrc_core.data.datasets import load_pairs, load_texts
 from mrc_core.data.examples import UNLABELLED
+from mrc_core.data.formats import sheets, tables
 from mrc_core.data.headers import MissingColumns
 from mrc_core.data.lists import load_ranking_file
 from mrc_core.data.passages import NOTHING_RETRIEVED

@@ -7,15 +7,15 @@ import pytest
 
 import mrc_core
 from mrc_core.analysis import columns, summary
-from mrc_core.analysis.archive import export_analysis, import_analysis
-from mrc_core.analysis.causes import cause_of
-from mrc_core.analysis.free_text import is_refusal
-from mrc_core.analysis.rows import Scorer, response_rows
 from mrc_core.analysis.runs import RESPONSES, Results, add_file, fill
-from mrc_core.analysis.store import Store, System
+from mrc_core.analysis.scoring.causes import cause_of
+from mrc_core.analysis.scoring.free_text import is_refusal
+from mrc_core.analysis.scoring.rows import Scorer, response_rows
+from mrc_core.analysis.store.analyses import Store, System
+from mrc_core.analysis.store.archive import export_analysis, import_analysis
 from mrc_core.data.tasks import load_any
-from mrc_core.figures.errors import causes_chart
 from mrc_core.files import Upload
+from mrc_core.reports.errors import causes_chart
 from mrc_core.text.passages import passage_extents
 from samples import save_tiny_cross_encoder, save_tiny_embedder, write_lines
 from tiny_generators import save_tiny_generator

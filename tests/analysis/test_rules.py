@@ -1,6 +1,6 @@
 import pytest
 
-from mrc_core.analysis import metrics
+from mrc_core.analysis.scoring import metrics
 
 
 def test_korean_is_scored_by_characters_as_korquad_does():

@@ -4,7 +4,7 @@ import pytest
 
 from mrc_core import InputError
 from mrc_core.analysis.evaluate import evaluate
-from mrc_core.analysis.metrics import answer_scores, bootstrap_interval, ranking_scores
+from mrc_core.analysis.scoring.metrics import answer_scores, bootstrap_interval, ranking_scores
 from samples import MILL, write_lines
 
 

@@ -9,12 +9,12 @@ import pytest
 
 import mrc_core
 from mrc_core import InputError
-from mrc_core.analysis import archive
-from mrc_core.analysis.archive import export_analysis, import_analysis
-from mrc_core.analysis.notes import Note
-from mrc_core.analysis.rows import Scorer
 from mrc_core.analysis.runs import Results, add_predictions, annotated, fill, search
-from mrc_core.analysis.store import Store, System, visitor_file
+from mrc_core.analysis.scoring.rows import Scorer
+from mrc_core.analysis.store import archive
+from mrc_core.analysis.store.analyses import Store, System, visitor_file
+from mrc_core.analysis.store.archive import export_analysis, import_analysis
+from mrc_core.analysis.store.notes import Note
 from mrc_core.cli import main
 from mrc_core.data.tasks import load_any
 from mrc_core.files import Upload
@@ -26,7 +26,7 @@ KILLED = """
 import os, sys, mrc_core
 from pathlib import Path
 from mrc_core.analysis.runs import fill
-from mrc_core.analysis.store import Note, Store, System
+from mrc_core.analysis.store.analyses import Note, Store, System
 store, steps = Store(Path(sys.argv[1])), []
 [analysis] = store.analyses()
 store.save_note(analysis, 3, Note(("paraphrase",), "kept"))

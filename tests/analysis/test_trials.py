@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import mrc_core
-from mrc_core.analysis.rows import Scorer
+from mrc_core.analysis.scoring.rows import Scorer
 from mrc_core.cli import main
 from mrc_core.data.answers import Gold
 from mrc_core.data.examples import Pair, Question

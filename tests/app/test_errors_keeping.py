@@ -9,9 +9,9 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import mrc_core
-from mrc_core.analysis.notes import Note
 from mrc_core.analysis.runs import RESPONSES, add_file
-from mrc_core.analysis.store import Store, System, visitor_file
+from mrc_core.analysis.store.analyses import Store, System, visitor_file
+from mrc_core.analysis.store.notes import Note
 from mrc_core.data.tasks import load_any
 from mrc_core.files import Upload
 from mrc_core.files.paths import bundled

@@ -16,7 +16,7 @@ from conftest import unavailable
 from mrc_core.course import COURSE
 from mrc_core.course.exports import lesson_html, worksheet_and_key_html
 from mrc_core.course.worked import lesson_and_desk
-from mrc_core.figures.handout import handout_html
+from mrc_core.figures.export.handout import handout_html
 from mrc_core.language import speaking, translate
 from mrc_core.lessons.writing import GENERATOR
 

@@ -122,7 +122,7 @@ def test_cut_weights_an_unreachable_hub_and_an_unwritable_folder(tmp_path):
 
 
 def test_a_full_disk_keeps_the_note_in_its_box():
-    from mrc_core.analysis.store import Store
+    from mrc_core.analysis.store.analyses import Store
 
     page = opened().switch_page("views/errors.py").run()
     full = mrc_core.InputError("Cannot save to the data folder (database or disk is full).")

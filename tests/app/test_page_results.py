@@ -119,13 +119,13 @@ def test_a_link_holds_nothing_that_is_not_on_screen():
 
 
 def test_edited_keywords_reach_the_bank_and_the_query_is_no_part_of_it():
-    from mrc_app.keyword_choice import _EditedDictionary
+    from mrc_app.match.keyword_choice import _EditedDictionary
 
     texts = {"text_a": GDP[0], "text_b": GDP[1], "own-keywords": ["affect"]}
     page = opened("match", **texts, **{"match-view": "Search a bank"})
     assert "with yours" in said(page)
     page.session_state["match-view"] = "Hard negatives"
-    with patch("mrc_app.bank._made_pairs", return_value=[]) as made:
+    with patch("mrc_app.match.bank._made_pairs", return_value=[]) as made:
         sound(page.run())
     bank, dictionary, *_ = made.call_args.args
     assert isinstance(dictionary, _EditedDictionary)
@@ -145,7 +145,7 @@ def test_keywords_settings_go_into_a_link_and_a_dictionary_goes_to_match():
 
 
 def test_a_dear_ranking_of_few_characters_does_not_take_the_quick_queue():
-    from mrc_app import models, work
+    from mrc_app.widgets import models, work
 
     with patch.object(models, "computed", wraps=models.computed) as computed:
         opened("rank", rank_question="?" * 300, candidates="\n".join("abcdefghijklmnopqrst"))
@@ -170,7 +170,7 @@ def test_every_card_is_shown():
 
 
 def test_a_remark_follows_the_result():
-    from mrc_app import remarks
+    from mrc_app.widgets import remarks
 
     wechat = EXAMPLES["matching"]["Chinese: WeChat"]
     assert not remarks.on_verdict(wechat, "keyword-bert-zh", Match(0.1, False, (), ()))

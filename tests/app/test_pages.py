@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 import mrc_core
 from browsing import PLOT, ask, enter, go_to, pick, press, settle, view, visit
-from mrc_core.figures.handout import save_html
-from mrc_core.figures.theme import DARK
+from mrc_core.figures.draw.theme import DARK
+from mrc_core.figures.export.handout import save_html
 from mrc_core.figures.views import views_of
 from mrc_core.predictors.cards import cards
 from samples import CRATES, GDP, MARKUP, MILL, SINGAPORE

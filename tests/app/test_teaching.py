@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 import mrc_core
 from browsing import PLOT, ask, enter, go_to, pick, press, settle, view, visit
 from mrc_core.course import COURSE
-from mrc_core.figures.captions import percent
+from mrc_core.figures.draw.captions import percent
 from mrc_core.lessons import LESSONS
 from samples import MARKUP, MILL, SINGAPORE
 

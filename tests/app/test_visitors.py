@@ -21,7 +21,7 @@ def app_folder(monkeypatch):
 
 
 def visit():
-    from mrc_app import models
+    from mrc_app.widgets import models
 
     models.st.text("|".join(models.offered("reading")))
     try:
@@ -74,7 +74,7 @@ def test_a_relayed_visitor_is_a_guest(headers, host, monkeypatch):
 
 
 def test_every_example_that_is_not_called_hard_is_answered():
-    from mrc_app import remarks
+    from mrc_app.widgets import remarks
 
     examples = json.loads((bundled("assets") / "examples.json").read_text("utf-8"))["reading"]
     wrong = []
@@ -92,7 +92,7 @@ def test_every_example_that_is_not_called_hard_is_answered():
     ("gold", "wrong"), [("因为高温能阻止叶片氧化", False), ("红茶经过发酵", True)]
 )
 def test_a_chinese_example_is_judged_by_its_characters(gold, wrong):
-    from mrc_app import remarks
+    from mrc_app.widgets import remarks
 
     prediction = SimpleNamespace(text="高温能阻止叶片氧化")
     assert bool(remarks.on_answer({"answer": gold}, "bidaf-zh", prediction)) == wrong
@@ -104,7 +104,7 @@ def read_with_two_threads():
     import torch
 
     import mrc_core
-    from mrc_app import models
+    from mrc_app.widgets import models
 
     reader, threads = mrc_core.load("bidaf"), []
 

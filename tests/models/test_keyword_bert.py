@@ -6,8 +6,8 @@ from torch.testing import assert_close
 from mrc_core.keywords.dictionary import Dictionary
 from mrc_core.models.keyword_bert import keyword_mask
 from mrc_core.models.parts.probe import Recorder
-from mrc_core.predictors.transformer.backbone import from_bert
-from mrc_core.predictors.transformer.pairs import PairEncoder, make_pair_batch
+from mrc_core.predictors.hub.backbone import from_bert
+from mrc_core.predictors.hub.pairs import PairEncoder, make_pair_batch
 from samples import save_tiny_bert
 
 TEXTS = ("The crate holds tea", "rope, the crate")

@@ -8,7 +8,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from mrc_core.predictors.huggingface import HuggingFaceReader
+from mrc_core.predictors.hub.extractive import HuggingFaceReader
 from mrc_core.whatif.importance import importance
 
 QUESTION = "who built the mill"

@@ -11,12 +11,12 @@ import torch
 import mrc_core
 from mrc_core import InputError
 from mrc_core.cli import main
-from mrc_core.figures.captions import percent
-from mrc_core.figures.comparing import ComparingViews
-from mrc_core.figures.generating import removal_table
-from mrc_core.figures.handout import handout_html
+from mrc_core.figures.draw.captions import percent
+from mrc_core.figures.export.handout import handout_html
 from mrc_core.figures.prose import prose
 from mrc_core.figures.views import views_of
+from mrc_core.figures.views.comparing import ComparingViews
+from mrc_core.reports.grounding import removal_table
 from mrc_core.trace.attention import Heads
 from mrc_core.trace.edits import Edit
 from mrc_core.trace.results import Span

@@ -12,9 +12,9 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import mrc_core
 from mrc_core import InputError
 from mrc_core.notices import code_of
-from mrc_core.predictors.generating.answer import steps_of_words
-from mrc_core.predictors.generating.decoding import MAX_ANSWER_PIECES
-from mrc_core.predictors.generating.sources import TrustedHead, place_of, pooled, word_use
+from mrc_core.predictors.hub.generating.answer import steps_of_words
+from mrc_core.predictors.hub.generating.decoding import MAX_ANSWER_PIECES
+from mrc_core.predictors.hub.generating.sources import TrustedHead, place_of, pooled, word_use
 from mrc_core.text import tokenize
 from mrc_core.work import WorkQueue
 from samples import LIGHTHOUSE, MILL

@@ -13,8 +13,8 @@ import torch
 import transformers
 
 from mrc_core import InputError
-from mrc_core.predictors.huggingface import HuggingFaceReader
-from mrc_core.predictors.transformer.download import fetch, id_and_revision
+from mrc_core.predictors.hub.download import fetch, id_and_revision
+from mrc_core.predictors.hub.extractive import HuggingFaceReader
 from mrc_core.text import tokenize
 from samples import MILL, SINGAPORE
 

@@ -5,7 +5,7 @@ import mrc_core
 from mrc_core import InputError
 from mrc_core.analysis.evaluate import evaluate
 from mrc_core.data.lists import load_lists
-from mrc_core.figures.ranking import RankingViews
+from mrc_core.figures.views.ranking import RankingViews
 from mrc_core.trace.file import load_trace, save_trace
 from samples import write_lines
 

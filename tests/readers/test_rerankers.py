@@ -11,7 +11,7 @@ import transformers
 import mrc_core
 from mrc_core import InputError
 from mrc_core.predictors.catalog import offered, tasks_of
-from mrc_core.predictors.rerankers import scorer
+from mrc_core.predictors.hub.rerankers import scorer
 from samples import CAPITALS, MARKUP, save_tiny_cross_encoder, save_tiny_embedder
 
 QUESTION = "Which crate holds the rope?"

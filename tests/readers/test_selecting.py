@@ -5,7 +5,7 @@ import pytest
 import mrc_core
 from mrc_core import InputError
 from mrc_core.predictors.base import Query
-from mrc_core.predictors.selecting import oracle_query
+from mrc_core.predictors.words.selecting import oracle_query
 from mrc_core.text.selection import Rule, tfidf_scores
 from samples import CRATES, MILL, SINGAPORE
 

@@ -12,8 +12,8 @@ from mrc_core import Task
 from mrc_core.cli import main
 from mrc_core.notices import code_of
 from mrc_core.predictors.catalog import SHIPPED, default_model, language_of_model, task_of
-from mrc_core.predictors.matcher import keyword_share
-from mrc_core.predictors.recurrent import RecurrentReader
+from mrc_core.predictors.words.matcher import keyword_share
+from mrc_core.predictors.words.recurrent import RecurrentReader
 from samples import SINGAPORE
 
 CHINESE = ("灯塔是谁建造的？", "这座灯塔是林月在一八七一年建造的。它是红色的。")

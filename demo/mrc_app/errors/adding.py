@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
-from mrc_app.display import Stopped, controls, literal, show_error
 from mrc_app.errors.built_in import file_title
 from mrc_app.errors.choices import ANALYSIS, key_of
-from mrc_app.session import put
-from mrc_app.uploads import take_upload
-from mrc_app.work import computed, parsing
+from mrc_app.state.session import put
+from mrc_app.widgets.display import Stopped, controls, literal, show_error
+from mrc_app.widgets.uploads import take_upload
+from mrc_app.widgets.work import computed, parsing
 from mrc_core import InputError
-from mrc_core.analysis.archive import import_analysis, is_archive
 from mrc_core.analysis.runs import RESPONSES, add_file, add_predictions
-from mrc_core.analysis.store import Analysis, Store
+from mrc_core.analysis.store.analyses import Analysis, Store
+from mrc_core.analysis.store.archive import import_analysis, is_archive
 from mrc_core.data.headers import UnclearColumns
 from mrc_core.data.tasks import LAYOUTS, header_of, likeliest_task, load_any, load_for
 from mrc_core.files import Upload

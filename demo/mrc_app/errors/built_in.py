@@ -1,6 +1,6 @@
 """Errors: the questions that the page opens on, one file for each language."""
 
-from mrc_core.analysis.store import Analysis, Store
+from mrc_core.analysis.store.analyses import Analysis, Store
 from mrc_core.data.tasks import load_for
 from mrc_core.files.paths import bundled
 from mrc_core.language import current_language, translatable, translate

@@ -5,12 +5,12 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app import keys
-from mrc_app.inputs import INPUT_KEYS, RULES, THRESHOLDS, carry
-from mrc_app.models import offered
+from mrc_app.state import keys
 from mrc_app.what_if import EDIT
 from mrc_app.what_if.stack import set_edits
-from mrc_core.analysis.store import System
+from mrc_app.widgets.inputs import INPUT_KEYS, RULES, THRESHOLDS, carry
+from mrc_app.widgets.models import offered
+from mrc_core.analysis.store.analyses import System
 from mrc_core.language import translatable, translate
 from mrc_core.tasks import Task
 from mrc_core.text.selection import Rule

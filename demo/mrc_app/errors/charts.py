@@ -8,19 +8,19 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from mrc_app.display import palette, show_panel
 from mrc_app.errors.choices import key_of, pick, picked
 from mrc_app.errors.runs import Scored
-from mrc_app.session import keep, kept
+from mrc_app.state.session import keep, kept
+from mrc_app.widgets.display import palette, show_panel
 from mrc_core.analysis import summary
-from mrc_core.analysis.exports import labelled
-from mrc_core.analysis.store import Analysis
+from mrc_core.analysis.exports import labelled, table_rows
+from mrc_core.analysis.store.analyses import Analysis
 from mrc_core.analysis.wording import facet_title, listed, translate_stored
 from mrc_core.data.examples import Problem
-from mrc_core.figures import errors
 from mrc_core.figures.prose import html_table
-from mrc_core.files.spreadsheet import csv_bytes, table_rows
+from mrc_core.files.spreadsheet import csv_bytes
 from mrc_core.language import Message, translatable, translate
+from mrc_core.reports import errors
 
 CAUSES = translatable("Causes")
 CONFUSION = translatable("Confusion")

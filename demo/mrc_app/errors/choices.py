@@ -1,9 +1,9 @@
 """Errors: the names under which the page keeps what the user chose, across reloads too."""
 
-from mrc_app.session import keep, put
-from mrc_core.analysis.store import Analysis
-from mrc_core.figures.errors import Group
+from mrc_app.state.session import keep, put
+from mrc_core.analysis.store.analyses import Analysis
 from mrc_core.language import translatable
+from mrc_core.reports.errors import Group
 
 ANALYSIS = "analysis"
 SHOWN_ROWS = "shown-rows"

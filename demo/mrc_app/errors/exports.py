@@ -7,21 +7,21 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
-from mrc_app.display import literal
 from mrc_app.errors.built_in import file_title
 from mrc_app.errors.runs import Scored
 from mrc_app.errors.second import Second
 from mrc_app.errors.table import Listing
-from mrc_app.visitor import token
-from mrc_app.work import heavy
-from mrc_core.analysis.archive import SUFFIX, export_analysis
-from mrc_core.analysis.exports import labelled
+from mrc_app.state.visitor import token
+from mrc_app.widgets.display import literal
+from mrc_app.widgets.work import heavy
+from mrc_core.analysis.exports import labelled, table_rows
 from mrc_core.analysis.runs import annotated
-from mrc_core.analysis.store import Analysis, Store
+from mrc_core.analysis.store.analyses import Analysis, Store
+from mrc_core.analysis.store.archive import SUFFIX, export_analysis
 from mrc_core.analysis.wording import translate_stored
-from mrc_core.figures.report import report_html
-from mrc_core.files.spreadsheet import csv_bytes, table_rows, xlsx_bytes
+from mrc_core.files.spreadsheet import csv_bytes, xlsx_bytes
 from mrc_core.language import Message, current_language, speaking, translate
+from mrc_core.reports.report import report_html
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import html
 
 from mrc_core.analysis.columns import CAUSES, NO_PREDICTION, Row
-from mrc_core.figures.captions import percent
+from mrc_core.figures.draw.captions import percent
 from mrc_core.language import Message, translatable, translate
 
 _LONGEST_TEXT = 1_000

@@ -5,14 +5,14 @@ from functools import partial
 
 import streamlit as st
 
-from mrc_app.display import literal, show_error
 from mrc_app.errors.built_in import add_built_in, file_title, is_built_in, is_spoken
 from mrc_app.errors.choices import ANALYSIS
 from mrc_app.errors.runs import stop_runs
-from mrc_app.session import keep, kept, put
-from mrc_app.undo import destructive_button, offer_undo, show_undo
+from mrc_app.state.session import keep, kept, put
+from mrc_app.widgets.display import literal, show_error
+from mrc_app.widgets.undo import destructive_button, offer_undo, show_undo
 from mrc_core import InputError
-from mrc_core.analysis.store import DISCARDED_DAYS, Analysis, Store
+from mrc_core.analysis.store.analyses import DISCARDED_DAYS, Analysis, Store
 from mrc_core.language import Message, translate
 
 MENU = "exporting"  # the popover that holds the buttons to delete and restore

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from mrc_app.display import controls, show_error
 from mrc_app.errors.choices import key_of
-from mrc_app.session import take_draft
+from mrc_app.state.session import take_draft
+from mrc_app.widgets.display import controls, show_error
 from mrc_core import InputError
 from mrc_core.analysis.columns import PAPER_TAGS
-from mrc_core.analysis.notes import Note
-from mrc_core.analysis.store import Analysis, Store
+from mrc_core.analysis.store.analyses import Analysis, Store
+from mrc_core.analysis.store.notes import Note
 from mrc_core.analysis.wording import tag_title
 from mrc_core.language import translate
 

@@ -5,21 +5,28 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from mrc_app.display import choose_view, controls, palette, show_error, show_panel, show_prose
 from mrc_app.errors.carrying import OPEN_IN, carry_buttons
 from mrc_app.errors.facts import facts_html, result_html
 from mrc_app.errors.notes import annotate
 from mrc_app.errors.runs import Scored
 from mrc_app.errors.systems import may_abstain, model_of
-from mrc_app.heads import choose_heads
-from mrc_app.models import read, traced
-from mrc_app.share import offer
+from mrc_app.shell.share import offer
 from mrc_app.what_if.contrast import show_against
-from mrc_app.work import computed, heavy
+from mrc_app.widgets.display import (
+    choose_view,
+    controls,
+    palette,
+    show_error,
+    show_panel,
+    show_prose,
+)
+from mrc_app.widgets.heads import choose_heads
+from mrc_app.widgets.models import read, traced
+from mrc_app.widgets.work import computed, heavy
 from mrc_core import InputError
 from mrc_core.analysis.columns import Row
-from mrc_core.analysis.store import Analysis, Store, System
-from mrc_core.figures.handout import HandoutOptions
+from mrc_core.analysis.store.analyses import Analysis, Store, System
+from mrc_core.figures.export.handout import HandoutOptions
 from mrc_core.figures.prose import marked_texts, prose
 from mrc_core.figures.views import views_of
 from mrc_core.language import Message, translatable, translate

@@ -8,16 +8,24 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app.display import controls, literal, show_error
 from mrc_app.errors.systems import model_of, present_weights, system_title
-from mrc_app.visitor import token
-from mrc_app.work import Memory, attendance, computed, heavy, lane_for, progress_text, tables
+from mrc_app.state.visitor import token
+from mrc_app.widgets.display import controls, literal, show_error
+from mrc_app.widgets.work import (
+    Memory,
+    attendance,
+    computed,
+    heavy,
+    lane_for,
+    progress_text,
+    tables,
+)
 from mrc_core import InputError
 from mrc_core.analysis.columns import Row
-from mrc_core.analysis.database import DamagedDatabase
-from mrc_core.analysis.rows import Scorer
 from mrc_core.analysis.runs import Results, fill
-from mrc_core.analysis.store import Analysis, Run, Store, System, short_weights
+from mrc_core.analysis.scoring.rows import Scorer
+from mrc_core.analysis.store.analyses import Analysis, Run, Store, System, short_weights
+from mrc_core.analysis.store.database import DamagedDatabase
 from mrc_core.language import Message, translatable, translate
 from mrc_core.predictors.catalog import SHIPPED
 from mrc_core.predictors.function import FunctionReader

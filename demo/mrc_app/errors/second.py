@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 import pandas as pd
 import streamlit as st
 
-from mrc_app.display import palette
 from mrc_app.errors.charts import show_chart
 from mrc_app.errors.choices import key_of, picked
 from mrc_app.errors.runs import Scored, results_of
 from mrc_app.errors.systems import model_of
-from mrc_app.session import keep, kept
+from mrc_app.state.session import keep, kept
+from mrc_app.widgets.display import palette
 from mrc_core.analysis import summary
-from mrc_core.analysis.store import Analysis, Store, System
+from mrc_core.analysis.store.analyses import Analysis, Store, System
 from mrc_core.analysis.wording import slice_name
-from mrc_core.figures import errors
 from mrc_core.language import Message, translatable, translate
+from mrc_core.reports import errors
 from mrc_core.trace.edits import NOT_AN_ABLATION
 from mrc_core.whatif.changes import offered_changes
 

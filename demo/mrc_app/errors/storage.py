@@ -5,11 +5,11 @@ import threading
 import streamlit as st
 from cachetools import LRUCache
 
-from mrc_app.display import literal
-from mrc_app.visitor import is_private, token
+from mrc_app.state.visitor import is_private, token
+from mrc_app.widgets.display import literal
 from mrc_core import InputError
-from mrc_core.analysis.recovery import open_store, recover
-from mrc_core.analysis.store import Store, visitor_file
+from mrc_core.analysis.store.analyses import Store, visitor_file
+from mrc_core.analysis.store.recovery import open_store, recover
 from mrc_core.language import translate
 
 GUEST_BYTES = 10**9

@@ -5,16 +5,16 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app.display import literal
 from mrc_app.errors.choices import key_of
-from mrc_app.models import model_title, offered, open_model
-from mrc_app.session import keep, kept, put
-from mrc_app.visitor import is_private
-from mrc_app.work import computed, lane_for
+from mrc_app.state.session import keep, kept, put
+from mrc_app.state.visitor import is_private
+from mrc_app.widgets.display import literal
+from mrc_app.widgets.models import model_title, offered, open_model
+from mrc_app.widgets.work import computed, lane_for
 from mrc_core.analysis.evaluate import default_model_for
-from mrc_core.analysis.rows import has_unanswerable
 from mrc_core.analysis.runs import RESPONSES, sample_texts, weights_of
-from mrc_core.analysis.store import Analysis, Store, System, short_weights
+from mrc_core.analysis.scoring.rows import has_unanswerable
+from mrc_core.analysis.store.analyses import Analysis, Store, System, short_weights
 from mrc_core.language import translatable, translate
 from mrc_core.predictors.base import Reader
 from mrc_core.tasks import Task

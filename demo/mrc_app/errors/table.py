@@ -7,15 +7,15 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from mrc_app.display import controls, literal, palette
 from mrc_app.errors.choices import ALL, FAILURES, NOTED, SHOWN_ROWS, key_of, pick, picked
-from mrc_app.session import keep, kept, put
+from mrc_app.state.session import keep, kept, put
+from mrc_app.widgets.display import controls, literal, palette
 from mrc_core.analysis import summary
 from mrc_core.analysis.runs import search
-from mrc_core.analysis.store import Analysis
+from mrc_core.analysis.store.analyses import Analysis
 from mrc_core.analysis.wording import slice_name, tag_title
-from mrc_core.figures.errors import Group
 from mrc_core.language import translatable, translate
+from mrc_core.reports.errors import Group
 
 PAGE_ROWS = 200
 LONGEST_CELL = 160

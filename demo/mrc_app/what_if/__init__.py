@@ -5,10 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app import keys
-from mrc_app.display import controls
-from mrc_app.models import open_model
-from mrc_app.session import keep, kept, put
+from mrc_app.state import keys
+from mrc_app.state.session import keep, kept, put
+from mrc_app.widgets.display import controls
+from mrc_app.widgets.models import open_model
 from mrc_core.language import translatable, translate
 from mrc_core.tasks import Task
 from mrc_core.trace import Trace

@@ -6,15 +6,15 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app import keys
-from mrc_app.display import choose_view, controls, literal, palette, show_error, show_panel
-from mrc_app.models import open_model
-from mrc_app.session import keep, suggested, tie
+from mrc_app.state import keys
+from mrc_app.state.session import keep, suggested, tie
 from mrc_app.what_if import Subject
-from mrc_app.work import computed, heavy
+from mrc_app.widgets.display import choose_view, controls, literal, palette, show_error, show_panel
+from mrc_app.widgets.models import open_model
+from mrc_app.widgets.work import computed, heavy
 from mrc_core import InputError
-from mrc_core.figures import contrast as figures
 from mrc_core.language import translatable, translate
+from mrc_core.reports import contrast as figures
 from mrc_core.tasks import Task
 from mrc_core.trace import Trace
 from mrc_core.trace.edits import NOT_AN_ABLATION

@@ -7,16 +7,16 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app import keys
-from mrc_app.display import controls, literal, said, show_error
-from mrc_app.inputs import focus
-from mrc_app.session import keep, kept, put, tie
-from mrc_app.undo import destructive_button
+from mrc_app.state import keys
+from mrc_app.state.session import keep, kept, put, tie
 from mrc_app.what_if import Subject
 from mrc_app.what_if.stack import EditStack
+from mrc_app.widgets.display import controls, literal, said, show_error
+from mrc_app.widgets.inputs import focus
+from mrc_app.widgets.undo import destructive_button
 from mrc_core import InputError
-from mrc_core.figures.panel import MOST_WORDS, View
-from mrc_core.figures.theme import shortened, token_key
+from mrc_core.figures.draw.panel import MOST_WORDS, View
+from mrc_core.figures.draw.theme import shortened, token_key
 from mrc_core.language import Message, translatable, translate
 from mrc_core.text import Token, tokenize
 from mrc_core.trace.edits import (

@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app import keys
-from mrc_app.session import digest, keep, put
+from mrc_app.state import keys
+from mrc_app.state.session import digest, keep, put
 from mrc_app.what_if import Subject
 from mrc_core import InputError
 from mrc_core.language import translate

@@ -4,8 +4,11 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app import keys
-from mrc_app.display import (
+from mrc_app.state import keys
+from mrc_app.state.session import keep, kept, put, suggested, tie
+from mrc_app.what_if import CONTRAST, MATTER, Subject
+from mrc_app.what_if.contrast import show_contrast
+from mrc_app.widgets.display import (
     Stopped,
     controls,
     literal,
@@ -15,19 +18,16 @@ from mrc_app.display import (
     show_notices,
     show_panel,
 )
-from mrc_app.inputs import INPUT_KEYS, carry
-from mrc_app.models import predicted
-from mrc_app.session import keep, kept, put, suggested, tie
-from mrc_app.undo import offer_undo, show_undo
-from mrc_app.what_if import CONTRAST, MATTER, Subject
-from mrc_app.what_if.contrast import show_contrast
-from mrc_app.work import computed, heavy
+from mrc_app.widgets.inputs import INPUT_KEYS, carry
+from mrc_app.widgets.models import predicted
+from mrc_app.widgets.undo import offer_undo, show_undo
+from mrc_app.widgets.work import computed, heavy
 from mrc_core import InputError
 from mrc_core.figures.changes import changed_html
 from mrc_core.figures.headlines import result_line
-from mrc_core.figures.importance import method_note, removal_panel, tinted_html
 from mrc_core.figures.prose import html_table
 from mrc_core.language import translatable, translate
+from mrc_core.reports.importance import method_note, removal_panel, tinted_html
 from mrc_core.tasks import Task
 from mrc_core.text.selection import DEFAULT_THRESHOLD
 from mrc_core.trace.results import Prediction, Span

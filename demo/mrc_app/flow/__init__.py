@@ -1,0 +1,1 @@
+"""The steps that Read, Match and Rank have in common."""

@@ -1,0 +1,170 @@
+"""What Read, Match and Rank share: the bar of views, and one view of a pass with its edits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import streamlit as st
+
+from mrc_app.shell.share import offer
+from mrc_app.state import keys
+from mrc_app.what_if import EDIT, Subject, choose_mode, prose_settings
+from mrc_app.what_if.edits import word_picker
+from mrc_app.widgets.display import (
+    HALF_WIDTH,
+    choose_view,
+    controls,
+    palette,
+    show_before_and_after,
+    show_panel,
+    show_prose,
+)
+from mrc_app.widgets.heads import choose_heads, show_head_map
+from mrc_core import InputError
+from mrc_core.figures.draw.panel import Panel, View
+from mrc_core.figures.draw.theme import PAGE_WIDTH
+from mrc_core.figures.export.handout import HandoutOptions, Table
+from mrc_core.figures.prose import before_and_after, prose
+from mrc_core.figures.views import before_after_panels, views_of
+from mrc_core.language import translate
+from mrc_core.trace import Trace
+from mrc_core.trace.attention import Heads
+
+
+@dataclass(frozen=True)
+class Bar:
+    """The row under the result: a place for the views, What if's mode, and the page's options."""
+
+    views: Any
+    mode: str | None
+    options: Any
+
+    @property
+    def shows_views(self) -> bool:
+        """False in a mode that draws something else in place of the figure."""
+        return self.mode in (None, EDIT)
+
+
+def show_bar(page: str) -> Bar:
+    with controls("bar", horizontal=True, vertical_alignment="center"):
+        views = st.container(horizontal=True, vertical_alignment="center", key="views")
+        mode = choose_mode(page)
+        options = st.container(horizontal=True, vertical_alignment="center", width="content")
+    return Bar(views, mode, options)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`title` may be one of the page's own views. `view` then only tints the texts."""
+
+    title: str
+    view: View
+    heads: Heads
+
+    @property
+    def is_figure(self) -> bool:
+        return self.title == self.view.title
+
+
+def choose(
+    subject: Subject, bar: Bar, first: Sequence[str] = (), last: Sequence[str] = ()
+) -> Choice:
+    """`first` and `last` are the titles of the page's own views, around those of the trace."""
+    views = views_of(subject.trace)
+    if not views:
+        raise InputError("{name} records nothing that can be drawn.", name=subject.name)
+    opening = next(iter(views.values()))
+    if not bar.shows_views:
+        return Choice(opening.title, opening, Heads())
+    titles = list(views) if bar.mode else [*first, *views, *last]
+    with bar.views:
+        title = choose_view(titles, keys.view(subject.page))
+        view, heads = views.get(title, opening), Heads()
+        if view.by_head and title in views:
+            heads = choose_heads(subject.page, view.by_head)
+    return Choice(title, view, heads)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """The chosen view of the subject's pass and, if there are edits, of the edited pass.
+
+    `edited_panel` is None also if the edits kept that part of the model from running.
+    """
+
+    subject: Subject
+    choice: Choice
+    focus: int | None
+    panel: Panel
+    edited: Trace[Any] | None = None
+    edited_panel: Panel | None = None
+
+    @classmethod
+    def of(
+        cls,
+        subject: Subject,
+        choice: Choice,
+        edited: Trace[Any] | None,
+        focus: int | None = None,
+        width: int = PAGE_WIDTH,
+    ) -> "Picture":
+        title, heads = choice.view.title, choice.heads
+        if edited is None:
+            panel = views_of(subject.trace, palette(width), heads, focus)[title]()
+            return cls(subject, choice, focus, panel)
+        half = palette(HALF_WIDTH)
+        panel, edited_panel = before_after_panels(subject.trace, edited, title, half, heads, focus)
+        return cls(subject, choice, focus, panel, edited, edited_panel)
+
+    @property
+    def trace(self) -> Trace[Any]:
+        """The pass whose result is on screen."""
+        return self.edited or self.subject.trace
+
+    def show_texts(self, mode: str | None) -> None:
+        """The result, and the texts tinted by the figure."""
+        if self.edited is None:
+            data = prose(self.trace, self.panel)
+        else:
+            untinted = replace(self.panel, tints=(), pointing=None, notes={}, marks={})
+            data = before_and_after(self.subject.trace, self.edited, self.edited_panel or untinted)
+        if not self.choice.is_figure:
+            data["linked"] = False
+        on_pick = None
+        if mode == EDIT:
+            on_pick = word_picker(self.subject, self.choice.view)
+        show_prose(data | prose_settings(mode), on_pick)
+
+    def show_figures(self) -> None:
+        if self.edited_panel:
+            show_before_and_after(self.panel, self.edited_panel)
+        elif self.edited:
+            st.info(
+                translate("With these edits that part does not run, so there is nothing to draw.")
+            )
+        elif self.panel.clicks_open:
+            titles = {view.code: title for title, view in views_of(self.trace).items()}
+            show_head_map(self.subject.page, self.panel, titles[self.panel.clicks_open])
+        else:
+            show_panel(self.panel)
+
+    def share(
+        self,
+        mode: str | None,
+        settings: dict[str, Any] | None = None,
+        not_in_link: Sequence[str] = (),
+        tables: Sequence[Table] = (),
+    ) -> None:
+        """Tell Share what is on screen. See `share.offer`."""
+        left_out: list[str] = []
+        if mode is not None and mode != EDIT:
+            left_out.append(
+                translate("The results of “{mode}” are not included.", mode=translate(mode))
+            )
+        elif not self.choice.is_figure:
+            left_out.append(
+                translate("The view “{view}” is not included.", view=translate(self.choice.title))
+            )
+        options = HandoutOptions(self.choice.heads, self.focus, tables, left_out)
+        before = self.subject.trace if self.edited else None
+        offer(self.trace, before, settings, not_in_link, options)

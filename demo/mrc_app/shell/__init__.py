@@ -1,0 +1,1 @@
+"""What surrounds every page: the bar at the top, sharing, the language and the tour."""

@@ -1,0 +1,1 @@
+"""The controls and displays that several pages use."""

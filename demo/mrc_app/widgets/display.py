@@ -1,0 +1,220 @@
+"""Putting results on the page: linked prose, figures and messages."""
+
+import html
+import re
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from mrc_app.shell.language import in_this_language
+from mrc_app.state import keys
+from mrc_app.state.session import keep, kept
+from mrc_core import InputError
+from mrc_core.figures.draw import captions
+from mrc_core.figures.draw.adjusting import enlarged
+from mrc_core.figures.draw.panel import Panel
+from mrc_core.figures.draw.theme import DARK, LIGHT, Palette
+from mrc_core.figures.export.handout import PLOT_CONFIG, file_stem, heading_html
+from mrc_core.figures.prose import static
+from mrc_core.language import current_language, translatable, translate
+
+PROJECTED = 1.35  # how much larger presentation mode draws figures
+PROJECTED_HEIGHT = 420
+HALF_WIDTH = 590  # half of a page that is 1,280 pixels wide
+_NARROWEST = 280
+_STACKED_UP_TO = 820  # a window of 900 pixels, without its margins
+_SCREEN = "screen"
+_SHARED_SCRIPTS = {"prose": ("prose.js",), "page": ("picture.js", "save.js")}
+state = st.session_state
+
+
+class Stopped(InputError):
+    """The user cancelled something. It is shown as a message, not as a fault."""
+
+
+@st.cache_resource(show_spinner=False)
+def _browser_file(name: str) -> str:
+    return (Path(__file__).parents[2] / "browser" / name).read_text("utf-8")
+
+
+@st.cache_resource(show_spinner=False)
+def component(name: str) -> Callable[..., Any]:
+    """One of the scripts in browser/, after the scripts that it shares with handouts."""
+    script = "".join(map(static, _SHARED_SCRIPTS.get(name, ()))) + _browser_file(f"{name}.js")
+    return st.components.v2.component(name, html="<div></div>", js=script, isolate_styles=False)
+
+
+def prepare_page() -> None:
+    """What every page needs: styles, the buttons' scripts, and word of the theme and the width."""
+    styles = static("prose.css") + _browser_file("page.css")
+    if presenting():
+        styles += _browser_file("presenting.css")
+    if current_language() == "zh":
+        styles += _browser_file("chinese.css")
+    st.html(f"<style>{styles}</style>")
+
+    def note_screen() -> None:
+        state[_SCREEN] = state["page"]["screen"]
+
+    component("page")(data=_screen(), key="page", on_screen_change=note_screen)
+
+
+def _screen() -> dict[str, Any]:
+    """Whether the theme is dark, and the page's width if it is narrower than a laptop's."""
+    return state.get(_SCREEN) or {"dark": st.context.theme.type == "dark", "width": None}
+
+
+def fetch_plotly_early() -> Any:
+    """A hidden, empty chart on a tab's first run: the browser loads Plotly while the server loads
+    the model. Gives its place, to be emptied when the page is drawn."""
+    place = st.empty()
+    if not state.get("plotly-fetched"):
+        state["plotly-fetched"] = True
+        place.plotly_chart(go.Figure(layout={"template": {}}), theme=None)
+    return place
+
+
+def palette(width: int = LIGHT.width) -> Palette:
+    """For figures that have `width` pixels. On a projector they are built small and enlarged."""
+    screen = _screen()
+    if isinstance(screen.get("width"), int):
+        width = min(width, max(screen["width"], _NARROWEST))
+    if presenting():
+        width = round(width / PROJECTED)
+    return replace(DARK if screen.get("dark") else LIGHT, width=width)
+
+
+def columns_are_stacked() -> bool:
+    """Whether page.css sets columns one under the other, as on a phone or a tablet."""
+    width = _screen().get("width")
+    return isinstance(width, int) and width <= _STACKED_UP_TO
+
+
+def presenting() -> bool:
+    return bool(state.get(keys.PRESENTING))
+
+
+def controls(name: str, **layout: Any) -> Any:
+    """A container that presentation mode hides. Its widgets still run, and so keep their values."""
+    return st.container(key=f"controls-{name}", **layout)
+
+
+def inputs_and_result() -> tuple[Any, Any]:
+    """The top of a page: two columns, or on a projector the result alone."""
+    if presenting():
+        left, right = st.container(), st.container()
+    else:
+        left, right = st.container(key="top").columns([5, 7], gap="large")
+    with left:
+        return controls("inputs", gap="xsmall"), right.container(gap="xsmall")
+
+
+def show_prose(data: dict[str, Any], on_pick: Callable[[list[str]], None] | None = None) -> None:
+    """`on_pick` is given the keys of a clicked word, or of a clicked cell's column and row."""
+
+    def picked() -> None:
+        if on_pick and (words := state["prose"].get("picked")):
+            on_pick([str(word) for word in words[:2]])
+
+    component("prose")(data=data | {"picks": bool(on_pick)}, key="prose", on_picked_change=picked)
+
+
+def literal(text: str) -> str:
+    """Markdown that shows `text` as it is, for messages that quote the user."""
+    text = re.sub(r"([\\`*_\[\]<>$~#|&])", r"\\\1", " ".join(text.split()))
+    # Streamlit rewrites arrows, :emoji: and addresses even when escaped; a word joiner stops it.
+    return re.sub(r"(:(?=\S)|-(?=-|\\>)|(?<=[<>])(?=[-=])|@|(?<=www)(?=\.))", "\\1\u2060", text)
+
+
+def said(sentences: Iterable[str]) -> str:
+    """The app's own sentences, translated, as one paragraph."""
+    return captions.sentences(*map(translate, sentences))
+
+
+def show_error(error: Exception) -> None:
+    (st.info if isinstance(error, Stopped) else st.error)(literal(translate(error)))
+
+
+def show_notices(notices: Iterable[str]) -> None:
+    for notice in notices:
+        st.warning(literal(translate(notice)))
+
+
+def choose_view(views: Collection[str], key: str) -> str:
+    """The view bar. The choice is kept for as long as the model on screen has that view."""
+    titles = list(views)
+    state.setdefault(keys.STEPPABLE, (key, titles))  # the page's first view bar
+    if keep(key) not in titles:
+        state[key] = titles[0]
+    hidden: dict[str, Any] = {"label_visibility": "collapsed", **kept(key)}
+    look: dict[str, Any] = {"format_func": translate, "required": True, "wrap": True}
+    return str(st.segmented_control(translate("View"), titles, **look, **hidden))
+
+
+def _spare_second_drawing(figure: go.Figure) -> None:
+    """Streamlit gives Plotly each new figure twice, the second time as a copy.
+
+    Plotly leaves a heatmap as it is if it can see that the copy is the same. With a revision it
+    does not compare lists; but a template, or a `meta` outside a list, always counts as changed.
+    """
+    figure.layout.datarevision = 0  # a changed figure gets a new chart, so this never has to grow
+    figure.layout.template = None
+    if isinstance(figure.layout.meta, dict):
+        figure.layout.meta = [figure.layout.meta]
+
+
+def show_figure(
+    figure: go.Figure, name: str, alt: str, on_click: Callable[[dict[str, Any]], None] | None = None
+) -> None:
+    """A figure at its own size, scrolling sideways if the page is narrower."""
+
+    def selected() -> None:
+        if on_click and (points := state[name]["selection"]["points"]):
+            on_click(points[0])
+
+    clicks: dict[str, Any] = {"on_select": selected, "selection_mode": "points"} if on_click else {}
+    if presenting():  # a tall figure grows less, so that its lower labels stay on the screen
+        to_fill_the_height = PROJECTED_HEIGHT / figure.layout.height
+        figure = enlarged(figure, min(max(to_fill_the_height, 1.0), PROJECTED))
+    _spare_second_drawing(figure)
+    with st.container(key=f"scroll-{name}"):
+        size = {"width": figure.layout.width, "height": figure.layout.height}
+        st.plotly_chart(figure, theme=None, config=PLOT_CONFIG, key=name, alt=alt, **size, **clicks)
+
+
+def show_panel(
+    panel: Panel, name: str = "figure", on_click: Callable[[dict[str, Any]], None] | None = None
+) -> None:
+    with st.container(key=f"panel-{name}", gap="xsmall"):
+        with st.container(horizontal=True, gap="xsmall", wrap=False):
+            st.html(heading_html(panel))
+            st.download_button(
+                "CSV",
+                in_this_language(panel.csv),
+                f"{file_stem(panel)}.csv",
+                "text/csv",
+                key=f"csv-{name}",
+                on_click="ignore",
+                type="tertiary",
+            )
+        show_figure(panel.figure, name, panel.title, on_click)
+
+
+def show_before_and_after(before: Panel, after: Panel) -> None:
+    """Two panels on one scale. What their captions have in common is said once, above both."""
+    sentences = [re.split(r"(?<=\.) |(?<=。)", panel.caption) for panel in (before, after)]
+    common = [sentence for sentence in sentences[0] if sentence in sentences[1]]
+    caption = said([*common, translate("Both are on one scale.")])
+    title = translate("{title}.", title=before.title)
+    text = f"<b>{html.escape(title)}</b> {html.escape(caption)}"
+    st.html(f'<div class="mrc-heading"><p>{text}</p></div>')
+    columns = st.columns(2)
+    panels = {translatable("Before"): before, translatable("After"): after}
+    for number, (name, panel) in enumerate(panels.items()):
+        rest = said(sentence for sentence in sentences[number] if sentence not in common)
+        with columns[number]:
+            show_panel(replace(panel, title=translate(name), caption=rest), name.lower())

@@ -1,0 +1,208 @@
+"""Which models a visitor may use, and running them once for each distinct request."""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import nullcontext
+from functools import partial
+from typing import Any, TypeVar
+
+import streamlit as st
+
+import mrc_core
+from mrc_app.state.session import kept
+from mrc_app.state.visitor import is_private
+from mrc_app.widgets.display import literal, said
+from mrc_app.widgets.work import attendance, computed, heavy, quick
+from mrc_core import InputError
+from mrc_core.language import translatable, translate
+from mrc_core.predictors import catalog
+from mrc_core.predictors.limits import is_quick
+from mrc_core.serving import listed_models
+from mrc_core.tasks import Task
+from mrc_core.text import check_reading_input
+from mrc_core.trace import Trace
+from mrc_core.trace.results import Prediction, Ranking
+
+Result = TypeVar("Result")
+
+BY_SCRIPT = "Choose by script"  # as links hold it
+WITH_SELECTOR = " + selector"  # after a reader's name, on Compare
+_QUICK_BANK_CHARACTERS = 100_000
+_SMALL = frozenset(catalog.SHIPPED) - frozenset(catalog.NEED_THE_HUB)
+
+
+def offered(task: str) -> list[str]:
+    """The models in a page's list. A guest gets none that would start a download."""
+    if is_private():
+        names = [*catalog.SHIPPED, *listed_models(), *catalog.offered(task)]
+    else:
+        names = [*(name for name in catalog.SHIPPED if name in _SMALL), *listed_models()]
+    return [name for name in dict.fromkeys(names) if task in catalog.tasks_of(name)]
+
+
+def comparable_readers() -> list[str]:
+    """Compare's list: every reader, and the shipped ones again behind the sentence selector."""
+    readers = offered(Task.READING)
+    return [*readers, *(name + WITH_SELECTOR for name in readers if name in _SMALL)]
+
+
+def model_title(name: str) -> str:
+    if name == BY_SCRIPT:
+        return translate("Automatic")
+    if name.endswith(WITH_SELECTOR):
+        return translate(
+            "{reader} + selector", reader=model_title(name.removesuffix(WITH_SELECTOR))
+        )
+    return translate(catalog.title_of(name))
+
+
+def choose_model(task: Task, key: str) -> str:
+    """The list of models, which may give BY_SCRIPT. The host may also type a name into it."""
+    hints = [translate("Automatic takes the model for your text's language, English or Chinese.")]
+    if is_private():
+        hints.append(translate("You can also type a Hugging Face id or a folder."))
+    chosen = st.selectbox(
+        translate("Model"),
+        [BY_SCRIPT, *offered(task)],
+        format_func=model_title,
+        accept_new_options=is_private(),
+        help=said(hints),
+        **kept(key, BY_SCRIPT),
+    )
+    return chosen or BY_SCRIPT
+
+
+def model_for(chosen: str, task: Task, *texts: str) -> str:
+    """The model that was chosen, or else the one for these texts' script."""
+    if chosen != BY_SCRIPT:
+        return chosen
+    name = catalog.default_model(task, *texts)
+    return name if name in offered(task) else catalog.default_model(task)
+
+
+def open_model(name: str, task: str, select: str | None = None, abstain: bool | None = None) -> Any:
+    """Load a model, showing any download. A typed hub id needs no `hf:`."""
+    if name not in offered(task):
+        if not is_private():
+            raise InputError("This server offers only the models in the list.")
+        name = name.strip()
+        if "/" in name and not catalog.tasks_of(name):
+            name = catalog.HUB_PREFIX + name
+    load = partial(mrc_core.load, name, task=task, select=select, abstain=abstain)
+    return load() if catalog.is_loaded(name) else _loaded_with_progress(name, load)
+
+
+def _loaded_with_progress(name: str, load: Callable[..., Any]) -> Any:
+    """The hub client reports from threads of its own, which may not draw; so this one watches."""
+    bytes_done = bytes_in_all = 0
+
+    def note(done: int, total: int) -> None:
+        nonlocal bytes_done, bytes_in_all
+        bytes_done, bytes_in_all = done, total
+
+    pool = ThreadPoolExecutor(1)
+    loading = pool.submit(load, progress=note)
+    pool.shutdown(wait=False)
+    place = st.empty()
+    with attendance.resting():
+        while wait([loading], timeout=0.3).not_done:
+            done, total = bytes_done, bytes_in_all
+            if done < total:
+                text = translate(
+                    "Downloading {name}: {done:,.0f} of {total:,.0f} MB",
+                    name=name,
+                    done=done / 1e6,
+                    total=total / 1e6,
+                )
+                place.progress(done / total, literal(text))
+            else:
+                text = translate("Loading {model}…", model=model_title(name))
+                place.progress(1.0 if total else 0.0, literal(text))
+    place.empty()
+    return loading.result()
+
+
+def _timed_call(
+    model: Any,
+    method: Callable[..., Result],
+    inputs: Sequence[Any],
+    settings: dict[str, Any],
+    variant: Sequence[Any] = (),
+) -> tuple[Result, float]:
+    """A model's method, run in the queue that fits its cost, and the seconds that it took.
+
+    `inputs` start with the question and its text or texts. `variant` is what tells this model from
+    others of its name and weights.
+    """
+    from mrc_core.predictors.devices import on_one_thread  # the page begins before torch is loaded
+
+    settings = {key: value for key, value in sorted(settings.items()) if value is not None}
+    values = [getattr(value, "fingerprint", value) for value in (*inputs, *settings.values())]
+    key = (model.name, model.weights, model.task, *variant, method.__name__, *settings, *values)
+
+    question, others = inputs[:2]
+    texts = [others] if isinstance(others, str) else others
+    lane = quick if model.name in _SMALL and is_quick(question, texts) else heavy
+
+    def timed() -> tuple[Result, float]:
+        with on_one_thread() if lane is quick else nullcontext():
+            began = time.perf_counter()
+            result = method(*inputs, **settings)
+            return result, time.perf_counter() - began
+
+    return computed(key, timed, lane, translatable("Running the model"))
+
+
+def read(
+    name: str,
+    question: str,
+    passage: str,
+    select: str | None = None,
+    abstain: bool | None = None,
+    **settings: Any,
+) -> tuple[Trace[Prediction], float]:
+    """A reader's trace, and the seconds that it took when it was computed."""
+    check_reading_input(question, passage)
+    reader = open_model(name, Task.READING, select, abstain)
+    return _timed_call(reader, reader.trace, (question, passage), settings, [select, abstain])
+
+
+def traced(
+    name: str, task: str, *inputs: Any, select: str | None = None, **settings: Any
+) -> Trace[Any]:
+    model = open_model(name, task, select)
+    return _timed_call(model, model.trace, inputs, settings, [select, None])[0]
+
+
+def predicted(
+    name: str,
+    task: str,
+    question: str,
+    others: Sequence[str],
+    select: str | None = None,
+    **settings: Any,
+) -> Any:
+    """The result alone. `others` holds the passage, the second text, or the candidates."""
+    if task == Task.RANKING:
+        return rank(name, question, tuple(others), **settings)
+    model = open_model(name, task, select)
+    return _timed_call(model, model.predict, (question, others[0]), settings, [select, None])[0]
+
+
+def rank(
+    name: str, question: str, candidates: tuple[str, ...], k: int | None = None, **settings: Any
+) -> Ranking:
+    ranker = open_model(name, Task.RANKING)
+    return _timed_call(ranker, ranker.rank, (question, candidates), {"k": k, **settings})[0]
+
+
+def bank_of(texts: tuple[str, ...]) -> Any:
+    """A BM25 index."""
+    from mrc_core.keywords.search import Bank
+
+    characters = sum(map(len, texts))
+    lane = quick if characters + 50 * len(texts) <= _QUICK_BANK_CHARACTERS else heavy
+    return computed(
+        ("bank", texts), lambda: Bank(texts), lane, translatable("Indexing"), 20 * characters
+    )

@@ -1,0 +1,282 @@
+"""One row of results for each example, with the columns that `columns.py` declares."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mrc_core.analysis import columns
+from mrc_core.analysis.columns import Row
+from mrc_core.analysis.scoring.answers import Answer, answer_row
+from mrc_core.analysis.scoring.facets import facets, users_columns, word_count
+from mrc_core.analysis.scoring.metrics import is_free_text, ranking_scores, rule_for
+from mrc_core.analysis.scoring.standing import gold_standing
+from mrc_core.data.examples import UNLABELLED, Pair, Question
+from mrc_core.data.lists import CandidateList
+from mrc_core.errors import InputError
+from mrc_core.notices import code_of
+from mrc_core.predictors.base import NEVER_ABSTAIN, Reader
+from mrc_core.predictors.batching import chunks
+from mrc_core.predictors.function import FunctionReader
+from mrc_core.tasks import Task
+from mrc_core.text.sentences import overlaps
+from mrc_core.trace.edits import Edit
+from mrc_core.trace.results import Match, Prediction
+from mrc_core.whatif.changes import changed
+from mrc_core.work import pause
+
+CHUNK = 256
+Edited = Sequence[tuple[Any, Sequence[Edit]]]  # examples, each with its own edits
+# Notices that say nothing against a row's result.
+_ROUTINE_NOTICES = ("no-keyword", "no-probability", "not-extracted", "unchecked-sources")
+
+
+def scoring_rule(examples: Sequence[Any]) -> str:
+    """How answers are split into words for F1. It is decided for a whole file."""
+    questions = [item for item in examples if isinstance(item, Question)]
+    return rule_for([gold.text for item in questions for gold in item.golds or ()])
+
+
+def by_character(examples: Sequence[Any]) -> bool:
+    """Whether F1 counts characters."""
+    return scoring_rule(examples) != "words"
+
+
+def has_unanswerable(examples: Sequence[Any]) -> bool:
+    return any(isinstance(item, Question) and item.golds == () for item in examples)
+
+
+def _text_rows(
+    texts: Sequence[str | None], questions: Sequence[Question], free_text: bool
+) -> Iterator[Row]:
+    rule = scoring_rule(questions)
+    for text, item in zip(texts, questions, strict=True):
+        yield answer_row(item, Answer.located(text, item, free_text), rule)
+
+
+def prediction_rows(answers: Mapping[str, str], questions: Sequence[Question]) -> Iterator[Row]:
+    """Another system's answers, by question id."""
+    answered = [item for item in questions if item.id in answers]
+    if not answered:
+        raise InputError("None of the file's question ids is in the predictions file.")
+    free_text = any(item.response is not None for item in questions) or is_free_text(
+        [answers[item.id] for item in answered], [item.context for item in answered]
+    )
+    yield from _text_rows([answers.get(item.id) for item in questions], questions, free_text)
+
+
+def response_rows(questions: Sequence[Question]) -> Iterator[Row]:
+    """The responses that a pipeline's log holds beside its questions."""
+    return _text_rows([item.response for item in questions], questions, free_text=True)
+
+
+def _notices(notices: Sequence[str]) -> Row:
+    notable = [notice for notice in notices if code_of(notice) not in _ROUTINE_NOTICES]
+    return {"notices": "\n".join(notable)}
+
+
+def _selection_columns(prediction: Prediction) -> Row:
+    if not prediction.sentences:
+        return {}
+    return {"sentences_kept": sum(sentence.kept for sentence in prediction.sentences)}
+
+
+def _probabilities(prediction: Prediction) -> Row:
+    """`score` is that of what the model concluded: its answer, or that there is none."""
+    details: Row = {"score": prediction.no_answer_score}
+    if not prediction.abstains:
+        details["score"] = min(prediction.answers[0].score, 1.0)
+    if prediction.no_answer_score is not None:
+        details["no_answer_probability"] = prediction.no_answer_score
+    return details
+
+
+def _generated(prediction: Prediction) -> Answer:
+    """A generator knows which sentence it used, and so which occurrence of its answer."""
+    places = [(span.start, span.end) for span in prediction.answers if span.in_passage]
+    sources = [(source.start, source.end) for source in prediction.sources]
+    return Answer(
+        prediction.text,
+        where=next(iter(places), None),
+        free_text=True,
+        source=next(iter(sources), None),
+        sentences=prediction.sentences,
+        details=_probabilities(prediction),
+    )
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Runs a model of any task on examples of that task.
+
+    With `oracle`, a reader is given only the sentence that holds the first gold answer.
+    """
+
+    model: Any
+    characters: bool | str = False  # the scoring rule, as `metrics.answer_scores` takes it
+    oracle: bool = False
+    changes: Sequence[str] = ()
+    abstain: bool = True  # for a reader whose `no_answer_score` is a probability
+
+    @classmethod
+    def for_file(
+        cls,
+        model: Any,
+        examples: Sequence[Any],
+        oracle: bool = False,
+        changes: Sequence[str] = (),
+        abstain: bool | None = None,
+    ) -> "Scorer":
+        """With what is decided for a whole file: the scoring rule, and whether to abstain."""
+        if oracle and not isinstance(model, Reader):
+            raise InputError("The oracle cannot be put in front of {model}.", model=model.name)
+        if abstain is None:
+            abstain = has_unanswerable(examples)
+        return cls(model, scoring_rule(examples), oracle, changes, abstain)
+
+    def rows(self, examples: Sequence[Any], size: int = CHUNK) -> Iterator[Row]:
+        """In order. An example that the model refuses gives a `RefusedRow` and spares the rest."""
+        if self.model.task == Task.READING and not isinstance(self.model, Reader):
+            size = 1  # it takes no batches, and no answer is to be computed twice
+        for chunk in chunks(examples, size):
+            try:
+                yield from self._run([changed(self.model, item, self.changes) for item in chunk])
+            except InputError as error:
+                if len(chunk) > 1:
+                    yield from self.rows(chunk, 1)
+                else:
+                    yield {"row": chunk[0].row, "refused": str(error)}
+
+    def _run(self, edited: Edited) -> list[Row]:
+        match Task.of(self.model.task):
+            case Task.READING if isinstance(self.model, Reader):
+                return self._marked_answers(edited)
+            case Task.READING:
+                return [self._written_answer(item, edits) for item, edits in edited]
+            case Task.SELECTION:
+                return self._selections([item for item, _ in edited])
+            case Task.MATCHING:
+                return self._verdicts(edited)
+            case Task.RANKING:
+                return [self._ranking(item, edits) for item, edits in edited]
+
+    def _marked_answers(self, edited: Edited) -> list[Row]:
+        from mrc_core.predictors.words.selecting import oracle_query
+
+        reader = self.model
+        items = [item for item, _ in edited]
+        queries = reader.queries([(item.question, item.context) for item in items])
+        for i, (item, edits) in enumerate(edited):
+            if self.oracle:
+                queries[i] = oracle_query(queries[i], next(iter(item.gold_ranges), None))
+            if edits:
+                queries[i] = reader.edited(queries[i], edits)
+        rows = []
+        for item, query, reading in zip(items, queries, reader.run(queries, False), strict=True):
+            pause()
+            prediction, scores = reader.decode(query, reading, 1)
+            if prediction.no_answer_threshold is not None and not self.abstain:
+                prediction = replace(prediction, no_answer_threshold=NEVER_ABSTAIN)
+            best = prediction.answers[0]
+            answer = Answer(
+                prediction.text,
+                where=None if prediction.abstains else (best.start, best.end),
+                sentences=prediction.sentences,
+                span_limit=reader.span_limit,
+                details=_probabilities(prediction)
+                | gold_standing(item, query, reading, scores, self.characters),
+            )
+            rows.append(self._answer_row(item, answer, prediction))
+        return rows
+
+    def _written_answer(self, item: Question, edits: Sequence[Edit]) -> Row:
+        """A generator's answer, or a function's."""
+        prediction = self.model.predict(item.question, item.context, top_k=1, edits=edits)
+        if isinstance(self.model, FunctionReader):
+            answer = Answer.located(prediction.text, item, free_text=True)
+        else:
+            answer = _generated(prediction)
+        return self._answer_row(item, answer, prediction)
+
+    def _answer_row(self, item: Question, answer: Answer, prediction: Prediction) -> Row:
+        knows = None if isinstance(self.model, FunctionReader) else self.model.knows
+        row = answer_row(item, answer, self.characters, knows)
+        return row | _selection_columns(prediction) | _notices(prediction.notices)
+
+    def _selections(self, items: Sequence[Question]) -> list[Row]:
+        predictions = self.model.predict_many((item.question, item.context) for item in items)
+        return [
+            self._selection(item, prediction)
+            for item, prediction in zip(items, predictions, strict=True)
+        ]
+
+    def _selection(self, item: Question, prediction: Prediction) -> Row:
+        """A sentence is right if any gold answer lies in it."""
+        right = [
+            any(overlaps((sentence.start, sentence.end), gold) for gold in item.gold_ranges)
+            for sentence in prediction.sentences
+        ]
+        scores = ranking_scores([sentence.score for sentence in prediction.sentences], right)
+        return {
+            "row": item.row,
+            "id": item.id,
+            "question": item.question,
+            "sentence": prediction.answers[0].text,
+            "top1": scores["p_at_1"],
+            "map": scores["map"],
+            "cause": columns.WRONG_SENTENCE if scores["p_at_1"] == 0 else "",
+            **facets(item.question, item.context, "", self.model.knows),
+            "passage_length": word_count(item.context),
+            **users_columns(item.extras),
+            **_notices(prediction.notices),
+        }
+
+    def _verdicts(self, edited: Edited) -> list[Row]:
+        pairs: list[Pair] = [pair for pair, _ in edited]
+        if any(edits for _, edits in edited):
+            verdicts = [
+                self.model.predict(pair.text_a, pair.text_b, edits=edits) for pair, edits in edited
+            ]
+        else:
+            verdicts = self.model.predict_many((pair.text_a, pair.text_b) for pair in pairs)
+        return [self._verdict(pair, verdict) for pair, verdict in zip(pairs, verdicts, strict=True)]
+
+    def _verdict(self, pair: Pair, verdict: Match) -> Row:
+        labelled = pair.label != UNLABELLED
+        causes = {(0, True): columns.FALSE_MATCH, (1, False): columns.MISSED_MATCH}
+        return {
+            "row": pair.row,
+            "text_a": pair.text_a,
+            "text_b": pair.text_b,
+            "label": pair.label if labelled else None,
+            "cosine" if verdict.measure == "cosine" else "score": verdict.score,
+            "accuracy": float(verdict.match == pair.label) if labelled else None,
+            "prediction": int(verdict.match),
+            "cause": causes.get((pair.label, verdict.match), ""),
+            **facets(pair.text_a, pair.text_b, pair.text_b, self.model.knows),
+            "pair_length": word_count(f"{pair.text_a} {pair.text_b}"),
+            **users_columns(pair.extras),
+            **_notices(verdict.notices),
+        }
+
+    def _ranking(self, item: CandidateList, edits: Sequence[Edit]) -> Row:
+        """Ties count against the right candidates, so the order of a file cannot help."""
+        ranked = self.model.rank(item.question, item.candidates, edits=edits)
+        right = [candidate.index >= len(item.wrong) for candidate in ranked.ranking]
+        scores = ranking_scores([candidate.score for candidate in ranked.ranking], right)
+        rank = round(1 / scores["mrr"]) if scores["mrr"] else None
+        best = ranked.ranking[0].text
+        gold = ranked.ranking[right.index(True)].text if rank else ""
+        return {
+            "row": item.row,
+            "id": item.id,
+            "question": item.question,
+            "best": best,
+            **scores,
+            "gold": gold,
+            "gold_rank": rank,
+            "cause": {None: "", 1: "", 2: columns.SECOND}.get(rank, columns.LOWER),
+            **facets(item.question, gold or best, "", self.model.knows),
+            "candidates": len(right),
+            **users_columns(item.extras),
+            **_notices(ranked.notices),
+        }

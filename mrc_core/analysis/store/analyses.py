@@ -1,0 +1,412 @@
+"""Analyses in SQLite: files, each model's rows, tags and notes, committed as they are made.
+
+Many questions share a passage, so each passage is stored once, apart from its examples and rows.
+What goes in and comes out has its passage in place; only the `packed_` methods show otherwise.
+"""
+
+import hashlib
+import os
+import sqlite3
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from platformdirs import user_data_path
+
+from mrc_core.analysis.columns import Row, upgraded
+from mrc_core.analysis.store.database import HOME_VARIABLE, Database
+from mrc_core.analysis.store.notes import Note, merged
+from mrc_core.data.examples import Dataset, Pair, Problem, Question
+from mrc_core.data.lists import CandidateList
+from mrc_core.tasks import Task
+from mrc_core.text import mended
+from mrc_core.work import paced
+
+EXAMPLE_TYPES: dict[str, Any] = {
+    Task.READING: Question,
+    Task.MATCHING: Pair,
+    Task.RANKING: CandidateList,
+}
+DISCARDED_DAYS = 30  # how long a deleted analysis can be brought back
+_LONGEST_NAME = 200
+# Tables are only ever added, so a database of any earlier release opens as it is.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS analyses (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, task TEXT, digest TEXT, count INTEGER,
+    skipped INTEGER, problems BLOB);
+CREATE TABLE IF NOT EXISTS passages (
+    analysis INTEGER REFERENCES analyses ON DELETE CASCADE, number INTEGER, text TEXT,
+    PRIMARY KEY (analysis, number));
+CREATE TABLE IF NOT EXISTS examples (
+    analysis INTEGER REFERENCES analyses ON DELETE CASCADE, position INTEGER, passage INTEGER,
+    data BLOB, PRIMARY KEY (analysis, position));
+CREATE TABLE IF NOT EXISTS runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, analysis INTEGER REFERENCES analyses ON DELETE CASCADE,
+    source BLOB, weights TEXT, UNIQUE (analysis, source));
+CREATE TABLE IF NOT EXISTS results (
+    run INTEGER REFERENCES runs ON DELETE CASCADE, position INTEGER, data BLOB,
+    PRIMARY KEY (run, position));
+CREATE TABLE IF NOT EXISTS notes (
+    analysis INTEGER REFERENCES analyses ON DELETE CASCADE, position INTEGER, tags BLOB, note TEXT,
+    PRIMARY KEY (analysis, position));
+CREATE TABLE IF NOT EXISTS notices (
+    analysis INTEGER REFERENCES analyses ON DELETE CASCADE, text TEXT);
+CREATE TABLE IF NOT EXISTS discarded (
+    analysis INTEGER PRIMARY KEY REFERENCES analyses ON DELETE CASCADE, time REAL);
+"""
+PackedRows = list[tuple[int, bytes]]  # position, and the row as JSON
+
+
+@dataclass(frozen=True)
+class Analysis:
+    id: int
+    name: str
+    task: Task
+    digest: str  # of its examples, so that the same file is recognised in any format
+    count: int
+    skipped: int
+
+
+@dataclass(frozen=True)
+class System:
+    """What gave a run's rows: a model, perhaps with selection or changes, or a predictions file."""
+
+    name: str
+    select: str | None = None
+    changes: tuple[str, ...] = ()
+    predictions: bool = False
+    abstain: bool | None = None  # None leaves it to the model and the file
+    earlier: str = ""  # the weights of a run that was kept when the model was scored again
+
+    def __str__(self) -> str:
+        abstaining = {True: "abstain", False: "no-abstain", None: None}[self.abstain]
+        parts = [self.name, self.select, abstaining, *self.changes]
+        title = " + ".join(part for part in parts if part)
+        if self.earlier:
+            return f"{title} (earlier weights {short_weights(self.earlier)})"
+        return title
+
+    def as_stored(self) -> dict[str, Any]:
+        """Without the later fields that are unset, so that a system has one spelling."""
+        fields = asdict(self)
+        if self.abstain is None:
+            del fields["abstain"]
+        if not self.earlier:
+            del fields["earlier"]
+        return fields
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    system: System
+    weights: str
+    done: int  # rows
+
+
+def short_weights(weights: str) -> str:
+    """Enough to tell weights apart. A reader's and its selector's are joined by a plus sign."""
+    return "+".join(part[:7] for part in weights.split("+"))
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get(HOME_VARIABLE) or user_data_path("mrc-lens", appauthor=False))
+
+
+def visitor_file(token: str) -> Path:
+    """Each visitor has a database of their own, whose name does not give the token away."""
+    return data_folder() / f"{hashlib.sha256(token.encode()).hexdigest()[:32]}.sqlite"
+
+
+def unused_name(name: str, taken: Sequence[str]) -> str:
+    """A file's name, with a number if it is taken."""
+    stem = mended(name)[:_LONGEST_NAME]
+    candidate, number = stem, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{stem} ({number})"
+    return candidate
+
+
+def _encode(value: Any) -> bytes:
+    # msgspec takes no subclass of str, such as a Notice, without being told.
+    return msgspec.json.encode(value, enc_hook=str)
+
+
+def unpacked_example(example: Any, passage: str) -> Any:
+    return replace(example, context=passage) if isinstance(example, Question) else example
+
+
+def _packed_rows(rows: Mapping[int, Row], examples: Sequence[Any]) -> PackedRows:
+    """A row keeps its passage only if a change made it differ from the example's."""
+    packed = []
+    for position, row in paced(rows.items()):
+        if row.get("context") == getattr(examples[position], "context", None):
+            row = {name: value for name, value in row.items() if name != "context"}
+        packed.append((position, _encode(row)))
+    return packed
+
+
+def _insert_run(
+    connection: sqlite3.Connection, analysis: int, system: System, weights: str, rows: PackedRows
+) -> int:
+    source = _encode(system.as_stored())
+    connection.execute("DELETE FROM runs WHERE analysis = ? AND source = ?", (analysis, source))
+    insert = "INSERT INTO runs VALUES (NULL, ?, ?, ?)"
+    run = connection.execute(insert, (analysis, source, weights)).lastrowid or 0
+    connection.executemany(f"INSERT INTO results VALUES ({run}, ?, ?)", rows)
+    return run
+
+
+def _insert_note(connection: sqlite3.Connection, analysis: int, position: int, note: Note) -> None:
+    tags = _encode([mended(tag) for tag in note.tags])
+    insert = "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)"
+    connection.execute(insert, (analysis, position, tags, mended(note.text)))
+
+
+class Store:
+    """One database; with no path, one in memory. Threads may share it."""
+
+    def __init__(self, path: Path | None = None, most_bytes: int | None = None) -> None:
+        self.path = path
+        self.identity = uuid.uuid4().hex  # for caches: ids are unique only within one database
+        self.database = Database(path, _SCHEMA, most_bytes)
+
+    # Files
+
+    def _analyses(self, condition: str) -> list[Analysis]:
+        records = self.database.select(
+            "SELECT id, name, task, digest, count, skipped FROM analyses "
+            f"LEFT JOIN discarded ON analysis = id WHERE {condition}"
+        )
+        return [Analysis(key, name, Task.of(task), *rest) for key, name, task, *rest in records]
+
+    def analyses(self) -> list[Analysis]:
+        return self._analyses("time IS NULL ORDER BY id")
+
+    def add(
+        self,
+        name: str,
+        task: str,
+        data: Dataset[Any],
+        runs: Sequence[tuple[System, str, Mapping[int, Row]]] | None = None,
+        notes: Mapping[int, Note] | None = None,
+    ) -> Analysis:
+        """Keep a file's examples, all or nothing. A file that is here already is not added again,
+        unless it comes with `runs` (system, weights, rows) and `notes` of its own."""
+        task = Task.of(task)
+        passages: dict[str, int] = {}
+        examples = []
+        hasher = hashlib.sha256(task.encode())
+        for position, example in enumerate(paced(data.examples)):
+            passage = passages.setdefault(getattr(example, "context", ""), len(passages))
+            encoded = _encode(unpacked_example(example, passage=""))
+            examples.append((position, passage, encoded))
+            hasher.update(b"%d%s" % (passage, encoded))
+        hasher.update(_encode([list(passages), data.problems]))
+        digest = hasher.hexdigest()
+        results = [_packed_rows(rows, data.examples) for _, _, rows in runs or ()]
+        notices = [(mended(str(notice)),) for notice in data.notices]
+
+        with self.database.transaction() as connection:
+            present = self.analyses()
+            for other in present:
+                if runs is None and other.digest == digest:
+                    return other
+            name = unused_name(name, [other.name for other in present])
+            head = (name, task, digest, len(examples), data.skipped)
+            insert = "INSERT INTO analyses VALUES (NULL, ?, ?, ?, ?, ?, ?)"
+            key = connection.execute(insert, (*head, _encode(data.problems))).lastrowid or 0
+            connection.executemany(
+                f"INSERT INTO passages VALUES ({key}, ?, ?)", enumerate(passages)
+            )
+            connection.executemany(f"INSERT INTO examples VALUES ({key}, ?, ?, ?)", examples)
+            connection.executemany(f"INSERT INTO notices VALUES ({key}, ?)", notices)
+            for (system, weights, _), rows in zip(runs or (), results, strict=True):
+                _insert_run(connection, key, system, weights, rows)
+            for position, note in (notes or {}).items():
+                _insert_note(connection, key, position, note)
+        return Analysis(key, *head)
+
+    def problems(self, analysis: Analysis) -> list[Problem]:
+        records = self.database.select("SELECT problems FROM analyses WHERE id = ?", analysis.id)
+        return self.database.decode(records[0][0], list[Problem]) if records else []
+
+    def notices(self, analysis: Analysis) -> list[str]:
+        """How the file as a whole was read, such as the encoding that was guessed."""
+        query = "SELECT text FROM notices WHERE analysis = ? ORDER BY rowid"
+        return [text for [text] in self.database.select(query, analysis.id)]
+
+    def add_notices(self, analysis: Analysis, notices: Sequence[str]) -> None:
+        rows = [(analysis.id, mended(str(notice))) for notice in notices]
+        with self.database.transaction() as connection:
+            connection.executemany("INSERT INTO notices VALUES (?, ?)", rows)
+
+    def examples(self, analysis: Analysis, first: int = 0, stop: int | None = None) -> list[Any]:
+        """The examples at the positions from `first` to before `stop`."""
+        among = "FROM examples WHERE analysis = ?1 AND position >= ?2 AND position < ?3"
+        limits = (analysis.id, first, analysis.count if stop is None else stop)
+        records = self.database.select(f"SELECT passage, data {among} ORDER BY position", *limits)
+        query = "SELECT number, text FROM passages WHERE analysis = ?1 AND number IN"
+        passages = dict(self.database.select(f"{query} (SELECT passage {among})", *limits))
+        kind = EXAMPLE_TYPES[analysis.task]
+        return [
+            unpacked_example(self.database.decode(data, kind), passages[number])
+            for number, data in paced(records)
+        ]
+
+    def contexts(self, analysis: Analysis) -> tuple[list[int], list[str]]:
+        """Each example's passage number, and the passages."""
+        numbers = "SELECT passage FROM examples WHERE analysis = ? ORDER BY position"
+        texts = "SELECT text FROM passages WHERE analysis = ? ORDER BY number"
+        return (
+            [number for [number] in self.database.select(numbers, analysis.id)],
+            [text for [text] in self.database.select(texts, analysis.id)],
+        )
+
+    def packed_examples(self, analysis: Analysis) -> list[tuple[int, Any]]:
+        """Each example's number among the `contexts`, and the example without its passage."""
+        query = "SELECT passage, data FROM examples WHERE analysis = ? ORDER BY position"
+        records = self.database.select(query, analysis.id)
+        return [(number, self.database.decode(data)) for number, data in paced(records)]
+
+    # Deleting
+
+    def discard(self, analysis: Analysis) -> None:
+        """Take an analysis out of the list. `restore` brings it back whole."""
+        with self.database.transaction() as connection:
+            insert = "INSERT OR IGNORE INTO discarded VALUES (?, ?)"
+            connection.execute(insert, (analysis.id, time.time()))
+
+    def discarded(self) -> list[Analysis]:
+        """The analyses that can be restored, the last one discarded first."""
+        return self._analyses("time IS NOT NULL ORDER BY time DESC")
+
+    def restore(self, analysis: Analysis) -> None:
+        with self.database.transaction() as connection:
+            taken = [other.name for other in self.analyses() if other.id != analysis.id]
+            rename = "UPDATE analyses SET name = ? WHERE id = ?"
+            connection.execute(rename, (unused_name(analysis.name, taken), analysis.id))
+            connection.execute("DELETE FROM discarded WHERE analysis = ?", (analysis.id,))
+
+    def supersede(self, old: Analysis, new: Analysis) -> None:
+        """Discard a misread file, and give its name to the same file read in another way."""
+        self.discard(old)
+        self.restore(replace(new, name=old.name))
+
+    def delete(self, analysis: Analysis) -> None:
+        """Erase an analysis for good."""
+        with self.database.transaction() as connection:
+            connection.execute("DELETE FROM analyses WHERE id = ?", (analysis.id,))
+
+    def delete_expired(self) -> None:
+        """Erase what was discarded more than DISCARDED_DAYS ago."""
+        oldest = time.time() - DISCARDED_DAYS * 24 * 3600
+        for analysis in self._analyses(f"time < {oldest}"):
+            self.delete(analysis)
+
+    # Runs
+
+    def runs(self, analysis: Analysis) -> dict[System, Run]:
+        records = self.database.select(
+            "SELECT id, source, weights, (SELECT count(*) FROM results WHERE run = id) FROM runs "
+            "WHERE analysis = ? ORDER BY id",
+            analysis.id,
+        )
+        runs = {}
+        for key, source, weights, count in records:
+            system = self.database.decode(source, System)
+            runs[system] = Run(key, system, weights, count)
+        return runs
+
+    def add_run(
+        self,
+        analysis: Analysis,
+        system: System,
+        weights: str = "",
+        rows: Mapping[int, Row] | None = None,
+    ) -> Run:
+        """Start a run, in place of any that this system has. `run_for` keeps that one."""
+        packed = _packed_rows(rows, self.examples(analysis)) if rows else []
+        with self.database.transaction() as connection:
+            key = _insert_run(connection, analysis.id, system, weights, packed)
+        return Run(key, system, weights, len(packed))
+
+    def run_for(self, analysis: Analysis, system: System, weights: str) -> Run:
+        """The system's run with these weights, begun if need be.
+
+        Its runs with other weights, those under changes too, stay under their `earlier` names.
+        """
+        unchanged = replace(system, changes=())
+        with self.database.transaction() as connection:
+            for run in self.runs(analysis).values():
+                if replace(run.system, changes=()) != unchanged or run.weights == weights:
+                    continue
+                if run.done:
+                    earlier = replace(run.system, earlier=run.weights or "unknown")
+                    rename = "UPDATE OR REPLACE runs SET source = ? WHERE id = ?"
+                    connection.execute(rename, (_encode(earlier.as_stored()), run.id))
+                else:
+                    connection.execute("DELETE FROM runs WHERE id = ?", (run.id,))
+            if existing := self.runs(analysis).get(system):
+                return existing
+            return Run(
+                _insert_run(connection, analysis.id, system, weights, []), system, weights, 0
+            )
+
+    def save_rows(self, run: Run, rows: Mapping[int, Row], examples: Sequence[Any]) -> None:
+        packed = _packed_rows(rows, examples)
+        with self.database.transaction() as connection:
+            connection.executemany(
+                f"INSERT OR REPLACE INTO results VALUES ({run.id}, ?, ?)", packed
+            )
+
+    def done(self, run: Run) -> set[int]:
+        """The positions that the run has rows for."""
+        records = self.database.select("SELECT position FROM results WHERE run = ?", run.id)
+        return {position for [position] in records}
+
+    def packed_rows(self, run: Run) -> dict[int, Row]:
+        """The rows without the passages that their examples have. `add` takes these too."""
+        query = "SELECT position, data FROM results WHERE run = ? ORDER BY position"
+        records = self.database.select(query, run.id)
+        return {
+            position: upgraded(self.database.decode(data, dict))
+            for position, data in paced(records)
+        }
+
+    def rows(self, run: Run) -> dict[int, Row]:
+        """The rows as they were saved, by position. Those of one passage share its string."""
+        rows = self.packed_rows(run)
+        for analysis in self._analyses(f"id = (SELECT analysis FROM runs WHERE id = {run.id})"):
+            if analysis.task.has_passage:
+                numbers, passages = self.contexts(analysis)
+                for position, row in rows.items():
+                    if "refused" not in row:
+                        row.setdefault("context", passages[numbers[position]])
+        return rows
+
+    # Notes
+
+    def notes(self, analysis: Analysis) -> dict[int, Note]:
+        query = "SELECT position, tags, note FROM notes WHERE analysis = ?"
+        return {
+            position: Note(self.database.decode(tags, tuple[str, ...]), text)
+            for position, tags, text in self.database.select(query, analysis.id)
+        }
+
+    def save_note(self, analysis: Analysis, position: int, note: Note) -> None:
+        """Replace a row's note, whatever it is."""
+        with self.database.transaction() as connection:
+            _insert_note(connection, analysis.id, position, note)
+
+    def change_note(self, analysis: Analysis, position: int, seen: Note, edited: Note) -> Note:
+        """Save one tab's change from `seen` to `edited` without undoing another tab's."""
+        with self.database.transaction() as connection:
+            note = merged(seen, edited, self.notes(analysis).get(position, Note()))
+            _insert_note(connection, analysis.id, position, note)
+        return note

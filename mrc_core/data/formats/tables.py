@@ -1,0 +1,94 @@
+"""Opening a data file, once, whatever its format and before anything is known of its task."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from mrc_core.data.formats.delimited import read_delimited
+from mrc_core.data.formats.frames import frame_rows, is_frame, parquet_rows
+from mrc_core.data.formats.nesting import JsonValue, json_rows, json_values
+from mrc_core.data.formats.sheets import Sheet, check_size
+from mrc_core.errors import InputError
+from mrc_core.files import FileOrUpload, Upload, read_unpacked, with_encoding
+from mrc_core.files.encodings import decode
+from mrc_core.work import paced
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_WORKBOOK_SIGNATURE = b"PK\x03\x04"
+_PARQUET_SIGNATURE = b"PAR1"
+_JSON_NAME = re.compile(r"\.jsonl?(\.gz)?$", re.IGNORECASE)
+_JSON_START = re.compile(r"\s*(\{\s*[\"'}]|\[\s*[{\[\]\"]|[{\[]\s*$)")
+_GIT_LFS_POINTER = "version https://git-lfs"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A parsed file: grids of text in `sheets`, or else JSON's `values`. Every loader takes one."""
+
+    name: str
+    sheets: list[Sheet] = field(default_factory=list)
+    values: list[JsonValue] = field(default_factory=list)
+    notices: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def objects(self) -> list[tuple[int, Any]]:
+        """The numbered rows of `values`."""
+        rows = []
+        keys: set[str] = set()
+        try:
+            for row, item in paced(json_rows(self.values)):
+                rows.append((row, item))
+                if isinstance(item, dict):
+                    keys.update(item)
+                check_size(self.name, len(rows), len(keys))
+        except RecursionError as error:
+            raise InputError(
+                "{file} is nested too deeply to be a table.", file=self.name
+            ) from error
+        return rows
+
+
+Data: TypeAlias = "FileOrUpload | Table | DataFrame"
+
+
+def open_table(data: Data, encoding: str | None = None) -> Table:
+    """A path, an upload or a DataFrame as a table. Its format is told by its content.
+
+    `encoding` names the encoding of a text file, which is otherwise guessed.
+    """
+    if isinstance(data, Table):
+        return data
+    if is_frame(data):
+        name = "The DataFrame"
+        return Table(name, values=[(None, frame_rows(data, name))])
+    file = read_unpacked(with_encoding(data, encoding))
+    if file.data.startswith(_WORKBOOK_SIGNATURE):
+        from mrc_core.data.formats.workbook import read_workbook
+
+        return Table(file.name, sheets=read_workbook(file.data, file.name))
+    if file.data.startswith(_PARQUET_SIGNATURE):
+        return Table(file.name, values=[(None, parquet_rows(file.data, file.name))])
+    decoded = decode(file.data, file.name, file.encoding)
+    return table_of_text(decoded.text, file.name, decoded.notices)
+
+
+def is_binary_table(file: Upload) -> bool:
+    return file.data.startswith((_WORKBOOK_SIGNATURE, _PARQUET_SIGNATURE))
+
+
+def table_of_text(text: str, name: str, notices: tuple[str, ...] = ()) -> Table:
+    if not text or text.isspace():
+        raise InputError("{file} has no rows.", file=name)
+    if text.startswith(_GIT_LFS_POINTER):
+        raise InputError(
+            "{file} is only a Git LFS pointer. Download the file that it stands for.", file=name
+        )
+    if _JSON_START.match(text) or _JSON_NAME.search(name):
+        return Table(name, values=json_values(text, name), notices=notices)
+    return Table(name, sheets=[read_delimited(text, name)], notices=notices)

@@ -1,0 +1,92 @@
+"""Every view of any trace. Pages, handouts and notebooks all ask here."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any
+
+from mrc_core.errors import InputError
+from mrc_core.figures.draw.adjusting import mark_borders, share_scales
+from mrc_core.figures.draw.panel import Panel, View, Views, ViewSettings
+from mrc_core.figures.draw.theme import LIGHT, Palette
+from mrc_core.figures.views.declared import with_declared_views
+from mrc_core.trace import Trace
+from mrc_core.trace.attention import Heads
+from mrc_core.trace.results import Prediction
+
+Source = Callable[[Trace[Any], ViewSettings], list[View]]
+
+# Each gives the views that it has for a trace, or none. A kind of model that draws its fields in
+# a way of its own adds a function here; every other field gets its view from `declared`.
+SOURCES: list[str | Source] = [
+    "mrc_core.figures.views.generating:views",
+    "mrc_core.figures.views.reading:views",
+    "mrc_core.figures.views.matching:views",
+    "mrc_core.figures.views.ranking:views",
+    "mrc_core.figures.views.pairs:views",
+]
+
+
+def views_of(
+    trace: Trace[Any],
+    palette: Palette = LIGHT,
+    heads: Heads | None = None,
+    focus: int | None = None,
+) -> Views:
+    """The views by title. `views_of(trace)["Span grid"]().figure` is a Plotly figure.
+
+    `heads` and `focus` are as in `ViewSettings`.
+    """
+    trace = checked_trace(trace)
+    settings = ViewSettings(palette, heads or Heads(), focus)
+    views: list[View] = []
+    for source in SOURCES:
+        function = resolve_name(source) if isinstance(source, str) else source
+        views += function(trace, settings)
+    by_title = with_declared_views(trace, settings, views)
+    if isinstance(trace.prediction, Prediction) and trace.prediction.passages:
+        return {
+            title: replace(view, build=partial(_with_borders, view, trace.prediction))
+            for title, view in by_title.items()
+        }
+    return by_title
+
+
+def _with_borders(view: View, prediction: Prediction) -> Panel:
+    panel = view()
+    mark_borders(panel.figure, prediction.passages)
+    return panel
+
+
+def checked_trace(trace: Trace[Any]) -> Trace[Any]:
+    """What a user passed as a trace, ready to be drawn."""
+    if not isinstance(trace, Trace):
+        raise InputError(
+            "Give a trace, as from model.trace(...) or load_trace, not a {kind}.",
+            kind=type(trace).__name__,
+        )
+    return trace.joined()
+
+
+def before_after_panels(
+    before: Trace[Any],
+    after: Trace[Any],
+    title: str,
+    palette: Palette = LIGHT,
+    heads: Heads | None = None,
+    focus: int | None = None,
+) -> tuple[Panel, Panel | None]:
+    """One view of a pass without and with edits, on the same words and the same scale.
+
+    The second is None if the edits kept that part of the model from running.
+    """
+    if focus is None:
+        focus = checked_trace(before).anchor
+    unedited = views_of(before, palette, heads, focus)[title]()
+    view = views_of(after, palette, heads, focus).get(title)
+    if view is None:
+        return unedited, None
+    edited = view()
+    share_scales([unedited.figure, edited.figure], palette)
+    return unedited, edited

@@ -1,0 +1,403 @@
+"""Any extractive QA model from Hugging Face, with our own windows and decoding on whole words."""
+
+import copy
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from mrc_core.errors import InputError
+from mrc_core.language import translatable
+from mrc_core.models.parts.editor import Editor
+from mrc_core.models.parts.probe import Probe, Recorder, no_probe, scaling
+from mrc_core.notices import Notice
+from mrc_core.predictors.answer_scores import PointerWindow, WindowLogits
+from mrc_core.predictors.base import Pass, Query, Reader
+from mrc_core.predictors.batching import BATCH_TOKENS, passes
+from mrc_core.predictors.decode import Window, softmax, windows_within
+from mrc_core.predictors.hub.abstaining import as_set, from_evidence
+from mrc_core.predictors.hub.download import Progress, fetch, id_and_revision, local_folder
+from mrc_core.predictors.hub.family import prepare
+from mrc_core.predictors.hub.opening import (
+    HUB_MODELS,
+    fingerprint,
+    load_pretrained,
+    private_copy,
+)
+from mrc_core.predictors.hub.pieces import Pieces, PieceSplitter, Row, merge_attention
+from mrc_core.predictors.hub.word_pointers import WordPointers, pointers_by_layer
+from mrc_core.predictors.sensitivity import Sensitivity
+from mrc_core.text import Token, covering
+from mrc_core.trace import Axis, Field, Point, Trace
+from mrc_core.trace.edits import Edit, attention_controls, word_control
+from mrc_core.trace.results import Prediction
+
+WINDOW, OVERLAP = 384, 128  # word pieces, as these models are usually fine-tuned
+_BATCH_PIECES = BATCH_TOKENS // 4
+_MOST_UNKNOWN = 0.2  # a larger share of unknown pieces suggests another language
+
+ATTENTION = Point(
+    "attention",
+    ("layer", "head", "token", "token"),
+    "distribution",
+    translatable("Self-attention"),
+    translatable(
+        "How each word of the window that answered shares its attention among all its words."
+    ),
+    sums_over=3,
+)
+
+Job = tuple[Pieces, Pieces, Window]  # question, passage, and the passage pieces to read
+Logits = NDArray[np.float32]  # (2, 1 + owned pieces): start and end; column 0 is "no answer"
+
+
+def trained_to_abstain(source: str, folder: Path) -> bool:
+    """No weight says so. SQuAD 2.0 among the card's datasets, or in the name, does."""
+    return from_evidence(source, folder).allowed
+
+
+class HuggingFaceReader(Reader):
+    """A model that `AutoModelForQuestionAnswering` opens.
+
+    `can_abstain` tells whether it may answer "no answer", and `abstain_reason` why.
+    """
+
+    span_limit = 30
+
+    def __init__(self, source: str, progress: Progress | None = None) -> None:
+        """`source` is a folder, a hub id with or without `@revision`, or a hub address."""
+        folder = fetch(source, progress)
+        model, tokenizer, missing = load_pretrained(source, "AutoModelForQuestionAnswering")
+        if any("pooler" not in name for name in missing):
+            raise InputError(
+                "{source} has no trained answer head, so its answers would be random. Choose a "
+                "model fine-tuned for extractive question answering. If it is a sentence "
+                "embedder, save it with the sentence-transformers library, which adds how it "
+                "pools.",
+                source=source,
+            )
+        # A hub model's folder is named after its commit; any other can be overwritten.
+        self.weights = fingerprint(model, tokenizer) if local_folder(source) else folder.name
+        self._adopt(source, model, tokenizer, folder)
+
+    @classmethod
+    def from_model(cls, model: Any, tokenizer: Any) -> Self:
+        """A reader with its own copies of a model in memory and its tokenizer."""
+        reader = cls.__new__(cls)
+        duplicate = private_copy(model, tokenizer)
+        reader.weights = fingerprint(duplicate, tokenizer)
+        origin = model.name_or_path
+        folder = local_folder(origin) if origin else None
+        reader._adopt(origin or type(model).__name__, duplicate, tokenizer, folder)
+        return reader
+
+    def _adopt(self, source: str, model: Any, tokenizer: Any, folder: Path | None) -> None:
+        self.name = f"hf:{source}"
+        self.model = model.requires_grad_(False)
+        self.english_only = id_and_revision(source)[0] in HUB_MODELS
+        self._abstaining = from_evidence(self.name, folder)
+        self.can_abstain = self._abstaining.allowed
+        self.splitter = PieceSplitter(tokenizer)
+        if tokenizer.vocab_size > getattr(model.config, "vocab_size", tokenizer.vocab_size):
+            raise InputError(
+                "This tokenizer has {pieces:,} word pieces and {source} only {vocabulary:,}. Use "
+                "the tokenizer that the model was trained with.",
+                pieces=tokenizer.vocab_size,
+                source=source,
+                vocabulary=model.config.vocab_size,
+            )
+        positions = getattr(model.config, "max_position_embeddings", 0)
+        # RoBERTa spends two of its positions on padding.
+        self.window = min(WINDOW, positions - 2) if positions > 0 else WINDOW
+        rows = self.splitter.sample_rows()
+        self.family = prepare(source, model, self.splitter.pad(rows[:1]), self.splitter.pad(rows))
+        self._points = {n: f"layer{n}.attention" for n in range(1, self.family.layers + 1)}
+        parts = ("context", "question")
+        self.controls = ()
+        if self.family.scales_words:
+            self.controls += (word_control(*parts, joined=True),)
+        if self.family.layers:
+            self.controls += attention_controls(parts, self.family.heads, self._points)
+
+    @property
+    def abstain_reason(self) -> Notice:
+        return self._abstaining.reason
+
+    def abstaining(self, allowed: bool) -> Self:
+        """A reader with the same weights that may, or may not, answer "no answer"."""
+        reader = copy.copy(self)
+        reader._abstaining = as_set(self.name, allowed)
+        reader.can_abstain = allowed
+        return reader
+
+    def run(self, queries: Sequence[Query], record: bool) -> list[Pass]:
+        plans = self._plans(queries)
+        if record:
+            return [self._recorded(query, plan) for query, plan in zip(queries, plans, strict=True)]
+        asked = [query for query, plan in zip(queries, plans, strict=True) for _ in plan]
+        logits = iter(self._logits(asked, [job for plan in plans for job in plan]))
+        return [
+            self._stitch(query, plan, [next(logits) for _ in plan])
+            for query, plan in zip(queries, plans, strict=True)
+        ]
+
+    def knows(self, word: str) -> bool:
+        return self.splitter.knows(word)
+
+    def _plans(self, queries: Sequence[Query]) -> list[list[Job]]:
+        """Each query's windows. Questions that share their passage's tokens share its pieces."""
+        passages: dict[int, Pieces] = {}
+        plans = []
+        for query in queries:
+            key = id(query.context_tokens)
+            if key not in passages:
+                passages[key] = self._passage_pieces(query)
+            plans.append(self._plan(query, passages[key]))
+        return plans
+
+    def _passage_pieces(self, query: Query) -> Pieces:
+        """Each passage is split as it would be alone."""
+        ids: list[int] = []
+        first_words = []
+        last_words = []
+        for positions in query.passages:
+            first = positions.start
+            gaps = [gap - first for gap in query.breaks if first < gap < positions.stop]
+            tokens = query.context_tokens[first : positions.stop]
+            pieces = self.splitter.split(query.context, tokens, gaps)
+            ids += pieces.ids
+            first_words.append(pieces.first_word + first)
+            last_words.append(pieces.last_word + first)
+        return Pieces(ids, np.concatenate(first_words), np.concatenate(last_words))
+
+    def _plan(self, query: Query, passage: Pieces) -> list[Job]:
+        if not passage.ids:
+            raise InputError("The passage has no text that {model} can read.", model=self.name)
+        whole_question = self.splitter.split(query.question, query.question_tokens)
+        question = whole_question.first(self.window // 3)
+        room = self.window - len(question.ids) - self.splitter.markers
+        by_passage = [
+            range(*passage.first_word.searchsorted([words.start, words.stop]).tolist())
+            for words in query.passages
+        ]
+        windows = windows_within(by_passage, room, min(OVERLAP, room // 2))
+        return [(question, passage, window) for window in windows]
+
+    def _cost(self, job: Job) -> int:
+        question, _, window = job
+        pieces = len(question.ids) + window.end - window.start + self.splitter.markers
+        return self.family.cost(pieces)
+
+    def _logits(self, queries: Sequence[Query], jobs: Sequence[Job]) -> list[Logits]:
+        """Each job's logits. An edit addresses one unpadded window, so edited windows run alone."""
+        alone = any(query.edits for query in queries) or not self.family.ignores_padding
+        budget = 0 if alone else _BATCH_PIECES
+        by_job: dict[int, Logits] = {}
+        for group in passes([self._cost(job) for job in jobs], budget):
+            logits, _ = self._forward(queries[group[0]], [jobs[i] for i in group])
+            by_job.update(zip(group, logits, strict=True))
+        return [by_job[i] for i in range(len(jobs))]
+
+    @torch.inference_mode()
+    def _forward(
+        self, query: Query, jobs: Sequence[Job], keep_attention: bool = False
+    ) -> tuple[list[Logits], list[torch.Tensor]]:
+        rows = [self._row(job) for job in jobs]
+        recorder = Recorder(self._points.values())
+        probe: Probe = recorder if keep_attention and self.family.layers else no_probe
+        if query.edits:
+            labels = {"token": self._labels(query, jobs[0])}
+            probe = Editor(query.edits, self.controls, query.texts, labels, probe)
+        output = self.family.run(
+            self.model,
+            self.splitter.pad(rows),
+            probe,
+            output_attentions=keep_attention and not self.family.layers,
+        )
+        scores = torch.stack([output.start_logits, output.end_logits], 1).cpu().numpy()
+        logits = [
+            row_scores[:, [row.null, *row.passage[window.owned]]]
+            for row_scores, row, (_, _, window) in zip(scores, rows, jobs, strict=True)
+        ]
+        return logits, list(recorder.values.values()) or self.family.attentions(output)
+
+    def _notices(self, question: Pieces, passage: Pieces) -> tuple[str, ...]:
+        notices = []
+        if question.cut:
+            template = translatable(
+                "The question is too long for {name}, so only its first {count} word pieces "
+                "were read."
+            )
+            count = len(question.ids)
+            notices.append(Notice("question-cut", template, name=self.name, count=count))
+        unknown = self.splitter.unknown_share(passage)
+        if not self.english_only and unknown > _MOST_UNKNOWN:
+            template = translatable(
+                "{share:.0%} of the passage is not in {name}'s vocabulary, so this is "
+                "probably not its language. Choose an hf: model that was trained on it."
+            )
+            notices.append(Notice("unknown-pieces", template, share=unknown, name=self.name))
+        if self._abstaining.guessed:
+            notices.append(self._abstaining.reason)
+        return tuple(notices)
+
+    def _stitch(self, query: Query, plan: list[Job], logits: list[Logits]) -> Pass:
+        """One softmax over all windows; a word's probability is the sum of its pieces'."""
+        question, passage, _ = plan[0]
+        tokens = query.context_tokens
+        # If any window holds an answer, the passage does: the least sure "no answer" counts.
+        null = min((scores[:, :1] for scores in logits), key=lambda column: float(column.sum()))
+        if not self.can_abstain:
+            null = np.full_like(null, -np.inf)
+        joined = np.concatenate([null, *(scores[:, 1:] for scores in logits)], 1)
+        start, end = softmax(joined[0]), softmax(joined[1])
+        windows = [window for _, _, window in plan]
+        extents = [
+            (tokens[passage.first_word[w.start]].start, tokens[passage.last_word[w.end - 1]].end)
+            for w in windows
+        ]
+        return Pass(
+            np.bincount(passage.first_word, start[1:], len(tokens)).astype(np.float32),
+            np.bincount(passage.last_word, end[1:], len(tokens)).astype(np.float32),
+            windows=tuple(extents),
+            owners=(0, *(int(passage.first_word[w.own_start]) for w in windows[1:])),
+            no_answer=float(start[0] * end[0]) if self.can_abstain else None,
+            notices=self._notices(question, passage),
+        )
+
+    def _recorded(self, query: Query, plan: list[Job]) -> Pass:
+        """Attention is too large to keep for every window. So the answering window is found
+        first and then read with its attention kept; the answer is taken from that reading."""
+        logits = [np.empty((2, 0), dtype=np.float32)]
+        answering = 0
+        if len(plan) > 1:
+            logits = self._logits([query] * len(plan), plan)
+            answering = self.answer_window(query, self._stitch(query, plan, logits))
+        job = plan[answering]
+        [logits[answering]], attentions = self._forward(query, [job], keep_attention=True)
+        reading = self._stitch(query, plan, logits)
+        size = len(self._row(job).ids)
+        if not attentions or any(layer.shape[2:] != (size, size) for layer in attentions):
+            template = translatable(
+                "{name} does not give plain attention weights, so none are drawn."
+            )
+            notice = Notice("no-plain-attention", template, name=self.name)
+            return replace(reading, notices=(*reading.notices, notice))
+        if self.model.config.is_encoder_decoder:
+            template = translatable(
+                "The attention drawn is that of {name}'s encoder; its decoder's is not."
+            )
+            notice = Notice("encoder-attention", template, name=self.name)
+            reading = replace(reading, notices=(*reading.notices, notice))
+        return replace(reading, fields=(self._attention(query, job, attentions),))
+
+    def _row(self, job: Job) -> Row:
+        question, passage, window = job
+        return self.splitter.join(question.ids, passage.ids[window.start : window.end])
+
+    def _words_at(self, query: Query, job: Job) -> dict[int, Sequence[Token]]:
+        """The words that each piece of a row touches. Markers touch none."""
+        question, passage, window = job
+        row = self._row(job)
+        words_at: dict[int, Sequence[Token]] = {}
+        for places, pieces, tokens, first in (
+            (row.question, question, query.question_tokens, 0),
+            (row.passage, passage, query.context_tokens, window.start),
+        ):
+            for i, place in enumerate(places, first):
+                words_at[place] = tokens[pieces.first_word[i] : pieces.last_word[i] + 1]
+        return words_at
+
+    def _labels(self, query: Query, job: Job) -> list[Token]:
+        labels = [Token("", 0, 0, "special")] * len(self._row(job).ids)
+        for place, words in self._words_at(query, job).items():
+            labels[place] = replace(words[0], end=words[-1].end)
+        return labels
+
+    def sensitivity(self, query: Query, trace: Trace[Prediction]) -> Sensitivity:
+        if not self.family.scales_words:
+            return super().sensitivity(query, trace)
+        job = self._plans([query])[0][trace.answer_window]
+        row = self._row(job)
+        words_at = self._words_at(query, job)
+        words = tuple(dict.fromkeys(word for place in row.passage for word in words_at[place]))
+        shares = torch.zeros(len(row.ids), len(words))
+        for place in row.passage:
+            touched = covering(words, words_at[place][0].start, words_at[place][-1].end)
+            shares[place, touched.start : touched.stop] = 1 / len(touched)
+
+        # The pieces that compete, and those among them at which the traced answer starts and ends.
+        places = list(row.passage)
+        if self.can_abstain:
+            places.append(row.null)
+        if trace.prediction.abstains and trace.prediction.no_answer_threshold is None:
+            firsts = lasts = [-1]
+        else:
+            best = trace.prediction.answers[0]
+            inside = covering(words, best.start, best.end)
+            first_word, last_word = words[inside[0]], words[inside[-1]]
+            firsts = [i for i, place in enumerate(row.passage) if words_at[place][0] == first_word]
+            lasts = [i for i, place in enumerate(row.passage) if words_at[place][-1] == last_word]
+
+        def answer_probability(factors: torch.Tensor) -> torch.Tensor:
+            probe = scaling(token_words=1 + (factors - 1) @ shares.T)
+            output = self.family.run(self.model, self.splitter.pad([row] * len(factors)), probe)
+            start = output.start_logits.cpu()[:, places].softmax(-1)
+            end = output.end_logits.cpu()[:, places].softmax(-1)
+            return torch.as_tensor(start[:, firsts].sum(-1) * end[:, lasts].sum(-1))
+
+        return Sensitivity(words, answer_probability, max(BATCH_TOKENS // 10 // self._cost(job), 1))
+
+    def pointer_window(self, query: Query, position: int) -> PointerWindow:
+        if not self.family.scales_words:
+            return super().pointer_window(query, position)
+        [plan] = self._plans([query])
+        _, passage, _ = plan[0]
+        owners = [int(passage.first_word[window.own_start]) for _, _, window in plan[1:]]
+        borders = [0, *owners, len(query.context_tokens)]
+        number = bisect_right(owners, position)
+        job = plan[number]
+        row = self._row(job)
+        owned = range(borders[number], borders[number + 1])
+        words = WordPointers(row, passage, job[2], owned, self.can_abstain)
+        labels = {"token": self._labels(query, job)}
+
+        def logits(factors: torch.Tensor, edits: Sequence[Edit]) -> WindowLogits:
+            probe = scaling(token_words=words.piece_factors(factors))
+            editor = Editor(edits, self.controls, query.texts, labels, probe)
+            output = self.family.run(self.model, self.splitter.pad([row] * len(factors)), editor)
+            return words.logits(output.start_logits, output.end_logits)
+
+        def by_layer() -> WindowLogits | None:
+            pointers = pointers_by_layer(self.model, self.family, self.splitter.pad([row]))
+            return None if pointers is None else words.logits(*pointers)
+
+        rows_at_once = BATCH_TOKENS // 10 // self._cost(job)
+        return PointerWindow(words.read, owned, logits, rows_at_once, by_layer)
+
+    def _attention(self, query: Query, job: Job, attentions: Sequence[torch.Tensor]) -> Field:
+        row = self._row(job)
+        words_at = self._words_at(query, job)
+        # Markers repeat, so their place tells them apart.
+        columns: dict[tuple[Token, int], int] = {}
+        shares = torch.zeros(len(row.ids), len(row.ids) + sum(map(len, words_at.values())))
+        for place, piece in enumerate(row.ids):
+            if place in words_at:
+                words = [(word, 0) for word in words_at[place]]
+            else:
+                words = [(Token(self.splitter.name_of(piece), 0, 0, "special"), place)]
+            for word in words:
+                shares[place, columns.setdefault(word, len(columns))] = 1 / len(words)
+        shares = shares[:, : len(columns)]
+        merged = torch.stack([merge_attention(layer[0].cpu(), shares) for layer in attentions])
+        axes = (
+            Axis.numbered("layer", merged.shape[0]),
+            Axis.numbered("head", merged.shape[1]),
+            Axis("token", tuple(token for token, _ in columns)),
+        )
+        return ATTENTION.field(merged.numpy(), axes)

@@ -1,0 +1,404 @@
+"""An encoder-decoder or decoder-only model from Hugging Face: a reader that writes."""
+
+import copy
+import hashlib
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mrc_core.errors import InputError
+from mrc_core.language import translatable
+from mrc_core.models.parts.editor import Editor
+from mrc_core.notices import Notice
+from mrc_core.predictors.answer_scores import AnswerScores
+from mrc_core.predictors.base import Query, check_abstaining, check_top_k, language_notices
+from mrc_core.predictors.hub.download import Progress
+from mrc_core.predictors.hub.generating import decoding, sources
+from mrc_core.predictors.hub.generating.answer import (
+    attention_fields,
+    steps_of_words,
+    written_words,
+)
+from mrc_core.predictors.hub.generating.attention import Watch, watching
+from mrc_core.predictors.hub.generating.decoding import MAX_ANSWER_PIECES
+from mrc_core.predictors.hub.generating.lens import layer_readings
+from mrc_core.predictors.hub.generating.opening import Opened, from_memory, from_source
+from mrc_core.predictors.hub.generating.prompt import QUESTION_ALONE, Prompt, check_template
+from mrc_core.predictors.passages import passage_shares, placed
+from mrc_core.predictors.sensitivity import Sensitivity
+from mrc_core.predictors.words.selecting import Selection, SentenceScorer, narrowed
+from mrc_core.tasks import Task
+from mrc_core.text import Token, tokenize
+from mrc_core.text.passages import Context, as_context
+from mrc_core.trace import Field, Trace
+from mrc_core.trace.edits import Control, Edit, Edits, Site, checked_edits, word_control
+from mrc_core.trace.generation import SOURCE_ATTENTION, WORD_USE, Generated
+from mrc_core.trace.results import LayerReading, Prediction, Span
+from mrc_core.work import preview
+
+_BATCH_PIECES = 600  # of all rows of a batch that is differentiated
+
+
+def _controls(layers: int, heads: int, is_encoder_decoder: bool) -> tuple[Control, ...]:
+    parts = ("context", "question")
+    word = word_control(*parts, joined=True)
+    if not layers:
+        return (word,)
+    sites = tuple(
+        Site(f"layer{layer}.attention", ("head", "token"), True, layer)
+        for layer in range(1, layers + 1)
+    )
+    counts = {"layer": layers, "head": heads}
+    attention = Control(
+        "attention",
+        translatable("Cross-attention") if is_encoder_decoder else translatable("Self-attention"),
+        translatable(
+            "Scales the attention to a word; the rest of each row makes up the difference."
+        ),
+        sites,
+        parts,
+        counts,
+    )
+    meaning = translatable("A head that is switched off passes nothing on.")
+    head = Control(
+        "head", translatable("Head"), meaning, sites, counts=counts, scalable=False, off="zero"
+    )
+    return word, attention, head
+
+
+class Generator:
+    """Answers by writing, greedily and for at most `MAX_ANSWER_PIECES` word pieces.
+
+    It follows `ReadingModel`. There is one answer, whatever `top_k` is, and its prediction is a
+    `Generated`. Each method that runs the model takes `prompt`, in place of `self.prompt`.
+    """
+
+    task = Task.READING
+    generates = True
+    writes_answers = True
+    can_abstain = False
+
+    def __init__(self, source: str, progress: Progress | None = None) -> None:
+        """`source` is a folder, a hub id with or without `@revision`, or a hub address."""
+        self._adopt(*from_source(source, progress))
+
+    @classmethod
+    def from_model(cls, model: Any, tokenizer: Any) -> Self:
+        """A generator with its own copies of a model in memory and its tokenizer."""
+        generator = cls.__new__(cls)
+        generator._adopt(*from_memory(model, tokenizer))
+        return generator
+
+    def _adopt(self, model: Any, opened: Opened) -> None:
+        self.model = model
+        self.opened = opened
+        self.name = opened.name
+        self.weights = opened.weights
+        self.prompt = opened.prompter.default_template
+        self.selection: Selection | None = None
+        self.controls = _controls(opened.layers, opened.heads, model.config.is_encoder_decoder)
+
+    def prompted(self, template: str | None) -> Self:
+        """The same model with another prompt, which holds `{passage}` and `{question}` once."""
+        if template is None or template == self.prompt:
+            return self
+        check_template(template)
+        generator = copy.copy(self)
+        generator.prompt = template
+        generator.weights = self.opened.weights
+        if template != self.opened.prompter.default_template:
+            both = f"{self.opened.weights}\n{template}"
+            generator.weights = hashlib.sha256(both.encode()).hexdigest()[:16]
+        return generator
+
+    def selecting(self, selection: Selection) -> Self:
+        """The same model, given only the sentences that are selected."""
+        generator = copy.copy(self)
+        generator.selection = selection
+        return generator
+
+    @property
+    def selector(self) -> SentenceScorer | None:
+        return self.selection.selector if self.selection else None
+
+    def abstaining(self, allowed: bool) -> Self:
+        check_abstaining(self.name, self.can_abstain, allowed)
+        return self
+
+    def knows(self, word: str) -> bool:
+        pieces = self.opened.prompter.encode(f" {word}")
+        return len(pieces) == 1 and pieces[0] != self.opened.prompter.unknown
+
+    def queries(self, pairs: Sequence[tuple[str, str]], record: bool = False) -> list[Query]:
+        """Decide what to read for each (question, passage)."""
+        queries = Query.of_each(pairs)
+        return self.selection.narrow(queries, record) if self.selection else queries
+
+    def predict(
+        self,
+        question: str,
+        context: Context,
+        top_k: int = 5,
+        edits: Edits = (),
+        prompt: str | None = None,
+    ) -> Generated:
+        """The answer, with its sources."""
+        check_top_k(top_k)
+        return self.prompted(prompt)._read(question, context, edits, record=False).prediction
+
+    def predict_many(
+        self, pairs: Iterable[tuple[str, Context]], top_k: int = 5, prompt: str | None = None
+    ) -> Iterator[Generated]:
+        """`predict` for each pair. Padding could change an answer, so each is written alone."""
+        for question, context in pairs:
+            yield self.predict(question, context, top_k, prompt=prompt)
+
+    def trace(
+        self,
+        question: str,
+        context: Context,
+        top_k: int = 5,
+        edits: Edits = (),
+        detail: bool = False,
+        prompt: str | None = None,
+    ) -> Trace[Prediction]:
+        """The same prediction, with the attention of the steps that wrote it."""
+        check_top_k(top_k)
+        return self.prompted(prompt)._read(question, context, edits, record=True)
+
+    def _read(self, question: str, context: Context, edits: Edits, record: bool) -> Trace[Any]:
+        text = as_context(context)
+        [query] = self.queries([(question, text)], record)
+        query = replace(query, edits=checked_edits(edits, self.controls, query.texts, self.name))
+        prediction, fields, use = self._write(query, self.prompt)
+        shares = passage_shares(text, query.context_tokens, use)
+        return Trace(
+            model=self.name,
+            weights=self.weights,
+            texts=(("question", question), ("context", text), ("answer", prediction.text)),
+            prediction=placed(prediction, context, shares),
+            fields=(*fields, *query.fields),
+            edits=query.edits,
+        )
+
+    def _prompt(self, query: Query, template: str) -> Prompt:
+        """A prompt is never cut: one that is too long is refused."""
+        prompt = self.opened.prompter.build(
+            template, query.question, query.question_tokens, query.context, query.context_tokens
+        )
+        if len(prompt.ids) > self.opened.longest_prompt:
+            raise InputError(
+                "The prompt comes to {count:,} word pieces; the limit for {model} is {limit:,}. "
+                "Shorten the passage, or let the sentence selector go in front and keep less of "
+                "it (Minimal context, or --select top:5).",
+                count=len(prompt.ids),
+                model=self.name,
+                limit=self.opened.longest_prompt,
+            )
+        if not prompt.ids:
+            raise InputError("The prompt has no text that {model} can read.", model=self.name)
+        return prompt
+
+    def _edited(self, query: Query, prompt: Prompt) -> tuple[Tensor | None, Watch | None]:
+        """The query's edits, as factors on the input vectors and on the attention."""
+        layers, heads, pieces = self.opened.layers, self.opened.heads, len(prompt.ids)
+        watch = Watch(pieces, layers) if layers else None
+        if not query.edits:
+            return None, watch
+        # The watch makes each row sum to one again; here only the factors are wanted.
+        controls = [
+            replace(control, sites=tuple(replace(s, renormalise=False) for s in control.sites))
+            for control in self.controls
+        ]
+        labels = [*prompt.labels(), Token("", 0, 0, "special")]  # the last is the answer so far
+        editor = Editor(query.edits, controls, query.texts, {"token": labels})
+        word_factors = editor("token_words", torch.ones(1, pieces + 1, 1))[:, :pieces, 0]
+        if watch and any(edit.control != "word" for edit in query.edits):
+            ones = torch.ones(1, heads, pieces + 1)
+            by_layer = [editor(f"layer{layer + 1}.attention", ones) for layer in range(layers)]
+            watch.factors = torch.cat(by_layer)
+        return word_factors, watch
+
+    @torch.inference_mode()
+    def _write(self, query: Query, template: str) -> tuple[Generated, list[Field], Any]:
+        """The prediction in the joined text's offsets, its fields, and each word's use."""
+        prompter = self.opened.prompter
+        prompt = self._prompt(query, template)
+        word_factors, watch = self._edited(query, prompt)
+        with watching(watch):
+            pieces, probabilities = decoding.write(
+                self.model, prompt.ids, word_factors, lambda ids: preview(prompter.decode(ids))
+            )
+        answer = prompter.decode(pieces).strip()
+        words = tokenize(answer, "answer")
+        steps = steps_of_words(prompter, pieces, words)
+
+        passage = query.context_tokens
+        fields: list[Field] = []
+        use = np.zeros(len(passage), dtype=np.float32)
+        if watch and words and passage:
+            fields = attention_fields(watch.attention(), prompt, words, steps)
+            trusted = sources.pooled(fields[0].values, self.opened.trusted_heads)
+            use = sources.word_use(trusted, words, query.question)
+            axes = fields[0].axes
+            fields += [SOURCE_ATTENTION.field(trusted.T, axes), WORD_USE.field(use, axes)]
+        sentences = sources.sentences_read(query.context, query.sentences)
+        chance = float(probabilities[range(len(pieces)), pieces].double().prod())
+        finished = pieces[-1] in decoding.stop_pieces(self.model)
+        prediction = Generated(
+            (Span(answer, *sources.place_of(answer, query.context, passage, use), chance),),
+            notices=(*query.notices, *self._notices(query, prompt, answer, finished)),
+            sentences=query.sentences,
+            no_sentence_score=query.no_sentence,
+            sources=sources.ranked_sources(use, passage, sentences),
+            prompt=template,
+            full_prompt=prompt.text,
+            pieces=tuple(pieces),
+            words=written_words(prompter, pieces, probabilities, words, steps, query.context),
+            finished=finished,
+            trusted_heads=len(self.opened.trusted_heads) or None,
+        )
+        return prediction, fields, use
+
+    def _notices(self, query: Query, prompt: Prompt, answer: str, finished: bool) -> list[str]:
+        advice = translatable("Choose an hf: model that was trained on this language.")
+        texts = (query.question, query.context)
+        notices = [*language_notices(self.name, advice, *texts, language=self.opened.language)]
+
+        def note(code: str, template: str, **values: Any) -> None:
+            notices.append(Notice(code, template, model=self.name, **values))
+
+        if unknown := sum(piece == self.opened.prompter.unknown for piece in prompt.ids):
+            template = translatable(
+                "{model} has no word pieces for {count:,} of the prompt's words or signs."
+            )
+            note("unknown-in-prompt", template, count=unknown)
+        if len(prompt.ids) > self.opened.usual_prompt:
+            template = translatable(
+                "The prompt's {count:,} word pieces were all read, but {model} declares {usual:,} "
+                "as its longest input, so it may answer worse."
+            )
+            note("long-prompt", template, count=len(prompt.ids), usual=self.opened.usual_prompt)
+        if self.prompt != self.opened.prompter.default_template:
+            template = translatable("The prompt is not the default one, but “{prompt}”")
+            note("edited-prompt", template, prompt=textwrap.shorten(self.prompt, 300))
+        if not finished:
+            template = translatable(
+                "{model} had not finished; it was stopped after {limit} word pieces."
+            )
+            note("unfinished", template, limit=MAX_ANSWER_PIECES)
+        if not answer:
+            note("wrote-nothing", translatable("{model} wrote nothing that can be shown."))
+        elif not self.opened.layers:
+            template = translatable(
+                "{model} does not give its attention, so none is drawn and no sources are named. "
+                "Check by removal to find them."
+            )
+            note("no-generator-attention", template)
+        elif not self.opened.trusted_heads:
+            template = translatable(
+                "The sources have not been checked for {model}: they are a plain mean of all "
+                "heads, which can mislead. Check them by removal."
+            )
+            note("unchecked-sources", template)
+        return notices
+
+    # Questions about a trace. Each runs with the trace's own prompt, selection and edits.
+
+    def _query_of(self, trace: Trace[Prediction]) -> tuple[Query, Generated]:
+        prediction = trace.prediction.joined()
+        if not isinstance(prediction, Generated) or trace.model != self.name:
+            raise InputError(
+                "This trace is of {model}, not of {other}.", model=trace.model, other=self.name
+            )
+        if trace.weights != self.prompted(prediction.prompt).weights:
+            raise InputError(
+                "This trace is of other weights of {model}. Trace it again.", model=self.name
+            )
+        query = Query.of(trace.text("question"), trace.text("context"))
+        if prediction.sentences:
+            query = narrowed(replace(query, sentences=prediction.sentences))
+        return replace(query, edits=trace.edits), prediction
+
+    def _log_scores(
+        self, query: Query, prompt: Prompt, pieces: Sequence[int], factors: Tensor
+    ) -> Tensor:
+        """Of writing `pieces` under the query's edits, for each row of (batch, piece) factors."""
+        word_factors, watch = self._edited(query, prompt)
+        if word_factors is not None:
+            factors = factors * word_factors
+        with watching(watch if query.edits else None):
+            return decoding.log_probability(self.model, prompt.ids, pieces, factors)
+
+    @torch.inference_mode()
+    def _log_probability(self, query: Query, template: str, pieces: Sequence[int]) -> float:
+        prompt = self._prompt(query, template)
+        return float(self._log_scores(query, prompt, pieces, torch.ones(1, len(prompt.ids))))
+
+    def log_probability_without(self, trace: Trace[Prediction], start: int, end: int) -> float:
+        """Of the traced answer, once these characters of the joined passage are taken out."""
+        query, prediction = self._query_of(trace)
+        kept = tuple(word for word in query.context_tokens if not start <= word.start < end)
+        shorter = replace(query, context_tokens=kept)
+        return self._log_probability(shorter, prediction.prompt, prediction.pieces)
+
+    def without_passage(self, trace: Trace[Prediction]) -> tuple[Span, float]:
+        """Given the question alone: its answer, and the log probability of the traced one."""
+        query, prediction = self._query_of(trace)
+        alone = replace(query, context_tokens=())
+        answer = self._write(alone, QUESTION_ALONE)[0].answers[0]
+        return answer, self._log_probability(alone, QUESTION_ALONE, prediction.pieces)
+
+    def _pieces_of(self, text: str, traced: Generated) -> list[int]:
+        """The pieces of any answer, begun and ended as the model's own are."""
+        if text == traced.text:
+            return list(traced.pieces)
+        prompter = self.opened.prompter
+        opening = takewhile(prompter.markers.__contains__, traced.pieces[:-1])
+        space = " " if prompter.decode(traced.pieces).startswith(" ") else ""
+        stop = traced.pieces[-1:] if traced.finished else decoding.stop_pieces(self.model)[:1]
+        pieces = [*opening, *prompter.encode(space + text), *stop]
+        if not 0 < len(pieces) <= MAX_ANSWER_PIECES:
+            raise InputError(
+                "{model} writes from 1 to {limit} word pieces, and “{text}” comes to {count:,}. "
+                "Choose other words.",
+                model=self.name,
+                limit=MAX_ANSWER_PIECES,
+                text=text[:40],
+                count=len(pieces),
+            )
+        return pieces
+
+    def answer_scores(self, trace: Trace[Prediction], answers: Sequence[Span]) -> AnswerScores:
+        """How likely it is to write each of these texts, as a function of the passage's words."""
+        query, prediction = self._query_of(trace)
+        prompt = self._prompt(query, prediction.prompt)
+        shares = prompt.shares("context")
+        written = [self._pieces_of(answer.text, prediction) for answer in answers]
+
+        def log_scores(factors: Tensor, edits: Sequence[Edit]) -> Tensor:
+            by_piece = 1 + (shares.T @ (factors - 1).T).T
+            edited = replace(query, edits=tuple(edits))
+            scores = [self._log_scores(edited, prompt, pieces, by_piece) for pieces in written]
+            return torch.stack(scores, 1)
+
+        def by_layer() -> list[LayerReading]:
+            return layer_readings(self.model, self.opened.prompter, prompt.ids, written)
+
+        batch = max(_BATCH_PIECES // sum(len(prompt.ids) + len(pieces) for pieces in written), 1)
+        return AnswerScores(query.context_tokens, log_scores, batch, by_layer)
+
+    def sensitivity(self, query: Query, trace: Trace[Prediction]) -> Sensitivity:
+        """The traced answer's probability as a function of the passage's words."""
+        scores = self.answer_scores(trace, trace.prediction.answers)
+
+        def answer_probability(factors: Tensor) -> Tensor:
+            return scores.log_scores(factors, ())[:, 0].exp()
+
+        return Sensitivity(scores.words, answer_probability, scores.batch)

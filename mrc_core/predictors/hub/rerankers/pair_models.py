@@ -1,0 +1,206 @@
+"""A cross-encoder or an embedder as a ranker and as a matcher. Both share its weights."""
+
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from dataclasses import replace
+from typing import Any
+
+from torch import Tensor
+
+from mrc_core.errors import InputError
+from mrc_core.notices import as_message
+from mrc_core.predictors.batching import pair_chunks
+from mrc_core.predictors.hub.rerankers.scorer import PairScorer, Scored
+from mrc_core.predictors.limits import check_candidates
+from mrc_core.predictors.sensitivity import Sensitivity
+from mrc_core.tasks import Task
+from mrc_core.text import MAX_CANDIDATE_LENGTH, check_pair_input, check_ranking_input
+from mrc_core.trace import Trace
+from mrc_core.trace.edits import Edit, Edits, checked_edits, for_line, ranking_edits
+from mrc_core.trace.results import Match, Ranked, Ranking, Relevance
+from mrc_core.work import pause, report
+
+_CHUNK = 128  # pairs that are held as word pieces at once
+
+
+class _PairModel:
+    """Safe to share between threads."""
+
+    task: Task
+
+    def __init__(self, name: str, weights: str, scorer: PairScorer) -> None:
+        self.name = name
+        self.weights = weights
+        self.scorer = scorer
+        self.controls = scorer.controls(self.task.parts)
+
+    def for_task(self, task: Task) -> "PairRanker | PairMatcher":
+        """The same weights as a matcher or as a ranker."""
+        kind = PairMatcher if task == Task.MATCHING else PairRanker
+        return kind(self.name, self.weights, self.scorer)
+
+    def knows(self, word: str) -> bool:
+        return self.scorer.encoder.knows(word)
+
+    def _texts(self, first: str, second: str) -> dict[str, str]:
+        return dict(zip(self.task.parts, (first, second), strict=True))
+
+    def _score(
+        self, texts: dict[str, str], edits: Edits, record: bool
+    ) -> tuple[Scored, tuple[Edit, ...]]:
+        checked = checked_edits(edits, self.controls, texts, self.name)
+        return self.scorer.score_one(texts, checked, record), checked
+
+
+class PairRanker(_PairModel):
+    """Its scores are those of the library's `CrossEncoder.predict`, or of `similarity`."""
+
+    task = Task.RANKING
+    k = 1  # it pools no cells, so there is no fewer to ask for
+
+    def rank(
+        self, question: str, candidates: Sequence[str], k: int | None = None, edits: Edits = ()
+    ) -> Ranking:
+        """An edit applies to each candidate that has its words, or with `line=N` to the Nth."""
+        self._check(question, candidates, k)
+        texts = list(candidates)
+        edits = ranking_edits(edits, texts)
+        scored_as = self._unedited(question, texts)
+        ranked = []
+        notices: dict[str, None] = {}
+        for index, text in enumerate(texts):
+            scored = scored_as[text]
+            if line_edits := for_line(edits, index + 1, text):
+                pause()
+                scored, _ = self._score(self._texts(question, text), line_edits, record=False)
+            ranked.append(Ranked(index, text, scored.score))
+            notices.update(dict.fromkeys(scored.notices))
+        ranked.sort(key=lambda candidate: -candidate.score)
+        return Ranking(tuple(ranked), tuple(notices))
+
+    predict = rank
+
+    def _unedited(self, question: str, texts: Sequence[str]) -> dict[str, Scored]:
+        """Equal candidates are scored once, so that rounding cannot tell them apart."""
+        distinct = sorted(set(texts), key=lambda text: (len(text), text))
+        scored: list[Scored] = []
+        for chunk in pair_chunks(((question, text) for text in distinct), _CHUNK):
+            if scored:
+                report(len(scored), len(distinct))
+            scored += self.scorer.score_all(self._texts(*pair) for pair in chunk)
+        return dict(zip(distinct, scored, strict=True))
+
+    def trace(
+        self,
+        question: str,
+        candidate: str,
+        k: int | None = None,
+        edits: Edits = (),
+        detail: bool = False,
+    ) -> Trace[Relevance]:
+        """One candidate's score, with the attention or the terms of the pass that gave it."""
+        self._check(question, [candidate], k)
+        texts = self._texts(question, candidate)
+        scored, checked = self._score(texts, edits, record=True)
+        result = Relevance(scored.score, (), scored.notices)
+        inputs = tuple(texts.items())
+        return Trace(self.name, self.weights, inputs, result, scored.fields, edits=checked)
+
+    def sensitivity(self, trace: Trace[Relevance]) -> Sensitivity:
+        """The traced score as a function of the candidate's words."""
+        return self.scorer.sensitivity(dict(trace.texts), ["candidate"])
+
+    def _check(self, question: str, candidates: Sequence[str], k: int | None) -> None:
+        if not isinstance(candidates, Sized):
+            kind = type(candidates).__name__
+            raise InputError("The candidates must be a list of texts, not a {kind}.", kind=kind)
+        if not isinstance(candidates, str):
+            check_candidates(candidates)
+        check_ranking_input(question, candidates, MAX_CANDIDATE_LENGTH)
+        if k not in (None, self.k):
+            raise InputError("{model} pools no cells, so it takes no k.", model=self.name)
+
+
+class PairMatcher(_PairModel):
+    """Its scores are the ranker's. It has no keywords."""
+
+    task = Task.MATCHING
+    dictionary = None
+
+    def __init__(self, name: str, weights: str, scorer: PairScorer) -> None:
+        if scorer.threshold is None:
+            raise InputError(
+                "{name} scores by {measure}, which has no scale to give a verdict by. Use it on "
+                "the Rank page, or with `mrc rank`.",
+                name=name,
+                measure=as_message(str(scorer.measure)),
+            )
+        super().__init__(name, weights, scorer)
+        self.threshold = scorer.threshold
+        self.gives_probability = scorer.measure is None
+
+    def predict(
+        self,
+        text_a: str,
+        text_b: str,
+        keywords: Iterable[str] | None = None,
+        dictionary: Any = None,
+        edits: Edits = (),
+    ) -> Match:
+        self._check(text_a, text_b, keywords, dictionary)
+        scored, _ = self._score(self._texts(text_a, text_b), edits, record=False)
+        return self._verdict(scored)
+
+    def predict_many(
+        self, pairs: Iterable[tuple[str, str]], dictionary: Any = None
+    ) -> Iterator[Match]:
+        """`predict` for each pair, in order, computed in batches."""
+        for chunk in pair_chunks(pairs, _CHUNK):
+            for text_a, text_b in chunk:
+                self._check(text_a, text_b, None, dictionary)
+            yield from map(self._verdict, self.scorer.score_all(self._texts(*p) for p in chunk))
+
+    def trace(
+        self,
+        text_a: str,
+        text_b: str,
+        keywords: Iterable[str] | None = None,
+        dictionary: Any = None,
+        edits: Edits = (),
+    ) -> Trace[Match]:
+        """The same verdict, with the attention or the terms of the pass that gave it."""
+        self._check(text_a, text_b, keywords, dictionary)
+        texts = self._texts(text_a, text_b)
+        scored, checked = self._score(texts, edits, record=True)
+        verdict = self._verdict(scored)
+        inputs = tuple(texts.items())
+        return Trace(self.name, self.weights, inputs, verdict, scored.fields, edits=checked)
+
+    def sensitivity(self, trace: Trace[Match]) -> Sensitivity:
+        """The score, or the verdict's probability, as a function of both texts' words."""
+        of_score = self.scorer.sensitivity(dict(trace.texts), self.task.parts)
+        if trace.prediction.match or not self.gives_probability:
+            return of_score
+
+        def of_no_match(factors: Tensor) -> Tensor:
+            return 1 - of_score.output(factors)
+
+        return replace(of_score, output=of_no_match)
+
+    def _check(self, text_a: str, text_b: str, keywords: Any, dictionary: Any) -> None:
+        check_pair_input(text_a, text_b)
+        if keywords is not None or dictionary is not None:
+            raise InputError(
+                "{model} has no keyword layer, so it takes no keywords and no dictionary.",
+                model=self.name,
+            )
+
+    def _verdict(self, scored: Scored) -> Match:
+        return Match(
+            score=scored.score,
+            match=scored.score >= self.threshold,
+            keywords_a=(),
+            keywords_b=(),
+            notices=(*scored.notices, self.scorer.verdict_rule()),
+            measure=self.scorer.measure,
+            threshold=self.threshold,
+        )

@@ -1,0 +1,1 @@
+"""The predictors around the five papers' networks."""

@@ -1,0 +1,60 @@
+"""The results of testing whether a written answer came from its passage, in words."""
+
+from collections.abc import Sequence
+
+from mrc_core.figures.draw import captions
+from mrc_core.figures.draw.captions import percent
+from mrc_core.language import translate
+from mrc_core.whatif.grounding import QuestionAlone, SourceCheck
+
+
+def _probability(chance: float) -> str:
+    """A long answer is improbable however right it is, so small values keep their digits."""
+    if chance >= 0.001:
+        return percent(chance)
+    return f"{100 * chance:.2g}%"
+
+
+def _change(fall: float) -> str:
+    if fall < -1:
+        return translate("{factor:.2g} times as likely", factor=1 - fall)
+    if abs(fall) < 0.001:
+        return translate("no change")
+    if fall > 0:
+        return translate("falls by {share}", share=percent(fall))
+    return translate("rises by {share}", share=percent(-fall))
+
+
+def removal_table(check: SourceCheck) -> tuple[str, Sequence[str], list[Sequence[str]]]:
+    """Title, header and rows."""
+    chance = translate(
+        "The answer's probability is {chance}.", chance=_probability(check.probability)
+    )
+    title = captions.sentences(chance, translate(check.verdict))
+    rows: list[Sequence[str]] = [
+        (
+            " ".join(sentence.text.split()),
+            "" if sentence.score is None else percent(sentence.score),
+            _probability(sentence.probability),
+            _change(sentence.fall),
+        )
+        for sentence in check.removed
+    ]
+    header = (
+        translate("Sentence removed"),
+        translate("Attention"),
+        translate("Without it"),
+        translate("Change"),
+    )
+    return title, header, rows
+
+
+def alone_note(alone: QuestionAlone) -> str:
+    written = f"“{alone.answer}”" if alone.answer else translate("nothing")
+    return translate(
+        "Given the question alone it writes {written}, and the probability of the "
+        "answer above goes from {before} to {after}.",
+        written=written,
+        before=_probability(alone.probability_with),
+        after=_probability(alone.probability_without),
+    )

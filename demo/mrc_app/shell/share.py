@@ -11,6 +11,7 @@ from mrc_app.shell.history_menu import show_history
 from mrc_app.shell.language import in_this_language, switch_to
 from mrc_app.state import keys, links
 from mrc_app.state.session import put
+from mrc_app.state.settings import of_page
 from mrc_app.state.visitor import is_private
 from mrc_app.widgets.display import controls, literal, presenting, said
 from mrc_app.widgets.inputs import change_opening_examples
@@ -134,7 +135,7 @@ def _show_downloads(trace: Trace[Any], shown: Offer) -> None:
 
 def _show_share(page: str) -> None:
     shown = state.get(_OFFER, Offer())
-    if page in links.SETTINGS:
+    if of_page(page):
         _show_link(page, shown)
     qr_code.offer_qr_code()
     if shown.trace:
@@ -145,7 +146,7 @@ def _show_share(page: str) -> None:
 
 def _scene_code(page: str) -> str | None:
     """None if no link can hold what is on screen."""
-    if page not in links.SETTINGS:
+    if not of_page(page):
         return None
     code = links.scene_on_screen(page, state.get(_OFFER, Offer()).settings).code()
     return code if len(code) <= LONGEST_CODE else None

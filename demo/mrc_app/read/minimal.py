@@ -28,15 +28,12 @@ def switched_on() -> bool:
 
 def choose_rule() -> str:
     """The rule as `load` takes it."""
-    titles = list(RULES)
-    title = st.selectbox(
+    kind = st.selectbox(
         translate("Keep sentences by"),
-        titles,
-        format_func=translate,
-        width=190,
-        **kept(keys.RULE, titles[0]),
+        list(RULES.values()),
+        format_func={kind: translate(title) for title, kind in RULES.items()}.get,
+        **kept(keys.RULE, "dyn"),
     )
-    kind = RULES[title]
     if kind != "dyn":
         count = st.slider(
             translate("Sentences to keep"), 1, 10, width=240, **kept(keys.SENTENCES_KEPT, 1)

@@ -13,11 +13,14 @@ from mrc_core.language import translatable, translate
 from mrc_core.tasks import Task
 from mrc_core.trace import Trace
 
-EDIT = translatable("Edit the model")
-MATTER = translatable("Did attention matter?")
-BREAK = translatable("Break it")
-CONTRAST = translatable("Why this, not that?")
-MODES = (EDIT, MATTER, BREAK, CONTRAST)
+EDIT, MATTER, BREAK, CONTRAST = "edit", "matter", "break", "contrast"
+MODE_TITLES = {
+    EDIT: translatable("Edit the model"),
+    MATTER: translatable("Did attention matter?"),
+    BREAK: translatable("Break it"),
+    CONTRAST: translatable("Why this, not that?"),
+}
+MODES = tuple(MODE_TITLES)
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ def choose_mode(page: str) -> str | None:
         translate("What if"),
         modes,
         index=None,
-        format_func=translate,
+        format_func=lambda mode: translate(MODE_TITLES[mode]),
         placeholder=translate("What if…"),
         label_visibility="collapsed",
         width=225,

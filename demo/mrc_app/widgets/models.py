@@ -11,6 +11,7 @@ import streamlit as st
 
 import mrc_core
 from mrc_app.state.session import kept
+from mrc_app.state.settings import BY_SCRIPT
 from mrc_app.state.visitor import is_private
 from mrc_app.widgets.display import literal, said
 from mrc_app.widgets.work import attendance, computed, heavy, quick
@@ -26,7 +27,6 @@ from mrc_core.trace.results import Prediction, Ranking
 
 Result = TypeVar("Result")
 
-BY_SCRIPT = "Choose by script"  # as links hold it
 WITH_SELECTOR = " + selector"  # after a reader's name, on Compare
 _QUICK_BANK_CHARACTERS = 100_000
 _SMALL = frozenset(catalog.SHIPPED) - frozenset(catalog.NEED_THE_HUB)

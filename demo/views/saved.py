@@ -19,8 +19,7 @@ from mrc_app.widgets.display import (
 from mrc_app.widgets.heads import choose_heads
 from mrc_app.widgets.uploads import FileEntry, stored_file, take_upload
 from mrc_app.widgets.work import computed, parsing
-from mrc_core.analysis.wording import recognised
-from mrc_core.figures.export.handout import HandoutOptions, edit_lines, view_titles
+from mrc_core.figures.export.handout import HandoutOptions, edit_lines
 from mrc_core.figures.headlines import headlines
 from mrc_core.figures.prose import prose
 from mrc_core.figures.views import views_of
@@ -45,7 +44,7 @@ def show_trace(name: str, trace: Trace[Any]) -> None:
     st.caption(literal(translate(template, file=name, model=trace.model)))
     text_box = st.container()
     with controls("bar", horizontal=True, vertical_alignment="center"):
-        title = choose_view(view_titles(trace), keys.view(PAGE))
+        title = choose_view(views_of(trace).titles(), keys.view(PAGE))
         by_head = views_of(trace)[title].by_head
         heads = choose_heads(PAGE, by_head) if by_head else Heads()
     panel = views_of(trace, palette(), heads)[title]()
@@ -55,7 +54,7 @@ def show_trace(name: str, trace: Trace[Any]) -> None:
     offer(trace, handout=HandoutOptions(heads))
     with text_box:
         show_prose(texts)
-        show_notices([*edit_lines(trace), *map(recognised, trace.prediction.notices)])
+        show_notices([*edit_lines(trace), *trace.prediction.notices])
     show_panel(panel)
 
 

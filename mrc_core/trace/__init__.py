@@ -222,7 +222,7 @@ class Trace(Generic[Result]):
         """The titles that `figure` takes."""
         from mrc_core.figures.views import views_of
 
-        return list(views_of(self))
+        return list(views_of(self).titles().values())
 
     def figure(self, view: str | None = None) -> Any:
         """One view as a Plotly figure, by its title; by default the first."""

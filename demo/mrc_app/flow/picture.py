@@ -1,6 +1,6 @@
 """What Read, Match and Rank share: the bar of views, and one view of a pass with its edits."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -55,34 +55,39 @@ def show_bar(page: str) -> Bar:
 
 @dataclass(frozen=True)
 class Choice:
-    """`title` may be one of the page's own views. `view` then only tints the texts."""
+    """`view_id` may be one of the page's own views. `view` then only tints the texts."""
 
+    view_id: str
     title: str
     view: View
     heads: Heads
 
     @property
     def is_figure(self) -> bool:
-        return self.title == self.view.title
+        return self.view_id == self.view.code
 
 
-def choose(
-    subject: Subject, bar: Bar, first: Sequence[str] = (), last: Sequence[str] = ()
-) -> Choice:
-    """`first` and `last` are the titles of the page's own views, around those of the trace."""
+OwnViews = Mapping[str, str] | Sequence[str]
+
+
+def choose(subject: Subject, bar: Bar, first: OwnViews = (), last: OwnViews = ()) -> Choice:
+    """`first` and `last` are the page's own views, as titles by id, around those of the trace."""
     views = views_of(subject.trace)
     if not views:
         raise InputError("{name} records nothing that can be drawn.", name=subject.name)
     opening = next(iter(views.values()))
     if not bar.shows_views:
-        return Choice(opening.title, opening, Heads())
-    titles = list(views) if bar.mode else [*first, *views, *last]
+        return Choice(opening.code, opening.title, opening, Heads())
+    first, last = (
+        own if isinstance(own, Mapping) else {t: t for t in own} for own in (first, last)
+    )
+    titles = views.titles() if bar.mode else {**first, **views.titles(), **last}
     with bar.views:
-        title = choose_view(titles, keys.view(subject.page))
-        view, heads = views.get(title, opening), Heads()
-        if view.by_head and title in views:
+        view_id = choose_view(titles, keys.view(subject.page))
+        view, heads = views.get(view_id, opening), Heads()
+        if view.by_head and view_id in views:
             heads = choose_heads(subject.page, view.by_head)
-    return Choice(title, view, heads)
+    return Choice(view_id, titles[view_id], view, heads)
 
 
 @dataclass(frozen=True)
@@ -108,12 +113,12 @@ class Picture:
         focus: int | None = None,
         width: int = PAGE_WIDTH,
     ) -> "Picture":
-        title, heads = choice.view.title, choice.heads
+        code, heads = choice.view.code, choice.heads
         if edited is None:
-            panel = views_of(subject.trace, palette(width), heads, focus)[title]()
+            panel = views_of(subject.trace, palette(width), heads, focus)[code]()
             return cls(subject, choice, focus, panel)
         half = palette(HALF_WIDTH)
-        panel, edited_panel = before_after_panels(subject.trace, edited, title, half, heads, focus)
+        panel, edited_panel = before_after_panels(subject.trace, edited, code, half, heads, focus)
         return cls(subject, choice, focus, panel, edited, edited_panel)
 
     @property
@@ -143,8 +148,7 @@ class Picture:
                 translate("With these edits that part does not run, so there is nothing to draw.")
             )
         elif self.panel.clicks_open:
-            titles = {view.code: title for title, view in views_of(self.trace).items()}
-            show_head_map(self.subject.page, self.panel, titles[self.panel.clicks_open])
+            show_head_map(self.subject.page, self.panel, self.panel.clicks_open)
         else:
             show_panel(self.panel)
 

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from mrc_app.state.session import keep, kept
 from mrc_core import InputError
 from mrc_core.figures.draw import captions
 from mrc_core.figures.draw.adjusting import enlarged
-from mrc_core.figures.draw.panel import Panel
+from mrc_core.figures.draw.panel import Panel, Views
 from mrc_core.figures.draw.theme import DARK, LIGHT, Palette
 from mrc_core.figures.export.handout import PLOT_CONFIG, file_stem, heading_html
 from mrc_core.figures.prose import static
@@ -144,15 +144,26 @@ def show_notices(notices: Iterable[str]) -> None:
         st.warning(literal(translate(notice)))
 
 
-def choose_view(views: Collection[str], key: str) -> str:
-    """The view bar. The choice is kept for as long as the model on screen has that view."""
-    titles = list(views)
-    state.setdefault(keys.STEPPABLE, (key, titles))  # the page's first view bar
-    if keep(key) not in titles:
-        state[key] = titles[0]
-    hidden: dict[str, Any] = {"label_visibility": "collapsed", **kept(key)}
-    look: dict[str, Any] = {"format_func": translate, "required": True, "wrap": True}
-    return str(st.segmented_control(translate("View"), titles, **look, **hidden))
+def choose_view(views: Mapping[str, str] | Collection[str], key: str, as_list: bool = False) -> str:
+    """Tabs, or with `as_list` a drop-down list, of English titles by id. Gives the chosen id.
+
+    The choice is kept for as long as the model on screen has that view.
+    """
+    if isinstance(views, Views):
+        views = views.titles()
+    titles = dict(views) if isinstance(views, Mapping) else {title: title for title in views}
+    ids = list(titles)
+    state.setdefault(keys.STEPPABLE, (key, ids))  # the page's first choice of views
+    if (stored := keep(key)) not in ids:  # an old link names a plug-in's view by its title
+        state[key] = next((code for code in ids if titles[code] == stored), ids[0])
+    look: dict[str, Any] = {
+        "format_func": lambda code: translate(titles[code]),
+        "label_visibility": "collapsed",
+        **kept(key),
+    }
+    if as_list:
+        return str(st.selectbox(translate("View"), ids, width=210, **look))
+    return str(st.segmented_control(translate("View"), ids, required=True, wrap=True, **look))
 
 
 def _spare_second_drawing(figure: go.Figure) -> None:

@@ -70,7 +70,7 @@ def choose_heads(page: str, field: Field) -> Heads:
 
 
 def show_head_map(page: str, panel: Panel, opened_view: str) -> None:
-    """A (layer, head) figure whose cells open that head in the view with this title."""
+    """A (layer, head) figure whose cells open that head in the view with this id."""
     [shares] = panel.fields
 
     def open_head(layer: int, head: int) -> None:

@@ -95,8 +95,8 @@ class View:
     """One way to look at a trace. Calling it builds its panel; nothing is computed before.
 
     Attributes:
-        code: What programs know it by. It stays the same when the title is translated.
-        title: In English, which keys and links use. Whoever shows it translates it.
+        code: Its id, which state, links and saved work hold.
+        title: In English. Whoever shows it translates it.
         draws: The names of the fields that it shows, which then get no view of their own.
         by_head: The field among whose "layer" and "head" axes the user may choose.
         attending: Whether the figure's rows or its columns are the words that attend.
@@ -113,7 +113,18 @@ class View:
         return self.build()
 
 
-Views = dict[str, View]  # by title, in the order of the view bar
+class Views(dict[str, View]):
+    """Views by id, in the order in which they are offered. An English title finds one too."""
+
+    def __missing__(self, title: str) -> View:
+        for view in self.values():
+            if view.title == title:
+                return view
+        raise KeyError(title)
+
+    def titles(self) -> dict[str, str]:
+        """Each view's English title, by id."""
+        return {code: view.title for code, view in self.items()}
 
 
 def within(field: Field, stretch: Stretch) -> Field:

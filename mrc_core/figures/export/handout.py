@@ -86,7 +86,7 @@ def edit_lines(trace: Trace[Any]) -> list[str]:
 
 
 def view_titles(trace: Trace[Any]) -> list[str]:
-    titles = list(views_of(trace))
+    titles = list(views_of(trace).titles().values())
     if not titles:
         raise InputError("This trace holds nothing that can be drawn.")
     return titles
@@ -138,7 +138,7 @@ def _omissions(trace: Trace[Any], before: Trace[Any] | None, options: HandoutOpt
             translate("Figures by head hold only the layer and head that their titles name.")
         )
     if before is not None:
-        if skipped := [title for title in views_of(before) if title not in views_of(trace)]:
+        if skipped := [v.title for v in views_of(before).values() if v.code not in views_of(trace)]:
             names = listed(map(translate, skipped))
             lines.append(
                 translate("With these edits there is nothing to draw for: {views}.", views=names)
@@ -162,7 +162,7 @@ def handout_html(
     options = options or HandoutOptions()
     sections = []
     views = []
-    for title in view_titles(trace):
+    for title in views_of(trace):
         section = '<div class="mrc-prose"></div>'
         view: dict[str, Any] = {}
         for screen, palette in _SCREENS.items():

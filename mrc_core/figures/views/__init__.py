@@ -34,7 +34,7 @@ def views_of(
     heads: Heads | None = None,
     focus: int | None = None,
 ) -> Views:
-    """The views by title. `views_of(trace)["Span grid"]().figure` is a Plotly figure.
+    """The views by id. `views_of(trace)["spans"]().figure` is a Plotly figure.
 
     `heads` and `focus` are as in `ViewSettings`.
     """
@@ -44,13 +44,11 @@ def views_of(
     for source in SOURCES:
         function = resolve_name(source) if isinstance(source, str) else source
         views += function(trace, settings)
-    by_title = with_declared_views(trace, settings, views)
+    by_id = with_declared_views(trace, settings, views)
     if isinstance(trace.prediction, Prediction) and trace.prediction.passages:
-        return {
-            title: replace(view, build=partial(_with_borders, view, trace.prediction))
-            for title, view in by_title.items()
-        }
-    return by_title
+        for code, view in by_id.items():
+            by_id[code] = replace(view, build=partial(_with_borders, view, trace.prediction))
+    return by_id
 
 
 def _with_borders(view: View, prediction: Prediction) -> Panel:
@@ -72,7 +70,7 @@ def checked_trace(trace: Trace[Any]) -> Trace[Any]:
 def before_after_panels(
     before: Trace[Any],
     after: Trace[Any],
-    title: str,
+    code: str,
     palette: Palette = LIGHT,
     heads: Heads | None = None,
     focus: int | None = None,
@@ -83,8 +81,8 @@ def before_after_panels(
     """
     if focus is None:
         focus = checked_trace(before).anchor
-    unedited = views_of(before, palette, heads, focus)[title]()
-    view = views_of(after, palette, heads, focus).get(title)
+    unedited = views_of(before, palette, heads, focus)[code]()
+    view = views_of(after, palette, heads, focus).get(code)
     if view is None:
         return unedited, None
     edited = view()

@@ -117,7 +117,7 @@ class ComparingViews:
         if sum(links is not None for links in self._links) > 1:
             views.append(View("attention", translatable("Attention"), self.attention))
         views.append(View("passage-words", translatable("Passage words"), self.passage_words))
-        return {view.title: view for view in views}
+        return Views({view.code: view for view in views})
 
     @cached_property
     def _links(self) -> list[Field | None]:

@@ -54,12 +54,12 @@ def with_declared_views(trace: Trace[Any], settings: ViewSettings, views: Sequen
         ordered.append(View(f"field:{field.name}", field.point.title, build, names, by_head))
     ordered += [view for view in views if view.code in _LAST]
 
-    by_title: Views = {}
+    by_id = Views()
     for view in ordered:
-        if view.title in by_title or not view.title.strip():
+        if view.title in by_id.titles().values() or not view.title.strip():
             view = replace(view, title=f"{view.title} ({view.code.removeprefix('field:')})".strip())
-        by_title[view.title] = view
-    return by_title
+        by_id[view.code] = view
+    return by_id
 
 
 def hops_of(trace: Trace[Any], field: Field) -> list[Field]:

@@ -1,21 +1,20 @@
 """What a table of results adds up to: metrics, causes, slices, calibration and comparisons."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mrc_core.analysis.columns import LABEL_PROBLEM, NOT_RETRIEVED, OWN_COLUMNS
+from mrc_core.analysis.cuts.filters import own_slices
+from mrc_core.analysis.cuts.groups import OWN_SLICE, confidence, facets_of, groupings
 from mrc_core.analysis.scoring.metrics import (
-    CONTAINS_NOTICE,
     bootstrap_interval,
     contains,
     rule_notice,
     worst_variants,
 )
-from mrc_core.analysis.wording import EMPTY_CELL, FACET_TITLES, recognised
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice
@@ -25,6 +24,9 @@ METRIC_TITLES = {
     "exact_match": translatable("Exact match"),
     "f1": "F1",
     "contains": translatable("Contains the gold"),
+    "correct": translatable("Correct"),
+    "undecided": translatable("Undecided"),
+    "supported": translatable("Supported by the passages"),
     "top1": translatable("Top-1"),
     "accuracy": translatable("Accuracy"),
     "map": "MAP",
@@ -36,18 +38,6 @@ _PARTS_OF_A_FILE = {
     "unanswerable_": translatable("{metric}, unanswerable"),
     "worst_variant_": translatable("{metric}, worst variant"),
 }
-_BINS = {  # the first value of each
-    "answer_length": (1, 2, 3, 5, 10),
-    "passage_length": (0, 50, 100, 150, 200, 400),
-    "pair_length": (0, 15, 25, 40),
-    "candidates": (1, 3, 6, 11, 21),
-    "overlap": (0, 25, 50, 75, 100),
-    "unknown_words": (0, 1, 2, 3),
-    "passage_count": (1, 2, 4, 6, 11),
-    "evidence_rank": (1, 2, 3, 4, 6),
-    "no_answer_probability": (0, 10, 50, 90, 100),
-}
-_SHARES = ("overlap", "no_answer_probability")  # binned as percentages
 OUTCOMES = (
     translatable("both right"),
     translatable("both wrong"),
@@ -55,13 +45,12 @@ OUTCOMES = (
     translatable("broken"),
 )
 VERDICTS = {0: translatable("different"), 1: translatable("same")}
-MOST_VALUES = 12  # a column of numbers with more is cut into quarters
-SENTENCE_WORDS = 8  # a gold answer this long is a sentence, which others will word differently
 _MOST_NOTICES = 5
+_Z = 1.96  # standard deviations on either side of a 95% interval
 
 
 @dataclass(frozen=True)
-class _Roles:
+class Roles:
     """Which columns of a task's table hold what."""
 
     right: str  # 1 or 0
@@ -69,13 +58,12 @@ class _Roles:
     result: str
 
 
-_ROLES = {
-    Task.READING: _Roles("exact_match", "f1", "prediction"),
-    Task.MATCHING: _Roles("accuracy", "accuracy", "prediction"),
-    Task.SELECTION: _Roles("top1", "top1", "sentence"),
-    Task.RANKING: _Roles("p_at_1", "map", "best"),
+ROLES = {
+    Task.READING: Roles("exact_match", "f1", "prediction"),
+    Task.MATCHING: Roles("accuracy", "accuracy", "prediction"),
+    Task.SELECTION: Roles("top1", "top1", "sentence"),
+    Task.RANKING: Roles("p_at_1", "map", "best"),
 }
-_FREE_TEXT_ROLES = _Roles("contains", "contains", "prediction")
 
 
 def task_of(table: pd.DataFrame) -> Task:
@@ -84,7 +72,7 @@ def task_of(table: pd.DataFrame) -> Task:
         raise InputError(
             "Expected the table that `analyse` gives, not {kind}.", kind=type(table).__name__
         )
-    for task, roles in _ROLES.items():
+    for task, roles in ROLES.items():
         if roles.right in table:
             return task
     if len(table):
@@ -92,59 +80,76 @@ def task_of(table: pd.DataFrame) -> Task:
     return Task.READING
 
 
-def _roles(table: pd.DataFrame) -> _Roles:
-    task = task_of(table)
-    return _FREE_TEXT_ROLES if "contains" in table else _ROLES[task]
+def is_free_text(table: pd.DataFrame) -> bool:
+    """True if the answers were written, and not marked in the passage."""
+    return "contains" in table
+
+
+def scores_of(table: pd.DataFrame, metric: str) -> pd.Series:
+    """Each row's score from 0 to 1 under one of METRIC_TITLES, and NaN where it has none."""
+    if metric == "supported" and "support" in table:
+        all_supported = table["unsupported"].map(lambda sentences: not sentences)
+        return all_supported.astype(float).where(table["support"].notna())
+    if metric == "correct" and "correct" not in table:  # spans, and text that no judge has seen
+        metric = "contains" if is_free_text(table) else "exact_match"
+    if metric in table and metric != "supported":
+        return table[metric].astype(float)
+    return pd.Series(np.nan, table.index)
 
 
 def main_metric(table: pd.DataFrame) -> str:
-    return _roles(table).main_metric
+    """The one score that leads. A log without references is scored by its passages alone."""
+    if not is_free_text(table):
+        return ROLES[task_of(table)].main_metric
+    return "correct" if scores_of(table, "correct").notna().any() else "supported"
 
 
 def correctness(table: pd.DataFrame) -> pd.Series:
-    """1 for a right row, 0 for a wrong one, and NaN where there is no gold.
-
-    An answer in free text is right if it contains a gold one; any other must match one exactly.
-    """
-    name = _roles(table).right
-    return table[name].astype(float) if name in table else pd.Series(np.nan, table.index)
+    """1 for a right row, 0 for a wrong one, and NaN for one that cannot be scored."""
+    roles = ROLES[task_of(table)]
+    return scores_of(table, main_metric(table) if is_free_text(table) else roles.right)
 
 
 def said(table: pd.DataFrame) -> pd.Series:
     """Each row's result in words: the answer, the verdict, or the best candidate or sentence."""
-    results = table[_roles(table).result]
-    return results.map(VERDICTS) if task_of(table) is Task.MATCHING else results
+    task = task_of(table)
+    results = table[ROLES[task].result]
+    return results.map(VERDICTS) if task is Task.MATCHING else results
 
 
-def scoring_rule(table: pd.DataFrame) -> str:
-    return str(table["f1_counts"].iloc[0]) if "f1_counts" in table and len(table) else "words"
+def _scoring_rules(table: pd.DataFrame) -> list[str]:
+    return table["f1_counts"].dropna().unique().tolist() if "f1_counts" in table else []
 
 
 def metric_title(name: str, table: pd.DataFrame) -> str:
     """For a name such as "f1" or "answerable_f1"."""
     metric = next(metric for metric in METRIC_TITLES if name.endswith(metric))
     title = METRIC_TITLES[metric]
-    if metric == "f1" and scoring_rule(table) != "words":
+    if metric == "f1" and not {"words", "hotpotqa"}.intersection(
+        _scoring_rules(table) or ["words"]
+    ):
         title = translatable("Character F1")
     template = _PARTS_OF_A_FILE.get(name.removesuffix(metric))
-    return Message(template, metric=Message(title)) if template else title
+    return Message(template, metric=Message(title)) if template else Message(title)
 
 
 def _samples(table: pd.DataFrame) -> dict[str, pd.Series]:
     """The per-row values that each metric is the mean of."""
-    groups = {"": table}
+    parts = {"": table}
     if "answerable" in table and table["answerable"].eq(False).any():
-        groups["answerable_"] = table[table["answerable"].eq(True)]
-        groups["unanswerable_"] = table[table["answerable"].eq(False)]
+        parts["answerable_"] = table[table["answerable"].eq(True)]
+        parts["unanswerable_"] = table[table["answerable"].eq(False)]
     if "f1" in table:
         scored = table.dropna(subset="f1")
         if positions := worst_variants(scored["id"].tolist(), scored["f1"].tolist()):
-            groups["worst_variant_"] = scored.iloc[positions]
+            parts["worst_variant_"] = scored.iloc[positions]
+    of_parts = ["correct", "contains"] if is_free_text(table) else []
     samples = {}
-    for prefix, rows in groups.items():
-        for name in METRIC_TITLES:
-            if name in rows and rows[name].notna().any():
-                samples[prefix + name] = rows[name].dropna().astype(float)
+    for prefix, rows in parts.items():
+        for name in ["exact_match", "f1", *of_parts] if prefix else METRIC_TITLES:
+            values = scores_of(rows, name).dropna()
+            if len(values):
+                samples[prefix + name] = values
     return samples
 
 
@@ -161,49 +166,35 @@ def intervals(table: pd.DataFrame) -> dict[str, tuple[float, float]]:
     return {name: _interval(values) for name, values in _samples(table).items()}
 
 
-def rule_notices(table: pd.DataFrame) -> list[str]:
-    """How the answers were scored, where that is not by SQuAD's rule alone."""
-    if correctness(table).isna().all():
-        return []
-    lines: list[str] = []
-    if notice := rule_notice(scoring_rule(table)):
-        lines.append(notice)
-    if "contains" in table:
-        lines.append(CONTAINS_NOTICE)
-    return lines
-
-
-def _sentence_golds_notices(table: pd.DataFrame) -> list[str]:
-    if "contains" not in table and "passage_count" not in table:
-        return []
-    is_sentence = table["answer_length"].astype(float) >= SENTENCE_WORDS
-    count = int((is_sentence & table["cause"].isin([NOT_RETRIEVED, LABEL_PROBLEM])).sum())
-    if not count:
-        return []
-    template = translatable(
-        "In {count:,} of the rows the gold answer is a long phrase that no passage holds word for "
-        "word. A passage or an answer that words it differently is not recognised; short gold "
-        "answers give truer causes."
-    )
-    return [Notice("sentence-golds", template, count=count)]
+def is_shown(metric: str, table: pd.DataFrame) -> bool:
+    """Whether a page shows a metric. The literal ones say little about written answers."""
+    if is_free_text(table):
+        return not metric.endswith(("exact_match", "f1", "contains"))
+    return metric != "correct"  # which is exact match again
 
 
 def cautions(table: pd.DataFrame) -> list[str]:
     """What the user should know before trusting the scores, with the model's commonest notices."""
-    lines = _sentence_golds_notices(table)
+    lines: list[str] = []
     if len(table) and correctness(table).isna().all():
         template = translatable(
             "The file has no gold answers under a usual column name, so there are no scores."
         )
         lines.append(Notice("no-gold", template))
-    counts: Counter[str] = Counter()
-    if "notices" in table:
-        for text in table["notices"].dropna():
-            counts.update(text.splitlines())
-    for text, count in counts.most_common(_MOST_NOTICES):
+    of_rows = table["notices"].dropna() if "notices" in table else []
+    of_rows = [each.splitlines() if isinstance(each, str) else each for each in of_rows]
+    counts = Counter(notice for notices in of_rows for notice in notices)
+    for notice, count in counts.most_common(_MOST_NOTICES):
         template = translatable("In {count:,} of the rows: {text}")
-        lines.append(Notice("in-rows", template, count=count, text=recognised(text)))
+        lines.append(Notice("in-rows", template, count=count, text=notice))
     return lines
+
+
+def rule_notices(table: pd.DataFrame) -> list[str]:
+    """How exact match and F1 were counted, where that is not by SQuAD's rule."""
+    if correctness(table).isna().all():
+        return []
+    return [notice for rule in _scoring_rules(table) if (notice := rule_notice(rule))]
 
 
 def notices(table: pd.DataFrame) -> list[str]:
@@ -216,100 +207,46 @@ def causes(table: pd.DataFrame) -> dict[str, int]:
     return {cause: int(count) for cause, count in counts.items() if cause}
 
 
-def _binned(values: pd.Series, name: str) -> pd.Series:
-    firsts = _BINS[name]
-    values = values.astype(float)
-    unit = ""
-    if name in _SHARES:
-        values, unit = (100 * values).round(), "%"
-    labels = []
-    for first, following in zip(firsts, firsts[1:], strict=False):
-        last = following - 1
-        labels.append(f"{first}{unit}" if first == last else f"{first}–{last}{unit}")
-    labels.append(f"{firsts[-1]}{unit or ' or more'}")
-    return pd.cut(values, [*firsts, np.inf], right=False, labels=labels)
-
-
-def _users_values(values: pd.Series) -> pd.Series:
-    texts = values.fillna("").astype(str).str.strip()
-    numbers = pd.to_numeric(texts, errors="coerce").replace([np.inf, -np.inf], np.nan)
-    all_numbers = numbers.notna().eq(texts != "").all()
-    if all_numbers and numbers.nunique() > MOST_VALUES:
-        quarters = np.ceil(4 * numbers.rank(pct=True, method="min"))
-        lowest = numbers.groupby(quarters).min()
-        highest = numbers.groupby(quarters).max()
-        labels = {
-            quarter: f"{lowest[quarter]:g} to {highest[quarter]:g}" for quarter in lowest.index
-        }
-        texts = quarters.map(labels).fillna("")
-    return texts.replace("", EMPTY_CELL)
-
-
-def confidence(table: pd.DataFrame) -> pd.Series | None:
-    """The probability that the model gave its own result, where it gives one."""
-    if "score" not in table:
-        return None
-    score = table["score"].astype(float)
-    return np.maximum(score, 1 - score) if task_of(table) is Task.MATCHING else score
-
-
-def groupings(table: pd.DataFrame) -> pd.DataFrame:
-    """For each row, its label under every way of grouping: what a bar stands for."""
-    labels: dict[str, Any] = {"cause": table["cause"]}
-    for name in table:
-        if name in _BINS:
-            labels[name] = _binned(table[name], name)
-        elif name in FACET_TITLES:
-            labels[name] = table[name].replace("", None)
-        elif name not in OWN_COLUMNS:
-            labels[name] = _users_values(table[name])
-    probabilities = confidence(table)
-    if probabilities is not None:
-        tenths = [f"{10 * i}–{10 * i + 10}%" for i in range(10)]
-        scaled = (10 * probabilities).clip(0, 9.5)  # a probability of one is in the last tenth
-        labels["confidence"] = pd.cut(scaled, range(11), right=False, labels=tenths)
-    if task_of(table) is Task.MATCHING:
-        truth = table["label"].map(VERDICTS).astype("str")
-        labels["verdict"] = "labelled " + truth + ", called " + said(table)
-    return pd.DataFrame(labels).astype("category")
-
-
-def facets_of(groups: pd.DataFrame) -> list[str]:
-    return [name for name in groups if name in FACET_TITLES or name not in OWN_COLUMNS]
-
-
-def _facet_slices(facet: str, scores: pd.Series, labels: pd.Series) -> pd.DataFrame:
-    by_value = scores.groupby(labels, observed=True).agg(["count", "mean"]).dropna()
-    return pd.DataFrame(
-        {
-            "facet": facet,
-            "value": by_value.index.astype(str),
-            "count": by_value["count"].to_numpy(),
-            "score": by_value["mean"].to_numpy(),
-        }
-    )
+def _wilson(share: float, count: int) -> tuple[float, float]:
+    """Wilson's 95% interval. Unlike the bootstrap's, it stays wide on a few rows that agree."""
+    middle = share + _Z**2 / (2 * count)
+    reach = _Z * (share * (1 - share) / count + (_Z / (2 * count)) ** 2) ** 0.5
+    scale = 1 + _Z**2 / count
+    low, high = (middle - reach) / scale, (middle + reach) / scale
+    return max(min(low, share), 0.0), min(max(high, share), 1.0)
 
 
 def slices(table: pd.DataFrame, groups: pd.DataFrame | None = None) -> pd.DataFrame:
-    """`facet`, `value`, `count` and `score` (the main metric) of every slice, worst first.
+    """Every slice's `facet`, `value`, `count` of scored rows, and `score` from `low` to `high`.
 
-    Slices of under 3 rows or 0.5% of the file are `small`, and come after all others.
+    The score is the main metric, with its 95% interval. The user's own slices come first, under
+    the facet "slice". The others follow worst first, with the `small` ones last: those of under 3
+    rows or 0.5% of the file.
     """
-    metric = main_metric(table)
-    parts = []
-    if len(table):
-        groups = groupings(table) if groups is None else groups
-        scores = 100 * table[metric].astype(float)
-        parts = [_facet_slices(facet, scores, groups[facet]) for facet in facets_of(groups)]
-    telling = [part for part in parts if len(part) > 1]  # one slice is the whole file
-    if telling:
-        every = pd.concat(telling, ignore_index=True)
-    else:
-        every = pd.DataFrame(columns=["facet", "value", "count", "score"])
-    every["small"] = every["count"] < max(3, len(table) / 200)
-    return every.sort_values(
-        ["small", "score", "count"], ascending=[True, True, False], kind="stable", ignore_index=True
+    scores = scores_of(table, main_metric(table))
+    groups = groupings(table) if groups is None else groups
+    fewest = max(3, len(table) / 200)
+
+    def entry(facet: str, value: str, count: int, share: float) -> tuple[Any, ...]:
+        shares = (share, *_wilson(share, count)) if count else ()
+        score, low, high = [100 * share for share in shares] or (None, None, None)
+        return facet, value, count, score, low, high, count < fewest
+
+    own = [
+        entry(OWN_SLICE, name, scores[rows].count(), scores[rows].mean())
+        for name, rows in own_slices(table).items()
+    ]
+    found = []
+    for facet in facets_of(groups):
+        by_value = scores.groupby(groups[facet], observed=True).agg(["count", "mean"]).dropna()
+        if len(by_value) > 1:  # one slice would be the whole file
+            found += [entry(facet, *values) for values in by_value.itertuples()]
+    columns = ["facet", "value", "count", "score", "low", "high", "small"]
+    ready_made = pd.DataFrame(found, columns=columns).sort_values(
+        ["small", "score", "count"], ascending=[True, True, False], kind="stable"
     )
+    every = pd.DataFrame([*own, *ready_made.itertuples(index=False)], columns=columns)
+    return every.replace({np.nan: None}) if every["count"].eq(0).any() else every
 
 
 def calibration(table: pd.DataFrame, groups: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -333,6 +270,7 @@ class Comparison:
     after: float
     interval: tuple[float, float]  # of the paired difference
     outcomes: pd.Series  # one of OUTCOMES for each row
+    slices: dict[str, "Comparison"] = field(default_factory=dict)  # on the first's own slices
 
     @property
     def difference(self) -> float:
@@ -342,32 +280,38 @@ class Comparison:
     def counts(self) -> dict[str, int]:
         return {name: int((self.outcomes == name).sum()) for name in OUTCOMES}
 
+    @property
+    def flipped(self) -> pd.Index:
+        """The rows that were fixed or broken."""
+        return self.outcomes.index[self.outcomes.isin(OUTCOMES[2:])]
 
-def _with_contains(table: pd.DataFrame) -> pd.DataFrame:
-    """Marked spans, judged as free text is, so that the two can be compared."""
-    if "contains" in table or table.empty:
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "metric": self.metric,
+            "before": self.before,
+            "after": self.after,
+            "difference": self.difference,
+            "interval": self.interval,
+            "counts": self.counts,
+            "slices": {name: part.as_dict() for name, part in self.slices.items()},
+        }
+
+
+def _as_free_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Beside written answers, a marked span is also right if it contains a gold answer."""
+    if is_free_text(table) or table.empty:
         return table
-    values = [
-        contains(answer, gold.split(" | ")) if exact == 0 and gold else exact
-        for answer, gold, exact in table[["prediction", "gold", "exact_match"]].itertuples(False)
+    rows = table.reindex(columns=["prediction", "gold", "exact_match", "corrected"])
+    right = [
+        contains(answer, golds) if exact == 0 and golds and corrected is not True else exact
+        for answer, golds, exact, corrected in rows.itertuples(index=False)
     ]
-    return table.assign(contains=values)
+    return table.assign(contains=right, correct=right)
 
 
-def compare(first: pd.DataFrame, second: pd.DataFrame) -> Comparison | None:
-    """Rows are paired by the tables' index. None if no row is scored, for one task, in both."""
-    if task_of(first) is not task_of(second):
-        return None
-    if "contains" in first or "contains" in second:
-        first, second = _with_contains(first), _with_contains(second)
-    both = pd.DataFrame({"first": correctness(first), "second": correctness(second)}).dropna()
-    if both.empty:
-        return None
-    metric = main_metric(first)
-    before = first.loc[both.index, metric].astype(float).fillna(0)
-    after = second.loc[both.index, metric].astype(float).fillna(0)
-    was_right = both["first"] == 1
-    is_right = both["second"] == 1
+def _compared(metric: str, pairs: pd.DataFrame) -> Comparison:
+    was_right = pairs["was_right"] == 1
+    is_right = pairs["is_right"] == 1
     both_right, both_wrong, fixed, broken = OUTCOMES
     outcomes = np.select(
         [was_right & is_right, ~was_right & ~is_right, is_right],
@@ -376,8 +320,30 @@ def compare(first: pd.DataFrame, second: pd.DataFrame) -> Comparison | None:
     )
     return Comparison(
         metric,
-        before=100 * float(before.mean()),
-        after=100 * float(after.mean()),
-        interval=_interval(after - before),
-        outcomes=pd.Series(outcomes, both.index),
+        before=100 * float(pairs["before"].mean()),
+        after=100 * float(pairs["after"].mean()),
+        interval=_interval(pairs["after"] - pairs["before"]),
+        outcomes=pd.Series(outcomes, pairs.index),
     )
+
+
+def compare(first: pd.DataFrame, second: pd.DataFrame) -> Comparison | None:
+    """Rows are paired by the tables' index. None if no row is scored, for one task, in both."""
+    if task_of(first) is not task_of(second):
+        return None
+    if is_free_text(first) or is_free_text(second):
+        first, second = _as_free_text(first), _as_free_text(second)
+    metric = main_metric(first)
+    right = metric if is_free_text(first) else ROLES[task_of(first)].right
+    columns = {
+        "was_right": scores_of(first, right),
+        "is_right": scores_of(second, right),
+        "before": scores_of(first, metric).fillna(0),
+        "after": scores_of(second, metric).fillna(0),
+    }
+    pairs = pd.DataFrame(columns).dropna()
+    if pairs.empty:
+        return None
+    parts = {name: pairs[rows[pairs.index]] for name, rows in own_slices(first).items()}
+    on_slices = {name: _compared(metric, part) for name, part in parts.items() if len(part)}
+    return replace(_compared(metric, pairs), slices=on_slices)

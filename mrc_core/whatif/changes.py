@@ -1,9 +1,12 @@
-"""What if, for a whole file: edits, broken inputs and removed words, applied row by row."""
+"""What if, for a whole file: rewrites, edits, broken inputs and removed words, row by row."""
 
 import random
+import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
+
+import re2
 
 from mrc_core.data.answers import Gold
 from mrc_core.data.examples import Pair, Question
@@ -11,13 +14,14 @@ from mrc_core.data.lists import CandidateList
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
 from mrc_core.notices import as_message
+from mrc_core.text import MAX_PASSAGE_CHARACTERS
 from mrc_core.text.sentences import overlaps
 from mrc_core.trace import Trace
 from mrc_core.trace.edits import Edit, Place, absent_place, control_for, for_line
 from mrc_core.whatif import perturb
 from mrc_core.whatif.attribution import attention_by_word
 from mrc_core.whatif.breaking import KINDS, broken, check_kind
-from mrc_core.work import pause
+from mrc_core.work import paced, pause
 
 Example = Question | Pair | CandidateList
 REMOVED = 0.2  # the share of words that `remove:` takes
@@ -26,6 +30,142 @@ REMOVALS = {
     "remove:least": translatable("Remove the least attended fifth of the words"),
     "remove:random": translatable("Remove a random fifth of the words"),
 }
+REWRITE = "rewrite:"  # begins a change that is a `Rewrite`
+#: Which texts a rewrite changes. Of a pair, these are the first and the second; of a list, the
+#: question and the candidates.
+SCOPES = ("all", "question", "passage")
+MOST_MATCHES = 5_000  # in one text; each search takes linear time, so this bounds their sum
+_GROUP = re.compile(r"\\([0-9\\])")  # in a replacement: a group's number, or a backslash
+
+Replacement = tuple[int, int, str]  # characters of a text, and what takes their place
+
+
+def compiled(pattern: str) -> Any:
+    """A pattern of the user's, for RE2, whose time is linear in the text whatever the pattern."""
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(pattern, options)
+    except (re2.error, UnicodeError) as error:
+        cause = error.args[0].decode(errors="replace") if isinstance(error, re2.error) else error
+        raise InputError(
+            "Cannot read the pattern {pattern!r} ({cause}). Patterns follow RE2, which has no "
+            "look-around and no back-references.",
+            pattern=pattern,
+            cause=str(cause),
+        ) from error
+
+
+def _replaced(text: str, replacements: Sequence[Replacement]) -> str:
+    pieces = []
+    copied_to = 0
+    for start, end, new in replacements:
+        pieces += [text[copied_to:start], new]
+        copied_to = end
+    return "".join(pieces) + text[copied_to:]
+
+
+def _moved(span: tuple[int, int], replacements: Sequence[Replacement]) -> tuple[int, int]:
+    """Where a span lies after the replacements. It takes in each one that it overlaps."""
+    first, last = span
+    shift_before = shift_within = 0
+    for start, end, new in replacements:
+        growth = len(new) - (end - start)
+        if end <= span[0]:
+            shift_before += growth
+        elif start < span[1]:
+            first, last = min(first, start), max(last, end)
+            shift_within += growth
+    return first + shift_before, last + shift_before + shift_within
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    r"""Replaces each match of a pattern. In the replacement, \1 stands for the first group.
+
+    It is written `PATTERN=>REPLACEMENT`, after `question:` or `passage:` to change only that text.
+    """
+
+    pattern: str
+    replacement: str
+    scope: str = "all"  # one of SCOPES
+
+    def __post_init__(self) -> None:
+        if not self.pattern:
+            raise InputError("A rewrite needs a pattern. To append to a text, use the pattern $.")
+        groups = compiled(self.pattern).groups
+        for number in _GROUP.findall(self.replacement):
+            if number.isdigit() and int(number) > groups:
+                raise InputError(
+                    "The replacement uses group {number}, which the pattern lacks.", number=number
+                )
+
+    @classmethod
+    def parse(cls, text: str) -> "Rewrite":
+        pattern, arrow, replacement = text.partition("=>")
+        if not arrow:
+            raise InputError(
+                "Write a rewrite as PATTERN=>REPLACEMENT, as in What=>Which, not {text!r}.",
+                text=text,
+            )
+        scope, colon, rest = pattern.partition(":")
+        if colon and scope in SCOPES:
+            return cls(rest, replacement, scope)
+        return cls(pattern, replacement)
+
+    def __str__(self) -> str:
+        pattern = self.pattern.replace("=>", r"=\>")
+        return f"{self.scope}:{pattern}=>{self.replacement}"
+
+    def _filled(self, match: Any) -> str:
+        """RE2's own `expand` garbles every letter that is not ASCII."""
+        return _GROUP.sub(
+            lambda group: match[int(group[1])] or "" if group[1].isdigit() else group[1],
+            self.replacement,
+        )
+
+    def _replacements(self, text: str, scope: str) -> list[Replacement]:
+        """What changes in a text, which is a "question" or a "passage"."""
+        if self.scope not in ("all", scope):
+            return []
+        replacements: list[Replacement] = []
+        length = len(text)
+        for match in paced(compiled(self.pattern).finditer(text)):
+            if replacements and match.end() == replacements[-1][1]:
+                continue  # an empty match right after another one does not count, as in sed
+            replacements.append((*match.span(), self._filled(match)))
+            length += len(replacements[-1][2]) - len(match[0])
+            if len(replacements) > MOST_MATCHES or length > MAX_PASSAGE_CHARACTERS:
+                raise InputError("The rewrite matches too often, or makes the text too long.")
+        return replacements
+
+    def _text(self, text: str, scope: str) -> str:
+        return _replaced(text, self._replacements(text, scope))
+
+    def _gold(self, gold: Gold, passage: str, replacements: Sequence[Replacement]) -> Gold:
+        """A gold answer follows the rewritten `passage`. Appended text never joins it."""
+        if gold.start is None:
+            in_gold = self._replacements(gold.text, "passage")
+            text = _replaced(gold.text, [each for each in in_gold if each[0] < each[1]])
+            return replace(gold, text=text.strip() or gold.text)
+        start, end = _moved((gold.start, gold.start + len(gold.text)), replacements)
+        if not (text := passage[start:end].strip()):
+            return Gold(gold.text, None)
+        return replace(gold, text=text, start=passage.index(text, start))
+
+    def applied(self, item: Example) -> Example:
+        if isinstance(item, Pair):
+            first, second = self._text(item.text_a, "question"), self._text(item.text_b, "passage")
+            return replace(item, text_a=first, text_b=second)
+        question = self._text(item.question, "question")
+        if isinstance(item, CandidateList):
+            wrong = tuple(self._text(text, "passage") for text in item.wrong)
+            right = tuple(self._text(text, "passage") for text in item.right)
+            return replace(item, question=question, wrong=wrong, right=right)
+        replacements = self._replacements(item.context, "passage")
+        passage = _replaced(item.context, replacements)
+        golds = item.golds and tuple(self._gold(gold, passage, replacements) for gold in item.golds)
+        return replace(item, question=question, context=passage, golds=golds)
 
 
 def offered_changes(model: Any) -> dict[str, str]:
@@ -52,7 +192,9 @@ def check_changes(model: Any, changes: Sequence[str]) -> None:
             "{model} takes no changes; put it in front of a reader instead.", model=model.name
         )
     for change in changes:
-        if change.startswith("break:"):
+        if change.startswith(REWRITE):
+            Rewrite.parse(change.removeprefix(REWRITE))
+        elif change.startswith("break:"):
             check_kind(change.removeprefix("break:"), model.task)
         elif change.startswith("remove:"):
             if change not in REMOVALS:
@@ -130,10 +272,12 @@ def _applies(edit: Edit, item: Example) -> bool:
 def changed(model: Any, item: Any, changes: Sequence[str]) -> tuple[Any, list[Edit]]:
     """The example as the model is to see it, and its edits: those whose words it has."""
     edits = []
-    for change in sorted(changes, key=lambda change: not change.startswith("break:")):
+    for change in sorted(changes, key=lambda change: not change.startswith(("break:", REWRITE))):
         pause()
         kind, _, detail = change.partition(":")
-        if kind == "break":
+        if kind == "rewrite":
+            item = Rewrite.parse(detail).applied(item)
+        elif kind == "break":
             item = _broken(model, detail, item)
         elif kind == "remove":
             edits += _removals(model, detail, item)

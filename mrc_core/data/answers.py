@@ -19,6 +19,32 @@ MAX_ANSWERS = 1_000  # to one question; TriviaQA lists some hundreds of aliases
 _OFFSET = re.compile(r"(\d{1,9}|\d{1,3}(,\d{3}){1,2})(\.0+)?|\d(\.\d{1,15})?[eE]\+?0?\d")
 _NOT_IN_PASSAGE = translatable("Label problem: the gold answer {text!r} is not in the passage.")
 _NO_OFFSET = ("", "None", "nan", "-1", "-1.0")
+_OR = "<OR>"  # between the answers that fmeval accepts
+_SOURCE = r"(?:\w+\s){0,2}?(?:context|passage|text|document|article|source|information)s?"
+_NOT = r"(?:\snot|n['’]t|not)"
+_SAYS_NO_ANSWER = re.compile(
+    rf"""
+    (?:(?:sorry|unfortunately),\s)? (?:based\son\s{_SOURCE},\s)?
+    (?: {_SOURCE}\s(?:does|do|did){_NOT}\s
+          (?:say|state|mention|specify|contain|provide|give|answer|include)\b[^.,;]*
+      | (?:(?:the\s(?:answer|information|question)|this|that|it)\b[^.,;]*?)?
+          (?:(?:is|are|was){_NOT}|\bnot)\s
+          (?:(?:present|found|available|given|provided)(?=\s)|mentioned|stated|specified|answerable)?
+          (?:(?<=\w)|\s?(?:in|by|from)\s{_SOURCE}(?:\s(?:given|provided))?)
+      | (?:(?:the\s(?:answer|question)|this\squestion|this|it)\s)?
+          can\s?not\sbe\s(?:answered|determined|found)(?:\s(?:from|in|based\son|with)\s{_SOURCE})?
+      | (?:there\sis\s)?(?:no|not\senough|insufficient)\s(?:relevant\s)?(?:answer|information)
+          (?:\s(?:in|about|on|to|is|available|found|given|provided)\b[^.,;]*)?
+      | I\s(?:do{_NOT}\sknow|can\s?not\sanswer[^.,;]*) | unanswerable
+      | (?:根[据據]\w{{2,12}}，?)?
+          (?:[无無]法(?:回答|[确確]定|得知)\w{{0,6}}|[没沒]有答案|[无無]答案|信息不足|不知道)
+      | \w{{0,6}}(?:文|文档|文章|[资資]料|材料|段落)[中里裡]?(?:[并並]?[没沒]有?|[并並]?未)
+          (?:提到|提及|[说說]明|提供|[给給]出|相[关關])\w{{0,20}}
+      | 未提及
+    ) [.。!]?
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -47,9 +73,9 @@ def written_answers(values: Mapping[str, Any], context: str) -> list[Written] | 
             start = answer.get("answer_start", answer.get("start"))
             answer = answer.get("text")
         for item in as_list(answer):
-            text = as_text(item, "answer")
-            if text.strip() and text.lower() not in WITHHELD_MARKERS:
-                written.append((text, start))
+            for text in as_text(item, "answer").split(_OR):
+                if text.strip() and text.lower() not in WITHHELD_MARKERS:
+                    written.append((text, start))
     if len(written) > MAX_ANSWERS:
         raise InputError(
             "The row has {count:,} answers; the limit is {limit:,}.",
@@ -57,6 +83,25 @@ def written_answers(values: Mapping[str, Any], context: str) -> list[Written] | 
             limit=MAX_ANSWERS,
         )
     return written or None
+
+
+def required_parts(reference: Any) -> tuple[tuple[str, ...], ...]:
+    """The spellings of each part, for a reference that is a list of several lists. Else empty."""
+    parts = unpacked_cell(reference)
+    if not isinstance(parts, list) or len(parts) < 2:
+        return ()
+    if not all(isinstance(part, list) and part for part in parts):
+        return ()
+    return tuple(tuple(mended(as_text(text, "answer").strip()) for text in part) for part in parts)
+
+
+def says_no_answer(reference: str) -> bool:
+    """True for a reference that does nothing but say that there is no answer.
+
+    >>> says_no_answer("The context does not say."), says_no_answer("It is not red.")
+    (True, False)
+    """
+    return len(reference) < 200 and bool(_SAYS_NO_ANSWER.fullmatch(" ".join(reference.split())))
 
 
 def _offset(written: Any, report: Report) -> int | None:

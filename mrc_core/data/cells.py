@@ -10,15 +10,26 @@ from typing import Any
 from mrc_core.errors import InputError
 
 _TRUTH_VALUES = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_HIGHEST_GRADE = 10
 _LONGEST_LITERAL = 1_000_000
 _OPENING = re.compile(r"\s*[{\[]")
+# A string that is never closed runs to the end, so that the search does not start again inside it.
 _STRING_OR_NUMBER = re.compile(
     r"""
-    ( '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" | \d++ )
-    ( \s+ (?=['"\d-]) )?    # NumPy prints an array with no commas between its items
+    ( '(?:[^'\\]|\\.)*+'? | "(?:[^"\\]|\\.)*+"? | \d++ )
+    ( \s++ (?=['"\d-]) )?    # NumPy prints an array with no commas between its items
     """,
-    re.VERBOSE,
+    re.VERBOSE | re.DOTALL,
 )
+
+
+def json_value(text: str) -> Any:
+    """As `json.loads`, but a bare NaN, which pandas and Python write for a gap, is None."""
+    return json.loads(text, parse_constant=lambda _: None)
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
 
 
 def as_text(value: Any, name: str) -> str:
@@ -36,6 +47,15 @@ def as_label(value: Any) -> int:
         if number in (0, 1):
             return int(number)
     raise InputError("The label is {label!r}; it must be 1 or 0.", label=label)
+
+
+def as_grade(value: Any) -> int:
+    """A label of relevance: 1 or 0, or a higher whole number where the labels are graded."""
+    with suppress(ValueError):
+        number = float(as_text(value, "label"))
+        if number.is_integer() and 1 < number <= _HIGHEST_GRADE:
+            return int(number)
+    return as_label(value)
 
 
 def is_true(value: Any) -> bool:
@@ -58,7 +78,7 @@ def unpacked_cell(value: Any) -> Any:
     if len(text) > _LONGEST_LITERAL or not text.endswith(("]", "}")):
         return value
     with suppress(ValueError, RecursionError):
-        return json.loads(text)
+        return json_value(text)
     with_commas = _STRING_OR_NUMBER.sub(lambda match: match[1] + ("," if match[2] else ""), text)
     with suppress(ValueError, SyntaxError, RecursionError, MemoryError):
         with warnings.catch_warnings(action="ignore"):
@@ -72,6 +92,8 @@ def _value_of(node: ast.expr | None) -> Any:
     match node:
         case ast.Constant(value=str() | int() | float() | None):
             return node.value
+        case ast.Name(id="nan"):
+            return None
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
             return -number
         case ast.List(elts=items) | ast.Tuple(elts=items):

@@ -1,4 +1,4 @@
-"""Pairs, corpora and lists of texts from a data file, and the other loaders under one name."""
+"""Pairs, corpora and lists of texts from a data file."""
 
 from collections.abc import Mapping, Sequence
 
@@ -68,7 +68,7 @@ def load_pairs(
     return data
 
 
-def load_corpus(path: Data) -> Dataset[Document]:
+def load_corpus(path: Data, columns: Mapping[str, str] | None = None) -> Dataset[Document]:
     """Documents with a domain each. In a reading file, each titled article is a domain."""
 
     def build(record: Record, report: Report) -> Document:
@@ -78,7 +78,7 @@ def load_corpus(path: Data) -> Dataset[Document]:
         check_text(text, "document", MAX_PASSAGE_CHARACTERS)
         return Document(domain.strip(), text)
 
-    return examples_of(records_of(open_table(path), CORPUS), build)
+    return examples_of(records_of(open_table(path), CORPUS.choosing(columns)), build)
 
 
 def load_texts(path: Source, longest: int = MAX_QUESTION_CHARACTERS) -> Dataset[str]:
@@ -91,5 +91,4 @@ def load_texts(path: Source, longest: int = MAX_QUESTION_CHARACTERS) -> Dataset[
         return texts
 
     rows = examples_of(list_records(path, TEXTS), build)
-    texts = [text for row in rows.examples for text in row]
-    return Dataset(texts, rows.problems, rows.skipped, rows.notices)
+    return rows.with_examples([text for row in rows.examples for text in row])

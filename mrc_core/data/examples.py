@@ -1,38 +1,55 @@
 """Checked examples, and the loop that makes them: a bad row is reported and spares the rest."""
 
 import random
-import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
 from mrc_core.data.answers import Gold, Report
-from mrc_core.data.formats.tables import Data, open_table
-from mrc_core.data.headers import Columns
-from mrc_core.data.records import Record, Records, records_of
+from mrc_core.data.headers import Taken
+from mrc_core.data.records import Record, Records
 from mrc_core.errors import InputError
-from mrc_core.files import Source
 from mrc_core.language import Message
+from mrc_core.notices import code_of
 from mrc_core.text import mended, occurrences
 from mrc_core.work import paced
 
 Example = TypeVar("Example")
+Other = TypeVar("Other")
 UNLABELLED = -1
-_BLANK = re.compile(r"The (.+) has no text\. Type at least one word\.")
 
 
 @dataclass(frozen=True)
 class Problem:
+    """What is wrong with a row. A loader's `message` is a `Message`, which can be translated."""
+
     row: int
     message: str
 
 
 @dataclass(frozen=True)
 class Dataset(Generic[Example]):
+    """What a loader made of a file.
+
+    Attributes:
+        skipped: How many rows gave no example. Each has an entry in `problems`.
+        notices: On how the file as a whole was read.
+        columns: The file's column that was taken for each role, with its first value.
+        header: Every column of the file that could be chosen for a role.
+    """
+
     examples: list[Example]
     problems: list[Problem]
     skipped: int
-    notices: list[str] = field(default_factory=list)  # on how the file as a whole was read
+    notices: list[str] = field(default_factory=list)
+    columns: dict[str, Taken] = field(default_factory=dict)
+    header: list[str] = field(default_factory=list)
+
+    def with_examples(self, examples: list[Other]) -> "Dataset[Other]":
+        """The same report on the file, for other examples made from it."""
+        return Dataset(
+            examples, self.problems, self.skipped, self.notices, self.columns, self.header
+        )
 
 
 @dataclass(frozen=True)
@@ -40,12 +57,16 @@ class Question:
     """A question about a passage.
 
     Attributes:
-        context: The passage, or several as `text.passages.join_passages` joins them.
+        question: Empty in a log that has no questions.
+        context: The passage, or several as `text.passages.join_passages` joins them. Empty in a
+            log that has no passages.
         golds: Empty for an unanswerable question, and None where the file gives no answer.
         extras: The user's own further columns.
-        retrieved: True if the file gave a list of passages, which need not hold the answer.
+        retrieved: True if the passages are a list, or are those of a log, and so need
+            not hold the answer.
         evidence: The positions of the passages that the file says support the answer.
         response: What another system answered, where the file is its log.
+        parts: For a reference of several parts that are all needed, the spellings of each part.
     """
 
     row: int
@@ -58,6 +79,11 @@ class Question:
     retrieved: bool = False
     evidence: tuple[int, ...] = ()
     response: str | None = None
+    parts: tuple[tuple[str, ...], ...] = ()
+
+    @property
+    def has_passages(self) -> bool:
+        return bool(self.context)
 
     @property
     def gold_ranges(self) -> list[tuple[int, int]]:
@@ -101,19 +127,17 @@ def _as_message(text: str) -> Message:
 
 
 def _said_of_a_row(error: InputError) -> str:
-    """The checks of a text speak to someone who is typing it."""
-    if blank := _BLANK.fullmatch(str(error)):
-        part = Message(blank[1])
-        return Message("The {part} has no text. The row is left out.", part=part)
-    messages = [argument for argument in error.args if isinstance(argument, Message)]
-    return messages[0] if messages else str(error)
+    """The checks of a text speak to someone who is typing it, so one of them is reworded."""
+    message = error.args[0]
+    if code_of(message) == "no-text":
+        return Message("The {part} has no text. The row is left out.", part=message.values["name"])
+    return str(error) if not isinstance(message, Message) else message
 
 
 def examples_of(records: Records, build: Callable[[Record, Report], Example]) -> Dataset[Example]:
     """`build` makes a row's example. It reports a doubt, or raises `InputError` to skip the row."""
     examples = []
     problems = []
-    first_message = ""
     for record in paced(records.rows):
         messages = [record.warning] if record.warning else []
         if record.fault:
@@ -128,44 +152,17 @@ def examples_of(records: Records, build: Callable[[Record, Report], Example]) ->
                 message = Message(
                     "Sheet {sheet!r}: {sentence}", sheet=record.sheet, sentence=_as_message(message)
                 )
-            problems.append(Problem(record.row, mended(str(message))))
-            first_message = first_message or message
+            problems.append(Problem(record.row, _as_message(message)))
     if not examples:
         raise InputError(
             "{file} has no usable row. Row {row}: {sentence}",
             file=records.name,
             row=problems[0].row,
-            sentence=_as_message(first_message),
+            sentence=problems[0].message,
         )
-    return Dataset(examples, problems, len(records.rows) - len(examples), list(records.notices))
-
-
-def load_examples(
-    path: Data, columns: Columns, build: Callable[[int, Mapping[str, Any], Report], Example]
-) -> Dataset[Example]:
-    """Examples of your own kind. `build` is given a row's number and values."""
-    return examples_of(records_of(open_table(path), columns), _from_record(build))
-
-
-def checked_examples(
-    path: Source,
-    records: Sequence[Record],
-    build: Callable[[int, Mapping[str, Any], Report], Example],
-) -> Dataset[Example]:
-    """`load_examples` for rows that are already read."""
-    return examples_of(Records(str(path), list(records), []), _from_record(build))
-
-
-def _from_record(
-    build: Callable[[int, Mapping[str, Any], Report], Example],
-) -> Callable[[Record, Report], Example]:
-    def build_with_extras(record: Record, report: Report) -> Example:
-        example: Any = build(record.row, record.values, report)
-        if record.extras and hasattr(example, "extras"):
-            return replace(example, extras=record.extras)
-        return example
-
-    return build_with_extras
+    skipped = len(records.rows) - len(examples)
+    notices = list(records.notices)
+    return Dataset(examples, problems, skipped, notices, records.columns, records.header)
 
 
 def seeded_sample(items: Sequence[Example], count: int | None) -> list[Example]:

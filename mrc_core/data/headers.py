@@ -1,22 +1,96 @@
-"""Which of a file's columns is which. `layouts.py` has the names; this file has the rules."""
+"""Which of a file's columns has which role. `layouts.py` has the names; this file has the rules."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
+from mrc_core.data.cells import is_blank
 from mrc_core.errors import InputError
 from mrc_core.language import Message
-from mrc_core.notices import Notice
+from mrc_core.notices import Notice, either, listed
 from mrc_core.text import mended
+
+SAMPLE_ROWS = 100
+_LONGEST_VALUE_SHOWN = 80
+_MOST_NAMES_SHOWN = 20
+_TOP_LEVEL_ROLES = ("id", "title")  # metadata.id is no id of the row
+
+
+@dataclass(frozen=True)
+class Taken:
+    """The file's column that was taken for a role, and the beginning of its first value."""
+
+    name: str
+    first: str
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The names of a table's columns, and its top rows. A nested column has a dotted name."""
+
+    header: Sequence[str]
+    rows: Sequence[Mapping[str, Any]] = ()
+
+    @property
+    def names(self) -> list[str]:
+        """The columns that a user can choose among."""
+        return [mended(column) for column in self.header if column.strip()]
+
+    def values(self, column: str) -> list[Any]:
+        """The column's values that are not blank."""
+        return [row[column] for row in self.rows if not is_blank(row.get(column))]
+
+    def taken(self, column: str) -> Taken:
+        value = next(iter(self.values(column)), "")
+        text = " ".join(str(value)[: 4 * _LONGEST_VALUE_SHOWN].split())
+        if len(text) > _LONGEST_VALUE_SHOWN:
+            text = text[: _LONGEST_VALUE_SHOWN - 1] + "…"
+        return Taken(mended(column), mended(text))
 
 
 class UnclearColumns(InputError):
-    """It takes the user to say which of the file's columns, `header`, is which."""
+    """It takes the user to say which of the file's columns has which role.
 
-    def __init__(self, message: str, header: Sequence[str] = ()) -> None:
+    Attributes:
+        header: Every column of the file.
+        samples: The first value of each column.
+        choices: For each role in doubt, the columns that could have it. The list is empty where
+            no column suggests itself.
+        taken: The column of each role that is not in doubt.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        sample: Sample | None = None,
+        choices: Mapping[str, Sequence[str]] | None = None,
+        taken: Mapping[str, str] | None = None,
+    ) -> None:
         super().__init__(message)
-        self.header = [mended(cell) for cell in header if cell.strip()]
+        sample = sample or Sample(())
+        self.header = sample.names
+        self.samples = {mended(column): sample.taken(column).first for column in sample.header}
+        self.choices = {role: list(map(mended, names)) for role, names in (choices or {}).items()}
+        self.taken = dict(taken or {})
+
+    @property
+    def advice(self) -> str:
+        """A sentence for the command line that names the flags to give."""
+        flags = []
+        for role, columns in self.choices.items():
+            options = [_flag(role, column) for column in columns] or [f"--column {role}=COLUMN"]
+            if len(columns) == 1 and role != "prediction":
+                options.append(f"--column {role}= for none")
+            flags.append(" or ".join(options))
+        names = ", ".join(" ".join(name[:40].split()) for name in self.header[:_MOST_NAMES_SHOWN])
+        return f"Use {'; and '.join(flags) or '--column NAME=COLUMN'}; the file has: {names}."
+
+
+def _flag(role: str, column: str) -> str:
+    is_one_word = re.fullmatch(r"[\w.-]+", column)
+    return f"--column {role}={column}" if is_one_word else f'--column {role}="{column}"'
 
 
 class MissingColumns(UnclearColumns):
@@ -28,7 +102,7 @@ class Layout:
     """A data set's or an exporter's layout, known by the names that its header has and lacks.
 
     Attributes:
-        columns: Where it keeps those of our columns that their names alone would not settle.
+        columns: Its column for each role that names alone would not settle.
         notice: What the user should know about a file in this layout.
         refusal: For a layout that cannot be read, a template that says why, and what to do.
     """
@@ -55,130 +129,192 @@ class Headerless:
 
 @dataclass(frozen=True)
 class Columns:
-    """The columns of one kind of file, each with the other names it usually goes by.
+    """The roles in one kind of file, and the names that their columns go by.
 
-    A column is found by the first of: the user's choice, a layout that fits, its own name, a
-    usual other name, a rarer name.
+    A role's column is the user's choice, or else that of a layout that fits, or else the one with
+    the best name. Two different columns with equally good names are never chosen between.
 
     Attributes:
-        chosen: The user's choice of a column for each of our names; "" is "none".
-        rarer: Names that are tried in order, and only if the file has no usual one.
-        implied: Columns of particular data sets, which are read under their own names only.
+        patterns: For each role, regular expressions for `key_of` a column, from the best name to
+            the worst. A role that is neither required nor optional cannot be chosen by the user.
+        chosen: The user's choice of a column for each role; "" is "none".
     """
 
-    required: Mapping[str, Sequence[str]]
-    optional: Mapping[str, Sequence[str]]
-    chosen: Mapping[str, str] = field(default_factory=dict)
-    rarer: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    implied: Sequence[str] = ()
+    required: Sequence[str]
+    optional: Sequence[str]
+    patterns: Mapping[str, Sequence[str]]
     layouts: Sequence[Layout] = ()
     headerless: Sequence[Headerless] = ()
+    chosen: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def names(self) -> list[str]:
         return [*self.required, *self.optional]
 
-    def usual_names(self, column: str) -> tuple[str, ...]:
-        aliases = self.required[column] if column in self.required else self.optional[column]
-        return (column, *aliases)
-
-    def all_names(self, column: str) -> tuple[str, ...]:
-        return (*self.usual_names(column), *self.rarer.get(column, ()))
-
-    def choosing(self, chosen: Mapping[str, str] | None) -> "Columns":
+    def choosing(self, chosen: Mapping[str, str] | None) -> Self:
         if not isinstance(chosen, Mapping | None):
             raise InputError('Give the columns as a mapping, such as {"answer": "Gold"}.')
-        for column in chosen or ():
-            if column not in self.names:
+        for role in chosen or ():
+            if role not in self.names:
                 raise InputError(
                     "There is no {column!r} here. Use {names}.",
-                    column=column,
+                    column=role,
                     names=", ".join(self.names),
                 )
-        return replace(self, chosen={ours: str(theirs) for ours, theirs in (chosen or {}).items()})
+        return replace(self, chosen={role: str(name) for role, name in (chosen or {}).items()})
 
     def layouts_of(self, header: Iterable[str]) -> list[Layout]:
         """The layouts that fit a header, but for those that the user's choice goes against."""
-        keys = [key_of(cell) for cell in header]
+        keys = [key_of(column) for column in header]
         return [
             layout for layout in self.layouts if layout.fits(keys) and not self._overrules(layout)
         ]
 
     def _overrules(self, layout: Layout) -> bool:
-        for ours, theirs in self.chosen.items():
-            if ours in layout.columns and key_of(theirs) != layout.columns[ours]:
+        for role, column in self.chosen.items():
+            if role in layout.columns and key_of(column) != layout.columns[role]:
                 return True
-            if ours not in layout.columns and key_of(theirs) in layout.columns.values():
+            if role not in layout.columns and key_of(column) in layout.columns.values():
                 return True
         return False
 
-    def guess(self, column: str, header: Sequence[str]) -> str | None:
-        """The likeliest of the file's names to stand for a column."""
-        layouts = self.layouts_of(header)
-        names = [layout.columns[column] for layout in layouts if column in layout.columns]
-        for name in (*names, *self.all_names(column)):
-            for cell in header:
-                if key_of(cell) == name:
-                    return cell
+    def role_of(self, column: str) -> tuple[str, int] | None:
+        """The role that a column's name suggests, with the place of the pattern that it fits.
+
+        A dotted name is tried whole, and then without its first parts, one after the other.
+        """
+        parts = column[:200].split(".")
+        for skipped in range(min(len(parts), 6)):
+            key = key_of(".".join(parts[skipped:]))
+            for role, patterns in self.patterns.items():
+                for rank, pattern in enumerate(patterns):
+                    if re.fullmatch(pattern, key) and not (skipped and role in _TOP_LEVEL_ROLES):
+                        return role, rank
         return None
 
-    def match(self, header: Iterable[str], name: str) -> dict[str, str]:
-        """Which of the file's names stands for each column. `name` is the file's."""
-        header = list(header)
-        settled: dict[str, str] = {}
-        for layout in self.layouts_of(header):
+    def guess(self, role: str, header: Sequence[str]) -> str | None:
+        """The likeliest column for a role, by the names alone."""
+        return next(iter(self.candidates(Sample(header), {}).get(role, ())), None)
+
+    def candidates(self, sample: Sample, settled: Mapping[str, str]) -> dict[str, list[str]]:
+        """For each role that is not settled, the free columns that have the best name for it."""
+        roles = {column: role for column in sample.header if (role := self.role_of(column))}
+        # An object that holds the columns, such as `outputs`, is no column itself.
+        holders = {
+            holder
+            for column, (role, _) in roles.items()
+            if role != "answer_start" and not column.endswith(".text")
+            for holder in holders_of(column)
+        }
+        ranked: dict[str, dict[str, tuple[bool, int, int]]] = {}
+        for column, (role, rank) in roles.items():
+            if role not in settled and column not in holders and column not in settled.values():
+                is_empty = not sample.values(column)
+                ranked.setdefault(role, {})[column] = (is_empty, rank, column.count("."))
+        found = {}
+        for role, ranks in ranked.items():
+            best = min(ranks.values())
+            found[role] = without_copies([name for name in ranks if ranks[name] == best], sample)
+        return found
+
+    def guesses(self, sample: Sample, found: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+        """For each role, the columns that may have it, though no name says so for certain."""
+        return {}
+
+    def match(self, sample: Sample, file: str) -> dict[str, str]:
+        """The column of each role that has one. Raises `UnclearColumns` rather than guess.
+
+        If a needed role has no column at all, nothing is raised, and `missing` will name it.
+        """
+        settled = self._settled(sample, file)
+        found = {role: [column] if column else [] for role, column in settled.items()}
+        found |= self.candidates(sample, settled)
+        doubts = {role: columns for role, columns in found.items() if len(columns) > 1}
+        doubts |= self.guesses(sample, found)
+        taken = {role: names[0] for role, names in found.items() if names and role not in doubts}
+        if not doubts or self.missing({**taken, **doubts}):
+            return taken
+        role, columns = next(iter(doubts.items()))
+        if len(columns) > 1:
+            message = Message(
+                "{file}: the columns {names} could each be '{column}'. Say which one it is.",
+                file=file,
+                names=listed([repr(column) for column in columns[:_MOST_NAMES_SHOWN]]),
+                column=role,
+            )
+        else:
+            message = Message(
+                "{file}: the column {name!r} may be {roles}, but its name does not say so for "
+                "certain. Say what it is.",
+                file=file,
+                name=columns[0],
+                roles=either([repr(other) for other in doubts if doubts[other] == columns]),
+            )
+        raise UnclearColumns(message, sample, doubts, taken)
+
+    def _settled(self, sample: Sample, file: str) -> dict[str, str]:
+        """The columns that a layout or the user names; "" for none, or for one that is absent."""
+        wanted: dict[str, str] = {}
+        for layout in self.layouts_of(sample.header):
             if layout.refusal:
-                raise InputError(layout.refusal, file=name)
-            settled = {**layout.columns, **settled}
-        settled.update(self.chosen)
-
-        free = {cell: key_of(cell) for cell in header}
-        matched: dict[str, str] = {}
-
-        def take(column: str, names: Sequence[str]) -> None:
-            cells = [cell for cell, key in free.items() if key in names]
-            if column in matched or not cells:
-                return
-            if len(cells) > 1:
+                raise InputError(layout.refusal, file=file)
+            wanted = {**layout.columns, **wanted}
+        settled: dict[str, str] = {}
+        for role, name in (wanted | dict(self.chosen)).items():
+            alike = [column for column in sample.header if name and key_of(column) == key_of(name)]
+            column = name if name in alike else next(iter(alike), "")
+            if column and column in settled.values():
+                roles = [other for other in settled if settled[other] == column] + [role]
                 message = Message(
-                    "{file}: the columns {others} and {last!r} could each be '{column}'. "
-                    "Say which one it is.",
-                    file=name,
-                    others=" and ".join(map(repr, cells[:-1])),
-                    last=cells[-1],
-                    column=column,
+                    "{file}: the column {name!r} cannot be both '{first}' and '{second}'.",
+                    file=file,
+                    name=column,
+                    first=roles[0],
+                    second=role,
                 )
-                raise UnclearColumns(message, header)
-            matched[column] = cells[0]
-            del free[cells[0]]
+                raise UnclearColumns(message, sample, {other: [] for other in roles})
+            settled[role] = column
+        return settled
 
-        for column, cell in settled.items():
-            if cell and cell in header:
-                matched[column] = cell
-                free.pop(cell, None)
-            elif cell:
-                take(column, [key_of(cell)])
-        unsettled = [column for column in self.names if column not in settled]
-        for column in unsettled:
-            take(column, [column])
-            take(column, self.usual_names(column))
-        for column in unsettled:
-            for rarer_name in self.rarer.get(column, ()):
-                take(column, [rarer_name])
-        for column in self.implied:
-            take(column, [column])
-        return matched
+    def needed(self, found: Mapping[str, Any]) -> Sequence[str]:
+        """The roles that a file must have, given those that it has."""
+        return self.required
 
-    def missing(self, found: Mapping[str, str]) -> list[str]:
-        """The required or chosen columns that are not among those that `match` found."""
-        asked_for = [column for column, cell in self.chosen.items() if cell]
-        needed = dict.fromkeys([*self.required, *asked_for])
-        return [self.chosen.get(column) or column for column in needed if column not in found]
+    def missing(self, found: Mapping[str, Any]) -> list[str]:
+        """The roles that are needed, or were given a column by the user, and are not in `found`."""
+        asked_for = [role for role, column in self.chosen.items() if column]
+        return [
+            role for role in dict.fromkeys([*self.needed(found), *asked_for]) if role not in found
+        ]
 
 
-def key_of(cell: str) -> str:
-    """A column's name without its case, its punctuation, or the number that `distinct` gave it."""
-    name = re.sub(r" \(\d+\)$", "", cell[:200])
+def without_copies(columns: Sequence[str], sample: Sample) -> list[str]:
+    """Of several columns that hold the same values, the first stands for all."""
+    if len(columns) < 2 or not sample.rows:
+        return list(columns)
+    first_with: dict[str, str] = {}
+    for column in columns:
+        first_with.setdefault(repr([row.get(column) for row in sample.rows]), column)
+    return list(first_with.values())
+
+
+def holders_of(column: str) -> list[str]:
+    """The objects that a nested column lies in.
+
+    >>> holders_of("outputs.result.answer")
+    ['outputs', 'outputs.result']
+    """
+    return [column[: dot.start()] for dot in re.finditer(r"\.", column[:200])]
+
+
+def key_of(column: str) -> str:
+    """A column's name in one spelling, and without the number that `distinct` gave it.
+
+    >>> key_of("Expected Output"), key_of("expectedOutput"), key_of("expected-output (2)")
+    ('expected_output', 'expected_output', 'expected_output')
+    """
+    name = re.sub(r" \(\d+\)$", "", column[:200])
+    name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", "_", name)
     return re.sub(r"[\W_]+", "_", name.lower()).strip("_")
 
 

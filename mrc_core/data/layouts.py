@@ -1,55 +1,79 @@
-"""The names and layouts of the files that we read, as data. To read another, add a line here."""
+"""The names and layouts of the files that we read, as data. To read another, add a name here.
+
+A name is a regular expression for a column's name in lower case, with "_" between its words.
+Each role lists its names from the best to the worst.
+"""
+
+from functools import lru_cache
 
 from mrc_core.data.headers import Columns, Headerless, Layout
+from mrc_core.data.logs import IDEAL_PASSAGES, REFERENCE_OR_RESPONSE, SOME_ANSWER, ReadingColumns
 from mrc_core.language import translatable
-from mrc_core.notices import Notice
 
-_PASSAGE = ("context", "passage", "paragraph")
-_ANSWER = ("answer", "answers", "answer_text", "gold", "gold_answer", "gold_answers")
-_ANSWER_IS_RESPONSE = Notice(
-    "answer-is-response",
-    "The file has both a reference and an 'answer' column, as a pipeline's log does. The "
-    "reference is taken as the gold answer, and 'answer' as the pipeline's response.",
+# Many names are built of two parts: whose it is, and what it is.
+_RIGHT = "gold(en)?|expected|references?|ref|ground_?truths?|gt|true|correct|ideal|targets?|human"
+_WRITER = (
+    "actual|generated|gen|predicted|pred|model|llm|rag|system|assistant|agent|ai|(chat)?bot|"
+    "pipeline|app|final|main|(chat)?gpt[a-z0-9_]*"
 )
+_SAID = "answers?|ans|responses?|outputs?|completions?|predictions?|reply|replies|results?|message"
+_TEXTS = "contexts?|passages?|documents?|docs?|chunks?|nodes|paragraphs?|snippets?"
+_VALUE = "(_(texts?|value|content|str|list))?"
 
+_QUESTION = (
+    "question",
+    "query",
+    f"((user|input|main|model|original)_)?(questions?|query|queries){_VALUE}|user_(input|message)|"
+    "(用户|用戶)?(问题|問題|提问|提問)",
+    f"((main|model)_)?inputs?{_VALUE}|request",
+    "(user_)?prompt|instruction|q",
+)
+_PASSAGES = (
+    f"(retrieved|retrieval|retriever|source|reranked)_({_TEXTS}|texts?|results?|resources){_VALUE}|"
+    "(检索|檢索|召回)(到的)?(内容|內容|结果|結果|文档|文檔|片段|段落|上下文)",
+    "context",
+    "passage|paragraph",
+    f"((llm|input)_)?(contexts?|passages|paragraphs){_VALUE}|ctxs|story(_text)?|文章|段落|上下文",
+    f"({_TEXTS}){_VALUE}|retrieved|search_results|文档|文檔|原文|(参考|參考)(资料|資料|文档|文檔)",
+    "evidence|review|article|knowledge",
+)
+_REFERENCE = (
+    f"({_RIGHT})(_({_SAID}))*{_VALUE}|answers?_({_RIGHT})|human_ans_spans|expected_facts|"
+    "(参考|參考|标准|標準|正确|正確|期望|预期|預期)(答案|回答|输出|輸出)",
+)
+_RESPONSE = (
+    f"(({_WRITER})_)*(responses?|outputs?|completions?|predictions?|generations?)(_({_SAID}))*"
+    f"{_VALUE}|(({_WRITER})_)+({_SAID}|text){_VALUE}|answer_({_WRITER})|pred|predicted|generated|"
+    "reply|replies|(模型|系统|系統|生成|预测|預測|实际|實際)的?(答案|回答|回复|回覆|输出|輸出)",
+)
+_ID = ("id", "qid|question_id", "query_id")
 
-def _log_with_answer(reference: str, *others: str) -> Layout:
-    return Layout(
-        "a pipeline's log",
-        has=("answer", reference, *others),
-        lacks=("response",),
-        columns={"answer": reference, "response": "answer"},
-        notice=_ANSWER_IS_RESPONSE,
-    )
-
-
+_PASSAGE_NAMES = ("context", "passage", "paragraph")
 _READING_LAYOUTS = (
     Layout("MRQA", has=("qid", "id", "answers"), columns={"id": "qid"}),
     Layout(
         "Label Studio",
         has=("text", "question", "answer"),
-        lacks=(*_PASSAGE, "contexts", "retrieved_contexts", "label"),
+        lacks=(*_PASSAGE_NAMES, "contexts", "retrieved_contexts", "label"),
         columns={"context": "text"},
     ),
     Layout(
         "SQuAD, flattened",
         has=("context", "text", "answer_start"),
-        lacks=_ANSWER,
+        lacks=("answer", "answers", "answer_text", "gold", "gold_answer", "gold_answers"),
         columns={"answer": "text"},
     ),
     Layout(
-        "HotpotQA",
-        has=("supporting_facts",),
-        notice=Notice(
-            "rule-hotpotqa",
-            "Answers are scored by SQuAD's rule. HotpotQA's own script differs in giving no "
-            "partial F1 where an answer is yes or no, and it also scores supporting facts.",
-        ),
+        "LangChain",
+        has=("query", "result"),
+        lacks=("response", "output"),
+        columns={"response": "result"},
     ),
-    _log_with_answer("ground_truth"),
-    _log_with_answer("ground_truths"),
-    _log_with_answer("reference", "contexts"),
-    _log_with_answer("reference", "retrieved_contexts"),
+    Layout(
+        "Phoenix",
+        has=("context_span_id", "input", "output", "reference"),
+        columns={"context": "reference"},
+    ),
     Layout(
         "NewsQA",
         has=("answer_char_ranges",),
@@ -86,44 +110,37 @@ _READING_LAYOUTS = (
     ),
 )
 
-READING = Columns(
-    required={"context": _PASSAGE[1:], "question": ("query",)},
-    optional={
-        "answer": _ANSWER[1:],
-        "answer_start": ("start",),
-        "id": ("qid", "question_id"),
-        "title": (),
-        "is_impossible": ("unanswerable",),
-        "response": (),
-    },
-    rarer={
-        "context": (
-            *("retrieved_contexts", "contexts", "retrieval_context", "retrieved_passages"),
-            *("passages", "paragraphs", "ctxs", "context_text", "story", "story_text"),
-            *("文章", "段落", "上下文"),
+READING = ReadingColumns(
+    required=("context", "question"),
+    optional=("answer", "answer_start", "id", "title", "is_impossible", "response"),
+    patterns={
+        "context": _PASSAGES,
+        "question": _QUESTION,
+        "answer": _REFERENCE,
+        "response": _RESPONSE,
+        REFERENCE_OR_RESPONSE: ("answers?", "answers?_text|答案|回答|回复|回覆"),
+        IDEAL_PASSAGES: (f"({_RIGHT})(_outputs?)?_({_TEXTS})",),
+        "answer_start": ("answer_start", "start", "answers_answer_start"),
+        "id": _ID,
+        "title": ("title",),
+        "is_impossible": ("is_impossible|unanswerable",),
+        "detected_answers": ("detected_answers",),
+        "supporting_facts": ("supporting_facts",),
+        SOME_ANSWER: (
+            r"(?!(is|has|n|num|no|orig|plausible)_)\w+_(answer|response|output|prediction)|result|"
+            r"(answer|response|output|prediction)_?(\d+|v\d+|[a-z])",
         ),
-        "question": ("user_input", "query_text", "question_text", "input", "问题", "問題"),
-        "answer": (
-            *("reference", "ground_truth", "ground_truths", "reference_answer"),
-            *("expected_output", "answers_text", "答案"),
-        ),
-        "answer_start": ("answers_answer_start",),
-        "id": ("query_id",),
-        "response": ("actual_output",),
     },
-    implied=("detected_answers", "supporting_facts"),
     layouts=_READING_LAYOUTS,
 )
 
 _TEXTS_OF_A_PAIR = {
-    "text_a": ("question1", "sentence1", "text1"),
-    "text_b": ("question2", "sentence2", "text2"),
+    "text_a": ("text_a", "(question|sentence|text)_?1", "sentence_a|query1|1_string|句子1"),
+    "text_b": ("text_b", "(question|sentence|text)_?2", "sentence_b|query2|2_string|句子2"),
 }
-_LABEL_OF_A_PAIR = {"label": ("is_duplicate",)}
-_RARER_IN_PAIRS = {
-    "text_a": ("question_1", "sentence_1", "text_1", "sentence_a", "query1", "1_string", "句子1"),
-    "text_b": ("question_2", "sentence_2", "text_2", "sentence_b", "query2", "2_string", "句子2"),
-    "label": ("labels", "similar", "quality", "gold_label", "标签", "標籤"),
+_IN_PAIRS = {
+    **_TEXTS_OF_A_PAIR,
+    "label": ("label", "is_duplicate", "labels", "similar", "quality", "gold_label|标签|標籤"),
 }
 _HEADERLESS_PAIRS = (
     Headerless(("text_a", "text_b", "label")),  # LCQMC, BQ
@@ -132,24 +149,19 @@ _HEADERLESS_PAIRS = (
     Headerless(("label", "text_a", "text_b", "id")),  # the Quora split of Wang et al.
     Headerless(("label", "text_a", "mask", "text_b", "mask"), spaced=True),  # Keyword-BERT
 )
-PAIRS = Columns(
-    required={**_TEXTS_OF_A_PAIR, **_LABEL_OF_A_PAIR},
-    optional={},
-    rarer=_RARER_IN_PAIRS,
-    headerless=_HEADERLESS_PAIRS,
-)
+PAIRS = Columns(("text_a", "text_b", "label"), (), _IN_PAIRS, headerless=_HEADERLESS_PAIRS)
 UNLABELLED_PAIRS = Columns(
-    required=_TEXTS_OF_A_PAIR,
-    optional=_LABEL_OF_A_PAIR,
-    rarer=_RARER_IN_PAIRS,
+    required=("text_a", "text_b"),
+    optional=("label",),
+    patterns=_IN_PAIRS,
     headerless=(*_HEADERLESS_PAIRS, Headerless(("text_a", "text_b"))),
 )
 
-_RARER_IN_RANKINGS = {
-    "question": ("qtext", "text_left", "问题", "問題"),
-    "candidate": ("atext", "text_right"),
-    "label": ("labels", "标签", "標籤"),
-    "question_id": ("query_id", "id_left"),
+_IN_RANKINGS = {
+    "question": ("question", "query|first_half", "qtext|text_left|问题|問題"),
+    "candidate": ("candidate", "sentence|second_half", "atext|text_right"),
+    "label": ("label", "labels|relevance|relevant|rel|grade|标签|標籤"),
+    "question_id": ("question_?id", "qid", "query_id|id_left"),
 }
 _HEADERLESS_RANKINGS = (
     Headerless(("question", "candidate", "label")),  # WikiQA's .txt files
@@ -157,63 +169,76 @@ _HEADERLESS_RANKINGS = (
     Headerless(("question_id", "question", "candidate", "label")),
     Headerless(("question_id", "question", "id", "title", "id", "candidate", "label")),  # WikiQA
 )
+# Only beside a label is "answer" or "passage" likelier a candidate than a column of a reading file.
 RANKING = Columns(
-    required={
-        "question": ("query", "first_half"),
-        "candidate": ("sentence", "answer", "second_half"),
-        "label": (),
+    required=("question", "candidate", "label"),
+    optional=("question_id",),
+    patterns={
+        **_IN_RANKINGS,
+        "candidate": (*_IN_RANKINGS["candidate"], "answer", "passage|document|doc|text"),
     },
-    optional={"question_id": ("qid", "questionid")},
-    rarer=_RARER_IN_RANKINGS,
     headerless=_HEADERLESS_RANKINGS,
 )
-# Beside no label, "answer" is far likelier a gold answer whose passage column was not recognised.
 UNLABELLED_RANKING = Columns(
-    required={"question": RANKING.required["question"], "candidate": ("sentence", "second_half")},
-    optional={"label": (), **RANKING.optional},
-    rarer=_RARER_IN_RANKINGS,
+    required=("question", "candidate"),
+    optional=("label", "question_id"),
+    patterns=_IN_RANKINGS,
     headerless=_HEADERLESS_RANKINGS,
 )
 
 CORPUS = Columns(
-    required={"domain": ("category", "topic", "title"), "text": ("document", "question")},
-    optional={},
-)
-# A list of texts is in the first of these that a table has.
-TEXTS = [
-    Columns(_TEXTS_OF_A_PAIR, {}, rarer=_RARER_IN_PAIRS),
-    Columns({"candidate": ("candidates",)}, {}),
-    Columns({"question": ("questions",)}, {}),
-    Columns({"text": ("texts",)}, {}),
-]
-PREDICTIONS = Columns(
-    required={"id": ("qid", "question_id"), "prediction": ("prediction_text", "predictions")},
-    optional={},
-    rarer={
-        "id": ("query_id",),
-        "prediction": (
-            *("predicted_answer", "predicted", "pred", "response", "predictionstring"),
-            *("answer", "text"),
+    required=("domain", "text"),
+    optional=(),
+    patterns={
+        "domain": (
+            "domain|领域|領域",
+            "category|topic|类别|類別|分类|分類|主题|主題",
+            "title|class|label|标签|標籤",
+        ),
+        "text": (
+            "text|文本",
+            "document|content|正文|内容|內容|文档|文檔",
+            "question|问题|問題|句子",
         ),
     },
 )
-
-# A row that holds several of these is a header.
-KNOWN_NAMES = frozenset(
-    name
-    for columns in (READING, PAIRS, RANKING, CORPUS, PREDICTIONS, *TEXTS)
-    for column in columns.names
-    for name in columns.all_names(column)
+# A list of texts is in the first of these that a table has.
+TEXTS = [
+    Columns(("text_a", "text_b"), (), _TEXTS_OF_A_PAIR),
+    Columns(("candidate",), (), {"candidate": ("candidates?|候选|候選",)}),
+    Columns(("question",), (), {"question": ("questions?|问题|問題",)}),
+    Columns(("text",), (), {"text": ("texts?|文本|句子",)}),
+]
+PREDICTIONS = Columns(
+    required=("id", "prediction"),
+    optional=(),
+    patterns={
+        "id": _ID,
+        "prediction": (f"{_RESPONSE[0]}|prediction_?string", "answer|答案", "text"),
+    },
 )
+
+
+@lru_cache(maxsize=4096)
+def is_known(column: str) -> bool:
+    """True for a name of any role in any kind of file. A row with several of them is a header."""
+    return any(kind.role_of(column) for kind in (READING, PAIRS, RANKING, CORPUS, *TEXTS))
+
 
 # Nested JSON: the keys that hold an object's parts, and those that its parts inherit.
 PARTS = ("qas", "paragraphs", "data", "questions", "rows", "examples")
-INHERITED = ("title", *_PASSAGE, "context_text")
+INHERITED = ("title", *_PASSAGE_NAMES, "context_text")
 # An object that has one of these is a row, whatever lists it holds.
-ROW_KEYS = ("question", "answers", "query_text", "user_input")
+ROW_KEYS = ("question", "answers", "query_text", "user_input", "query", "input")
 
-# The keys under which retrievers keep a passage's text.
-PASSAGE_KEYS = ("text", "page_content", "content", "passage", "paragraph_text", "passage_text")
+# The keys under which retrievers keep a passage's text, or an object that has it.
+PASSAGE_KEYS = (
+    *("text", "page_content", "pageContent", "content", "contents", "document.content", "passage"),
+    *("paragraph_text", "passage_text", "evidence_text", "chunk_text", "chunk", "snippet", "body"),
+    *("context", "document", "node", "kwargs", "text_resource", "payload", "_source"),
+)
 # What data sets write in place of an answer, in lower case.
-NO_ANSWER_MARKERS = frozenset({"cannotanswer", "noanswer", "<no answer>", "no answer present."})
+NO_ANSWER_MARKERS = frozenset(
+    {"cannotanswer", "noanswer", "<no answer>", "no answer present.", "answernotfound"}
+)
 WITHHELD_MARKERS = frozenset({"fake_answer_1", "fake_answer_2", "fake_answer_3"})  # CMRC 2018

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from mrc_core.data.answers import Report
-from mrc_core.data.cells import as_label, as_text
+from mrc_core.data.cells import as_grade, as_text
 from mrc_core.data.datasets import LABELS_WITHHELD, labels_are_withheld
 from mrc_core.data.examples import Dataset, Question, examples_of, seeded_sample
 from mrc_core.data.formats.tables import Data, open_table
@@ -66,14 +66,23 @@ def load_ranking_file(
         check_text(text, "candidate", MAX_CANDIDATE_LENGTH)
         question_id = mended(as_text(values.get("question_id"), "question_id")).strip()
         has_label = not withheld and (labelled or "label" in values)
-        label = as_label(values.get("label")) if has_label else 0
+        label = as_grade(values.get("label")) if has_label else 0
         return _Candidate(record, question_id, question, text, label)
 
     data = examples_of(records, build)
+    grades = {candidate.label for candidate in data.examples}
+    lowest = min(grades) if len(grades) > 1 else 0  # on a scale from 1 to 5, 1 is "not relevant"
     grouped = defaultdict(list)
     for candidate in data.examples:
         grouped[candidate.question_id, candidate.question.strip()].append(candidate)
-    lists = [_candidate_list(candidates) for candidates in grouped.values()]
+    lists = [_candidate_list(candidates, lowest) for candidates in grouped.values()]
+    if (highest := max(grades)) > 1:
+        template = translatable(
+            "The labels are graded from {lowest} to {highest}. Every grade from {least} up counts "
+            "as right."
+        )
+        notice = Notice("graded-labels", template, lowest=lowest, highest=highest, least=lowest + 1)
+        data.notices.append(notice)
     unscored = sum(not item.right for item in lists)
     if withheld:
         data.notices.append(LABELS_WITHHELD)
@@ -82,17 +91,17 @@ def load_ranking_file(
             "Questions with no right candidate, which are not scored: {count:,}."
         )
         data.notices.append(Notice("no-right-candidate", template, count=unscored))
-    return Dataset(lists, data.problems, data.skipped, data.notices)
+    return data.with_examples(lists)
 
 
-def _candidate_list(candidates: Sequence[_Candidate]) -> CandidateList:
+def _candidate_list(candidates: Sequence[_Candidate], lowest: int) -> CandidateList:
     first = candidates[0]
     return CandidateList(
         first.record.row,
         first.question_id,
         first.question,
-        right=tuple(candidate.text for candidate in candidates if candidate.label),
-        wrong=tuple(candidate.text for candidate in candidates if not candidate.label),
+        right=tuple(candidate.text for candidate in candidates if candidate.label > lowest),
+        wrong=tuple(candidate.text for candidate in candidates if candidate.label <= lowest),
         extras=first.record.extras,
     )
 
@@ -110,9 +119,8 @@ def load_lists(path: Data, limit: int | None = None) -> Dataset[CandidateList]:
             reading = load_questions(table)
         except MissingColumns:
             raise not_ranking from None
-        lists = retrieved_lists(reading.examples, limit)
-        return Dataset(lists, reading.problems, reading.skipped, reading.notices)
-    return replace(data, examples=seeded_sample(data.examples, limit))
+        return reading.with_examples(retrieved_lists(reading.examples, limit))
+    return data.with_examples(seeded_sample(data.examples, limit))
 
 
 def retrieved_lists(questions: Sequence[Question], limit: int | None) -> list[CandidateList]:

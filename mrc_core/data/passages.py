@@ -1,5 +1,6 @@
 """A passage column that holds a list: what a pipeline retrieved, or HotpotQA's paragraphs."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,16 +11,18 @@ from mrc_core.text import has_text
 
 # Stands for the passages of a row that has none, since its response must still be scored.
 NOTHING_RETRIEVED = "(nothing retrieved)"
+# What exporters put between passages that they join: bars after a sentence, or a ruled line.
+_JOINT = re.compile(r"(?<=[.!?。！？])[ \t]?\|+[ \t]?(?=[^\s|])|\n\n?(?:-{3,}|={3,})\n\n?")
 
 
 @dataclass(frozen=True)
-class Passage:
+class TitledText:
     text: str
     title: str = ""
 
 
-def passages_of(cell: Any) -> list[Passage] | None:
-    """The passages that are not blank. None if the cell holds one text, not a list."""
+def passages_of(cell: Any) -> list[TitledText] | None:
+    """None if the cell holds one text, not a list. A blank passage keeps its place for citations."""
     items = unpacked_cell(cell)
     if isinstance(items, str):
         return None
@@ -34,30 +37,39 @@ def passages_of(cell: Any) -> list[Passage] | None:
     if isinstance(cell, str) and not all(isinstance(item, str | list | dict) for item in items):
         return None  # a passage such as "[1, 2]"
     passages = [_passage(item) for item in items]
-    return [passage for passage in passages if has_text(passage.text)]
+    return passages if any(has_text(passage.text) for passage in passages) else []
+
+
+def joined_passages(text: str) -> list[TitledText]:
+    """The passages of a log that has them in one text."""
+    is_table = "|\n|" in text
+    parts = [text] if is_table else _JOINT.split(text)
+    return [TitledText(part) for part in parts if has_text(part)]
 
 
 def _text_in(item: dict[str, Any]) -> Any:
-    return next((item[key] for key in PASSAGE_KEYS if key in item), None)
+    return next((item[key] for key in PASSAGE_KEYS if item.get(key) is not None), None)
 
 
-def _passage(item: Any) -> Passage:
+def _passage(item: Any) -> TitledText:
     match item:
         case [str(title), list(sentences)]:
             texts = [as_text(sentence, "sentence").strip() for sentence in sentences]
-            return Passage(" ".join(texts), title)
-        case [str(text), int() | float()]:  # with its retrieval score
-            return Passage(text)
+            return TitledText(" ".join(texts), title)
+        case [str() | dict() as passage, int() | float()]:  # with its retrieval score
+            return _passage(passage)
         case dict():
             if (content := _text_in(item)) is None:
                 raise InputError(
-                    "A passage has no text under {keys}.", keys=", ".join(PASSAGE_KEYS)
+                    "A passage has no text under {keys}.", keys=", ".join(PASSAGE_KEYS[:6])
                 )
-            return Passage(as_text(content, "passage"), str(item.get("title", "")))
-    return Passage(as_text(item, "passage"))
+            if isinstance(content, dict):
+                return _passage(content)
+            return TitledText(as_text(content, "passage"), str(item.get("title", "")))
+    return TitledText(as_text(item, "passage"))
 
 
-def supporting_passages(facts: Any, passages: list[Passage]) -> tuple[int, ...]:
+def supporting_passages(facts: Any, passages: list[TitledText]) -> tuple[int, ...]:
     """The positions of the passages that HotpotQA's `supporting_facts` name by their titles."""
     facts = unpacked_cell(facts)
     if isinstance(facts, dict):

@@ -1,19 +1,36 @@
 """Another system's answers, by question id."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mrc_core.data.cells import as_text
+from mrc_core.data.examples import Question
+from mrc_core.data.formats.sheets import MAX_COLUMNS
 from mrc_core.data.formats.tables import Data, Table, open_table
-from mrc_core.data.headers import MissingColumns, key_of
+from mrc_core.data.headers import MissingColumns, Sample, Taken, UnclearColumns, key_of
 from mrc_core.data.layouts import NO_ANSWER_MARKERS, PREDICTIONS
-from mrc_core.data.records import records_of
+from mrc_core.data.records import records_of, sample_of
 from mrc_core.errors import InputError
-from mrc_core.language import Message
+from mrc_core.language import Message, translatable
+from mrc_core.notices import Notice
 from mrc_core.text import mended
 
-_TEXT_KEYS = PREDICTIONS.all_names("prediction")
-_ID_KEYS = PREDICTIONS.all_names("id")
+_PLAIN_NAMES = ("answer", "text", "答案")  # a table of gold answers has these too
+_FROM_ZERO = Notice(
+    "ids-from-zero",
+    "The predictions count the rows from 0, so the one with the id 0 answers the first row.",
+)
 _EXAMPLE = '{"question id": "answer"}'
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Answers by question id, and the column that they are from if the file is a table."""
+
+    answers: dict[str, str]
+    column: Taken | None = None
+    notices: tuple[str, ...] = ()
 
 
 def _forms_of(table: Table) -> Message:
@@ -25,12 +42,102 @@ def _forms_of(table: Table) -> Message:
     )
 
 
+def predictions_for(
+    source: "Data | Mapping[str, str]", questions: Sequence[Question], column: str | None = None
+) -> Predictions:
+    """Another system's answers under the ids of these questions.
+
+    Args:
+        source: A predictions file, a DataFrame, or a mapping from ids to answers.
+        questions: Every question of the data file.
+        column: The table's column that holds the answers, where its name does not say so.
+    """
+    if isinstance(source, Mapping):
+        by_id = {str(key): answer for key, answer in source.items()}
+        source = Table("the predictions", values=[(None, by_id)])
+    table = open_table(source)
+    read = _read(table, column)
+    answers, notices = read.answers, [*table.notices]
+    if _counts_from_zero(answers, questions):
+        answers = {str(int(key) + 1): answer for key, answer in answers.items()}
+        notices.append(_FROM_ZERO)
+    notices += _unused_predictions(answers, questions)
+    if read.column and column is None and key_of(read.column.name) in _PLAIN_NAMES:
+        _check_not_the_golds(table, read.column.name, answers, questions)
+    return replace(read, answers=answers, notices=tuple(notices))
+
+
+def _counts_from_zero(answers: Mapping[str, str], questions: Sequence[Question]) -> bool:
+    """True if the predictions' ids are places from 0, and the questions' are places from 1."""
+    ids = [item.id for item in questions]
+    if "0" not in answers or "0" in ids:
+        return False
+    if not all(key.isdecimal() and len(key) < 10 for key in (*answers, *ids)):
+        return False
+    return max(map(int, answers)) < max(len(answers), *map(int, ids)) and "1" in ids
+
+
+def _unused_predictions(answers: Mapping[str, str], questions: Sequence[Question]) -> list[str]:
+    """Reports predictions that meet no question. If none meets one, refuses and shows why."""
+    unused = answers.keys() - {item.id for item in questions}
+    if not unused:
+        return []
+    example = next(key for key in answers if key in unused)[:60]
+    if len(unused) < len(answers):
+        template = translatable(
+            "Predictions that meet no question of the file: {count:,}, such as {id!r}."
+        )
+        return [Notice("unused-predictions", template, count=len(unused), id=example)]
+    advice = Message(
+        "Its ids are like {id!r}, and the predictions' like {other!r}.",
+        id=questions[0].id[:60],
+        other=example,
+    )
+    for column, value in questions[0].extras.items():
+        if value.strip() in answers:
+            advice = Message(
+                "Its column {column!r} has them: choose that one (--column id={column}).",
+                column=column,
+            )
+    raise InputError(
+        "None of the file's question ids is in the predictions file. {advice}", advice=advice
+    )
+
+
+def _check_not_the_golds(
+    table: Table, column: str, answers: Mapping[str, str], questions: Sequence[Question]
+) -> None:
+    """A column called `answer` that repeats every gold, beside other columns, may be their copy."""
+    sample = sample_of(table, PREDICTIONS)
+    others = [name for name in sample.names if name != column and not _has_role(name, "id")]
+    scored = [item for item in questions if item.golds and item.id in answers]
+    is_copy = all(
+        answers[item.id].strip().lower() in [gold.text.lower() for gold in item.golds or ()]
+        for item in scored
+    )
+    if scored and is_copy and others:
+        message = Message(
+            "{file}: the column {name!r} repeats the gold answers. Say which column holds the "
+            "predictions.",
+            file=table.name,
+            name=column,
+        )
+        raise UnclearColumns(message, sample, {"prediction": [*others[::-1][:5], column]})
+
+
+def _has_role(name: str, role: str) -> bool:
+    return PREDICTIONS.guess(role, [name]) is not None
+
+
 def load_predictions(path: Data) -> dict[str, str]:
     """SQuAD's {id: answer}, the same with n-best lists, or a table with a row for each id."""
-    table = open_table(path)
-    answers = _object_by_id(table)
+    return _read(open_table(path), None).answers
+
+
+def _read(table: Table, column: str | None) -> Predictions:
+    answers, taken = _object_by_id(table), None
     if answers is None:
-        answers = _rows_by_id(table)
+        answers, taken = _rows_by_id(table, column)
     numbers = [answer for answer in answers.values() if isinstance(answer, int | float)]
     if len(numbers) == len(answers) and any(isinstance(number, float) for number in numbers):
         raise InputError(
@@ -39,9 +146,10 @@ def load_predictions(path: Data) -> dict[str, str]:
             file=str(table),
         )
     try:
-        return {key.strip(): predicted_text(answer) for key, answer in answers.items()}
+        texts = {key.strip(): predicted_text(answer) for key, answer in answers.items()}
     except InputError as error:
         raise InputError("{forms} {cause}", forms=_forms_of(table), cause=error) from error
+    return Predictions(texts, taken)
 
 
 def predicted_text(answer: Any) -> str:
@@ -49,7 +157,8 @@ def predicted_text(answer: Any) -> str:
     if isinstance(answer, list):
         answer = max(answer, key=_probability, default="")
     if isinstance(answer, dict):
-        keys = [key for key in _TEXT_KEYS if key in answer]
+        keys = PREDICTIONS.candidates(Sample(list(answer)), {}).get("prediction", [])
+        keys += [key for key in ("content", "data") if key in answer]
         if not keys:
             raise InputError("A prediction is an object with no text.")
         answer = answer[keys[0]]
@@ -71,18 +180,24 @@ def _object_by_id(table: Table) -> dict[str, Any] | None:
             return None
         case [(None, {"predictions": dict(answers), **others})] if "id" not in others:
             return answers
-        case [(None, dict(answers))] if not any(key_of(key) in _ID_KEYS for key in answers):
+        case [(None, dict(answers))] if not _names_columns(answers):
             return answers
     return None
 
 
-def _rows_by_id(table: Table) -> dict[str, Any]:
+def _names_columns(keys: Mapping[str, Any]) -> bool:
+    return len(keys) <= MAX_COLUMNS and any(_has_role(key, "id") for key in keys)
+
+
+def _rows_by_id(table: Table, column: str | None) -> tuple[dict[str, Any], Taken | None]:
     try:
-        records = records_of(table, PREDICTIONS).rows
+        records = records_of(table, PREDICTIONS.choosing({"prediction": column} if column else {}))
     except MissingColumns as error:
+        if "id" in error.taken:
+            raise
         raise InputError(_forms_of(table)) from error
     answers: dict[str, Any] = {}
-    for record in records:
+    for record in records.rows:
         if not record.values:
             raise InputError(
                 "{forms} Row {row}: {cause}",
@@ -107,4 +222,4 @@ def _rows_by_id(table: Table) -> dict[str, Any]:
                 row=record.row,
                 id=key,
             )
-    return answers
+    return answers, records.columns.get("prediction")

@@ -1,6 +1,6 @@
 """Passages and questions from a data file, with gold answers and responses if it has them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,21 +10,38 @@ from mrc_core.data.answers import (
     detected_golds,
     free_gold,
     placed_gold,
+    required_parts,
+    says_no_answer,
     written_answers,
 )
-from mrc_core.data.cells import as_text, is_true
+from mrc_core.data.cells import as_list, as_text, is_blank, is_true, unpacked_cell
 from mrc_core.data.examples import Dataset, Question, examples_of
 from mrc_core.data.formats.tables import Data, open_table
+from mrc_core.data.headers import key_of
 from mrc_core.data.layouts import NO_ANSWER_MARKERS, READING
-from mrc_core.data.passages import NOTHING_RETRIEVED, passages_of, supporting_passages
+from mrc_core.data.passages import (
+    NOTHING_RETRIEVED,
+    TitledText,
+    joined_passages,
+    passages_of,
+    supporting_passages,
+)
 from mrc_core.data.predictions import predicted_text
-from mrc_core.data.records import Record, records_of
+from mrc_core.data.records import Record, Records, records_of
+from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
-from mrc_core.notices import Notice
-from mrc_core.text import MAX_QUESTION_CHARACTERS, check_reading_input, mended
+from mrc_core.notices import Notice, code_of
+from mrc_core.text import (
+    MAX_CANDIDATE_LENGTH,
+    MAX_PASSAGE_CHARACTERS,
+    MAX_QUESTION_CHARACTERS,
+    check_text,
+    has_text,
+    mended,
+)
 from mrc_core.text.passages import check_passage_count, join_passages
 
-_EMPTY_ANSWER = translatable("The gold answer is empty, so the row is not scored.")
+_EMPTY_ANSWER = Notice("empty-answer", "The gold answer is empty, so the row is not scored.")
 _WITHHELD = Notice(
     "answers-withheld",
     "No question has an answer, as in a test split, so there are predictions but no scores. If "
@@ -41,19 +58,22 @@ def load_questions(
     question that is over the limit only by the blanks around it is kept, without them.
     """
     records = records_of(open_table(path), READING.choosing(columns))
-    builder = _Builder(records.rows, trim)
+    builder = _Builder(records, trim)
     data = examples_of(records, builder.build)
     if builder.marked_unanswerable:
         template = translatable(
-            "Questions with a marker such as CANNOTANSWER for their answer: {count:,}. "
-            "They count as unanswerable, and all are scored by SQuAD 2.0's rule."
+            "Questions whose gold answer says that there is none, such as CANNOTANSWER: {count:,}. "
+            "They count as unanswerable."
         )
         data.notices.append(Notice("no-answer-marker", template, count=builder.marked_unanswerable))
     if builder.has_repeats:
         data = _with_repeats_merged(data)
-    has_column = any("answer" in record.values for record in records.rows)
     is_explicit = builder.flagged_unanswerable or builder.marked_unanswerable
-    if has_column and not is_explicit and not any(item.golds for item in data.examples):
+    if (
+        "answer" in data.columns
+        and not is_explicit
+        and not any(item.golds for item in data.examples)
+    ):
         return _with_answers_withheld(data)
     return data
 
@@ -67,13 +87,31 @@ def responses_of(examples: Iterable[Any]) -> dict[str, str]:
     }
 
 
+def check_readable(examples: Sequence[Any]) -> None:
+    """Refuse to run a model on a log that lacks the passages or the questions."""
+    questions = [item for item in examples if isinstance(item, Question)]
+    has_both = any(item.has_passages and item.question for item in questions)
+    if questions and not has_both:
+        raise InputError(
+            "A model needs passages and questions, and this file lacks one of them. Only the "
+            "file's own responses can be judged."
+        )
+
+
 class _Builder:
     """Makes each row's question, and counts what concerns the file as a whole."""
 
-    def __init__(self, records: list[Record], trim: bool) -> None:
+    def __init__(self, records: Records, trim: bool) -> None:
         self.trim = trim
         # A row with no id is known by its place, which a skipped row before it must not shift.
-        self.places = {id(record): place for place, record in enumerate(records, 1)}
+        self.places = {id(record): place for place, record in enumerate(records.rows, 1)}
+        self.is_log = "response" in records.columns
+        self.has_questions = "question" in records.columns
+        self.has_passages = not self.is_log or any(
+            not is_blank(record.values.get("context")) for record in records.rows
+        )
+        reference = records.columns.get("answer")
+        self.lists_facts = reference is not None and key_of(reference.name).endswith("_facts")
         self.first_with_id: dict[str, Question] = {}
         self.has_repeats = False
         self.flagged_unanswerable = 0
@@ -81,9 +119,11 @@ class _Builder:
 
     def build(self, record: Record, report: Report) -> Question:
         values = record.values
-        passages = passages_of(values.get("context"))
+        passages = self._passages(values)
         evidence: tuple[int, ...] = ()
-        if passages is None:
+        if not self.has_passages:
+            context = ""
+        elif passages is None:
             context = as_text(values.get("context"), "passage")
         elif passages:
             check_passage_count(len(passages))
@@ -92,14 +132,15 @@ class _Builder:
         else:
             report(translatable("The list of passages is empty."))
             context = NOTHING_RETRIEVED
-        question = as_text(values.get("question"), "question")
-        if self.trim and len(question) > MAX_QUESTION_CHARACTERS >= len(question.strip()):
-            blanks = len(question) - len(question.strip())
-            report(Message("The question had {count:,} blanks around it.", count=blanks))
-            question = question.strip()
-        check_reading_input(question, context)
+        if self.has_passages:
+            check_text(context, translatable("passage"), MAX_PASSAGE_CHARACTERS)
+        question = self._question(values, report)
         key = mended(as_text(values.get("id"), "id")).strip() or str(self.places[id(record)])
-        response = predicted_text(values["response"]) if "response" in values else None
+        response = predicted_text(values.get("response")) if self.is_log else None
+        golds = self._golds(values, context, passages is not None, report)
+        parts = self._parts(values.get("answer")) if golds else ()
+        if parts:
+            golds = (free_gold(", ".join(part[0] for part in parts), context),)
         first = self.first_with_id.get(key)
         if first is not None and _identity(first) == (key, question, context, response):
             self.has_repeats = True
@@ -110,15 +151,42 @@ class _Builder:
             id=key,
             question=question,
             context=context,
-            golds=self._golds(values, context, passages is not None, report),
+            golds=golds,
             title=mended(str(values.get("title") or "")),
             extras=record.extras,
             retrieved=passages is not None,
             evidence=evidence,
             response=response,
+            parts=parts,
         )
         self.first_with_id.setdefault(key, item)
         return item
+
+    def _passages(self, values: Mapping[str, Any]) -> list[TitledText] | None:
+        """None for one passage that is meant to hold the answer, and for a log without any."""
+        if not self.has_passages:
+            return None
+        passages = passages_of(values.get("context"))
+        if passages is None and self.is_log and not _has_offsets(values):
+            return joined_passages(as_text(values.get("context"), "passage"))
+        return passages
+
+    def _question(self, values: Mapping[str, Any], report: Report) -> str:
+        question = as_text(values.get("question"), "question")
+        if self.is_log and not (self.has_questions and has_text(question)):
+            return ""
+        if self.trim and len(question) > MAX_QUESTION_CHARACTERS >= len(question.strip()):
+            blanks = len(question) - len(question.strip())
+            report(Message("The question had {count:,} blanks around it.", count=blanks))
+            question = question.strip()
+        limit = MAX_CANDIDATE_LENGTH if self.is_log else MAX_QUESTION_CHARACTERS
+        check_text(question, translatable("question"), limit)
+        return question
+
+    def _parts(self, reference: Any) -> tuple[tuple[str, ...], ...]:
+        if self.lists_facts:
+            reference = [[fact] for fact in as_list(unpacked_cell(reference))]
+        return required_parts(reference)
 
     def _golds(
         self, values: Mapping[str, Any], context: str, retrieved: bool, report: Report
@@ -132,14 +200,21 @@ class _Builder:
                 report(_EMPTY_ANSWER)
             return None
         real = [answer for answer in written if answer[0].strip().lower() not in NO_ANSWER_MARKERS]
+        is_free = retrieved or not self.has_passages
+        if is_free:
+            real = [answer for answer in real if not says_no_answer(answer[0])]
         if written and not real:
             self.marked_unanswerable += 1
-        has_offsets = any(start not in (None, "") for _, start in real)
-        if retrieved or ("response" in values and not has_offsets):
+        if is_free:
             return tuple(free_gold(text, context) for text, _ in real)
         if real and values.get("detected_answers"):
             return tuple(detected_golds(real, values["detected_answers"], context, report))
         return tuple([placed_gold(text, start, context, report) for text, start in real])
+
+
+def _has_offsets(values: Mapping[str, Any]) -> bool:
+    """True for a row of a span data set, even if it has a response beside its gold answers."""
+    return any(not is_blank(start) for _, start in written_answers(values, "") or ())
 
 
 def _identity(item: Question) -> tuple[str, str, str, str | None]:
@@ -168,9 +243,16 @@ def _with_repeats_merged(data: Dataset[Question]) -> Dataset[Question]:
 
 
 def _with_answers_withheld(data: Dataset[Question]) -> Dataset[Question]:
-    return Dataset(
-        [replace(item, golds=None) for item in data.examples],
-        [problem for problem in data.problems if not problem.message.endswith(_EMPTY_ANSWER)],
-        data.skipped,
-        [*data.notices, _WITHHELD],
+    notices = data.notices if "response" in data.columns else [*data.notices, _WITHHELD]
+    return replace(
+        data,
+        examples=[replace(item, golds=None) for item in data.examples],
+        problems=[problem for problem in data.problems if not _is_empty_answer(problem.message)],
+        notices=notices,
     )
+
+
+def _is_empty_answer(message: str) -> bool:
+    """True also where the message is said of one sheet among several."""
+    within = message.values.get("sentence", message) if isinstance(message, Message) else message
+    return code_of(within) == _EMPTY_ANSWER.code

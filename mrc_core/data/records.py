@@ -4,12 +4,23 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 from mrc_core.data import headerless
-from mrc_core.data.formats.sheets import HEADER_WITHIN, Line, Sheet, check_size, filled
-from mrc_core.data.formats.tables import Data, Table, is_binary_table, open_table, table_of_text
-from mrc_core.data.headers import Columns, MissingColumns, distinct
+from mrc_core.data.formats.nesting import with_nested
+from mrc_core.data.formats.sheets import HEADER_WITHIN, MAX_COLUMNS, Line, Sheet, check_size, filled
+from mrc_core.data.formats.tables import Table, is_binary_table, open_table, table_of_text
+from mrc_core.data.headers import (
+    SAMPLE_ROWS,
+    Columns,
+    MissingColumns,
+    Sample,
+    Taken,
+    distinct,
+    holders_of,
+    key_of,
+)
 from mrc_core.errors import InputError
 from mrc_core.files import Source, as_source, read_unpacked
 from mrc_core.files.encodings import decode
@@ -20,6 +31,11 @@ from mrc_core.work import paced
 
 _TABLE_NAME = re.compile(r"\.(csv|tsv|jsonl?)(\.gz)?$", re.IGNORECASE)
 _TOO_MANY_CELLS = Message("The row has more cells than the header. Check its quotes.")
+_ANSWER_IS_RESPONSE = Notice(
+    "answer-is-response",
+    "The file has both a reference and an 'answer' column, as a pipeline's log does. The "
+    "reference is taken as the gold answer, and 'answer' as the pipeline's response.",
+)
 
 
 @dataclass(slots=True)
@@ -34,13 +50,19 @@ class Record:
     sheet: str = ""  # where rows come from several
 
 
+# A table's rows, the notices on them, its top rows, and the column of each role.
+_Read = tuple[list[Record], list[str], Sample, dict[str, str]]
+
+
 @dataclass(frozen=True)
 class Records:
-    """Every row of a table, with notices on how the file as a whole was read."""
+    """Every row of a table, with its columns and notices on how the file as a whole was read."""
 
     name: str
     rows: list[Record]
     notices: list[str]
+    columns: dict[str, Taken] = field(default_factory=dict)
+    header: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -48,6 +70,7 @@ class _Header:
     """Where a sheet's columns are, and its rows of data."""
 
     names: list[str]
+    sample: Sample
     matched: dict[str, str]
     lines: list[Line]
     written: list[str] | None = None  # None if the sheet has no header
@@ -55,115 +78,134 @@ class _Header:
     notices: tuple[str, ...] = ()
 
 
-def read_records(path: Data, columns: Columns) -> list[Record]:
-    return records_of(open_table(path), columns).rows
-
-
 def records_of(table: Table, columns: Columns) -> Records:
-    """Raises `MissingColumns`, without reading any row, if the table lacks those required."""
-    if table.sheets:
-        rows, notices = _sheet_records(table, columns)
+    """A table's rows by role. Raises `UnclearColumns` before reading any, if a role is in doubt."""
+    if any(sheet.lines for sheet in table.sheets):
+        rows, notices, sample, matched = _sheet_records(table, columns)
     else:
-        rows, notices = _object_records(table, columns)
-    return _checked(table.name, rows, [*table.notices, *notices])
+        rows, notices, sample, matched = _object_records(table, columns)
+    taken = {role: sample.taken(matched[role]) for role in columns.names if role in matched}
+    notices += [layout.notice for layout in columns.layouts_of(sample.header) if layout.notice]
+    if key_of(matched.get("response", "")) == "answer" and "response" not in columns.chosen:
+        notices.append(_ANSWER_IS_RESPONSE)
+    notices = list(dict.fromkeys([*table.notices, *notices]))
+    return Records(table.name, _checked(table.name, rows), notices, taken, sample.names)
 
 
-def _checked(name: str, rows: list[Record], notices: Sequence[str]) -> Records:
+def _checked(name: str, rows: list[Record]) -> list[Record]:
     check_size(name, rows=len(rows))
     if not rows:
         raise InputError("{file} has no rows.", file=name)
-    return Records(name, rows, list(dict.fromkeys(notices)))
+    return rows
 
 
-def column_names(table: Table, columns: Columns) -> list[str]:
-    """The names of a table's columns, for the user to choose among."""
-    if table.sheets:
+def sample_of(table: Table, columns: Columns) -> Sample:
+    """A table's columns and top rows, for the user to choose among."""
+    if any(sheet.lines for sheet in table.sheets):
         return _likeliest_header(table, columns)
-    objects = (item for _, item in table.objects if isinstance(item, dict))
-    return list(dict.fromkeys(key for item in objects for key in item))
+    objects = [item for _, item in table.objects if isinstance(item, dict)]
+    header = dict.fromkeys(column for item in paced(objects) for column in item)
+    # The keys of an object may be data, such as the ids of documents, and so without number.
+    by_depth = sorted(header, key=lambda column: column.count("."))
+    kept = set(by_depth[:MAX_COLUMNS])
+    return Sample([column for column in header if column in kept], objects[:SAMPLE_ROWS])
 
 
-def _no_such_columns(table: Table, columns: Columns, missing: Sequence[str]) -> MissingColumns:
-    header = column_names(table, columns)
+def _sample_of_lines(names: list[str], lines: Sequence[Line]) -> Sample:
+    rows = [with_nested(dict(zip(names, line.cells, strict=False))) for line in lines[:SAMPLE_ROWS]]
+    header = dict.fromkeys([*names, *(column for row in rows for column in row)])
+    return Sample(list(header)[:MAX_COLUMNS], rows)
+
+
+def _no_such_columns(table: Table, columns: Columns) -> MissingColumns:
+    sample = sample_of(table, columns)
+    matched = columns.match(sample, table.name)
+    missing = columns.missing(matched) or columns.required
     template = translatable("{file} has no column {missing}. This task needs {needed}.")
-    if header and header == headerless.numbered_names(len(header)):
+    if sample.header and sample.header[0] == headerless.numbered_names(1)[0]:
         template = translatable(
             "{file} has no header to name its columns. This task needs {needed}."
         )
     message = Message(
         template,
         file=table.name,
-        missing=", ".join(map(repr, missing)),
+        missing=", ".join(repr(columns.chosen.get(role) or role) for role in missing),
         needed=", ".join(columns.required),
     )
-    return MissingColumns(message, header)
-
-
-def _layout_notices(columns: Columns, header: Sequence[str]) -> list[str]:
-    return [layout.notice for layout in columns.layouts_of(header) if layout.notice]
+    return MissingColumns(message, sample, {role: [] for role in missing}, matched)
 
 
 def _further_columns(header: Sequence[str], matched: Mapping[str, str]) -> dict[str, str]:
     """The user's own columns, each with the name that it is shown under."""
     used = set(matched.values())
-    return {key: mended(key.strip()) for key in header if key.strip() and key not in used}
+    holders = {holder for column in header for holder in holders_of(column)}
+    return {
+        column: mended(column.strip())
+        for column in header
+        if column.strip()
+        and column not in holders
+        and used.isdisjoint([column, *holders_of(column)])
+    }
 
 
-def _extras(item: Mapping[str, Any], further: Mapping[str, str]) -> dict[str, str]:
-    extras = {}
-    for key, name in further.items():
-        value = item.get(key)
-        if not isinstance(value, list | dict):
-            extras[name] = "" if value is None else mended(str(value))
-    return extras
+def _record(
+    row: int, item: Mapping[str, Any], matched: Mapping[str, str], further: Mapping[str, str]
+) -> Record:
+    values = {}
+    for role, column in matched.items():
+        if column in item:
+            values[role] = item[column]
+        elif isinstance(plain := item.get(column.partition(".")[0]), str):
+            values[role] = plain  # this row has a text where others have an object
+    extras = {
+        further[column]: "" if value is None else mended(str(value))
+        for column, value in item.items()
+        if column in further and not isinstance(value, list | dict)
+    }
+    return Record(row, values, extras=extras)
 
 
-def _object_records(table: Table, columns: Columns) -> tuple[list[Record], list[str]]:
-    """Objects may differ in their keys, so each set of keys is matched once."""
-    headers = dict.fromkeys(tuple(item) for _, item in table.objects if isinstance(item, dict))
-    matches = {header: columns.match(header, table.name) for header in paced(headers)}
-    if missing := min(map(columns.missing, matches.values()), key=len, default=[]):
-        raise _no_such_columns(table, columns, missing)
-    further = {header: _further_columns(header, matched) for header, matched in matches.items()}
+def _object_records(table: Table, columns: Columns) -> _Read:
+    sample = sample_of(table, columns)
+    matched = columns.match(sample, table.name)
+    if sample.rows and columns.missing(matched):
+        raise _no_such_columns(table, columns)
+    further = _further_columns(sample.header, matched)
     rows = []
     for row, item in paced(table.objects):
         if isinstance(item, dict):
-            header = tuple(item)
-            values = {column: item[key] for column, key in matches[header].items()}
-            rows.append(Record(row, values, "", _extras(item, further[header])))
+            rows.append(_record(row, item, matched, further))
         elif isinstance(item, Exception):
             fault = Message("This is not a JSON object ({cause}).", cause=str(item))
             rows.append(Record(row, {}, fault))
         else:
             rows.append(Record(row, {}, Message("This is not a JSON object.")))
-    return rows, [notice for header in headers for notice in _layout_notices(columns, header)]
+    return rows, [], sample, matched
 
 
-def _sheet_records(table: Table, columns: Columns) -> tuple[list[Record], list[str]]:
+def _sheet_records(table: Table, columns: Columns) -> _Read:
     """From every sheet that has the required columns. The others are named."""
     sheets = [sheet for sheet in table.sheets if sheet.lines]
-    if not sheets:
-        return [], []
-    headers = [_written_header(sheet, columns, table.name) for sheet in sheets]
+    headers = [_written_header(sheet, columns, table.name) for sheet in paced(sheets, 1)]
     if not any(headers):
         headers = [_header_by_position(sheet, columns, table.name) for sheet in sheets]
     if not any(headers):
-        matched = columns.match(_likeliest_header(table, columns), table.name)
-        raise _no_such_columns(table, columns, columns.missing(matched))
+        raise _no_such_columns(table, columns)
     read = [(sheet, header) for sheet, header in zip(sheets, headers, strict=True) if header]
     left_out = [sheet.name for sheet, header in zip(sheets, headers, strict=True) if not header]
     rows: list[Record] = []
     notices: list[str] = []
     for sheet, header in read:
         rows += paced(_rows_of(sheet, header, several=len(read) > 1))
-        notices += [*header.notices, *_layout_notices(columns, header.names)]
+        notices += header.notices
     if len(read) > 1:
         names = _listed([sheet.name for sheet, _ in read])
         notices.append(Notice("sheets-read", "These sheets were all read: {names}.", names=names))
     if left_out:
         template = translatable("These sheets lack the columns needed, and were left out: {names}.")
         notices.append(Notice("sheets-left-out", template, names=_listed(left_out)))
-    return rows, notices
+    _, first = read[0]
+    return rows, notices, first.sample, first.matched
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -177,20 +219,23 @@ def _written_header(sheet: Sheet, columns: Columns, name: str) -> _Header | None
     """The first row near the top that names the required columns."""
     for position, line in enumerate(sheet.lines[:HEADER_WITHIN]):
         names = distinct(line.cells)
-        matched = columns.match(names, name)
+        below = sheet.lines[position + 1 :]
+        sample = _sample_of_lines(names, below)
+        matched = columns.match(sample, name)
         if columns.missing(matched):
             continue
         if columns.chosen and headerless.looks_like_data(line.cells):
             # The user has named the columns by the cells of a row, which must not be lost.
             numbered = headerless.numbered_names(len(names))
-            matched = {column: numbered[names.index(cell)] for column, cell in matched.items()}
+            places = dict(zip(names, numbered, strict=True))
+            matched = {role: places[cell] for role, cell in matched.items() if cell in places}
             return _without_header(sheet, numbered, matched, name)
         notices: tuple[str, ...] = ()
         width = max(len(filled(line.cells)), 3)
         if any(len(filled(above.cells)) >= width for above in sheet.lines[:position]):
             template = translatable("The header is in row {row}. The rows above it were left out.")
             notices = (Notice("rows-above-header", template, row=line.row),)
-        return _Header(names, matched, sheet.lines[position + 1 :], line.cells, notices=notices)
+        return _Header(names, sample, matched, below, line.cells, notices=notices)
     return None
 
 
@@ -199,7 +244,7 @@ def _header_by_position(sheet: Sheet, columns: Columns, name: str) -> _Header | 
     width = len(headerless.usual_rows(sheet)[0])
     names = headerless.numbered_names(width)
     if columns.chosen:
-        matched = columns.match(names, name)
+        matched = columns.match(Sample(names), name)
         return None if columns.missing(matched) else _without_header(sheet, names, matched, name)
     order = headerless.order_of(sheet, columns.headerless)
     if order is None:
@@ -231,11 +276,16 @@ def _without_header(
         file=name,
         part=_places([(matched[column], column) for column in in_order]),
     )
-    return _Header(names, matched, sheet.lines, spaced=spaced, notices=(notice,))
+    sample = _sample_of_lines(headerless.numbered_names(len(names)), sheet.lines)
+    return _Header(names, sample, matched, sheet.lines, spaced=spaced, notices=(notice,))
 
 
 def _rows_of(sheet: Sheet, header: _Header, several: bool) -> Iterator[Record]:
-    further = _further_columns(header.names, header.matched)
+    further = _further_columns(header.sample.header, header.matched)
+    further = {
+        key: shown for key, shown in further.items() if header.written or key in header.names
+    }
+    has_nested = len(header.sample.header) > len(set(header.names))
     sheet_name = sheet.name if several else ""
     for row, cells, warning in header.lines:
         if cells == header.written:  # as where files were joined
@@ -246,41 +296,33 @@ def _rows_of(sheet: Sheet, header: _Header, several: bool) -> Iterator[Record]:
             continue
         if header.spaced:
             cells = [headerless.unspaced(cell) for cell in cells]
-        item = dict(zip(header.names, cells, strict=False))
-        values = {column: item.get(key, "") for column, key in header.matched.items()}
-        extras = _extras(item, further)
+        item = dict(zip_longest(header.names, cells[: len(header.names)], fillvalue=""))
+        record = _record(row, with_nested(item) if has_nested else item, header.matched, further)
         if several:
-            extras.setdefault("sheet", sheet_name)
-        yield Record(row, values, "", extras, warning, sheet_name)
+            record.extras.setdefault("sheet", sheet_name)
+        record.warning, record.sheet = warning, sheet_name
+        yield record
 
 
-def _likeliest_header(table: Table, columns: Columns) -> list[str]:
+def _likeliest_header(table: Table, columns: Columns) -> Sample:
     """The top row with most of the columns, or else the first of the usual width."""
     sheets = [sheet for sheet in table.sheets if sheet.lines]
-    if not sheets:
-        return []
 
-    def known_columns(cells: list[str]) -> int:
-        if headerless.looks_like_data(cells):
+    def known_columns(lines: list[Line]) -> int:
+        if headerless.looks_like_data(lines[0].cells):
             return 0
-        return sum(columns.guess(column, cells) is not None for column in columns.names)
+        return len(columns.candidates(Sample(lines[0].cells), {}))
 
-    top_rows = [line.cells for sheet in sheets for line in sheet.lines[:HEADER_WITHIN]]
-    header = max(top_rows, key=known_columns)
-    if known_columns(header) and len(filled(header)) > 1:
-        return distinct(header)
-    longest = max(sheets, key=lambda sheet: len(sheet.lines))
-    usual = headerless.usual_rows(longest)[0]
-    header = next(
-        line.cells for line in longest.lines if len(filled(line.cells)) >= len(filled(usual))
-    )
-    if headerless.looks_like_data(header):
-        return headerless.numbered_names(len(usual))
-    return distinct(header)
-
-
-def read_list(path: Source, layouts: Sequence[Columns]) -> list[Record]:
-    return list_records(path, layouts).rows
+    tops = [sheet.lines[: HEADER_WITHIN + SAMPLE_ROWS] for sheet in sheets]
+    starts = (top[first:] for top in tops for first in range(min(len(top), HEADER_WITHIN)))
+    lines = max(starts, key=known_columns)
+    if not known_columns(lines) or len(filled(lines[0].cells)) < 2:
+        longest = max(sheets, key=lambda sheet: len(sheet.lines))
+        usual = headerless.usual_rows(longest)[0]
+        lines = [line for line in longest.lines if len(filled(line.cells)) >= len(filled(usual))]
+        if headerless.looks_like_data(lines[0].cells):
+            return _sample_of_lines(headerless.numbered_names(len(usual)), lines)
+    return _sample_of_lines(distinct(lines[0].cells), lines[1:])
 
 
 def list_records(path: Source, layouts: Sequence[Columns]) -> Records:
@@ -298,7 +340,7 @@ def list_records(path: Source, layouts: Sequence[Columns]) -> Records:
         if has_text(line):
             rows.append(Record(row, {"text": line}))
             check_size(file.name, rows=len(rows))
-    return _checked(file.name, rows, decoded.notices)
+    return Records(file.name, _checked(file.name, rows), list(decoded.notices))
 
 
 def _first_that_fits(table: Table, layouts: Sequence[Columns]) -> Records:

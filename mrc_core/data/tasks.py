@@ -1,16 +1,17 @@
 """Opening a data file for a task, or finding its task from its columns."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from mrc_core.data.datasets import load_pairs
-from mrc_core.data.examples import Dataset, Pair
+from mrc_core.data.examples import Dataset, Pair, Question
 from mrc_core.data.formats.tables import Data, open_table
-from mrc_core.data.headers import Columns, MissingColumns, UnclearColumns
-from mrc_core.data.layouts import READING, UNLABELLED_PAIRS, UNLABELLED_RANKING
+from mrc_core.data.headers import Columns, MissingColumns
+from mrc_core.data.layouts import RANKING, READING, UNLABELLED_PAIRS, UNLABELLED_RANKING
 from mrc_core.data.lists import load_ranking_file
 from mrc_core.data.questions import load_questions
-from mrc_core.data.records import column_names
+from mrc_core.data.records import sample_of
 from mrc_core.language import Message
 from mrc_core.notices import code_of
 from mrc_core.tasks import Task
@@ -39,7 +40,7 @@ def load_for(task: str, file: Data, columns: Mapping[str, str] | None = None) ->
 def header_of(task: str, file: Data) -> list[str]:
     """The names of a file's columns, for the user to choose among."""
     layout = READING if Task.of(task).has_passage else LAYOUTS[task]
-    return UnclearColumns("", column_names(open_table(file), layout)).header
+    return sample_of(open_table(file), layout).names
 
 
 def likeliest_task(header: list[str]) -> Task:
@@ -61,19 +62,30 @@ def load_any(file: Data, columns: Mapping[str, str] | None = None) -> tuple[Task
             data = load_for(task, table, columns)
         except MissingColumns:
             continue
+        if task is Task.READING and not columns and _has_only_labels(data):
+            with suppress(MissingColumns):
+                return Task.RANKING, load_ranking_file(table)
         if task is Task.MATCHING and not columns and _is_ranking(data):
             try:
                 return Task.RANKING, load_for(Task.RANKING, table)
             except MissingColumns:
                 pass
         return task, data
+    sample = sample_of(table, READING)
     needs = "; ".join(" and ".join(layout.required) for layout in LAYOUTS.values())
     raise MissingColumns(
         Message(
             "{file} has none of the usual sets of columns ({needs}).", file=str(table), needs=needs
         ),
-        header_of(Task.READING, table),
+        sample,
+        taken=READING.match(sample, table.name),
     )
+
+
+def _has_only_labels(data: Dataset[Question]) -> bool:
+    """True for questions and passages with a label and no answers, which are a ranking."""
+    has_label = RANKING.guess("label", data.header) is not None
+    return has_label and data.columns.keys().isdisjoint(("answer", "response"))
 
 
 def _is_ranking(pairs: Dataset[Pair]) -> bool:

@@ -25,7 +25,7 @@ FORMAT_VERSIONS = {
     "dictionary": 1,
     "trace": 1,
     "training": 1,
-    "notes": 1,
+    "notes": 2,
     "link": 1,
     "work": 1,
 }
@@ -170,8 +170,9 @@ def open_text(path: Path) -> Iterator[IO[str]]:
 
 
 def parse_json(text: str, name: str) -> Any:
+    """A bare NaN, which Python and pandas write for a gap, is read as None."""
     try:
-        return json.loads(text)
+        return json.loads(text, parse_constant=lambda _: None)
     except (ValueError, RecursionError) as error:
         raise InputError(
             "{file} is not valid JSON: {cause}.", file=name, cause=str(error)

@@ -8,7 +8,7 @@ import regex
 
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
-from mrc_core.notices import as_message
+from mrc_core.notices import Notice, as_message
 from mrc_core.text.spelling import BROKEN_WORD, FULL_WIDTH_SIGNS, plain_spelling
 
 MAX_PASSAGE_CHARACTERS = 200_000
@@ -188,7 +188,9 @@ def check_text(text: str, name: str, limit: int) -> None:
             limit=limit,
         )
     if not has_text(text):
-        raise InputError("The {name} has no text. Type at least one word.", name=name)
+        raise InputError(
+            Notice("no-text", "The {name} has no text. Type at least one word.", name=name)
+        )
     if broken := _SURROGATE.search(text):
         raise InputError(
             "The {name} has a broken character at position {position:,}. Retype it, or save the "

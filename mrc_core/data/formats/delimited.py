@@ -8,9 +8,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from mrc_core.data.formats.sheets import HEADER_WITHIN, MAX_ROWS, Line, Sheet, check_size, filled
-from mrc_core.data.headers import key_of
-from mrc_core.data.layouts import KNOWN_NAMES
+from mrc_core.data.formats.sheets import (
+    HEADER_WITHIN,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    Line,
+    Sheet,
+    check_size,
+    filled,
+)
+from mrc_core.data.layouts import is_known
 from mrc_core.errors import InputError
 from mrc_core.files import MAX_FILE_BYTES
 from mrc_core.files.spreadsheet import unguarded
@@ -20,6 +27,7 @@ from mrc_core.work import paced
 _DELIMITERS = "\t,;|"  # the first wins a tie
 _TOP_CHARACTERS = 1_000_000
 _TOP_ROWS = 50
+_LONGEST_NAME = 60
 _MOST_REREADINGS = 20  # of the whole file, in search of closing quotes
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _STRAY = translatable(
@@ -83,7 +91,8 @@ def _fit(top: list[str], delimiter: str, name: str) -> tuple[tuple[int, float], 
     sample = list(islice(filter(filled, rows), _TOP_ROWS)) or [[]]
 
     def known_names(cells: list[str]) -> int:
-        return len(KNOWN_NAMES.intersection(map(key_of, set(cells))))
+        names = [cell for cell in set(cells[:MAX_COLUMNS]) if len(cell) <= _LONGEST_NAME]
+        return sum(is_known(name) for name in names if set(name).isdisjoint(_DELIMITERS))
 
     header = max(sample[:HEADER_WITHIN], key=known_names)
     names = known_names(header)

@@ -1,12 +1,14 @@
 """From JSON, however it is nested or turned, to one flat object for each row."""
 
-import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from flatten_dict import flatten
+
+from mrc_core.data.cells import json_value, unpacked_cell
 from mrc_core.data.formats.sheets import check_size
-from mrc_core.data.headers import distinct, key_of
-from mrc_core.data.layouts import INHERITED, KNOWN_NAMES, PARTS, ROW_KEYS
+from mrc_core.data.headers import distinct
+from mrc_core.data.layouts import INHERITED, PARTS, READING, ROW_KEYS, is_known
 from mrc_core.errors import InputError
 from mrc_core.files import parse_json
 from mrc_core.text import split_lines
@@ -14,6 +16,8 @@ from mrc_core.work import paced
 
 # A value, with its line in a JSON Lines file. A line that is broken has its error as its value.
 JsonValue = tuple[int | None, Any]
+_DEEPEST_COLUMN = 4
+_SPEAKERS = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant"}
 
 
 def json_values(text: str, name: str) -> list[JsonValue]:
@@ -31,7 +35,7 @@ def json_values(text: str, name: str) -> list[JsonValue]:
     for number, line in paced(enumerate(split_lines(text), 1)):
         if line.strip():
             try:
-                values.append((number, json.loads(line)))
+                values.append((number, json_value(line)))
             except (ValueError, RecursionError) as error:
                 values.append((number, error))
             check_size(name, rows=len(values) - 1)  # MRQA's first line is no row
@@ -55,14 +59,17 @@ def _by_rows(value: Any) -> Any:
     if isinstance(value.get("columns"), list) and _all_are(list, value.get("data")):
         header = distinct([str(name) for name in value["columns"]])
         return [dict(zip(header, cells, strict=False)) for cells in value["data"]]
-    if len(value) < 2:
-        return value
     members = list(value.values())
-    if _all_are(list, members) and len(set(map(len, members))) == 1 and not _parts_key(value):
+    is_even = _all_are(list, members) and len(set(map(len, members))) == 1
+    if is_even and len(value) > 1 and not _parts_key(value):
         return [dict(zip(value, cells, strict=True)) for cells in zip(*members, strict=True)]
-    if not _all_are(dict, members):
+    if rows_within := _rows_within(value):
+        return rows_within
+    if len(value) < 2 or not _all_are(dict, members):
         return value
-    has_names = any(key_of(key) in KNOWN_NAMES for key in value)
+    has_names = any(map(is_known, value))
+    if has_names and any(map(is_known, members[0])):  # one row, of nested columns
+        return value
     if has_names or all(key.isdigit() for key in members[0]):
         rows: dict[str, dict[str, Any]] = {}
         for column, cells in value.items():
@@ -74,6 +81,58 @@ def _by_rows(value: Any) -> Any:
     return [{"id": key, **member} for key, member in value.items()]
 
 
+def _rows_within(report: dict[str, Any]) -> list[Any]:
+    """The longest list of rows in a tool's report, whatever its key. Empty if there is none."""
+    if not report.keys().isdisjoint(ROW_KEYS) or _parts_key(report):
+        return []
+    if isinstance(report.get("results"), dict):  # promptfoo
+        report = report["results"]
+    lists = [items for items in report.values() if items and _all_are(dict, items)]
+    of_rows = [items for items in lists if READING.guess("question", list(with_nested(items[0])))]
+    return max(of_rows, key=len, default=[])
+
+
+def with_nested(row: dict[str, Any]) -> dict[str, Any]:
+    """A row with a further, dotted column for each value inside its objects and conversations.
+
+    >>> with_nested({"outputs": '{"answer": "Al"}'})["outputs.answer"]
+    'Al'
+    """
+    holders = {}
+    for column, value in row.items():
+        if isinstance(value, str) and column not in INHERITED and value.startswith(("{", "[{")):
+            value = unpacked_cell(value)
+        if isinstance(value, dict) or _last_turns(value):
+            holders[column] = value
+    if not holders:
+        return row
+    try:
+        nested = flatten(holders, reducer="dot", max_flatten_depth=_DEEPEST_COLUMN)
+    except ValueError:  # two paths have one dotted name
+        return row
+    for column, value in list(nested.items()):
+        nested |= {f"{column}.{turn}": text for turn, text in _last_turns(value).items()}
+    return row | nested
+
+
+def _last_turns(messages: Any) -> dict[str, Any]:
+    """A conversation's last question and the reply to it. Empty for any other value."""
+    if not isinstance(messages, list) or not messages or not isinstance(messages[0], dict):
+        return {}
+    turns: dict[str, Any] = {}
+    for item in _objects(messages):
+        message = item["message"] if isinstance(item.get("message"), dict) else item
+        speaker = _SPEAKERS.get(str(message.get("role", message.get("type"))))
+        if speaker and "content" in message:
+            content = message["content"]
+            if isinstance(content, list):  # of parts, such as texts and pictures
+                content = "\n".join(str(part.get("text", "")) for part in _objects(content))
+            if speaker == "user":
+                turns.clear()
+            turns[f"{speaker}_message"] = content
+    return turns
+
+
 def _all_are(kind: type, items: Any) -> bool:
     return isinstance(items, list) and all(isinstance(item, kind) for item in items)
 
@@ -82,7 +141,8 @@ def _parts_key(value: Mapping[str, Any]) -> str | None:
     """The key under which an object holds its paragraphs or questions, unless it is a row."""
     if not value.keys().isdisjoint(ROW_KEYS):
         return None
-    return next((key for key in PARTS if isinstance(value.get(key), list)), None)
+    lists = [key for key in PARTS if isinstance(value.get(key), list)]
+    return next((key for key in lists if not any(isinstance(x, str) for x in value[key][:1])), None)
 
 
 def _flattened(value: Any, inherited: dict[str, Any]) -> Iterator[Any]:

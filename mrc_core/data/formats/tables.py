@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mrc_core.data.formats.delimited import read_delimited
 from mrc_core.data.formats.frames import frame_rows, is_frame, parquet_rows
-from mrc_core.data.formats.nesting import JsonValue, json_rows, json_values
+from mrc_core.data.formats.nesting import JsonValue, json_rows, json_values, with_nested
 from mrc_core.data.formats.sheets import Sheet, check_size
 from mrc_core.errors import InputError
 from mrc_core.files import FileOrUpload, Upload, read_unpacked, with_encoding
@@ -43,9 +43,10 @@ class Table:
         keys: set[str] = set()
         try:
             for row, item in paced(json_rows(self.values)):
-                rows.append((row, item))
                 if isinstance(item, dict):
                     keys.update(item)
+                    item = with_nested(item)
+                rows.append((row, item))
                 check_size(self.name, len(rows), len(keys))
         except RecursionError as error:
             raise InputError(

@@ -283,9 +283,8 @@ class Columns:
     def missing(self, found: Mapping[str, Any]) -> list[str]:
         """The roles that are needed, or were given a column by the user, and are not in `found`."""
         asked_for = [role for role, column in self.chosen.items() if column]
-        return [
-            role for role in dict.fromkeys([*self.needed(found), *asked_for]) if role not in found
-        ]
+        needed = dict.fromkeys([*self.needed(found), *asked_for])
+        return [role for role in needed if role not in found]
 
 
 def without_copies(columns: Sequence[str], sample: Sample) -> list[str]:

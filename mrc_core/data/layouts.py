@@ -7,16 +7,17 @@ Each role lists its names from the best to the worst.
 from functools import lru_cache
 
 from mrc_core.data.headers import Columns, Headerless, Layout
-from mrc_core.data.logs import IDEAL_PASSAGES, REFERENCE_OR_RESPONSE, SOME_ANSWER, ReadingColumns
+from mrc_core.data.logs import IDEAL_PASSAGES, REFERENCE_OR_RESPONSE, ReadingColumns
 from mrc_core.language import translatable
 
 # Many names are built of two parts: whose it is, and what it is.
-_RIGHT = "gold(en)?|expected|references?|ref|ground_?truths?|gt|true|correct|ideal|targets?|human"
+_GOLD = "gold|expected|references?|ref|ground_?truths?|gt|ideal|targets?"
+_RIGHT = f"{_GOLD}|golden|true|correct|right|human|standard"
 _WRITER = (
     "actual|generated|gen|predicted|pred|model|llm|rag|system|assistant|agent|ai|(chat)?bot|"
     "pipeline|app|final|main|(chat)?gpt[a-z0-9_]*"
 )
-_SAID = "answers?|ans|responses?|outputs?|completions?|predictions?|reply|replies|results?|message"
+_SAID = "answers?|ans|responses?|outputs?|completions?|predictions?|reply|replies"
 _TEXTS = "contexts?|passages?|documents?|docs?|chunks?|nodes|paragraphs?|snippets?"
 _VALUE = "(_(texts?|value|content|str|list))?"
 
@@ -38,13 +39,15 @@ _PASSAGES = (
     "evidence|review|article|knowledge",
 )
 _REFERENCE = (
-    f"({_RIGHT})(_({_SAID}))*{_VALUE}|answers?_({_RIGHT})|human_ans_spans|expected_facts|"
+    f"({_GOLD}){_VALUE}|({_RIGHT})(_({_SAID}))+{_VALUE}|answers?_({_GOLD})|"
+    "human_ans_spans|expected_(facts|result)|"
     "(参考|參考|标准|標準|正确|正確|期望|预期|預期)(答案|回答|输出|輸出)",
 )
 _RESPONSE = (
     f"(({_WRITER})_)*(responses?|outputs?|completions?|predictions?|generations?)(_({_SAID}))*"
     f"{_VALUE}|(({_WRITER})_)+({_SAID}|text){_VALUE}|answer_({_WRITER})|pred|predicted|generated|"
-    "reply|replies|(模型|系统|系統|生成|预测|預測|实际|實際)的?(答案|回答|回复|回覆|输出|輸出)",
+    "reply|replies|actual_result|(assistant|ai|bot)_message|"
+    "(模型|系统|系統|生成|预测|預測|实际|實際)的?(答案|回答|回复|回覆|输出|輸出)",
 )
 _ID = ("id", "qid|question_id", "query_id")
 
@@ -126,10 +129,6 @@ READING = ReadingColumns(
         "is_impossible": ("is_impossible|unanswerable",),
         "detected_answers": ("detected_answers",),
         "supporting_facts": ("supporting_facts",),
-        SOME_ANSWER: (
-            r"(?!(is|has|n|num|no|orig|plausible)_)\w+_(answer|response|output|prediction)|result|"
-            r"(answer|response|output|prediction)_?(\d+|v\d+|[a-z])",
-        ),
     },
     layouts=_READING_LAYOUTS,
 )

@@ -1,5 +1,6 @@
 """The roles in a reading file that names alone do not settle, as in the logs of pipelines."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -9,9 +10,16 @@ from mrc_core.text import count_tokens
 
 # Entries of the table of names that are no roles, but lead to one.
 REFERENCE_OR_RESPONSE = "reference or response"
-SOME_ANSWER = "some answer"
 IDEAL_PASSAGES = "ideal passages"
 _PLAIN_PASSAGES = ("context", "passage", "paragraph", "passages", "paragraphs", "ctxs")
+_SOME_ANSWER = re.compile(
+    r"""
+      (?!(is|has|n|num|no|orig|plausible)_) \w+_(answer|response|output|prediction)
+    | (answer|response|output|prediction)_?(v?\d+|[a-z])
+    | result
+    """,
+    re.VERBOSE,
+)
 
 
 class ReadingColumns(Columns):
@@ -24,9 +32,10 @@ class ReadingColumns(Columns):
     def candidates(self, sample: Sample, settled: Mapping[str, str]) -> dict[str, list[str]]:
         """A column called `answer` is the response beside a reference, and else the reference."""
         found = super().candidates(sample, settled)
-        found.pop(SOME_ANSWER, None)
         plain = found.pop(REFERENCE_OR_RESPONSE, [])
         ideal = found.pop(IDEAL_PASSAGES, [])
+        if sample.rows and not any(map(sample.values, found.get("response", ()))):
+            found.pop("response", None)  # a test set that has not been run yet
         has_reference = "answer" in settled or "answer" in found
         is_open = "response" not in settled and "response" not in found
         if plain and has_reference and is_open and _holds(sample, plain[0], _is_text):
@@ -42,17 +51,13 @@ class ReadingColumns(Columns):
 
     def guesses(self, sample: Sample, found: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
         used = {column for columns in found.values() for column in columns}
-        free = {
-            column: (self.role_of(column) or ("", 0))[0]
-            for column in sample.header
-            if column not in used and used.isdisjoint(holders_of(column))
-        }
+        free = [name for name in sample.header if used.isdisjoint([name, *holders_of(name)])]
+        unknown = [name for name in free if not self.role_of(name)]
         answers = [
-            column
-            for column, role in free.items()
-            if role == SOME_ANSWER and _holds(sample, column, _is_text)
+            name
+            for name in unknown
+            if _SOME_ANSWER.fullmatch(key_of(name)) and _holds(sample, name, _is_text)
         ]
-        unknown = [column for column, role in free.items() if not role]
         guesses = {"answer": answers, "response": answers}
         if found.get("response"):
             guesses["question"] = [name for name in unknown if _holds(sample, name, _is_question)]

@@ -22,7 +22,7 @@ class TitledText:
 
 
 def passages_of(cell: Any) -> list[TitledText] | None:
-    """None if the cell holds one text, not a list. A blank passage keeps its place for citations."""
+    """None if the cell holds one text, not a list. Blank passages keep their places."""
     items = unpacked_cell(cell)
     if isinstance(items, str):
         return None

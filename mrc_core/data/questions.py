@@ -69,11 +69,8 @@ def load_questions(
     if builder.has_repeats:
         data = _with_repeats_merged(data)
     is_explicit = builder.flagged_unanswerable or builder.marked_unanswerable
-    if (
-        "answer" in data.columns
-        and not is_explicit
-        and not any(item.golds for item in data.examples)
-    ):
+    has_golds = any(item.golds for item in data.examples)
+    if "answer" in data.columns and not is_explicit and not has_golds:
         return _with_answers_withheld(data)
     return data
 
@@ -137,15 +134,15 @@ class _Builder:
         question = self._question(values, report)
         key = mended(as_text(values.get("id"), "id")).strip() or str(self.places[id(record)])
         response = predicted_text(values.get("response")) if self.is_log else None
-        golds = self._golds(values, context, passages is not None, report)
-        parts = self._parts(values.get("answer")) if golds else ()
-        if parts:
-            golds = (free_gold(", ".join(part[0] for part in parts), context),)
         first = self.first_with_id.get(key)
         if first is not None and _identity(first) == (key, question, context, response):
             self.has_repeats = True
         elif first is not None:
             report(Message("The id {id!r} was already used in row {row}.", id=key, row=first.row))
+        golds = self._golds(values, context, passages is not None, report)
+        parts = self._parts(values.get("answer")) if golds else ()
+        if parts:
+            golds = (free_gold(", ".join(part[0] for part in parts), context),)
         item = Question(
             row=record.row,
             id=key,

@@ -139,13 +139,8 @@ def _further_columns(header: Sequence[str], matched: Mapping[str, str]) -> dict[
     """The user's own columns, each with the name that it is shown under."""
     used = set(matched.values())
     holders = {holder for column in header for holder in holders_of(column)}
-    return {
-        column: mended(column.strip())
-        for column in header
-        if column.strip()
-        and column not in holders
-        and used.isdisjoint([column, *holders_of(column)])
-    }
+    free = [column for column in header if used.isdisjoint([column, *holders_of(column)])]
+    return {name: mended(name.strip()) for name in free if name.strip() and name not in holders}
 
 
 def _record(
@@ -282,10 +277,7 @@ def _without_header(
 
 def _rows_of(sheet: Sheet, header: _Header, several: bool) -> Iterator[Record]:
     further = _further_columns(header.sample.header, header.matched)
-    further = {
-        key: shown for key, shown in further.items() if header.written or key in header.names
-    }
-    has_nested = len(header.sample.header) > len(set(header.names))
+    has_nested = any(holders_of(column) for column in header.sample.header)
     sheet_name = sheet.name if several else ""
     for row, cells, warning in header.lines:
         if cells == header.written:  # as where files were joined

@@ -370,7 +370,7 @@ def test_hotpotqa(context, facts):
     data = load_questions(upload([{**row, "supporting_facts": facts}]))
     [item] = data.examples
     assert (item.id, split_passages(item.context), item.evidence) == ("h", PASSAGES, (1,))
-    assert (item.golds, data.problems, codes(data)) == ((Gold("no", None),), [], ["rule-hotpotqa"])
+    assert (item.golds, data.problems, codes(data)) == ((Gold("no", None),), [], [])
 
 
 LISTED = [{"id": "k1", "prediction_text": "Oda"}, {"id": "k2", "prediction_text": ""}]

@@ -12,6 +12,7 @@ class _Facts:
     role: str
     description: str
     command: str
+    page: str
     page_title: str
     data_title: str
     parts: tuple[str, str]
@@ -56,12 +57,12 @@ class Task(StrEnum):
 
     @property
     def page(self) -> str:
-        """The app's page for it, as links spell it."""
-        return self.page_title.lower()
+        """The id of the app's page for it, which links and saved work hold."""
+        return _FACTS[self].page
 
     @property
     def page_title(self) -> str:
-        """The app's page for it, as the menu spells it."""
+        """That page's title, for display only."""
         return _FACTS[self].page_title
 
     @property
@@ -86,6 +87,7 @@ _FACTS = {
         translatable("reader"),
         translatable("a reader"),
         "ask",
+        "read",
         translatable("Read"),
         translatable("Passages and questions"),
         _PASSAGE,
@@ -94,6 +96,7 @@ _FACTS = {
         translatable("selector"),
         translatable("a sentence selector"),
         "ask",
+        "read",
         translatable("Read"),
         translatable("Passages and questions"),
         _PASSAGE,
@@ -102,6 +105,7 @@ _FACTS = {
         translatable("matcher"),
         translatable("a matcher"),
         "match",
+        "match",
         translatable("Match"),
         translatable("Pairs"),
         ("a", "b"),
@@ -109,6 +113,7 @@ _FACTS = {
     Task.RANKING: _Facts(
         translatable("ranker"),
         translatable("a ranker"),
+        "rank",
         "rank",
         translatable("Rank"),
         translatable("Candidates to rank"),

@@ -1,17 +1,75 @@
-"""Small untrained networks that declare fields which no shipped model has."""
+"""Toy models: minimal ones that inherit nothing, and untrained networks with unusual fields."""
+
+import re
 
 import torch
 from torch import nn
 
+import mrc_core
 from mrc_core.models.bidaf import Encoder, Pointers, ReaderConfig, SpanNetwork
 from mrc_core.models.parts.layers import hide, masked_softmax
 from mrc_core.models.parts.probe import no_probe
 from mrc_core.predictors.words.recurrent import RecurrentReader
 from mrc_core.trace import Point
 from mrc_core.trace.edits import word_control
+from mrc_core.trace.results import Match, Prediction, Ranked, Ranking, Sentence, Span
 from samples import small_vectors
 
 PAIRS = ("context", "question")
+
+
+def shared_words(first, second):
+    """The share of the first text's words that the second has too."""
+    words, others = (set(re.findall(r"\w+", text.lower())) for text in (first, second))
+    return len(words & others) / max(len(words), 1)
+
+
+class MinimalReader:
+    """Answers with the passage's last word."""
+
+    name = "minimal-reader"
+    task = "reading"
+
+    def predict(self, question, context):
+        *_, word = re.finditer(r"\w+", context)
+        return Prediction((Span(word[0], *word.span(), 0.75),))
+
+
+class MinimalSelector:
+    name = "minimal-selector"
+    task = "selection"
+
+    def predict(self, question, context):
+        found = re.finditer(r"\w[^.。\n]*[.。]?", context)
+        sentences = tuple(Sentence(*one.span(), shared_words(question, one[0])) for one in found)
+        return Prediction((), sentences=sentences)
+
+
+class MinimalMatcher:
+    name = "minimal-matcher"
+    task = "matching"
+
+    def predict(self, text_a, text_b):
+        score = shared_words(text_a, text_b)
+        return Match(score, score >= 0.5)
+
+
+class MinimalRanker:
+    name = "minimal-ranker"
+    task = "ranking"
+
+    def rank(self, question, candidates):
+        scores = [shared_words(question, text) for text in candidates]
+        return Ranking(tuple(map(Ranked, range(len(candidates)), candidates, scores)))
+
+
+MINIMAL = (MinimalReader, MinimalSelector, MinimalMatcher, MinimalRanker)
+
+
+def register_minimal():
+    """Use it with the fixture `forget_registrations`, or from a plug-in."""
+    for kind in MINIMAL:
+        mrc_core.register(kind.name, kind())
 
 
 class Toy(SpanNetwork):

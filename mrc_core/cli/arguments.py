@@ -1,9 +1,12 @@
 """Flags that commands share, and argument types whose errors say what was expected."""
 
 import math
-from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Callable
+from dataclasses import fields
 from typing import TypeVar
+
+from mrc_core.predictors.catalog import ModelOptions
 
 Number = TypeVar("Number", int, float)
 
@@ -39,6 +42,12 @@ def add_model_flags(parser: ArgumentParser, abstain: bool = False) -> None:
             action=BooleanOptionalAction,
             help="whether a reader may say that the passage has no answer",
         )
+
+
+def model_options(args: Namespace) -> ModelOptions:
+    """The options that a command's flags set. Each flag is named after its option."""
+    names = {option.name for option in fields(ModelOptions)}
+    return ModelOptions(**{name: value for name, value in vars(args).items() if name in names})
 
 
 def add_encoding_flag(parser: ArgumentParser) -> None:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from mrc_core.cli.arguments import add_encoding_flag, add_model_flags, count
+from mrc_core.cli.arguments import add_encoding_flag, add_model_flags, count, model_options
 from mrc_core.cli.contrast import (
     add_contrast_flags,
     check_contrast_flags,
@@ -64,10 +64,8 @@ def run(args: Namespace) -> Any:
     check_top_k(args.top_k)
     check_contrast_flags(args)
     name = args.model or default_model(Task.READING, args.question, context)
-    model = load(
-        name, select=args.select, selector=args.selector, device=args.device, abstain=args.abstain
-    )
-    task = Task.of(model.task)
+    model = load(name, options=model_options(args))
+    task = model.task
     if not task.has_passage:
         raise InputError(
             f"{name} is {task.description}, so it does not read passages. "
@@ -83,7 +81,7 @@ def run(args: Namespace) -> Any:
         model,
         (args.question, [context]),
         lambda question, texts: model.predict(question, texts[0], args.top_k).split(),
-        lambda: model.trace(args.question, context),
+        lambda: model.trace_or_result(args.question, context),
         [(span.start, span.end) for span in prediction.answers[:1]],
     )
     trials |= contrast_json(args, model, context)

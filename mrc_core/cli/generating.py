@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import Any
 
-from mrc_core.errors import InputError
+from mrc_core.predictors.protocols import Ability
 from mrc_core.trace import Trace
 from mrc_core.trace.edits import parse_edits
 from mrc_core.trace.generation import Generated
@@ -24,14 +24,9 @@ def add_generator_flags(parser: ArgumentParser) -> None:
 
 def prompted(args: Namespace, model: Any) -> Any:
     """The model with the prompt that was asked for."""
-    if getattr(model, "generates", False):
-        return model.prompted(args.prompt)
-    if args.prompt is not None or args.check_sources or args.question_alone:
-        raise InputError(
-            "--prompt, --check-sources and --question-alone need a generator, such as "
-            f"hf:google/flan-t5-small; {model.name} is none."
-        )
-    return model
+    if args.check_sources or args.question_alone or args.prompt is not None:
+        model.require(Ability.GENERATE)
+    return model if args.prompt is None else model.prompted(args.prompt)
 
 
 def generator_json(args: Namespace, model: Any, context: str, result: Prediction) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from mrc_core.cli.arguments import add_model_flags
+from mrc_core.cli.arguments import add_model_flags, model_options
 from mrc_core.cli.exports import add_export_flags, predict_and_export
 from mrc_core.cli.results import as_json, notice_lines
 from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
@@ -31,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Any:
     check_pair_input(args.text_a, args.text_b)
     name = args.model or matcher_for(args.text_a, args.text_b)
-    model = load(name, task=Task.MATCHING, device=args.device)
+    model = load(name, task=Task.MATCHING, options=model_options(args))
     keywords = None
     if args.keywords is not None:
         keywords = [word.strip() for word in re.split("[,，]", args.keywords) if word.strip()]

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from mrc_core.cli.arguments import add_encoding_flag, add_model_flags, count
+from mrc_core.cli.arguments import add_encoding_flag, add_model_flags, count, model_options
 from mrc_core.cli.exports import add_export_flags, export_ranking
 from mrc_core.cli.results import as_json, notice_lines
 from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
@@ -38,7 +38,7 @@ def run(args: Namespace) -> Any:
         raise InputError(f"{args.candidates_file}, row {problem.row}: {problem.message}")
     check_candidates(candidates.examples)
     name = args.model or default_model(Task.RANKING, args.question, *candidates.examples)
-    model = load(name, task=Task.RANKING, device=args.device)
+    model = load(name, task=Task.RANKING, options=model_options(args))
     ranked = model.rank(args.question, candidates.examples, args.k, args.edit)
     best = ranked.ranking[0]
     export_ranking(args, model, candidates.examples, ranked)
@@ -49,7 +49,7 @@ def run(args: Namespace) -> Any:
         lambda question, texts: model.rank(question, texts, args.k),
         lambda: model.trace(args.question, best.text, args.k),
     )
-    return {"model": name, **as_json(ranked, getattr(candidates, "notices", ())), **trials}
+    return {"model": name, **as_json(ranked, candidates.notices), **trials}
 
 
 def _headline(result: Any) -> str:

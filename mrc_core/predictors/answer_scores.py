@@ -1,4 +1,4 @@
-"""How a reader rates answers that the user chose, as a function of the passage's words."""
+"""A model's scores as functions of factors on its words' input vectors: 1 keeps, 0 removes."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
@@ -10,12 +10,29 @@ from torch import Tensor
 
 from mrc_core.errors import InputError
 from mrc_core.predictors.decode import best_spans, span_scores
+from mrc_core.predictors.query import Query
 from mrc_core.text import Token, has_text
 from mrc_core.text.passages import split_passages
 from mrc_core.trace.edits import Edit
 from mrc_core.trace.results import LayerReading, Span
 
 _IMPOSSIBLE = -600.0  # a lower log score means that no word piece starts or ends there
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """What the test of attention needs of a model.
+
+    Attributes:
+        words: The words whose input vectors can be scaled.
+        output: From factors on those words, (batch, word), to scores, (batch,). With all factors
+            at one it gives the traced result's own score. It can be differentiated.
+        batch: How many rows of factors one call should be given at most.
+    """
+
+    words: tuple[Token, ...]
+    output: Callable[[Tensor], Tensor]
+    batch: int
 
 
 @dataclass(frozen=True)
@@ -34,6 +51,14 @@ class AnswerScores:
     log_scores: Callable[[Tensor, Sequence[Edit]], Tensor]
     batch: int
     by_layer: Callable[[], list[LayerReading]] | None = None
+
+    def probability_of_first(self) -> Sensitivity:
+        """The first answer's score, without edits."""
+
+        def probability(factors: Tensor) -> Tensor:
+            return self.log_scores(factors, ())[:, 0].exp()
+
+        return Sensitivity(self.words, probability, self.batch)
 
 
 class WindowLogits(NamedTuple):
@@ -64,20 +89,21 @@ class SpanScores:
 
     def __init__(
         self,
-        passage: str,
-        tokens: Sequence[Token],
+        query: Query,
         answers: Sequence[Span],
+        anchor: int,
         window_at: Callable[[int], PointerWindow],
         span_limit: int,
     ) -> None:
-        """An answer without text is "no answer"."""
-        self.passage = passage
-        self.tokens = tokens
+        """An answer without text is "no answer". Alone, it is scored around character `anchor`."""
+        self.passage = query.context
+        self.tokens = tokens = query.context_tokens
         self.answers = answers
         self.span_limit = span_limit
         self.edges = [_edges(answer, tokens) if answer.text else None for answer in answers]
         self.windows: list[PointerWindow] = []
-        for position in sorted(edge for edges in self.edges for edge in edges or ()):
+        positions = sorted(edge for edges in self.edges for edge in edges or ())
+        for position in positions or [bisect_left(tokens, anchor, key=lambda token: token.start)]:
             if not any(position in window.owned for window in self.windows):
                 self.windows.append(window_at(position))
         self.read = sorted({position for window in self.windows for position in window.read})

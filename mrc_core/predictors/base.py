@@ -1,13 +1,10 @@
 """What every reader does the same way: checks, decoding and assembling the trace."""
 
-import copy
 from abc import ABC, abstractmethod
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,17 +18,19 @@ from mrc_core.predictors.batching import (
 from mrc_core.predictors.decode import cut_answers, span_scores
 from mrc_core.predictors.limits import MAX_TOP_K
 from mrc_core.predictors.passages import in_offsets_of, passage_shares, placed
-from mrc_core.tasks import Task
-from mrc_core.text import Token, check_reading_input, is_unspaced, language_of, tokenize
-from mrc_core.text.passages import Context, as_context, check_passage_count, passage_extents
+from mrc_core.predictors.protocols import Ability, ReadingModel
+from mrc_core.predictors.query import Query
+from mrc_core.text import is_unspaced, language_of
+from mrc_core.text.passages import Context
 from mrc_core.trace import Axis, Field, Point, Trace
-from mrc_core.trace.edits import Control, Edit, Edits, checked_edits
-from mrc_core.trace.results import Prediction, Sentence, Span
+from mrc_core.trace.edits import Edits
+from mrc_core.trace.results import Prediction, Span
 
 if TYPE_CHECKING:
     from mrc_core.models.parts.vectors import WordVectors
     from mrc_core.predictors.answer_scores import AnswerScores, PointerWindow
-    from mrc_core.predictors.sensitivity import Sensitivity
+
+__all__ = ["Pass", "Query", "Reader"]  # what a new kind of reader needs
 
 NEVER_ABSTAIN = 1.0  # a threshold that no probability is above
 _ROUGH_SHARES = translatable(
@@ -65,70 +64,6 @@ SPANS = Point(
         "probability."
     ),
 )
-
-
-@dataclass(frozen=True)
-class Query:
-    """A checked question and the passage tokens to read: all, or those of some sentences.
-
-    `context` is one text, even for several passages: see `mrc_core.text.passages`.
-    """
-
-    question: str
-    context: str
-    question_tokens: tuple[Token, ...]
-    context_tokens: tuple[Token, ...]
-    breaks: tuple[int, ...] = ()  # token positions after left-out text, or after another passage
-    sentences: tuple[Sentence, ...] = ()
-    fields: tuple[Field, ...] = ()  # what the selector recorded
-    notices: tuple[str, ...] = ()
-    edits: tuple[Edit, ...] = ()
-    detail: bool = False  # record every step, not only attention
-    no_sentence: float | None = None  # the selector's probability that no sentence answers
-
-    @classmethod
-    def of(cls, question: str, context: Context) -> "Query":
-        return cls.of_each([(question, context)])[0]
-
-    @classmethod
-    def of_each(cls, pairs: Sequence[tuple[str, Context]]) -> list["Query"]:
-        """`of` for each (question, passage). A passage that repeats is split once."""
-        tokens_of: dict[str, tuple[Token, ...]] = {}
-        queries = []
-        for question, passages in pairs:
-            context = as_context(passages)
-            check_reading_input(question, context)
-            if context not in tokens_of:
-                tokens_of[context] = tokenize(context, "context")
-            question_tokens = tokenize(question, "question")
-            query = cls(question, context, question_tokens, tokens_of[context])
-            queries.append(query.with_breaks(()))
-        return queries
-
-    @property
-    def passages(self) -> list[range]:
-        """The token positions of each passage that has any. Read each of them alone."""
-        extents = passage_extents(self.context)
-        check_passage_count(len(extents))
-        firsts = {
-            bisect_left(self.context_tokens, start, key=lambda token: token.start)
-            for start, _ in extents
-        }
-        borders = sorted({*firsts, len(self.context_tokens)})
-        return [range(first, stop) for first, stop in pairwise(borders)]
-
-    def with_breaks(self, gaps: Iterable[int]) -> "Query":
-        """No answer may run into a position of `gaps`, or from one passage into the next."""
-        borders = [positions.start for positions in self.passages[1:]]
-        return replace(self, breaks=tuple(sorted({*gaps, *borders})))
-
-    @property
-    def texts(self) -> dict[str, str]:
-        return {"question": self.question, "context": self.context}
-
-    @property
-    def axes(self) -> tuple[Axis, Axis]:
-        return Axis("context", self.context_tokens), Axis("question", self.question_tokens)
 
 
 @dataclass(frozen=True)
@@ -176,7 +111,7 @@ def _is_in(language: str, text: str) -> bool:
     return guess == language
 
 
-class Reader(ABC):
+class Reader(ReadingModel, ABC):
     """Answers a question with a span of a passage. Safe to share between threads.
 
     A new kind of reader sets the attributes below and writes `run`. Checks, batching, decoding,
@@ -187,20 +122,13 @@ class Reader(ABC):
         weights: A fingerprint that changes whenever its answers could.
         span_limit: The longest answer, in tokens.
         language: "English" or "Chinese", if it knows only that. Other text gets a notice.
-        english_only: The same as a `language` of "English".
         controls: What `edits` can change. `run` must then apply each query's edits.
         can_abstain: True if `run` gives a score for "no answer".
     """
 
-    task = Task.READING
-    name: str
-    weights: str
+    abilities = frozenset({Ability.TRACE})
     span_limit: int
     language: str | None = None
-    english_only: bool = False
-    controls: tuple[Control, ...] = ()
-    can_abstain: bool = False
-    must_answer: bool = False  # set by `abstaining(False)`
 
     @abstractmethod
     def run(self, queries: Sequence[Query], record: bool) -> list[Pass]:
@@ -216,40 +144,23 @@ class Reader(ABC):
             One pass for each query, in order.
         """
 
-    def queries(self, pairs: Sequence[tuple[str, Context]], record: bool = False) -> list[Query]:
-        """Decide what to read for each (question, passage)."""
-        return Query.of_each(pairs)
-
-    def knows(self, word: str) -> bool:
-        """False for a word that the vocabulary does not hold whole."""
-        return True
-
     def edited(self, query: Query, edits: Edits) -> Query:
-        return replace(query, edits=checked_edits(edits, self.controls, query.texts, self.name))
-
-    def sensitivity(self, query: Query, trace: Trace[Prediction]) -> "Sensitivity":
-        """The traced answer's probability as a function of the words of its window."""
-        raise InputError("{model} cannot be run with words removed.", model=self.name)
+        return replace(query, edits=self.checked_edits(edits, query.texts))
 
     def answer_scores(self, trace: Trace[Prediction], answers: Sequence[Span]) -> "AnswerScores":
-        """How any answers to a traced question are rated, as a function of the passage's words."""
         from mrc_core.predictors.answer_scores import SpanScores
 
-        [query] = self.queries([(trace.text("question"), trace.text("context"))])
+        self.require(Ability.SCORE_ANSWERS)
+        query = self.traced_query(trace)
         window_at = partial(self.pointer_window, query)
-        spans = SpanScores(query.context, query.context_tokens, answers, window_at, self.span_limit)
-        return spans.answer_scores()
+        return SpanScores(query, answers, trace.anchor, window_at, self.span_limit).answer_scores()
 
     def pointer_window(self, query: Query, position: int) -> "PointerWindow":
-        """The window that speaks for one passage token, as a function of its words."""
-        raise InputError("{model} cannot be run with words removed.", model=self.name)
+        """Return the window that scores passage token `position`, as a function of its words.
 
-    def abstaining(self, allowed: bool) -> Self:
-        """The same reader, allowed or not to say that the passage has no answer."""
-        check_abstaining(self.name, self.can_abstain, allowed)
-        reader = copy.copy(self)
-        reader.must_answer = not allowed
-        return reader
+        A reader that writes this method may declare the abilities GRADIENTS and SCORE_ANSWERS.
+        """
+        self._refuse(Ability.GRADIENTS)
 
     def predict(
         self, question: str, context: Context, top_k: int = 5, edits: Edits = ()
@@ -319,10 +230,9 @@ class Reader(ABC):
     ) -> tuple[Prediction, NDArray[np.float64]]:
         """A pass's best answers, and the score of every span."""
         scores = span_scores(done.start, done.end, self.span_limit, query.breaks)
-        language = "English" if self.english_only else self.language
         advice = translatable("Choose a shipped or hf: model that was trained on this language.")
         texts = (query.question, query.context)
-        notices = language_notices(self.name, advice, *texts, language=language)
+        notices = language_notices(self.name, advice, *texts, language=self.language)
         if done.no_answer is None and len(query.passages) > 1:
             notices += (Notice("rough-shares", _ROUGH_SHARES, model=self.name),)
         threshold = done.no_answer_threshold
@@ -335,6 +245,7 @@ class Reader(ABC):
             sentences=query.sentences,
             no_answer_threshold=threshold,
             no_sentence_score=query.no_sentence,
+            sentence_threshold=query.sentence_threshold,
         )
         by_first_word = scores.sum(1, where=~np.isnan(scores))
         shares = passage_shares(query.context, query.context_tokens, by_first_word)
@@ -360,13 +271,4 @@ def check_top_k(top_k: int) -> None:
     if top_k > MAX_TOP_K:
         raise InputError(
             "top-k is {top_k:,}; the limit is {limit:,}.", top_k=top_k, limit=MAX_TOP_K
-        )
-
-
-def check_abstaining(name: str, can_abstain: bool, allowed: bool) -> None:
-    if not isinstance(allowed, bool):
-        raise InputError("abstain must be True or False, not {allowed!r}.", allowed=allowed)
-    if allowed and not can_abstain:
-        raise InputError(
-            "{name} was not trained to say that there is no answer, so it cannot.", name=name
         )

@@ -1,30 +1,30 @@
 """Sentence selection by whichever shipped selector reads each text's script."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import groupby
 
-from mrc_core.predictors.base import Query
-from mrc_core.text.selection import Rule
+from mrc_core.predictors.protocols import SelectionModel
+from mrc_core.text.passages import Context, as_context
+from mrc_core.trace.results import Prediction
 
 
-class SelectorByScript:
-    """Stands in for a `Selector` in front of a reader."""
+class SelectorByScript(SelectionModel):
+    """Hands each question and passage to the selector for their script."""
 
-    def __init__(self, choose: Callable[[str, str], str], open_model: Callable[[str], Any]) -> None:
-        """`choose` names the selector for a question and a passage; `open_model` loads it."""
+    def __init__(
+        self, choose: Callable[..., str], open_selector: Callable[[str], SelectionModel]
+    ) -> None:
+        """`choose` names the selector for some texts, and `open_selector` loads it."""
         self._choose = choose
-        self._open_model = open_model
-        self._selectors: dict[str, Any] = {}
+        self._open_selector = cache(open_selector)
 
-    def score(self, queries: Sequence[Query], rule: Rule, record: bool = False) -> list[Query]:
-        positions_by_name = defaultdict(list)
-        for position, query in enumerate(queries):
-            positions_by_name[self._choose(query.question, query.context)].append(position)
-        scored: dict[int, Query] = {}
-        for name, positions in positions_by_name.items():
-            if name not in self._selectors:
-                self._selectors[name] = self._open_model(name)
-            results = self._selectors[name].score([queries[i] for i in positions], rule, record)
-            scored.update(zip(positions, results, strict=True))
-        return [scored[position] for position in range(len(queries))]
+    def chosen_for(self, *texts: str) -> SelectionModel:
+        return self._open_selector(self._choose(*texts))
+
+    def predict_many(
+        self, pairs: Iterable[tuple[str, Context]], top_k: int = 5
+    ) -> Iterator[Prediction]:
+        runs = groupby(pairs, lambda pair: self.chosen_for(pair[0], as_context(pair[1])))
+        for selector, run in runs:
+            yield from selector.predict_many(run, top_k)

@@ -5,9 +5,10 @@ import inspect
 import os
 import threading
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack, overload
+from typing import Any, Literal, overload
 
 from cachetools import LRUCache, cached
 
@@ -15,6 +16,7 @@ from mrc_core.errors import InputError
 from mrc_core.files import parse_json, read_stored, read_text
 from mrc_core.language import Message
 from mrc_core.notices import as_message
+from mrc_core.predictors.by_script import SelectorByScript
 from mrc_core.predictors.function import FunctionReader
 from mrc_core.predictors.hub.download import (
     Progress,
@@ -23,6 +25,8 @@ from mrc_core.predictors.hub.download import (
     id_and_revision,
     local_folder,
 )
+from mrc_core.predictors.hub.opening import copy_pretrained, open_pretrained
+from mrc_core.predictors.own import HasTask, completed
 from mrc_core.predictors.protocols import (
     MatchingModel,
     Model,
@@ -30,6 +34,7 @@ from mrc_core.predictors.protocols import (
     ReadingModel,
     SelectionModel,
 )
+from mrc_core.predictors.query import Selection
 from mrc_core.predictors.registry import (
     ARCHITECTURES,
     EXTRACTIVE_TRANSFORMER,
@@ -53,7 +58,7 @@ _HUB_ADDRESS = "https://huggingface.co/"
 CACHE_SIZE = 3  # models from the hub or from folders; the shipped ones are small and all stay
 
 # A name, a folder, a loaded model, a transformers model, or a function that answers questions.
-ModelSource = str | os.PathLike[str] | Model | Callable[..., Any]
+ModelSource = str | os.PathLike[str] | Model | Callable[..., Any] | HasTask
 
 
 def _place_in_lists(name: str) -> tuple[int, bool, int, str]:
@@ -109,7 +114,8 @@ def _open(name: str, progress: Progress | None) -> Any:
         folder = fetch(source, progress)
         if _hub_architecture(folder) is EXTRACTIVE_TRANSFORMER and _is_headless(folder):
             add_small_files(source)
-        return _hub_architecture(folder).predictor_class()(source, progress)
+        kind = _hub_architecture(folder)
+        return kind.predictor_class()(open_pretrained(source, kind.auto_class, folder=folder))
     folder = _folder(name)
     if not os.path.isfile(folder / "config.json"):
         raise InputError(_no_such_model(name))
@@ -118,7 +124,7 @@ def _open(name: str, progress: Progress | None) -> Any:
         predictor = architecture(config["architecture"]).predictor_class()
         if frozen := config.get("frozen_from"):
             fetch(frozen["source"], progress)
-        return predictor.from_folder(folder, config, name)
+        return completed(predictor.from_folder(folder, config, name))
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(
             "{path} is damaged ({cause}).", path=folder / "config.json", cause=repr(error)
@@ -265,88 +271,114 @@ def matcher_for(*texts: str) -> str:
     return default_model(Task.MATCHING, *texts)
 
 
-class _Settings(TypedDict, total=False):
-    select: str | None
-    selector: ModelSource | None
-    progress: Progress | None
-    tokenizer: Any
-    device: str | None
-    abstain: bool | None
+@dataclass(frozen=True)
+class ModelOptions:
+    """How a model is to run. `load` takes one of these, or any of its fields as keywords.
+
+    Attributes:
+        select: `top:K`, `dyn:TH` or `tfidf:K` puts sentence selection in front of a reader.
+        selector: The model for `select`. By default, the shipped one for each text's script.
+        abstain: Whether a reader may say that there is no answer. By default, if it was trained to.
+        device: Where to compute, such as "cuda". The loaded model is then a copy, so keep it.
+    """
+
+    select: str | None = None
+    selector: ModelSource | None = None
+    abstain: bool | None = None
+    device: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.select is not None:
+            Rule.parse(self.select)
+        if not isinstance(self.abstain, bool | None):
+            raise InputError(
+                "abstain must be True or False, not {allowed!r}.", allowed=self.abstain
+            )
+
+    def applied_to(self, model: Any) -> Any:
+        """The loaded model as these options want it. Others may share it, so it is not changed."""
+        if self.abstain is not None:
+            if not model.task.has_passage:
+                raise InputError(
+                    "{model} reads no passage, so it has no need to abstain.", model=model.name
+                )
+            model = model.abstaining(self.abstain)
+        if self.device is not None:
+            from mrc_core.predictors.devices import on_device
+
+            model = on_device(model, self.device)
+        if self.select is None:
+            return model
+        return model.selecting(self._selection(Rule.parse(self.select)))
+
+    def _selection(self, rule: Rule) -> Selection:
+        if rule.kind == "tfidf":
+            return Selection(rule, None)
+
+        def open_selector(source: ModelSource) -> SelectionModel:
+            return load(source, task=Task.SELECTION, device=self.device)
+
+        if self.selector is not None:
+            return Selection(rule, open_selector(self.selector))
+        choose = partial(default_model, Task.SELECTION)
+        return Selection(rule, SelectorByScript(choose, open_selector))
 
 
 @overload
 def load(
-    name: ModelSource, *, task: Literal[Task.READING, "reading"], **settings: Unpack[_Settings]
+    name: ModelSource, *, task: Literal[Task.READING, "reading"], **settings: Any
 ) -> ReadingModel: ...
 @overload
 def load(
-    name: ModelSource, *, task: Literal[Task.SELECTION, "selection"], **settings: Unpack[_Settings]
+    name: ModelSource, *, task: Literal[Task.SELECTION, "selection"], **settings: Any
 ) -> SelectionModel: ...
 @overload
 def load(
-    name: ModelSource, *, task: Literal[Task.MATCHING, "matching"], **settings: Unpack[_Settings]
+    name: ModelSource, *, task: Literal[Task.MATCHING, "matching"], **settings: Any
 ) -> MatchingModel: ...
 @overload
 def load(
-    name: ModelSource, *, task: Literal[Task.RANKING, "ranking"], **settings: Unpack[_Settings]
+    name: ModelSource, *, task: Literal[Task.RANKING, "ranking"], **settings: Any
 ) -> RankingModel: ...
 @overload
-def load(name: ModelSource, *, task: str | None = None, **settings: Unpack[_Settings]) -> Any: ...
+def load(name: ModelSource, *, task: str | None = None, **settings: Any) -> Any: ...
 def load(
     name: ModelSource,
     *,
     task: str | None = None,
-    select: str | None = None,
-    selector: ModelSource | None = None,
+    options: ModelOptions | None = None,
     progress: Progress | None = None,
     tokenizer: Any = None,
-    device: str | None = None,
-    abstain: bool | None = None,
+    **settings: Any,
 ) -> Any:
-    """A model that is ready to use. One that is named is loaded once and then shared.
+    """Return a model that is ready to use. One that is named is loaded once and then shared.
 
     Args:
         name: A shipped or registered model's name, `hf:<hub id or folder>`, or a folder written
-            by `mrc train`. Or a model that is already loaded, a transformers model, or a
-            function from a question and a passage to the answer's text.
+            by `mrc train`. Or an object that follows `mrc_core.predictors.protocols`, a
+            transformers model, or a function from a question and a passage to the answer's text.
         task: reading, selection, matching or ranking. A model of another task is refused, and
-            type checkers know the result's protocol.
-        select: `top:K`, `dyn:TH` or `tfidf:K` puts sentence selection in front of a reader.
-        selector: The model for `select`. By default, the shipped one for each text's script.
+            type checkers know the result's class.
+        options: How the model is to run.
         progress: Called with the bytes done and the bytes in all during a download.
         tokenizer: The tokenizer of a transformers model.
-        device: Where to compute, such as "cuda". The result is a copy, so keep it.
-        abstain: Whether a reader may say that there is no answer. By default, if it was
-            trained to.
+        **settings: Any field of `ModelOptions`, such as `select="top:2"` or `abstain=False`.
 
     Raises:
         InputError: If there is no such model, or it does not fit the other arguments.
     """
-    rule = None if select is None else Rule.parse(select)
+    options = replace(options or ModelOptions(), **settings)
     needed = None if task is None else Task.of(task)
     model = _model_of(name, tokenizer, progress)
-    model = _for_task(model, Task.READING if rule else needed)
-    if abstain is not None:
-        if not Task.of(model.task).has_passage:
-            raise InputError(
-                "{model} reads no passage, so it has no need to abstain.", model=model.name
-            )
-        model = model.abstaining(abstain)
-    if device is not None:
-        from mrc_core.predictors.devices import on_device
-
-        model = on_device(model, device)
-    if rule is None:
-        return model
-    return _with_selection(model, rule, selector, device)
+    return options.applied_to(_for_task(model, Task.READING if options.select else needed))
 
 
-def _model_of(source: Any, tokenizer: Any, progress: Progress | None) -> Any:
+def _model_of(source: Any, tokenizer: Any, progress: Progress | None) -> Model:
     if hasattr(source, "config") and hasattr(source, "save_pretrained"):
         if tokenizer is None:
             raise InputError("A transformers model needs its tokenizer: load(model, tokenizer=).")
         predictor = for_transformers([type(source).__name__]).predictor_class()
-        return predictor.from_model(source, tokenizer)
+        return predictor(copy_pretrained(source, tokenizer))
     if tokenizer is not None:
         raise InputError("`tokenizer` goes with a transformers model that is already in memory.")
     if isinstance(source, str | os.PathLike):
@@ -354,13 +386,13 @@ def _model_of(source: Any, tokenizer: Any, progress: Progress | None) -> Any:
         if name.startswith(_HUB_ADDRESS):
             name = HUB_PREFIX + name
         return _cache_for(name).get(name, progress)
-    if isinstance(source, Model) and not isinstance(source, type):
-        return source
+    if isinstance(source, HasTask) and not isinstance(source, type):
+        return completed(source)
     if _answers_questions(source):
         return FunctionReader(source)
     raise InputError(
-        "A {kind} is not a model. Give a name, a folder, a loaded model, a transformers model "
-        "with its tokenizer, or a function of a question and a passage.",
+        "A {kind} is not a model. Give a name, a folder, an object with a `task`, a transformers "
+        "model with its tokenizer, or a function of a question and a passage.",
         kind=type(source).__name__,
     )
 
@@ -375,44 +407,17 @@ def _answers_questions(function: Any) -> bool:
     return True
 
 
-def _for_task(model: Any, needed: Task | None) -> Any:
-    actual = Task.of(model.task)
-    if needed is None or needed is actual:
+def _for_task(model: Model, needed: Task | None) -> Model:
+    if needed is None or needed is model.task:
         return model
-    if hasattr(model, "for_task") and any(
-        {actual, needed} <= set(entry.tasks) for entry in ARCHITECTURES.values()
-    ):
-        return model.for_task(needed)
+    if (other := model.for_task(needed)).task is needed:
+        return other
     raise InputError(
         "{model} is {actual}; this needs {needed}. Use it on the {page} page, or with `mrc "
         "{command}`.",
         model=model.name,
-        actual=as_message(actual.description),
+        actual=as_message(model.task.description),
         needed=as_message(needed.description),
-        page=as_message(actual.page_title),
-        command=actual.command,
+        page=as_message(model.task.page_title),
+        command=model.task.command,
     )
-
-
-def _with_selection(
-    reader: Any, rule: Rule, selector: ModelSource | None, device: str | None
-) -> Any:
-    from mrc_core.predictors.base import Reader
-    from mrc_core.predictors.by_script import SelectorByScript
-    from mrc_core.predictors.words.selecting import SelectingReader, Selection, SentenceScorer
-
-    def open_selector(source: ModelSource) -> Any:
-        return load(source, task=Task.SELECTION, device=device)
-
-    scorer: SentenceScorer | None
-    if rule.kind == "tfidf":
-        scorer = None
-    elif selector is not None:
-        scorer = open_selector(selector)
-    else:
-        scorer = SelectorByScript(partial(default_model, Task.SELECTION), open_selector)
-    if isinstance(reader, Reader):
-        return SelectingReader(reader, rule, scorer)
-    if hasattr(reader, "selecting"):
-        return reader.selecting(Selection(rule, scorer))
-    raise InputError("Sentence selection cannot be put in front of {name}.", name=reader.name)

@@ -32,11 +32,12 @@ class Architecture:
         title: The name that people read.
         task: What its models do. The predictor follows that task's protocol in `protocols.py`.
         predictor: The class that takes text and gives results and traces. For a model folder
-            it has `from_folder(folder, config, name)`. For a Hugging Face kind it is called as
-            `predictor(source, progress)`, and has `from_model(model, tokenizer)`.
+            it has `from_folder(folder, config, name)`. For a Hugging Face kind it is called with
+            the opened model, a `Pretrained`.
         network: The torch module that `mrc train` builds. None if it cannot be trained here.
         variants: Further names that `mrc train` takes for it.
         transformers_classes: For a Hugging Face kind, how the names of its classes end.
+        auto_class: For a Hugging Face kind, the class of transformers that opens it.
         needs_file: A Hugging Face folder is of this kind if, and only if, it holds this file.
         other_tasks: What else its models do. `model.for_task(task)` then gives the same weights
             under that task's protocol.
@@ -50,6 +51,7 @@ class Architecture:
     network: str | type | None = None
     variants: tuple[str, ...] = ()
     transformers_classes: tuple[str, ...] = ()
+    auto_class: str = "AutoModel"
     needs_file: str | None = None
     other_tasks: tuple[Task, ...] = ()
     offered: tuple[str, ...] = ()
@@ -75,6 +77,7 @@ EXTRACTIVE_TRANSFORMER = Architecture(
     Task.READING,
     "mrc_core.predictors.hub.extractive:HuggingFaceReader",
     transformers_classes=("ForQuestionAnswering", "ForQuestionAnsweringSimple"),
+    auto_class="AutoModelForQuestionAnswering",
     offered=HUB_MODELS,
 )
 GENERATOR = Architecture(
@@ -83,6 +86,7 @@ GENERATOR = Architecture(
     Task.READING,
     "mrc_core.predictors.hub.generating.generator:Generator",
     transformers_classes=("ForConditionalGeneration", "ForCausalLM", "LMHeadModel"),
+    auto_class="AutoModelForCausalLM",  # or AutoModelForSeq2SeqLM, if it has an encoder
     offered=("google/flan-t5-small", "google/flan-t5-base", "HuggingFaceTB/SmolLM2-135M-Instruct"),
 )
 _BUILT_IN = (
@@ -126,8 +130,9 @@ _BUILT_IN = (
         "cross-encoder",
         translatable("Cross-encoder"),
         Task.RANKING,
-        "mrc_core.predictors.hub.rerankers.opening:CrossEncoderRanker",
+        "mrc_core.predictors.hub.rerankers.pair_models:cross_encoder",
         transformers_classes=("ForSequenceClassification",),
+        auto_class="AutoModelForSequenceClassification",
         other_tasks=(Task.MATCHING,),
         offered=("cross-encoder/ms-marco-MiniLM-L6-v2",),
     ),
@@ -135,7 +140,7 @@ _BUILT_IN = (
         "sentence-embedder",
         translatable("Sentence embedder"),
         Task.RANKING,
-        "mrc_core.predictors.hub.rerankers.opening:EmbedderRanker",
+        "mrc_core.predictors.hub.rerankers.pair_models:embedder",
         transformers_classes=("Model",),  # so it must come after a generator's "LMHeadModel"
         needs_file="1_Pooling/config.json",
         other_tasks=(Task.MATCHING,),
@@ -232,7 +237,7 @@ def register(name: str, factory: Any, *, task: str | None = None, title: str | N
         _check_network(factory)
         add_architecture(Architecture(name, title or name, Task.READING, _WORD_READER, factory))
         return
-    if not callable(factory) and not hasattr(factory, "predict"):
+    if not callable(factory) and not hasattr(factory, "task"):
         raise InputError(
             "Cannot register a {kind}. Give a model, a function that returns one, or a subclass "
             "of SpanNetwork.",

@@ -14,7 +14,15 @@ DEFAULT_THRESHOLD = 0.98
 
 @dataclass(frozen=True)
 class Rule:
-    """`top` and `tfidf` keep the best `value` sentences; `dyn` those from 1 - `value` up."""
+    """Which sentences to keep, given their scores.
+
+    `top` and `tfidf` keep the best `value` sentences. `dyn` keeps those that score at least
+    1 - `value` times as much as the best. The paper compares the score itself with 1 - `value`;
+    but scores that sum to one all shrink as a passage grows, and their ratios do not.
+
+    >>> Rule.parse("dyn:0.9").keep([0.5, 0.06, 0.04])
+    [True, True, False]
+    """
 
     kind: str
     value: float
@@ -38,11 +46,15 @@ class Rule:
     def __str__(self) -> str:
         return f"{self.kind}:{self.value:g}"
 
+    def threshold(self, scores: Sequence[float]) -> float | None:
+        """The score that a sentence needs under `dyn`. None for a rule that counts sentences."""
+        return (1 - self.value) * max(scores) if self.kind == "dyn" else None
+
     def keep(self, scores: Sequence[float]) -> list[bool]:
         """At least the best sentence is always kept."""
         ranked = sorted(range(len(scores)), key=lambda i: -scores[i])
-        if self.kind == "dyn":
-            passing = len([score for score in scores if score >= 1 - self.value])
+        if (threshold := self.threshold(scores)) is not None:
+            passing = len([score for score in scores if score >= threshold])
         else:
             passing = int(self.value)
         kept = set(ranked[: max(passing, 1)])

@@ -1,7 +1,7 @@
 """What a model concludes. Offsets count characters of the text as given; `end` is exclusive."""
 
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from mrc_core.trace.display import Displayed, quoted
 
@@ -25,6 +25,9 @@ class Span:
         return self.end > self.start
 
 
+NO_ANSWER = Span("", 0, 0, 0.0)
+
+
 @dataclass(frozen=True)
 class Sentence:
     """A sentence of the passage, its selection score, and whether the reader was given it."""
@@ -32,7 +35,7 @@ class Sentence:
     start: int
     end: int
     score: float
-    kept: bool
+    kept: bool = True
     passage: int = 0
 
 
@@ -75,6 +78,7 @@ class Prediction(Displayed):
     sources: tuple[Source, ...] = ()  # of a written answer, most used first
     passages: tuple[PassageShare, ...] = ()  # empty if there is only one
     within_passages: bool = False  # offsets count in each passage, not in the joined text
+    sentence_threshold: float | None = None  # the score that a sentence needed under a dyn rule
 
     def __repr__(self) -> str:
         if not self.answers:
@@ -101,6 +105,16 @@ class Prediction(Displayed):
         return "" if self.abstains else self.answers[0].text
 
     @property
+    def followed(self) -> Span:
+        """The answer whose probability the test of attention follows, in the joined text.
+
+        That is "no answer" where this competed with the spans and won, or else the best guess.
+        """
+        if self.abstains and self.no_answer_threshold is None:
+            return NO_ANSWER
+        return self.joined().answers[0]
+
+    @property
     def anchor(self) -> int:
         """Where in the joined text the best answer starts, or else its first source."""
         joined = self.joined()
@@ -108,15 +122,15 @@ class Prediction(Displayed):
             return joined.answers[0].start
         return joined.sources[0].start if joined.sources else 0
 
-    def split(self) -> "Prediction":
+    def split(self) -> Self:
         """The same, with offsets that count within each answer's or sentence's passage."""
         return self._counted(within_passages=True)
 
-    def joined(self) -> "Prediction":
+    def joined(self) -> Self:
         """The same, with offsets that count in the passages' joined text."""
         return self._counted(within_passages=False)
 
-    def _counted(self, within_passages: bool) -> "Prediction":
+    def _counted(self, within_passages: bool) -> Self:
         if not self.passages or within_passages == self.within_passages:
             return self
 
@@ -164,8 +178,8 @@ class Match(Displayed):
 
     score: float
     match: bool
-    keywords_a: tuple[Keyword, ...]
-    keywords_b: tuple[Keyword, ...]
+    keywords_a: tuple[Keyword, ...] = ()
+    keywords_b: tuple[Keyword, ...] = ()
     notices: tuple[str, ...] = ()
     score_without_keywords: float | None = None
     keyword_share: float | None = None
@@ -191,7 +205,7 @@ class Relevance:
     """A ranker's score for one candidate, and the cells that it pooled, strongest first."""
 
     score: float
-    cells: tuple[Cell, ...]
+    cells: tuple[Cell, ...] = ()
     notices: tuple[str, ...] = ()
 
     def __repr__(self) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from mrc_core.errors import InputError
 from mrc_core.language import translatable
 from mrc_core.notices import Notice
+from mrc_core.predictors.catalog import load
 from mrc_core.tasks import Task
 from mrc_core.text import MAX_PASSAGE_CHARACTERS, MAX_QUESTION_CHARACTERS
 from mrc_core.text.passages import as_context
@@ -167,7 +168,7 @@ def broken(
     """The inputs after one kind of change, which should leave the right result as it is.
 
     Args:
-        model: A loaded reader, matcher or ranker.
+        model: A reader, matcher or ranker, or its name.
         kind: "distractor", "name", "typos", "shuffle" or "shorten"; see `perturb.RULES`.
         question: The question, or a matcher's first text.
         others: The passage or passages, the second text, or the candidates.
@@ -175,8 +176,7 @@ def broken(
         seed: Another gives other typos, or another order.
         searched: How many shorter questions are tried in full.
     """
-    if not hasattr(model, "task"):
-        raise InputError("Give a model from load(...), not a {kind}.", kind=type(model).__name__)
+    model = load(model)
     check_kind(kind, model.task)
     others = _checked_texts(model, question, others)
     if kind == "distractor":

@@ -6,7 +6,6 @@ Everything is measured on the margin, the logarithm of the ratio of the two answ
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,13 +14,13 @@ from torch import Tensor
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
 from mrc_core.notices import as_message
-from mrc_core.predictors.answer_scores import AnswerScores
-from mrc_core.predictors.sensitivity import Sensitivity
+from mrc_core.predictors.answer_scores import AnswerScores, Sensitivity
+from mrc_core.predictors.protocols import Ability, ReadingModel
 from mrc_core.trace import Point, Trace
 from mrc_core.trace.edits import Edit, Place
 from mrc_core.trace.results import LayerReading, Prediction, Span
 from mrc_core.whatif.attribution import attention_by_word
-from mrc_core.whatif.removing import WordRemover, check_removes_words
+from mrc_core.whatif.removing import WordRemover
 from mrc_core.whatif.rivals import Contrast, Rivals, SwitchedOff
 from mrc_core.work import report
 
@@ -34,13 +33,12 @@ HEAD_EFFECTS = Point(
 )
 
 
-def scores_of(model: Any, trace: Trace[Prediction], answers: Sequence[Span]) -> AnswerScores:
+def scores_of(
+    model: ReadingModel, trace: Trace[Prediction], answers: Sequence[Span]
+) -> AnswerScores:
     if trace.edits:
         raise InputError("Answers are compared on the model as trained. Undo the edits.")
-    if not hasattr(model, "answer_scores"):
-        raise InputError("{model} cannot score an answer that it did not give.", model=model.name)
-    scores: AnswerScores = model.answer_scores(trace.joined(), answers)
-    return scores
+    return model.answer_scores(trace.joined(), answers)
 
 
 def _margin(scores: AnswerScores, factors: Tensor, edits: Sequence[Edit] = ()) -> Tensor:
@@ -48,10 +46,10 @@ def _margin(scores: AnswerScores, factors: Tensor, edits: Sequence[Edit] = ()) -
     return target - against
 
 
-def favouring_words(model: Any, trace: Trace[Prediction], rivals: Rivals) -> Contrast:
+def favouring_words(model: ReadingModel, trace: Trace[Prediction], rivals: Rivals) -> Contrast:
     """What each word of the passage adds to the margin."""
     scores = scores_of(model, trace, (rivals.target, rivals.against))
-    check_removes_words(model)
+    model.require(Ability.GRADIENTS)
     remover = WordRemover(
         Sensitivity(scores.words, lambda factors: _margin(scores, factors), scores.batch)
     )
@@ -71,7 +69,7 @@ def favouring_words(model: Any, trace: Trace[Prediction], rivals: Rivals) -> Con
 
 
 @torch.no_grad()
-def switched_off(model: Any, trace: Trace[Prediction], rivals: Rivals) -> SwitchedOff:
+def switched_off(model: ReadingModel, trace: Trace[Prediction], rivals: Rivals) -> SwitchedOff:
     """Runs the model once for each head, and each other part, with that one switched off."""
     scores = scores_of(model, trace, (rivals.target, rivals.against))
     switches = {control.name: control for control in model.controls if control.off}
@@ -95,13 +93,15 @@ def switched_off(model: Any, trace: Trace[Prediction], rivals: Rivals) -> Switch
 
 
 @torch.no_grad()
-def by_layer(model: Any, trace: Trace[Prediction], rivals: Rivals) -> tuple[LayerReading, ...]:
+def by_layer(
+    model: ReadingModel, trace: Trace[Prediction], rivals: Rivals
+) -> tuple[LayerReading, ...]:
     """The model's last step applied to each layer's states. Empty if it cannot be."""
     scores = scores_of(model, trace, (rivals.target, rivals.against))
     return tuple(scores.by_layer()) if scores.by_layer else ()
 
 
-def contrast(model: Any, trace: Trace[Prediction], rivals: Rivals) -> Contrast:
+def contrast(model: ReadingModel, trace: Trace[Prediction], rivals: Rivals) -> Contrast:
     """Words, heads and layers together."""
     words = favouring_words(model, trace, rivals)
     off = switched_off(model, trace, rivals)

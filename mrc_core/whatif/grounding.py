@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 from mrc_core.errors import InputError
 from mrc_core.language import Message
 from mrc_core.notices import sentences
+from mrc_core.predictors.catalog import load
 from mrc_core.predictors.hub.generating.sources import sentences_read
+from mrc_core.predictors.protocols import Ability, ReadingModel
 from mrc_core.text import is_word, words_of
 from mrc_core.trace import Trace
 from mrc_core.trace.generation import Generated
@@ -101,27 +103,23 @@ def _opening(sentence: str) -> str:
     return line if len(line) <= 60 else f"{line[:59]}…"
 
 
-def _generated(model: Any, trace: Trace[Any]) -> Generated:
-    prediction = getattr(trace, "prediction", None)
-    if not isinstance(prediction, Generated) or not getattr(model, "generates", False):
+def _generated(model: ReadingModel, trace: Trace[Any]) -> Generated:
+    load(model).require(Ability.GENERATE)
+    if not isinstance(trace, Trace) or not isinstance(trace.prediction, Generated):
         raise InputError(
             "This test needs a generator and its trace, such as hf:google/flan-t5-small's."
         )
-    return cast(Generated, prediction.joined())
+    return trace.prediction.joined()
 
 
-def _log_probability(model: Any, trace: Trace[Any]) -> float:
-    return float(model.log_probability_without(trace, 0, 0))
-
-
-def check_sources(model: Any, trace: Trace[Any], most: int = MOST_CHECKED) -> SourceCheck:
+def check_sources(model: ReadingModel, trace: Trace[Any], most: int = MOST_CHECKED) -> SourceCheck:
     """Take each of the `most` first sources out of the prompt, and score the same answer again."""
     prediction = _generated(model, trace)
     passage = trace.text("context")
     scores = {(source.start, source.end): source.score for source in prediction.sources}
     sentences = list(scores) or sentences_read(passage, prediction.sentences)
     checked = sentences[: max(most, 1)]
-    log_before = _log_probability(model, trace)
+    log_before = model.log_probability_without(trace, 0, 0)
     removed: list[Removed] = []
     for start, end in checked:
         report(len(removed), len(checked))
@@ -131,10 +129,10 @@ def check_sources(model: Any, trace: Trace[Any], most: int = MOST_CHECKED) -> So
     return SourceCheck(math.exp(log_before), tuple(removed), len(sentences))
 
 
-def question_alone(model: Any, trace: Trace[Any]) -> QuestionAlone:
+def question_alone(model: ReadingModel, trace: Trace[Any]) -> QuestionAlone:
     """Ask the question with no passage and no prompt around it, but for the chat template."""
     prediction = _generated(model, trace)
-    log_before = _log_probability(model, trace)
+    log_before = model.log_probability_without(trace, 0, 0)
     answer, log_after = model.without_passage(trace)
     traced, alone = (
         " ".join(filter(is_word, words_of(text))) for text in (prediction.text, answer.text)

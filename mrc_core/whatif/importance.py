@@ -9,16 +9,17 @@ import numpy as np
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
 from mrc_core.notices import as_message
-from mrc_core.predictors.catalog import load
-from mrc_core.predictors.sensitivity import Sensitivity
+from mrc_core.predictors.answer_scores import Sensitivity
+from mrc_core.predictors.catalog import ModelSource, load
+from mrc_core.predictors.protocols import Ability, ReadingModel
 from mrc_core.tasks import Task
 from mrc_core.text import Token
 from mrc_core.text.sentences import overlaps
 from mrc_core.trace import Trace
-from mrc_core.trace.results import Match, Prediction, Relevance, Span
+from mrc_core.trace.results import NO_ANSWER, Match, Prediction, Relevance, Span
 from mrc_core.whatif.attribution import LEAST, MOST, RANDOM, Importance, Removal, attention_by_word
 from mrc_core.whatif.contrast import contrast, scores_of
-from mrc_core.whatif.removing import WordRemover, check_removes_words
+from mrc_core.whatif.removing import WordRemover
 from mrc_core.whatif.rivals import Answer, find_answer, find_rivals, name_of
 
 SEEDS = 5
@@ -26,7 +27,10 @@ POINTS = 11  # on each removal curve
 
 
 def importance(
-    model: Any, trace: Trace[Any], target: Answer | None = None, against: Answer | None = None
+    model: ModelSource,
+    trace: Trace[Any],
+    target: Answer | None = None,
+    against: Answer | None = None,
 ) -> Importance:
     """Which words mattered to a result, or favour one answer over another.
 
@@ -42,20 +46,20 @@ def importance(
     if not isinstance(trace, Trace):
         raise InputError("This test needs a trace, not a {kind}.", kind=type(trace).__name__)
     tasks = {Match: Task.MATCHING, Relevance: Task.RANKING}
-    model = load(model, task=tasks.get(type(trace.prediction), Task.READING))
+    loaded = load(model, task=tasks.get(type(trace.prediction), Task.READING))
     if against is not None:
-        return contrast(model, trace, find_rivals(model, trace, target, against))
-    answer = None if target is None else find_answer(model, trace, target)
+        return contrast(loaded, trace, find_rivals(loaded, trace, target, against))
+    answer = None if target is None else find_answer(loaded, trace, target)
+    loaded.require(Ability.GRADIENTS)
     trace = trace.joined()
     weights, meaning = attention_by_word(trace)
     if not weights or trace.edits:
         raise InputError("This test needs a trace with attention and without edits.")
-    check_removes_words(model)
     if answer is None:
-        sensitivity = _sensitivity(model, trace)
+        sensitivity = loaded.sensitivity(trace)
         free = removable(sensitivity.words, trace)
     else:
-        sensitivity = _answer_sensitivity(model, trace, answer)
+        sensitivity = _answer_sensitivity(loaded, trace, answer)
         free = _outside(sensitivity.words, answer)
 
     attention = [weights.get(word, 0.0) for word in sensitivity.words]
@@ -82,33 +86,18 @@ def importance(
     )
 
 
-def _sensitivity(model: Any, trace: Trace[Any]) -> Sensitivity:
-    if model.task != Task.READING:
-        return model.sensitivity(trace)
-    [query] = model.queries([(trace.text("question"), trace.text("context"))])
-    return model.sensitivity(query, trace)
-
-
-def _answer_sensitivity(model: Any, trace: Trace[Prediction], answer: Span) -> Sensitivity:
-    if not answer.text and not getattr(model, "writes_answers", False):
+def _answer_sensitivity(model: ReadingModel, trace: Trace[Prediction], answer: Span) -> Sensitivity:
+    if not answer.text:
         raise InputError("“No answer” can only be compared with some words. Give `against` too.")
-    scores = scores_of(model, trace, [answer])
-    return Sensitivity(
-        scores.words, lambda factors: scores.log_scores(factors, ())[:, 0].exp(), scores.batch
-    )
-
-
-def _follows_no_answer(result: Prediction) -> bool:
-    """True if "no answer" competed with the spans and won. Otherwise the best guess is followed."""
-    return result.abstains and result.no_answer_threshold is None
+    return scores_of(model, trace, [answer]).probability_of_first()
 
 
 def removable(words: Sequence[Token], trace: Trace[Any]) -> list[int]:
     """An answer's own words are never removed: without them it could only fail."""
     result = trace.prediction
-    if not isinstance(result, Prediction) or _follows_no_answer(result):
+    if not isinstance(result, Prediction):
         return list(range(len(words)))
-    return _outside(words, result.answers[0])
+    return _outside(words, result.followed)
 
 
 def _outside(words: Sequence[Token], answer: Span) -> list[int]:
@@ -118,7 +107,7 @@ def _outside(words: Sequence[Token], answer: Span) -> list[int]:
 
 def _target(result: Any) -> str:
     if isinstance(result, Prediction):
-        if _follows_no_answer(result):
+        if result.followed is NO_ANSWER:
             return translatable("Probability of no answer")
         return (
             translatable("Probability of the best guess")

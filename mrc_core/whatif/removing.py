@@ -7,9 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mrc_core.errors import InputError
 from mrc_core.language import translatable
-from mrc_core.predictors.sensitivity import Sensitivity
+from mrc_core.predictors.answer_scores import Sensitivity
 from mrc_core.trace import Axis, Field, Point
 from mrc_core.work import report
 
@@ -17,14 +16,6 @@ STEPS = (32, 96, 288)  # of integrated gradients: more are taken until they add 
 TOLERANCE = 0.01
 _GRADIENTS = translatable("Each word's share as all are faded in.")
 _LEFT_OUT = translatable("What is lost when this word alone is removed.")
-
-
-def check_removes_words(model: Any) -> None:
-    """A network that never passes its words through the probe would seem to need none of them."""
-    if not any(control.name == "word" for control in model.controls):
-        raise InputError(
-            "{model} cannot be run with words removed: it has no word control.", model=model.name
-        )
 
 
 class WordEffects(NamedTuple):

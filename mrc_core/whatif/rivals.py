@@ -7,17 +7,17 @@ from typing import Any
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
 from mrc_core.notices import listed, sentences
+from mrc_core.predictors.protocols import Ability, Model
 from mrc_core.text import MAX_QUESTION_CHARACTERS, check_text, covering, occurrences, tokenize
 from mrc_core.text.passages import passage_at
 from mrc_core.text.sentences import overlaps
 from mrc_core.trace import Field, Trace
-from mrc_core.trace.results import LayerReading, Prediction, Span
+from mrc_core.trace.results import NO_ANSWER, LayerReading, Prediction, Span
 from mrc_core.whatif.attribution import Importance
 
 # Words of the passage, one of the prediction's answers, or characters of `trace.text("context")`.
 # An empty text is "no answer".
 Answer = str | Span | tuple[int, int]
-NO_ANSWER = Span("", 0, 0, 0.0)
 _LONGEST_NAME = 40
 
 
@@ -119,21 +119,21 @@ def runners_up(prediction: Prediction) -> list[Span]:
     return others
 
 
-def find_rivals(model: Any, trace: Trace[Any], target: Answer | None, against: Answer) -> Rivals:
+def find_rivals(model: Model, trace: Trace[Any], target: Answer | None, against: Answer) -> Rivals:
     """Without a `target`, the model's answer is taken."""
     second = find_answer(model, trace, against)
     first = models_answer(trace.prediction)
     if target is not None:
         first = find_answer(model, trace, target)
     same_place = (first.start, first.end) == (second.start, second.end)
-    if first.text == second.text and (same_place or _writes(model)):
+    if first.text == second.text and (same_place or model.can(Ability.GENERATE)):
         raise InputError(
             "Both answers are {answer}. Choose two that differ.", answer=name_of(first)
         )
     return Rivals(first, second)
 
 
-def find_answer(model: Any, trace: Trace[Any], answer: Answer) -> Span:
+def find_answer(model: Model, trace: Trace[Any], answer: Answer) -> Span:
     """An answer on whole words. Repeated words are taken where the model rates them best."""
     prediction = trace.prediction
     if not isinstance(prediction, Prediction):
@@ -162,14 +162,10 @@ def find_answer(model: Any, trace: Trace[Any], answer: Answer) -> Span:
     return _of_words(model, trace, answer)
 
 
-def _writes(model: Any) -> bool:
-    return bool(getattr(model, "writes_answers", False))
-
-
-def _of_words(model: Any, trace: Trace[Prediction], words: str) -> Span:
+def _of_words(model: Model, trace: Trace[Prediction], words: str) -> Span:
     check_text(words, translatable("answer"), MAX_QUESTION_CHARACTERS)
     places = occurrences(words, trace.text("context"))
-    if _writes(model):  # it is scored as typed, wherever it stands
+    if model.can(Ability.GENERATE):  # it is scored as typed, wherever it stands
         place = _at(trace, *places[0]) if places else NO_ANSWER
         return replace(place, text=words.strip())
     if not places:

@@ -4,8 +4,7 @@ import copy
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import torch
@@ -20,22 +19,19 @@ from mrc_core.predictors.answer_scores import PointerWindow, WindowLogits
 from mrc_core.predictors.base import Pass, Query, Reader
 from mrc_core.predictors.batching import BATCH_TOKENS, passes
 from mrc_core.predictors.decode import Window, softmax, windows_within
-from mrc_core.predictors.hub.abstaining import as_set, from_evidence
-from mrc_core.predictors.hub.download import Progress, fetch, id_and_revision, local_folder
+from mrc_core.predictors.hub.abstaining import Abstaining, as_set, from_evidence
+from mrc_core.predictors.hub.download import id_and_revision
 from mrc_core.predictors.hub.family import prepare
 from mrc_core.predictors.hub.opening import (
     HUB_MODELS,
-    fingerprint,
-    load_pretrained,
-    private_copy,
+    Pretrained,
 )
 from mrc_core.predictors.hub.pieces import Pieces, PieceSplitter, Row, merge_attention
 from mrc_core.predictors.hub.word_pointers import WordPointers, pointers_by_layer
-from mrc_core.predictors.sensitivity import Sensitivity
-from mrc_core.text import Token, covering
-from mrc_core.trace import Axis, Field, Point, Trace
-from mrc_core.trace.edits import Edit, attention_controls, word_control
-from mrc_core.trace.results import Prediction
+from mrc_core.predictors.protocols import Ability
+from mrc_core.text import Token
+from mrc_core.trace import Axis, Field, Point
+from mrc_core.trace.edits import Edit
 
 WINDOW, OVERLAP = 384, 128  # word pieces, as these models are usually fine-tuned
 _BATCH_PIECES = BATCH_TOKENS // 4
@@ -56,11 +52,6 @@ Job = tuple[Pieces, Pieces, Window]  # question, passage, and the passage pieces
 Logits = NDArray[np.float32]  # (2, 1 + owned pieces): start and end; column 0 is "no answer"
 
 
-def trained_to_abstain(source: str, folder: Path) -> bool:
-    """No weight says so. SQuAD 2.0 among the card's datasets, or in the name, does."""
-    return from_evidence(source, folder).allowed
-
-
 class HuggingFaceReader(Reader):
     """A model that `AutoModelForQuestionAnswering` opens.
 
@@ -69,70 +60,32 @@ class HuggingFaceReader(Reader):
 
     span_limit = 30
 
-    def __init__(self, source: str, progress: Progress | None = None) -> None:
-        """`source` is a folder, a hub id with or without `@revision`, or a hub address."""
-        folder = fetch(source, progress)
-        model, tokenizer, missing = load_pretrained(source, "AutoModelForQuestionAnswering")
-        if any("pooler" not in name for name in missing):
-            raise InputError(
-                "{source} has no trained answer head, so its answers would be random. Choose a "
-                "model fine-tuned for extractive question answering. If it is a sentence "
-                "embedder, save it with the sentence-transformers library, which adds how it "
-                "pools.",
-                source=source,
-            )
-        # A hub model's folder is named after its commit; any other can be overwritten.
-        self.weights = fingerprint(model, tokenizer) if local_folder(source) else folder.name
-        self._adopt(source, model, tokenizer, folder)
-
-    @classmethod
-    def from_model(cls, model: Any, tokenizer: Any) -> Self:
-        """A reader with its own copies of a model in memory and its tokenizer."""
-        reader = cls.__new__(cls)
-        duplicate = private_copy(model, tokenizer)
-        reader.weights = fingerprint(duplicate, tokenizer)
-        origin = model.name_or_path
-        folder = local_folder(origin) if origin else None
-        reader._adopt(origin or type(model).__name__, duplicate, tokenizer, folder)
-        return reader
-
-    def _adopt(self, source: str, model: Any, tokenizer: Any, folder: Path | None) -> None:
-        self.name = f"hf:{source}"
-        self.model = model.requires_grad_(False)
-        self.english_only = id_and_revision(source)[0] in HUB_MODELS
-        self._abstaining = from_evidence(self.name, folder)
-        self.can_abstain = self._abstaining.allowed
-        self.splitter = PieceSplitter(tokenizer)
-        if tokenizer.vocab_size > getattr(model.config, "vocab_size", tokenizer.vocab_size):
-            raise InputError(
-                "This tokenizer has {pieces:,} word pieces and {source} only {vocabulary:,}. Use "
-                "the tokenizer that the model was trained with.",
-                pieces=tokenizer.vocab_size,
-                source=source,
-                vocabulary=model.config.vocab_size,
-            )
+    def __init__(self, pretrained: Pretrained) -> None:
+        self.name = pretrained.name
+        self.weights = pretrained.weights
+        self.model = model = pretrained.model
+        self.language = "English" if id_and_revision(pretrained.source)[0] in HUB_MODELS else None
+        self._set_abstaining(from_evidence(self.name, pretrained.folder))
+        self.splitter = PieceSplitter(pretrained.tokenizer)
         positions = getattr(model.config, "max_position_embeddings", 0)
         # RoBERTa spends two of its positions on padding.
         self.window = min(WINDOW, positions - 2) if positions > 0 else WINDOW
         rows = self.splitter.sample_rows()
-        self.family = prepare(source, model, self.splitter.pad(rows[:1]), self.splitter.pad(rows))
-        self._points = {n: f"layer{n}.attention" for n in range(1, self.family.layers + 1)}
-        parts = ("context", "question")
-        self.controls = ()
+        alone, padded = self.splitter.pad(rows[:1]), self.splitter.pad(rows)
+        self.family = prepare(pretrained.source, model, alone, padded)
+        self.controls = self.family.controls(("context", "question"))
+        self.abilities = self.family.abilities | {Ability.ABSTAIN}
         if self.family.scales_words:
-            self.controls += (word_control(*parts, joined=True),)
-        if self.family.layers:
-            self.controls += attention_controls(parts, self.family.heads, self._points)
+            self.abilities |= {Ability.SCORE_ANSWERS}
 
-    @property
-    def abstain_reason(self) -> Notice:
-        return self._abstaining.reason
+    def _set_abstaining(self, abstaining: Abstaining) -> None:
+        self.can_abstain = abstaining.allowed
+        self.abstain_reason = abstaining.reason
+        self._abstain_notices = (abstaining.reason,) if abstaining.guessed else ()
 
     def abstaining(self, allowed: bool) -> Self:
-        """A reader with the same weights that may, or may not, answer "no answer"."""
         reader = copy.copy(self)
-        reader._abstaining = as_set(self.name, allowed)
-        reader.can_abstain = allowed
+        reader._set_abstaining(as_set(self.name, allowed))
         return reader
 
     def run(self, queries: Sequence[Query], record: bool) -> list[Pass]:
@@ -208,7 +161,7 @@ class HuggingFaceReader(Reader):
         self, query: Query, jobs: Sequence[Job], keep_attention: bool = False
     ) -> tuple[list[Logits], list[torch.Tensor]]:
         rows = [self._row(job) for job in jobs]
-        recorder = Recorder(self._points.values())
+        recorder = Recorder(f"layer{n}.attention" for n in range(1, self.family.layers + 1))
         probe: Probe = recorder if keep_attention and self.family.layers else no_probe
         if query.edits:
             labels = {"token": self._labels(query, jobs[0])}
@@ -236,15 +189,13 @@ class HuggingFaceReader(Reader):
             count = len(question.ids)
             notices.append(Notice("question-cut", template, name=self.name, count=count))
         unknown = self.splitter.unknown_share(passage)
-        if not self.english_only and unknown > _MOST_UNKNOWN:
+        if self.language is None and unknown > _MOST_UNKNOWN:
             template = translatable(
                 "{share:.0%} of the passage is not in {name}'s vocabulary, so this is "
                 "probably not its language. Choose an hf: model that was trained on it."
             )
             notices.append(Notice("unknown-pieces", template, share=unknown, name=self.name))
-        if self._abstaining.guessed:
-            notices.append(self._abstaining.reason)
-        return tuple(notices)
+        return (*notices, *self._abstain_notices)
 
     def _stitch(self, query: Query, plan: list[Job], logits: list[Logits]) -> Pass:
         """One softmax over all windows; a word's probability is the sum of its pieces'."""
@@ -319,43 +270,7 @@ class HuggingFaceReader(Reader):
             labels[place] = replace(words[0], end=words[-1].end)
         return labels
 
-    def sensitivity(self, query: Query, trace: Trace[Prediction]) -> Sensitivity:
-        if not self.family.scales_words:
-            return super().sensitivity(query, trace)
-        job = self._plans([query])[0][trace.answer_window]
-        row = self._row(job)
-        words_at = self._words_at(query, job)
-        words = tuple(dict.fromkeys(word for place in row.passage for word in words_at[place]))
-        shares = torch.zeros(len(row.ids), len(words))
-        for place in row.passage:
-            touched = covering(words, words_at[place][0].start, words_at[place][-1].end)
-            shares[place, touched.start : touched.stop] = 1 / len(touched)
-
-        # The pieces that compete, and those among them at which the traced answer starts and ends.
-        places = list(row.passage)
-        if self.can_abstain:
-            places.append(row.null)
-        if trace.prediction.abstains and trace.prediction.no_answer_threshold is None:
-            firsts = lasts = [-1]
-        else:
-            best = trace.prediction.answers[0]
-            inside = covering(words, best.start, best.end)
-            first_word, last_word = words[inside[0]], words[inside[-1]]
-            firsts = [i for i, place in enumerate(row.passage) if words_at[place][0] == first_word]
-            lasts = [i for i, place in enumerate(row.passage) if words_at[place][-1] == last_word]
-
-        def answer_probability(factors: torch.Tensor) -> torch.Tensor:
-            probe = scaling(token_words=1 + (factors - 1) @ shares.T)
-            output = self.family.run(self.model, self.splitter.pad([row] * len(factors)), probe)
-            start = output.start_logits.cpu()[:, places].softmax(-1)
-            end = output.end_logits.cpu()[:, places].softmax(-1)
-            return torch.as_tensor(start[:, firsts].sum(-1) * end[:, lasts].sum(-1))
-
-        return Sensitivity(words, answer_probability, max(BATCH_TOKENS // 10 // self._cost(job), 1))
-
     def pointer_window(self, query: Query, position: int) -> PointerWindow:
-        if not self.family.scales_words:
-            return super().pointer_window(query, position)
         [plan] = self._plans([query])
         _, passage, _ = plan[0]
         owners = [int(passage.first_word[window.own_start]) for _, _, window in plan[1:]]

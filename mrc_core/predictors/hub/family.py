@@ -11,8 +11,10 @@ from torch import Tensor
 from mrc_core.errors import InputError
 from mrc_core.models.parts.probe import Probe, no_probe
 from mrc_core.predictors.hub import word_scaling
-from mrc_core.predictors.hub.opening import first_line, opening
+from mrc_core.predictors.hub.opening import check_pieces, first_line, opening
 from mrc_core.predictors.hub.probed_attention import Layers, attach
+from mrc_core.predictors.protocols import Ability
+from mrc_core.trace.edits import Control, attention_controls, word_control
 
 Inputs = Mapping[str, Tensor]
 
@@ -25,12 +27,29 @@ class Family:
     ignores_padding: bool  # FNet and Funnel do not, so their rows never share a batch
     block: int  # Longformer and LED pad every row to a multiple of this, and attend in bands
 
+    @property
+    def abilities(self) -> frozenset[Ability]:
+        return frozenset(
+            {Ability.TRACE, Ability.GRADIENTS} if self.scales_words else {Ability.TRACE}
+        )
+
+    def controls(self, parts: tuple[str, str]) -> tuple[Control, ...]:
+        """What can be edited in a model that reads the two texts named by `parts`."""
+        controls: tuple[Control, ...] = ()
+        if self.scales_words:
+            controls += (word_control(*parts, joined=True),)
+        if self.layers:
+            points = {n: f"layer{n}.attention" for n in range(1, self.layers + 1)}
+            controls += attention_controls(parts, self.heads, points)
+        return controls
+
     def cost(self, pieces: int) -> int:
         """The positions that the model computes for a row of this many pieces."""
         return pieces + (-pieces % self.block)
 
     def run(self, model: Any, inputs: Inputs, probe: Probe = no_probe, **settings: Any) -> Any:
         """The model's output. The probe sees tensors on the CPU, whatever the model's device."""
+        check_pieces(model, int(inputs["input_ids"].max()))
         inputs = _on_device(model, inputs)
         if probe is no_probe:
             return model(**inputs, **settings)

@@ -2,14 +2,17 @@
 
 import copy
 import hashlib
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from mrc_core.errors import InputError
 from mrc_core.language import Message
-from mrc_core.predictors.hub.download import Progress, fetch
+from mrc_core.predictors.hub.download import Progress, fetch, id_and_revision, local_folder
 
 # The readers on offer. Both know English only.
 HUB_MODELS = ("distilbert/distilbert-base-cased-distilled-squad", "deepset/roberta-base-squad2")
@@ -45,11 +48,101 @@ def _check_tokenizer(name: str, tokenizer: Any) -> None:
         raise InputError("{name} has no tokenizer files that give character offsets.", name=name)
 
 
-def load_pretrained(
-    source: str, auto_class: str, progress: Progress | None = None
-) -> tuple[Any, Any, set[str]]:
-    """A transformers model in float32, its tokenizer, and the weights its files lacked."""
-    folder = fetch(source, progress)
+@dataclass(frozen=True)
+class Pretrained:
+    """An opened Hugging Face model. Each kind of predictor is built from one of these.
+
+    Attributes:
+        source: The hub id or folder, as the user wrote it.
+        model: The transformers model, in float32 and in evaluation mode. Nobody else holds it.
+        tokenizer: Its tokenizer, which gives character offsets.
+        weights: A fingerprint that changes whenever the weights do.
+        folder: Where its files are. None for a model in memory that came from no folder.
+        hub_id: Its id on the hub, if it was opened from there without a revision.
+    """
+
+    source: str
+    model: Any
+    tokenizer: Any
+    weights: str
+    folder: Path | None
+    hub_id: str | None = None
+
+    def __post_init__(self) -> None:
+        self.model.requires_grad_(False)
+        # An added piece such as BART's <mask> may lie beyond the model's, as no text needs it.
+        added = self.tokenizer.get_added_vocab()
+        ids = [i for piece, i in self.tokenizer.get_vocab().items() if piece not in added]
+        if max(ids, default=0) >= vocabulary_size(self.model):
+            raise InputError(
+                "This tokenizer has {pieces:,} word pieces and {source} only {vocabulary:,}. Use "
+                "the tokenizer that the model was trained with.",
+                pieces=len(self.tokenizer),
+                source=self.source,
+                vocabulary=vocabulary_size(self.model),
+            )
+
+    @property
+    def name(self) -> str:
+        return f"hf:{self.source}"
+
+
+def vocabulary_size(model: Any) -> float:
+    """How many word pieces have a vector. A model of characters states no limit."""
+    return getattr(model.config.get_text_config(), "vocab_size", None) or math.inf
+
+
+def check_pieces(model: Any, highest_id: int) -> None:
+    """Refuse an input that holds an added word piece for which the model has no vector."""
+    if highest_id >= vocabulary_size(model):
+        raise InputError(
+            "The text holds a marker, such as <mask>, that this model has no vector for. Take it "
+            "out."
+        )
+
+
+def open_pretrained(
+    source: str, auto_class: str, progress: Progress | None = None, folder: Path | None = None
+) -> Pretrained:
+    """Open a model, and refuse one whose files lack weights that it would use.
+
+    Args:
+        source: A folder, a hub id with or without `@revision`, or the address of a model's page.
+        auto_class: The class of transformers that opens it, such as "AutoModel".
+        progress: Called with the bytes done and the bytes in all during a download.
+        folder: What `fetch` gave for `source`, if it has been called.
+    """
+    folder = folder or fetch(source, progress)
+    model, tokenizer, missing = _read_folder(source, folder, auto_class)
+    if auto_class != "AutoModelForSequenceClassification":  # only it uses BERT's pooler
+        missing = {name for name in missing if "pooler" not in name}
+    if missing and auto_class == "AutoModelForQuestionAnswering":
+        raise InputError(
+            "{source} has no trained answer head, so its answers would be random. Choose a "
+            "model fine-tuned for extractive question answering. If it is a sentence "
+            "embedder, save it with the sentence-transformers library, which adds how it "
+            "pools.",
+            source=source,
+        )
+    if missing:
+        raise InputError(
+            "{source} lacks some of its weights, such as {example}, so its scores would be random.",
+            source=source,
+            example=min(missing),
+        )
+    if local_folder(source):
+        return Pretrained(source, model, tokenizer, fingerprint(model, tokenizer), folder)
+    hub_id, revision = id_and_revision(source)
+    # A hub model's folder is named after its commit; any other can be overwritten.
+    return Pretrained(source, model, tokenizer, folder.name, folder, None if revision else hub_id)
+
+
+def load_pretrained(source: str, auto_class: str) -> tuple[Any, Any, set[str]]:
+    """For training: a model in float32, its tokenizer, and the weights that its files lacked."""
+    return _read_folder(source, fetch(source), auto_class)
+
+
+def _read_folder(source: str, folder: Path, auto_class: str) -> tuple[Any, Any, set[str]]:
     import torch
 
     safely = {"trust_remote_code": False, "local_files_only": True}
@@ -57,6 +150,9 @@ def load_pretrained(
         with opening():
             import transformers
 
+            config = transformers.AutoConfig.from_pretrained(folder, **safely)
+            if auto_class == "AutoModelForCausalLM" and config.is_encoder_decoder:
+                auto_class = "AutoModelForSeq2SeqLM"
             model, report = getattr(transformers, auto_class).from_pretrained(
                 folder,
                 dtype=torch.float32,
@@ -84,8 +180,8 @@ def load_pretrained(
     return model.eval(), tokenizer, set(report["missing_keys"])
 
 
-def private_copy(model: Any, tokenizer: Any) -> Any:
-    """A model in memory as `load_pretrained` would give it. The user's object stays as it is, and
+def copy_pretrained(model: Any, tokenizer: Any) -> Pretrained:
+    """A model in memory as `open_pretrained` would give it. The user's object stays as it is, and
     training it further does not change the copy."""
     import transformers
 
@@ -110,7 +206,14 @@ def private_copy(model: Any, tokenizer: Any) -> Any:
             kind=type(model).__name__,
             cause=first_line(error),
         ) from error
-    return duplicate
+    origin = model.name_or_path
+    return Pretrained(
+        source=origin or type(model).__name__,
+        model=duplicate,
+        tokenizer=copy.deepcopy(tokenizer),
+        weights=fingerprint(duplicate, tokenizer),
+        folder=local_folder(origin) if origin else None,
+    )
 
 
 def fingerprint(model: Any, tokenizer: Any) -> str:

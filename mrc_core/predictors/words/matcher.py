@@ -16,17 +16,17 @@ from mrc_core.models.parts.checkpoint import load_weights, read_lines
 from mrc_core.models.parts.editor import Editor
 from mrc_core.models.parts.probe import Probe, Recorder, no_probe, scaling
 from mrc_core.notices import Notice
+from mrc_core.predictors.answer_scores import Sensitivity
 from mrc_core.predictors.base import language_notices
 from mrc_core.predictors.batching import BATCH_TOKENS, pair_chunks, passes
 from mrc_core.predictors.hub.backbone import is_frozen, renamed_weights
 from mrc_core.predictors.hub.opening import load_pretrained
 from mrc_core.predictors.hub.pairs import EncodedPair, PairEncoder, make_pair_batch
 from mrc_core.predictors.hub.pieces import merge_attention
-from mrc_core.predictors.sensitivity import Sensitivity
-from mrc_core.tasks import Task
+from mrc_core.predictors.protocols import Ability, MatchingModel
 from mrc_core.text import check_pair_input
 from mrc_core.trace import Axis, Point, Trace
-from mrc_core.trace.edits import Edit, Edits, checked_edits
+from mrc_core.trace.edits import Edit, Edits
 from mrc_core.trace.results import Match
 
 KEYWORD_MASK = Point(
@@ -97,14 +97,11 @@ def keyword_share(margin: float, margin_without: float) -> float:
     return min(max((margin - margin_without) / margin, 0.0), 1.0)
 
 
-class Matcher:
-    """Safe to share between threads.
+class Matcher(MatchingModel):
+    """Runs Keyword-BERT on pairs of texts, with the keywords that its dictionary finds in them."""
 
-    `keywords` (a list of words or phrases) or `dictionary` replaces the model's dictionary for
-    one call.
-    """
-
-    task = Task.MATCHING
+    abilities = frozenset({Ability.TRACE, Ability.GRADIENTS, Ability.KEYWORDS})
+    dictionary: Dictionary
 
     def __init__(
         self,
@@ -217,7 +214,7 @@ class Matcher:
 
     def _checked(self, text_a: str, text_b: str, edits: Edits) -> tuple[Edit, ...]:
         check_pair_input(text_a, text_b)
-        return checked_edits(edits, self.controls, {"a": text_a, "b": text_b}, self.name)
+        return self.checked_edits(edits, {"a": text_a, "b": text_b})
 
     def _dictionary(self, dictionary: DictionaryOrFile) -> Dictionary:
         if dictionary is None:

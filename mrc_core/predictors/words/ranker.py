@@ -1,7 +1,7 @@
 """The ranker around MV-LSTM: which candidate goes best with a question?"""
 
 import sys
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from mrc_core.errors import InputError
 from mrc_core.language import translatable
 from mrc_core.models.mv_lstm import MVLSTM, MVLSTMConfig
 from mrc_core.models.parts.batch import Batch, Words, make_batch
@@ -17,15 +16,15 @@ from mrc_core.models.parts.checkpoint import load_weights, vectors_for
 from mrc_core.models.parts.editor import Editor
 from mrc_core.models.parts.probe import Recorder, scaling
 from mrc_core.models.parts.vectors import WordVectors
+from mrc_core.predictors.answer_scores import Sensitivity
 from mrc_core.predictors.base import language_notices, word_model_language
 from mrc_core.predictors.batching import SENTENCE_BATCH_TOKENS, sentence_passes
-from mrc_core.predictors.limits import check_candidates, pair_cost
-from mrc_core.predictors.sensitivity import Sensitivity
+from mrc_core.predictors.limits import pair_cost
+from mrc_core.predictors.protocols import Ability, RankingModel
 from mrc_core.predictors.words.steps import vector_field
-from mrc_core.tasks import Task
-from mrc_core.text import check_ranking_input, tokenize, words_of
+from mrc_core.text import MAX_QUESTION_CHARACTERS, tokenize, words_of
 from mrc_core.trace import Axis, Point, Trace
-from mrc_core.trace.edits import Edits, checked_edits, for_line, ranking_edits
+from mrc_core.trace.edits import Edits, for_line, ranking_edits
 from mrc_core.trace.results import Cell, Ranked, Ranking, Relevance
 from mrc_core.work import paced, pause
 
@@ -52,10 +51,11 @@ _STEPS = {
 _LANGUAGE_SAMPLE = 200  # candidates that their language is judged by
 
 
-class Ranker:
-    """Safe to share between threads. A lower `k` than the model's zeroes its weakest slots."""
+class Ranker(RankingModel):
+    """Runs MV-LSTM. A lower `k` than the model's zeroes its weakest slots."""
 
-    task = Task.RANKING
+    abilities = frozenset({Ability.TRACE, Ability.GRADIENTS, Ability.POOL})
+    longest_candidate = MAX_QUESTION_CHARACTERS
 
     def __init__(self, name: str, network: MVLSTM, vectors: WordVectors, weights: str = "") -> None:
         self.name = name
@@ -100,8 +100,6 @@ class Ranker:
         ranked.sort(key=lambda candidate: -candidate.score)
         return Ranking(tuple(ranked), notices)
 
-    predict = rank
-
     def _unedited_scores(self, question: str, texts: Sequence[str], k: int | None) -> list[float]:
         """Equal candidates are scored once, so that rounding cannot tell them apart."""
         asked = tuple(words_of(question))
@@ -127,7 +125,7 @@ class Ranker:
         """
         notices = self._checked(question, [candidate], k)
         texts = {"question": question, "candidate": candidate}
-        edits = checked_edits(edits, self.controls, texts, self.name)
+        edits = self.checked_edits(edits, texts)
         tokens = {part: tokenize(text, part) for part, text in texts.items()}
         steps = _STEPS if detail else {}
         recorder = Recorder(("interaction", "pooled", "cells", *steps))
@@ -170,18 +168,7 @@ class Ranker:
 
     def _checked(self, question: str, candidates: Sequence[str], k: int | None) -> tuple[str, ...]:
         """Refuse bad input, and give the notices for the rest."""
-        if not isinstance(candidates, Sized):
-            kind = type(candidates).__name__
-            raise InputError("The candidates must be a list of texts, not a {kind}.", kind=kind)
-        if not isinstance(candidates, str):
-            check_candidates(candidates)
-        check_ranking_input(question, candidates)
-        if k is not None and (not isinstance(k, int) or not 1 <= k <= self.k):
-            raise InputError(
-                "k must be from 1 to {limit}, the k that {model} was trained with.",
-                limit=self.k,
-                model=self.name,
-            )
+        self.check_input(question, candidates, k)
         step = len(candidates) // _LANGUAGE_SAMPLE + 1
         sample = " ".join(list(candidates)[::step])
         advice = translatable("Its ranking here means little.")

@@ -30,20 +30,13 @@ from mrc_core.predictors.decode import (
     windows_within,
 )
 from mrc_core.predictors.limits import check_trace_size, pair_cost
-from mrc_core.predictors.registry import architecture, trainable
-from mrc_core.predictors.sensitivity import Sensitivity
+from mrc_core.predictors.protocols import Ability
+from mrc_core.predictors.registry import architecture
 from mrc_core.predictors.words.steps import STEP_NAMES, step_fields
 from mrc_core.predictors.words.window_fields import Arrays, joined_fields, unpadded
-from mrc_core.tasks import Task
-from mrc_core.text import Token, covering
-from mrc_core.trace import Field, Point, Trace
+from mrc_core.text import Token
+from mrc_core.trace import Field, Point
 from mrc_core.trace.edits import Edit
-from mrc_core.trace.results import Prediction
-
-# The registry's reader networks when this file was imported. Ask the registry for later ones.
-NETWORKS: dict[str, type[SpanNetwork]] = {
-    name: architecture(name).network_class() for name in trainable(Task.READING)
-}
 
 WINDOW = 400
 OVERLAP = 80
@@ -99,8 +92,10 @@ class RecurrentReader(Reader):
         self.span_limit = network.span_limit
         self.controls = network.controls
         self.language = word_model_language(network.config, vectors)
-        self.english_only = self.language == "English"
         self.can_abstain = network.config.abstains
+        self.abilities |= {Ability.SCORE_ANSWERS}
+        if any(control.name == "word" for control in self.controls):
+            self.abilities |= {Ability.GRADIENTS}
 
     @classmethod
     def from_folder(cls, folder: Path, config: dict[str, Any], name: str) -> "RecurrentReader":
@@ -192,22 +187,6 @@ class RecurrentReader(Reader):
         assembled = np.array([not self.knows(token.text) for token in tokens])
         fields.append(ASSEMBLED.field(assembled, query.axes))
         return replace(reading, fields=(*fields, *outputs[0].steps))
-
-    def sensitivity(self, query: Query, trace: Trace[Prediction]) -> Sensitivity:
-        question, words = _words(query, _windows(query)[trace.answer_window])
-        best = trace.prediction.joined().answers[0]
-        inside = covering(tuple(words), best.start, best.end)
-        batch = self._batch([(question, words)])
-
-        def output(factors: torch.Tensor) -> torch.Tensor:
-            rows = batch.repeated(len(factors)).to(batch.vectors.device)
-            pointers = self.network(rows, scaling(context_words=factors))
-            start = pointers.start.softmax(-1)[:, inside[0]]
-            end = pointers.end.softmax(-1)[:, inside[-1]]
-            return (start * end).cpu()
-
-        rows_at_once = BATCH_TOKENS // 4 // pair_cost(len(question), len(words))
-        return Sensitivity(tuple(words), output, max(rows_at_once, 1))
 
     def pointer_window(self, query: Query, position: int) -> PointerWindow:
         window = next(window for window in _windows(query) if position < window.own_end)

@@ -3,7 +3,7 @@
 import copy
 import hashlib
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any, Self
@@ -17,32 +17,45 @@ from mrc_core.language import translatable
 from mrc_core.models.parts.editor import Editor
 from mrc_core.notices import Notice
 from mrc_core.predictors.answer_scores import AnswerScores
-from mrc_core.predictors.base import Query, check_abstaining, check_top_k, language_notices
-from mrc_core.predictors.hub.download import Progress
+from mrc_core.predictors.base import Query, check_top_k, language_notices
 from mrc_core.predictors.hub.generating import decoding, sources
 from mrc_core.predictors.hub.generating.answer import (
     attention_fields,
     steps_of_words,
     written_words,
 )
-from mrc_core.predictors.hub.generating.attention import Watch, watching
+from mrc_core.predictors.hub.generating.attention import Watch, attach, watching
 from mrc_core.predictors.hub.generating.decoding import MAX_ANSWER_PIECES
 from mrc_core.predictors.hub.generating.lens import layer_readings
-from mrc_core.predictors.hub.generating.opening import Opened, from_memory, from_source
-from mrc_core.predictors.hub.generating.prompt import QUESTION_ALONE, Prompt, check_template
+from mrc_core.predictors.hub.generating.prompt import (
+    QUESTION_ALONE,
+    Prompt,
+    Prompter,
+    check_template,
+)
+from mrc_core.predictors.hub.opening import Pretrained, check_pieces, first_line, opening
 from mrc_core.predictors.passages import passage_shares, placed
-from mrc_core.predictors.sensitivity import Sensitivity
-from mrc_core.predictors.words.selecting import Selection, SentenceScorer, narrowed
-from mrc_core.tasks import Task
+from mrc_core.predictors.protocols import Ability, ReadingModel
+from mrc_core.predictors.registry import GENERATOR
 from mrc_core.text import Token, tokenize
 from mrc_core.text.passages import Context, as_context
 from mrc_core.trace import Field, Trace
-from mrc_core.trace.edits import Control, Edit, Edits, Site, checked_edits, word_control
+from mrc_core.trace.edits import Control, Edit, Edits, Site, word_control
 from mrc_core.trace.generation import SOURCE_ATTENTION, WORD_USE, Generated
 from mrc_core.trace.results import LayerReading, Prediction, Span
 from mrc_core.work import preview
 
+MAX_PROMPT_PIECES = 4_096
 _BATCH_PIECES = 600  # of all rows of a batch that is differentiated
+
+
+def _longest_prompt(config: Any) -> int:
+    """A decoder-only model's positions must also hold the answer. T5 has no last position."""
+    positions = getattr(config, "max_position_embeddings", None) or 0
+    if positions <= 0:
+        return MAX_PROMPT_PIECES
+    for_answer = 0 if config.is_encoder_decoder else MAX_ANSWER_PIECES
+    return min(max(positions - for_answer, 0), MAX_PROMPT_PIECES)
 
 
 def _controls(layers: int, heads: int, is_encoder_decoder: bool) -> tuple[Control, ...]:
@@ -72,37 +85,58 @@ def _controls(layers: int, heads: int, is_encoder_decoder: bool) -> tuple[Contro
     return word, attention, head
 
 
-class Generator:
+class Generator(ReadingModel):
     """Answers by writing, greedily and for at most `MAX_ANSWER_PIECES` word pieces.
 
-    It follows `ReadingModel`. There is one answer, whatever `top_k` is, and its prediction is a
-    `Generated`. Each method that runs the model takes `prompt`, in place of `self.prompt`.
+    There is one answer, whatever `top_k` is, and its prediction is a `Generated`. Each method that
+    runs the model takes `prompt`, in place of `self.prompt`.
+
+    Attributes:
+        layers: The layers in which the answer attends to the prompt; 0 if that cannot be seen.
+        trusted_heads: The heads that were found to look at this model's sources, if any were.
+        longest_prompt: The most word pieces that it is given. A longer prompt is refused.
     """
 
-    task = Task.READING
-    generates = True
-    writes_answers = True
-    can_abstain = False
+    abilities = frozenset(
+        {Ability.TRACE, Ability.GRADIENTS, Ability.SCORE_ANSWERS, Ability.GENERATE}
+    )
+    generates = writes_answers = True
 
-    def __init__(self, source: str, progress: Progress | None = None) -> None:
-        """`source` is a folder, a hub id with or without `@revision`, or a hub address."""
-        self._adopt(*from_source(source, progress))
+    def __init__(self, pretrained: Pretrained) -> None:
+        self.name = pretrained.name
+        self.weights = self._own_weights = pretrained.weights
+        self.model = pretrained.model
+        has_encoder = self.model.config.is_encoder_decoder
+        self.prompter = Prompter(pretrained.tokenizer, has_encoder)
+        self.prompt = self.prompter.default_template
+        self.layers, self.heads = self._attach(pretrained.source)
+        self.controls = _controls(self.layers, self.heads, has_encoder)
+        self.trusted_heads = sources.trusted_heads(pretrained.hub_id, pretrained.weights)
+        self.longest_prompt = _longest_prompt(self.model.config)
+        self.language = "English" if pretrained.hub_id in GENERATOR.offered else None
 
-    @classmethod
-    def from_model(cls, model: Any, tokenizer: Any) -> Self:
-        """A generator with its own copies of a model in memory and its tokenizer."""
-        generator = cls.__new__(cls)
-        generator._adopt(*from_memory(model, tokenizer))
-        return generator
+    @property
+    def opened(self) -> Self:
+        return self
 
-    def _adopt(self, model: Any, opened: Opened) -> None:
-        self.model = model
-        self.opened = opened
-        self.name = opened.name
-        self.weights = opened.weights
-        self.prompt = opened.prompter.default_template
-        self.selection: Selection | None = None
-        self.controls = _controls(opened.layers, opened.heads, model.config.is_encoder_decoder)
+    @torch.no_grad()
+    def _attach(self, source: str) -> tuple[int, int]:
+        """Try the model once. Returns its numbers of watched layers and heads."""
+        sample = (self.prompter.encode("a b c d e f g") * 7)[:7]
+
+        def logits() -> Tensor:
+            return torch.as_tensor(decoding.forced(self.model, sample, sample[:3]).logits)
+
+        with opening():
+            try:
+                logits()
+            except Exception as error:  # such as a model of speech
+                raise InputError(
+                    "{source} cannot write an answer to a text: {cause}",
+                    source=source,
+                    cause=first_line(error),
+                ) from error
+            return attach(self.model, logits, len(sample))
 
     def prompted(self, template: str | None) -> Self:
         """The same model with another prompt, which holds `{passage}` and `{question}` once."""
@@ -111,34 +145,15 @@ class Generator:
         check_template(template)
         generator = copy.copy(self)
         generator.prompt = template
-        generator.weights = self.opened.weights
-        if template != self.opened.prompter.default_template:
-            both = f"{self.opened.weights}\n{template}"
+        generator.weights = self._own_weights
+        if template != self.prompter.default_template:
+            both = f"{self._own_weights}\n{template}"
             generator.weights = hashlib.sha256(both.encode()).hexdigest()[:16]
         return generator
 
-    def selecting(self, selection: Selection) -> Self:
-        """The same model, given only the sentences that are selected."""
-        generator = copy.copy(self)
-        generator.selection = selection
-        return generator
-
-    @property
-    def selector(self) -> SentenceScorer | None:
-        return self.selection.selector if self.selection else None
-
-    def abstaining(self, allowed: bool) -> Self:
-        check_abstaining(self.name, self.can_abstain, allowed)
-        return self
-
     def knows(self, word: str) -> bool:
-        pieces = self.opened.prompter.encode(f" {word}")
-        return len(pieces) == 1 and pieces[0] != self.opened.prompter.unknown
-
-    def queries(self, pairs: Sequence[tuple[str, str]], record: bool = False) -> list[Query]:
-        """Decide what to read for each (question, passage)."""
-        queries = Query.of_each(pairs)
-        return self.selection.narrow(queries, record) if self.selection else queries
+        pieces = self.prompter.encode(f" {word}")
+        return len(pieces) == 1 and pieces[0] != self.prompter.unknown
 
     def predict(
         self,
@@ -151,13 +166,6 @@ class Generator:
         """The answer, with its sources."""
         check_top_k(top_k)
         return self.prompted(prompt)._read(question, context, edits, record=False).prediction
-
-    def predict_many(
-        self, pairs: Iterable[tuple[str, Context]], top_k: int = 5, prompt: str | None = None
-    ) -> Iterator[Generated]:
-        """`predict` for each pair. Padding could change an answer, so each is written alone."""
-        for question, context in pairs:
-            yield self.predict(question, context, top_k, prompt=prompt)
 
     def trace(
         self,
@@ -175,7 +183,7 @@ class Generator:
     def _read(self, question: str, context: Context, edits: Edits, record: bool) -> Trace[Any]:
         text = as_context(context)
         [query] = self.queries([(question, text)], record)
-        query = replace(query, edits=checked_edits(edits, self.controls, query.texts, self.name))
+        query = replace(query, edits=self.checked_edits(edits, query.texts))
         prediction, fields, use = self._write(query, self.prompt)
         shares = passage_shares(text, query.context_tokens, use)
         return Trace(
@@ -189,25 +197,26 @@ class Generator:
 
     def _prompt(self, query: Query, template: str) -> Prompt:
         """A prompt is never cut: one that is too long is refused."""
-        prompt = self.opened.prompter.build(
+        prompt = self.prompter.build(
             template, query.question, query.question_tokens, query.context, query.context_tokens
         )
-        if len(prompt.ids) > self.opened.longest_prompt:
+        if len(prompt.ids) > self.longest_prompt:
             raise InputError(
                 "The prompt comes to {count:,} word pieces; the limit for {model} is {limit:,}. "
                 "Shorten the passage, or let the sentence selector go in front and keep less of "
                 "it (Minimal context, or --select top:5).",
                 count=len(prompt.ids),
                 model=self.name,
-                limit=self.opened.longest_prompt,
+                limit=self.longest_prompt,
             )
         if not prompt.ids:
             raise InputError("The prompt has no text that {model} can read.", model=self.name)
+        check_pieces(self.model, max(prompt.ids))
         return prompt
 
     def _edited(self, query: Query, prompt: Prompt) -> tuple[Tensor | None, Watch | None]:
         """The query's edits, as factors on the input vectors and on the attention."""
-        layers, heads, pieces = self.opened.layers, self.opened.heads, len(prompt.ids)
+        layers, heads, pieces = self.layers, self.heads, len(prompt.ids)
         watch = Watch(pieces, layers) if layers else None
         if not query.edits:
             return None, watch
@@ -228,7 +237,7 @@ class Generator:
     @torch.inference_mode()
     def _write(self, query: Query, template: str) -> tuple[Generated, list[Field], Any]:
         """The prediction in the joined text's offsets, its fields, and each word's use."""
-        prompter = self.opened.prompter
+        prompter = self.prompter
         prompt = self._prompt(query, template)
         word_factors, watch = self._edited(query, prompt)
         with watching(watch):
@@ -244,7 +253,7 @@ class Generator:
         use = np.zeros(len(passage), dtype=np.float32)
         if watch and words and passage:
             fields = attention_fields(watch.attention(), prompt, words, steps)
-            trusted = sources.pooled(fields[0].values, self.opened.trusted_heads)
+            trusted = sources.pooled(fields[0].values, self.trusted_heads)
             use = sources.word_use(trusted, words, query.question)
             axes = fields[0].axes
             fields += [SOURCE_ATTENTION.field(trusted.T, axes), WORD_USE.field(use, axes)]
@@ -256,36 +265,37 @@ class Generator:
             notices=(*query.notices, *self._notices(query, prompt, answer, finished)),
             sentences=query.sentences,
             no_sentence_score=query.no_sentence,
+            sentence_threshold=query.sentence_threshold,
             sources=sources.ranked_sources(use, passage, sentences),
             prompt=template,
             full_prompt=prompt.text,
             pieces=tuple(pieces),
             words=written_words(prompter, pieces, probabilities, words, steps, query.context),
             finished=finished,
-            trusted_heads=len(self.opened.trusted_heads) or None,
+            trusted_heads=len(self.trusted_heads) or None,
         )
         return prediction, fields, use
 
     def _notices(self, query: Query, prompt: Prompt, answer: str, finished: bool) -> list[str]:
         advice = translatable("Choose an hf: model that was trained on this language.")
         texts = (query.question, query.context)
-        notices = [*language_notices(self.name, advice, *texts, language=self.opened.language)]
+        notices = [*language_notices(self.name, advice, *texts, language=self.language)]
 
         def note(code: str, template: str, **values: Any) -> None:
             notices.append(Notice(code, template, model=self.name, **values))
 
-        if unknown := sum(piece == self.opened.prompter.unknown for piece in prompt.ids):
+        if unknown := sum(piece == self.prompter.unknown for piece in prompt.ids):
             template = translatable(
                 "{model} has no word pieces for {count:,} of the prompt's words or signs."
             )
             note("unknown-in-prompt", template, count=unknown)
-        if len(prompt.ids) > self.opened.usual_prompt:
+        if len(prompt.ids) > (usual := int(self.prompter.tokenizer.model_max_length)):
             template = translatable(
                 "The prompt's {count:,} word pieces were all read, but {model} declares {usual:,} "
                 "as its longest input, so it may answer worse."
             )
-            note("long-prompt", template, count=len(prompt.ids), usual=self.opened.usual_prompt)
-        if self.prompt != self.opened.prompter.default_template:
+            note("long-prompt", template, count=len(prompt.ids), usual=usual)
+        if self.prompt != self.prompter.default_template:
             template = translatable("The prompt is not the default one, but “{prompt}”")
             note("edited-prompt", template, prompt=textwrap.shorten(self.prompt, 300))
         if not finished:
@@ -295,13 +305,13 @@ class Generator:
             note("unfinished", template, limit=MAX_ANSWER_PIECES)
         if not answer:
             note("wrote-nothing", translatable("{model} wrote nothing that can be shown."))
-        elif not self.opened.layers:
+        elif not self.layers:
             template = translatable(
                 "{model} does not give its attention, so none is drawn and no sources are named. "
                 "Check by removal to find them."
             )
             note("no-generator-attention", template)
-        elif not self.opened.trusted_heads:
+        elif not self.trusted_heads:
             template = translatable(
                 "The sources have not been checked for {model}: they are a plain mean of all "
                 "heads, which can mislead. Check them by removal."
@@ -321,10 +331,7 @@ class Generator:
             raise InputError(
                 "This trace is of other weights of {model}. Trace it again.", model=self.name
             )
-        query = Query.of(trace.text("question"), trace.text("context"))
-        if prediction.sentences:
-            query = narrowed(replace(query, sentences=prediction.sentences))
-        return replace(query, edits=trace.edits), prediction
+        return self.traced_query(trace), prediction
 
     def _log_scores(
         self, query: Query, prompt: Prompt, pieces: Sequence[int], factors: Tensor
@@ -359,11 +366,11 @@ class Generator:
         """The pieces of any answer, begun and ended as the model's own are."""
         if text == traced.text:
             return list(traced.pieces)
-        prompter = self.opened.prompter
-        opening = takewhile(prompter.markers.__contains__, traced.pieces[:-1])
+        prompter = self.prompter
+        markers = takewhile(prompter.markers.__contains__, traced.pieces[:-1])
         space = " " if prompter.decode(traced.pieces).startswith(" ") else ""
         stop = traced.pieces[-1:] if traced.finished else decoding.stop_pieces(self.model)[:1]
-        pieces = [*opening, *prompter.encode(space + text), *stop]
+        pieces = [*markers, *prompter.encode(space + text), *stop]
         if not 0 < len(pieces) <= MAX_ANSWER_PIECES:
             raise InputError(
                 "{model} writes from 1 to {limit} word pieces, and “{text}” comes to {count:,}. "
@@ -389,16 +396,7 @@ class Generator:
             return torch.stack(scores, 1)
 
         def by_layer() -> list[LayerReading]:
-            return layer_readings(self.model, self.opened.prompter, prompt.ids, written)
+            return layer_readings(self.model, self.prompter, prompt.ids, written)
 
         batch = max(_BATCH_PIECES // sum(len(prompt.ids) + len(pieces) for pieces in written), 1)
         return AnswerScores(query.context_tokens, log_scores, batch, by_layer)
-
-    def sensitivity(self, query: Query, trace: Trace[Prediction]) -> Sensitivity:
-        """The traced answer's probability as a function of the passage's words."""
-        scores = self.answer_scores(trace, trace.prediction.answers)
-
-        def answer_probability(factors: Tensor) -> Tensor:
-            return scores.log_scores(factors, ())[:, 0].exp()
-
-        return Sensitivity(scores.words, answer_probability, scores.batch)

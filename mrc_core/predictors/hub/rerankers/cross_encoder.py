@@ -11,6 +11,7 @@ from mrc_core.errors import InputError
 from mrc_core.language import translatable
 from mrc_core.models.parts.probe import Probe, Recorder, no_probe
 from mrc_core.notices import Notice
+from mrc_core.predictors.hub.opening import Pretrained
 from mrc_core.predictors.hub.pieces import merge_attention
 from mrc_core.predictors.hub.rerankers.scorer import PairScorer, Texts
 from mrc_core.predictors.hub.rerankers.sequences import Alignment, Encoded
@@ -50,15 +51,26 @@ class _AttentionByWord(Recorder):
 class CrossEncoder(PairScorer):
     """A model that `AutoModelForSequenceClassification` opens, with one label or two."""
 
-    auto_class = "AutoModelForSequenceClassification"
     output = "logits"
 
-    def __init__(self, name: str, model: Any, tokenizer: Any, settings: Settings) -> None:
-        _check_labels(name, model.config)
-        super().__init__(name, model, tokenizer, settings)
-        self._gives_logit = _activation(name, model.config, settings) == "Identity"
+    def __init__(self, pretrained: Pretrained, settings: Settings) -> None:
+        self.check_labels(pretrained.name, pretrained.model.config)
+        super().__init__(pretrained, settings)
+        self._gives_logit = _activation(self.name, self.model.config, settings) == "Identity"
         self.measure = translatable("logit") if self._gives_logit else None
         self.threshold = 0.0 if self._gives_logit else 0.5
+
+    def check_labels(self, name: str, config: Any) -> None:
+        """Refuse a classifier whose labels give no single score for a pair of texts."""
+        labels = [str(label) for _, label in sorted(config.id2label.items())]
+        if len(labels) == 1 or (len(labels) == 2 and _MATCH_LABEL.fullmatch(labels[1].lower())):
+            return
+        raise InputError(
+            "{name} sorts texts into classes ({labels}). It has no trained answer head, and gives no "
+            "single score for a pair of texts as a cross-encoder does.",
+            name=name,
+            labels=", ".join(labels[:5]),
+        )
 
     def sequences(self, texts: Texts) -> list[Encoded]:
         return [self.encoder.encode(texts)]
@@ -105,18 +117,6 @@ class CrossEncoder(PairScorer):
             "for: a reranker asks if the second text answers the first, not if they mean the same."
         )
         return Notice("cross-encoder-verdict", template, name=self.name, threshold=self.threshold)
-
-
-def _check_labels(name: str, config: Any) -> None:
-    labels = [str(label) for _, label in sorted(config.id2label.items())]
-    if len(labels) == 1 or (len(labels) == 2 and _MATCH_LABEL.fullmatch(labels[1].lower())):
-        return
-    raise InputError(
-        "{name} sorts texts into classes ({labels}). It has no trained answer head, and gives no "
-        "single score for a pair of texts as a cross-encoder does.",
-        name=name,
-        labels=", ".join(labels[:5]),
-    )
 
 
 def _activation(name: str, config: Any, settings: Settings) -> str:

@@ -5,7 +5,6 @@ So cos(u, v) = Σᵢ Σⱼ uᵢ·vⱼ / (|u| |v|), with one term for each pair o
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -14,6 +13,7 @@ from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
 from mrc_core.models.parts.probe import Probe, Recorder
 from mrc_core.notices import Notice, as_message
+from mrc_core.predictors.hub.opening import Pretrained
 from mrc_core.predictors.hub.rerankers.scorer import PairScorer, Texts
 from mrc_core.predictors.hub.rerankers.sequences import Alignment, Encoded
 from mrc_core.predictors.hub.rerankers.settings import Settings
@@ -48,12 +48,11 @@ _POOLINGS = {"mean": _mean, "cls": _first, "lasttoken": _last, "max": _largest}
 class Embedder(PairScorer):
     """A transformer followed by pooling, as the sentence-transformers library saves it."""
 
-    auto_class = "AutoModel"
     output = "last_hidden_state"
 
-    def __init__(self, name: str, model: Any, tokenizer: Any, settings: Settings) -> None:
-        _check_settings(name, settings)
-        super().__init__(name, model, tokenizer, settings)
+    def __init__(self, pretrained: Pretrained, settings: Settings) -> None:
+        _check_settings(pretrained.name, settings)
+        super().__init__(pretrained, settings)
         self._unit_length = settings.similarity == "cosine" or "Normalize" in settings.steps
         self.measure = translatable("cosine") if self._unit_length else translatable("dot product")
         self.threshold = MATCH_COSINE if self._unit_length else None

@@ -1,6 +1,7 @@
 """A cross-encoder or an embedder as a ranker and as a matcher. Both share its weights."""
 
-from collections.abc import Iterable, Iterator, Sequence, Sized
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,30 +9,46 @@ from torch import Tensor
 
 from mrc_core.errors import InputError
 from mrc_core.notices import as_message
+from mrc_core.predictors.answer_scores import Sensitivity
 from mrc_core.predictors.batching import pair_chunks
+from mrc_core.predictors.hub.opening import Pretrained
+from mrc_core.predictors.hub.rerankers.cross_encoder import CrossEncoder
+from mrc_core.predictors.hub.rerankers.embedder import Embedder
 from mrc_core.predictors.hub.rerankers.scorer import PairScorer, Scored
-from mrc_core.predictors.limits import check_candidates
-from mrc_core.predictors.sensitivity import Sensitivity
+from mrc_core.predictors.hub.rerankers.settings import read_settings
+from mrc_core.predictors.protocols import Ability, MatchingModel, Model, RankingModel
 from mrc_core.tasks import Task
-from mrc_core.text import MAX_CANDIDATE_LENGTH, check_pair_input, check_ranking_input
 from mrc_core.trace import Trace
-from mrc_core.trace.edits import Edit, Edits, checked_edits, for_line, ranking_edits
+from mrc_core.trace.edits import Edit, Edits, for_line, ranking_edits
 from mrc_core.trace.results import Match, Ranked, Ranking, Relevance
 from mrc_core.work import pause, report
 
 _CHUNK = 128  # pairs that are held as word pieces at once
 
 
-class _PairModel:
-    """Safe to share between threads."""
+def cross_encoder(pretrained: Pretrained) -> "PairRanker":
+    return _ranker(pretrained, CrossEncoder(pretrained, read_settings(pretrained.folder)))
 
-    task: Task
 
+def embedder(pretrained: Pretrained) -> "PairRanker":
+    return _ranker(pretrained, Embedder(pretrained, read_settings(pretrained.folder)))
+
+
+def _ranker(pretrained: Pretrained, scorer: PairScorer) -> "PairRanker":
+    weights = pretrained.weights
+    if not pretrained.hub_id:  # a folder's settings can change while its weights stay
+        settings = repr((scorer.settings, scorer.measure, scorer.encoder.limit))
+        weights += f"{zlib.crc32(settings.encode()):08x}"
+    return PairRanker(pretrained.name, weights, scorer)
+
+
+class _PairModel(Model):
     def __init__(self, name: str, weights: str, scorer: PairScorer) -> None:
         self.name = name
         self.weights = weights
         self.scorer = scorer
         self.controls = scorer.controls(self.task.parts)
+        self.abilities = scorer.family.abilities
 
     def for_task(self, task: Task) -> "PairRanker | PairMatcher":
         """The same weights as a matcher or as a ranker."""
@@ -47,21 +64,18 @@ class _PairModel:
     def _score(
         self, texts: dict[str, str], edits: Edits, record: bool
     ) -> tuple[Scored, tuple[Edit, ...]]:
-        checked = checked_edits(edits, self.controls, texts, self.name)
+        checked = self.checked_edits(edits, texts)
         return self.scorer.score_one(texts, checked, record), checked
 
 
-class PairRanker(_PairModel):
+class PairRanker(_PairModel, RankingModel):
     """Its scores are those of the library's `CrossEncoder.predict`, or of `similarity`."""
-
-    task = Task.RANKING
-    k = 1  # it pools no cells, so there is no fewer to ask for
 
     def rank(
         self, question: str, candidates: Sequence[str], k: int | None = None, edits: Edits = ()
     ) -> Ranking:
         """An edit applies to each candidate that has its words, or with `line=N` to the Nth."""
-        self._check(question, candidates, k)
+        self.check_input(question, candidates, k)
         texts = list(candidates)
         edits = ranking_edits(edits, texts)
         scored_as = self._unedited(question, texts)
@@ -76,8 +90,6 @@ class PairRanker(_PairModel):
             notices.update(dict.fromkeys(scored.notices))
         ranked.sort(key=lambda candidate: -candidate.score)
         return Ranking(tuple(ranked), tuple(notices))
-
-    predict = rank
 
     def _unedited(self, question: str, texts: Sequence[str]) -> dict[str, Scored]:
         """Equal candidates are scored once, so that rounding cannot tell them apart."""
@@ -98,7 +110,7 @@ class PairRanker(_PairModel):
         detail: bool = False,
     ) -> Trace[Relevance]:
         """One candidate's score, with the attention or the terms of the pass that gave it."""
-        self._check(question, [candidate], k)
+        self.check_input(question, [candidate], k)
         texts = self._texts(question, candidate)
         scored, checked = self._score(texts, edits, record=True)
         result = Relevance(scored.score, (), scored.notices)
@@ -107,24 +119,12 @@ class PairRanker(_PairModel):
 
     def sensitivity(self, trace: Trace[Relevance]) -> Sensitivity:
         """The traced score as a function of the candidate's words."""
+        self.require(Ability.GRADIENTS)
         return self.scorer.sensitivity(dict(trace.texts), ["candidate"])
 
-    def _check(self, question: str, candidates: Sequence[str], k: int | None) -> None:
-        if not isinstance(candidates, Sized):
-            kind = type(candidates).__name__
-            raise InputError("The candidates must be a list of texts, not a {kind}.", kind=kind)
-        if not isinstance(candidates, str):
-            check_candidates(candidates)
-        check_ranking_input(question, candidates, MAX_CANDIDATE_LENGTH)
-        if k not in (None, self.k):
-            raise InputError("{model} pools no cells, so it takes no k.", model=self.name)
 
-
-class PairMatcher(_PairModel):
+class PairMatcher(_PairModel, MatchingModel):
     """Its scores are the ranker's. It has no keywords."""
-
-    task = Task.MATCHING
-    dictionary = None
 
     def __init__(self, name: str, weights: str, scorer: PairScorer) -> None:
         if scorer.threshold is None:
@@ -146,7 +146,7 @@ class PairMatcher(_PairModel):
         dictionary: Any = None,
         edits: Edits = (),
     ) -> Match:
-        self._check(text_a, text_b, keywords, dictionary)
+        self.check_input(text_a, text_b, keywords, dictionary)
         scored, _ = self._score(self._texts(text_a, text_b), edits, record=False)
         return self._verdict(scored)
 
@@ -156,7 +156,7 @@ class PairMatcher(_PairModel):
         """`predict` for each pair, in order, computed in batches."""
         for chunk in pair_chunks(pairs, _CHUNK):
             for text_a, text_b in chunk:
-                self._check(text_a, text_b, None, dictionary)
+                self.check_input(text_a, text_b, None, dictionary)
             yield from map(self._verdict, self.scorer.score_all(self._texts(*p) for p in chunk))
 
     def trace(
@@ -168,7 +168,7 @@ class PairMatcher(_PairModel):
         edits: Edits = (),
     ) -> Trace[Match]:
         """The same verdict, with the attention or the terms of the pass that gave it."""
-        self._check(text_a, text_b, keywords, dictionary)
+        self.check_input(text_a, text_b, keywords, dictionary)
         texts = self._texts(text_a, text_b)
         scored, checked = self._score(texts, edits, record=True)
         verdict = self._verdict(scored)
@@ -177,6 +177,7 @@ class PairMatcher(_PairModel):
 
     def sensitivity(self, trace: Trace[Match]) -> Sensitivity:
         """The score, or the verdict's probability, as a function of both texts' words."""
+        self.require(Ability.GRADIENTS)
         of_score = self.scorer.sensitivity(dict(trace.texts), self.task.parts)
         if trace.prediction.match or not self.gives_probability:
             return of_score
@@ -186,20 +187,10 @@ class PairMatcher(_PairModel):
 
         return replace(of_score, output=of_no_match)
 
-    def _check(self, text_a: str, text_b: str, keywords: Any, dictionary: Any) -> None:
-        check_pair_input(text_a, text_b)
-        if keywords is not None or dictionary is not None:
-            raise InputError(
-                "{model} has no keyword layer, so it takes no keywords and no dictionary.",
-                model=self.name,
-            )
-
     def _verdict(self, scored: Scored) -> Match:
         return Match(
             score=scored.score,
             match=scored.score >= self.threshold,
-            keywords_a=(),
-            keywords_b=(),
             notices=(*scored.notices, self.scorer.verdict_rule()),
             measure=self.scorer.measure,
             threshold=self.threshold,

@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from mrc_core.errors import InputError
 from mrc_core.language import translatable
 from mrc_core.models.parts.editor import Editor
 from mrc_core.models.parts.probe import Probe, Recorder, no_probe, scaling
 from mrc_core.notices import Notice
+from mrc_core.predictors.answer_scores import Sensitivity
 from mrc_core.predictors.batching import passes
 from mrc_core.predictors.hub.family import prepare
+from mrc_core.predictors.hub.opening import Pretrained
 from mrc_core.predictors.hub.rerankers.sequences import Alignment, Encoded, SequenceEncoder
 from mrc_core.predictors.hub.rerankers.settings import Settings
-from mrc_core.predictors.sensitivity import Sensitivity
 from mrc_core.trace import Field
-from mrc_core.trace.edits import TEXT_NAMES, Control, Edit, attention_controls, word_control
+from mrc_core.trace.edits import TEXT_NAMES, Control, Edit
 
 MOST_PIECES = 2_048  # of one sequence, however many more the model could take
 _BATCH_NUMBERS = 800_000  # padded pieces times the model's width, in one forward pass
@@ -37,28 +37,21 @@ class PairScorer(nn.Module, ABC):
     """Turns a pair of texts into sequences, runs each, and joins their outputs into one score.
 
     Attributes:
-        auto_class: The class of transformers that opens such a model.
-        output: The part of that model's output that is used.
+        output: The part of the transformers model's output that is used.
         measure: What the score is. None if it is a probability.
         threshold: The lowest score at which two texts count as a match. None if there is none.
     """
 
-    auto_class: str
     output: str
     measure: str | None
     threshold: float | None
 
-    def __init__(self, name: str, model: Any, tokenizer: Any, settings: Settings) -> None:
+    def __init__(self, pretrained: Pretrained, settings: Settings) -> None:
         super().__init__()
-        self.name = name
-        self.model = model.requires_grad_(False)
+        self.name = name = pretrained.name
+        self.model = model = pretrained.model
         self.settings = settings
-        if len(tokenizer) > model.get_input_embeddings().num_embeddings:
-            raise InputError(
-                "This tokenizer has more word pieces than {name}. Use the one that the model was "
-                "trained with.",
-                name=name,
-            )
+        tokenizer = pretrained.tokenizer
         limit = min(settings.most_pieces or tokenizer.model_max_length, _positions(model))
         self.encoder = SequenceEncoder(tokenizer, limit, settings.lower_case)
         samples = [self.sequences({"a": text, "b": "a b"})[0] for text in ("a", "a b c d e")]
@@ -93,13 +86,7 @@ class PairScorer(nn.Module, ABC):
         """Says how a score becomes a verdict."""
 
     def controls(self, parts: tuple[str, str]) -> tuple[Control, ...]:
-        controls: list[Control] = []
-        if self.family.scales_words:
-            controls.append(word_control(*parts, joined=True))
-        if self.family.layers:
-            points = {n: f"layer{n}.attention" for n in range(1, self.family.layers + 1)}
-            controls += attention_controls(parts, self.family.heads, points)
-        return tuple(controls)
+        return self.family.controls(parts)
 
     def notices(self, sequences: Sequence[Encoded]) -> tuple[str, ...]:
         notices = []
@@ -119,10 +106,19 @@ class PairScorer(nn.Module, ABC):
             notices.append(Notice("pair-unknown-pieces", template, name=self.name))
         return tuple(notices)
 
-    @torch.inference_mode()
     def score_all(self, pairs: Iterable[Texts]) -> list[Scored]:
-        """A sequence that repeats, such as an embedder's question, is run once."""
         sequences_of = [self.sequences(texts) for texts in pairs]
+        return [
+            Scored(self.join(outputs).item(), self.notices(sequences))
+            for sequences, outputs in zip(sequences_of, self.outputs(sequences_of), strict=True)
+        ]
+
+    @torch.inference_mode()
+    def outputs(self, sequences_of: Sequence[Sequence[Encoded]]) -> list[list[Tensor]]:
+        """For each pair, what `forward` gives for each of its sequences, as a batch of one.
+
+        A sequence that repeats, such as an embedder's question, is run once.
+        """
         distinct = list({s.key: s for sequences in sequences_of for s in sequences}.values())
         lengths = [self.family.cost(len(sequence)) for sequence in distinct]
         budget = self._batch_pieces if self.family.ignores_padding else 0
@@ -132,10 +128,7 @@ class PairScorer(nn.Module, ABC):
             outputs = self(self.encoder.pad([distinct[i] for i in group]), no_probe)
             for position, output in zip(group, outputs, strict=True):
                 output_of[distinct[position].key] = output[None]
-        return [
-            Scored(self.join([output_of[s.key] for s in sequences]).item(), self.notices(sequences))
-            for sequences in sequences_of
-        ]
+        return [[output_of[each.key] for each in sequences] for sequences in sequences_of]
 
     @torch.inference_mode()
     def score_one(self, texts: Texts, edits: Sequence[Edit], record: bool) -> Scored:
@@ -154,8 +147,6 @@ class PairScorer(nn.Module, ABC):
 
     def sensitivity(self, texts: Texts, parts: Sequence[str]) -> Sensitivity:
         """The score as a function of the words of the texts named by `parts`."""
-        if not self.family.scales_words:
-            raise InputError("{model} cannot be run with words removed.", model=self.name)
         sequences = self.sequences(texts)
         alignments = [sequence.aligned() for sequence in sequences]
         words = tuple(word for each in alignments for word in each.words if word.part in parts)

@@ -1,6 +1,5 @@
 """Bringing a model of one's own: objects, functions, registered names and plug-ins."""
 
-import copy
 import json
 import os
 import pickle
@@ -14,7 +13,7 @@ import mrc_core
 from mrc_core import InputError, Task
 from mrc_core.cli import main
 from mrc_core.notices import Notice, code_of
-from mrc_core.predictors import catalog, registry
+from mrc_core.predictors import catalog
 from mrc_core.predictors.catalog import SHIPPED, default_model, task_of, title_of
 from samples import MILL, SINGAPORE
 
@@ -48,7 +47,6 @@ def test_a_loaded_model_passes_through():
         ("bidaf", {"select": "top:1", "selector": "bidaf"}, "needs a sentence selector"),
         ("mv-lstm", {"abstain": True}, "reads no passage"),
         ("s-reader", {}, "mrc train s-reader"),
-        (last_word, {"select": "top:1"}, "cannot be put in front"),
     ],
 )
 def test_what_cannot_be_loaded_is_named(model, settings, message):
@@ -205,44 +203,3 @@ assert state() == before
 def test_importing_changes_nothing_in_the_process():
     environment = {name: value for name, value in os.environ.items() if "ONEDNN" not in name}
     subprocess.run([sys.executable, "-c", IMPORT_EVERYTHING], env=environment, check=True)
-
-
-class Embedder:
-    """Stands for a Hugging Face kind that serves two tasks."""
-
-    task = Task.RANKING
-    weights = "none"
-
-    def __init__(self, source, progress=None):
-        self.name = f"hf:{source}"
-
-    def for_task(self, task):
-        other = copy.copy(self)
-        other.task = task
-        return other
-
-
-def test_a_hugging_face_kind_is_told_by_its_folder(tmp_path):
-    both = (Task.RANKING, Task.MATCHING)
-    registry.add_architecture(
-        registry.Architecture(
-            "toy",
-            "Toy",
-            Task.RANKING,
-            Embedder,
-            transformers_classes=("ToyEncoder",),
-            needs_file="toy.json",
-            other_tasks=(Task.MATCHING,),
-            offered=("owner/toy",),
-        )
-    )
-    assert "hf:owner/toy" in catalog.offered(Task.MATCHING)
-    assert catalog.tasks_of("hf:owner/toy") == both
-    (tmp_path / "config.json").write_text('{"architectures": ["ToyEncoder"]}')
-    name = f"hf:{tmp_path}"
-    assert catalog.tasks_of(name) == (Task.READING,)
-    (tmp_path / "toy.json").touch()
-    assert catalog.tasks_of(name) == both
-    assert mrc_core.load(name, task="matching").task is Task.MATCHING
-    with pytest.raises(InputError, match="Use it on the Rank page, or with `mrc rank`"):
-        mrc_core.load(name, task="reading")

@@ -27,7 +27,7 @@ def contrast_json(args: Namespace, model: Any, context: str) -> dict[str, Any]:
     from mrc_core.whatif.contrast import contrast
     from mrc_core.whatif.rivals import find_rivals
 
-    trace = model.trace(args.question, context)
+    trace = model.trace_or_result(args.question, context)
     test = contrast(model, trace, find_rivals(model, trace, args.target, args.against))
     fields = (test.gradients, test.leave_one_out)
     words = [

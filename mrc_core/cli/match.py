@@ -43,7 +43,7 @@ def run(args: Namespace) -> Any:
         model,
         (args.text_a, [args.text_b]),
         lambda first, others: model.predict(first, others[0], **settings),
-        lambda: model.trace(*texts, **settings),
+        lambda: model.trace_or_result(*texts, **settings),
     )
     return {"model": model.name, **as_json(verdict), **trials}
 

@@ -47,7 +47,7 @@ def run(args: Namespace) -> Any:
         model,
         (args.question, candidates.examples),
         lambda question, texts: model.rank(question, texts, args.k),
-        lambda: model.trace(args.question, best.text, args.k),
+        lambda: model.trace_or_result(args.question, best.text, k=args.k),
     )
     return {"model": name, **as_json(ranked, candidates.notices), **trials}
 

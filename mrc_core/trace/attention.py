@@ -13,8 +13,8 @@ from mrc_core.language import Message, translatable
 from mrc_core.notices import as_message
 from mrc_core.trace import Axis, Field, Point, Trace
 from mrc_core.trace.edits import TEXT_NAMES
-from mrc_core.trace.pairs import pair_weights
-from mrc_core.trace.results import Span
+from mrc_core.trace.pairs import pair_weights, parts_of
+from mrc_core.trace.results import Prediction, Span
 from mrc_core.trace.roles import HEAD_ATTENTION, INTERACTION, SELF_ATTENTION, WORD_PAIRS
 
 SELECTOR = "selector."  # before the names of what a selector recorded in front of the reader
@@ -221,8 +221,23 @@ def word_attention(trace: Trace[Any]) -> Field | None:
             "how much the question's words attend to each passage word, over all heads"
         )
         return _weights(field.axes[0], field.values.mean(1), title, meaning)
+    if not isinstance(trace.prediction, Prediction):
+        return _along_second_text(trace)
     candidates = _candidates(trace)
     return by_passage_word(candidates[0]) if candidates else None
+
+
+def _along_second_text(trace: Trace[Any]) -> Field | None:
+    """For any other matcher or ranker: its last field that has an axis of the second text."""
+    _, second = parts_of(trace)
+    for field in reversed(trace.fields):
+        if second in field.point.axes and field.role in ("attention", "similarity", None):
+            weights = field.arranged(second)
+            name = as_message(field.point.title)
+            meaning = Message("each word's mean in “{name}”", name=name)
+            signed = field.point.kind == "scores"
+            return _weights(weights.axes[0], weights.values, name, meaning, signed)
+    return None
 
 
 def _weights(words: Axis, values: Any, title: str, meaning: str, signed: bool = False) -> Field:

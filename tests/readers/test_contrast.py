@@ -110,7 +110,7 @@ def test_a_target_alone_is_explained_by_its_probability(tiny_qa):
     trace = mrc_core.load(tiny_qa).trace(*RACE)
     test = mrc_core.importance(tiny_qa, trace, target=(23, 26))  # part of "Reed"
     assert (test.target, test.spared) == ("Probability of “Reed”", 1)
-    reed = find_answer(None, trace, "Reed")
+    reed = find_answer(mrc_core.load("bidaf"), trace, "Reed")
     assert math.log(test.output) == pytest.approx(log_score(trace, reed), abs=1e-3)
 
 

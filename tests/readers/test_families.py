@@ -8,7 +8,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from mrc_core.predictors.hub.extractive import HuggingFaceReader
+from mrc_core import load
 from mrc_core.whatif.importance import importance
 
 QUESTION = "who built the mill"
@@ -98,7 +98,7 @@ def test_trace_predict_and_plain_transformers_agree(family, tmp_path):
     model, tokenizer = tiny_model(family)
     model.save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
-    reader = HuggingFaceReader(str(tmp_path))
+    reader = load(f"hf:{tmp_path}")
     trace = reader.trace(QUESTION, PASSAGE)
     prediction = reader.predict(QUESTION, PASSAGE)
     np.testing.assert_allclose(trace["start"].values, plain_start(model, tokenizer), atol=1e-4)
@@ -117,7 +117,7 @@ def test_trace_predict_and_plain_transformers_agree(family, tmp_path):
 @pytest.mark.parametrize("family", ["bert", "splinter", "longformer", "bart", "led", "t5", "xlnet"])
 def test_a_silenced_word_is_a_zero_vector_everywhere(family):
     model, tokenizer = tiny_model(family)
-    reader = HuggingFaceReader.from_model(model, tokenizer)
+    reader = load(model, tokenizer=tokenizer)
     silenced = reader.trace(QUESTION, PASSAGE, edits=["silence:word:context=edda"])
     with torch.no_grad():
         model.get_input_embeddings().weight[tokenizer.convert_tokens_to_ids("edda")] = 0
@@ -125,7 +125,8 @@ def test_a_silenced_word_is_a_zero_vector_everywhere(family):
 
 
 def test_an_encoder_decoder_shows_and_edits_its_encoder():
-    reader = HuggingFaceReader.from_model(*tiny_model("bart"))
+    model, tokenizer = tiny_model("bart")
+    reader = load(model, tokenizer=tokenizer)
     trace = reader.trace(QUESTION, PASSAGE)
     assert trace["attention"].values.shape[0] == SEQ2SEQ["encoder_layers"]
     assert trace.prediction.notices[-1].code == "encoder-attention"
@@ -135,7 +136,8 @@ def test_an_encoder_decoder_shows_and_edits_its_encoder():
 
 
 def test_batches_count_the_padding_that_the_model_adds():
-    reader = HuggingFaceReader.from_model(*tiny_model("longformer", attention_window=256))
+    model, tokenizer = tiny_model("longformer", attention_window=256)
+    reader = load(model, tokenizer=tokenizer)
     batches = []
     reader.model.register_forward_hook(lambda _, __, output: batches.append(len(output[0])))
     list(reader.predict_many([("who", "edda")] * 12))

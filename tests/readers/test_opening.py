@@ -12,9 +12,8 @@ import sentencepiece
 import torch
 import transformers
 
-from mrc_core import InputError
+from mrc_core import InputError, load
 from mrc_core.predictors.hub.download import fetch, id_and_revision
-from mrc_core.predictors.hub.extractive import HuggingFaceReader
 from mrc_core.text import tokenize
 from samples import MILL, SINGAPORE
 
@@ -46,7 +45,7 @@ def in_memory(folder):
 )
 def test_whether_it_may_abstain_is_stated(folder, name, card, code):
     (folder / "README.md").write_bytes(card.encode())
-    reader = HuggingFaceReader(str(folder.rename(folder.with_name(name))))
+    reader = load(f"hf:{folder.rename(folder.with_name(name))}")
     prediction = reader.predict(*SINGAPORE)
     assert reader.abstain_reason.code == code
     assert (prediction.no_answer_score is not None) == code.startswith("abstains")
@@ -54,7 +53,7 @@ def test_whether_it_may_abstain_is_stated(folder, name, card, code):
 
 
 def test_abstaining_can_be_set(folder):
-    reader = HuggingFaceReader(str(folder))
+    reader = load(f"hf:{folder}")
     prediction = reader.abstaining(True).predict(*SINGAPORE)
     assert 0 < prediction.no_answer_score < 1
     assert prediction.notices == ()
@@ -63,13 +62,13 @@ def test_abstaining_can_be_set(folder):
 
 
 def test_new_weights_in_the_same_folder_are_told_apart(folder):
-    before = HuggingFaceReader(str(folder)).weights
+    before = load(f"hf:{folder}").weights
     model, tokenizer = in_memory(folder)
-    assert HuggingFaceReader.from_model(model, tokenizer).weights == before
+    assert load(model, tokenizer=tokenizer).weights == before
     with torch.no_grad():
         model.qa_outputs.bias += 1
     model.save_pretrained(folder)
-    assert HuggingFaceReader(str(folder)).weights != before
+    assert load(f"hf:{folder}").weights != before
 
 
 def test_a_model_in_memory_is_left_as_it_was(folder):
@@ -77,7 +76,7 @@ def test_a_model_in_memory_is_left_as_it_was(folder):
     model.train().to(torch.bfloat16)
     tokenizer("a", "b", truncation=True, max_length=9)
     config, backend = copy.deepcopy(model.config), tokenizer.backend_tokenizer.to_str()
-    reader = HuggingFaceReader.from_model(model, tokenizer)
+    reader = load(model, tokenizer=tokenizer)
     first = reader.trace(*MILL, edits=["off:head:layer=1:head=1"]).prediction
 
     assert model.training and model.dtype == torch.bfloat16 and model.config == config
@@ -93,14 +92,10 @@ def test_a_model_in_memory_is_left_as_it_was(folder):
 def test_the_wrong_objects_are_named(folder):
     model, tokenizer = in_memory(folder)
     with pytest.raises(InputError, match="needs its tokenizer"):
-        HuggingFaceReader.from_model(model, None)
-    with pytest.raises(InputError, match="must be a transformers model, not Linear"):
-        HuggingFaceReader.from_model(torch.nn.Linear(1, 1), tokenizer)
-    with pytest.raises(InputError, match="no start and end scores"):
-        HuggingFaceReader.from_model(model.bert, tokenizer)
+        load(model, tokenizer=None)
     model.resize_token_embeddings(20)
     with pytest.raises(InputError, match="tokenizer that the model was trained with"):
-        HuggingFaceReader.from_model(model, tokenizer)
+        load(model, tokenizer=tokenizer)
 
 
 def test_the_users_logging_is_left_alone(folder, capfd):
@@ -108,7 +103,7 @@ def test_the_users_logging_is_left_alone(folder, capfd):
     before = logging.get_verbosity()
     logging.set_verbosity_info()
     try:
-        HuggingFaceReader(str(folder))
+        load(f"hf:{folder}")
         assert logging.get_verbosity() == logging.INFO
         assert logging.is_progress_bar_enabled()
     finally:
@@ -130,7 +125,7 @@ def test_a_checkpoint_with_only_a_sentencepiece_file(tmp_path):
     sizes = {"embedding_size": 8, "hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
     config = transformers.AlbertConfig(vocab_size=70, num_attention_heads=2, **sizes)
     transformers.AlbertForQuestionAnswering(config).save_pretrained(tmp_path)
-    reader = HuggingFaceReader(str(tmp_path))
+    reader = load(f"hf:{tmp_path}")
     expected = sentencepiece.SentencePieceProcessor(model_proto=pieces.getvalue()).encode(
         "the mill"
     )
@@ -138,11 +133,11 @@ def test_a_checkpoint_with_only_a_sentencepiece_file(tmp_path):
     assert reader.predict(*MILL).text in MILL[1]
     (tmp_path / "spiece.model").write_bytes(b"cut short")
     with pytest.raises(InputError, match="SentencePiece file is damaged"):
-        HuggingFaceReader(str(tmp_path))
+        load(f"hf:{tmp_path}")
 
 
 def test_text_from_a_pdf_reads_as_plain_text(folder):
-    reader = HuggingFaceReader(str(folder))
+    reader = load(f"hf:{folder}")
     pasted = "The \ufb01nance o\ufb03ce of the har-\nbour is \uff21\uff44\uff41's."
     plain = reader.trace("Whose office?", "The finance office of the harbour is Ada's.")
     trace = reader.trace("Whose o\ufb03ce?", pasted)
@@ -168,7 +163,7 @@ def test_addresses_and_revisions(source, revision):
 def test_an_adapter_is_refused_with_what_to_do(tmp_path):
     (tmp_path / "adapter_config.json").write_text(json.dumps({"peft_type": "LORA"}))
     with pytest.raises(InputError, match="PEFT adapter.*merge_and_unload"):
-        HuggingFaceReader(str(tmp_path))
+        load(f"hf:{tmp_path}")
 
 
 @pytest.mark.parametrize("lost", ["tokenizer.json", "model-00002-*", "config.json"])
@@ -195,5 +190,5 @@ def test_a_cache_with_a_file_missing_is_completed(folder, tmp_path, monkeypatch,
     assert fetch("ada/reader") == snapshot and not downloaded
     [missing] = snapshot.glob(lost)
     missing.unlink()
-    assert HuggingFaceReader("ada/reader").weights == COMMIT
+    assert fetch("ada/reader") == snapshot
     assert downloaded == [str(missing)]

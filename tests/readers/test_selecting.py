@@ -1,11 +1,15 @@
+import json
 import math
+import shutil
 
 import pytest
 
 import mrc_core
 from mrc_core import InputError
+from mrc_core.notices import code_of
 from mrc_core.predictors.base import Query
-from mrc_core.predictors.words.selecting import oracle_query
+from mrc_core.predictors.query import oracle_query
+from mrc_core.predictors.shipped import shipped_folder
 from mrc_core.text.selection import Rule, tfidf_scores
 from samples import CRATES, MILL, SINGAPORE
 
@@ -22,13 +26,34 @@ def kept(prediction, passage):
         ("top:1", "0100"),
         ("top:2", "0110"),
         ("top:9", "1111"),
-        ("dyn:0.75", "0110"),
+        ("dyn:0.5", "0110"),
         ("dyn:0", "0100"),
         ("dyn:1", "1111"),
     ],
 )
 def test_rules(rule, expected):
     assert Rule.parse(rule).keep([0.125, 0.5, 0.25, 0.125]) == [digit == "1" for digit in expected]
+
+
+@pytest.mark.parametrize("count", [49, 51, 5000])
+def test_the_dyn_cut_does_not_depend_on_length(count):
+    weights = [1.0] * count + [0.03, 0.01]
+    scores = [weight / sum(weights) for weight in weights]
+    assert Rule.parse("dyn:0.98").keep(scores) == [True] * (count + 1) + [False]
+
+
+def test_the_selector_has_its_own_threshold(tmp_path):
+    folder = shutil.copytree(shipped_folder("selector"), tmp_path / "selector")
+    (tmp_path / "vectors").symlink_to(shipped_folder("vectors"))
+    config = json.loads((folder / "config.json").read_text())
+    score = mrc_core.load("selector").predict(*MILL).no_sentence_score
+    for threshold, warns in ((score / 2, True), ((1 + score) / 2, False)):
+        (folder / "config.json").write_text(
+            json.dumps(config | {"no_sentence_threshold": threshold})
+        )
+        assert mrc_core.load(folder).predict(*MILL).abstains == warns
+        notices = mrc_core.load("bidaf", select="dyn", selector=folder).predict(*MILL).notices
+        assert ("no-sentence" in map(code_of, notices)) == warns
 
 
 @pytest.mark.parametrize("rule", ["top:0", "top:1.5", "dyn:2", "dyn:nan", "best", "oracle", ""])

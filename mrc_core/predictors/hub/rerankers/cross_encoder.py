@@ -66,8 +66,8 @@ class CrossEncoder(PairScorer):
         if len(labels) == 1 or (len(labels) == 2 and _MATCH_LABEL.fullmatch(labels[1].lower())):
             return
         raise InputError(
-            "{name} sorts texts into classes ({labels}). It has no trained answer head, and gives no "
-            "single score for a pair of texts as a cross-encoder does.",
+            "{name} sorts texts into classes ({labels}). It has no trained answer head, and gives "
+            "no single score for a pair of texts as a cross-encoder does.",
             name=name,
             labels=", ".join(labels[:5]),
         )

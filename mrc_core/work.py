@@ -9,6 +9,7 @@ import atexit
 import math
 import threading
 import time
+import traceback
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future
@@ -53,6 +54,15 @@ def preview(text: str) -> None:
     if job := getattr(_local, "job", None):
         job.so_far = text
     pause()
+
+
+def _without_locals(failure: BaseException) -> BaseException:
+    """Free what a failed job held. A traceback keeps the variables of every function in it."""
+    cause: BaseException | None = failure
+    while cause:
+        traceback.clear_frames(cause.__traceback__)
+        cause = cause.__context__
+    return failure
 
 
 class Attendance:
@@ -214,7 +224,8 @@ class WorkQueue:
             pause()
             result, failure = work(), None
         except BaseException as error:  # whoever waits for the job is given it
-            result, failure = None, error
+            result, failure = None, _without_locals(error)
+        del work  # the failure's traceback keeps this frame, and the work holds its input
         with self._changed:
             if self._jobs.get(job.key) is job:
                 del self._jobs[job.key]

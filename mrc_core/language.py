@@ -9,6 +9,7 @@ The source is written in English. `locale/` holds gettext catalogues, which
   files and the commands, and can be shared between visitors; a page gives it to `translate`.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -19,8 +20,11 @@ from typing import Any, Self
 LANGUAGES = {"en": "English", "zh": "中文"}
 CATALOGUES = Path(__file__).parent / "locale"
 _FOLDERS = {"zh": "zh_CN"}
+# 词 where it means a token, and not where it is part of a term such as 关键词 (keyword).
+_TOKEN_IN_CHINESE = re.compile("(?<![键问义分名动代虚实示])词(?![表典语汇组])")
 
 _spoken: ContextVar[str | None] = ContextVar("spoken", default=None)
+_of_characters: ContextVar[bool] = ContextVar("of_characters", default=False)
 _ask_host: Callable[[], str] | None = None
 
 
@@ -75,6 +79,16 @@ def speaking(language: str) -> Iterator[None]:
         _spoken.reset(token)
 
 
+@contextmanager
+def speaking_of_characters(so: bool = True) -> Iterator[None]:
+    """Inside the block, Chinese calls a token 字 and not 词, as the model reads characters."""
+    token = _of_characters.set(so)
+    try:
+        yield
+    finally:
+        _of_characters.reset(token)
+
+
 @cache
 def translations(language: str) -> dict[str, str]:
     """Each English template with its translation."""
@@ -99,6 +113,8 @@ def translate(text: str | Exception, /, **values: Any) -> str:
         values = text.values
         text = text.template
     template = translations(current_language()).get(str(text), str(text))
+    if _of_characters.get() and template != text:
+        template = _TOKEN_IN_CHINESE.sub("字", template)
     if not values:
         return template
     parts = {

@@ -26,7 +26,9 @@ def chromium_path():
 
 
 def launch(playwright):
+    """A Chromium that can reach nothing but 127.0.0.1."""
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    flags += ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     return playwright.chromium.launch(executable_path=chromium_path(), args=flags)
 
 

@@ -10,6 +10,8 @@ import mrc_core
 from mrc_core.predictors import registry
 from mrc_core.predictors.hub.download import fetch
 
+os.environ.setdefault("MRC_JUDGE", "words")  # only the judge's own tests download its models
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -101,26 +103,31 @@ def browser():
         launched.close()
 
 
+@pytest.fixture(scope="session")
+def profile(browser):
+    """One browser profile for all tests, so that the app's scripts are fetched and compiled once."""
+    return browser.new_context(viewport={"width": 1366, "height": 768})
+
+
 @pytest.fixture
-def page(browser):
-    """A tab in which a script error, or a request beyond loopback, fails the test."""
-    context = browser.new_context(viewport={"width": 1366, "height": 768})
+def page(profile):
+    """A new visitor's tab, in which a script error, or a request beyond loopback, fails the test."""
     faults = []
+    local = ("http://127.0.0.1:", "ws://127.0.0.1:", "file:", "blob:", "data:")
 
-    def guard(route):
-        if route.request.url.startswith(("http://127.0.0.1:", "file:", "blob:", "data:")):
-            route.continue_()
-        else:
-            faults.append(f"request to {route.request.url}")
-            route.abort()
+    def check(request):
+        if not request.url.startswith(local):
+            faults.append(f"request to {request.url}")
 
-    context.route("**/*", guard)
-    tab = context.new_page()
+    tab = profile.new_page()
     tab.set_default_timeout(60_000)
     tab.on("pageerror", lambda error: faults.append(f"script error: {error}"))
-    tab.on("websocket", lambda s: s.url.startswith("ws://127.0.0.1:") or faults.append(s.url))
+    tab.on("request", check)
+    tab.on("websocket", check)
     yield tab
-    context.close()
+    for opened in profile.pages:
+        opened.close()
+    profile.clear_cookies()
     assert not faults
 
 

@@ -1,4 +1,8 @@
-"""The app's entry point: `mrc demo`, or `streamlit run demo/app.py`."""
+"""The app's entry point: `mrc demo`, or `streamlit run demo/app.py`.
+
+Streamlit imports this file once, to find the server `app`. It then runs the file as a script
+whenever a visitor's page has to be drawn.
+"""
 
 from pathlib import Path
 
@@ -6,15 +10,16 @@ from pathlib import Path
 import pandas  # noqa: F401
 import streamlit as st
 
+from mrc_app import server
+from mrc_app.shell import resuming
 from mrc_app.shell.language import visitors_language
-from mrc_app.shell.share import forget_offer, show_top_bar
+from mrc_app.shell.share import forget_offer, open_waiting_file, show_top_bar
 from mrc_app.state import saving
 from mrc_app.state.links import follow_link
 from mrc_app.widgets.display import controls, fetch_plotly_early, prepare_page, show_error
 from mrc_app.widgets.work import attendance
 from mrc_core import InputError
 from mrc_core.language import ask_for_language, current_language, speaking, translatable, translate
-from mrc_core.serving import bound_library_caches
 
 FOLDER = Path(__file__).parent
 TITLES = (
@@ -30,7 +35,6 @@ TITLES = (
 
 
 def main() -> None:
-    bound_library_caches()
     st.set_page_config("MRC Lens", page_icon=str(FOLDER / "icon.svg"), layout="wide")
     st.logo(str(FOLDER / "logo.svg"), size="large")
     pages = [
@@ -42,13 +46,16 @@ def main() -> None:
     name = page.url_path or "read"
 
     with st.container(key="unseen"):
-        saving.resume(name)
+        resuming.resume(name)
+        receipt = st.empty()
         early = fetch_plotly_early()
         prepare_page()
-    if saving.awaits_tab():
+    if resuming.awaits_tab():
         return
     top_bar = st.container()
     forget_offer()
+    with top_bar:
+        open_waiting_file()
     try:
         follow_link(name)
     except InputError as error:
@@ -65,8 +72,12 @@ def main() -> None:
     with top_bar:
         show_top_bar(name)
     saving.save()
+    resuming.confirm_saving(receipt, top_bar)
 
 
-ask_for_language(visitors_language)  # for callbacks and fragments, which run outside the block
-with attendance.drawing(), speaking(visitors_language()):
-    main()
+if __name__ == "__main__":
+    ask_for_language(visitors_language)  # for callbacks and fragments, which run outside the block
+    with attendance.drawing(), speaking(visitors_language()):
+        main()
+else:
+    app = st.App(__file__, lifespan=server.lifespan, middleware=server.MIDDLEWARE)

@@ -33,7 +33,7 @@ CALLS = {
 SOURCES: dict[str | None, tuple[str, ...]] = {
     None: ("mrc_core/cli/", "mrc_core/training/"),
     "figures": ("mrc_core/figures/",),
-    "lessons": ("mrc_core/lessons/", "mrc_core/keywords/"),
+    "lessons": ("mrc_core/lessons/",),
     "course": ("mrc_core/course/", "demo/mrc_app/learn/", "demo/views/learn.py"),
     "errors": (
         "mrc_core/analysis/store/",
@@ -48,12 +48,20 @@ SOURCES: dict[str | None, tuple[str, ...]] = {
         "demo/views/errors.py",
     ),
     "analysis": ("mrc_core/analysis/",),
-    "files": ("mrc_core/data/", "mrc_core/files/", "mrc_core/documents/", "mrc_core/text/"),
+    "files": (
+        "mrc_core/data/",
+        "mrc_core/files/",
+        "mrc_core/documents/",
+        "mrc_core/text/",
+        "mrc_core/keywords/",
+    ),
     "shell": (
         "mrc_core/serving/",
         "mrc_core/work.py",
         "mrc_core/notices.py",
         "demo/app.py",
+        "demo/mrc_app/widgets/uploads.py",
+        "demo/mrc_app/widgets/work.py",
         "demo/mrc_app/state/",
         "demo/mrc_app/shell/",
     ),

@@ -1,6 +1,6 @@
 // Tells the server whose tab this is, and hands it typing that would otherwise be lost.
 const TAB = "mrc-tab";
-const DRAFT = "mrc-draft";
+const DRAFTS = "mrc-drafts";
 const TEXT_BOX = "[data-testid=stTextArea] textarea, [data-testid=stTextInput] input";
 
 // A browser may refuse storage, or have no room for a long text.
@@ -18,42 +18,44 @@ function store(name, value) {
   } catch {}
 }
 
-function setCookie(name, value) {
-  const secure = location.protocol === "https:" ? "; Secure" : "";
-  document.cookie = `${name}=${value}; Max-Age=34560000; Path=/; SameSite=Strict${secure}`;
-}
-
 // A choice is written once, so that a tab left open does not undo another tab's.
 function keepLanguage(visit, { tag, cookie, choice }) {
   document.documentElement.lang = tag;
-  if (choice && choice !== visit.language) setCookie(cookie, choice);
+  if (choice && choice !== visit.language) {
+    const secure = location.protocol === "https:" ? "; Secure" : "";
+    document.cookie = `${cookie}=${choice}; Max-Age=34560000; Path=/; SameSite=Strict${secure}`;
+  }
   visit.language = choice;
 }
 
-// If another tab set the cookie first, its token wins.
-function keepToken(name, token) {
-  const kept = () => document.cookie.match(new RegExp(`(?:^|; )${name}=([0-9a-f]{48})(?:;|$)`))?.[1];
-  setCookie(name, kept() ?? token);
-  return kept() ?? "refused";
-}
+// Streamlit sends a box's text only when the user leaves it, and the server may stop before it has
+// saved that. So typing is a draft until the server's receipt (shell/resuming.py) covers it. A draft
+// whose box went away first, by Back, Esc, a reload or a lost connection, is sent from here.
+function watchTyping(visit, texts) {
+  // By the box's key: the text, the box while it holds that text, and the last run before sending.
+  const drafts = new Map(Object.entries(texts).map(([key, text]) => [key, { text }]));
+  let receipt = { run: 0 };
 
-// Streamlit sends a box's text only when the user leaves it. Until then the text is a draft, which
-// is sent if its box goes away first: by Back, Esc, a reload or a lost connection.
-function watchTyping(visit) {
-  function setDraft(draft, box) {
-    Object.assign(visit, { draft, box });
-    store(DRAFT, draft);
+  const textsOf = (entries) => Object.fromEntries(entries.map(([key, { text }]) => [key, text]));
+  const keepDrafts = () => store(DRAFTS, textsOf([...drafts]));
+  const keyOf = (box) => box.closest("[data-testid=stElementContainer]")?.className.match(/st-key-(\S+)/)?.[1];
+
+  function sendAllAgain() {
+    for (const [key, { text }] of drafts) drafts.set(key, { text });
   }
+
   document.addEventListener("input", ({ target }) => {
-    if (!target.matches?.(TEXT_BOX)) return;
-    const key = target.closest("[data-testid=stElementContainer]").className.match(/st-key-(\S+)/)?.[1];
-    if (key) setDraft({ key, text: target.value }, target);
+    if (!target.matches?.(TEXT_BOX) || !keyOf(target)) return;
+    drafts.set(keyOf(target), { text: target.value, box: target });
+    keepDrafts();
   });
+
+  // A box that is being removed also loses the focus, but sends nothing.
   function committed({ target }) {
-    const { draft } = visit;
+    const draft = [...drafts.values()].find(({ box }) => box === target);
+    const { run } = receipt;
     setTimeout(() => {
-      const arrived = target === visit.box && target.isConnected && !target.disabled;
-      if (arrived && visit.draft === draft) setDraft(null, null);
+      if (draft && target.isConnected && !target.disabled) draft.sentAfter ??= run;
     }, 150);
   }
   document.addEventListener("focusout", committed);
@@ -61,14 +63,22 @@ function watchTyping(visit) {
     const commits = event.target.tagName === "INPUT" || event.ctrlKey || event.metaKey;
     if (event.key === "Enter" && commits) committed(event);
   });
+
   setInterval(() => {
-    const app = document.querySelector("[data-testid=stApp]");
-    if (app?.dataset.testConnectionState !== "CONNECTED") {
-      visit.box = null;
-    } else if (visit.draft && !visit.box?.isConnected && app.dataset.testScriptState === "notRunning") {
-      visit.send("draft", visit.draft);
-      setDraft(null, null);
-    }
+    const app = document.querySelector("[data-testid=stApp]")?.dataset;
+    if (app?.testConnectionState !== "CONNECTED") return sendAllAgain();
+    const latest = document.querySelector(".mrc-receipt")?.dataset;
+    if (app.testScriptState !== "notRunning" || latest?.tab !== visit.tab) return;
+    if (receipt.session && latest.session !== receipt.session) sendAllAgain();
+    receipt = { session: latest.session, run: Number(latest.run) };
+
+    const saved = [...drafts].filter(([, draft]) => latest.saved === "1" && draft.sentAfter < receipt.run);
+    for (const [key] of saved) drafts.delete(key);
+    if (saved.length) keepDrafts();
+
+    const stranded = [...drafts].filter(([, draft]) => draft.sentAfter === undefined && !draft.box?.isConnected);
+    for (const [, draft] of stranded) draft.sentAfter = receipt.run;
+    if (stranded.length) visit.send("drafts", textsOf(stranded));
   }, 100);
 }
 
@@ -77,22 +87,17 @@ function beginVisit(newTab) {
   // The address as it was opened: by now a switch of page may have dropped its query.
   const [arrival] = performance.getEntriesByType("navigation");
   const opensLink = arrival?.type === "navigate" && new URL(arrival.name).search;
-  const visit = opensLink ? { tab: newTab } : { tab: stored(TAB) ?? newTab, draft: stored(DRAFT) };
+  const visit = { tab: (opensLink ? null : stored(TAB)) ?? newTab };
   store(TAB, visit.tab);
-  store(DRAFT, visit.draft ?? null);
-  watchTyping(visit);
+  if (opensLink) store(DRAFTS, {});
+  watchTyping(visit, stored(DRAFTS) ?? {});
   return visit;
 }
 
 export default function ({ data, setStateValue, setTriggerValue }) {
-  const { cookie, token, tab, awaitsTab, language } = data;
+  const { tab, awaitsTab, language } = data;
   const visit = (document.mrcVisit ??= beginVisit(tab));
   visit.send = setTriggerValue;
   keepLanguage(visit, language);
-  const kept = keepToken(cookie, token);
-  if (kept !== token && visit.reportedFor !== token) {
-    visit.reportedFor = token;
-    setStateValue("token", kept);
-  }
   if (awaitsTab || visit.tab !== tab) setStateValue("tab", visit.tab);
 }

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import sys
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
@@ -10,6 +11,8 @@ from mrc_core.predictors.registry import REGISTERED, load_plugin
 MODELS_VARIABLE = "MRC_MODELS"  # the host's extra models, one on each line
 PLUGINS_VARIABLE = "MRC_PLUGINS"  # the host's plug-in modules, one on each line
 SHARED_VARIABLE = "MRC_SHARED"  # if set, every visitor is a guest, even on loopback
+ADDRESS_VARIABLE = "MRC_ADDRESS"  # where visitors connect, if a balancer stands before the app
+WORKER_VARIABLE = "MRC_WORKER"  # set in a process that the balancer started
 _PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP")
 
 
@@ -46,6 +49,17 @@ def listed_models() -> list[str]:
     for module in _lines(PLUGINS_VARIABLE):
         load_plugin(module)
     return [*_lines(MODELS_VARIABLE), *REGISTERED]
+
+
+def raise_open_files_limit() -> None:
+    """Each browser holds several sockets, and macOS lets a program begin with only 256 files."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 8192 if hard == resource.RLIM_INFINITY else min(hard, 8192)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def bound_library_caches() -> None:

@@ -4,8 +4,14 @@ import streamlit as st
 
 from mrc_app.state import history
 from mrc_app.widgets.display import literal
-from mrc_app.widgets.undo import destructive_button, show_undo
-from mrc_core.language import translate
+from mrc_app.widgets.undo import destructive_button, offer_undo, show_undo
+from mrc_core.language import translatable, translate
+
+_UNDO_SCOPE = "history"
+
+
+def _clear() -> None:
+    offer_undo(_UNDO_SCOPE, translatable("Cleared your earlier texts and files."), history.clear())
 
 
 def _show_entries(group: history.Group) -> None:
@@ -38,7 +44,5 @@ def show_history(page: str) -> None:
                 count=history.MOST_ENTRIES,
             )
         )
-        destructive_button(
-            translate("Clear the history of all pages"), "clear-history", history.clear
-        )
-        show_undo(history.UNDO_SCOPE)
+        destructive_button(translate("Clear the history of all pages"), "clear-history", _clear)
+        show_undo(_UNDO_SCOPE)

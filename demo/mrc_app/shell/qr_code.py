@@ -1,6 +1,7 @@
 """A QR code for a class to scan: of the app's address, or of a link to what is on screen."""
 
 import html
+import os
 import socket
 from urllib.parse import urlsplit
 
@@ -9,9 +10,9 @@ import streamlit as st
 
 from mrc_app.state.links import PARAMETER
 from mrc_core.language import translatable, translate
-from mrc_core.serving import is_loopback
+from mrc_core.serving import ADDRESS_VARIABLE, is_loopback
 
-THE_APP, THIS_LINK = translatable("The app"), translatable("What you see")
+_TARGETS = {"link": translatable("What you see"), "app": translatable("The app")}
 _OPEN, _ADDRESS = "qr-code-open", "qr-code-address"
 _EVERY_INTERFACE = (None, "", "0.0.0.0", "::")
 _LONGEST_ADDRESS = 200  # with the longest link it still fits a code
@@ -45,19 +46,20 @@ def _only_this_machine(address: str) -> bool:
 
 
 def _show_code(page: str, scene_code: str | None) -> None:
-    shown = THE_APP
+    shown = "app"
     if scene_code:
         shown = st.segmented_control(
             translate("The code opens"),
-            [THE_APP, THIS_LINK],
-            default=THE_APP,
+            list(_TARGETS),
+            default="link",
             required=True,
-            format_func=translate,
+            format_func=lambda target: translate(_TARGETS[target]),
             key="qr-code-of",
             label_visibility="collapsed",
         )
     picture = st.container()
-    suggestion = class_address(st.context.url or "", page, st.get_option("server.address"))
+    listening_on = os.environ.get(ADDRESS_VARIABLE, st.get_option("server.address"))
+    suggestion = class_address(st.context.url or "", page, listening_on)
     typed = st.text_input(
         translate("The app's address for other devices"),
         suggestion,
@@ -72,7 +74,7 @@ def _show_code(page: str, scene_code: str | None) -> None:
             "`mrc demo --host 0.0.0.0`."
         )
         picture.warning(advice)
-    target = f"{address}/?{PARAMETER}={scene_code}" if shown == THIS_LINK else address
+    target = f"{address}/?{PARAMETER}={scene_code}" if shown == "link" else address
     code = segno.make_qr(target, error="L")
     image = code.svg_data_uri(light="white", omitsize=True)
     alt = html.escape(translate("QR code"))

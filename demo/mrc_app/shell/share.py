@@ -10,20 +10,26 @@ from mrc_app.shell import qr_code
 from mrc_app.shell.history_menu import show_history
 from mrc_app.shell.language import in_this_language, switch_to
 from mrc_app.state import keys, links
-from mrc_app.state.session import put
-from mrc_app.state.settings import of_page
+from mrc_app.state.settings import SAVED_TRACE, of_page
 from mrc_app.state.visitor import is_private
 from mrc_app.widgets.display import controls, literal, presenting, said
 from mrc_app.widgets.inputs import change_opening_examples
-from mrc_app.widgets.uploads import store_file, take_upload
+from mrc_app.widgets.uploads import (
+    FileEntry,
+    parse_upload,
+    parsed_file,
+    store_file,
+    take_for_parsing,
+)
 from mrc_core.figures.export.handout import HandoutOptions, handout_html
-from mrc_core.files import Upload, read_text
+from mrc_core.files import Upload
 from mrc_core.language import LANGUAGES, current_language, translatable, translate
 from mrc_core.serving.links import LONGEST_CODE, Scene
 from mrc_core.trace import Trace
 from mrc_core.trace.file import load_trace, trace_bytes
 
 _OFFER = "offered"
+_PICKER = "shared"
 state = st.session_state
 
 
@@ -63,14 +69,34 @@ def forget_offer() -> None:
         state.pop(key, None)
 
 
-def open_file(upload: Upload) -> None:
-    """A saved trace, or a link that was too long and went as a file."""
-    if '"mrc-lens-link"' in read_text(upload)[:200]:
-        links.restore(Scene.load(upload))
+def _scene_or_trace(upload: Upload) -> tuple[Scene | Trace[Any], tuple[str, ...]]:
+    """A link that was too long and went as a file, or a saved trace. Neither has notices."""
+    is_link = b'"mrc-lens-link"' in upload.data[:200]
+    return Scene.load(upload) if is_link else load_trace(upload), ()
+
+
+def _open(upload: Upload, content: Scene | Trace[Any]) -> None:
+    if isinstance(content, Scene):
+        links.restore(content)
     else:
-        load_trace(upload)  # a damaged one is refused here, at the picker
-        put(keys.SAVED_TRACE, store_file(upload))
+        SAVED_TRACE.put(store_file(upload))
         state[keys.GOING_TO] = "saved"
+
+
+def open_file(upload: Upload) -> None:
+    _open(upload, _scene_or_trace(upload)[0])
+
+
+def open_waiting_file() -> None:
+    """Open the file that Share's picker took, if any. This comes before the page."""
+    parse_upload(_PICKER, _scene_or_trace, _open)
+
+
+def saved_trace(entry: FileEntry) -> Trace[Any]:
+    """The trace in a kept file. It is read once, however often it is drawn."""
+    trace = parsed_file(_PICKER, entry, _scene_or_trace)
+    assert isinstance(trace, Trace)
+    return trace
 
 
 def _show_link(page: str, shown: Offer) -> None:
@@ -141,7 +167,7 @@ def _show_share(page: str) -> None:
     if shown.trace:
         _show_downloads(shown.trace, shown)
     label = translatable("Open a saved trace, or a link's file")
-    take_upload("shared", label, open_file, megabytes=200, is_text=False)
+    take_for_parsing(_PICKER, label, megabytes=200, is_text=False)
 
 
 def _scene_code(page: str) -> str | None:

@@ -1,8 +1,6 @@
 """The texts and files that the user brought, so that nothing can overwrite one for good."""
 
-import json
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,10 +9,9 @@ import streamlit as st
 
 from mrc_app.state import keys
 from mrc_app.state.examples import built_in_bank, examples
-from mrc_app.state.saving import LONGEST_TEXT, is_unsaved, tab_name, workspace, writing
+from mrc_app.state.saving import LONGEST_TEXT, is_unsaved, tab_name, workspace, write
 from mrc_app.state.session import put, snapshot, take_draft
-from mrc_app.state.workspace import Values
-from mrc_app.widgets.undo import offer_undo
+from mrc_app.state.workspace import Values, files_named_in
 from mrc_core.course import COURSE
 from mrc_core.language import LANGUAGES, translatable
 from mrc_core.tasks import Task
@@ -22,7 +19,6 @@ from mrc_core.text import has_text, mended
 
 MOST_ENTRIES = 10
 _PREVIEW_CHARACTERS = 44
-UNDO_SCOPE = "history"
 state = st.session_state
 
 
@@ -155,8 +151,7 @@ def _store(group: Group, newest_first: list[Values]) -> None:
             within_limits.append(entry)
             characters += size
     state[_entries_key(group)] = within_limits
-    with writing() as disk:
-        disk.save_history(group.name, within_limits)
+    write(_entries_key(group), lambda disk: disk.save_history(group.name, within_limits))
 
 
 def _add(group: Group, values: Values, replacing: Values | None = None) -> None:
@@ -207,21 +202,17 @@ def fill(group: Group, values: Mapping[str, Any], remember: bool = True) -> None
         state[f"made-{group.name}"] = incoming
 
 
-def clear() -> None:
-    """Forget all but what is in this tab's boxes, on every page."""
+def clear() -> Callable[[], None]:
+    """Forget all but what is in this tab's boxes, on every page. Gives the way to undo that."""
     before = {group.name: _latest_entries(group) for group in GROUPS}
     for group in GROUPS:
         _store(group, [entry for entry in before[group.name] if entry == group.current()])
-    files_in_use = re.findall(r'"([0-9a-f]{64})"', json.dumps(snapshot()))
-    removed = {}
-    with writing() as disk:
-        removed = disk.remove_all_but([tab_name(), *files_in_use])
+    removed = workspace().remove_all_but([tab_name(), *files_named_in(snapshot())])
 
     def put_back() -> None:
         for group in GROUPS:
             now = _latest_entries(group)
             _store(group, [*now, *(entry for entry in before[group.name] if entry not in now)])
-        with writing() as disk:
-            disk.put_back(removed)
+        workspace().put_back(removed)
 
-    offer_undo(UNDO_SCOPE, translatable("Cleared your earlier texts and files."), put_back)
+    return put_back

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from mrc_app.state import history, keys, settings
+from mrc_app.state.migration import current_scene
 from mrc_app.state.session import put, shown_keys, untie
 from mrc_app.what_if.stack import set_edits
 from mrc_app.widgets.models import comparable_readers, offered
@@ -53,6 +54,7 @@ def _checked_settings(scene: Scene) -> tuple[dict[str, Any], list[str]]:
 
 def restore(scene: Scene) -> None:
     """Set a page as the link has it. The texts that it replaces go into the history."""
+    scene = current_scene(scene)
     if not settings.of_page(scene.page):
         raise InputError("This link is for a page that this release does not have.")
     values, refused = _checked_settings(scene)

@@ -1,21 +1,25 @@
 """One visitor's kept work on disk: each tab's values, earlier texts, and uploaded files."""
 
 import hashlib
+import json
 import re
 import threading
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+from mrc_app.state.migration import with_ids
 from mrc_core import InputError
 from mrc_core.analysis.store.analyses import data_folder
 from mrc_core.files import read_bytes, read_stored, write_bytes, write_stored
 
 FORMAT = "work"
-MOST_TABS = 8
-MOST_FILES = 30
+MOST_TABS = 30
 LARGEST_FILE = 20_000_000  # bytes
+# Of the files that no tab uses, the newest are kept up to this number and size.
+MOST_FILES, MOST_FILE_BYTES = 30, 600_000_000
 
 Values = dict[str, Any]
 _writing = threading.Lock()  # two tabs of one visitor are two threads
@@ -26,6 +30,11 @@ def is_name(text: object) -> bool:
     return isinstance(text, str) and re.fullmatch(r"[0-9a-f]{16,64}", text) is not None
 
 
+def files_named_in(values: Mapping[str, Any]) -> set[str]:
+    """The names of the kept files that a tab's values refer to."""
+    return set(re.findall(r'"([0-9a-f]{64})"', json.dumps(values)))
+
+
 class Workspace:
     """Reading never fails: what is missing or damaged is empty. Writing raises `InputError`."""
 
@@ -34,7 +43,7 @@ class Workspace:
 
     def tab(self, name: str) -> Values | None:
         values = _read(self.folder / "tabs" / f"{name}.json").get("values")
-        return values if isinstance(values, dict) else None
+        return with_ids(values) if isinstance(values, dict) else None
 
     def count_tabs(self) -> int:
         return len(self._newest_first("tabs"))
@@ -71,10 +80,17 @@ class Workspace:
         except InputError:
             return None
 
-    def save_file(self, name: str, data: bytes) -> None:
+    def save_file(self, name: str, data: bytes, in_use: Mapping[str, Any]) -> None:
+        """Keep a file, and remove old ones that neither a saved tab nor `in_use` refers to."""
         with _writing:
             write_bytes(self._place("files", name), data)
-            _remove(self._newest_first("files")[MOST_FILES:])
+            used = files_named_in(in_use) | {name}
+            for path in self._newest_first("tabs"):
+                used |= files_named_in(_read(path))
+            unused = [path for path in self._newest_first("files") if path.name not in used]
+            with suppress(OSError):  # another process has just removed one
+                sizes = accumulate(path.stat().st_size for path in unused[:MOST_FILES])
+                _remove(unused[sum(size <= MOST_FILE_BYTES for size in sizes) :])
 
     def remove_all_but(self, names: Collection[str]) -> dict[Path, bytes]:
         """Remove the tabs and files that are not named. Gives what `put_back` takes."""

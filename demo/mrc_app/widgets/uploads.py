@@ -7,8 +7,9 @@ from typing import TypeVar
 
 import streamlit as st
 
-from mrc_app.state.saving import workspace, writing
-from mrc_app.state.workspace import LARGEST_FILE, MOST_FILES
+from mrc_app.state.saving import workspace, write
+from mrc_app.state.session import snapshot
+from mrc_app.state.workspace import MOST_FILES, Workspace
 from mrc_app.widgets.display import Stopped, literal, show_error, show_notices
 from mrc_app.widgets.work import computed, parsing, results
 from mrc_core import InputError
@@ -99,13 +100,13 @@ def show_outcome(key: str) -> None:
             show_notices([message])
 
 
-def take_for_parsing(key: str, label: str, megabytes: int = 5) -> None:
+def take_for_parsing(key: str, label: str, megabytes: int = 5, is_text: bool = True) -> None:
     """A picker whose file waits for `parse_upload`."""
 
     def hold(upload: Upload) -> None:
         state[f"{key}-waiting"] = upload
 
-    take_upload(key, label, hold, megabytes)
+    take_upload(key, label, hold, megabytes, is_text)
 
 
 def parse_upload(
@@ -166,17 +167,19 @@ def _entry_of(upload: Upload) -> FileEntry:
 
 
 def store_file(upload: Upload) -> FileEntry:
-    """Keep a file in the visitor's workspace. One that cannot go there lasts for this session."""
+    """Keep a file in the visitor's workspace. Until the disk takes it, the session holds it."""
     entry = _entry_of(upload)
-    digest = entry[1]
-    if len(upload.data) <= LARGEST_FILE:
-        with writing() as disk:
-            disk.save_file(digest, upload.data)
-            return entry
-    held = [*state.get(_UNSAVED_FILES, {}).items(), (digest, upload.data)]
-    while len(held) > 1 and sum(len(data) for _, data in held) > 4 * _HELD_BYTES:
-        del held[0]
-    state[_UNSAVED_FILES] = dict(held)
+    held: dict[str, bytes] = state.setdefault(_UNSAVED_FILES, {})
+    held[entry[1]] = upload.data
+    while len(held) > 1 and sum(map(len, held.values())) > 4 * _HELD_BYTES:
+        del held[next(iter(held))]
+
+    def save_held(disk: Workspace) -> None:
+        for digest in list(held):
+            disk.save_file(digest, held[digest], in_use=snapshot())
+            del held[digest]
+
+    write("files", save_held)
     return entry
 
 
@@ -186,10 +189,9 @@ def stored_file(entry: FileEntry) -> Upload:
     data = state.get(_UNSAVED_FILES, {}).get(digest) or workspace().file(digest)
     if data is None:
         raise InputError(
-            "{name} is no longer on the server, which keeps your last {count} files of up "
-            "to {megabytes} MB. Choose the file again.",
+            "{name} is no longer on the server, which keeps the files in use and your last "
+            "{count} others. Choose the file again.",
             name=name,
             count=MOST_FILES,
-            megabytes=LARGEST_FILE // 10**6,
         )
     return Upload(name, data, encoding or None)

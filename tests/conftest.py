@@ -105,13 +105,13 @@ def browser():
 
 @pytest.fixture(scope="session")
 def profile(browser):
-    """One browser profile for all tests, so that the app's scripts are fetched and compiled once."""
+    """One browser profile for all tests, so that the app's scripts are compiled only once."""
     return browser.new_context(viewport={"width": 1366, "height": 768})
 
 
 @pytest.fixture
 def page(profile):
-    """A new visitor's tab, in which a script error, or a request beyond loopback, fails the test."""
+    """A new visitor's tab. A script error, or a request beyond loopback, fails the test."""
     faults = []
     local = ("http://127.0.0.1:", "ws://127.0.0.1:", "file:", "blob:", "data:")
 

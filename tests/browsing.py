@@ -133,6 +133,14 @@ def upload(page, name, data):
     settle(page)
 
 
+def download(page, name, menu="Share"):
+    """The path of the file that a button in a menu gives."""
+    press(page, menu)
+    with page.expect_download() as started:
+        page.get_by_role("button", name=name).click()
+    return started.value.path()
+
+
 def link(page):
     press(page, "Share")
     address = page.get_by_test_id("stPopoverBody").get_by_test_id("stCode").inner_text()

@@ -2,6 +2,7 @@
 
 import json
 import re
+import secrets
 import time
 from contextlib import ExitStack
 from html import unescape
@@ -18,10 +19,11 @@ class Client:
     def __init__(self, url, headers=None):
         assert urlsplit(url).hostname == "127.0.0.1"
         self.closing = ExitStack()
+        cookie = {"Cookie": f"mrc_visitor={secrets.token_hex(24)}"}
         connecting = connect(
             f"{url.replace('http', 'ws', 1)}/_stcore/stream",
             subprotocols=["streamlit"],
-            additional_headers=headers,
+            additional_headers=cookie | (headers or {}),
             proxy=None,
             max_size=None,
             open_timeout=120,

@@ -1,7 +1,10 @@
 """The queue's promises, shown with events and not with clocks."""
 
+import gc
 import threading
+import weakref
 
+import numpy as np
 import pytest
 
 from mrc_core import InputError
@@ -76,3 +79,20 @@ def test_jobs_give_way_to_pages_but_still_end():
         job = WorkQueue(attendance=attendance).submit("key", "a", lambda: report(1, 4))
         job.future.result(PATIENCE)
     assert (job.done, job.total) == (1, 4)
+
+
+@pytest.mark.parametrize("failure", [Cancelled, InputError("Too large."), MemoryError])
+def test_a_job_that_ends_badly_frees_its_memory_without_the_collector(failure):
+    held = []
+
+    def work():
+        large = np.zeros(10)
+        held.append(weakref.ref(large))
+        raise failure
+
+    gc.disable()
+    try:
+        job = WorkQueue().submit("key", "ann", work)
+        assert job.future.exception(10) is not None and held[0]() is None
+    finally:
+        gc.enable()

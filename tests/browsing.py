@@ -73,7 +73,7 @@ def settle(page):
 
 def visit(page, url):
     page.goto(url)
-    expect(page.locator(f"{PLOT} .xtick, h3").first).to_be_attached()
+    expect(page.locator(".mrc-receipt")).to_be_attached()
     settle(page)
 
 

@@ -1,72 +1,121 @@
 """The manual's examples run, its links lead somewhere, and the README's scores are the cards'."""
 
 import doctest
-import json
 import re
 import shlex
+import shutil
+import subprocess
+import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 import mrc_core
-from mrc_core.cli import main
+from mrc_core.cli import _parser, main
 from mrc_core.predictors.cards import card
 from mrc_core.predictors.catalog import SHIPPED
-from pdfs import pdf, printed
-from samples import LIGHTHOUSE, MILL
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
-    path.name: path.read_text("utf-8") for path in [*ROOT.glob("README*"), *ROOT.glob("docs/*.md")]
+    path.relative_to(ROOT).as_posix(): path.read_text("utf-8")
+    for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 }
+RUNNABLE = ("sh", "console", "python", "pycon")
+# CI itself is a run of this command, and test_bootstrap.py covers what it installs.
+SET_UP = "python bootstrap.py"
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGES[page], re.DOTALL)
+def blocks(page, *languages):
+    """The page's code blocks in these languages, in order, as (language, code)."""
+    found = re.findall(r"^```(\w+)\n(.*?)^```", PAGES[page], re.DOTALL | re.MULTILINE)
+    return [(language, code) for language, code in found if language in languages]
+
+
+def commands(code):
+    return [line for line in re.sub(r"\\\n\s*", "", code).splitlines() if line.strip()]
+
+
+def all_code(page):
+    return "".join(code for _, code in blocks(page, *RUNNABLE))
 
 
 def hub_models(page):
-    return re.findall(r'"hf:([^"]+)"', "".join(blocks(page, "python")))
+    return set(re.findall(r"hf:([\w-]+/[\w.-]+)", all_code(page)))
 
 
 def needs(page):
     marks = [pytest.mark.hub] if hub_models(page) else []
-    return marks + ([pytest.mark.browser] if "save_figure(" in PAGES[page] else [])
+    return marks + ([pytest.mark.browser] if "save_figure(" in all_code(page) else [])
 
 
-WITH_PYTHON = [
-    pytest.param(page, marks=needs(page))
-    for page in sorted(PAGES)
-    if blocks(page, "python") and page != "your-model.md"  # that has test_your_model.py
-]
+def run_command(line, capsys):
+    """Run one line of a shell, and give what it printed. `mrc demo` stops short of serving."""
+    words = shlex.split(line, comments=True)
+    if not words or line.startswith(SET_UP):
+        return ""
+    if words[0] != "mrc":
+        line = re.sub(r"^python (scripts/)", rf"{sys.executable} {ROOT}/\1", line)
+        return subprocess.run(line, shell=True, check=True, capture_output=True, text=True).stdout
+    capsys.readouterr()
+    with patch("mrc_core.cli.demo._check_address"), patch("mrc_core.cli.demo._serve"):
+        status = main(words[1:])
+    printed = capsys.readouterr()
+    assert status == 0 and (printed.out or words[1] == "demo"), (line, printed.err)
+    for flag, file in zip(words, words[1:], strict=False):
+        if flag in ("--out", "--report", "--html", "--trace"):
+            assert Path(file).exists(), line
+    return printed.out
 
 
-@pytest.mark.parametrize("page", WITH_PYTHON)
-def test_a_pages_python_runs(page, request, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, marks=needs(page))
+        for page in PAGES
+        if all_code(page) and page != "docs/your-model.md"  # that has test_your_model.py
+    ],
+)
+def test_a_pages_examples_run_and_print_what_it_shows(
+    page, request, tmp_path, monkeypatch, capsys, forget_registrations
+):
     for name in hub_models(page):
         request.getfixturevalue("hub")(name)
-    if "save_figure(" in PAGES[page]:
+    if "save_figure(" in all_code(page):
         request.getfixturevalue("browser")
-    monkeypatch.chdir(tmp_path)
-    rows = [
-        {"question": question, "context": passage, "answer": answer}
-        for (question, passage), answer in ((MILL, "Edda Thorn"), (LIGHTHOUSE, "Orla Venn"))
-    ]
-    Path("dev.json").write_text(json.dumps(rows))
-    Path("report.pdf").write_bytes(pdf(printed("The mill was built by Edda Thorn in 1820.")))
+    monkeypatch.chdir(shutil.copytree(ROOT / "docs" / "examples", tmp_path / "examples"))
     names = {"mrc_core": mrc_core}
-    for code in blocks(page, "python"):
-        exec(code, names)
-    assert names.keys() - {"mrc_core", "__builtins__"}, "the examples made nothing"
+    for language, code in blocks(page, *RUNNABLE):
+        if language == "python":
+            exec(code, names)
+        elif language == "pycon":
+            session = doctest.DocTestParser().get_doctest(code, names, page, page, 0)
+            runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+            assert not runner.run(session, clear_globs=False).failed
+            names = session.globs
+        elif language == "console":
+            for shown in re.split(r"(?m)^\$ ", re.sub(r"\\\n\s*", "", code))[1:]:
+                line, _, output = shown.partition("\n")
+                printed = run_command(line, capsys)
+                assert doctest.OutputChecker().check_output(output, printed, doctest.ELLIPSIS), (
+                    printed
+                )
+        else:
+            for line in commands(code):
+                run_command(line, capsys)
 
 
-def test_the_first_use_prints_what_it_shows(capsys):
-    for shown in blocks("first-use.md", "console"):
-        command, output = shown.split("\n", 1)
-        assert main(shlex.split(command)[2:]) == 0
-        assert capsys.readouterr().out == output
-    result = doctest.testfile(str(ROOT / "docs" / "first-use.md"), module_relative=False)
-    assert result.attempted and not result.failed
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "text")])
+def test_commands_too_long_to_run_here_have_real_flags(page):
+    """Those in `text` blocks, but not a synopsis, which has brackets or capitals for values."""
+    lines = [line for _, code in blocks(page, "text") for line in commands(code)]
+    for line in lines:
+        if re.match(r"mrc \w+ [^\[|]*$", line) and not re.search(r" [A-Z]+\b|--plugin", line):
+            words = shlex.split(line.removesuffix("&"), comments=True)
+            assert (
+                _parser(words[1:2]).parse_args(words[1:]).command.__name__
+                == f"mrc_core.cli.{words[1]}"
+            )
 
 
 @pytest.mark.parametrize("name", [name for name in SHIPPED if f"| `{name}`" in PAGES["README.md"]])
@@ -85,7 +134,9 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", sorted(PAGES))
 def test_every_link_leads_somewhere(page):
-    folder = ROOT if page.startswith("README") else ROOT / "docs"
+    folder = (ROOT / page).parent
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[page]):
         assert (folder / file).exists(), file
-        assert not anchor or anchor in anchors(Path(file).name or page), (file, anchor)
+        if anchor:
+            target = (folder / file).resolve().relative_to(ROOT).as_posix() if file else page
+            assert anchor in anchors(target), (file, anchor)

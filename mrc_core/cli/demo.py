@@ -113,10 +113,8 @@ def _serve_on_several_cores(args: Namespace) -> None:
     serve(args.host, args.port, args.workers, start)
 
 
-def run(args: Namespace) -> Any:
-    _check_address(args.host, args.port)
-    for name in [*args.model, *REGISTERED]:
-        load(name)  # a misspelt name, or a download, is the host's to see and not a visitor's
+def _serve(args: Namespace) -> None:
+    """Serve until interrupted, and then end the program."""
     if args.shared and args.workers > 1:
         _serve_on_several_cores(args)
         sys.exit(0)
@@ -124,6 +122,13 @@ def run(args: Namespace) -> Any:
     if os.name == "posix":  # become the server, so that a signal to this process reaches it
         os.execve(sys.executable, command, environment)
     sys.exit(subprocess.call(command, env=environment))
+
+
+def run(args: Namespace) -> Any:
+    _check_address(args.host, args.port)
+    for name in [*args.model, *REGISTERED]:
+        load(name)  # a misspelt name, or a download, is the host's to see and not a visitor's
+    _serve(args)
 
 
 def show(result: Any) -> str:

@@ -2,6 +2,7 @@
 
 import sys
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -28,7 +29,7 @@ OTHER = "The ferry to the island was steered by Noor Haddad for thirty years."
 
 def reload(page):
     page.reload()
-    expect(page.locator(".mrc-heading").first).to_be_visible()
+    expect(page.locator(".mrc-receipt")).to_be_attached()
     settle(page)
 
 
@@ -57,26 +58,26 @@ def test_a_reload_keeps_each_tabs_work_for_that_visitor_alone(page, app, browser
         expect(box(tab, "Passage")).to_have_value(SINGAPORE[1])
 
 
-@pytest.mark.parametrize("has_other_tab", [False, True])
-def test_a_restart_of_the_server_loses_nothing(page, has_other_tab):
+def test_a_restart_of_the_server_loses_nothing(page):
+    """Not the text that a frozen server never stored, nor typing that was never submitted."""
     command, port = [sys.executable, "-m", "mrc_core", "demo"], free_port()
     with serving(command, port=port) as url:
         visit(page, url)
-        ask(page, *MILL)
-        if has_other_tab:
-            visit(other := page.context.new_page(), url)
-            enter(other, "Passage", OTHER)
-            other.close()
+        visit(other := page.context.new_page(), url)
+        enter(other, "Passage", OTHER)
+        other.close()
+        [server] = (child for child in psutil.Process().children() if str(port) in child.cmdline())
+        server.suspend()
+        box(page, "Question").fill(MILL[0])
+        box(page, "Question").press("Enter")
+        box(page, "Passage").fill(MILL[1])
+        page.wait_for_function("sessionStorage['mrc-drafts'].includes('passage')")
+        server.kill()
     with serving(command, port=port):
-        expect(page.get_by_test_id("stApp")).to_have_attribute(
-            "data-test-connection-state", "CONNECTED"
-        )
-        page.wait_for_timeout(1000)
-        settle(page)
-        view(page, "Span grid")
-        expect(page.locator(".mrc-heading")).to_contain_text("Span grid")
+        page.wait_for_function("sessionStorage['mrc-drafts'] === '{}'")
+        reload(page)
+        expect(box(page, "Question")).to_have_value(MILL[0])
         expect(box(page, "Passage")).to_have_value(MILL[1])
-        expect(page.locator(".mrc-question")).to_have_text(MILL[0])
         page.goto("about:blank")
 
 

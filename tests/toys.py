@@ -126,6 +126,20 @@ class Hops(Toy):
         return probe("memory", torch.cat(hops, 1)).mean(1, keepdim=True) @ context
 
 
+class ShippedNames(Toy):
+    """Its points have names that shipped models use for other things."""
+
+    points = tuple(
+        Point(name, PAIRS, "scores", f"My {name}", "Products.")
+        for name in ("summary", "pooled", "fused", "start", "assembled")
+    )
+
+    def mix(self, context, question, batch, probe):
+        for point in self.points:
+            scores = probe(point.name, context @ question.mT)
+        return masked_softmax(scores, batch.question_mask[:, None]) @ question
+
+
 TOYS = (Coattention, SimilarityAlone, SelfMatching, Hops)
 
 

@@ -22,7 +22,6 @@ from mrc_core.predictors.catalog import default_model, load
 from mrc_core.tasks import Task
 from mrc_core.text import check_reading_input
 from mrc_core.text.passages import as_context
-from mrc_core.trace.results import Prediction, Span
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -96,18 +95,14 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _abstains(result: Any) -> bool:
-    fields = {name: result[name] for name in ("no_answer_score", "no_answer_threshold")}
-    answers = tuple(Span(**span) for span in result["answers"][:1])
-    return Prediction(answers, **fields).abstains
-
-
 def _headline(result: Any) -> str:
     if not result["answers"]:
         return "no answer"
+    if result["evidence"]:
+        return f"cannot say yes or no; the evidence is {_one_line(result['evidence']['text'])}"
     best = result["answers"][0]
     answer = f"{_one_line(best['text'])} ({best['score']:.1%})"
-    if _abstains(result):
+    if result["abstains"]:
         chance = result["no_answer_score"]
         return f"probably not in the passage ({chance:.1%}); the best guess is {answer}"
     return answer
@@ -115,12 +110,16 @@ def _headline(result: Any) -> str:
 
 def show(result: Any) -> str:
     lines = []
-    if not result["answers"]:
+    spans = result["answers"]
+    if result["evidence"]:
+        lines.append("This reader can only mark words, so it cannot say yes or no. The evidence:")
+        spans = [result["evidence"]]
+    elif not spans:
         lines.append("No answer.")
     elif result["abstains"]:
         chance = result["no_answer_score"]
         lines.append(f"The answer is probably not in the passage ({chance:.1%}). The best guesses:")
-    for span in result["answers"]:
+    for span in spans:
         text = _one_line(span["text"])
         place = f"[{span['start']}:{span['end']}]"
         if span["start"] is None:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from mrc_core.notices import code_of
+from mrc_core.predictors.yes_no import YES_OR_NO
 from mrc_core.trace.results import Match, Prediction, Ranking
 
 
@@ -22,4 +23,6 @@ def as_json(result: Prediction | Match | Ranking, notices: Sequence[str] = ()) -
 
 
 def notice_lines(result: dict[str, Any]) -> list[str]:
-    return [f"Note: {notice}" for notice in result["notices"]]
+    """The headline already says what the notice on a yes-or-no question does."""
+    notices = [notice for notice in result["notices"] if code_of(notice) != YES_OR_NO.code]
+    return [f"Note: {notice}" for notice in notices]

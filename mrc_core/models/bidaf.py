@@ -32,6 +32,7 @@ ATTENTION_POINTS = (
         translatable(
             "How well each passage word matches each question word; both attentions come from this."
         ),
+        role="similarity",
     ),
     Point(
         "c2q",
@@ -40,6 +41,7 @@ ATTENTION_POINTS = (
         translatable("Context-to-question attention (C2Q)"),
         translatable("Each passage word shares its attention among the question words."),
         sums_over=1,
+        role="attention",
     ),
     Point(
         "row_max",
@@ -47,6 +49,7 @@ ATTENTION_POINTS = (
         "scores",
         translatable("Best similarity"),
         translatable("Each passage word's highest similarity to any question word."),
+        role="similarity",
     ),
     Point(
         "q2c",
@@ -58,6 +61,7 @@ ATTENTION_POINTS = (
             "question."
         ),
         sums_over=0,
+        role="attention",
     ),
 )
 

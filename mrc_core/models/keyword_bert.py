@@ -150,6 +150,7 @@ class KeywordBert(nn.Module):
             return self.classify(pooled)
         mask = probe("keyword_mask", keyword_mask(batch.in_a, batch.in_b, batch.in_keyword))
         focused = self.keyword_layer(states, mask, prefixed(probe, "keyword_"))
+        focused = probe("keyword_states", focused)
         mean_a, mean_b = masked_mean(focused, batch.in_a), masked_mean(focused, batch.in_b)
         k_diff = torch.cat([mean_a - mean_b, mean_b - mean_a], -1)
         joined = torch.cat([pooled, mean_a, mean_b, k_diff], -1)  # h_kw, 5 * hidden

@@ -133,4 +133,5 @@ class MVLSTM(nn.Module):
         mask = batch.question_mask[:, :, None] & batch.context_mask[:, None, :]
         pooled, cells = k_max(interaction, mask, k or self.config.k, self.config.k)
         probe("cells", cells)
-        return self.output(self.dense(probe("pooled", pooled).flatten(1)).relu()).squeeze(-1)
+        hidden = probe("hidden", self.dense(probe("pooled", pooled).flatten(1)).relu())
+        return self.output(hidden).squeeze(-1)

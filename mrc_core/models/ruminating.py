@@ -40,14 +40,17 @@ _MOVED = translatable(
 RUMINATING_POINTS = (
     *ATTENTION_POINTS,
     *(replace(point, name=f"hop2.{point.name}") for point in ATTENTION_POINTS),
-    Point("question_gate", ("question",), "gate", translatable("Question gate"), _GATE),
-    Point("context_gate", ("context",), "gate", translatable("Passage gate"), _GATE),
+    Point(
+        "question_gate", ("question",), "gate", translatable("Question gate"), _GATE, role="gate"
+    ),
+    Point("context_gate", ("context",), "gate", translatable("Passage gate"), _GATE, role="gate"),
     Point(
         "question_gate_units",
         ("question", "unit"),
         "gate",
         translatable("Question gate's units"),
         _UNITS,
+        role="gate",
     ),
     Point(
         "context_gate_units",
@@ -55,6 +58,7 @@ RUMINATING_POINTS = (
         "gate",
         translatable("Passage gate's units"),
         _UNITS,
+        role="gate",
     ),
     Point(
         "question_moved",
@@ -62,9 +66,15 @@ RUMINATING_POINTS = (
         "scores",
         translatable("How far question words moved"),
         _MOVED,
+        role="movement",
     ),
     Point(
-        "context_moved", ("context",), "scores", translatable("How far passage words moved"), _MOVED
+        "context_moved",
+        ("context",),
+        "scores",
+        translatable("How far passage words moved"),
+        _MOVED,
+        role="movement",
     ),
 )
 RUMINATING_CONTROLS = (

@@ -28,6 +28,7 @@ ALIGNMENT = Point(
         "Each passage word shares its attention among the question words, sentence by sentence."
     ),
     sums_over=1,
+    role="attention",
 )
 QUESTION_WEIGHTS = Point(
     "question_weights",
@@ -38,6 +39,7 @@ QUESTION_WEIGHTS = Point(
         "How much each question word counts in the one vector that stands for the question."
     ),
     sums_over=0,
+    role="attention",
 )
 
 

@@ -119,7 +119,7 @@ class SpanScores:
         for window in self.windows:
             first = self.read.index(window.read.start)
             logits.append(window.logits(factors[:, first : first + len(window.read)], edits))
-        return self._of_answers(*_log_probabilities(logits))
+        return self._of_answers(*log_probabilities(logits))
 
     def _of_answers(self, start: Tensor, end: Tensor, no_answer: Tensor | None) -> Tensor:
         scores = []
@@ -144,7 +144,7 @@ class SpanScores:
         logits = [each for each in by_window if each is not None]
         if len(logits) < len(by_window):
             return []
-        start, end, no_answer = _log_probabilities(logits)
+        start, end, no_answer = log_probabilities(logits)
         scores = self._of_answers(start, end, no_answer).tolist()
         words = [self.tokens[position] for position in self.owned]
         # No span crosses words that were not read.
@@ -178,7 +178,7 @@ def _edges(answer: Span, tokens: Sequence[Token]) -> tuple[int, int]:
     return first, last
 
 
-def _log_probabilities(windows: Sequence[WindowLogits]) -> tuple[Tensor, Tensor, Tensor | None]:
+def log_probabilities(windows: Sequence[WindowLogits]) -> tuple[Tensor, Tensor, Tensor | None]:
     """Of each word as the start and as the end, and the log score of "no answer" beside them.
 
     One window with an answer is enough, so the least sure "no answer" counts.

@@ -20,6 +20,7 @@ from mrc_core.predictors.limits import MAX_TOP_K
 from mrc_core.predictors.passages import in_offsets_of, passage_shares, placed
 from mrc_core.predictors.protocols import Ability, ReadingModel
 from mrc_core.predictors.query import Query
+from mrc_core.predictors.yes_no import YES_OR_NO, evidence, is_yes_or_no
 from mrc_core.text import is_unspaced, language_of
 from mrc_core.text.passages import Context
 from mrc_core.trace import Axis, Field, Point, Trace
@@ -45,6 +46,7 @@ START = Point(
     translatable("Start"),
     translatable("The probability that the answer starts at each word."),
     sums_over=0,
+    role="start",
 )
 END = Point(
     "end",
@@ -53,6 +55,7 @@ END = Point(
     translatable("End"),
     translatable("The probability that the answer ends at each word."),
     sums_over=0,
+    role="end",
 )
 SPANS = Point(
     "spans",
@@ -63,6 +66,7 @@ SPANS = Point(
         "Each cell is one possible answer, scored as its start probability times its end "
         "probability."
     ),
+    role="spans",
 )
 
 
@@ -152,8 +156,9 @@ class Reader(ReadingModel, ABC):
 
         self.require(Ability.SCORE_ANSWERS)
         query = self.traced_query(trace)
+        anchor = trace.prediction.joined().answers[0].start
         window_at = partial(self.pointer_window, query)
-        return SpanScores(query, answers, trace.anchor, window_at, self.span_limit).answer_scores()
+        return SpanScores(query, answers, anchor, window_at, self.span_limit).answer_scores()
 
     def pointer_window(self, query: Query, position: int) -> "PointerWindow":
         """Return the window that scores passage token `position`, as a function of its words.
@@ -206,12 +211,17 @@ class Reader(ReadingModel, ABC):
         query = replace(self.edited(query, edits), detail=detail)
         [reading] = self.run([query], record=True)
         prediction, scores = self.decode(query, reading, top_k)
+        taken = {field.name for field in reading.fields}
+        pointers = [
+            field.described(name=f"answer.{field.name}") if field.name in taken else field
+            for field in _pointer_fields(query, reading, scores)
+        ]
         return Trace(
             model=self.name,
             weights=self.weights,
             texts=(("question", question), ("context", query.context)),
             prediction=in_offsets_of(context, prediction),
-            fields=(*reading.fields, *_pointer_fields(query, reading, scores), *query.fields),
+            fields=(*reading.fields, *pointers, *query.fields),
             windows=reading.windows,
             answer_window=self.answer_window(query, reading),
             edits=query.edits,
@@ -248,6 +258,12 @@ class Reader(ReadingModel, ABC):
             sentence_threshold=query.sentence_threshold,
         )
         by_first_word = scores.sum(1, where=~np.isnan(scores))
+        if is_yes_or_no(query.question):
+            prediction = replace(
+                prediction,
+                evidence=evidence(query, done.start, done.end),
+                notices=(YES_OR_NO, *prediction.notices),
+            )
         shares = passage_shares(query.context, query.context_tokens, by_first_word)
         return placed(prediction, query.context, shares), scores
 

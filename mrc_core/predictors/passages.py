@@ -45,6 +45,7 @@ def placed(prediction: Prediction, context: Context, shares: Sequence[float]) ->
         answers=tuple(map(indexed, prediction.answers)),
         sentences=tuple(map(indexed, prediction.sentences)),
         sources=tuple(map(indexed, prediction.sources)),
+        evidence=prediction.evidence and indexed(prediction.evidence),
         passages=tuple(
             PassageShare(start, end, share)
             for (start, end), share in zip(extents, shares, strict=True)

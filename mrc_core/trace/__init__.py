@@ -12,7 +12,7 @@ from mrc_core.errors import InputError
 from mrc_core.text import Token
 from mrc_core.trace.edits import Edit
 from mrc_core.trace.results import Match, Prediction, Relevance
-from mrc_core.trace.roles import Role, default_role
+from mrc_core.trace.roles import Role
 
 Kind = Literal["scores", "distribution", "gate", "mask"]
 Result = TypeVar("Result", Prediction, Match, Relevance)
@@ -69,6 +69,16 @@ class Point:
     sums_over: int | None = None
     role: Role | None = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Point, tuple(vars(self).values())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Only pickles of earlier releases come here. They leave out a role that a name implied."""
+        from mrc_core.trace.file import implied_role
+
+        role = state.get("role") or implied_role(state["name"], state["axes"])
+        vars(self).update(state, role=role)
+
     def field(self, values: NDArray[Any], axes: Sequence[Axis]) -> "Field":
         """Attach values, picking this point's axes by name. One that is not given is numbered."""
         if values.ndim != len(self.axes):
@@ -120,13 +130,11 @@ class Field:
 
     @property
     def role(self) -> Role | None:
-        """The declared role, or else the one that a shipped field of this name has."""
-        return self.point.role or default_role(self.name, self.point.axes)
+        return self.point.role
 
     def described(self, **changes: Any) -> "Field":
         """The same numbers under another name, title or reading."""
-        point = replace(self.point, role=self.role)
-        return Field(replace(point, **changes), self.values, self.axes)
+        return Field(replace(self.point, **changes), self.values, self.axes)
 
     def take(self, positions: Sequence[int], axis: int = 0) -> "Field":
         """Keep some positions of one axis."""
@@ -158,7 +166,7 @@ class Field:
         if others:
             values = values.mean(tuple(range(len(kept), values.ndim)))
         sums_over = kept.index(self.point.sums_over) if self.point.sums_over in kept else None
-        point = replace(self.point, axes=names, sums_over=sums_over, role=self.role)
+        point = replace(self.point, axes=names, sums_over=sums_over)
         return Field(point, values, tuple(self.axes[i] for i in kept))
 
 

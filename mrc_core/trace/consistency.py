@@ -10,7 +10,7 @@ from mrc_core.tasks import Task
 from mrc_core.text.passages import passage_extents
 from mrc_core.trace import Axis, Field, Trace
 from mrc_core.trace.generation import GENERATOR_POINTS, Generated
-from mrc_core.trace.results import Match, Prediction, Relevance
+from mrc_core.trace.results import Match, Prediction, Relevance, Span
 from mrc_core.trace.roles import INTERACTION
 
 _TASKS = {
@@ -76,10 +76,14 @@ def _check_field(field: Field) -> None:
     _require(sums_over is None or sums_over < len(field.axes), f"{field.name} lacks an axis")
 
 
+def _spans(prediction: Prediction) -> list[Span]:
+    return [span for span in (*prediction.answers, prediction.evidence) if span]
+
+
 def _check_reading(trace: Trace[Prediction], passage: str) -> None:
     _check_passages(trace.prediction, passage)
     prediction = trace.prediction.joined()
-    for span in prediction.answers:
+    for span in _spans(prediction):
         if (span.start, span.end) != (0, 0):
             _check_place(span.text, span.start, span.end, passage)
     for source in prediction.sources:
@@ -101,7 +105,7 @@ def _check_reading(trace: Trace[Prediction], passage: str) -> None:
 def _check_passages(prediction: Prediction, text: str) -> None:
     extents = [(passage.start, passage.end) for passage in prediction.passages]
     _require(not extents or extents == passage_extents(text), "its passages are out of place")
-    indices = [span.passage for span in prediction.answers]
+    indices = [span.passage for span in _spans(prediction)]
     indices += [sentence.passage for sentence in prediction.sentences]
     indices += [source.passage for source in prediction.sources]
     count = max(len(extents), 1)

@@ -79,10 +79,13 @@ class Prediction(Displayed):
     passages: tuple[PassageShare, ...] = ()  # empty if there is only one
     within_passages: bool = False  # offsets count in each passage, not in the joined text
     sentence_threshold: float | None = None  # the score that a sentence needed under a dyn rule
+    evidence: Span | None = None  # for a yes-or-no question, the sentence to show as the result
 
     def __repr__(self) -> str:
         if not self.answers:
             return "<Prediction: no answer>"
+        if self.evidence:
+            return f"<Prediction: cannot say yes or no; evidence {quoted(self.evidence.text)}>"
         best = f"{quoted(self.answers[0].text)} ({self.answers[0].score:.3f})"
         if self.abstains:
             return f"<Prediction: no answer; best guess {best}>"
@@ -116,8 +119,10 @@ class Prediction(Displayed):
 
     @property
     def anchor(self) -> int:
-        """Where in the joined text the best answer starts, or else its first source."""
+        """Where in the joined text the evidence or the best answer starts, or its first source."""
         joined = self.joined()
+        if joined.evidence:
+            return joined.evidence.start
         if joined.answers and joined.answers[0].in_passage:
             return joined.answers[0].start
         return joined.sources[0].start if joined.sources else 0
@@ -146,6 +151,7 @@ class Prediction(Displayed):
             answers=tuple(map(moved, self.answers)),
             sentences=tuple(map(moved, self.sentences)),
             sources=tuple(map(moved, self.sources)),
+            evidence=self.evidence and moved(self.evidence),
             within_passages=within_passages,
         )
 

@@ -1,10 +1,10 @@
 """Any extractive QA model from Hugging Face, with our own windows and decoding on whole words."""
 
 import copy
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Self
+from itertools import pairwise, starmap
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from mrc_core.language import translatable
 from mrc_core.models.parts.editor import Editor
 from mrc_core.models.parts.probe import Probe, Recorder, no_probe, scaling
 from mrc_core.notices import Notice
-from mrc_core.predictors.answer_scores import PointerWindow, WindowLogits
+from mrc_core.predictors.answer_scores import PointerWindow, WindowLogits, log_probabilities
 from mrc_core.predictors.base import Pass, Query, Reader
 from mrc_core.predictors.batching import BATCH_TOKENS, passes
 from mrc_core.predictors.decode import Window, softmax, windows_within
@@ -46,6 +46,15 @@ ATTENTION = Point(
         "How each word of the window that answered shares its attention among all its words."
     ),
     sums_over=3,
+    role="attention",
+)
+_BY_LAYER = translatable("The answer head applied to each layer, in the window that answered.")
+LAYER_POINTERS = tuple(
+    Point(name, ("layer", "context"), "distribution", title, _BY_LAYER, role="detail")
+    for name, title in (
+        ("layer_start", translatable("Start, layer by layer")),
+        ("layer_end", translatable("End, layer by layer")),
+    )
 )
 
 Job = tuple[Pieces, Pieces, Window]  # question, passage, and the passage pieces to read
@@ -152,14 +161,15 @@ class HuggingFaceReader(Reader):
         budget = 0 if alone else _BATCH_PIECES
         by_job: dict[int, Logits] = {}
         for group in passes([self._cost(job) for job in jobs], budget):
-            logits, _ = self._forward(queries[group[0]], [jobs[i] for i in group])
+            logits, _, _ = self._forward(queries[group[0]], [jobs[i] for i in group])
             by_job.update(zip(group, logits, strict=True))
         return [by_job[i] for i in range(len(jobs))]
 
     @torch.inference_mode()
     def _forward(
         self, query: Query, jobs: Sequence[Job], keep_attention: bool = False
-    ) -> tuple[list[Logits], list[torch.Tensor]]:
+    ) -> tuple[list[Logits], list[torch.Tensor], Any]:
+        """Each job's logits, each layer's attention if it is kept, and the model's output."""
         rows = [self._row(job) for job in jobs]
         recorder = Recorder(f"layer{n}.attention" for n in range(1, self.family.layers + 1))
         probe: Probe = recorder if keep_attention and self.family.layers else no_probe
@@ -171,13 +181,14 @@ class HuggingFaceReader(Reader):
             self.splitter.pad(rows),
             probe,
             output_attentions=keep_attention and not self.family.layers,
+            output_hidden_states=keep_attention,
         )
         scores = torch.stack([output.start_logits, output.end_logits], 1).cpu().numpy()
         logits = [
             row_scores[:, [row.null, *row.passage[window.owned]]]
             for row_scores, row, (_, _, window) in zip(scores, rows, jobs, strict=True)
         ]
-        return logits, list(recorder.values.values()) or self.family.attentions(output)
+        return logits, list(recorder.values.values()) or self.family.attentions(output), output
 
     def _notices(self, question: Pieces, passage: Pieces) -> tuple[str, ...]:
         notices = []
@@ -216,7 +227,7 @@ class HuggingFaceReader(Reader):
             np.bincount(passage.first_word, start[1:], len(tokens)).astype(np.float32),
             np.bincount(passage.last_word, end[1:], len(tokens)).astype(np.float32),
             windows=tuple(extents),
-            owners=(0, *(int(passage.first_word[w.own_start]) for w in windows[1:])),
+            owners=tuple(owned.start for owned in self._owned_words(query, plan)),
             no_answer=float(start[0] * end[0]) if self.can_abstain else None,
             notices=self._notices(question, passage),
         )
@@ -230,8 +241,9 @@ class HuggingFaceReader(Reader):
             logits = self._logits([query] * len(plan), plan)
             answering = self.answer_window(query, self._stitch(query, plan, logits))
         job = plan[answering]
-        [logits[answering]], attentions = self._forward(query, [job], keep_attention=True)
-        reading = self._stitch(query, plan, logits)
+        [logits[answering]], attentions, output = self._forward(query, [job], keep_attention=True)
+        by_layer = self._layer_fields(query, self._word_pointers(query, plan, answering), output)
+        reading = replace(self._stitch(query, plan, logits), fields=by_layer)
         size = len(self._row(job).ids)
         if not attentions or any(layer.shape[2:] != (size, size) for layer in attentions):
             template = translatable(
@@ -245,7 +257,19 @@ class HuggingFaceReader(Reader):
             )
             notice = Notice("encoder-attention", template, name=self.name)
             reading = replace(reading, notices=(*reading.notices, notice))
-        return replace(reading, fields=(self._attention(query, job, attentions),))
+        return replace(reading, fields=(self._attention(query, job, attentions), *by_layer))
+
+    @torch.inference_mode()
+    def _layer_fields(self, query: Query, words: WordPointers, output: Any) -> tuple[Field, ...]:
+        pointers = pointers_by_layer(self.model, output)
+        if pointers is None or not words.owned:
+            return ()
+        start, end, _ = log_probabilities([words.logits(*pointers)])
+        axis = Axis("context", query.context_tokens[words.owned.start : words.owned.stop])
+        return tuple(
+            point.field(values.exp().numpy(), [axis])
+            for point, values in zip(LAYER_POINTERS, (start, end), strict=True)
+        )
 
     def _row(self, job: Job) -> Row:
         question, passage, window = job
@@ -270,16 +294,23 @@ class HuggingFaceReader(Reader):
             labels[place] = replace(words[0], end=words[-1].end)
         return labels
 
+    def _owned_words(self, query: Query, plan: list[Job]) -> list[range]:
+        """The passage tokens that each window speaks for."""
+        _, passage, _ = plan[0]
+        firsts = [int(passage.first_word[window.own_start]) for _, _, window in plan[1:]]
+        return list(starmap(range, pairwise([0, *firsts, len(query.context_tokens)])))
+
+    def _word_pointers(self, query: Query, plan: list[Job], number: int) -> WordPointers:
+        _, passage, window = job = plan[number]
+        owned = self._owned_words(query, plan)[number]
+        return WordPointers(self._row(job), passage, window, owned, self.can_abstain)
+
     def pointer_window(self, query: Query, position: int) -> PointerWindow:
         [plan] = self._plans([query])
-        _, passage, _ = plan[0]
-        owners = [int(passage.first_word[window.own_start]) for _, _, window in plan[1:]]
-        borders = [0, *owners, len(query.context_tokens)]
-        number = bisect_right(owners, position)
+        number = [position in owned for owned in self._owned_words(query, plan)].index(True)
         job = plan[number]
         row = self._row(job)
-        owned = range(borders[number], borders[number + 1])
-        words = WordPointers(row, passage, job[2], owned, self.can_abstain)
+        words = self._word_pointers(query, plan, number)
         labels = {"token": self._labels(query, job)}
 
         def logits(factors: torch.Tensor, edits: Sequence[Edit]) -> WindowLogits:
@@ -289,11 +320,14 @@ class HuggingFaceReader(Reader):
             return words.logits(output.start_logits, output.end_logits)
 
         def by_layer() -> WindowLogits | None:
-            pointers = pointers_by_layer(self.model, self.family, self.splitter.pad([row]))
+            output = self.family.run(
+                self.model, self.splitter.pad([row]), output_hidden_states=True
+            )
+            pointers = pointers_by_layer(self.model, output)
             return None if pointers is None else words.logits(*pointers)
 
         rows_at_once = BATCH_TOKENS // 10 // self._cost(job)
-        return PointerWindow(words.read, owned, logits, rows_at_once, by_layer)
+        return PointerWindow(words.read, words.owned, logits, rows_at_once, by_layer)
 
     def _attention(self, query: Query, job: Job, attentions: Sequence[torch.Tensor]) -> Field:
         row = self._row(job)

@@ -1,6 +1,5 @@
 """A transformer reader's start and end logits on whole words, at its last layer or at each."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -8,7 +7,6 @@ from torch import Tensor
 
 from mrc_core.predictors.answer_scores import WindowLogits
 from mrc_core.predictors.decode import Window
-from mrc_core.predictors.hub.family import Family
 from mrc_core.predictors.hub.pieces import Pieces, Row
 
 
@@ -18,6 +16,7 @@ class WordPointers:
     def __init__(
         self, row: Row, passage: Pieces, window: Window, owned: range, can_abstain: bool
     ) -> None:
+        self.owned = owned
         self._row = row
         self._can_abstain = can_abstain
         first = torch.tensor(passage.first_word[window.start : window.end])[:, None]
@@ -49,14 +48,12 @@ class WordPointers:
         )
 
 
-def pointers_by_layer(
-    model: Any, family: Family, inputs: Mapping[str, Tensor]
-) -> tuple[Tensor, Tensor] | None:
-    """The answer head applied to each layer's states of one row: start and end, (layer, piece).
+def pointers_by_layer(model: Any, output: Any) -> tuple[Tensor, Tensor] | None:
+    """The answer head applied to each layer's states in one row's `output`:
+    start and end, (layer, piece).
 
     None for a model whose own logits are not simply that head on its last layer.
     """
-    output = family.run(model, inputs, output_hidden_states=True)
     head = getattr(model, "qa_outputs", None)
     states = list(output.get("hidden_states") or ())[1:]  # the first are the embeddings
     if not isinstance(head, torch.nn.Linear) or not states:

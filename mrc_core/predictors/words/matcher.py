@@ -24,6 +24,7 @@ from mrc_core.predictors.hub.opening import load_pretrained
 from mrc_core.predictors.hub.pairs import EncodedPair, PairEncoder, make_pair_batch
 from mrc_core.predictors.hub.pieces import merge_attention
 from mrc_core.predictors.protocols import Ability, MatchingModel
+from mrc_core.predictors.words.steps import step, step_field
 from mrc_core.text import check_pair_input
 from mrc_core.trace import Axis, Point, Trace
 from mrc_core.trace.edits import Edit, Edits
@@ -37,6 +38,7 @@ KEYWORD_MASK = Point(
     translatable(
         "A filled cell lets the row's word look at the column's: only the other text's keywords."
     ),
+    role="mask",
 )
 ATTENTIONS = (
     Point(
@@ -48,6 +50,7 @@ ATTENTIONS = (
             "How each word shares its attention among the keywords that the mask lets it see."
         ),
         sums_over=2,
+        role="attention",
     ),
     Point(
         "last_attention",
@@ -58,9 +61,17 @@ ATTENTIONS = (
             "With no mask, each word may look anywhere. Only the [CLS] row reaches the verdict."
         ),
         sums_over=2,
+        role="attention",
     ),
 )
 _POINTS = (KEYWORD_MASK, *ATTENTIONS)
+LOWER_ATTENTION = step(
+    "layer_attention",
+    translatable("The lower layers' attention, as a mean of their heads"),
+    *("layer", "token", "token"),
+    kind="distribution",
+)
+KEYWORD_STATES = step("keyword_states", translatable("The keyword layer's output"), "token", "unit")
 _NO_KEYWORD = (
     translatable(
         "The first text has no keyword, so in the keyword layer the second text's "
@@ -169,7 +180,8 @@ class Matcher(MatchingModel):
         edits: Edits = (),
     ) -> Trace[Match]:
         """The same verdict, with the mask and attention of its pass, on whole words."""
-        recorder = Recorder(point.name for point in _POINTS)
+        lower = [f"layer{n}.attention" for n in range(1, self.network.config.layers)]
+        recorder = Recorder([*(point.name for point in (*_POINTS, KEYWORD_STATES)), *lower])
         checked = self._checked(text_a, text_b, edits)
         verdict, pair = self._run(text_a, text_b, keywords, dictionary, checked, recorder)
         shares = F.one_hot(torch.tensor(pair.token_of)).float()  # (piece, word)
@@ -180,6 +192,12 @@ class Matcher(MatchingModel):
                 by_piece = recorder.values[point.name][0].float().cpu()
                 by_word = merge_attention(by_piece, shares).numpy()
                 fields.append(point.field(by_word > 0 if point.kind == "mask" else by_word, axes))
+        if lower:
+            by_piece = torch.stack([recorder.values[name][0].mean(0).cpu() for name in lower])
+            fields.append(LOWER_ATTENTION.field(merge_attention(by_piece, shares).numpy(), axes))
+        if (states := recorder.values.get(KEYWORD_STATES.name)) is not None:
+            means = (shares / shares.sum(0)).T @ states[0].cpu()
+            fields.append(step_field(KEYWORD_STATES, means, axes, whole=False))
         texts = (("a", text_a), ("b", text_b))
         return Trace(self.name, self.weights, texts, verdict, tuple(fields), edits=checked)
 

@@ -21,7 +21,7 @@ from mrc_core.predictors.base import language_notices, word_model_language
 from mrc_core.predictors.batching import SENTENCE_BATCH_TOKENS, sentence_passes
 from mrc_core.predictors.limits import pair_cost
 from mrc_core.predictors.protocols import Ability, RankingModel
-from mrc_core.predictors.words.steps import vector_field
+from mrc_core.predictors.words.steps import step, step_field
 from mrc_core.text import MAX_QUESTION_CHARACTERS, tokenize, words_of
 from mrc_core.trace import Axis, Point, Trace
 from mrc_core.trace.edits import Edits, for_line, ranking_edits
@@ -34,6 +34,7 @@ INTERACTION = Point(
     "scores",
     translatable("Interaction"),
     translatable("How well two words match in context."),
+    role="similarity",
 )
 POOLED = Point(
     "pooled",
@@ -43,11 +44,15 @@ POOLED = Point(
     translatable(
         "The k largest cells of each slice, in order: all that the score is computed from."
     ),
+    role="detail",
 )
-_STEPS = {
-    "candidate_words": translatable("Word vectors"),
-    "candidate_encoded": translatable("Words in context"),
-}
+_STEPS = (
+    step("candidate_words", translatable("Word vectors"), "candidate", "unit"),
+    step("candidate_encoded", translatable("Words in context"), "candidate", "unit"),
+    step("question_encoded", translatable("Question words in context (U)"), "question", "unit"),
+)
+# These and the output's bias add up to the score.
+HIDDEN_TERMS = step("hidden_terms", translatable("What each hidden unit adds to the score"), "unit")
 _LANGUAGE_SAMPLE = 200  # candidates that their language is judged by
 
 
@@ -121,14 +126,13 @@ class Ranker(RankingModel):
     ) -> Trace[Relevance]:
         """One candidate's score, with the interaction and pooling that gave it.
 
-        `detail` adds the candidate's word vectors and the BiLSTM's output for them.
+        With `detail`, the words' vectors are whole, and not a sample of their units.
         """
         notices = self._checked(question, [candidate], k)
         texts = {"question": question, "candidate": candidate}
         edits = self.checked_edits(edits, texts)
         tokens = {part: tokenize(text, part) for part, text in texts.items()}
-        steps = _STEPS if detail else {}
-        recorder = Recorder(("interaction", "pooled", "cells", *steps))
+        recorder = Recorder(["interaction", "pooled", "cells", "hidden", *(p.name for p in _STEPS)])
         probe = Editor(edits, self.controls, texts, tokens, recorder)
         batch = self._batch([(words_of(question), words_of(candidate))])
         score = self.network(batch, probe, k).item()
@@ -141,8 +145,11 @@ class Ranker(RankingModel):
             Axis.numbered("rank", self.k),
         )
         fields = [point.field(arrays[point.name], axes) for point in (INTERACTION, POOLED)]
-        for name, title in steps.items():
-            fields.append(vector_field(name, title, arrays[name], candidate_axis))
+        fields += [
+            step_field(point, recorder.values[point.name][0], axes, detail) for point in _STEPS
+        ]
+        terms = self.network.output.weight[0] * recorder.values["hidden"][0]
+        fields.append(step_field(HIDDEN_TERMS, terms, (), whole=True))
         cells = _pooled_cells(arrays["cells"], arrays["pooled"], len(candidate_axis))
         result = Relevance(score, cells, notices)
         inputs = tuple(texts.items())
@@ -169,8 +176,8 @@ class Ranker(RankingModel):
     def _checked(self, question: str, candidates: Sequence[str], k: int | None) -> tuple[str, ...]:
         """Refuse bad input, and give the notices for the rest."""
         self.check_input(question, candidates, k)
-        step = len(candidates) // _LANGUAGE_SAMPLE + 1
-        sample = " ".join(list(candidates)[::step])
+        stride = len(candidates) // _LANGUAGE_SAMPLE + 1
+        sample = " ".join(list(candidates)[::stride])
         advice = translatable("Its ranking here means little.")
         return language_notices(self.name, advice, question, sample, language=self.language)
 

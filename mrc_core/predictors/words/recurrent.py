@@ -32,7 +32,7 @@ from mrc_core.predictors.decode import (
 from mrc_core.predictors.limits import check_trace_size, pair_cost
 from mrc_core.predictors.protocols import Ability
 from mrc_core.predictors.registry import architecture
-from mrc_core.predictors.words.steps import STEP_NAMES, step_fields
+from mrc_core.predictors.words.steps import ALL_STEPS, MAIN_STEPS, joined_steps, window_steps
 from mrc_core.predictors.words.window_fields import Arrays, joined_fields, unpadded
 from mrc_core.text import Token
 from mrc_core.trace import Field, Point
@@ -49,6 +49,7 @@ ASSEMBLED = Point(
     translatable(
         "A marked word is not in the vocabulary, so its meaning is put together from its parts."
     ),
+    role="detail",
 )
 
 
@@ -59,7 +60,7 @@ class _WindowOutput:
     start: NDArray[np.float32]
     end: NDArray[np.float32]
     arrays: Arrays
-    steps: tuple[Field, ...]  # the finished fields of a detailed trace
+    steps: list[Field]
 
     @property
     def no_answer(self) -> float:
@@ -134,8 +135,8 @@ class RecurrentReader(Reader):
         batch = self._batch(words)
         first, _ = jobs[0]
         points = self.network.points if record else ()
-        step_names = STEP_NAMES if first.detail else ()
-        recorder = Recorder([*(point.name for point in points), *step_names])
+        steps = (ALL_STEPS if first.detail else MAIN_STEPS) if record else ()
+        recorder = Recorder(point.name for point in (*points, *steps))
         probe: Probe = recorder
         if first.edits:
             labels = dict(zip(("question", "context"), words[0], strict=True))
@@ -146,7 +147,7 @@ class RecurrentReader(Reader):
         end = pointers.end.cpu().numpy()
         recorded = recorder.values
         declared = {p: recorded.pop(p.name).cpu().numpy() for p in points if p.name in recorded}
-        steps = step_fields(recorded, batch, first.axes) if recorded else ()
+        undeclared = {point: recorded[point.name] for point in steps if point.name in recorded}
         outputs = []
         for row, (query, window) in enumerate(jobs):
             arrays = {
@@ -154,7 +155,8 @@ class RecurrentReader(Reader):
                 for point, values in declared.items()
             }
             owned = (row, window.owned)
-            outputs.append(_WindowOutput(start[owned], end[owned], arrays, steps))
+            fields = window_steps(undeclared, batch, row, query, window) if record else []
+            outputs.append(_WindowOutput(start[owned], end[owned], arrays, fields))
         return outputs
 
     def _batch(self, words: Sequence[tuple[Sequence[Token], Sequence[Token]]]) -> Batch:
@@ -184,9 +186,11 @@ class RecurrentReader(Reader):
         arrays = [output.arrays for output in outputs]
         answering = self.answer_window(query, reading)
         fields = joined_fields(self.network.points, query, plan, arrays, answering)
-        assembled = np.array([not self.knows(token.text) for token in tokens])
-        fields.append(ASSEMBLED.field(assembled, query.axes))
-        return replace(reading, fields=(*fields, *outputs[0].steps))
+        if all(field.name != ASSEMBLED.name for field in fields):
+            assembled = np.array([not self.knows(token.text) for token in tokens])
+            fields.append(ASSEMBLED.field(assembled, query.axes))
+        fields += joined_steps([output.steps for output in outputs], query, answering)
+        return replace(reading, fields=tuple(fields))
 
     def pointer_window(self, query: Query, position: int) -> PointerWindow:
         window = next(window for window in _windows(query) if position < window.own_end)

@@ -47,6 +47,7 @@ SENTENCE_SCORES = Point(
     "gate",
     translatable("Sentence scores"),
     translatable("How likely each sentence is to hold the answer."),
+    role="sentences",
 )
 
 Recording = dict[str, Tensor]  # one (question, sentence) pair's arrays, by point

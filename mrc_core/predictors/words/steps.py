@@ -1,83 +1,100 @@
-"""The fields of a detailed trace: the steps before and after attention."""
+"""The steps before and after attention, as fields that get no view of their own.
+
+Every trace holds the main ones, with a sample of each vector's units. A detailed trace holds all
+of them whole.
+"""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
 
-import torch
-from numpy.typing import NDArray
+import numpy as np
 from torch import Tensor
 
 from mrc_core.language import translatable
 from mrc_core.models.parts.batch import Batch
+from mrc_core.predictors.decode import Window
+from mrc_core.predictors.query import Query
 from mrc_core.text import Token
-from mrc_core.trace import Axis, Field, Point
+from mrc_core.trace import Axis, Field, Kind, Point
 
-# Computed once for each distinct word, and shown for the passage's words.
-_BY_WORD = {
-    "word_vectors": translatable("Word vectors"),
-    "char_vectors": translatable("Character filters"),
-    "filter_places": translatable("Where in the word each filter fired"),
-    "highway1.gate": translatable("Highway gate 1"),
-    "highway2.gate": translatable("Highway gate 2"),
-}
-_VECTORS = {
-    "context_words": translatable("Words before the BiLSTM (X)"),
-    "context_encoded": translatable("Words in context (H)"),
-    "question_encoded": translatable("Question words in context (U)"),
-    "fused": translatable("Passage and question fused (G)"),
-    "modelled": translatable("After modelling (M)"),
-    "summary": translatable("Summary of the first hop (s)"),
-}
-_SCORES = (
-    Point(
-        "context_term",
-        ("context",),
-        "scores",
-        translatable("Similarity: the passage word's term"),
-        "",
-    ),
-    Point(
-        "question_term",
-        ("question",),
-        "scores",
-        translatable("Similarity: the question word's term"),
-        "",
-    ),
-    Point(
-        "product_term",
-        ("context", "question"),
-        "scores",
-        translatable("Similarity: the product term"),
-        "",
-    ),
-    Point(
-        "start_scores", ("context",), "scores", translatable("Start scores, before the softmax"), ""
-    ),
-    Point("end_scores", ("context",), "scores", translatable("End scores, before the softmax"), ""),
+SAMPLED_UNITS = 16
+
+
+def step(name: str, title: str, *axes: str, kind: Kind = "scores") -> Point:
+    return Point(name, axes, kind, title, "", role="detail")
+
+
+_VECTORS = ("context", "unit")
+# Computed once for each distinct word of a batch.
+_BY_WORD = (
+    step("word_vectors", translatable("Word vectors"), *_VECTORS),
+    step("char_vectors", translatable("Character filters"), *_VECTORS),
+    step("filter_places", translatable("Where in the word each filter fired"), *_VECTORS),
+    step("highway1.gate", translatable("Highway gate 1"), *_VECTORS, kind="gate"),
+    step("highway2.gate", translatable("Highway gate 2"), *_VECTORS, kind="gate"),
 )
-STEP_NAMES = (*_BY_WORD, *_VECTORS, *(point.name for point in _SCORES))
+_OF_A_HOP = (
+    step("context_term", translatable("Similarity: the passage word's term"), "context"),
+    step("question_term", translatable("Similarity: the question word's term"), "question"),
+    step("fused", translatable("Passage and question fused (G)"), *_VECTORS),
+)
+MAIN_STEPS = (
+    step("context_words", translatable("Words before the BiLSTM (X)"), *_VECTORS),
+    step("context_encoded", translatable("Words in context (H)"), *_VECTORS),
+    step("question_encoded", translatable("Question words in context (U)"), "question", "unit"),
+    *_OF_A_HOP,
+    step("summary", translatable("Summary of the first hop (s)"), "row", "unit"),
+    *(replace(point, name=f"hop2.{point.name}") for point in _OF_A_HOP),
+    step("modelled", translatable("After modelling (M)"), *_VECTORS),
+    step("start_scores", translatable("Start scores, before the softmax"), "context"),
+    step("end_scores", translatable("End scores, before the softmax"), "context"),
+)
+ALL_STEPS = (
+    *_BY_WORD,
+    *MAIN_STEPS,
+    step("product_term", translatable("Similarity: the product term"), "context", "question"),
+)
 
 
-def vector_field(name: str, title: str, values: NDArray[Any], words: Axis) -> Field:
-    """One vector for each word."""
-    point = Point(name, (words.name, "unit"), "gate" if "gate" in name else "scores", title, "")
-    return point.field(values, [words, Axis.numbered("unit", values.shape[1])])
+def step_field(point: Point, values: Tensor, axes: Sequence[Axis], whole: bool) -> Field:
+    """Unless `whole`, evenly spaced units stand for a vector. They keep their own numbers."""
+    values = values.float().cpu()
+    if point.axes[-1] == "unit" and not whole and values.shape[-1] > SAMPLED_UNITS:
+        units = np.linspace(0, values.shape[-1] - 1, SAMPLED_UNITS).round().astype(int).tolist()
+        labels = tuple(Token(str(unit + 1), 0, 0, "number") for unit in units)
+        return point.field(values[..., units].numpy(), [*axes, Axis("unit", labels)])
+    return point.field(values.numpy(), axes)
 
 
-def step_fields(
-    recorded: Mapping[str, Tensor], batch: Batch, axes: Sequence[Axis]
-) -> tuple[Field, ...]:
-    """From the tensors of one unpadded example. `axes` are the passage's and the question's."""
-    context, question = axes
-    rows = {}
-    for name, value in recorded.items():
-        row = value[batch.passages[0]] if name in _BY_WORD else value[0]
-        rows[name] = row.to("cpu", torch.float32).numpy()
-    others = {"question_encoded": question, "summary": Axis("row", (Token("s", 0, 0, "label"),))}
-    vectors = (
-        vector_field(name, title, rows[name], others.get(name, context))
-        for name, title in (_BY_WORD | _VECTORS).items()
-        if name in rows
-    )
-    scores = (point.field(rows[point.name], axes) for point in _SCORES if point.name in rows)
-    return (*vectors, *scores)
+def window_steps(
+    recorded: Mapping[Point, Tensor], batch: Batch, row: int, query: Query, window: Window
+) -> list[Field]:
+    """One row of a batch's steps, on the words that its window owns."""
+    context = Axis("context", query.context_tokens[window.own_start : window.own_end])
+    axes = (context, query.axes[1], Axis("row", (Token("s", 0, 0, "label"),)))
+    cuts = {"context": window.owned, "question": slice(len(query.question_tokens))}
+    sizes = {"context": batch.passages.shape[1], "question": batch.questions.shape[1], "row": 1}
+    passage = int(batch.passage_of[row])
+    fields = []
+    for point, tensor in recorded.items():
+        if point in _BY_WORD:
+            values = tensor[batch.passages[passage]]
+        else:  # equal windows are encoded once
+            values = tensor[row if len(tensor) == len(batch.passage_of) else passage]
+        # Another network may pass something else through the probe under this name.
+        if values.ndim == len(point.axes) and len(values) == sizes[point.axes[0]]:
+            values = values[tuple(cuts.get(axis, slice(None)) for axis in point.axes)]
+            fields.append(step_field(point, values, axes, query.detail))
+    return fields
+
+
+def joined_steps(by_window: Sequence[list[Field]], query: Query, answering: int) -> list[Field]:
+    """Steps along the passage are joined. Any other is that of the window that answered."""
+    fields = []
+    for parts in zip(*by_window, strict=True):
+        field = parts[answering]
+        if field.point.axes[0] == "context":
+            values = np.concatenate([part.values for part in parts])
+            field = Field(field.point, values, (query.axes[0], *field.axes[1:]))
+        fields.append(field)
+    return fields

@@ -3,6 +3,11 @@
 from typing import Any
 
 import streamlit as st
+from mrc_app.flow.picture import show_trace
+from mrc_app.state import settings
+from mrc_core.figures.draw.captions import edit_lines
+from mrc_core.figures.export.naming import view_titles
+from mrc_core.figures.whole.description import WholeModel
 
 from mrc_app.shell.share import offer, open_file
 from mrc_app.state import keys
@@ -19,7 +24,7 @@ from mrc_app.widgets.display import (
 from mrc_app.widgets.heads import choose_heads
 from mrc_app.widgets.uploads import FileEntry, stored_file, take_upload
 from mrc_app.widgets.work import computed, parsing
-from mrc_core.figures.export.handout import HandoutOptions, edit_lines
+from mrc_core.figures.export.handout import HandoutOptions
 from mrc_core.figures.headlines import headlines
 from mrc_core.figures.prose import prose
 from mrc_core.figures.views import views_of
@@ -39,23 +44,22 @@ def opened_trace(entry: FileEntry) -> Trace[Any]:
     )
 
 
-def show_trace(name: str, trace: Trace[Any]) -> None:
+def show_saved(name: str, trace: Trace[Any]) -> None:
+    def on_request(request: dict[str, Any]) -> None:
+        if "open" in request:
+            settings.VIEW[PAGE].put(str(request["open"]))
+        elif "focus" in request:
+            settings.FOCUS.put(request["focus"])
+
     template = translatable("{file}: a saved forward pass of {model}. No model is running.")
-    st.caption(literal(translate(template, file=name, model=trace.model)))
-    text_box = st.container()
     with controls("bar", horizontal=True, vertical_alignment="center"):
-        title = choose_view(views_of(trace).titles(), keys.view(PAGE))
-        by_head = views_of(trace)[title].by_head
-        heads = choose_heads(PAGE, by_head) if by_head else Heads()
-    panel = views_of(trace, palette(), heads)[title]()
-    texts = prose(trace, panel)
-    if isinstance(trace.prediction, Relevance):  # with no ranking beside it, its score is stated
-        texts |= headlines([(trace, None)])
-    offer(trace, handout=HandoutOptions(heads))
-    with text_box:
-        show_prose(texts)
-        show_notices([*edit_lines(trace), *trace.prediction.notices])
-    show_panel(panel)
+        code = choose_view(view_titles(trace), settings.VIEW[PAGE].key, as_list=True)
+        st.caption(literal(translate(template, file=name, model=trace.model)))
+    show_notices([*edit_lines(trace), *trace.prediction.notices])
+    settings.FOCUS.tie(trace.texts)
+    picture = WholeModel(trace.joined(), focus=settings.FOCUS.value)
+    heads = show_trace(PAGE, picture, code, on_request)
+    offer(trace, handout=HandoutOptions(heads, picture.focus))
 
 
 def main() -> None:
@@ -70,7 +74,7 @@ def main() -> None:
             "saved-trace", translate("A saved trace"), open_file, megabytes=200, is_text=False
         )
     else:
-        show_trace(entry[0], opened_trace(entry))
+        show_saved(entry[0], opened_trace(entry))
 
 
 main()

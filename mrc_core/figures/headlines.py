@@ -5,10 +5,12 @@ from typing import Any
 
 from mrc_core.figures.draw.captions import listed, percent, qualified, sentences
 from mrc_core.language import translatable, translate
+from mrc_core.text.sentences import overlaps
 from mrc_core.trace import Trace
+from mrc_core.trace.generation import Generated
 from mrc_core.trace.results import Match, Prediction, Ranking
 
-UNSURE = 0.3  # an answer with a lower probability is shown as a guess
+UNSURE = 0.5  # an answer is shown as a guess if it and the spans that overlap it hold less
 NOT_IN_THE_PASSAGE = translatable("Probably not in the passage")
 NO_SENTENCE = translatable("Probably no sentence answers")
 
@@ -17,9 +19,7 @@ def headlines(labelled: Sequence[tuple[Trace[Any], str | None]]) -> dict[str, An
     """The results of traces of one task. A label of None is the task's own word for a result."""
     first = labelled[0][0].prediction
     if isinstance(first, Prediction):
-        return {
-            "answers": [_answer(trace, label or translate("Answer")) for trace, label in labelled]
-        }
+        return {"answers": [_answer(trace.prediction, label) for trace, label in labelled]}
     if isinstance(first, Match):
         verdicts = [
             _verdict(trace.prediction, label or translate("Verdict")) for trace, label in labelled
@@ -44,13 +44,15 @@ def result_line(result: Prediction | Match | Ranking) -> str:
     """Any result in a few words, for a table."""
     if isinstance(result, Match):
         verdict = translatable("Same") if result.match else translatable("Different")
-        return qualified(verdict, _measured(result))
+        return qualified(verdict, measured(result))
     if isinstance(result, Ranking):
         return f"{result.ranking[0].text} ({result.ranking[0].score:.2f})"
     if not result.answers:
         return translate("No answer")
     best = result.answers[0]
     text, details = best.text, [percent(best.score)]
+    if _is_a_guess(result):
+        details.append(translate("only a guess"))
     if result.abstains:
         text = no_answer_headline(result)
         guess = translate("best guess: {text}", text=best.text)
@@ -65,25 +67,37 @@ def result_line(result: Prediction | Match | Ranking) -> str:
     return translate("{title} ({detail})", title=text, detail=listed(details))
 
 
-def _answer(trace: Trace[Prediction], label: str) -> dict[str, Any]:
-    prediction = trace.prediction
-    is_written = "answer" in dict(trace.texts)  # then a long answer is improbable, however right
-    best = prediction.answers[0].score if prediction.answers else 0.0
+def _is_a_guess(prediction: Prediction) -> bool:
+    """A written answer never is: a long one is improbable, however right."""
+    if isinstance(prediction, Generated) or prediction.abstains:
+        return False
+    spans = prediction.joined().answers
+    best = (spans[0].start, spans[0].end)
+    alike = [span.score for span in spans[1:] if overlaps((span.start, span.end), best)]
+    return spans[0].score + sum(alike) < UNSURE
+
+
+def _answer(prediction: Prediction, label: str | None) -> dict[str, Any]:
+    unsure = _is_a_guess(prediction)
+    meaning = translate("Start probability times end probability")
+    if isinstance(prediction, Generated):
+        meaning = translate("The probability of these words")
     return {
-        "label": label,
+        "label": label or (translate("Best guess") if unsure else translate("Answer")),
         "options": [(span.text, span.score) for span in prediction.answers],
-        "meaning": (
-            translate("The probability of these words")
-            if is_written
-            else translate("Start probability times end probability")
-        ),
+        "meaning": meaning,
         "noAnswer": prediction.no_answer_score,
         "abstains": no_answer_headline(prediction) if prediction.abstains else None,
-        "unsure": best < UNSURE and not is_written,
+        "unsure": unsure,
     }
 
 
-def _measured(verdict: Match) -> str:
+def verdict_words(verdict: Match) -> str:
+    return translate("Same meaning") if verdict.match else translate("Different meaning")
+
+
+def measured(verdict: Match) -> str:
+    """A verdict's score in words."""
     if verdict.measure is None:
         return translate("{chance} likely to mean the same", chance=percent(verdict.score))
     measure = translate("cosine") if verdict.measure == "cosine" else verdict.measure
@@ -94,8 +108,9 @@ def _verdict(verdict: Match, label: str) -> dict[str, Any]:
     return {
         "label": label,
         "match": verdict.match,
+        "words": verdict_words(verdict),
         "score": verdict.score,
-        "detail": _measured(verdict),
+        "detail": measured(verdict),
         "keywords": keyword_note(verdict),
     }
 

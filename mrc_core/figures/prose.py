@@ -6,7 +6,6 @@ Text goes to the browser as JSON and is written with `textContent`, so it is nev
 import html
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from importlib.resources import files
 from itertools import pairwise
 from typing import Any
 
@@ -15,10 +14,13 @@ import numpy as np
 from mrc_core.figures.draw.panel import Mark, Panel
 from mrc_core.figures.draw.theme import token_key
 from mrc_core.figures.headlines import headlines
-from mrc_core.figures.phrases import phrases
+from mrc_core.figures.browser import phrases
+from mrc_core.figures.browser import static as static
+from mrc_core.figures.draw.captions import wording_for
 from mrc_core.figures.views.comparing import distinct_names
 from mrc_core.language import current_language, translatable, translate
-from mrc_core.text import Token
+from mrc_core.keywords.function_words import FUNCTION_WORDS
+from mrc_core.text import Token, is_word
 from mrc_core.text.passages import passage_extents
 from mrc_core.text.sentences import overlaps
 from mrc_core.trace import Field, Trace
@@ -33,10 +35,6 @@ _LABELS = {
     "b": translatable("Second"),
     "candidate": translatable("Candidate"),
 }
-
-
-def static(name: str) -> str:
-    return (files(__package__) / "static" / name).read_text("utf-8")
 
 
 def page_language() -> str:
@@ -139,6 +137,32 @@ def _keys(field: Field, axis: int = 0) -> list[str]:
     return [token_key(token) for token in field.axes[axis].tokens]
 
 
+def _tinting(panel: Panel) -> dict[str, Any]:
+    """What tints the texts. At rest, a passage's marks and words such as "the" are left clear."""
+    tints = []
+    for whole in panel.tints:
+        tint = whole.take(
+            [
+                i
+                for i, token in enumerate(whole.axes[0].tokens)
+                if token.part == "question"
+                or (is_word(token.text) and token.text.lower() not in FUNCTION_WORDS)
+            ]
+        )
+        tints.append(
+            {"title": translate(tint.point.title), "keys": _keys(tint), "values": _rounded(tint)}
+        )
+    if panel.pointing is None:
+        return {"tints": tints, "pointing": None}
+    pointing = {
+        "title": translate(panel.pointing.point.title),
+        "rows": _keys(panel.pointing),
+        "columns": _keys(panel.pointing, 1),
+        "values": _rounded(panel.pointing),
+    }
+    return {"tints": tints, "pointing": pointing}
+
+
 def _linked_texts(
     trace: Trace[Any], panel: Panel, more_marks: Sequence[Mark] = ()
 ) -> dict[str, Any]:
@@ -155,8 +179,9 @@ def _linked_texts(
     for part, panel_marks in panel.marks.items():
         marks[part] += panel_marks
 
-    data: dict[str, Any] = {"texts": [], "tints": [], "notes": dict(panel.notes)}
-    data["phrases"] = phrases()
+    with wording_for(trace):
+        data: dict[str, Any] = {"texts": [], "notes": dict(panel.notes), "phrases": phrases()}
+        data |= _tinting(panel)
     for part, text in trace.texts:
         segments = _segments(text, list(words[part]), marks[part])
         if part == "answer":
@@ -166,17 +191,6 @@ def _linked_texts(
             data["texts"].append({"part": part, "label": label, "segments": segments})
     if isinstance(trace.prediction, Prediction):
         data["shares"] = [passage.share for passage in trace.prediction.passages]
-    for tint in panel.tints:
-        data["tints"].append(
-            {"title": translate(tint.point.title), "keys": _keys(tint), "values": _rounded(tint)}
-        )
-    if panel.pointing:
-        data["pointing"] = {
-            "title": translate(panel.pointing.point.title),
-            "rows": _keys(panel.pointing),
-            "columns": _keys(panel.pointing, 1),
-            "values": _rounded(panel.pointing),
-        }
     sought = [(start, end) for start, end, name in marks["context"] if name in _SOUGHT]
     stretch = panel.stretch
     if stretch and sought and not any(overlaps(place, stretch) for place in sought):
@@ -184,9 +198,15 @@ def _linked_texts(
     return data
 
 
-def before_and_after(before: Trace[Any], after: Trace[Any], panel: Panel) -> dict[str, Any]:
-    """`prose` of an edited trace, under the results with and without its edits."""
+def before_and_after(
+    before: Trace[Any], after: Trace[Any], panel: Panel, unedited: Panel | None = None
+) -> dict[str, Any]:
+    """`prose` of an edited trace, under the results with and without its edits.
+
+    `unedited` is the same view without the edits. A saved picture of it gets its own tint.
+    """
     results = headlines([(before, translate("Before")), (after, translate("After"))])
+    results["unedited"] = _tinting(unedited) if unedited else None
     earlier = []
     if isinstance(before.prediction, Prediction):
         results["answers"][1]["tinted"] = True
@@ -215,23 +235,27 @@ def prose(
     panel: Panel,
     others: Sequence[Trace[Prediction]] = (),
     gold: tuple[int, int] | None = None,
+    with_score: bool = False,
 ) -> dict[str, Any]:
     """The result and both texts, tinted as the panel says.
 
     Args:
         others: More readers' traces of the same input. Their answers are listed and marked.
         gold: The characters of the right answer, to mark in the passage.
+        with_score: Whether to state a candidate's score, as where no ranking stands beside it.
     """
     traces = [trace, *others]
     labels: Sequence[str | None] = distinct_names(traces) if others else [None]
     results = headlines(list(zip(traces, labels, strict=True)))
     marks = [(*gold, "gold")] if gold else []
     for number, other in enumerate(others, 1):
+        if _best_span(other.prediction) == _best_span(trace.prediction):
+            continue
         name = f"rival{min(number, 2)}"
         marks += [(start, end, name) for start, end in _best_span(other.prediction)]
         results["answers"][number]["mark"] = name
     if "answers" in results:
         results["answers"][0]["tinted"] = True
-    # One candidate's score means little alone; a page shows it in the ranking.
-    results.pop("scores", None)
+    if not with_score:
+        results.pop("scores", None)
     return _linked_texts(trace, panel, marks) | results

@@ -18,17 +18,19 @@ from mrc_core.figures.draw import captions
 from mrc_core.figures.draw.adjusting import enlarged
 from mrc_core.figures.draw.panel import Panel, Views
 from mrc_core.figures.draw.theme import DARK, LIGHT, Palette
-from mrc_core.figures.export.handout import PLOT_CONFIG, file_stem, heading_html
-from mrc_core.figures.prose import static
+from mrc_core.figures.export.handout import PLOT_CONFIG, file_stem, heading_html, saved_titles
+from mrc_core.figures.browser import browser_script, browser_styles
+from mrc_core.trace import Trace
 from mrc_core.language import current_language, translatable, translate
 
 PROJECTED = 1.35  # how much larger presentation mode draws figures
+PROJECTED_WHOLE = 1.2  # and the whole model
 PROJECTED_HEIGHT = 420
 HALF_WIDTH = 590  # half of a page that is 1,280 pixels wide
 _NARROWEST = 280
 _STACKED_UP_TO = 820  # a window of 900 pixels, without its margins
 _SCREEN = "screen"
-_SHARED_SCRIPTS = {"prose": ("prose.js",), "page": ("picture.js", "save.js")}
+_SHARED_SCRIPTS = {"prose": "prose", "whole": "whole", "page": "export"}  # see `browser_script`
 state = st.session_state
 
 
@@ -44,13 +46,14 @@ def _browser_file(name: str) -> str:
 @st.cache_resource(show_spinner=False)
 def component(name: str) -> Callable[..., Any]:
     """One of the scripts in browser/, after the scripts that it shares with handouts."""
-    script = "".join(map(static, _SHARED_SCRIPTS.get(name, ()))) + _browser_file(f"{name}.js")
+    shared = browser_script(_SHARED_SCRIPTS[name]) if name in _SHARED_SCRIPTS else ""
+    script = shared + _browser_file(f"{name}.js")
     return st.components.v2.component(name, html="<div></div>", js=script, isolate_styles=False)
 
 
 def prepare_page() -> None:
     """What every page needs: styles, the buttons' scripts, and word of the theme and the width."""
-    styles = static("prose.css") + _browser_file("page.css")
+    styles = browser_styles() + _browser_file("page.css")
     if presenting():
         styles += _browser_file("presenting.css")
     if current_language() == "zh":
@@ -121,6 +124,38 @@ def show_prose(data: dict[str, Any], on_pick: Callable[[list[str]], None] | None
             on_pick([str(word) for word in words[:2]])
 
     component("prose")(data=data | {"picks": bool(on_pick)}, key="prose", on_picked_change=picked)
+
+
+def show_whole(
+    data: dict[str, Any],
+    key: str = "whole",
+    on_request: Callable[[dict[str, Any]], None] | None = None,
+    on_stage: Callable[[str], None] | None = None,
+    height: int | None = None,
+) -> None:
+    """The picture that `figures.whole` describes.
+
+    Args:
+        on_request: Is given {"open": a view's id}, {"edit": its spelling} or {"focus": an offset}.
+        on_stage: In its place, is given the name of the field whose stage was clicked.
+        height: In pixels. By default the picture reaches to the bottom of the window.
+    """
+
+    def asked() -> None:
+        request = state[key].get("asked")
+        if isinstance(request, dict) and on_request:
+            on_request(request)
+        elif isinstance(request, dict) and on_stage:
+            on_stage(str(request.get("open")))
+
+    look = {
+        "listens": bool(on_request or on_stage),
+        "sendsStages": bool(on_stage),
+        "height": height,
+        "zoom": PROJECTED_WHOLE if presenting() else 1,
+        "dark": palette().dark,  # so that a change of theme draws it again
+    }
+    component("whole")(data=data | look, key=key, on_asked_change=asked)
 
 
 def literal(text: str) -> str:
@@ -197,35 +232,35 @@ def show_figure(
         st.plotly_chart(figure, theme=None, config=PLOT_CONFIG, key=name, alt=alt, **size, **clicks)
 
 
+def hidden_csv(name: str, title: str, numbers: Callable[[], bytes]) -> None:
+    """The download button that the Export menu of the same container presses."""
+    file_name = f"{file_stem(title)}.csv"
+    data = in_this_language(numbers)
+    st.download_button("CSV", data, file_name, "text/csv", key=f"csv-{name}", on_click="ignore")
+
+
 def show_panel(
-    panel: Panel, name: str = "figure", on_click: Callable[[dict[str, Any]], None] | None = None
+    panel: Panel,
+    name: str = "figure",
+    on_click: Callable[[dict[str, Any]], None] | None = None,
+    saved_title: str | None = None,
 ) -> None:
+    """A figure under its caption. Its exports are named by `saved_title`, or else by its title."""
     with st.container(key=f"panel-{name}", gap="xsmall"):
-        with st.container(horizontal=True, gap="xsmall", wrap=False):
-            st.html(heading_html(panel))
-            st.download_button(
-                "CSV",
-                in_this_language(panel.csv),
-                f"{file_stem(panel)}.csv",
-                "text/csv",
-                key=f"csv-{name}",
-                on_click="ignore",
-                type="tertiary",
-            )
+        st.html(heading_html(panel, saved_title, csv=True, unedited=name == "before"))
+        hidden_csv(name, saved_title or panel.title, panel.csv)
         show_figure(panel.figure, name, panel.title, on_click)
 
 
-def show_before_and_after(before: Panel, after: Panel) -> None:
-    """Two panels on one scale. What their captions have in common is said once, above both."""
-    sentences = [re.split(r"(?<=\.) |(?<=。)", panel.caption) for panel in (before, after)]
-    common = [sentence for sentence in sentences[0] if sentence in sentences[1]]
-    caption = said([*common, translate("Both are on one scale.")])
-    title = translate("{title}.", title=before.title)
-    text = f"<b>{html.escape(title)}</b> {html.escape(caption)}"
-    st.html(f'<div class="mrc-heading"><p>{text}</p></div>')
-    columns = st.columns(2)
+def show_before_and_after(before: Panel, after: Panel, edited: Trace[Any]) -> None:
+    """Two panels on one scale. If their captions are the same, that is said once, above both."""
+    common = before.caption if before.caption == after.caption else ""
+    caption = html.escape(captions.sentences(common, translate("Both are on one scale.")))
+    st.html(f'<div class="mrc-heading"><p>{captions.bold_lead(before.title)} {caption}</p></div>')
     panels = {translatable("Before"): before, translatable("After"): after}
-    for number, (name, panel) in enumerate(panels.items()):
-        rest = said(sentence for sentence in sentences[number] if sentence not in common)
-        with columns[number]:
-            show_panel(replace(panel, title=translate(name), caption=rest), name.lower())
+    for column, (name, panel), title in zip(
+        st.columns(2), panels.items(), saved_titles(before, edited), strict=True
+    ):
+        own = replace(panel, title=translate(name), caption="" if common else panel.caption)
+        with column:
+            show_panel(own, name.lower(), saved_title=title)

@@ -2,12 +2,15 @@
 
 import html
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from typing import Any
 
 import numpy as np
 
 from mrc_core.figures.draw.theme import axis_title
-from mrc_core.language import Message, current_language, translate
-from mrc_core.trace import Field
+from mrc_core.language import Message, current_language, speaking_of_characters, translate
+from mrc_core.text import language_of
+from mrc_core.trace import Field, Trace
 from mrc_core.trace.attention import Heads
 
 
@@ -21,6 +24,26 @@ def sentences(*parts: str) -> str:
 
 def listed(items: Iterable[str]) -> str:
     return ("、" if current_language() == "zh" else ", ").join(items)
+
+
+def wording_for(trace: Trace[Any]) -> AbstractContextManager[None]:
+    """Inside this block, Chinese calls the trace's tokens characters if its text is Chinese."""
+    return speaking_of_characters(language_of(trace.texts[0][1]) == "Chinese")
+
+
+def edit_lines(trace: Trace[Any]) -> list[str]:
+    """What a reader of a saved trace or figure must know before trusting it."""
+    if not trace.edits:
+        return []
+    edits = "; ".join(translate(edit.describe(dict(trace.texts))) for edit in trace.edits)
+    return [translate("This model was edited. {edits}.", edits=edits)]
+
+
+def with_edits(title: str, trace: Trace[Any]) -> str:
+    """What a saved figure is headed with: its title, and the edits of its pass."""
+    if not trace.edits:
+        return title
+    return sentences(translate("{title}.", title=title), *edit_lines(trace))
 
 
 def bold_lead(title: str) -> str:
@@ -57,7 +80,7 @@ def heads_title(heads: Heads) -> str:
 
 
 def percent(share: float) -> str:
-    """As prose.js writes it: never a flat 0% or 100% for what is not."""
+    """As common.js writes it: never a flat 0% or 100% for what is not."""
     if share < 0.001:
         return "<0.1%"
     if share > 0.999:

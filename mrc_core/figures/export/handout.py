@@ -1,4 +1,4 @@
-"""A trace's views as one HTML file that works offline, with the same hovering as the app."""
+"""A trace's views as one HTML file that works offline, linked as they are in the app."""
 
 import html
 import json
@@ -13,11 +13,15 @@ from typing import Any
 from plotly.offline import get_plotlyjs
 
 from mrc_core.errors import InputError
-from mrc_core.figures.draw.captions import bold_lead, listed, titled
+from mrc_core.figures.draw.captions import bold_lead, listed, titled, with_edits
+from mrc_core.figures.draw.captions import edit_lines as edit_lines
+from mrc_core.figures.browser import browser_script, browser_styles, static
+from mrc_core.figures.export.naming import view_titles
+from mrc_core.figures.whole.description import WHOLE_MODEL, WholeModel
 from mrc_core.figures.draw.panel import MOST_WORDS, Panel
 from mrc_core.figures.draw.theme import FONT, LIGHT, Palette
 from mrc_core.figures.headlines import headlines
-from mrc_core.figures.prose import before_and_after, html_table, page_language, prose, static
+from mrc_core.figures.prose import before_and_after, html_table, page_language, prose
 from mrc_core.figures.views import before_after_panels, checked_trace, views_of
 from mrc_core.files import write_bytes
 from mrc_core.language import translate
@@ -49,15 +53,21 @@ class HandoutOptions:
     left_out: Sequence[str] = ()
 
 
-def file_stem(panel: Panel) -> str:
-    return re.sub(r"[\W_]+", "-", panel.title.lower()).strip("-") or "figure"
+def file_stem(title: str) -> str:
+    return re.sub(r"[\W_]+", "-", title.lower())[:80].strip("-") or "figure"
 
 
-def heading_html(panel: Panel) -> str:
-    """A panel's title and caption, with the buttons that save its figure."""
-    hint = translate("Save the figure")
+def export_button(name: str, title: str, csv: bool = False, unedited: bool = False) -> str:
+    """HTML of the button that opens a figure's Export menu. See static/save.js.
+
+    Args:
+        name: The saved file's name, without its ending.
+        title: What a saved picture is headed with.
+        csv: Whether the panel holds a hidden download button for the figure's numbers.
+        unedited: True for the figure of a pass without the edits that the texts show.
+    """
     labels = {
-        "open": translate("For a paper…"),
+        "paper": translate("For a paper…"),
         "width": translate("Width in mm"),
         "from": translate("From"),
         "to": translate("To"),
@@ -67,64 +77,63 @@ def heading_html(panel: Panel) -> str:
         "framed": translate("{title} (framed: “{word}”)"),
         "close": translate("Close"),
     }
-    kinds = {"svg": "SVG", "png": "PNG", "paper": labels["open"]}
-    buttons = "".join(
-        f'<button data-save="{kind}" title="{hint}">{label}</button>'
-        for kind, label in kinds.items()
-    )
-    data = f'data-name="{file_stem(panel)}" data-labels="{html.escape(json.dumps(labels))}"'
+    about = {"name": name, "title": title, "csv": csv, "unedited": unedited, "labels": labels}
+    data = html.escape(json.dumps(about))
+    return f'<button class="mrc-export" data-export="{data}">{translate("Export")}</button>'
+
+
+def heading_html(
+    panel: Panel, saved_title: str | None = None, csv: bool = False, unedited: bool = False
+) -> str:
+    """A panel's title and caption, with its Export menu. See `export_button` for the rest."""
+    title = saved_title or panel.title
     text = f"{bold_lead(panel.title)} {html.escape(panel.caption)}"
-    return f'<div class="mrc-heading" {data}><p>{text}</p>{buttons}</div>'
+    button = export_button(file_stem(title), title, csv, unedited)
+    return f'<div class="mrc-heading"><p>{text}</p>{button}</div>'
 
 
-def edit_lines(trace: Trace[Any]) -> list[str]:
-    """What a reader of a saved trace must know before trusting its picture."""
-    if not trace.edits:
-        return []
-    edits = "; ".join(translate(edit.describe(dict(trace.texts))) for edit in trace.edits)
-    return [translate("This model was edited. {edits}.", edits=edits)]
+def whole_data(picture: WholeModel, csv: bool = False) -> dict[str, Any]:
+    """What `mountWhole` draws, with an Export menu."""
+    described = picture.description()
+    return described | {"exporter": export_button(WHOLE_MODEL, described["title"], csv)}
 
 
-def view_titles(trace: Trace[Any]) -> list[str]:
-    titles = list(views_of(trace).titles().values())
-    if not titles:
-        raise InputError("This trace holds nothing that can be drawn.")
-    return titles
+def saved_titles(panel: Panel, edited: Trace[Any]) -> tuple[str, str]:
+    """What saved pictures of one view are headed with, without the trace's edits and with them."""
+    before, after = (titled(when, panel.title) for when in (translate("Before"), translate("After")))
+    return before, with_edits(after, edited)
 
 
-def _prose_alone(trace: Trace[Any], panel: Panel) -> dict[str, Any]:
-    """With no ranking beside it, a candidate's prose states its score."""
-    data = prose(trace, panel)
-    if isinstance(trace.prediction, Relevance):
-        data |= headlines([(trace, None)])
-    return data
-
-
-def drawn(
-    trace: Trace[Any], view: str | None = None, palette: Palette = LIGHT
-) -> dict[str, tuple[Panel, dict[str, Any]]]:
-    """Each view's panel and prose, or only those of the view named."""
-    views = views_of(trace, palette)
-    panels = {title: views[title]() for title in view_titles(trace) if view in (None, title)}
-    return {title: (panel, _prose_alone(trace, panel)) for title, panel in panels.items()}
+def texts_beside(trace: Trace[Any], before: Trace[Any] | None, *panels: Panel) -> dict[str, Any]:
+    """The result and the tinted texts that go with a view's panel, or its two: before and after."""
+    if before is None:
+        return prose(trace, panels[-1], with_score=True)
+    return before_and_after(before, trace, panels[-1], panels[0])
 
 
 def _panels(
     trace: Trace[Any],
     before: Trace[Any] | None,
-    title: str,
+    code: str,
     palette: Palette,
     options: HandoutOptions,
-) -> list[Panel]:
-    """One view; of an edited pass, before and after."""
-    if before is None or title not in views_of(before):
-        return [views_of(trace, palette, options.heads, options.focus)[title]()]
-    pair = before_after_panels(before, trace, title, palette, options.heads, options.focus)
-    return [
-        replace(panel, title=titled(when, panel.title))
-        for when, panel in zip((translate("Before"), translate("After")), pair, strict=True)
-        if panel is not None
-    ]
+) -> tuple[list[Panel], str]:
+    """One view's panel, or of an edited pass its two, and the HTML that holds them."""
+    place = '<div class="mrc-scroll" tabindex="0"><div></div></div>'
+    if before is None or code not in views_of(before):
+        panels = [views_of(trace, palette, options.heads, options.focus)[code]()]
+        headings = [heading_html(panels[0], with_edits(panels[0].title, trace))]
+    else:
+        pair = before_after_panels(before, trace, code, palette, options.heads, options.focus)
+        panels = [panel for panel in pair if panel]
+        whens = (translate("Before"), translate("After"))
+        headings = [
+            heading_html(replace(panel, title=titled(when, panel.title)), title, False, is_first)
+            for when, panel, title, is_first in zip(
+                whens, panels, saved_titles(panels[0], trace), (True, False), strict=True
+            )
+        ]
+    return panels, "".join(f'<div class="mrc-panel">{one}{place}</div>' for one in headings)
 
 
 def _omissions(trace: Trace[Any], before: Trace[Any] | None, options: HandoutOptions) -> list[str]:
@@ -148,11 +157,6 @@ def _omissions(trace: Trace[Any], before: Trace[Any] | None, options: HandoutOpt
     return lines
 
 
-def _panel_html(panel: Panel) -> str:
-    figure = '<div class="mrc-scroll" tabindex="0"><div></div></div>'
-    return f'<div class="mrc-panel">{heading_html(panel)}{figure}</div>'
-
-
 def handout_html(
     trace: Trace[Any], before: Trace[Any] | None = None, options: HandoutOptions | None = None
 ) -> str:
@@ -160,35 +164,37 @@ def handout_html(
     trace = checked_trace(trace)
     before = None if before is None else checked_trace(before)
     options = options or HandoutOptions()
-    sections = []
-    views = []
-    for title in views_of(trace):
-        section = '<div class="mrc-prose"></div>'
+    picture = WholeModel(trace, before, options.focus)
+    sections = ['<div class="mrc-panel"><div class="mrc-whole"></div></div>']
+    views = [{"whole": whole_data(picture), "prose": texts_beside(trace, before, picture.panel())}]
+    for code in views_of(trace):
+        section = ""
         view: dict[str, Any] = {}
         for screen, palette in _SCREENS.items():
-            panels = _panels(trace, before, title, palette, options)
-            section += f'<div class="mrc-{screen}">{"".join(map(_panel_html, panels))}</div>'
+            panels, markup = _panels(trace, before, code, palette, options)
+            section += f'<div class="mrc-{screen}">{markup}</div>'
             view[screen] = [json.loads(panel.figure.to_json()) for panel in panels]
-        if before is None:
-            view["prose"] = _prose_alone(trace, panels[-1])
-        else:
-            view["prose"] = before_and_after(before, trace, panels[-1])
-        sections.append(f'<section class="mrc-view">{section}</section>')
-        views.append(view)
+        sections.append(section)
+        views.append(view | {"prose": texts_beside(trace, before, *panels)})
+    for code, view in zip(view_titles(trace), views, strict=True):
+        view["id"] = code
     notices = [*edit_lines(trace), *trace.prediction.notices, *_omissions(trace, before, options)]
     return Template(static("handout.html")).substitute(
         model=html.escape(trace.model),
         language=page_language(),
         font=FONT,
-        css=static("prose.css"),
+        css=browser_styles(),
         plotly=get_plotlyjs(),
         notices="".join(f"<p>{html.escape(translate(notice))}</p>" for notice in notices),
         tables="".join(
             f"<h2>{html.escape(title)}</h2>{html_table(header, rows)}"
             for title, header, rows in options.tables
         ),
-        sections="".join(sections),
-        script=static("prose.js") + static("picture.js") + static("save.js"),
+        sections="".join(
+            f'<section class="mrc-view"><div class="mrc-prose"></div>{section}</section>'
+            for section in sections
+        ),
+        script=browser_script(),
         views=json.dumps(views).replace("<", "\\u003c"),  # no text can close the script
         config=json.dumps(PLOT_CONFIG),
     )

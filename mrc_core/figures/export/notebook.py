@@ -7,14 +7,18 @@ from dataclasses import dataclass
 from functools import singledispatch
 from typing import Any
 
-from mrc_core.figures.draw.captions import percent
-from mrc_core.figures.export.handout import drawn, edit_lines, view_titles
+from mrc_core.figures.draw.captions import edit_lines, percent
+from mrc_core.figures.browser import browser_script, browser_styles
+from mrc_core.figures.export.naming import view_id, view_titles
+from mrc_core.figures.views import views_of
+from mrc_core.figures.whole.description import WHOLE_MODEL, WholeModel
 from mrc_core.figures.headlines import keyword_note, result_line
-from mrc_core.figures.prose import html_table, static
+from mrc_core.figures.prose import html_table, prose
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Match, Prediction, Ranking, Relevance
 
 MOST_ROWS = 10
+WHOLE_HEIGHT = 460
 # The last two classes keep a notebook from typesetting what stands between two dollar signs.
 _CLASSES = "mrc-notebook tex2jax_ignore mathjax_ignore"
 _STYLE = """
@@ -24,10 +28,12 @@ _STYLE = """
 """
 # The figure is the cell's next output, so the texts look for it in all of the cell's outputs.
 _MOUNT = """
-for (const root of document.querySelectorAll(".mrc-notebook > [data-prose]")) {
-  const data = JSON.parse(root.dataset.prose);
-  delete root.dataset.prose;
-  mountProse(root, data, root.closest(".jp-OutputArea") ?? root);
+for (const root of document.querySelectorAll(".mrc-notebook > [data-drawn]")) {
+  const { texts, whole } = JSON.parse(root.dataset.drawn);
+  const scope = root.closest(".jp-OutputArea") ?? root.parentElement;
+  delete root.dataset.drawn;
+  mountProse(root, texts, scope);
+  if (whole) mountWhole(root.nextElementSibling, whole, scope);
 }
 """
 
@@ -61,36 +67,42 @@ def first_rows(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     return table
 
 
-def _texts(trace: Trace[Any], prose: dict[str, Any], below: str = "") -> str:
+def _texts(trace: Trace[Any], view: str, drawn: dict[str, Any], heading: str = "") -> str:
+    """The block that draws the texts and, if `drawn` holds it, the whole model."""
     # Where scripts do not run, as in an untrusted notebook, the result's line stays in place.
     line = _paragraphs([f"{trace.model}: {_headline(trace.prediction)}"])
-    data = html.escape(json.dumps(prose, ensure_ascii=False, separators=(",", ":")), quote=False)
+    data = html.escape(json.dumps(drawn, ensure_ascii=False, separators=(",", ":")), quote=False)
     data = data.replace("'", "&#39;")
-    remarks = _paragraphs([*edit_lines(trace), *trace.prediction.notices])
-    style = f".jp-OutputArea:has(.mrc-notebook), .mrc-notebook {{{static('prose.css')}}}"
-    script = f"(() => {{{static('prose.js')}{_MOUNT}}})();"
+    below = _paragraphs([*edit_lines(trace), *trace.prediction.notices]) + heading
+    if others := ", ".join(title for code, title in view_titles(trace).items() if code != view):
+        below += f"<p><small>Also for <code>show</code>: {html.escape(others)}.</small></p>"
+    style = f".jp-OutputArea:has(.mrc-notebook), .mrc-notebook {{{browser_styles()}}}"
+    jobs = ["prose", "whole"] if "whole" in drawn else ["prose"]
     return _block(
-        f"<style>{style}</style><div data-prose='{data}'>{line}</div>{remarks}{below}"
-        f"<script>{script}</script>"
+        f"<style>{style}</style><div data-drawn='{data}'>{line}</div><div></div>{below}"
+        f"<script>(() => {{{browser_script(*jobs)}{_MOUNT}}})();</script>"
     )
 
 
 def texts_html(trace: Trace[Any]) -> str:
-    """The result and the texts, tinted by the first view."""
-    view = view_titles(trace)[0]
-    _, prose = drawn(trace, view)[view]
-    return _texts(trace, prose | {"hint": "Hover over a word."})
+    """The result, the texts and the whole model."""
+    picture = WholeModel(trace.joined())
+    texts = prose(picture.trace, picture.panel(), with_score=True)
+    whole = picture.description() | {"height": WHOLE_HEIGHT}
+    return _texts(trace, WHOLE_MODEL, {"texts": texts, "whole": whole})
 
 
-def trace_outputs(trace: Trace[Any], view: str) -> list[dict[str, Any]]:
-    """A view as two outputs, by media type: the texts, and the figure for the notebook's Plotly."""
-    panel, prose = drawn(trace, view)[view]
+def trace_outputs(trace: Trace[Any], view: str | None = None) -> list[dict[str, Any]]:
+    """A view's outputs, by media type. A Plotly figure is a second one, for the notebook to draw."""
+    code = view_id(trace, view)
+    if code == WHOLE_MODEL:
+        return [{"text/html": texts_html(trace), "text/plain": repr(trace)}]
+    panel = views_of(trace)[code]()
     heading = f"<p><b>{html.escape(panel.title)}.</b> {html.escape(panel.caption)}</p>"
-    if others := ", ".join(title for title in view_titles(trace) if title != view):
-        heading += f"<p><small>Also for <code>show</code>: {html.escape(others)}.</small></p>"
+    texts = _texts(trace, code, {"texts": prose(trace, panel, with_score=True)}, heading)
     figure = json.loads(panel.figure.to_json())
     return [
-        {"text/html": _texts(trace, prose, heading), "text/plain": repr(trace)},
+        {"text/html": texts, "text/plain": repr(trace)},
         {
             "application/vnd.plotly.v1+json": {**figure, "config": {"responsive": False}},
             "text/plain": "If no figure is drawn here, use the trace's handout().",

@@ -12,7 +12,11 @@ from plotly.offline import get_plotlyjs
 
 from mrc_core.errors import InputError
 from mrc_core.figures.draw.theme import token_key
-from mrc_core.figures.prose import prose, static
+from mrc_core.figures.prose import prose
+from mrc_core.figures.browser import browser_script, browser_styles
+from mrc_core.figures.draw.captions import with_edits
+from mrc_core.figures.export.naming import view_id
+from mrc_core.figures.whole.description import WHOLE_MODEL, WholeModel
 from mrc_core.figures.views import views_of
 from mrc_core.files import write_bytes
 from mrc_core.text import occurrences, tokenize
@@ -20,11 +24,13 @@ from mrc_core.trace import Trace
 
 FORMATS = (".svg", ".png", ".pdf")
 NARROWEST, WIDEST = 40, 400  # millimetres
+WHOLE_HEIGHT = 620  # pixels
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
-_DRAW = """async ({ figure, texts, title, pin, wishes }) => {
+_DRAW = """async ({ figure, whole, texts, title, pin, wishes }) => {
   const [root, plot] = document.body.children;
-  await Plotly.newPlot(plot, figure);
   mountProse(root, texts, document.body);
+  if (whole) mountWhole(plot, whole, document.body);
+  else await Plotly.newPlot(plot, figure);
   root.querySelector(`[data-key="${pin}"]`)?.click();
   const picture = await composePicture(plot, root, title, wishes);
   return { ...picture, png: await pictureAsPng(picture) };
@@ -61,9 +67,10 @@ def _drawn(request: dict[str, Any], suffix: str) -> bytes:
                 "Saving a figure needs a browser. Run `playwright install chromium`, or set "
                 "MRC_CHROMIUM to one."
             ) from error
-        page.set_content(f"<style>{static('prose.css')}</style><body><div></div><div></div>")
-        page.add_script_tag(content=get_plotlyjs())
-        page.add_script_tag(content=static("prose.js") + static("picture.js"))
+        page.set_content(f"<style>{browser_styles()}</style><body><div></div><div></div>")
+        if "figure" in request:
+            page.add_script_tag(content=get_plotlyjs())
+        page.add_script_tag(content=browser_script())
         picture = page.evaluate(_DRAW, request)
         if suffix == ".svg":
             return str(picture["text"]).encode()
@@ -78,7 +85,7 @@ def _drawn(request: dict[str, Any], suffix: str) -> bytes:
 def save_figure(
     trace: Trace[Any],
     path: str | os.PathLike[str],
-    view: str,
+    view: str | None = None,
     millimetres: float | None = None,
     stretch: str | None = None,
     gold: str | None = None,
@@ -94,14 +101,21 @@ def save_figure(
         raise InputError("The width must be from {low} to {high} mm.", low=NARROWEST, high=WIDEST)
     parts = [part for part, _ in trace.texts if part != "answer"]
     kept = _place(trace, stretch, parts[-1:]) if stretch else None
-    panel = views_of(trace, focus=(kept[1] + kept[2]) // 2 if kept else None)[view]()
-    if kept and millimetres is None:
-        millimetres = min(round(panel.figure.layout.width * 25.4 / 96), WIDEST)
+    focus = (kept[1] + kept[2]) // 2 if kept else None
+    code = view_id(trace, view)
+    if code == WHOLE_MODEL:
+        picture = WholeModel(trace.joined(), focus=focus)
+        panel, drawn = picture.panel(), {"whole": picture.description() | {"height": WHOLE_HEIGHT}}
+    else:
+        panel = views_of(trace, focus=focus)[code]()
+        drawn = {"figure": json.loads(panel.figure.to_json())}
+        if kept and millimetres is None:
+            millimetres = min(round(panel.figure.layout.width * 25.4 / 96), WIDEST)
     marked = _place(trace, gold, parts[-1:])[1:] if gold else None
     request = {
-        "figure": json.loads(panel.figure.to_json()),
-        "texts": prose(trace, panel, gold=marked),
-        "title": panel.title,
+        **drawn,
+        "texts": prose(trace, panel, gold=marked, with_score=True),
+        "title": with_edits(panel.title, trace),
         "pin": _keys(trace, *_place(trace, pin, parts))[0] if pin else "",
         "wishes": {
             "millimetres": millimetres,

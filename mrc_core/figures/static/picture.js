@@ -1,8 +1,7 @@
-// One SVG picture of what is on screen: a title, the result, the tinted texts and Plotly's figure.
+// One SVG picture of what is on screen: a title, the result, the tinted texts and a figure.
 // `wishes` may hold `millimetres` (the width), `stretch` (the keys of a first and a last word),
-// and `withTexts` and `withFigure`.
+// `withTexts`, `withFigure`, and `unedited` for the tint of the pass without the edits.
 
-const SVG_NAMESPACE = "http://www.w3.org/2000/svg";
 const PIXELS_IN_A_MILLIMETRE = 96 / 25.4;
 const PICTURE_FONT = "Helvetica, Arial, 'Noto Sans CJK SC', 'PingFang SC', 'Microsoft YaHei', sans-serif";
 const TYPE = 13; // pixels, as in the figures
@@ -12,18 +11,9 @@ const NARROWEST_COLUMN = 17;
 const NUMBERED_COLUMN = 44;
 const PIN_COLOUR = "#e69f00";
 
-function svgElement(parent, tag, attributes) {
-  const made = document.createElementNS(SVG_NAMESPACE, tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  parent?.append(made);
-  return made;
-}
+const NOT_IN_XML = /[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
 
-function textWidth(text, bold) {
-  const ruler = (textWidth.ruler ??= document.createElement("canvas").getContext("2d"));
-  ruler.font = `${bold ? "bold " : ""}${TYPE}px ${PICTURE_FONT}`;
-  return ruler.measureText(text).width;
-}
+const typeWidth = (text, bold) => textWidth(text, `${bold ? "bold " : ""}${TYPE}px ${PICTURE_FONT}`);
 
 // The positions of an axis that lie in the stretch, or null if the axis is not along that text.
 function positionsIn(keys, stretch) {
@@ -38,7 +28,7 @@ function positionsIn(keys, stretch) {
 function fitColumns(layout, data, count, width) {
   const { margin, xaxis } = layout;
   const [from, to] = xaxis.range.map((edge) => edge + 0.5);
-  const longest = Math.max(...xaxis.ticktext.slice(from, to).map((label) => textWidth(label)));
+  const longest = Math.max(...xaxis.ticktext.slice(from, to).map((label) => typeWidth(label)));
   const now = (layout.width - margin.l - margin.r) / xaxis.ticktext.length;
   const column = Math.min(now, Math.max((width - margin.l - 8) / count, NARROWEST_COLUMN));
   if (!xaxis.tickangle && longest > column - 3) {
@@ -49,12 +39,10 @@ function fitColumns(layout, data, count, width) {
   if (column < now && column < NUMBERED_COLUMN) {
     for (const mark of data) Object.assign(mark, { texttemplate: "", textposition: "none" });
   }
-  const headings = (layout.annotations ?? []).map((note) => (note.xshift ?? 0) + textWidth(note.text.replace(/<.*?>/g, ""), true));
+  const headings = (layout.annotations ?? []).map((note) => (note.xshift ?? 0) + typeWidth(note.text.replace(/<.*?>/g, ""), true));
   layout.width = margin.l + Math.max(count * column, ...headings) + 8;
   margin.r = layout.width - margin.l - count * column;
 }
-
-const linksIn = (layout) => [layout.meta].flat()[0]?.links; // the app puts `meta` in a list
 
 // The plot's own data and layout, with the pin's frames, cut to the stretch and fitted to `width`.
 function fittedFigure(plot, stretch, width) {
@@ -62,7 +50,7 @@ function fittedFigure(plot, stretch, width) {
   const data = plot.data.map((mark) => ({ ...mark }));
   const frameLook = { type: "rect", line: { color: PIN_COLOUR, width: 2 }, fillcolor: "rgba(0,0,0,0)" };
   layout.shapes = [...(layout.shapes ?? []), ...(plot.mrcFrames ?? []).map((frame) => ({ ...frame, ...frameLook }))];
-  const links = linksIn(layout);
+  const links = linksOf(plot);
   if (!width || layout.xaxis2) return { data, layout };
   if (!links?.x) {
     const { l: left, r: right } = plot._fullLayout._size;
@@ -114,7 +102,7 @@ function paragraphsOf(prose, stretch) {
   const lead = (label) => plainPieces(`${label.textContent}  `, { bold: true });
   const results = [...prose.querySelectorAll(".mrc-result")].map(({ children: [label, ...rest] }) => [
     ...lead(label),
-    ...plainPieces(rest.map((part) => part.textContent).join("  ")),
+    ...plainPieces(rest.filter((part) => !part.matches(".mrc-runners")).map((part) => part.textContent).join("  ")),
   ]);
   const texts = [...prose.querySelectorAll(".mrc-text")].map((box) => [...lead(box.previousSibling), ...piecesOf(box, stretch)]);
   const tint = prose.dataset.tint ? [plainPieces(prose.dataset.tint)] : [];
@@ -126,7 +114,7 @@ function setParagraph(svg, pieces, top, width, ink) {
   let [x, y] = [EDGE, top];
   for (const { text, tint, bold, under, over, pinned, faint } of pieces) {
     const isBlank = !text.trim();
-    const size = textWidth(isBlank ? " " : text, bold);
+    const size = typeWidth(isBlank ? " " : text, bold);
     if (!isBlank && x > EDGE && x + size > width - EDGE) [x, y] = [EDGE, y + LINE];
     const bar = (at, height, look) => svgElement(svg, "rect", { x, y: y + at, width: size, height, ...look });
     if (tint) {
@@ -143,32 +131,42 @@ function setParagraph(svg, pieces, top, width, ink) {
   return y + LINE + 3;
 }
 
-// Gives the SVG's text, its size in pixels, and the size of its type in points.
-async function composePicture(plot, prose, title, wishes = {}) {
-  const { millimetres, stretch, withTexts = false, withFigure = true } = wishes;
-  const asked = millimetres ? millimetres * PIXELS_IN_A_MILLIMETRE : null;
+// A Plotly figure as `svg`, with its size, its colours and the size of its type.
+async function plotlyFigure(plot, stretch, asked) {
   const figure = fittedFigure(plot, stretch, asked);
-  const { paper_bgcolor: paper, font } = plot._fullLayout;
-  const width = Math.max(asked ?? 320, withFigure ? figure.layout.width : 0);
-  const svg = svgElement(null, "svg", { "font-family": PICTURE_FONT, "font-size": TYPE });
-  svgElement(svg, "title", {}).textContent = title;
-  svgElement(svg, "rect", { width: "100%", height: "100%", fill: paper });
+  const size = { width: figure.layout.width, height: figure.layout.height };
+  const drawn = await Plotly.toImage(figure, { format: "svg", imageDataOnly: true, ...size });
+  const svg = new DOMParser().parseFromString(drawn.replace(NOT_IN_XML, ""), "image/svg+xml").documentElement;
+  return { svg, ...size, paper: plot._fullLayout.paper_bgcolor, ink: plot._fullLayout.font.color, type: TYPE };
+}
 
-  const paragraphs = [plainPieces(title, { bold: true }), ...(withTexts && prose ? paragraphsOf(prose, stretch) : [])];
-  let height = paragraphs.reduce((top, pieces) => setParagraph(svg, pieces, top, width, font.color), EDGE);
+// `plot` is a Plotly figure's element or the whole model's. Gives the SVG's text, its size in
+// pixels, and the size of its smallest type in points.
+async function composePicture(plot, prose, title, wishes = {}) {
+  const { millimetres, stretch, withTexts = false, withFigure = true, unedited = false } = wishes;
+  const asked = millimetres ? millimetres * PIXELS_IN_A_MILLIMETRE : null;
+  const readTexts = () => paragraphsOf(prose, stretch);
+  const texts = withTexts && prose ? (unedited ? prose.mrcUnedited(readTexts) : readTexts()) : [];
+  const figure = plot.mrcFigure
+    ? plot.mrcFigure({ width: asked, stretch: stretch?.map((key) => Number(key.split(":")[1])), font: PICTURE_FONT })
+    : await plotlyFigure(plot, stretch, asked);
+  const width = Math.max(asked ?? 320, withFigure ? figure.width : 0);
+  const svg = svgElement(null, "svg", { "font-family": PICTURE_FONT, "font-size": TYPE });
+  svgElement(svg, "title").textContent = title;
+  svgElement(svg, "rect", { width: "100%", height: "100%", fill: figure.paper });
+
+  const paragraphs = [plainPieces(title, { bold: true }), ...texts];
+  let height = paragraphs.reduce((top, pieces) => setParagraph(svg, pieces, top, width, figure.ink), EDGE);
   if (withFigure) {
-    const size = { width: figure.layout.width, height: figure.layout.height };
-    const drawn = await Plotly.toImage(figure, { format: "svg", imageDataOnly: true, ...size });
-    const group = svgElement(svg, "g", { transform: `translate(0 ${height})` });
-    group.append(new DOMParser().parseFromString(drawn, "image/svg+xml").documentElement);
-    height += size.height;
+    svgElement(svg, "g", { transform: `translate(0 ${height})` }).append(figure.svg);
+    height += figure.height;
   }
   const scale = asked ? asked / width : 1;
   svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
   svg.setAttribute("width", asked ? `${millimetres}mm` : width);
   svg.setAttribute("height", asked ? `${(millimetres * height) / width}mm` : height);
-  const text = new XMLSerializer().serializeToString(svg);
-  return { text, width: width * scale, height: height * scale, points: 0.75 * TYPE * scale };
+  const text = new XMLSerializer().serializeToString(svg).replace(NOT_IN_XML, "");
+  return { text, width: width * scale, height: height * scale, points: 0.75 * (withFigure ? figure.type : TYPE) * scale };
 }
 
 // As a data address, at 300 dots to the inch.

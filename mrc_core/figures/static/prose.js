@@ -1,23 +1,4 @@
-// Draws the texts of figures/prose.py, and links them to the page's Plotly figures by hovering.
-// User text is only ever written with textContent.
-
-let phrases = {}; // the translations of figures/phrases.py
-
-function say(phrase, values = {}) {
-  return (phrases[phrase] ?? phrase).replace(/\{(\w+)\}/g, (_, name) => values[name]);
-}
-
-function element(tag, className, text) {
-  const made = document.createElement(tag);
-  made.className = className;
-  if (text !== undefined) made.textContent = text;
-  return made;
-}
-
-function percent(share) {
-  if (share < 0.001) return "<0.1%";
-  return share > 0.999 ? ">99.9%" : `${(100 * share).toFixed(1)}%`;
-}
+// Draws the texts of figures/prose.py, and links them to the page's figures by pointing.
 
 function labelled(label, ...content) {
   const row = element("div", "mrc-row");
@@ -25,17 +6,17 @@ function labelled(label, ...content) {
   return row;
 }
 
-function chips(entries) {
+// As many as fit on one line are seen, each in full.
+function chips(label, entries) {
   const list = element("div", "mrc-runners");
+  list.append(element("small", "", label));
   for (const [text, share] of entries) {
-    const chip = list.appendChild(element("span", "mrc-chip"));
-    chip.title = text;
-    chip.append(element("span", "", text), element("small", "", percent(share)));
+    list.appendChild(element("span", "mrc-chip")).append(element("span", "", text), element("small", "", percent(share)));
   }
   return list;
 }
 
-// One reader's line. `written` holds the segments of an answer whose words can be hovered over.
+// One reader's line. `written` holds the segments of an answer whose words can be pointed at.
 function drawAnswer(root, answer, several, written, words) {
   const { label, options, meaning, noAnswer, abstains, unsure, mark } = answer;
   const [best, score] = options[0] ?? [];
@@ -50,7 +31,7 @@ function drawAnswer(root, answer, several, written, words) {
     if (noAnswer !== null) line.append(element("span", "mrc-chance", percent(noAnswer)));
     if (!options.length) return;
     if (several) line.append(element("span", "mrc-doubt", say("best guess: {text}", { text: best })));
-    else root.append(labelled(say("Best guess"), chips(options)));
+    else line.append(chips(say("Best guess"), options));
     return;
   }
   if (written) writeSegments(text, written, words);
@@ -61,17 +42,17 @@ function drawAnswer(root, answer, several, written, words) {
   if (unsure) line.append(element("span", "mrc-doubt", say("only a guess")));
   const others = options.slice(1);
   if (noAnswer !== null) others.push([say("(no answer)"), noAnswer]);
-  if (!several && others.length) root.append(labelled(say("Runners-up"), chips(others)));
+  if (!several && others.length) line.append(chips(say("Runners-up"), others));
 }
 
-function drawVerdict(root, { label, match, detail, keywords }, several) {
+function drawVerdict(root, { label, words, detail, keywords }, several) {
   const line = root.appendChild(element("div", several ? "mrc-result mrc-several" : "mrc-result"));
   line.append(
     element("span", "mrc-label", label),
-    element("span", "mrc-best", match ? say("Same meaning") : say("Different meaning")),
+    element("span", "mrc-best", words),
     element("span", "mrc-chance", detail),
   );
-  if (keywords && !several) root.append(labelled(say("Keywords"), element("span", "mrc-remark", keywords)));
+  if (keywords && !several) line.append(element("span", "mrc-remark", keywords));
 }
 
 function drawResults(root, data, words) {
@@ -157,7 +138,7 @@ function revealMarks(box, fallback) {
   if (spareLines < 0 && box.querySelector(".mrc-fold")) return box.classList.add("mrc-folded");
   if (spareLines < 0) box.style.maxHeight = `${box.clientHeight - spareLines * line}px`;
   const firstLine = Math.floor((box.scrollTop + top - frame.top + 2) / line);
-  box.scrollTop = line * (firstLine - Math.min(Math.max(spareLines, 0), 2));
+  box.scrollTop = line * (firstLine - clamp(spareLines, 0, 2));
 }
 
 function reveal(box, word) {
@@ -165,11 +146,10 @@ function reveal(box, word) {
   const top = word.getBoundingClientRect().top - box.getBoundingClientRect().top;
   const line = parseFloat(getComputedStyle(box).lineHeight);
   if (top >= 0 && top <= box.clientHeight - 0.8 * line) return;
-  box.scrollTop = line * (Math.floor((box.scrollTop + top) / line) - 2); // whole lines only
+  const linesAbove = Math.min(Math.floor(box.clientHeight / line / 2), 2);
+  box.scrollTop = line * (Math.floor((box.scrollTop + top) / line) - linesAbove); // whole lines only
 }
 
-const metaOf = (plot) => [plot.layout?.meta].flat()[0]; // the app puts it in a list
-const linksOf = (plot) => metaOf(plot)?.links;
 const axisOf = (plot, name) => plot._fullLayout[`${name[0]}axis${name.slice(1)}`];
 const scrollerOf = (plot) => plot.closest(".mrc-scroll, [class*='st-key-scroll']");
 
@@ -228,9 +208,7 @@ function pinLabels(plot) {
   if (!scroller || plot._fullLayout.xaxis2 || plot._fullLayout.width <= scroller.clientWidth) return;
   const { width, height, paper_bgcolor: paper, _size: size } = plot._fullLayout;
   const copy = (parts, cut) => {
-    const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
-    svg.setAttribute("width", cut);
-    svg.setAttribute("height", height);
+    const svg = svgElement(null, "svg", { width: cut, height });
     for (const part of plot.querySelectorAll(parts)) svg.append(part.cloneNode(true));
     for (const node of svg.querySelectorAll("[class]")) node.removeAttribute("class");
     return edge.appendChild(svg);
@@ -262,7 +240,7 @@ function mountProse(root, data, scope, picked = () => {}) {
   const touching = matchMedia("(hover: none)").matches;
   const words = new Map();
   root.replaceChildren();
-  root.className = "mrc-prose";
+  root.className = data.compact ? "mrc-prose mrc-compact" : "mrc-prose";
   drawResults(root, data, words);
   const boxes = data.texts.map((text) => drawText(root, text, words, data.shares));
   const notes = data.notes ?? {};
@@ -298,6 +276,7 @@ function mountProse(root, data, scope, picked = () => {}) {
     return reach;
   }
 
+  let tinting = data;
   let framed; // the lines on show, which a figure gets too when it is drawn again
   function show(key, lines = linesOf(key)) {
     framed = lines;
@@ -309,7 +288,7 @@ function mountProse(root, data, scope, picked = () => {}) {
       word.setAttribute("aria-pressed", wordKey === pinned);
     }
     note.textContent = notes[key] ?? "";
-    const { title, rows = [], columns = [], values } = data.pointing ?? {};
+    const { title, rows = [], columns = [], values } = tinting.pointing ?? {};
     const [row, column] = key ? [rows.indexOf(key), columns.indexOf(key)] : [-1, -1];
     if (row >= 0 || column >= 0) {
       const reach = row >= 0 ? tint(columns, values[row]) : tint(rows, values.map((line) => line[column]));
@@ -322,11 +301,11 @@ function mountProse(root, data, scope, picked = () => {}) {
       root.dataset.tint = tinted; // for a saved picture
       legend.textContent = `${tinted} ${hint}`;
     } else {
-      for (const { keys, values } of data.tints) tint(keys, values, standingOut(values));
-      const tinted = data.tints.length ? `${say("Tint, highest only: {title}.", data.tints[0])} ` : "";
+      for (const { keys, values } of tinting.tints) tint(keys, values, standingOut(values));
+      const tinted = tinting.tints.length ? `${say("Tinted: the words that stand out in “{title}”.", tinting.tints[0])} ` : "";
       const linking = touching
         ? say("Tap a word or the figure to link them.")
-        : say("Hover over a word or the figure to link them.");
+        : say("Point at a word or the figure to link them.");
       const hint = data.hint ?? linking;
       root.dataset.tint = tinted;
       legend.textContent = words.size ? tinted + hint : "";
@@ -338,10 +317,41 @@ function mountProse(root, data, scope, picked = () => {}) {
     }
   }
 
+  // The whole model lights the path of the word that is pointed at here, and the reverse.
+  function tell(key, isClick = false) {
+    scope.dispatchEvent(new CustomEvent("mrc-point", { detail: { keys: key ? [key] : [], from: root, isClick } }));
+  }
+
+  function hear({ detail: { keys, from } }) {
+    const key = keys.find((one) => words.has(one));
+    if (from !== root) show(key ?? pinned, key ? { x: keys, y: keys } : undefined);
+  }
+
+  // Underlines the words that the whole model has rows for, if those are not all.
+  function markStretch() {
+    const { part, from, to } = scope.mrcStretch ?? {};
+    const isDrawn = (key) => key.startsWith(`${part}:`) && from <= +key.split(":")[1] && +key.split(":")[1] < to;
+    for (const [key, word] of words) word.classList.toggle("mrc-drawn", isDrawn(key));
+    const drawn = root.querySelectorAll(".mrc-drawn");
+    const box = drawn[0]?.closest(".mrc-text");
+    if (box && !box.querySelector(":is(.answer, .guess) .mrc-drawn")) reveal(box, drawn[drawn.length >> 1]);
+  }
+
+  // Gives what `read` finds while the texts have the tint of the pass without the edits.
+  root.mrcUnedited = (read) => {
+    tinting = data.unedited ?? data;
+    show(pinned);
+    const found = read();
+    tinting = data;
+    show(pinned);
+    return found;
+  };
+
   function pin(key, chosen = [key], cell = null) {
     root.pinnedCell = cell;
     pinned = root.dataset.pinned = key === pinned && !data.picks ? "" : key;
     show(pinned || key);
+    tell(pinned, true);
     if (data.picks && key) picked(chosen.filter(Boolean));
   }
 
@@ -349,11 +359,12 @@ function mountProse(root, data, scope, picked = () => {}) {
     const key = event.target.dataset?.key;
     if (!key) return;
     show(key);
+    tell(key);
     for (const plot of plots()) scrollToWord(plot, key, false);
   }
 
   root.onpointerover = (event) => (event.target.dataset?.key ? pointFromText(event) : pinned && show(pinned));
-  root.onpointerleave = () => show(pinned);
+  root.onpointerleave = () => (show(pinned), tell(pinned));
   root.onclick = (event) => event.target.dataset?.key && pin(event.target.dataset.key);
   root.onkeydown = (event) => {
     const key = event.target.dataset?.key;
@@ -418,11 +429,14 @@ function mountProse(root, data, scope, picked = () => {}) {
   watcher.observe(scope, { childList: true, subtree: true });
 
   const until = { signal: undo.signal };
+  scope.addEventListener("mrc-point", hear, until);
+  scope.addEventListener("mrc-stretch", markStretch, until);
   root.addEventListener("focusin", pointFromText, until);
   root.addEventListener("focusout", () => show(pinned), until);
   document.addEventListener("keydown", (event) => event.key === "Escape" && pinned && pin(""), until);
 
   show(pinned);
+  markStretch();
   adoptBeforePainting();
   // In a long passage the box follows the figure, if the user has moved that from the answer.
   const followed = words.get(data.follow);

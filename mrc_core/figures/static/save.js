@@ -1,18 +1,21 @@
-// The buttons beside a figure's title: SVG and PNG as on screen, and a dialog for a paper's column.
+// A figure's Export menu: SVG and PNG as on screen, its numbers, and a dialog for a paper's column.
 
-function savedParts(button) {
-  const plot = button.closest(".mrc-panel, [class*='st-key-panel']")?.querySelector(".js-plotly-plot");
-  const prose = (button.closest(".mrc-view, .mrc-step") ?? document).querySelector(".mrc-prose");
-  const heading = button.closest(".mrc-heading");
-  const labels = JSON.parse(heading.dataset.labels);
-  let title = heading.querySelector("b").textContent.replace(/[.。]$/, "");
-  if (plot?.mrcFrames?.length && plot.mrcFramed) {
-    title = labels.framed.replace(/\{(\w+)\}/g, (_, name) => (name === "word" ? plot.mrcFramed : title));
-  }
-  return { plot, prose, labels, title, name: heading.dataset.name };
+const [COLUMN_MILLIMETRES, PAGE_MILLIMETRES] = [84, 280];
+const WORDS_IN_A_COLUMN = 11; // so many fit at a legible size
+
+// What a button of figures/export/handout.py stands for.
+function savedParts(pressed) {
+  const about = JSON.parse(pressed.dataset.export);
+  const panel = pressed.closest(".mrc-panel, [class*='st-key-panel']");
+  const plot = pressed.closest(".mrc-whole") ?? panel.querySelector(".js-plotly-plot");
+  const prose = (pressed.closest(".mrc-view, .mrc-step") ?? document).querySelector(".mrc-prose");
+  const isFramed = plot?.mrcFrames?.length && plot.mrcFramed;
+  const title = isFramed ? filled(about.labels.framed, { title: about.title, word: plot.mrcFramed }) : about.title;
+  const look = { background: isDarkPage(pressed) ? "#0f141a" : "#fff", color: getComputedStyle(pressed.parentElement).color };
+  return { ...about, title, panel, plot, prose, look };
 }
 
-async function savePicture({ plot, prose, title, name }, format, wishes) {
+async function savePicture({ plot, prose, title, name }, format, wishes = {}) {
   const picture = await composePicture(plot, prose, title, wishes);
   const link = document.createElement("a");
   link.download = `${name}.${format}`;
@@ -20,22 +23,34 @@ async function savePicture({ plot, prose, title, name }, format, wishes) {
   link.click();
 }
 
+// The first and the last of the words that the dialog opens on: around the answer, and few enough.
+function openingStretch(words, isWhole) {
+  const drawn = words.filter((word) => word.matches(".mrc-drawn"));
+  if (isWhole) return drawn.length ? [drawn[0], drawn.at(-1)].map((word) => words.indexOf(word)) : [0, words.length - 1];
+  const marked = [".mrc-pinned", ".answer, .guess, .source"].map((marks) => words.findIndex((word) => word.closest(marks)));
+  const middle = marked.find((position) => position >= 0) ?? 0;
+  const first = clamp(middle - (WORDS_IN_A_COLUMN >> 1), 0, Math.max(words.length - WORDS_IN_A_COLUMN, 0));
+  return [first, Math.min(first + WORDS_IN_A_COLUMN, words.length) - 1];
+}
+
 function openSavingDialog(parts) {
-  const { plot, prose, labels, title } = parts;
+  const { plot, prose, labels, title, look, unedited } = parts;
+  const isWhole = Boolean(plot.mrcFigure);
   const dialog = document.createElement("dialog");
   const add = (parent, tag, properties) => parent.appendChild(Object.assign(document.createElement(tag), properties));
   const control = (label, tag, properties) => add(add(dialog, "label", { textContent: label }), tag, properties);
   dialog.className = "mrc-saving";
-  dialog.setAttribute("aria-label", labels.open);
-  Object.assign(dialog.style, { background: plot._fullLayout.paper_bgcolor, color: plot._fullLayout.font.color });
+  dialog.setAttribute("aria-label", labels.paper);
+  Object.assign(dialog.style, look);
 
-  const width = control(labels.width, "input", { type: "number", min: 40, max: 400, value: 84, required: true });
-  const isLinked = Boolean(linksIn(plot.layout));
+  const value = isWhole ? PAGE_MILLIMETRES : COLUMN_MILLIMETRES;
+  const width = control(labels.width, "input", { type: "number", min: 40, max: 400, value, required: true });
+  const isLinked = isWhole || Boolean(linksOf(plot));
   const words = isLinked ? [...([...(prose?.querySelectorAll(".mrc-text") ?? [])].at(-1)?.querySelectorAll(".mrc-word") ?? [])] : [];
   const ends = (words.length ? [labels.from, labels.to] : []).map((label, end) => {
     const list = control(label, "select", {});
     words.forEach((word, i) => list.add(new Option(`${i + 1} ${word.textContent}`, word.dataset.key)));
-    list.selectedIndex = end ? words.length - 1 : 0;
+    list.selectedIndex = openingStretch(words, isWhole)[end];
     return list;
   });
   const withTexts = prose && control(labels.texts, "input", { type: "checkbox", checked: isLinked });
@@ -47,7 +62,7 @@ function openSavingDialog(parts) {
   function wishes() {
     const inOrder = [...ends].sort((first, second) => first.selectedIndex - second.selectedIndex);
     const stretch = ends.length ? inOrder.map((list) => list.value) : null;
-    return { millimetres: width.valueAsNumber, stretch, withTexts: withTexts?.checked, withFigure: withFigure.checked };
+    return { millimetres: width.valueAsNumber, stretch, unedited, withTexts: withTexts?.checked, withFigure: withFigure.checked };
   }
   dialog.onchange = async () => {
     if (!width.reportValidity()) return;
@@ -67,11 +82,31 @@ function openSavingDialog(parts) {
   dialog.onchange();
 }
 
+function openExportMenu(pressed) {
+  const parts = savedParts(pressed);
+  if (!parts.plot?._fullLayout && !parts.plot?.mrcFigure) return;
+  const entries = [
+    ["SVG", () => savePicture(parts, "svg")],
+    ["PNG", () => savePicture(parts, "png")],
+    ...(parts.csv ? [["CSV", () => parts.panel.querySelector("[class*='st-key-csv'] button").click()]] : []),
+    [parts.labels.paper, () => openSavingDialog(parts)],
+  ];
+  const menu = document.body.appendChild(Object.assign(element("div", "mrc-menu"), { popover: "auto" }));
+  for (const [label, act] of entries) menu.append(button("", label, () => (menu.hidePopover(), act())));
+  menu.ontoggle = (event) => event.newState === "closed" && menu.remove();
+  menu.showPopover();
+  const { right, bottom } = pressed.getBoundingClientRect();
+  const [left, top] = [Math.max(right - menu.offsetWidth, 4), Math.min(bottom + 4, innerHeight - menu.offsetHeight - 4)];
+  Object.assign(menu.style, parts.look, { left: `${left}px`, top: `${top}px` });
+  menu.firstChild.focus();
+}
+
+// A page's own menu may hold a plain button, with `data-save` for the format, for its first chart.
 document.mrcSaving ??= (event) => {
-  const button = event.target.closest?.("[data-save]");
-  const parts = button && savedParts(button);
-  if (!parts?.plot?._fullLayout) return;
-  if (button.dataset.save === "paper") openSavingDialog(parts);
-  else savePicture(parts, button.dataset.save);
+  const pressed = event.target.closest?.("[data-export], [data-save]");
+  const { save, name } = pressed?.dataset ?? {};
+  const plot = save && [...document.querySelectorAll(".js-plotly-plot")].find((one) => one.data?.length);
+  if (plot) savePicture({ plot, name, title: pressed.dataset.title ?? name }, save);
+  else if (pressed && !save) openExportMenu(pressed);
 };
 document.addEventListener("click", document.mrcSaving);

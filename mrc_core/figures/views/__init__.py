@@ -8,6 +8,7 @@ from typing import Any
 
 from mrc_core.errors import InputError
 from mrc_core.figures.draw.adjusting import mark_borders, share_scales
+from mrc_core.figures.draw.captions import wording_for
 from mrc_core.figures.draw.panel import Panel, View, Views, ViewSettings
 from mrc_core.figures.draw.theme import LIGHT, Palette
 from mrc_core.figures.views.declared import with_declared_views
@@ -45,15 +46,16 @@ def views_of(
         function = resolve_name(source) if isinstance(source, str) else source
         views += function(trace, settings)
     by_id = with_declared_views(trace, settings, views)
-    if isinstance(trace.prediction, Prediction) and trace.prediction.passages:
-        for code, view in by_id.items():
-            by_id[code] = replace(view, build=partial(_with_borders, view, trace.prediction))
+    for code, view in by_id.items():
+        by_id[code] = replace(view, build=partial(_finished, view, trace))
     return by_id
 
 
-def _with_borders(view: View, prediction: Prediction) -> Panel:
-    panel = view()
-    mark_borders(panel.figure, prediction.passages)
+def _finished(view: View, trace: Trace[Any]) -> Panel:
+    with wording_for(trace):
+        panel = view()
+    if isinstance(trace.prediction, Prediction) and trace.prediction.passages:
+        mark_borders(panel.figure, trace.prediction.passages)
     return panel
 
 

@@ -90,15 +90,16 @@ def beside(hops: Sequence[Field]) -> list[Field]:
     ]
 
 
-def _holds_words(axis: Axis) -> bool:
+def holds_words(axis: Axis) -> bool:
+    """False for an axis of numbers or labels, such as layers."""
     return any(token.end > token.start for token in axis.tokens)
 
 
 def _chosen_axes(field: Field) -> list[str]:
     """The axes that the user picks one position of. Without words, they are drawn instead."""
-    if not any(map(_holds_words, field.axes)):
+    if not any(map(holds_words, field.axes)):
         return []
-    return [axis.name for axis in field.axes if axis.name in _CHOSEN and not _holds_words(axis)]
+    return [axis.name for axis in field.axes if axis.name in _CHOSEN and not holds_words(axis)]
 
 
 def _of_heads(field: Field, heads: Heads) -> tuple[Field, str]:
@@ -116,11 +117,11 @@ def _of_heads(field: Field, heads: Heads) -> tuple[Field, str]:
     return field, listed(taken)
 
 
-def _drawable(field: Field) -> tuple[Field, str]:
+def drawable(field: Field) -> tuple[Field, str]:
     """The field on the axes that a figure has room for, words first, and what was averaged."""
-    words = [axis for axis in field.axes if _holds_words(axis)]
+    words = [axis for axis in field.axes if holds_words(axis)]
     words.sort(key=lambda axis: axis.name not in _ACROSS)
-    numbered = [axis for axis in field.axes if not _holds_words(axis)]
+    numbered = [axis for axis in field.axes if not holds_words(axis)]
     if not words:
         kept = numbered[-2:]
     elif len(words) == 1:
@@ -138,7 +139,7 @@ def _drawable(field: Field) -> tuple[Field, str]:
 def _stacked(field: Field) -> list[Field]:
     """One field for each position of a short numbered axis, such as each hop."""
     *others, last = field.axes
-    if not others or not _holds_words(others[0]) or _holds_words(last) or len(last) > MOST_STACKED:
+    if not others or not holds_words(others[0]) or holds_words(last) or len(last) > MOST_STACKED:
         return [field]
     field = field.arranged(last.name, *(axis.name for axis in others))
     return [
@@ -152,7 +153,7 @@ def declared_panel(trace: Trace[Any], field: Field, settings: ViewSettings) -> P
     hops = []
     for hop in hops_of(trace, field):
         hop, which = _of_heads(hop, settings.heads)
-        hop, averaging = _drawable(hop)
+        hop, averaging = drawable(hop)
         hops.append(hop)
     if len(hops) == 2 and hops[0].values.ndim < 3:
         fields, last = beside(hops), hops[1]
@@ -164,8 +165,8 @@ def declared_panel(trace: Trace[Any], field: Field, settings: ViewSettings) -> P
 
     centre = settings.centre(trace)
     axes = last.axes
-    between_words = len(axes) == 2 and all(map(_holds_words, axes))
-    if len(axes) == 2 and (axes[0].name == axes[1].name or not _holds_words(axes[0])):
+    between_words = len(axes) == 2 and all(map(holds_words, axes))
+    if len(axes) == 2 and (axes[0].name == axes[1].name or not holds_words(axes[0])):
         shown = [part for part in fields if not part.name.startswith("difference.")]
         panel = _square_panel(title, reading, shown, settings, centre)
     else:
@@ -174,7 +175,7 @@ def declared_panel(trace: Trace[Any], field: Field, settings: ViewSettings) -> P
     tints = []
     if axes[0].name == "context":
         tints.append(by_passage_word(last.described(title=field.point.title)))
-    elif len(axes) == 1 and _holds_words(axes[0]):
+    elif len(axes) == 1 and holds_words(axes[0]):
         tints.append(last.described(title=field.point.title))
     if between_words:
         pointing: Field | None = last.described(title=title)
@@ -191,7 +192,7 @@ def _strip_panel(
     title: str, reading: str, fields: Sequence[Field], settings: ViewSettings, centre: int
 ) -> Panel:
     rows = fields[0].axes[-1]
-    if fields[0].values.ndim == 2 and not _holds_words(rows) and len(rows) > MOST_ROWS:
+    if fields[0].values.ndim == 2 and not holds_words(rows) and len(rows) > MOST_ROWS:
         note = translate(
             "Shown: the first {shown} of {count:,} rows.", shown=MOST_ROWS, count=len(rows)
         )
@@ -212,7 +213,7 @@ def _square_panel(
     titles = (axis_title(down.name), axis_title(across.name))
     figure = grids(shown, titles, settings.palette, height=300)
     notes = [reading, sums_note(fields[0], shown[0], turned=True)]
-    if _holds_words(down):
+    if holds_words(down):
         notes.append(stretch_note(fields[0], shown[0]))
     elif shown[0].values.size < fields[0].values.size:
         part, whole = f"{len(rows)} × {len(columns)}", f"{len(down):,} × {len(across):,}"

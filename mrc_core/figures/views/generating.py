@@ -93,6 +93,36 @@ def word_note(word: WrittenWord) -> str:
     return captions.sentences(note, absent)
 
 
+def written_words(prediction: Generated) -> Field:
+    """The probability of each word of the answer, or of stopping at once if it has none."""
+    words = prediction.words
+    tokens = tuple(map(_token, words)) or (Token(translate("(nothing)"), 0, 0, "label"),)
+    chances = [word.probability for word in words] or [prediction.answers[0].score]
+    return _PROBABILITY.field(np.array(chances), [Axis("answer", tokens)])
+
+
+def with_written_texts(
+    trace: Trace[Any], panel: Panel, centre: int, pointing: Field | None = None
+) -> Panel:
+    """The panel with the tints and marks that every view of a generator gives the texts."""
+    words = trace.prediction.words
+    marks: dict[str, list[Mark]] = {
+        "answer": [(word.start, word.end, "absent") for word in words if word.absent],
+        "context": [
+            (source.start, source.end, "source")
+            for rank, source in enumerate(trace.prediction.sources)
+            if rank == 0 or source.score >= MARKED_SHARE
+        ],
+    }
+    notes = {token_key(_token(word)): word_note(word) for word in words}
+    panel = replace(panel, marks=marks, notes=notes)
+    if WORD_USE.name not in trace:
+        return panel
+    use = trace[WORD_USE.name]
+    pointing = pointing or trace[SOURCE_ATTENTION.name]
+    return linked(panel, stretch_around(use, centre), [use], pointing)
+
+
 @dataclass(frozen=True)
 class _Drawing:
     trace: Trace[Any]
@@ -100,23 +130,7 @@ class _Drawing:
     settings: ViewSettings
 
     def _with_texts(self, panel: Panel, pointing: Field | None = None) -> Panel:
-        """Every view tints and marks the texts alike."""
-        words = self.prediction.words
-        marks: dict[str, list[Mark]] = {
-            "answer": [(word.start, word.end, "absent") for word in words if word.absent],
-            "context": [
-                (source.start, source.end, "source")
-                for rank, source in enumerate(self.prediction.sources)
-                if rank == 0 or source.score >= MARKED_SHARE
-            ],
-        }
-        notes = {token_key(_token(word)): word_note(word) for word in words}
-        panel = replace(panel, marks=marks, notes=notes)
-        if WORD_USE.name not in self.trace:
-            return panel
-        use = self.trace[WORD_USE.name]
-        stretch = stretch_around(use, self.settings.centre(self.trace))
-        return linked(panel, stretch, [use], pointing or self.trace[SOURCE_ATTENTION.name])
+        return with_written_texts(self.trace, panel, self.settings.centre(self.trace), pointing)
 
     def attention(self) -> Panel:
         whole = self.trace[ANSWER_ATTENTION.name]
@@ -165,9 +179,7 @@ class _Drawing:
 
     def words(self) -> Panel:
         words = self.prediction.words
-        tokens = tuple(map(_token, words)) or (Token(translate("(nothing)"), 0, 0, "label"),)
-        chances = [word.probability for word in words] or [self.prediction.answers[0].score]
-        field = _PROBABILITY.field(np.array(chances), [Axis("answer", tokens)])
+        field = written_words(self.prediction)
         note = translate("Every word occurs in the passage.") if words else ""
         if absent := list(dict.fromkeys(word.text for word in words if word.absent)):
             note = translate("Nowhere in the passage: {words}.", words=captions.listed(absent))

@@ -18,16 +18,21 @@ MOST_IN_ORDER = 8  # more sentences than this are drawn best first, so that the 
 MOST_SENTENCES = 30
 
 
-def tfidf_field(trace: Trace[Prediction]) -> Field:
+def sentence_axis(trace: Trace[Prediction]) -> Axis:
     passage = trace.text("context")
     sentences = tuple(
         Token(passage[sentence.start : sentence.end], sentence.start, sentence.end, "context")
         for sentence in trace.prediction.sentences
     )
+    return Axis("sentence", sentences)
+
+
+def tfidf_field(trace: Trace[Prediction]) -> Field:
+    axis = sentence_axis(trace)
     question = words_of(trace.text("question"))
-    scores = tfidf_scores(question, [words_of(sentence.text) for sentence in sentences])
+    scores = tfidf_scores(question, [words_of(sentence.text) for sentence in axis.tokens])
     point = Point("tfidf", ("sentence",), "gate", translatable("TF-IDF (word overlap)"), "")
-    return point.field(np.array(scores), [Axis("sentence", sentences)])
+    return point.field(np.array(scores), [axis])
 
 
 def sentence_panel(trace: Trace[Prediction], palette: Palette) -> Panel:

@@ -1,0 +1,273 @@
+// The whole model in a page: pointing, pinning, the keyboard, Play, and moving along a long text.
+// Only `send` reaches the server: with {open: a view}, {edit: its spelling} or {focus: a character}.
+
+const PLAY_MILLISECONDS = 6000; // for each stage
+const LEAST_HEIGHT = 320;
+
+// The height from an element's top to the bottom of the window, on a page that is not scrolled.
+function roomBelow(place) {
+  let top = place.getBoundingClientRect().top;
+  for (let parent = place.parentElement; parent; parent = parent.parentElement) top += parent.scrollTop;
+  const room = innerHeight - top - 8;
+  return room >= LEAST_HEIGHT ? room : clamp(innerHeight - 140, LEAST_HEIGHT, 540);
+}
+
+// `scope` holds the running texts to link with. Returns a function that undoes the linking.
+function mountWhole(root, data, scope = root, send = null) {
+  phrases = data.phrases;
+  nameWords(data);
+  const undo = new AbortController();
+  const until = { signal: undo.signal };
+  const zoom = data.zoom ?? 1;
+  const movable = Object.values(data.axes).findLast((axis) => axis.movable);
+  // The stretch and the pin outlast a new description of the same words.
+  const subject = JSON.stringify([data.centre, data.cell, data.title, movable?.labels]);
+  if (root.state?.subject !== subject) root.state = { subject, centre: data.centre, pinned: data.cell };
+  const state = root.state;
+  let layout, drawing, pinned, cursor, timer, drawnFor;
+  let step = -1; // the stage that Play is at
+
+  root.className = data.outline ? "mrc-whole mrc-outline" : "mrc-whole";
+  root.style.fontSize = `${14 * zoom}px`;
+  const bar = element("div", "mrc-whole-bar");
+  const play = bar.appendChild(button("mrc-play", "", () => (timer ? pause() : playFrom(step < 0 ? 0 : step))));
+  const steppers = [-1, 1].map((by) => bar.appendChild(button("mrc-step-by", by < 0 ? "‹" : "›", () => (pause(), goTo(step + by)))));
+  const stop = bar.appendChild(button("mrc-step-by", "×", () => (pause(), goTo(-1))));
+  [say("Previous stage"), say("Next stage"), say("Stop")].forEach((name, i) => [...steppers, stop][i].setAttribute("aria-label", name));
+  const sentence = bar.appendChild(element("p", "mrc-says"));
+  sentence.setAttribute("aria-live", "polite");
+  const mover = bar.appendChild(element("label", "mrc-mover"));
+  const extent = mover.appendChild(element("span", ""));
+  const slider = mover.appendChild(Object.assign(element("input", ""), { type: "range" }));
+  bar.insertAdjacentHTML("beforeend", data.exporter ?? ""); // made and escaped by handout.py
+  const canvas = element("div", "mrc-whole-canvas");
+  const [tip, menu] = [element("div", "mrc-card"), element("div", "mrc-card mrc-card-pinned")];
+  tip.setAttribute("aria-live", "polite");
+  root.replaceChildren(...(data.outline || data.bare ? [] : [bar]), canvas, tip, menu);
+  if (data.bare && !data.outline) root.append(mover);
+  if (data.opened) root.prepend(button("mrc-back", `‹ ${say("Whole model")}`, () => send({ open: "whole-model" })));
+
+  const items = () => layout.bands.flatMap((band) => band.items);
+  const stages = () => [...new Set(layout.bands.flatMap((band) => band.titles.map((title) => title.stage)))];
+  const isDrawn = ({ first, count }, row) => row >= first && row < first + count;
+  const keysAt = (spot) => [spot?.item.rows?.keys[spot.row], spot?.item.columns?.keys[spot.column]].filter(Boolean);
+
+  // A pin is kept as [stage, row's key, column's key, pane], which holds for any layout.
+  const addressOf = ({ item, row, column }) => [item.stage?.name, item.rows?.keys[row], item.columns?.keys[column], item.pane];
+  function spotOf([name, rowKey, columnKey, pane] = []) {
+    for (const item of items()) {
+      if (data.outline || item.stage?.name !== name || (item.pane ?? 0) !== (pane ?? 0) || !(name || rowKey)) continue;
+      const [row, column] = [[item.rows, rowKey], [item.columns, columnKey]].map(([axis, key]) => (key ? (axis?.keys.indexOf(key) ?? -1) : undefined));
+      if ((!rowKey || isDrawn(item.window, row)) && (!columnKey || isDrawn({ first: item.from, count: item.shown }, column))) return { item, row, column };
+    }
+    return null;
+  }
+
+  function spotUnder(event) {
+    const frame = drawing.svg.getBoundingClientRect();
+    const [x, y] = [(event.clientX - frame.left) / zoom, (event.clientY - frame.top) / zoom];
+    const band = layout.bands.findLast((one) => y >= one.top);
+    const name = event.target.closest("[data-stage]")?.dataset.stage;
+    const distance = (item) => Math.max(item.x - x, x - item.x - item.width, 0);
+    const labelled = event.target.dataset.key && name ? band?.items.filter((item) => item.stage?.name === name) : band?.items;
+    const item = labelled?.reduce((best, other) => (distance(other) < distance(best) ? other : best));
+    if (!item || distance(item) > 40) return null;
+    if (y < band.titleTop + band.titleHeight || !item.window) return item.stage && !distance(item) ? { item } : null;
+    let column;
+    if (item.columns) {
+      const pointed = item.columns.keys.indexOf(event.target.dataset.key);
+      column = pointed >= 0 ? pointed : item.from + clamp(Math.floor((x - item.x) / item.cell), 0, item.shown - 1);
+    }
+    if (y < band.bodyTop) return item.stage ? { item, column } : null;
+    const row = item.window.first + Math.floor((y - band.bodyTop) / item.window.row);
+    return isDrawn(item.window, row) ? { item, row, column } : null;
+  }
+
+  // Puts a card under its spot, or over it where the window ends.
+  function showCard(card, spot, buttons = []) {
+    card.replaceChildren();
+    card.hidden = !spot || (data.outline && card === menu);
+    if (card.hidden) return;
+    for (const pieces of linesAbout(spot)) card.appendChild(element("p", "")).append(...pieces);
+    if (buttons.length) card.appendChild(element("div", "mrc-actions")).append(...buttons);
+    const { item, row, column } = spot;
+    const x = column === undefined ? item.x + item.width / 2 : item.x + (column - item.from + 1) * item.cell;
+    const headBottom = column === undefined ? item.band.titleTop + item.band.titleHeight : item.band.bodyTop;
+    const top = row === undefined ? item.band.titleTop : item.band.bodyTop + (row - item.window.first) * item.window.row;
+    const bottom = row === undefined ? headBottom : top + item.window.row;
+    card.style.left = "0";
+    const [cardWidth, cardHeight] = [card.offsetWidth, card.offsetHeight];
+    const fitsBelow = canvas.getBoundingClientRect().top + bottom * zoom + cardHeight + 8 < innerHeight;
+    card.style.left = `${clamp(x * zoom + 4, 0, Math.max(root.clientWidth - cardWidth, 0))}px`;
+    card.style.top = `${canvas.offsetTop + (fitsBelow ? bottom * zoom + 5 : top * zoom - cardHeight - 5)}px`;
+  }
+
+  const viewAt = ({ item }) => item.stage?.views[item.pane] ?? item.stage?.views[0];
+  function open(spot) {
+    const view = data.sendsStages ? spot.item.stage?.name : viewAt(spot);
+    if (send && view) send({ open: view });
+    return send && view;
+  }
+
+  function point(spot) {
+    const shown = spot ?? pinned;
+    drawing.light(keysAt(shown), shown);
+    const isPinned = spot && pinned && addressOf(spot).join() === addressOf(pinned).join();
+    const isWord = spot && !spot.item.stage && !spot.item.rows.sentences; // its lit path says all
+    showCard(tip, isPinned || isWord ? null : spot);
+    scope.dispatchEvent(new CustomEvent("mrc-point", { detail: { keys: keysAt(shown), from: root } }));
+  }
+
+  function pin(spot) {
+    pinned = spot;
+    state.pinned = spot ? addressOf(spot) : undefined;
+    const edits = spot && send ? editsAt(data, spot) : [];
+    const buttons = edits.map(([label, edit]) => button("", label, () => (pin(null), send({ edit }))));
+    if (spot && send && viewAt(spot) && !data.sendsStages) buttons.push(button("", say("Open this figure"), () => (pin(null), open(spot))));
+    showCard(menu, spot, buttons);
+    point(null);
+  }
+
+  // A click on a stage opens its figure. A word, a cell that can be edited, or a tap, pins instead.
+  function choose(spot, isMouse) {
+    if (!spot || (pinned && addressOf(spot).join() === addressOf(pinned).join())) return pin(null);
+    const isWholeStage = spot.row === undefined && spot.column === undefined;
+    const isPlainCell = isMouse && spot.row !== undefined && !spot.item.stage?.edit && !data.sendsStages;
+    pin((isWholeStage || isPlainCell) && open(spot) ? null : spot);
+  }
+
+  function moveCursor(down, across) {
+    const cells = items().filter((item) => item.window).flatMap((item) =>
+      item.columns ? Array.from({ length: item.shown }, (_, i) => ({ item, column: item.from + i })) : [{ item }]);
+    const at = cells.findIndex(({ item, column }) => item === cursor?.item && column === cursor.column);
+    const { item, column } = cells[at < 0 ? 0 : clamp(at + across, 0, cells.length - 1)];
+    const { first, count } = item.window;
+    cursor = { item, column, row: clamp(at < 0 ? first : cursor.row + down, first, first + count - 1) };
+    point(cursor);
+  }
+
+  function onKey(event) {
+    const title = event.target.closest(".mrc-stage-title");
+    const move = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
+    if (move && !title && !data.outline) moveCursor(...move);
+    else if (event.key === "Enter" || event.key === " ") {
+      choose(title ? { item: items().find((item) => item.stage?.name === title.parentNode.dataset.stage) } : cursor);
+      menu.querySelector("button")?.focus();
+    } else return;
+    event.preventDefault();
+    event.stopPropagation(); // in Present, these keys would also turn the page
+  }
+
+  function goTo(wanted) {
+    const all = stages();
+    step = wanted < all.length ? Math.max(wanted, -1) : -1;
+    const stage = all[step];
+    if (!stage) pause();
+    const names = stage ? [stage.name, stage.above?.name] : (data.outline ? [] : (data.focusStages ?? []));
+    drawing.emphasise(names.some((name) => drawing.groups.has(name)) ? names : []);
+    sentence.replaceChildren(...(stage ? [element("b", "", `${step + 1}/${all.length} ${stage.title} `), stage.says] : [data.idea]));
+    for (const control of [...steppers, stop]) control.hidden = !stage;
+    if (stage && layout.bands.length > 1) drawing.groups.get(stage.name).scrollIntoView({ block: "center" });
+  }
+
+  function playFrom(first) {
+    timer = setInterval(() => goTo(step + 1), PLAY_MILLISECONDS);
+    play.textContent = `❚❚ ${say("Pause")}`;
+    pin(null);
+    goTo(first);
+  }
+
+  function pause() {
+    timer = clearInterval(timer);
+    play.textContent = `▶ ${say("Play")}`;
+  }
+
+  // Says which stretch of a long text is drawn, here and in the running text.
+  function showStretch() {
+    const item = data.outline ? null : items().find((one) => one.rows?.movable && one.window.count < one.rows.count);
+    mover.hidden = !item;
+    scope.mrcStretch = null;
+    if (item) {
+      const { rows, window } = item;
+      const [first, last] = [window.first, window.first + window.count - 1];
+      const numbers = { first: rows.numbers[first], last: rows.numbers[last], count: rows.count };
+      extent.textContent = say(rows.sentences ? "Sentences {first}–{last} of {count}" : "Words {first}–{last} of {count}", numbers);
+      const sent = [rows.ranges[0][0], rows.ranges.at(-1)[1]];
+      const [min, max] = data.canMove && rows.keys.length < rows.count ? [0, data.length] : sent;
+      Object.assign(slider, { min, max, step: Math.ceil((max - min) / rows.count), value: state.centre });
+      slider.onchange = () => (state.centre < sent[0] || state.centre > sent[1]) && send({ focus: state.centre });
+      scope.mrcStretch = { part: rows.parts[first], from: rows.ranges[first][0], to: rows.ranges[last][1] };
+    }
+    scope.dispatchEvent(new CustomEvent("mrc-stretch"));
+  }
+
+  function moveTo(centre) {
+    state.centre = centre;
+    draw();
+  }
+
+  function draw() {
+    const font = getComputedStyle(root).fontFamily;
+    const [width, height] = [canvas.clientWidth, data.height ?? roomBelow(canvas)].map((side) => Math.floor(side / zoom));
+    const colours = WHOLE_COLOURS[isDarkPage(root) ? "dark" : "light"];
+    const wanted = [width, width < 600 ? 0 : height >> 3, colours.ink, state.centre, document.fonts.status].join();
+    if (!width || wanted === drawnFor) return;
+    drawnFor = wanted;
+    layout = layOutWhole(data, { width, height, font, centre: state.centre });
+    drawing = drawWhole(data, layout, colours, font);
+    const { svg } = drawing;
+    const look = { width: width * zoom, height: layout.height * zoom, role: "group", "aria-label": data.title, tabindex: data.outline ? -1 : 0 };
+    for (const [name, value] of Object.entries(look)) svg.setAttribute(name, value);
+    svg.onpointermove = (event) => event.pointerType !== "touch" && point(spotUnder(event));
+    svg.onpointerleave = svg.onblur = () => point(null);
+    svg.onclick = (event) => choose(spotUnder(event), event.pointerType === "mouse");
+    svg.ondblclick = (event) => spotUnder(event) && !data.sendsStages && open(spotUnder(event));
+    svg.onkeydown = onKey;
+    canvas.replaceChildren(svg);
+    root.style.setProperty("--paper", colours.paper);
+    root.style.setProperty("--link", colours.passage);
+    goTo(step);
+    pin(spotOf(state.pinned));
+    showStretch();
+  }
+
+  // For a saved picture: the same stretch and pin, laid out afresh at another width.
+  root.mrcFigure = ({ width, stretch, font }) => {
+    const colours = WHOLE_COLOURS[isDarkPage(root) ? "dark" : "light"];
+    const [onScreen, room] = [layout, { width: width ?? layout.width, height: layout.height, font, centre: state.centre, stretch }];
+    const shown = items().find((item) => item.rows?.movable);
+    room.stretch ??= shown && [shown.window.first, shown.window.first + shown.window.count - 1].map((row) => shown.rows.ranges[row][0]);
+    layout = layOutWhole(data, room);
+    const saved = drawWhole(data, layout, colours, font);
+    const spot = spotOf(state.pinned);
+    saved.light(spot ? keysAt(spot) : [root.textPin].filter(Boolean), spot);
+    saved.emphasise(data.focusStages ?? []);
+    const figure = { svg: saved.svg, width: layout.width, height: layout.height, paper: colours.paper, ink: colours.ink, type: SIZES.small };
+    layout = onScreen;
+    return figure;
+  };
+
+  scope.addEventListener("mrc-point", ({ detail: { keys, from, isClick } }) => {
+    if (from === root || !drawing) return;
+    if (isClick) root.textPin = keys[0];
+    const row = isClick && keys[0] && movable ? positionOf(movable, keys[0]) : -1;
+    if (row >= 0 && !items().some((item) => item.rows === movable && isDrawn(item.window, row))) moveTo(movable.ranges[row][0]);
+    drawing.light(keys.length ? keys : keysAt(pinned), keys.length ? null : pinned);
+  }, until);
+  slider.oninput = () => moveTo(slider.valueAsNumber);
+  document.addEventListener("keydown", (event) => event.key === "Escape" && pinned && pin(null), until);
+  document.addEventListener("pointerdown", (event) => pinned && !data.cell && !root.contains(event.target) && !event.target.closest(".mrc-menu, dialog") && pin(null), until);
+  // What stands above the picture may settle later than the picture is first drawn.
+  const watcher = new ResizeObserver(() => requestAnimationFrame(() => undo.signal.aborted || draw()));
+  for (let place = root; place; place = place.parentElement) watcher.observe(place);
+  document.fonts.addEventListener("loadingdone", draw, until);
+  pause();
+  draw();
+  return () => {
+    pause();
+    watcher.disconnect();
+    undo.abort();
+    scope.mrcStretch = null;
+    scope.dispatchEvent(new CustomEvent("mrc-stretch"));
+  };
+}

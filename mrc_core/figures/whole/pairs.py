@@ -1,0 +1,228 @@
+"""The stages of the models that score two texts: matchers and rankers."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from mrc_core.figures.draw.captions import percent
+from mrc_core.figures.headlines import measured, verdict_words
+from mrc_core.figures.whole.stages import (
+    Plan,
+    Stage,
+    derived,
+    following,
+    labels,
+    plain_chain,
+    recorded,
+    result,
+    strips,
+)
+from mrc_core.language import translate
+from mrc_core.trace import Axis, Field, Trace
+from mrc_core.trace.pairs import pair_attention, pair_terms, parts_of, word_totals
+from mrc_core.trace.results import Match, Relevance
+from mrc_core.trace.roles import HEAD_ATTENTION, INTERACTION
+
+UNITS_NAMED = 6  # of the perceptron, those that add most to the score
+
+
+def pair_plan(trace: Trace[Any]) -> Plan:
+    outcome = trace.prediction
+    plan = _keyword_bert(trace) if isinstance(outcome, Match) else _mv_lstm(trace)
+    plan = plan or _cross_encoder(trace) or _embedder(trace)
+    if plan is None:
+        idea = translate("What this model recorded, in the order of its pass.")
+        plan = Plan(idea, plain_chain(trace.fields))
+    if isinstance(outcome, Match):
+        shown = f"{outcome.score:z.2f}" if outcome.measure else percent(outcome.score)
+        says = translate("{name}: {text}", name=verdict_words(outcome), text=measured(outcome))
+        last = result("verdict", translate("Verdict"), outcome.score, shown, says)
+    else:
+        says = translate("Candidates are put in order by this score.")
+        last = result("score", translate("Score"), outcome.score, f"{outcome.score:z.2f}", says)
+    return replace(plan, stages=[*plan.stages, last])
+
+
+def _keyword_bert(trace: Trace[Match]) -> Plan | None:
+    last = recorded(trace, "last_attention", *HEAD_ATTENTION)
+    if last is None:
+        return None
+    words = last.axes[1]
+    stages = []
+    if lower := recorded(trace, "layer_attention", "layer", "token", "token"):
+        received = derived(lower.name, "distribution", lower.values.mean(1).T, words, lower.axes[0])
+        says = translate(
+            "Both texts pass through BERT's layers together. A column shows how much each word is "
+            "looked at in one layer."
+        )
+        cell = translate("In layer {column}, “{row}” gets {value} of the attention.")
+        stage = Stage(received, "BERT", translate("layer by layer"), says, "plain", cell=cell)
+        stages.append(replace(stage, edit="attention:layer={number}:{row}"))
+    fork = [stage.name for stage in stages]
+    stages.append(
+        Stage(
+            derived(last.name, "distribution", last.values[:, 0].mean(0), words),
+            translate("Last layer"),
+            translate("where [CLS] looks"),
+            translate("One branch is BERT's last layer, in which [CLS] may look at every word."),
+            cell=translate("[CLS] gives “{row}” {value} of its attention, as the mean of all heads."),
+        )
+    )
+    mask = recorded(trace, "keyword_mask", "token", "token")
+    attention = recorded(trace, "keyword_attention", *HEAD_ATTENTION)
+    if mask is None or attention is None:
+        return Plan(translate("Both texts are read together, layer after layer."), stages)
+    stages += following(_keyword_branch(trace, mask, attention.at(None)), *fork)
+    stages += following(_branches(trace.prediction), last.name, stages[-1].name)
+    idea = translate(
+        "Beside BERT's last layer runs a keyword layer, in which a word may look only at the "
+        "other text's keywords. Both decide."
+    )
+    return Plan(idea, stages)
+
+
+def _keyword_branch(trace: Trace[Match], mask: Field, attention: Field) -> list[Stage]:
+    says = translate(
+        "The other branch has a mask. Its only holes let a word look at the other text's keywords."
+    )
+    cell = translate("May “{row}” look at “{column}”? {value}")
+    title, subtitle = translate("Keyword mask"), translate("who may look at whom")
+    stages = [Stage(mask, title, subtitle, says, "keyword", cell=cell, switch="keyword_mask")]
+    seen = attention.take(np.flatnonzero(mask.values.any(0)).tolist(), 1)
+    if keywords := seen.axes[1].tokens:
+        stages.append(
+            Stage(
+                derived(seen.name, "distribution", seen.values, seen.axes[0], Axis("seen", keywords)),
+                translate("Keyword layer"),
+                translate("attention"),
+                translate("Through those holes, each word shares its attention among the keywords."),
+                "keyword",
+                cell=translate(
+                    "“{row}” gives “{column}” {value} of its attention, as the mean of all heads."
+                ),
+                edit="keyword_attention:{column}",
+                switch="keyword_attention",
+            )
+        )
+    says = translate("The new vectors are averaged over each text, and the two means are compared.")
+    words = (translate("Pooling"), translate("mean of each text"), says)
+    return stages + strips(trace, "keyword_states", "token", *words, hue="keyword", spare=1)
+
+
+def _branches(verdict: Match) -> list[Stage]:
+    """The verdict's margin, as what the last layer gives alone and what the keyword layer adds."""
+    if verdict.score_without_keywords is None:
+        return []
+    chances = np.clip([verdict.score_without_keywords, verdict.score], 1e-7, 1 - 1e-7)
+    alone, both = np.log(chances / (1 - chances))
+    rows = labels("branch", [translate("Last layer"), translate("Keyword layer")])
+    says = translate(
+        "The branches join. The last layer alone gives {alone:+.1f} and the keyword layer adds "
+        "{added:+.1f}; a sum above 0 means “same”.",
+        alone=alone,
+        added=both - alone,
+    )
+    margins = derived("branches", "scores", [alone, both - alone], rows)
+    return [Stage(margins, translate("Join"), translate("above 0: same"), says, "score")]
+
+
+def _mv_lstm(trace: Trace[Relevance]) -> Plan | None:
+    interactions = trace.with_role("similarity", *INTERACTION)
+    if not interactions:
+        return None
+    slices, question, candidate = interactions[-1].axes
+    cells = trace.prediction.cells
+    looking_up = translate("Each word is looked up as a vector: a list of numbers, drawn as a strip.")
+    words = (translate("Look up"), translate("vectors"), looking_up)
+    stages = strips(trace, "candidate_words", "candidate", *words, hue="plain", spare=2)
+    reading = translate(
+        "A BiLSTM reads both texts in both directions, so each vector now knows its neighbours."
+    )
+    words = (translate("In context"), "BiLSTM", reading)
+    stages += strips(trace, "candidate_encoded", "candidate", *words, spare=1)
+    asked = strips(trace, "question_encoded", "question", *words, hue="question")
+    says = translate("Each word of the candidate is scored against each word of the question.")
+    if len(slices) > 1:
+        says = translate(
+            "Each word of the candidate is scored against each word of the question, in {count} "
+            "learnt ways called slices.",
+            count=len(slices),
+        )
+    interaction = Stage(
+        interactions[-1].arranged("candidate", "question", "slice"),
+        translate("Interaction"),
+        translate("only ringed cells go on"),
+        says,
+        "score",
+        cell=translate("The candidate's “{row}” and the question's “{column}” score {value}."),
+        above=next(iter(asked), None),
+        ringed=[(cell.candidate, cell.question, cell.slice) for cell in cells],
+        edit="interaction:slice={pane}:{row}:{column}",
+        switch="interaction",
+    )
+    stages.append(interaction)
+    if pooled := recorded(trace, "pooled", "slice", "rank"):
+        notes = {}
+        for number in range(len(slices)):
+            for rank, cell in enumerate(cell for cell in cells if cell.slice == number):
+                pair = (candidate.tokens[cell.candidate], question.tokens[cell.question])
+                note = translate("From “{row}” and “{column}”.", row=pair[0].text, column=pair[1].text)
+                notes[number, rank] = (note, pair)
+        says = translate("Only the strongest cells are kept, in order. All others are forgotten.")
+        cell_words = translate("Place {column} in slice {row}: {value}.")
+        stage = Stage(pooled, "k-max", translate("strongest first"), says, "keyword", cell=cell_words)
+        stages.append(replace(stage, notes=notes))
+    idea = translate(
+        "Of {count:,} scores between word pairs, only the {kept} ringed ones reach the result.",
+        count=interactions[-1].values.size,
+        kept=len(cells),
+    )
+    return Plan(idea, [*stages, *_perceptron(trace)])
+
+
+def _perceptron(trace: Trace[Relevance]) -> list[Stage]:
+    terms = recorded(trace, "hidden_terms", "unit")
+    if terms is None:
+        return []
+    largest = np.argsort(-np.abs(terms.values), kind="stable")[:UNITS_NAMED]
+    names = [translate("unit {number}", number=unit + 1) for unit in largest]
+    values = [*terms.values[largest], trace.prediction.score - terms.values[largest].sum()]
+    drawn = derived(terms.name, "scores", values, labels("term", [*names, translate("the rest")]))
+    says = translate("A perceptron weighs the kept cells. Its units' terms add up to the score.")
+    return [Stage(drawn, translate("Perceptron"), translate("terms"), says)]
+
+
+def _cross_encoder(trace: Trace[Any]) -> Plan | None:
+    attention = pair_attention(trace)
+    if attention is None:
+        return None
+    layers, _, tokens, _ = attention.axes
+    first, second = (tokens.positions(part) for part in parts_of(trace))
+    means = attention.values.mean(1)
+    received = [means[:, second].mean(1)[:, first], means[:, first].mean(1)[:, second]]
+    words = Axis("token", tuple(tokens.tokens[i] for i in first + second))
+    stage = Stage(
+        derived(attention.name, "distribution", np.hstack(received).T, words, layers),
+        translate("Attention from the other text"),
+        translate("layer by layer"),
+        translate(
+            "Both texts pass through the layers together. A column shows how much the other text "
+            "looks at each word in one layer."
+        ),
+        cell=translate("In layer {column}, “{row}” gets {value} of the other text's attention."),
+        edit="attention:layer={number}:{row}",
+    )
+    return Plan(translate("Both texts are read together, layer after layer."), [stage])
+
+
+def _embedder(trace: Trace[Any]) -> Plan | None:
+    terms = pair_terms(trace)
+    if terms is None:
+        return None
+    title = translate("Word-by-word terms")
+    matrix = Stage(terms.arranged("second", "first"), title, "", translate(terms.point.reading), "score")
+    says = translate("Each word's terms are added up, and these totals add up to the score.")
+    totals = Stage(word_totals(terms, 1), translate("Total"), translate("of each row"), says, "score")
+    idea = translate("Each text becomes one vector by itself. Their product is the score.")
+    return Plan(idea, [matrix, totals])

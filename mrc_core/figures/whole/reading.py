@@ -1,0 +1,226 @@
+"""The stages of any reader's trace: its selector, its own network, and its answer."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mrc_core.figures.draw.captions import percent
+from mrc_core.figures.views.generating import written_words
+from mrc_core.figures.views.selecting import sentence_axis
+from mrc_core.figures.whole.stages import (
+    Hue,
+    Plan,
+    Stage,
+    Working,
+    derived,
+    plain_chain,
+    recorded,
+)
+from mrc_core.figures.whole.word_readers import word_reader
+from mrc_core.language import translate
+from mrc_core.trace import Axis, Field, Trace
+from mrc_core.trace.attention import SELECTOR, self_attention
+from mrc_core.trace.generation import ANSWER_ATTENTION, SOURCE_ATTENTION, WORD_USE, Generated
+from mrc_core.trace.results import Prediction
+from mrc_core.trace.roles import WORD_PAIRS
+
+
+def reading_plan(trace: Trace[Prediction]) -> Plan:
+    if isinstance(trace.prediction, Generated):
+        plan = _generator(trace, trace.prediction)
+    else:
+        plan = word_reader(trace) or _transformer(trace) or _plain_reader(trace)
+        plan = replace(plan, stages=[*plan.stages, *_pointers(trace, plan)])
+    sentences = trace.prediction.sentences
+    if not sentences:
+        return plan
+    idea = translate(
+        "Every sentence is scored first, and only the best go on: {kept:,} of {count:,}.",
+        kept=sum(sentence.kept for sentence in sentences),
+        count=len(sentences),
+    )
+    return Plan(idea, [*_selector(trace), *plan.stages])
+
+
+def _plain_reader(trace: Trace[Prediction]) -> Plan:
+    fields = [
+        field
+        for field in trace.fields
+        if field.role not in ("start", "end")
+        and not field.name.startswith(SELECTOR)
+        and field.name != "assembled"
+    ]
+    return Plan(translate("What this model recorded, in the order of its pass."), plain_chain(fields))
+
+
+def _pointers(trace: Trace[Prediction], before: Plan) -> list[Stage]:
+    """The start and end bars, which both read the last of the stages before, and the answer."""
+    starts, ends = trace.with_role("start", "context"), trace.with_role("end", "context")
+    if not starts or not ends:
+        return []
+    names = [stage.name for stage in before.stages]
+    sources = names[-1:]
+    if sources and sources[0].endswith("q2c"):  # a trace that holds no vectors
+        sources.append(sources[0].removesuffix("q2c") + "c2q")
+
+    def pointer(role: Hue, field: Field, title: str, says: str, cell: str) -> Stage:
+        scores = recorded(trace, f"{role}_scores", "context")
+        after = [f"layer_{role}"] if f"layer_{role}" in names else sources
+        working = scores and Working("softmax", (scores,))
+        return Stage(field, title, translate("probability"), says, role, after, cell, working)
+
+    start = pointer(
+        "start",
+        starts[-1],
+        translate("Start"),
+        translate("Each word gets its probability of being the answer's first."),
+        translate("The answer starts at “{row}” with probability {value}."),
+    )
+    end = pointer(
+        "end",
+        ends[-1],
+        translate("End"),
+        translate("Each word gets its probability of being the answer's last."),
+        translate("The answer ends at “{row}” with probability {value}."),
+    )
+    return [start, end, *_answer(trace.prediction, start, end)]
+
+
+def _answer(prediction: Prediction, start: Stage, end: Stage) -> list[Stage]:
+    """The passage's words once more, with the best span marked."""
+    words = start.drawn.axes[0]
+    spans = [span for span in prediction.answers[:1] if span.in_passage]
+    inside = [
+        i
+        for span in spans
+        for i, word in enumerate(words.tokens)
+        if word.end > span.start and word.start < span.end
+    ]
+    if not inside:
+        return []
+    opens, closes = float(start.drawn.values[inside[0]]), float(end.drawn.values[inside[-1]])
+    says = translate(
+        "The span with the highest start × end wins: {start} × {end} ≈ {score} for “{text}”.",
+        start=percent(opens),
+        end=percent(closes),
+        score=percent(opens * closes),
+        text=spans[0].text[:80],
+    )
+    marked = derived("answer", "mask", np.isin(range(len(words)), inside), words)
+    title = translate("Best guess") if prediction.abstains else translate("Answer")
+    after = [start.name, end.name]
+    return [Stage(marked, title, translate("start × end"), says, "start", after, spare=5)]
+
+
+def _selector(trace: Trace[Prediction]) -> list[Stage]:
+    prediction = trace.prediction
+    rows = sentence_axis(trace)
+    stages = []
+    if alignment := recorded(trace, f"{SELECTOR}alignment", *WORD_PAIRS):
+        starts = [word.start for word in alignment.axes[0].tokens]
+        firsts = np.searchsorted(starts, [sentence.start for sentence in prediction.sentences])
+        strongest = np.maximum.reduceat(alignment.values, firsts.clip(max=len(starts) - 1))
+        says = translate(
+            "The selector's words attend to the question. A cell is the most that any word of "
+            "the sentence gives to that question word."
+        )
+        drawn = derived(alignment.name, "distribution", strongest, rows, alignment.axes[1])
+        stages.append(Stage(drawn, translate("Alignment"), translate("selector"), says, "question"))
+    learned = trace.with_role("sentences", "sentence")
+    scores = [sentence.score for sentence in prediction.sentences]
+    kept = [(i,) for i, sentence in enumerate(prediction.sentences) if sentence.kept]
+    threshold = prediction.sentence_threshold
+    says = translate("Each sentence gets a score. Only the ringed ones are given to the reader.")
+    subtitle = translate("best {count} kept", count=len(kept))
+    if threshold is not None:
+        subtitle = translate("threshold {score}", score=percent(threshold))
+    drawn = derived(learned[0].name if learned else "sentences", "gate", scores, rows)
+    title = translate("Score") if learned else "TF-IDF"
+    return [*stages, Stage(drawn, title, subtitle, says, ringed=kept, threshold=threshold)]
+
+
+def _by_layer(field: Field, words: Axis, values: np.ndarray) -> Field:
+    """`values`, which is (layer, word), with one column for each layer."""
+    return derived(field.name, "distribution", values.T, words, Axis.numbered("layer", len(values)))
+
+
+def _transformer(trace: Trace[Prediction]) -> Plan | None:
+    attention = self_attention(trace)
+    if attention is None:
+        return None
+    tokens = attention.axes[2]
+    passage = tokens.positions("context")
+    words = Axis("context", tuple(tokens.tokens[i] for i in passage))
+    received = attention.values[:, :, tokens.positions("question")].mean((1, 2))[:, passage]
+    stages = [
+        Stage(
+            _by_layer(attention, words, received),
+            translate("Attention from the question"),
+            translate("layer by layer"),
+            translate(
+                "Both texts pass through the layers together. A column shows where the question's "
+                "words look in one layer, as the mean of its heads."
+            ),
+            "question",
+            cell=translate("In layer {column}, “{row}” gets {value} of the question's attention."),
+            edit="attention:layer={number}:{row}",
+        )
+    ]
+    idea = translate("Question and passage are read together, layer after layer.")
+    titles: dict[Hue, str] = {
+        "start": translate("Start, if it stopped here"),
+        "end": translate("End, if it stopped here"),
+    }
+    for role, title in titles.items():
+        lens = recorded(trace, f"layer_{role}", "layer", "context")
+        if lens is None:
+            continue
+        best = lens.values.argmax(1)
+        settled = int(np.flatnonzero(np.append(True, best != best[-1]))[-1])  # counted from 0
+        says = translate(
+            "The answer head, applied after each layer. From layer {number} on, it points at "
+            "“{word}”.",
+            number=settled + 1,
+            word=lens.axes[1].tokens[best[-1]].text,
+        )
+        cell = translate("After layer {column}, “{row}” would get {value}.")
+        drawn = _by_layer(lens, lens.axes[1], lens.values)
+        stage = Stage(drawn, title, translate("layer by layer"), says, role, [attention.name], cell)
+        stages.append(replace(stage, ringed=[(int(best[-1]), settled)]))
+        if role == "start":
+            idea = translate(
+                "Question and passage are read together, layer after layer. The answer's start "
+                "emerges at layer {number} of {count}.",
+                number=settled + 1,
+                count=len(best),
+            )
+    return Plan(idea, stages)
+
+
+def _generator(trace: Trace[Prediction], prediction: Generated) -> Plan:
+    stages = []
+    if ANSWER_ATTENTION.name in trace:
+        attention = trace[ANSWER_ATTENTION.name]
+        by_layer = _by_layer(attention, attention.axes[3], attention.values.mean((1, 2)))
+        says = translate(
+            "A column shows where the model looks in one layer while it writes, as the mean of "
+            "all heads and written words."
+        )
+        cell = translate("In layer {column}, “{row}” gets {value} of the attention.")
+        title = translate("Attention while writing")
+        stages.append(Stage(by_layer, title, translate("layer by layer"), says, cell=cell))
+        for point, title in (
+            (SOURCE_ATTENTION, translate("Source of each written word")),
+            (WORD_USE, translate("Use")),
+        ):
+            stages.append(Stage(trace[point.name], title, "", translate(point.reading), "score"))
+    if lens := recorded(trace, "layer_answer", "layer", "answer"):
+        says = translate("How likely each written word already is after each layer.")
+        cell = translate("After layer {column}, “{row}” would get {value}.")
+        drawn = _by_layer(lens, lens.axes[1], lens.values)
+        title = translate("If it stopped here")
+        stages.append(Stage(drawn, title, translate("layer by layer"), says, "start", cell=cell))
+    written = written_words(prediction)
+    says = translate(written.point.reading)
+    stages.append(Stage(written, translate("Written"), translate("probability"), says, "start"))
+    return Plan(translate("It writes its answer word by word, looking back at the passage."), stages)

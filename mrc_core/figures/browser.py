@@ -22,7 +22,7 @@ PHRASES = (
     translatable("Click to pin."),
     translatable("Tap it again to unpin."),
     translatable("Tint: {title}, for “{word}” (strongest: {value})."),
-    translatable("Tinted: the words that stand out in “{title}”."),
+    translatable("Tint: {title}. Only words that stand out are tinted."),
     translatable("Point at a word or the figure to link them."),
     translatable("Tap a word or the figure to link them."),
     translatable("Play"),

@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from mrc_core.figures.draw.panel import Mark, Panel
-from mrc_core.figures.draw.theme import token_key
-from mrc_core.figures.headlines import headlines
 from mrc_core.figures.browser import phrases
 from mrc_core.figures.browser import static as static
 from mrc_core.figures.draw.captions import wording_for
+from mrc_core.figures.draw.panel import Mark, Panel
+from mrc_core.figures.draw.theme import token_key
+from mrc_core.figures.headlines import headlines
 from mrc_core.figures.views.comparing import distinct_names
-from mrc_core.language import current_language, translatable, translate
 from mrc_core.keywords.function_words import FUNCTION_WORDS
+from mrc_core.language import current_language, translatable, translate
 from mrc_core.text import Token, is_word
 from mrc_core.text.passages import passage_extents
 from mrc_core.text.sentences import overlaps

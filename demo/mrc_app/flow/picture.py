@@ -1,47 +1,46 @@
 """What Read, Match and Rank share: the bar of views, and one view of a pass with its edits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
-from collections.abc import Callable
-from mrc_app.state import settings
-from mrc_app.what_if.stack import EditStack
-from mrc_app.widgets.display import hidden_csv, presenting, show_whole
-from mrc_app.widgets.long_passage import show_overview
-from mrc_core.figures.draw.captions import with_edits
-from mrc_core.figures.export.handout import whole_data
-from mrc_core.figures.export.naming import view_titles as view_titles
-from mrc_core.figures.whole.description import WHOLE_MODEL, WholeModel
-from mrc_core.files.spreadsheet import csv_bytes
-from mrc_core.trace.edits import Edit
-from mrc_core.trace.results import Prediction
 
 from mrc_app.shell.share import offer
-from mrc_app.state import keys
+from mrc_app.state import keys, settings
 from mrc_app.what_if import EDIT, Subject, choose_mode, prose_settings
 from mrc_app.what_if.edits import word_picker
+from mrc_app.what_if.stack import EditStack
 from mrc_app.widgets.display import (
     HALF_WIDTH,
     choose_view,
     controls,
+    hidden_csv,
     palette,
+    presenting,
     show_before_and_after,
     show_panel,
     show_prose,
+    show_whole,
 )
 from mrc_app.widgets.heads import choose_heads, show_head_map
+from mrc_app.widgets.long_passage import show_overview
 from mrc_core import InputError
+from mrc_core.figures.draw.captions import with_edits
 from mrc_core.figures.draw.panel import Panel, View
 from mrc_core.figures.draw.theme import PAGE_WIDTH
-from mrc_core.figures.export.handout import HandoutOptions, Table
+from mrc_core.figures.export.handout import HandoutOptions, Table, whole_data
+from mrc_core.figures.export.naming import view_titles as view_titles
 from mrc_core.figures.prose import before_and_after, prose
 from mrc_core.figures.views import before_after_panels, views_of
+from mrc_core.figures.whole.description import WHOLE_MODEL, WholeModel
+from mrc_core.files.spreadsheet import csv_bytes
 from mrc_core.language import translate
 from mrc_core.trace import Trace
 from mrc_core.trace.attention import Heads
+from mrc_core.trace.edits import Edit
+from mrc_core.trace.results import Prediction
 
 
 @dataclass(frozen=True)
@@ -161,7 +160,8 @@ class Picture:
                 translate("With these edits that part does not run, so there is nothing to draw.")
             )
         elif self.panel.clicks_open:
-            show_head_map(self.subject.page, self.panel, self.panel.clicks_open)
+            view = settings.VIEW[self.subject.page]
+            show_head_map(self.subject.page, self.panel, lambda: view.put(self.panel.clicks_open))
         else:
             show_panel(self.panel)
 
@@ -187,9 +187,7 @@ class Picture:
         offer(self.trace, before, linked, not_in_link, options)
 
 
-def _show_texts(
-    trace: Trace[Any], edited: Trace[Any] | None, *panels: Panel, **look: Any
-) -> None:
+def _show_texts(trace: Trace[Any], edited: Trace[Any] | None, *panels: Panel, **look: Any) -> None:
     """The result and the texts, tinted by the last panel. With edits, the first is without them."""
     if edited is None:
         show_prose(prose(trace, panels[-1]) | look)
@@ -260,7 +258,7 @@ def show_trace(
     elif edited:
         st.info(translate("With these edits that part does not run, so there is nothing to draw."))
     elif panel.clicks_open:
-        show_head_map(page, panel, panel.clicks_open)
+        show_head_map(page, panel, lambda: on_request({"open": panel.clicks_open}))
     else:
         show_panel(panel, saved_title=with_edits(panel.title, trace))
     show_overview(picture.trace, panel)

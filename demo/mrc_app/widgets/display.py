@@ -14,14 +14,14 @@ from mrc_app.shell.language import in_this_language
 from mrc_app.state import keys
 from mrc_app.state.session import keep, kept
 from mrc_core import InputError
+from mrc_core.figures.browser import browser_script, browser_styles
 from mrc_core.figures.draw import captions
 from mrc_core.figures.draw.adjusting import enlarged
 from mrc_core.figures.draw.panel import Panel, Views
 from mrc_core.figures.draw.theme import DARK, LIGHT, Palette
 from mrc_core.figures.export.handout import PLOT_CONFIG, file_stem, heading_html, saved_titles
-from mrc_core.figures.browser import browser_script, browser_styles
-from mrc_core.trace import Trace
 from mrc_core.language import current_language, translatable, translate
+from mrc_core.trace import Trace
 
 PROJECTED = 1.35  # how much larger presentation mode draws figures
 PROJECTED_WHOLE = 1.2  # and the whole model

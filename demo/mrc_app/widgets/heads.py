@@ -1,12 +1,13 @@
 """Choosing a layer and a head, from lists or from a map of them all."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
-from mrc_app.state import keys
-from mrc_app.state.session import keep, kept, put
+from mrc_app.state import settings
+from mrc_app.state.settings import Setting
 from mrc_app.widgets.display import controls, said, show_panel
 from mrc_core.figures.draw.grids import clickable
 from mrc_core.figures.draw.panel import Panel
@@ -16,7 +17,6 @@ from mrc_core.trace.attention import Heads, ranked_heads
 from mrc_core.trace.roles import SELF_ATTENTION
 
 _MOST_RANKED = 6
-state = st.session_state
 
 
 _WORDING = {  # an axis's label, one of its members, and their mean
@@ -29,10 +29,17 @@ _WORDING = {  # an axis's label, one of its members, and their mean
 }
 
 
-def _choose_number(name: str, count: int, key: str, disabled: bool = False) -> int | None:
+def _settings_of(page: str) -> tuple[Setting, Setting, Setting]:
+    """A page's layer, head and rollout. Only some pages' links hold them."""
+    return (
+        settings.LAYER.get(page, Setting(f"{page}-layer", range(999), 0)),
+        settings.HEAD.get(page, Setting(f"{page}-head", range(999), 0)),
+        settings.ROLLOUT.get(page, Setting(f"{page}-rollout", bool, False)),
+    )
+
+
+def _choose_number(name: str, count: int, setting: Setting, disabled: bool = False) -> int | None:
     """One layer or head, counted from 0, or None for the mean of all."""
-    if keep(key, 0) not in range(count + 1):
-        state[key] = 0
     label, one, mean = _WORDING[name]
     number = st.selectbox(
         translate(label),
@@ -41,22 +48,23 @@ def _choose_number(name: str, count: int, key: str, disabled: bool = False) -> i
         width=165,
         disabled=disabled,
         label_visibility="collapsed",
-        **kept(key),
+        **setting.among(range(count + 1)),
     )
     return number - 1 if number else None
 
 
 def choose_heads(page: str, field: Field) -> Heads:
     """A list for each of the field's layer and head axes."""
+    layers, heads, rolling_out = _settings_of(page)
     sizes = {axis.name: len(axis) for axis in field.axes}
     can_roll_out = tuple(axis.name for axis in field.axes) == SELF_ATTENTION
-    rollout = can_roll_out and bool(keep(keys.rollout(page), False))
+    rollout = can_roll_out and rolling_out.value
     layer = head = None
     with controls("heads", horizontal=True, vertical_alignment="center", width="content"):
         if "layer" in sizes:
-            layer = _choose_number("layer", sizes["layer"], keys.layer(page))
+            layer = _choose_number("layer", sizes["layer"], layers)
         if "head" in sizes:
-            head = _choose_number("head", sizes["head"], keys.head(page), disabled=rollout)
+            head = _choose_number("head", sizes["head"], heads, disabled=rollout)
         if can_roll_out:
             st.toggle(
                 translate("Rollout"),
@@ -64,20 +72,19 @@ def choose_heads(page: str, field: Field) -> Heads:
                     "Multiplies the layers' mean attention and residuals, on whole words, up to "
                     "this layer."
                 ),
-                **kept(keys.rollout(page)),
+                **rolling_out.widget(),
             )
     return Heads(layer, head, rollout)
 
 
-def show_head_map(page: str, panel: Panel, opened_view: str) -> None:
-    """A (layer, head) figure whose cells open that head in the view with this id."""
+def show_head_map(page: str, panel: Panel, open_view: Callable[[], None]) -> None:
+    """A (layer, head) figure. A click on a cell chooses that head and calls `open_view`."""
     [shares] = panel.fields
 
     def open_head(layer: int, head: int) -> None:
-        put(keys.layer(page), layer + 1)
-        put(keys.head(page), head + 1)
-        put(keys.rollout(page), False)
-        put(keys.view(page), opened_view)
+        for setting, value in zip(_settings_of(page), (layer + 1, head + 1, False), strict=True):
+            setting.put(value)
+        open_view()
 
     def clicked(point: dict[str, Any]) -> None:
         open_head(int(point["y"]), int(point["x"]))

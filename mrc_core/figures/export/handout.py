@@ -13,21 +13,19 @@ from typing import Any
 from plotly.offline import get_plotlyjs
 
 from mrc_core.errors import InputError
+from mrc_core.figures.browser import browser_script, browser_styles, static
 from mrc_core.figures.draw.captions import bold_lead, listed, titled, with_edits
 from mrc_core.figures.draw.captions import edit_lines as edit_lines
-from mrc_core.figures.browser import browser_script, browser_styles, static
-from mrc_core.figures.export.naming import view_titles
-from mrc_core.figures.whole.description import WHOLE_MODEL, WholeModel
 from mrc_core.figures.draw.panel import MOST_WORDS, Panel
 from mrc_core.figures.draw.theme import FONT, LIGHT, Palette
-from mrc_core.figures.headlines import headlines
+from mrc_core.figures.export.naming import view_titles
 from mrc_core.figures.prose import before_and_after, html_table, page_language, prose
 from mrc_core.figures.views import before_after_panels, checked_trace, views_of
+from mrc_core.figures.whole.description import WHOLE_MODEL, WholeModel
 from mrc_core.files import write_bytes
 from mrc_core.language import translate
 from mrc_core.trace import Trace
 from mrc_core.trace.attention import Heads
-from mrc_core.trace.results import Relevance
 
 PLOT_CONFIG = {"displaylogo": False, "displayModeBar": False, "responsive": False}
 # A handout holds each figure twice, and the browser keeps the one for its screen.
@@ -100,7 +98,9 @@ def whole_data(picture: WholeModel, csv: bool = False) -> dict[str, Any]:
 
 def saved_titles(panel: Panel, edited: Trace[Any]) -> tuple[str, str]:
     """What saved pictures of one view are headed with, without the trace's edits and with them."""
-    before, after = (titled(when, panel.title) for when in (translate("Before"), translate("After")))
+    before, after = (
+        titled(when, panel.title) for when in (translate("Before"), translate("After"))
+    )
     return before, with_edits(after, edited)
 
 

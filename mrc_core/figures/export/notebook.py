@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import singledispatch
 from typing import Any
 
-from mrc_core.figures.draw.captions import edit_lines, percent
 from mrc_core.figures.browser import browser_script, browser_styles
+from mrc_core.figures.draw.captions import edit_lines, percent
 from mrc_core.figures.export.naming import view_id, view_titles
-from mrc_core.figures.views import views_of
-from mrc_core.figures.whole.description import WHOLE_MODEL, WholeModel
 from mrc_core.figures.headlines import keyword_note, result_line
 from mrc_core.figures.prose import html_table, prose
+from mrc_core.figures.views import views_of
+from mrc_core.figures.whole.description import WHOLE_MODEL, WholeModel
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Match, Prediction, Ranking, Relevance
 
@@ -93,7 +93,7 @@ def texts_html(trace: Trace[Any]) -> str:
 
 
 def trace_outputs(trace: Trace[Any], view: str | None = None) -> list[dict[str, Any]]:
-    """A view's outputs, by media type. A Plotly figure is a second one, for the notebook to draw."""
+    """A view's outputs, by media type. A Plotly figure is a second one, for the notebook."""
     code = view_id(trace, view)
     if code == WHOLE_MODEL:
         return [{"text/html": texts_html(trace), "text/plain": repr(trace)}]

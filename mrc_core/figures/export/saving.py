@@ -11,13 +11,13 @@ from typing import Any
 from plotly.offline import get_plotlyjs
 
 from mrc_core.errors import InputError
-from mrc_core.figures.draw.theme import token_key
-from mrc_core.figures.prose import prose
 from mrc_core.figures.browser import browser_script, browser_styles
 from mrc_core.figures.draw.captions import with_edits
+from mrc_core.figures.draw.theme import token_key
 from mrc_core.figures.export.naming import view_id
-from mrc_core.figures.whole.description import WHOLE_MODEL, WholeModel
+from mrc_core.figures.prose import prose
 from mrc_core.figures.views import views_of
+from mrc_core.figures.whole.description import WHOLE_MODEL, WholeModel
 from mrc_core.files import write_bytes
 from mrc_core.text import occurrences, tokenize
 from mrc_core.trace import Trace

@@ -302,7 +302,7 @@ function mountProse(root, data, scope, picked = () => {}) {
       legend.textContent = `${tinted} ${hint}`;
     } else {
       for (const { keys, values } of tinting.tints) tint(keys, values, standingOut(values));
-      const tinted = tinting.tints.length ? `${say("Tinted: the words that stand out in “{title}”.", tinting.tints[0])} ` : "";
+      const tinted = tinting.tints.length ? `${say("Tint: {title}. Only words that stand out are tinted.", tinting.tints[0])} ` : "";
       const linking = touching
         ? say("Tap a word or the figure to link them.")
         : say("Point at a word or the figure to link them.");

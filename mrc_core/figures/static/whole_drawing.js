@@ -3,11 +3,11 @@
 // A cell is its stage's hue, as opaque as its value is large.
 const WHOLE_COLOURS = {
   light: {
-    paper: "#ffffff", ink: "#1f2933", muted: "#5f6b78", faint: "#d9dee5", lit: "#ffe9a3", negative: "#b5452b", changed: "#c2185b",
+    paper: "#ffffff", ink: "#1f2933", muted: "#5f6b78", faint: "#d9dee5", lit: "#fff0b8", litEdge: "#d9a400", questionCell: "#f5a11f", negative: "#b5452b", changed: "#c2185b",
     plain: "#4a5561", passage: "#0b6ba8", question: "#a85d00", score: "#5b45b0", start: "#00795a", end: "#a8407c", keyword: "#b84f00",
   },
   dark: {
-    paper: "#0f141a", ink: "#e6eaf0", muted: "#9aa5b1", faint: "#343e4a", lit: "#54481c", negative: "#f59a7e", changed: "#ff7eb3",
+    paper: "#0f141a", ink: "#e6eaf0", muted: "#9aa5b1", faint: "#343e4a", lit: "#3d3517", litEdge: "#e8c547", questionCell: "#f2b63d", negative: "#f59a7e", changed: "#ff7eb3",
     plain: "#b3bdc8", passage: "#6db9f0", question: "#f2b63d", score: "#b0a0f5", start: "#4ad0a4", end: "#f09acb", keyword: "#ff9b52",
   },
 };
@@ -27,7 +27,7 @@ function shortNumber(stage, value) {
 // 1 or -1 if a value is clearly above or below the one that it is compared with, and else 0.
 function changeAt(stage, ...cell) {
   const [now, then] = [stage.values, stage.against?.values].map((values) => valueAt(values, ...cell));
-  return now === null || (then ?? null) === null || Math.abs(now - then) < 0.04 * stage.reach ? 0 : Math.sign(now - then);
+  return now === null || (then ?? null) === null || Math.abs(now - then) < 0.05 * stage.reach ? 0 : Math.sign(now - then);
 }
 
 // The text alternative of a stage: its sentence, and where its largest value is.
@@ -55,7 +55,7 @@ function drawWhole(data, layout, colours, font) {
   const write = (parent, text, x, y, size, look = {}) =>
     Object.assign(svgElement(parent, "text", { x, y: y + 0.35 * size, "font-size": size, ...look }), { textContent: text });
   const centred = { "text-anchor": "middle" };
-  const hueOf = (stage, value) => colours[value < 0 ? "negative" : stage.hue];
+  const hueOf = (stage, value) => (value < 0 ? colours.negative : (colours[`${stage.hue}Cell`] ?? colours[stage.hue]));
   const strengthOf = (stage, value) => clamp(Math.abs(value) / stage.reach, 0, 1);
 
   function groupOf(stage) {
@@ -101,16 +101,15 @@ function drawWhole(data, layout, colours, font) {
   function drawRowLabels(item) {
     const { rows, x, band } = item;
     const last = band.items.findLast((other) => other.rows === rows);
-    const [from, to] = (item.path = [x - 1, last.x + last.width + 1]);
+    item.path = [x, last.x + last.width + 1]; // from where to where a word's row is lit
     write(words, rows.title, x + item.width, band.bodyTop - 10, SIZES.small, { "text-anchor": "end", fill: colours.muted });
     eachRow(item, (row, y, rowHeight) => {
-      const line = { stroke: colours.faint, "stroke-opacity": 0.7, d: `M${from + item.width + 4} ${y + rowHeight / 2}H${last.x}` };
+      const line = { stroke: colours.faint, "stroke-opacity": 0.7, d: `M${x + item.width + 4} ${y + rowHeight / 2}H${last.x}` };
       svgElement(guides, "path", line);
       const size = rows.sentences ? SIZES.column : SIZES.label;
       const label = writeLabel(words, rows, row, x + item.width, y + rowHeight / 2, size, { "text-anchor": "end" });
       if (rows.sentences) wrap(label, item, rowHeight);
     });
-    return to;
   }
 
   // The units of one vector, side by side or, if `upright`, one under the other.
@@ -140,14 +139,14 @@ function drawWhole(data, layout, colours, font) {
       const isDropped = stage.ringed.length && !stage.ringed.includes(String(row));
       box(group, x, top, block.width, thickness, { fill: colours.paper });
       box(group, x, top, block.width, thickness, { fill: colours[stage.hue], "fill-opacity": 0.06 });
-      bar(value, { fill: isDropped ? colours.muted : hueOf(stage, value) });
+      bar(value, { fill: hueOf(stage, value), "fill-opacity": isDropped ? 0.3 : 1 });
       if (changeAt(stage, row)) bar(stage.against.values[row], { fill: "none", stroke: colours.changed, "stroke-width": 1.5 });
       if (stage.ringed.length && !isDropped) box(group, x - 2, top - 2, block.width + 4, thickness + 4, { fill: "none", stroke: colours.ink, "stroke-width": 1.5, rx: 4 });
       if (stage.kind === "distribution" && value < 0.04 * stage.reach) return;
       const text = shortNumber(stage, value);
       const end = zero + Math.max(value * scale, 0);
       const fitsBeside = end + measure(text, SIZES.small) + 4 <= x + block.width;
-      const look = fitsBeside ? {} : { "text-anchor": "end", fill: colours.paper };
+      const look = fitsBeside ? {} : { "text-anchor": "end", fill: isDropped ? colours.ink : colours.paper };
       if (fitsBeside || value * scale > measure(text, SIZES.small) + 3) write(group, text, end + (fitsBeside ? 3 : -3), y + rowHeight / 2, SIZES.small, look);
     });
     if (stage.threshold !== null) {
@@ -189,7 +188,7 @@ function drawWhole(data, layout, colours, font) {
   function drawMatrix(group, block) {
     const { stage, cell, pane } = block;
     drawColumnHeads(group, block);
-    box(guides, block.x, block.band.bodyTop, block.shown * cell, block.window.count * block.window.row, { fill: colours.paper });
+    box(group, block.x, block.band.bodyTop, block.shown * cell, block.window.count * block.window.row, { fill: colours.paper });
     eachRow(block, (row, y, rowHeight) => {
       for (let column = block.from; column < block.from + block.shown; column++) {
         const value = valueAt(stage.values, row, column, pane);
@@ -199,7 +198,8 @@ function drawWhole(data, layout, colours, font) {
         box(group, x + 1, y + 1, cell - 2, rowHeight - 2, { fill: hueOf(stage, value), "fill-opacity": opacity.toFixed(2) });
         const text = shortNumber(stage, value);
         const isWorthIt = stage.kind === "scores" ? value !== 0 : stage.kind !== "mask" && value >= 0.2 * stage.reach;
-        const fill = opacity > STRONG ? colours.paper : colours.ink;
+        const isBright = colours === WHOLE_COLOURS.light && hueOf(stage, value) === colours.questionCell;
+        const fill = opacity > STRONG && !isBright ? colours.paper : colours.ink;
         const hasNumber = isWorthIt && cell >= ROOMY_CELL && measure(text, SIZES.small) <= cell - 1;
         if (hasNumber) write(group, text, x + cell / 2, y + rowHeight / 2, SIZES.small, { ...centred, fill });
         if (stage.ringed.includes([row, column, pane].slice(0, stage.axes.length).join())) {
@@ -281,6 +281,11 @@ function drawWhole(data, layout, colours, font) {
   }
   const frames = svgElement(svg, "g", { fill: "none", stroke: colours.ink, "stroke-width": 2, "pointer-events": "none" });
 
+  function lightUp(...place) {
+    box(lights, ...place, { fill: colours.lit, rx: 5, class: "mrc-lit" });
+    box(frames, ...place, { stroke: colours.litEdge, "stroke-width": 1.2, rx: 5 });
+  }
+
   function light(keys, spot) {
     lights.replaceChildren();
     frames.replaceChildren();
@@ -294,12 +299,12 @@ function drawWhole(data, layout, colours, font) {
       for (const key of keys) {
         const row = item.path ? positionOf(item.rows, key) : -1;
         if (row >= 0 && row >= window.first && row < window.first + window.count) {
-          box(lights, item.path[0], rowTop(row), item.path[1] - item.path[0], window.row, { fill: colours.lit, rx: 6, class: "mrc-lit" });
+          lightUp(item.path[0], rowTop(row), item.path[1] - item.path[0], window.row);
         }
         const column = item.columns ? positionOf(item.columns, key) : -1;
         if (column >= 0 && column >= item.from && column < item.from + item.shown) {
           const top = band.bodyTop - (stage.above ? ABOVE_HEIGHT + 5 : 2);
-          box(lights, columnLeft(column), top, item.cell, rowTop(window.first + window.count) + 2 - top, { fill: colours.lit, class: "mrc-lit" });
+          lightUp(columnLeft(column), top, item.cell, rowTop(window.first + window.count) + 2 - top);
         }
       }
       for (const [cell, note] of Object.entries(stage?.notes ?? {})) {

@@ -124,7 +124,7 @@ function layOutWhole(data, room) {
   function windowOf(axis, height, wrapped) {
     const [lowest, highest] = axis.sentences ? [2 * SENTENCE_LINE + 4, 4 * SENTENCE_LINE + 4] : [LOWEST_ROW, HIGHEST_ROW];
     const all = axis.labels.length;
-    const fitting = Math.max(Math.floor(height / lowest), axis.sentences ? 3 : FEWEST_ROWS);
+    const fitting = all * (lowest - 2) <= height ? all : Math.max(Math.floor(height / lowest), axis.sentences ? 3 : FEWEST_ROWS);
     let count = axis.movable ? Math.min(all, wrapped ? (axis.sentences ? 5 : WRAPPED_ROWS) : fitting) : all;
     const middle = Math.max(axis.ranges.findLastIndex(([start]) => start <= room.centre), 0);
     let first = clamp(middle - Math.floor(count / 2), 0, all - count);
@@ -132,7 +132,7 @@ function layOutWhole(data, room) {
       const inside = ([start, end]) => end > room.stretch[0] && start <= room.stretch[1];
       if (axis.ranges.some(inside)) [first, count] = [axis.ranges.findIndex(inside), axis.ranges.filter(inside).length];
     }
-    const row = wrapped ? (axis.sentences ? highest : 21) : clamp(Math.floor(height / count), lowest - 1, highest);
+    const row = wrapped ? (axis.sentences ? highest : 21) : clamp(Math.floor(height / count), lowest - 2, highest);
     return { first, count, row };
   }
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from mrc_core.figures.browser import phrases
 from mrc_core.figures.draw.captions import sentences, with_edits, wording_for
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.theme import axis_title, shortened, token_key
-from mrc_core.figures.browser import phrases
 from mrc_core.figures.views import views_of
 from mrc_core.figures.views.generating import with_written_texts
 from mrc_core.figures.whole.pairs import pair_plan
@@ -315,7 +315,9 @@ class WholeModel:
         fields = tuple(sent(stage.drawn) for stage in self.plan.stages if _rows_of(stage))
         tints = (sent(weights),) if weights else ()
         with wording_for(self.trace):
-            panel = Panel(translate(TITLE), "", go.Figure(), fields, tints, pointing and sent(pointing))
+            panel = Panel(
+                translate(TITLE), "", go.Figure(), fields, tints, pointing and sent(pointing)
+            )
             if isinstance(self.trace.prediction, Generated):
                 return with_written_texts(self.trace, panel, self.centre)
         return panel
@@ -366,7 +368,11 @@ def _largest(field: Field, number: int) -> list[int]:
 def _reach(stage: Stage) -> float:
     """The value that gets the full colour or the full bar."""
     field = stage.drawn
-    if field.point.kind in ("gate", "mask") or stage.hue in ("start", "end") and stage.shape != "vectors":
+    if (
+        field.point.kind in ("gate", "mask")
+        or stage.hue in ("start", "end")
+        and stage.shape != "vectors"
+    ):
         return 1.0
     values = [np.abs(np.nan_to_num(one.values)) for one in (field, stage.against) if one]
     if stage.shape in ("vector", "vectors"):  # a few large units would make all others pale

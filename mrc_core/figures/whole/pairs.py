@@ -66,7 +66,9 @@ def _keyword_bert(trace: Trace[Match]) -> Plan | None:
             translate("Last layer"),
             translate("where [CLS] looks"),
             translate("One branch is BERT's last layer, in which [CLS] may look at every word."),
-            cell=translate("[CLS] gives “{row}” {value} of its attention, as the mean of all heads."),
+            cell=translate(
+                "[CLS] gives “{row}” {value} of its attention, as the mean of all heads."
+            ),
         )
     )
     mask = recorded(trace, "keyword_mask", "token", "token")
@@ -93,10 +95,14 @@ def _keyword_branch(trace: Trace[Match], mask: Field, attention: Field) -> list[
     if keywords := seen.axes[1].tokens:
         stages.append(
             Stage(
-                derived(seen.name, "distribution", seen.values, seen.axes[0], Axis("seen", keywords)),
+                derived(
+                    seen.name, "distribution", seen.values, seen.axes[0], Axis("seen", keywords)
+                ),
                 translate("Keyword layer"),
                 translate("attention"),
-                translate("Through those holes, each word shares its attention among the keywords."),
+                translate(
+                    "Through those holes, each word shares its attention among the keywords."
+                ),
                 "keyword",
                 cell=translate(
                     "“{row}” gives “{column}” {value} of its attention, as the mean of all heads."
@@ -133,7 +139,9 @@ def _mv_lstm(trace: Trace[Relevance]) -> Plan | None:
         return None
     slices, question, candidate = interactions[-1].axes
     cells = trace.prediction.cells
-    looking_up = translate("Each word is looked up as a vector: a list of numbers, drawn as a strip.")
+    looking_up = translate(
+        "Each word is looked up as a vector: a list of numbers, drawn as a strip."
+    )
     words = (translate("Look up"), translate("vectors"), looking_up)
     stages = strips(trace, "candidate_words", "candidate", *words, hue="plain", spare=2)
     reading = translate(
@@ -167,11 +175,15 @@ def _mv_lstm(trace: Trace[Relevance]) -> Plan | None:
         for number in range(len(slices)):
             for rank, cell in enumerate(cell for cell in cells if cell.slice == number):
                 pair = (candidate.tokens[cell.candidate], question.tokens[cell.question])
-                note = translate("From “{row}” and “{column}”.", row=pair[0].text, column=pair[1].text)
+                note = translate(
+                    "From “{row}” and “{column}”.", row=pair[0].text, column=pair[1].text
+                )
                 notes[number, rank] = (note, pair)
         says = translate("Only the strongest cells are kept, in order. All others are forgotten.")
         cell_words = translate("Place {column} in slice {row}: {value}.")
-        stage = Stage(pooled, "k-max", translate("strongest first"), says, "keyword", cell=cell_words)
+        stage = Stage(
+            pooled, "k-max", translate("strongest first"), says, "keyword", cell=cell_words
+        )
         stages.append(replace(stage, notes=notes))
     idea = translate(
         "Of {count:,} scores between word pairs, only the {kept} ringed ones reach the result.",
@@ -221,8 +233,12 @@ def _embedder(trace: Trace[Any]) -> Plan | None:
     if terms is None:
         return None
     title = translate("Word-by-word terms")
-    matrix = Stage(terms.arranged("second", "first"), title, "", translate(terms.point.reading), "score")
+    matrix = Stage(
+        terms.arranged("second", "first"), title, "", translate(terms.point.reading), "score"
+    )
     says = translate("Each word's terms are added up, and these totals add up to the score.")
-    totals = Stage(word_totals(terms, 1), translate("Total"), translate("of each row"), says, "score")
+    totals = Stage(
+        word_totals(terms, 1), translate("Total"), translate("of each row"), says, "score"
+    )
     idea = translate("Each text becomes one vector by itself. Their product is the score.")
     return Plan(idea, [matrix, totals])

@@ -50,7 +50,9 @@ def _plain_reader(trace: Trace[Prediction]) -> Plan:
         and not field.name.startswith(SELECTOR)
         and field.name != "assembled"
     ]
-    return Plan(translate("What this model recorded, in the order of its pass."), plain_chain(fields))
+    return Plan(
+        translate("What this model recorded, in the order of its pass."), plain_chain(fields)
+    )
 
 
 def _pointers(trace: Trace[Prediction], before: Plan) -> list[Stage]:
@@ -223,4 +225,6 @@ def _generator(trace: Trace[Prediction], prediction: Generated) -> Plan:
     written = written_words(prediction)
     says = translate(written.point.reading)
     stages.append(Stage(written, translate("Written"), translate("probability"), says, "start"))
-    return Plan(translate("It writes its answer word by word, looking back at the passage."), stages)
+    return Plan(
+        translate("It writes its answer word by word, looking back at the passage."), stages
+    )

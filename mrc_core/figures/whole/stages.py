@@ -114,7 +114,8 @@ def some_units(vectors: Field) -> Field:
     """Vectors cut to UNITS evenly spaced units."""
     count = len(vectors.axes[-1])
     positions = np.unique(np.linspace(0, count - 1, UNITS).round().astype(int)).tolist()
-    return vectors.take(positions, len(vectors.axes) - 1)
+    values = vectors.values[..., positions]
+    return Field(vectors.point, values, (*vectors.axes[:-1], Axis.numbered("unit", len(positions))))
 
 
 def strips(trace: Trace[Any], name: str, axis: str, *words: str, **look: Any) -> list[Stage]:

@@ -14,11 +14,12 @@ from mrc_core.figures.whole.stages import (
     strips,
 )
 from mrc_core.language import translate
-from mrc_core.trace import Trace
+from mrc_core.trace import Field, Trace
 from mrc_core.trace.results import Prediction
 from mrc_core.trace.roles import WORD_PAIRS
 
 HOP2 = "hop2."
+MOST_REWRITTEN = 3  # so many words stand out under the gate
 
 
 def word_reader(trace: Trace[Prediction]) -> Plan | None:
@@ -132,7 +133,13 @@ def _hop(trace: Trace[Prediction], hop: str) -> list[Stage]:
     if f"{HOP2}c2q" not in trace:
         return stages
     if not hop:
-        return [replace(stage, subtitle=translate("hop 1"), spare=2 * stage.spare) for stage in stages]
+        return [
+            replace(stage, subtitle=translate("hop 1"), spare=2 * stage.spare) for stage in stages
+        ]
+
+    def first_hop(stage: Stage) -> Field:
+        return trace[stage.name.removeprefix(hop)].described(title=translate("Hop 1"))
+
     says = (
         translate("Hop 2 compares the rewritten words again."),
         translate("C2Q again. ▲ and ▼ mark where it looks more, or less, than in hop 1."),
@@ -144,7 +151,7 @@ def _hop(trace: Trace[Prediction], hop: str) -> list[Stage]:
             stage,
             subtitle=translate("hop 2"),
             says=sentence,
-            against=trace[stage.name.removeprefix(hop)].described(title=translate("Hop 1")),
+            against=None if stage.hue == "score" else first_hop(stage),
             spare=2 * stage.spare,
         )
         for stage, sentence in zip(stages, says, strict=True)
@@ -155,7 +162,9 @@ def _over_the_question(trace: Trace[Prediction], hop: str) -> Stage | None:
     """What enters a hop from the question: its vectors, or how far its gate rewrote them."""
     if not hop:
         words = (translate("Question in context"), "", "")
-        return next(iter(strips(trace, "question_encoded", "question", *words, hue="question")), None)
+        return next(
+            iter(strips(trace, "question_encoded", "question", *words, hue="question")), None
+        )
     gate = recorded(trace, "question_gate", "question")
     return gate and _gate(trace, "question", translate("Question gate"))
 
@@ -163,16 +172,16 @@ def _over_the_question(trace: Trace[Prediction], hop: str) -> Stage | None:
 def _gate(trace: Trace[Prediction], part: str, title: str) -> Stage:
     name = f"{part}_gate"
     share = rewritten(trace[name], title).described(name=name)
-    most = share.axes[0].tokens[int(share.values.argmax())].text
+    order = (-share.values).argsort()[:MOST_REWRITTEN].tolist()
     says = translate(
         "Gates mix the summary into each word of both texts. The bars show the share that is "
-        "rewritten: most of all in “{word}”.",
-        word=most,
+        "rewritten, and the words with most are ringed."
     )
     if not share.values.any():
-        says = translate("This gate rewrites nothing.")
+        says, order = translate("This gate rewrites nothing."), []
     cell = translate("The gate rewrites {value} of “{row}”, on average over its units.")
-    return Stage(share, title, translate("rewritten"), says, "keyword", cell=cell, switch=name)
+    stage = Stage(share, title, translate("rewritten"), says, "keyword", cell=cell, switch=name)
+    return replace(stage, ringed=[(i,) for i in order if part == "context"])
 
 
 def _ruminate(trace: Trace[Prediction]) -> list[Stage]:

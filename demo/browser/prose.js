@@ -1,6 +1,7 @@
-// Mounts mrc_core/figures/static/prose.js in the app.
+// Mounts the running texts, or the whole model, in the app. Both are in mrc_core/figures/static.
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector("div");
+  const send = data.listens ? (request) => setTriggerValue("asked", request) : null;
   root.unlink?.();
-  return (root.unlink = mountProse(root, data, document.body, (keys) => setTriggerValue("picked", keys)));
+  return (root.unlink = (data.stages ? mountWhole : mountProse)(root, data, document.body, send));
 }

@@ -12,6 +12,7 @@ from mrc_core.trace.results import Match, Prediction, Ranking
 
 UNSURE = 0.5  # an answer is shown as a guess if it and the spans that overlap it hold less
 NOT_IN_THE_PASSAGE = translatable("Probably not in the passage")
+YES_OR_NO = translatable("It cannot say yes or no: see the marked sentence")
 NO_SENTENCE = translatable("Probably no sentence answers")
 
 
@@ -49,6 +50,8 @@ def result_line(result: Prediction | Match | Ranking) -> str:
         return f"{result.ranking[0].text} ({result.ranking[0].score:.2f})"
     if not result.answers:
         return translate("No answer")
+    if result.evidence:
+        return qualified(translatable("No yes or no, only a sentence"), result.evidence.text)
     best = result.answers[0]
     text, details = best.text, [percent(best.score)]
     if _is_a_guess(result):
@@ -78,6 +81,9 @@ def _is_a_guess(prediction: Prediction) -> bool:
 
 
 def _answer(prediction: Prediction, label: str | None) -> dict[str, Any]:
+    if prediction.evidence:
+        said = {"options": [], "noAnswer": None, "abstains": translate(YES_OR_NO)}
+        return {"label": label or translate("Answer"), **said}
     unsure = _is_a_guess(prediction)
     meaning = translate("Start probability times end probability")
     if isinstance(prediction, Generated):

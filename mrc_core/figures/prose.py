@@ -98,7 +98,10 @@ def _segments(text: str, tokens: Sequence[Token], marks: Sequence[Mark]) -> list
 
 
 def _best_span(prediction: Prediction) -> list[tuple[int, int]]:
-    return [(span.start, span.end) for span in prediction.joined().answers[:1] if span.in_passage]
+    """The answer's characters; for a yes-or-no question, those of the sentence to look at."""
+    joined = prediction.joined()
+    spans = [joined.evidence] if joined.evidence else joined.answers[:1]
+    return [(span.start, span.end) for span in spans if span.in_passage]
 
 
 def _openings(context: str) -> list[Mark]:
@@ -124,7 +127,8 @@ def _marks(trace: Trace[Any]) -> dict[str, list[Mark]]:
             if not sentence.kept:
                 marks["context"].append((sentence.start, sentence.end, "dropped"))
         for start, end in _best_span(result):
-            marks["context"].append((start, end, "guess" if result.abstains else "answer"))
+            is_unsure = result.abstains or result.evidence
+            marks["context"].append((start, end, "guess" if is_unsure else "answer"))
         marks["context"] += _openings(trace.text("context"))
     return marks
 

@@ -81,12 +81,12 @@ def export_button(name: str, title: str, csv: bool = False, unedited: bool = Fal
 
 
 def heading_html(
-    panel: Panel, saved_title: str | None = None, csv: bool = False, unedited: bool = False
+    panel: Panel, saved_title: str | None = None, csv: bool = False, unedited: bool = False, menu: bool = True
 ) -> str:
     """A panel's title and caption, with its Export menu. See `export_button` for the rest."""
     title = saved_title or panel.title
     text = f"{bold_lead(panel.title)} {html.escape(panel.caption)}"
-    button = export_button(file_stem(title), title, csv, unedited)
+    button = export_button(file_stem(title), title, csv, unedited) if menu else ""
     return f'<div class="mrc-heading"><p>{text}</p>{button}</div>'
 
 

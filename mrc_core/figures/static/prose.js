@@ -40,8 +40,8 @@ function drawAnswer(root, answer, several, written, words) {
   text.classList.toggle("mrc-unsure", unsure);
   line.appendChild(element("span", "mrc-chance", percent(score))).title = meaning;
   if (unsure) line.append(element("span", "mrc-doubt", say("only a guess")));
-  const others = options.slice(1);
-  if (noAnswer !== null) others.push([say("(no answer)"), noAnswer]);
+  const others = options.slice(1).filter(([, share]) => share >= 0.001);
+  if (noAnswer >= 0.001) others.push([say("(no answer)"), noAnswer]);
   if (!several && others.length) line.append(chips(say("Runners-up"), others));
 }
 
@@ -235,7 +235,7 @@ function standingOut(values) {
 
 // `scope` holds the figures to link. `picked` is told the keys of the words that a click chose:
 // one from a text, or a cell's column and row. Returns a function that undoes the linking.
-function mountProse(root, data, scope, picked = () => {}) {
+function mountProse(root, data, scope, picked = null) {
   phrases = data.phrases ?? {};
   const touching = matchMedia("(hover: none)").matches;
   const words = new Map();

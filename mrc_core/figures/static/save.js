@@ -103,11 +103,11 @@ function openExportMenu(pressed) {
   menu.firstChild.focus();
 }
 
-// A page's own menu may hold a plain button, with `data-save` for the format, for its first chart.
+// A page's own menu may hold a plain button, with `data-save` for the format, for its first figure.
 document.mrcSaving ??= (event) => {
   const pressed = event.target.closest?.("[data-export], [data-save]");
   const { save, name } = pressed?.dataset ?? {};
-  const plot = save && [...document.querySelectorAll(".js-plotly-plot")].find((one) => one.data?.length);
+  const plot = save && [...document.querySelectorAll(".js-plotly-plot, .mrc-whole:not(.mrc-outline)")].find((one) => one.data?.length || one.mrcFigure);
   if (plot) savePicture({ plot, name, title: pressed.dataset.title ?? name }, save);
   else if (pressed && !save) openExportMenu(pressed);
 };

@@ -142,7 +142,7 @@ function drawWhole(data, layout, colours, font) {
       bar(value, { fill: hueOf(stage, value), "fill-opacity": isDropped ? 0.3 : 1 });
       if (changeAt(stage, row)) bar(stage.against.values[row], { fill: "none", stroke: colours.changed, "stroke-width": 1.5 });
       if (stage.ringed.length && !isDropped) box(group, x - 2, top - 2, block.width + 4, thickness + 4, { fill: "none", stroke: colours.ink, "stroke-width": 1.5, rx: 4 });
-      if (stage.kind === "distribution" && value < 0.04 * stage.reach) return;
+      if (stage.kind !== "scores" && value < 0.04 * stage.reach) return;
       const text = shortNumber(stage, value);
       const end = zero + Math.max(value * scale, 0);
       const fitsBeside = end + measure(text, SIZES.small) + 4 <= x + block.width;
@@ -194,13 +194,14 @@ function drawWhole(data, layout, colours, font) {
         const value = valueAt(stage.values, row, column, pane);
         if (value === null) continue;
         const x = block.x + (column - block.from) * cell;
+        const isClosed = stage.kind === "mask" && !value;
         const opacity = 0.06 + 0.94 * strengthOf(stage, value);
-        box(group, x + 1, y + 1, cell - 2, rowHeight - 2, { fill: hueOf(stage, value), "fill-opacity": opacity.toFixed(2) });
+        box(group, x + 1, y + 1, cell - 2, rowHeight - 2, isClosed ? { fill: colours.muted, "fill-opacity": 0.17 } : { fill: hueOf(stage, value), "fill-opacity": opacity.toFixed(2) });
         const text = shortNumber(stage, value);
         const isWorthIt = stage.kind === "scores" ? value !== 0 : stage.kind !== "mask" && value >= 0.2 * stage.reach;
         const isBright = colours === WHOLE_COLOURS.light && hueOf(stage, value) === colours.questionCell;
         const fill = opacity > STRONG && !isBright ? colours.paper : colours.ink;
-        const hasNumber = isWorthIt && cell >= ROOMY_CELL && measure(text, SIZES.small) <= cell - 1;
+        const hasNumber = isWorthIt && cell >= NUMBERED_CELL && measure(text, SIZES.small) <= cell + 1;
         if (hasNumber) write(group, text, x + cell / 2, y + rowHeight / 2, SIZES.small, { ...centred, fill });
         if (stage.ringed.includes([row, column, pane].slice(0, stage.axes.length).join())) {
           box(group, x, y, cell, rowHeight, { fill: "none", stroke: colours.keyword, "stroke-width": 2.5, rx: 6 });
@@ -239,8 +240,9 @@ function drawWhole(data, layout, colours, font) {
     }
     if (stage.shape === "result") {
       const middle = x + block.width / 2;
-      write(group, stage.subtitle, middle, band.bodyTop + 14, 24, { ...centred, "font-weight": 700, fill: colours[stage.hue] });
-      if (stage.against) write(group, stage.against.title, middle, band.bodyTop + 38, SIZES.small, { ...centred, fill: colours.changed });
+      write(group, stage.subtitle, middle, band.bodyTop + 12, 21, { ...centred, "font-weight": 700, fill: colours[stage.hue] });
+      write(group, stage.cell, middle, band.bodyTop + 34, SIZES.column, centred);
+      if (stage.against) write(group, stage.against.title, middle, band.bodyTop + 51, SIZES.small, { ...centred, fill: colours.changed });
     }
   }
 

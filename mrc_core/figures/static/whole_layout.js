@@ -9,7 +9,7 @@ const ABOVE_HEIGHT = 24; // of the stage that stands over a matrix's columns
 const LANE = 6; // between two wires that pass over other stages
 const GAP = 18;
 const PANE_GAP = 8;
-const [NARROWEST_CELL, ROOMY_CELL, NUMBERED_CELL, WIDEST_CELL] = [14, 22, 29, 52];
+const [NARROWEST_CELL, ROOMY_CELL, NUMBERED_CELL, WIDEST_CELL] = [14, 22, 28, 52];
 const [LOWEST_ROW, HIGHEST_ROW, FEWEST_ROWS, WRAPPED_ROWS] = [16, 30, 8, 14];
 const SENTENCE_LINE = 14;
 
@@ -52,11 +52,13 @@ function layOutWhole(data, room) {
   function blocksOf(stage, cell, most = Infinity) {
     const [rows, columns] = [rowsOf(data, stage), columnsOf(data, stage)];
     if (!columns) {
-      const least = { bars: 62, vectors: 56, vector: 24, result: 88, words: rows && labelWidth(rows) + 8 }[stage.shape];
+      const least = { bars: 62, vectors: 56, vector: 24, result: 112, words: rows && labelWidth(rows) + 8 }[stage.shape];
       return [{ stage, rows, width: Math.max(least ?? 0, titleWidth(stage)), pane: 0 }];
     }
     const [count, panes] = [columns.labels.length, panesOf(data, stage)];
-    const fitting = Math.min(cell, stage.kind === "mask" ? ROOMY_CELL : cell, Math.max(most / count, NARROWEST_CELL));
+    const hasNotes = Object.keys(stage.notes).length > 0; // such cells are few, and worth their numbers
+    const wanted = stage.kind === "mask" ? Math.min(cell, ROOMY_CELL) : Math.max(cell, hasNotes ? NUMBERED_CELL + 4 : 0);
+    const fitting = Math.min(wanted, Math.max(most / count, NARROWEST_CELL));
     const step = Math.min(count, Math.max(Math.floor(most / fitting + 0.01), 1));
     const blocks = [];
     for (let pane = 0; pane < panes; pane++) {
@@ -122,7 +124,7 @@ function layOutWhole(data, room) {
 
   // The rows of an axis that are drawn: as many as there is room for, around the centre.
   function windowOf(axis, height, wrapped) {
-    const [lowest, highest] = axis.sentences ? [2 * SENTENCE_LINE + 4, 4 * SENTENCE_LINE + 4] : [LOWEST_ROW, HIGHEST_ROW];
+    const [lowest, highest] = axis.sentences ? [2 * SENTENCE_LINE + 4, 3 * SENTENCE_LINE + 4] : [LOWEST_ROW, HIGHEST_ROW];
     const all = axis.labels.length;
     const fitting = all * (lowest - 2) <= height ? all : Math.max(Math.floor(height / lowest), axis.sentences ? 3 : FEWEST_ROWS);
     let count = axis.movable ? Math.min(all, wrapped ? (axis.sentences ? 5 : WRAPPED_ROWS) : fitting) : all;
@@ -153,7 +155,7 @@ function layOutWhole(data, room) {
     const bodyTop = titleTop + titleHeight + (data.outline ? 0 : Math.max(22, ...blocks.map(slantLabels)) + 2);
     const withRows = items.filter((item) => item.rows);
     for (const item of withRows) item.window = windowOf(item.rows, room.height - bodyTop - 2, chosen.length > 1);
-    const bodyHeight = Math.max(data.outline ? 0 : 44, ...withRows.map(({ window }) => window.count * window.row));
+    const bodyHeight = Math.max(data.outline ? 0 : 60, ...withRows.map(({ window }) => window.count * window.row));
     const band = { items, titles, wires, comesFrom, top, titleTop, titleHeight, bodyTop, bodyHeight };
     for (const item of items) item.band = band;
     top = bodyTop + bodyHeight + (data.outline ? 4 : 16);

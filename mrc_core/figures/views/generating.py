@@ -162,9 +162,12 @@ class _Drawing:
             )
         else:
             caption = translate(
-                "Each sentence's share of the answer's attention to the passage, in all heads "
-                "alike; this model has not been checked, so that may mislead."
+                "Each sentence's share of the log probability that the answer loses when "
+                "sentences are left out."
             )
+            field = field.described(title=translatable("Share of the loss"))
+            if not any(code_of(notice) == "sources-by-removal" for notice in self.prediction.notices):
+                caption = translate("Each sentence's share of the answer's attention in all heads.")
         if len(shown) < len(self.prediction.sources):
             note = translate(
                 "Shown: the first {shown} of {count:,} sentences, which hold {share}.",

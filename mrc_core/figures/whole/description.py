@@ -341,8 +341,7 @@ _OPENS = {  # the views of the stages that no view draws as a field
     "sentences": "sentences",
     "layer_start": "start-and-end",
     "layer_end": "start-and-end",
-    "source_attention": "sources",
-    "layer_answer": "answer-words",
+    "source_attention": "answer-to-passage",
     "word_probability": "answer-words",
 }
 
@@ -354,7 +353,7 @@ def _compared(stage: Stage, earlier: Stage | None) -> Stage:
     above = stage.above and _compared(stage.above, earlier.above)
     title = translate("Before the edits")
     if stage.shape == "result":
-        title = translate("Before: {value}", value=earlier.subtitle)
+        title = translate("Before: {value}", value=earlier.cell or earlier.subtitle)
     return replace(stage, above=above, against=earlier.drawn.described(title=title))
 
 

@@ -24,7 +24,6 @@ from mrc_core.trace.pairs import pair_attention, pair_terms, parts_of, word_tota
 from mrc_core.trace.results import Match, Relevance
 from mrc_core.trace.roles import HEAD_ATTENTION, INTERACTION
 
-UNITS_NAMED = 6  # of the perceptron, those that add most to the score
 
 
 def pair_plan(trace: Trace[Any]) -> Plan:
@@ -35,9 +34,11 @@ def pair_plan(trace: Trace[Any]) -> Plan:
         idea = translate("What this model recorded, in the order of its pass.")
         plan = Plan(idea, plain_chain(trace.fields))
     if isinstance(outcome, Match):
-        shown = f"{outcome.score:z.2f}" if outcome.measure else percent(outcome.score)
+        chance = translate("same: {chance}", chance=percent(outcome.score))
+        shown = measured(outcome) if outcome.measure else chance
         says = translate("{name}: {text}", name=verdict_words(outcome), text=measured(outcome))
-        last = result("verdict", translate("Verdict"), outcome.score, shown, says)
+        word = translate("Same") if outcome.match else translate("Different")
+        last = replace(result("verdict", translate("Verdict"), outcome.score, word, says), cell=shown)
     else:
         says = translate("Candidates are put in order by this score.")
         last = result("score", translate("Score"), outcome.score, f"{outcome.score:z.2f}", says)
@@ -112,7 +113,7 @@ def _keyword_branch(trace: Trace[Match], mask: Field, attention: Field) -> list[
             )
         )
     says = translate("The new vectors are averaged over each text, and the two means are compared.")
-    words = (translate("Pooling"), translate("mean of each text"), says)
+    words = (translate("Pooling"), translate("vectors to average"), says)
     return stages + strips(trace, "keyword_states", "token", *words, hue="keyword", spare=1)
 
 
@@ -197,12 +198,16 @@ def _perceptron(trace: Trace[Relevance]) -> list[Stage]:
     terms = recorded(trace, "hidden_terms", "unit")
     if terms is None:
         return []
-    largest = np.argsort(-np.abs(terms.values), kind="stable")[:UNITS_NAMED]
-    names = [translate("unit {number}", number=unit + 1) for unit in largest]
-    values = [*terms.values[largest], trace.prediction.score - terms.values[largest].sum()]
-    drawn = derived(terms.name, "scores", values, labels("term", [*names, translate("the rest")]))
-    says = translate("A perceptron weighs the kept cells. Its units' terms add up to the score.")
-    return [Stage(drawn, translate("Perceptron"), translate("terms"), says)]
+    raising, lowering = terms.values.clip(min=0).sum(), terms.values.clip(max=0).sum()
+    values = [raising, lowering, trace.prediction.score - raising - lowering]
+    rows = labels("term", [translate("for"), translate("against"), translate("bias")])
+    says = translate(
+        "A perceptron of {count} units weighs the kept cells. Those for the candidate, those "
+        "against it and a bias add up to the score.",
+        count=terms.values.size,
+    )
+    drawn = derived(terms.name, "scores", values, rows)
+    return [Stage(drawn, translate("Perceptron"), translate("its units' terms"), says)]
 
 
 def _cross_encoder(trace: Trace[Any]) -> Plan | None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mrc_core.figures.draw import captions
 from mrc_core.figures.draw.captions import percent
 from mrc_core.figures.views.generating import written_words
 from mrc_core.figures.views.selecting import sentence_axis
@@ -98,7 +99,7 @@ def _answer(prediction: Prediction, start: Stage, end: Stage) -> list[Stage]:
         for i, word in enumerate(words.tokens)
         if word.end > span.start and word.start < span.end
     ]
-    if not inside:
+    if not inside or prediction.evidence:
         return []
     opens, closes = float(start.drawn.values[inside[0]]), float(end.drawn.values[inside[-1]])
     says = translate(
@@ -121,12 +122,12 @@ def _selector(trace: Trace[Prediction]) -> list[Stage]:
     if alignment := recorded(trace, f"{SELECTOR}alignment", *WORD_PAIRS):
         starts = [word.start for word in alignment.axes[0].tokens]
         firsts = np.searchsorted(starts, [sentence.start for sentence in prediction.sentences])
-        strongest = np.maximum.reduceat(alignment.values, firsts.clip(max=len(starts) - 1))
+        means = [part.mean(0) for part in np.split(alignment.values, firsts[1:])]
         says = translate(
-            "The selector's words attend to the question. A cell is the most that any word of "
-            "the sentence gives to that question word."
+            "In the selector, each passage word shares its attention among the question words. A "
+            "cell is the mean over a sentence's words."
         )
-        drawn = derived(alignment.name, "distribution", strongest, rows, alignment.axes[1])
+        drawn = derived(alignment.name, "distribution", means, rows, alignment.axes[1])
         stages.append(Stage(drawn, translate("Alignment"), translate("selector"), says, "question"))
     learned = trace.with_role("sentences", "sentence")
     scores = [sentence.score for sentence in prediction.sentences]
@@ -201,6 +202,7 @@ def _transformer(trace: Trace[Prediction]) -> Plan | None:
 
 def _generator(trace: Trace[Prediction], prediction: Generated) -> Plan:
     stages = []
+    idea = translate("It writes its answer word by word, looking back at the passage.")
     if ANSWER_ATTENTION.name in trace:
         attention = trace[ANSWER_ATTENTION.name]
         by_layer = _by_layer(attention, attention.axes[3], attention.values.mean((1, 2)))
@@ -210,21 +212,23 @@ def _generator(trace: Trace[Prediction], prediction: Generated) -> Plan:
         )
         cell = translate("In layer {column}, “{row}” gets {value} of the attention.")
         title = translate("Attention while writing")
-        stages.append(Stage(by_layer, title, translate("layer by layer"), says, cell=cell))
-        for point, title in (
-            (SOURCE_ATTENTION, translate("Source of each written word")),
-            (WORD_USE, translate("Use")),
-        ):
-            stages.append(Stage(trace[point.name], title, "", translate(point.reading), "score"))
-    if lens := recorded(trace, "layer_answer", "layer", "answer"):
-        says = translate("How likely each written word already is after each layer.")
-        cell = translate("After layer {column}, “{row}” would get {value}.")
-        drawn = _by_layer(lens, lens.axes[1], lens.values)
-        title = translate("If it stopped here")
-        stages.append(Stage(drawn, title, translate("layer by layer"), says, "start", cell=cell))
+        stage = Stage(by_layer, title, translate("layer by layer"), says, cell=cell)
+        word, layer = np.unravel_index(by_layer.values.argmax(), by_layer.values.shape)
+        stages.append(replace(stage, ringed=[(int(word), int(layer))]))
+        sharpest = translate(
+            "It looks hardest in layer {number}, at “{word}”.",
+            number=layer + 1,
+            word=by_layer.axes[0].tokens[word].text,
+        )
+        idea = captions.sentences(idea, sharpest)
+        heads = translate("chosen heads") if prediction.trusted_heads else translate("all heads")
+        says = translate("The same attention, apart for each word that was written.")
+        cell = translate("While “{column}” is written, “{row}” gets {value} of the attention.")
+        title = translate("For each written word")
+        stages.append(Stage(trace[SOURCE_ATTENTION.name], title, heads, says, "score", cell=cell))
+        says = translate("Over the whole answer, each passage word's share of that attention.")
+        stages.append(Stage(trace[WORD_USE.name], translate("In all"), heads, says, "score"))
     written = written_words(prediction)
     says = translate(written.point.reading)
     stages.append(Stage(written, translate("Written"), translate("probability"), says, "start"))
-    return Plan(
-        translate("It writes its answer word by word, looking back at the passage."), stages
-    )
+    return Plan(idea, stages)

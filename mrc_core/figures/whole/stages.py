@@ -41,7 +41,8 @@ class Stage:
         subtitle: A few more words. A result shows them as its value.
         says: The sentence that Play shows, which is also the stage's text alternative.
         after: The names of the stages that feed it. By default it is the one before.
-        cell: A sentence about one cell, with {row}, {column} and {value} left in it.
+        cell: A sentence about one cell, with {row}, {column} and {value} left in it. A result
+            shows it under its value.
         above: A stage on the words of the columns, which is drawn over them.
         against: Numbers to compare with, whose title names them. Cells that differ are marked.
         ringed: The cells that stand out.

@@ -123,7 +123,9 @@ def show_prose(data: dict[str, Any], on_pick: Callable[[list[str]], None] | None
         if on_pick and (words := state["prose"].get("asked")):
             on_pick([str(word) for word in words[:2]])
 
-    component("prose")(data=data | {"picks": bool(on_pick), "listens": True}, key="prose", on_asked_change=picked)
+    component("prose")(
+        data=data | {"picks": bool(on_pick), "listens": True}, key="prose", on_asked_change=picked
+    )
 
 
 def show_whole(
@@ -244,16 +246,11 @@ def show_panel(
     name: str = "figure",
     on_click: Callable[[dict[str, Any]], None] | None = None,
     saved_title: str | None = None,
-    menu: bool = True,
 ) -> None:
-    """A figure under its caption, with an Export menu unless the page has one of its own.
-
-    Its exports are named by `saved_title`, or else by its title.
-    """
+    """A figure under its caption. Its exports are named by `saved_title`, or else by its title."""
     with st.container(key=f"panel-{name}", gap="xsmall"):
-        st.html(heading_html(panel, saved_title, csv=True, unedited=name == "before", menu=menu))
-        if menu:
-            hidden_csv(name, saved_title or panel.title, panel.csv)
+        st.html(heading_html(panel, saved_title, csv=True, unedited=name == "before"))
+        hidden_csv(name, saved_title or panel.title, panel.csv)
         show_figure(panel.figure, name, panel.title, on_click)
 
 

@@ -81,12 +81,15 @@ def export_button(name: str, title: str, csv: bool = False, unedited: bool = Fal
 
 
 def heading_html(
-    panel: Panel, saved_title: str | None = None, csv: bool = False, unedited: bool = False, menu: bool = True
+    panel: Panel,
+    saved_title: str | None = None,
+    csv: bool = False,
+    unedited: bool = False,
 ) -> str:
     """A panel's title and caption, with its Export menu. See `export_button` for the rest."""
     title = saved_title or panel.title
     text = f"{bold_lead(panel.title)} {html.escape(panel.caption)}"
-    button = export_button(file_stem(title), title, csv, unedited) if menu else ""
+    button = export_button(file_stem(title), title, csv, unedited)
     return f'<div class="mrc-heading"><p>{text}</p>{button}</div>'
 
 

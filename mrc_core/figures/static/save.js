@@ -91,7 +91,7 @@ function openExportMenu(pressed) {
     ...(parts.csv ? [["CSV", () => parts.panel.querySelector("[class*='st-key-csv'] button").click()]] : []),
     [parts.labels.paper, () => openSavingDialog(parts)],
     // The app's own downloads, such as the handout, wait in a hidden container.
-    ...[...document.querySelectorAll(".st-key-exports button")].map((hidden) => [hidden.textContent, () => hidden.click()]),
+    ...[...document.querySelectorAll("[class*='st-key-exports'] button")].map((hidden) => [hidden.textContent, () => hidden.click()]),
   ];
   const menu = document.body.appendChild(Object.assign(element("div", "mrc-menu"), { popover: "auto" }));
   for (const [label, act] of entries) menu.append(button("", label, () => (menu.hidePopover(), act())));

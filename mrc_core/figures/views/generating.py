@@ -20,6 +20,7 @@ from mrc_core.figures.draw.panel import (
 )
 from mrc_core.figures.draw.theme import token_key
 from mrc_core.language import translatable, translate
+from mrc_core.notices import code_of
 from mrc_core.text import Token
 from mrc_core.trace import Axis, Field, Point, Trace
 from mrc_core.trace.attention import Heads
@@ -166,7 +167,9 @@ class _Drawing:
                 "sentences are left out."
             )
             field = field.described(title=translatable("Share of the loss"))
-            if not any(code_of(notice) == "sources-by-removal" for notice in self.prediction.notices):
+            if not any(
+                code_of(notice) == "sources-by-removal" for notice in self.prediction.notices
+            ):
                 caption = translate("Each sentence's share of the answer's attention in all heads.")
         if len(shown) < len(self.prediction.sources):
             note = translate(

@@ -25,7 +25,6 @@ from mrc_core.trace.results import Match, Relevance
 from mrc_core.trace.roles import HEAD_ATTENTION, INTERACTION
 
 
-
 def pair_plan(trace: Trace[Any]) -> Plan:
     outcome = trace.prediction
     plan = _keyword_bert(trace) if isinstance(outcome, Match) else _mv_lstm(trace)
@@ -38,7 +37,9 @@ def pair_plan(trace: Trace[Any]) -> Plan:
         shown = measured(outcome) if outcome.measure else chance
         says = translate("{name}: {text}", name=verdict_words(outcome), text=measured(outcome))
         word = translate("Same") if outcome.match else translate("Different")
-        last = replace(result("verdict", translate("Verdict"), outcome.score, word, says), cell=shown)
+        last = replace(
+            result("verdict", translate("Verdict"), outcome.score, word, says), cell=shown
+        )
     else:
         says = translate("Candidates are put in order by this score.")
         last = result("score", translate("Score"), outcome.score, f"{outcome.score:z.2f}", says)

@@ -77,7 +77,8 @@ def export_button(name: str, title: str, csv: bool = False, unedited: bool = Fal
     }
     about = {"name": name, "title": title, "csv": csv, "unedited": unedited, "labels": labels}
     data = html.escape(json.dumps(about))
-    return f'<button class="mrc-export" data-export="{data}">{translate("Export")}</button>'
+    label = translate("Export")
+    return f'<button class="mrc-export" data-export="{data}">{label}</button>'
 
 
 def heading_html(

@@ -12,6 +12,11 @@ function longNumber(stage, value) {
   return value === 0 ? "0%" : percent(value);
 }
 
+function cellSentence(stage, words) {
+  const name = [words.row, words.column].filter(Boolean).join(" × ");
+  return stage.cell ? filled(stage.cell, words) : say("{name}: {text}", { name, text: words.value });
+}
+
 // Each gives the pieces of a line, and the value that the line comes to.
 const WORKINGS = {
   softmax({ parts: [scores], totals }, { row, column }) {
@@ -45,7 +50,7 @@ function linesAbout(spot) {
     const word = stage ? item.columns.labels[column] : item.rows.labels[row];
     const above = stage?.above;
     if (above?.shape !== "bars") return [[element("b", "", word)]];
-    return [[filled(above.cell || "“{row}”: {value}", { row: word, value: longNumber(above, above.values[column]) })]];
+    return [[cellSentence(above, { row: word, value: longNumber(above, above.values[column]) })]];
   }
   const about = [[element("b", "", `${stage.title} `), stage.says]];
   if (row === undefined || stage.shape === "words") return about;
@@ -55,7 +60,7 @@ function linesAbout(spot) {
     return [[element("b", "", `${item.rows.labels[row]} `), `[${value.slice(0, 6).map(decimal).join(", ")}, …]`], [stage.says]];
   }
   const words = { row: item.rows.labels[row], column: item.columns?.labels[column], value: longNumber(stage, value) };
-  const lines = [[filled(stage.cell || (item.columns ? "“{row}” × “{column}”: {value}" : "“{row}”: {value}"), words)]];
+  const lines = [[cellSentence(stage, words)]];
   if (stage.working) {
     const [pieces, worked] = WORKINGS[stage.working.rule](stage.working, spot, value);
     lines.push(pieces);

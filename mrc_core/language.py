@@ -21,7 +21,7 @@ LANGUAGES = {"en": "English", "zh": "中文"}
 CATALOGUES = Path(__file__).parent / "locale"
 _FOLDERS = {"zh": "zh_CN"}
 # 词 where it means a token, and not where it is part of a term such as 关键词 (keyword).
-_TOKEN_IN_CHINESE = re.compile("(?<![键问义分名动代虚实示])词(?![表典语汇组])")
+_TOKEN_IN_CHINESE = re.compile("(?<![键问义分名动代虚实示子])词(?![表典语汇组元])")
 
 _spoken: ContextVar[str | None] = ContextVar("spoken", default=None)
 _of_characters: ContextVar[bool] = ContextVar("of_characters", default=False)

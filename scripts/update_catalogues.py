@@ -15,8 +15,8 @@ from babel.messages.catalog import Catalog
 from babel.messages.extract import extract_from_file
 from babel.messages.pofile import read_po, write_po
 
-from mrc_core.course import COURSE
 from mrc_core.language import CATALOGUES, translations
+from mrc_core.lessons import LESSONS
 from mrc_core.lessons.parts import WORDS_OF_A_FORMULA
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -101,7 +101,7 @@ def sentences_of(name: str) -> list[str]:
         for path in sorted(ROOT.glob("assets/*/card.json")):
             sentences += sentences_of_card(path)
     if name == "lessons":
-        formulas = (step.formula for lesson in COURSE.values() for step in lesson.steps)
+        formulas = (step.formula for lesson in LESSONS.values() for step in lesson.steps)
         sentences += WORDS_OF_A_FORMULA.findall(" ".join(formulas))
     if name == "app":
         sentences += sentences_of_examples(ROOT / "assets/examples.json")

@@ -13,11 +13,11 @@ from playwright.sync_api import expect
 import mrc_core
 from browsing import settle, visit
 from conftest import unavailable
-from mrc_core.course import COURSE
 from mrc_core.course.exports import lesson_html, worksheet_and_key_html
 from mrc_core.course.worked import lesson_and_desk
 from mrc_core.figures.export.handout import handout_html
 from mrc_core.language import speaking, translate
+from mrc_core.lessons import LESSONS
 from mrc_core.lessons.writing import GENERATOR
 
 CHECKS = (Path(__file__).parent / "screen_checks.js").read_text("utf-8")
@@ -138,7 +138,7 @@ def test_every_step_of_every_lesson(app, inspection, hub):
     hub(GENERATOR.removeprefix("hf:"))
     page = inspection.page
     inspection.open(app, "learn")
-    for number, lesson in enumerate(COURSE.values()):
+    for number, lesson in enumerate(LESSONS.values()):
         inspection.click(page.locator(".st-key-lesson button").nth(number))
         inspection.check(lesson.title, has_english_texts=not lesson.reads_chinese)
         steps = page.locator(".mrc-diagram button:not(:first-of-type)")

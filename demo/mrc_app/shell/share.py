@@ -1,4 +1,4 @@
-"""The bar at the top: Share, with its link, handout and trace, and the projector mode."""
+"""The bar at the top: History, Share, the projector mode and the language."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -83,10 +83,6 @@ def _open(upload: Upload, content: Scene | Trace[Any]) -> None:
         state[keys.GOING_TO] = "saved"
 
 
-def open_file(upload: Upload) -> None:
-    _open(upload, _scene_or_trace(upload)[0])
-
-
 def open_waiting_file() -> None:
     """Open the file that Share's picker took, if any. This comes before the page."""
     parse_upload(_PICKER, _scene_or_trace, _open)
@@ -125,38 +121,25 @@ def _show_link(page: str, shown: Offer) -> None:
         st.warning(literal(translate("It does not hold {things}.", things=things)))
 
 
-def _show_downloads(trace: Trace[Any], shown: Offer) -> None:
+def _offer_downloads(trace: Trace[Any], shown: Offer) -> None:
+    """These buttons are hidden. The figure's Export menu lists them, and presses them."""
+
     def handout() -> bytes:
         return handout_html(trace, shown.before, shown.handout).encode(errors="backslashreplace")
 
-    with st.container(horizontal=True):
+    trace_label = translate("Trace (JSON)")
+    if shown.before:
+        trace_label = translate("Trace of the edited pass (JSON)")
+    elif shown.handout.tables:
+        trace_label = translate("Trace of this candidate (JSON)")
+    with st.container(key="exports"):
         st.download_button(
             translate("Handout (HTML)"),
             in_this_language(handout),
             "handout.html",
-            help=translate(
-                "Every view of this example in one interactive page that works offline."
-            ),
             on_click="ignore",
         )
-        st.download_button(
-            translate("Trace (JSON)"),
-            lambda: trace_bytes(trace),
-            "trace.json",
-            help=translate("This forward pass. It opens here without its model."),
-            on_click="ignore",
-        )
-    notes = list(shown.handout.left_out)
-    if shown.before:
-        notes.append(
-            translatable("The trace is the edited pass alone; the handout also has the one before.")
-        )
-    if shown.handout.tables:
-        notes.append(
-            translatable("The trace is one candidate's pass; the handout also has the ranking.")
-        )
-    if notes:
-        st.caption(literal(said(notes)))
+        st.download_button(trace_label, lambda: trace_bytes(trace), "trace.json", on_click="ignore")
 
 
 def _show_share(page: str) -> None:
@@ -164,8 +147,6 @@ def _show_share(page: str) -> None:
     if of_page(page):
         _show_link(page, shown)
     qr_code.offer_qr_code()
-    if shown.trace:
-        _show_downloads(shown.trace, shown)
     label = translatable("Open a saved trace, or a link's file")
     take_for_parsing(_PICKER, label, megabytes=200, is_text=False)
 
@@ -207,6 +188,9 @@ def show_top_bar(page: str) -> None:
         for code, name in LANGUAGES.items():
             if code != current_language():
                 st.button(name, f"to-{code}", type="tertiary", on_click=_switch, args=[code])
+    shown = state.get(_OFFER, Offer())
+    if shown.trace is not None:
+        _offer_downloads(shown.trace, shown)
     if qr_code.is_open():
         qr_code.show_dialog(page, _scene_code(page))
     if presenting():

@@ -12,8 +12,8 @@ from mrc_app.state.examples import built_in_bank, examples
 from mrc_app.state.saving import LONGEST_TEXT, is_unsaved, tab_name, workspace, write
 from mrc_app.state.session import put, snapshot, take_draft
 from mrc_app.state.workspace import Values, files_named_in
-from mrc_core.course import COURSE
 from mrc_core.language import LANGUAGES, translatable
+from mrc_core.lessons import LESSONS
 from mrc_core.tasks import Task
 from mrc_core.text import has_text, mended
 
@@ -72,7 +72,7 @@ class Group:
 
 
 def _lesson_examples(language: str) -> dict[str, str]:
-    boxes = (box for lesson in COURSE.values() for box in lesson.all_inputs)
+    boxes = (box for lesson in LESSONS.values() for box in lesson.all_inputs)
     return {keys.lesson_text(box.key): box.example(language) for box in boxes}
 
 

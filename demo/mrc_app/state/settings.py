@@ -12,9 +12,9 @@ from typing import Any
 import streamlit as st
 
 from mrc_app.state import session
-from mrc_core.course import COURSE
 from mrc_core.keywords import mining, negatives
 from mrc_core.language import LANGUAGES
+from mrc_core.lessons import LESSONS
 from mrc_core.tasks import Task
 from mrc_core.text.selection import DEFAULT_THRESHOLD
 from mrc_core.whatif import perturb
@@ -204,7 +204,7 @@ LESSON_EXAMPLES = _linked("learn", "lesson-examples", tuple(LANGUAGES))
 #: By the key of the lesson's text box.
 LESSON_TEXTS = {
     box.key: _linked("learn", f"learn-{box.key}")
-    for lesson in COURSE.values()
+    for lesson in LESSONS.values()
     for box in lesson.all_inputs
 }
 

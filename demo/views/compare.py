@@ -1,96 +1,67 @@
 """Compare: where do two or three readers part ways on one input?"""
 
 from dataclasses import replace
-from typing import Any
 
 import streamlit as st
 
-from mrc_app.read.parts import part_for
-from mrc_app.state import keys
-from mrc_app.state.links import MOST_COMPARED
-from mrc_app.state.session import suggested
+from mrc_app.flow import remarks
+from mrc_app.flow.page import Places, lay_out
+from mrc_app.read import generator
+from mrc_app.read.texts import Texts, checked_texts, show_boxes
+from mrc_app.shell.share import offer
+from mrc_app.state import settings
 from mrc_app.state.visitor import is_private
-from mrc_app.widgets import remarks
-from mrc_app.widgets.display import (
-    choose_view,
-    controls,
-    inputs_and_result,
-    literal,
-    palette,
-    said,
-    show_error,
-    show_notices,
-    show_panel,
-    show_prose,
-)
-from mrc_app.widgets.inputs import (
-    example_of,
-    example_picker,
-    focus,
-    passage_box,
-    question_box,
-    use_passage_file,
-)
+from mrc_app.widgets.display import choose_view, literal, palette, said, show_error, show_notices, show_panel, show_prose
+from mrc_app.widgets.inputs import example_of, focus
 from mrc_app.widgets.long_passage import show_overview
-from mrc_app.widgets.models import (
-    BY_SCRIPT,
-    WITH_SELECTOR,
-    comparable_readers,
-    model_for,
-    model_title,
-    open_model,
-    read,
-)
-from mrc_app.widgets.passages import context_of, show_shares, typed_passages
+from mrc_app.widgets.models import WITH_SELECTOR, comparable_readers, model_for_script, model_title, open_model, read
 from mrc_core import InputError
 from mrc_core.figures.prose import prose
 from mrc_core.figures.views.comparing import ComparingViews, distinct_names
 from mrc_core.language import translate
 from mrc_core.predictors.catalog import language_of_model
 from mrc_core.tasks import Task
-from mrc_core.text import check_reading_input
 from mrc_core.text.selection import DEFAULT_THRESHOLD
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Prediction
 
-PAGE = "compare"
+MOST_COMPARED = 3
 
 
 def choose_readers(question: str, context: str) -> list[str]:
     """Until the user chooses, the first two in the list that read the texts' script."""
     options = comparable_readers()
-    language = language_of_model(model_for(BY_SCRIPT, Task.READING, question, context))
+    language = language_of_model(model_for_script(Task.READING, question, context))
     fitting = [
         name for name in options if language_of_model(name.removesuffix(WITH_SELECTOR)) == language
     ]
-    return controls("readers").multiselect(
+    return st.multiselect(
         translate("Readers (two or three)"),
         options,
         format_func=model_title,
         max_selections=MOST_COMPARED,
         accept_new_options=is_private(),
         select_all=False,
-        placeholder=translate("Choose"),
-        **suggested(keys.COMPARED, fitting[:2]),
+        placeholder=translate("Readers (two or three)"),
+        label_visibility="collapsed",
+        **settings.COMPARED.suggested(fitting[:2]),
     )
 
 
-def run_readers(
-    names: list[str], question: str, context: str, input_box: Any
-) -> dict[str, Trace[Prediction]]:
+def run_readers(names: list[str], texts: Texts, places: Places) -> dict[str, Trace[Prediction]]:
     """The traces of those that ran. Each failure is shown once."""
     traces, failures = {}, {}
-    settings = {}  # readers of one kind share their controls
+    prompt = None  # all generators share the one box
     for name in names:
         reader = name.removesuffix(WITH_SELECTOR)
         rule = None if reader == name else f"dyn:{DEFAULT_THRESHOLD}"
         try:
             model = open_model(reader, Task.READING)
-            choose_settings = part_for(model).settings
-            if choose_settings not in settings:
-                with input_box:
-                    settings[choose_settings] = choose_settings(PAGE, model)
-            trace = read(reader, question, context, rule, **settings[choose_settings])[0]
+            options = {}
+            if model.generates:
+                with places.options:
+                    options = prompt = generator.choose_prompt(model) if prompt is None else prompt
+            trace = read(reader, texts.question, texts.context, rule, **options)[0]
         except InputError as error:
             failures[str(error)] = error
         else:
@@ -113,47 +84,41 @@ def show_remarks(traces: dict[str, Trace[Prediction]]) -> None:
         st.caption(literal(said(sentences)))
 
 
-def show_results(by_name: dict[str, Trace[Prediction]], passages: list[str], place: Any) -> None:
+def show_results(by_name: dict[str, Trace[Prediction]], texts: Texts, places: Places) -> None:
     traces = list(by_name.values())
     views = ComparingViews(traces, palette(), focus()).all()
-    with controls("views"):
-        panel = views[choose_view(views, keys.view(PAGE))]()
-    with place:
+    with places.view:
+        panel = views[choose_view(views, settings.VIEW["compare"].key, as_list=True)]()
+    texts.show_shares(traces[0].prediction)
+    if len(texts.passages) > 1:
+        note = translate("The passages' shares are those of {model}.", model=traces[0].model)
+        st.caption(literal(note))
+    show_notices(dict.fromkeys(notice for trace in traces for notice in trace.prediction.notices))
+    with places.result:
         show_prose(prose(traces[0], panel, traces[1:]))
-        show_shares(passages, traces[0].prediction)
-        if len(passages) > 1:
-            note = translate("The passages' shares are those of {model}.", model=traces[0].model)
-            st.caption(literal(note))
         show_remarks(by_name)
-        show_notices(
-            dict.fromkeys(notice for trace in traces for notice in trace.prediction.notices)
-        )
-    show_panel(panel)
-    answers = zip(distinct_names(traces), (trace.anchor for trace in traces), strict=True)
-    show_overview(traces[0], panel, dict(answers))
+        show_panel(panel)
+        answers = zip(distinct_names(traces), (trace.anchor for trace in traces), strict=True)
+        show_overview(traces[0], panel, dict(answers))
 
 
 def main() -> None:
-    input_box, result_box = inputs_and_result()
-    with input_box:
-        use_passage_file()
-        example_picker(Task.READING)
-        text = passage_box()
-        question = question_box(keys.QUESTION)
-    with result_box:
-        names = choose_readers(question, text)
+    places = lay_out()
+    with places.notes:
+        question, text = show_boxes(places, "compare")
+        with places.model:
+            names = choose_readers(question, text or "")
         try:
-            passages = typed_passages(text)
-            context = context_of(passages)
-            check_reading_input(question, context)
+            texts = checked_texts(question, text)
         except InputError as error:
             show_error(error)
             return
-        traces = run_readers(names, question, context, input_box)
+        offer(None, settings=texts.link_values, not_in_link=texts.not_in_link)
+        traces = run_readers(names, texts, places)
         if len(names) < 2:
             st.info(translate("Choose at least two readers to compare."))
-    if len(traces) >= 2:
-        show_results(traces, passages, result_box)
+        if len(traces) >= 2:
+            show_results(traces, texts, places)
 
 
 main()

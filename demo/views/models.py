@@ -1,74 +1,86 @@
 """Models: what was each model trained on, how good is it, and what are its limits?"""
 
+import html
+from collections import defaultdict
 from typing import Any
 
 import streamlit as st
 
-from mrc_app.state import keys
-from mrc_app.state.session import keep, kept
-from mrc_app.widgets.display import literal
+from mrc_app.state import settings
+from mrc_app.widgets.display import controls, literal
 from mrc_app.widgets.models import model_title
 from mrc_core.figures.draw.captions import listed
-from mrc_core.language import translatable, translate
-from mrc_core.predictors.cards import card as read_card
+from mrc_core.language import translate
+from mrc_core.predictors.cards import card
 from mrc_core.predictors.catalog import SHIPPED
 from mrc_core.serving import listed_models
-from mrc_core.tasks import Task
 
-TASKS = {
-    Task.READING: translatable("reading"),
-    Task.SELECTION: translatable("selection"),
-    Task.MATCHING: translatable("matching"),
-    Task.RANKING: translatable("ranking"),
-}
+Card = dict[str, Any]
 
 
-def bullets(title: str, lines: list[str]) -> None:
-    st.markdown(f"**{title}**\n\n" + "\n".join(f"- {translate(line)}" for line in lines))
-
-
-def score_table(scores: list[dict[str, Any]]) -> str:
-    rows = [
-        f"| {translate(row['data'])} | {translate(row['metric'])} | "
-        f"**{row['value']:.1f}** | {row.get('paper') or '–'} |"
-        for row in scores
+def scores_html(scores: list[dict[str, Any]]) -> str:
+    """Each data set once, with its scores under it."""
+    by_data = defaultdict(list)
+    for score in scores:
+        name = translate(score["metric"])
+        if paper := score.get("paper"):
+            name = translate("{metric} (paper: {score})", metric=name, score=paper)
+        by_data[score["data"]].append(
+            f"<span><b>{score['value']:.1f}</b> {html.escape(name)}</span>"
+        )
+    blocks = [
+        f"<dt>{html.escape(translate(data))}</dt><dd>{''.join(values)}</dd>"
+        for data, values in by_data.items()
     ]
-    return "\n".join(
-        [translate("| Data | Metric | Measured | Paper |"), "|---|---|--:|--:|", *rows]
-    )
+    return f'<dl class="mrc-card-scores">{"".join(blocks)}</dl>'
 
 
-def show_card(card: dict[str, Any]) -> None:
-    st.subheader(translate(card["title"]), anchor=False)
-    st.markdown(translate(card["summary"]))
-    task = translate(TASKS[card["task"]])
-    languages = listed(map(translate, card["languages"]))
-    size = translate("{millions:.1f} million weights", millions=card["parameters"] / 1e6)
-    st.caption(f"`{card['name']}` · {task} · {languages} · {size} · {card['paper']}")
+def bullets(lines: list[str]) -> str:
+    return "\n".join(f"- {translate(line)}" for line in lines)
+
+
+def facts(shown: Card) -> str:
+    parts = [listed(map(translate, shown["languages"]))]
+    if count := shown.get("parameters"):  # Chinese counts in ten thousands
+        size = translate(
+            "{millions:.1f} million weights", millions=count / 1e6, ten_thousands=count / 1e4
+        )
+        parts.append(size)
+    if paper := shown.get("paper"):
+        parts.append(translate(paper))
+    return " · ".join(parts)
+
+
+def show_card(shown: Card) -> None:
+    st.subheader(translate(shown["title"]), anchor=False)
+    st.markdown(translate(shown["summary"]))
+    st.caption(facts(shown))
     left, right = st.columns(2, gap="large")
     with left:
-        st.markdown(score_table(card["scores"]))
-        st.caption(translate(card["score_notes"]))
-        bullets(translate("Data and terms"), card["data"])
+        st.markdown(f"**{translate('Measured scores')}**")
+        st.html(scores_html(shown["scores"]))
+        st.caption(translate(shown["score_notes"]))
     with right:
-        bullets(translate("Departures from the paper"), card["departures"])
-        bullets(translate("Limits"), card["limits"])
-    st.markdown(translate("**How it was trained**"))
-    st.code("\n".join([*card["prepared_by"], card["command"]]), language=None, wrap_lines=True)
+        st.markdown(f"**{translate('Limits')}**\n\n{bullets(shown['limits'])}")
+        st.expander(translate("Data and terms")).markdown(bullets(shown["data"]))
+        if departures := shown.get("departures"):
+            st.expander(translate("Departures from the paper")).markdown(bullets(departures))
+        if command := shown.get("command"):
+            commands = "\n".join([*shown.get("prepared_by", ()), command])
+            st.expander(translate("How it was trained")).code(commands, None, wrap_lines=True)
 
 
 def main() -> None:
-    if keep(keys.CARD) not in SHIPPED:
-        st.session_state[keys.CARD] = SHIPPED[0]
-    name = st.pills(
+    cards = {name: card(name) for name in SHIPPED}
+    name = controls("card").selectbox(
         translate("Model"),
-        SHIPPED,
-        format_func=model_title,
-        required=True,
+        list(cards),
+        format_func=lambda name: translate(cards[name]["title"]),
         label_visibility="collapsed",
-        **kept(keys.CARD),
+        width=360,
+        **settings.CARD.among(cards),
     )
-    show_card(read_card(str(name)))
+    show_card(cards[name])
     if added := listed_models():
         titles = listed(map(model_title, added))
         note = translate(

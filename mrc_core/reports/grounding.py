@@ -8,16 +8,9 @@ from mrc_core.language import translate
 from mrc_core.whatif.grounding import QuestionAlone, SourceCheck
 
 
-def _probability(chance: float) -> str:
-    """A long answer is improbable however right it is, so small values keep their digits."""
-    if chance >= 0.001:
-        return percent(chance)
-    return f"{100 * chance:.2g}%"
-
-
 def _change(fall: float) -> str:
     if fall < -1:
-        return translate("{factor:.2g} times as likely", factor=1 - fall)
+        return translate("more than doubles")
     if abs(fall) < 0.001:
         return translate("no change")
     if fall > 0:
@@ -28,14 +21,14 @@ def _change(fall: float) -> str:
 def removal_table(check: SourceCheck) -> tuple[str, Sequence[str], list[Sequence[str]]]:
     """Title, header and rows."""
     chance = translate(
-        "The answer's probability is {chance}.", chance=_probability(check.probability)
+        "The answer's probability is {chance}.", chance=percent(check.probability)
     )
     title = captions.sentences(chance, translate(check.verdict))
     rows: list[Sequence[str]] = [
         (
             " ".join(sentence.text.split()),
             "" if sentence.score is None else percent(sentence.score),
-            _probability(sentence.probability),
+            percent(sentence.probability),
             _change(sentence.fall),
         )
         for sentence in check.removed
@@ -44,7 +37,7 @@ def removal_table(check: SourceCheck) -> tuple[str, Sequence[str], list[Sequence
         translate("Sentence removed"),
         translate("Attention"),
         translate("Without it"),
-        translate("Change"),
+        translate("Change in probability"),
     )
     return title, header, rows
 
@@ -55,6 +48,6 @@ def alone_note(alone: QuestionAlone) -> str:
         "Given the question alone it writes {written}, and the probability of the "
         "answer above goes from {before} to {after}.",
         written=written,
-        before=_probability(alone.probability_with),
-        after=_probability(alone.probability_without),
+        before=percent(alone.probability_with),
+        after=percent(alone.probability_without),
     )

@@ -1,4 +1,4 @@
-"""The figure and the tinted texts of the test "did attention matter?"."""
+"""The figure and the table of words of the test "did attention matter?"."""
 
 import html
 from collections.abc import Sequence
@@ -16,9 +16,7 @@ from mrc_core.text import has_text
 from mrc_core.trace import Field, Trace
 from mrc_core.whatif.attribution import LEAST, MOST, RANDOM, Importance
 
-MOST_WHOLE = 60  # of more words than this, only the surroundings of the strongest are shown
-STRONGEST = 3
-NEIGHBOURS = 3
+STRONGEST = 4  # of each measure, so many words are listed
 
 
 def removal_panel(test: Importance, palette: Palette = LIGHT) -> Panel:
@@ -43,7 +41,7 @@ def removal_panel(test: Importance, palette: Palette = LIGHT) -> Panel:
         for i, removal in enumerate(test.removals)
     ]
     layout = theme.base_layout(
-        palette, min(520, palette.width), 270 if palette.width > 400 else 235
+        palette, min(600, palette.width), 290 if palette.width > 400 else 250
     )
     lines = theme.number_axis(palette)
     chance = {"range": [0, 1.04], "tickformat": ".0%"} if test.is_probability else {}
@@ -74,81 +72,63 @@ def removal_panel(test: Importance, palette: Palette = LIGHT) -> Panel:
     table = (("order", "words_removed", test.target), *rows)
     return Panel(
         translate("{output} as words are removed", output=translate(test.target)),
-        translate(test.verdict),
+        translate("The faster a line falls, the more those words mattered."),
         go.Figure(traces[::-1], layout),
         (),
         table=table,
     )
 
 
-def _tinted(field: Field, trace: Trace[Any], positions: Sequence[int]) -> str:
-    reach = float(np.abs(field.values).max()) or 1.0
-    tokens = field.axes[0].tokens
-    parts = ["… "] if positions[0] > 0 else []
-    previous = None
-    for position in positions:
-        token, value = tokens[position], float(field.values[position])
-        if previous is not None and previous.part != token.part:
-            parts.append("\n")
-        elif previous is not None:
-            gap = trace.text(token.part)[previous.end : token.start]
-            parts.append(" … " if has_text(gap) else gap[:1].replace("\n", " "))
-        classes = "mrc-tinted mrc-negative" if value < 0 else "mrc-tinted"
-        parts.append(
-            f'<span class="{classes}" title="{value:.3g}" '
-            f'style="--weight:{abs(value) / reach:.2f}">{html.escape(token.text)}</span>'
-        )
-        previous = token
-    if positions[-1] < len(tokens) - 1:
-        parts.append(" …")
-    return f'<div class="mrc-text mrc-measure" dir="auto">{"".join(parts)}</div>'
+def _bar(field: Field, position: int) -> str:
+    value = float(field.values[position])
+    length = abs(value) / (float(np.abs(field.values).max()) or 1.0)
+    classes = "mrc-bar mrc-negative" if value < 0 else "mrc-bar"
+    return f'<td><span class="{classes}" style="--length:{length:.2f}">{value:z.2f}</span></td>'
 
 
-def around_the_strongest(field: Field) -> list[int]:
-    """The positions of a field's few strongest words and of their neighbours."""
+def strongest_words_html(test: Importance) -> str:
+    """A table of the words that any measure finds strongest, most attended first.
+
+    The measures are attention, integrated gradients and leaving one word out.
+    """
+    fields = (test.attention, test.gradients, test.leave_one_out)
     positions: set[int] = set()
-    for strongest in np.argsort(-np.abs(field.values), kind="stable")[:STRONGEST].tolist():
-        positions.update(range(strongest - NEIGHBOURS, strongest + NEIGHBOURS + 1))
-    return sorted(positions & set(range(len(field.values))))
+    for field in fields:
+        positions.update(np.argsort(-np.abs(field.values), kind="stable")[:STRONGEST].tolist())
+    words = test.attention.axes[0].tokens
 
-
-def tinted_html(test: Importance, trace: Trace[Any]) -> str:
-    """The words three times: by attention, by integrated gradients, and by leave-one-out."""
-    correlations = test.correlations
-    blocks = []
-    for field in (test.attention, test.gradients, test.leave_one_out):
-        note = html.escape(translate(field.point.reading))
-        if field.name in correlations:
-            correlation = correlations[field.name]
-            amount = translate("undefined") if correlation is None else f"{correlation:+.2f}"
-            lead = translate(
-                "Rank correlation with attention: {amount}.", amount=f"<b>{amount}</b>"
-            )
-            note = sentences(lead, note)
-        blocks.append(f'<div class="mrc-aside">{bold_lead(field.point.title)} {note}</div>')
-        count = len(field.values)
-        every_word = _tinted(field, trace, range(count))
-        if count <= MOST_WHOLE:
-            blocks.append(every_word)
-            continue
-        blocks.append(_tinted(field, trace, around_the_strongest(field)))
-        summary = translate(
-            "These are its {shown} strongest words. Show all {count:,}",
-            shown=STRONGEST,
-            count=count,
-        )
-        blocks.append(
-            f'<details class="mrc-all"><summary>{summary}</summary>{every_word}</details>'
-        )
-    return "".join(blocks)
+    titles = [translate("Word"), *(translate(field.point.title) for field in fields)]
+    rows = ["".join(f"<th>{html.escape(title)}</th>" for title in titles)]
+    for position in sorted(positions, key=lambda position: -test.attention.values[position]):
+        word = html.escape(theme.shortened(words[position].text))
+        rows.append(f"<td>{word}</td>" + "".join(_bar(field, position) for field in fields))
+    correlations = [
+        translate("undefined") if value is None else f"{value:+z.2f}"
+        for value in test.correlations.values()
+    ]
+    rows.append(
+        f'<th colspan="2">{translate("Rank correlation with attention, over all words")}</th>'
+        + "".join(f"<th>{amount}</th>" for amount in correlations)
+    )
+    table = "".join(f"<tr>{row}</tr>" for row in rows)
+    return f'<table class="mrc-table mrc-measures">{table}</table>'
 
 
 def method_note(test: Importance) -> str:
-    notes = [translate("A removed word keeps its place, with a zero input vector.")]
+    fields = (test.attention, test.gradients, test.leave_one_out)
+    notes = [
+        translate(
+            "{title}: {meaning}",
+            title=translate(field.point.title),
+            meaning=translate(field.point.reading),
+        )
+        for field in fields
+    ]
+    notes.append(translate("A removed word keeps its place, with a zero input vector."))
     if test.spared:
         notes.append(translate("The answer's own words are never removed for the curves."))
     total = translate(
-        "Blue words help and red ones hinder. The integrated gradients ({steps} steps) "
+        "Blue bars help and red ones hinder. The integrated gradients ({steps} steps) "
         "add up to {total:.3f}; the output really changes by {change:.3f}.",
         steps=test.steps,
         total=test.gradients.values.sum(),

@@ -1,16 +1,16 @@
-"""The two panels of Match that work on a bank of questions: search, and hard negatives."""
+"""The two views of Match that work on a bank of questions: search, and hard negatives."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
 
-from mrc_app.state import history, keys
+from mrc_app.state import history, settings
 from mrc_app.state.examples import built_in_bank
-from mrc_app.state.session import keep, kept, put
 from mrc_app.what_if import Subject
-from mrc_app.widgets.display import controls, literal, palette, said, show_panel
-from mrc_app.widgets.inputs import list_upload, use_list_file
+from mrc_app.widgets.display import controls, literal, palette, presenting, said, show_panel
+from mrc_app.widgets.inputs import use_list_file
+from mrc_app.widgets.uploads import take_for_parsing
 from mrc_app.widgets.models import bank_of, model_title, traced
 from mrc_app.widgets.work import computed, heavy
 from mrc_core.figures.draw.captions import percent
@@ -23,36 +23,34 @@ from mrc_core.predictors.limits import check_candidates
 from mrc_core.text import check_ranking_input, language_of, lines_of
 from mrc_core.trace.results import Match
 
-SHOWN, RERANKED = 5, 20
+SHOWN, PROJECTED, RERANKED = 5, 3, 20
 MOST_SOURCES, MOST_PAIRS_LISTED = 500, 200
 Hits = list[tuple[str, str]]  # questions with their scores, best first
 state = st.session_state
 
 
-def bank_input() -> None:
-    keep(keys.BANK, built_in_bank())
+def is_built_in() -> bool:
+    return state.get(settings.BANK.key, built_in_bank()) == built_in_bank()
+
+
+def _choose_bank(query: str) -> tuple[str, ...]:
+    """The menu with the bank's questions. Gives each of them once."""
+    key = settings.BANK.key
+    settings.BANK.widget(built_in_bank())
     history.note_typing(history.BANKS)
-    use_list_file(history.BANKS, keys.BANK)
-    with st.popover(translate("Question bank")):
-        st.text_area(
-            translate("Questions, one on each line"), height=260, width=520, **kept(keys.BANK)
-        )
+    use_list_file(history.BANKS, key)
+    with st.popover(translate("Question bank"), key="bank-menu").container(width=520):
+        label = translate("Questions, one on each line")
+        text = st.text_area(label, height=260, **settings.BANK.widget(built_in_bank()))
+        take_for_parsing(key, translatable("Take the questions from a text file or a table"))
         if not is_built_in():
             st.button(
                 translate("Back to the built-in bank"),
                 help=translate("Yours stays under History."),
                 on_click=history.fill,
-                args=(history.BANKS, {keys.BANK: built_in_bank()}),
+                args=(history.BANKS, {key: built_in_bank()}),
             )
-    list_upload(keys.BANK, translatable("questions"))
-
-
-def is_built_in() -> bool:
-    return state.get(keys.BANK, built_in_bank()) == built_in_bank()
-
-
-def _checked_bank(query: str) -> tuple[str, ...]:
-    bank = tuple(dict.fromkeys(lines_of(state[keys.BANK] or "")))
+    bank = tuple(dict.fromkeys(lines_of(text or "")))
     check_candidates(bank)
     check_ranking_input(query, bank)
     return bank
@@ -95,15 +93,17 @@ def _show_hits(column: int, hits: Hits, opened: str) -> None:
             f":gray[{literal(score)}] &nbsp; {label}",
             key=f"result-{column}-{place}",
             type="tertiary",
-            on_click=put,
-            args=(keys.OPENED_RESULT, text),
+            on_click=settings.OPENED_RESULT.put,
+            args=[text],
         )
 
 
 def show_search(subject: Subject, dictionary: Dictionary | None) -> None:
     """`dictionary` is None for a model that has no keywords."""
     query, matcher = subject.question, subject.model
-    bank = _checked_bank(query)
+    row = controls("search", horizontal=True, vertical_alignment="center")
+    with row:
+        bank = _choose_bank(query)
     index = bank_of(bank)
     key = (
         "search",
@@ -120,10 +120,10 @@ def show_search(subject: Subject, dictionary: Dictionary | None) -> None:
     if not results:
         st.info(translate("No question in the bank shares a word with the first question."))
         return
-    if keep(keys.OPENED_RESULT) not in results:
-        put(keys.OPENED_RESULT, None)
-    opened = state.get(keys.OPENED_RESULT, results[0])
-    st.markdown(
+    if settings.OPENED_RESULT.value not in results:
+        settings.OPENED_RESULT.put(None)
+    opened = settings.OPENED_RESULT.value or results[0]
+    row.markdown(
         translate(
             "**The first question, searched for among {count:,}.** Click one to open it.",
             count=len(bank),
@@ -133,9 +133,10 @@ def show_search(subject: Subject, dictionary: Dictionary | None) -> None:
     for number, (title, hits) in enumerate(columns.items()):
         with places[number].container(border=True, gap=None, key=f"results-{number}"):
             st.markdown(f"**{literal(translate(title))}**")
-            _show_hits(number, hits, opened)
+            _show_hits(number, hits[: PROJECTED if presenting() else SHOWN], opened)
     trace = traced(subject.name, subject.task, query, opened, dictionary=dictionary)
-    show_panel(next(iter(views_of(trace, palette()).values()))())
+    if views := views_of(trace, palette()):
+        show_panel(next(iter(views.values()))())
 
 
 def _made_pairs(
@@ -149,37 +150,18 @@ def _made_pairs(
 
 
 def show_negatives(subject: Subject, dictionary: Dictionary) -> None:
-    bank = _checked_bank(subject.question)
+    row = controls("negatives", horizontal=True, vertical_alignment="bottom", gap="medium")
+    with row:
+        bank = _choose_bank(subject.question)
+        alpha = settings.ALPHA.slider(translate("Search score below (α)"), width=240)
+        hint = translate("The keywords that two questions do not share, over those that they do.")
+        beta = settings.BETA.slider(translate("Keyword distance above (β)"), width=240, help=hint)
     if is_built_in():  # it has both languages, and the dictionary only one
         is_chinese = language_of(subject.question) == "Chinese"
         bank = tuple(text for text in bank if (language_of(text) == "Chinese") == is_chinese)
-    with controls("negatives", horizontal=True, vertical_alignment="bottom", gap="medium"):
-        alpha = st.slider(
-            translate("Search score below (α)"),
-            0.0,
-            1.0,
-            step=0.05,
-            width=240,
-            **kept(keys.ALPHA, ALPHA),
-        )
-        beta = st.slider(
-            translate("Keyword distance above (β)"),
-            0.0,
-            3.0,
-            step=0.1,
-            width=240,
-            help=translate(
-                "The keywords that two questions do not share, over those that they do."
-            ),
-            **kept(keys.BETA, BETA),
-        )
-        pairs = _made_pairs(bank, dictionary, alpha, beta)
-        st.download_button(
-            translate("Download for training"),
-            lambda: pairs_file(pairs),
-            "negatives.jsonl",
-            on_click="ignore",
-        )
+    pairs = _made_pairs(bank, dictionary, alpha, beta)
+    label = translate("Download for training")
+    row.download_button(label, lambda: pairs_file(pairs), "negatives.jsonl", on_click="ignore")
     positives = sum(pair.label for pair in pairs)
     sentences = [
         Message(

@@ -6,11 +6,12 @@ from functools import partial
 import streamlit as st
 
 from mrc_app.shell.language import in_this_language
-from mrc_app.state import keys
-from mrc_app.state.session import digest, keep, kept, put
+from mrc_app.state import settings
+from mrc_app.state.session import digest
+from mrc_app.state.settings import Setting
 from mrc_app.state.workspace import LARGEST_FILE
 from mrc_app.widgets.display import Stopped, literal, palette, said, show_notices
-from mrc_app.widgets.models import BY_SCRIPT, model_for, model_title, offered, open_model
+from mrc_app.widgets.models import model_for_script, model_title, offered, open_model
 from mrc_app.widgets.undo import destructive_button, offer_undo, show_undo
 from mrc_app.widgets.uploads import FileEntry, store_file, stored_file, take_upload
 from mrc_app.widgets.work import computed, heavy, parsing, quick, results
@@ -21,20 +22,21 @@ from mrc_core.files import Upload
 from mrc_core.language import Message, translatable, translate
 from mrc_core.reports.stages import stages_caption, stages_csv, stages_html
 from mrc_core.tasks import Task
-from mrc_core.text import MAX_QUESTION_CHARACTERS, check_text
+from mrc_core.text import MAX_QUESTION_CHARACTERS, check_text, has_text
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Prediction
 
-VIEW = translatable("Stages")
 MOST_DOCUMENTS = 20  # fewer than the files that a workspace keeps
-MOST_KEPT = 20
-_RETRIEVED, _KEPT, _PICKER = "documents-retrieved", "documents-kept", "documents-picker"
-_BM25, _SELECTOR = translatable("BM25 alone"), translatable("The sentence selector")
+QUESTION = Setting("documents-question", str, "")
+_RETRIEVED = Setting("documents-retrieved", range(1, MAX_RETRIEVED + 1), RETRIEVED)
+_KEPT = Setting("documents-kept", range(1, 21), KEPT)
+_PICKER = Setting("documents-picker", str, "bm25")  # one of _PICKERS, or a ranker's name
+_PICKERS = {"bm25": translatable("BM25 alone"), "selector": translatable("The sentence selector")}
 _UNDO = "documents"
 
 
 def _entries() -> list[FileEntry]:
-    return list(st.session_state.get(keys.DOCUMENTS) or [])
+    return list(settings.DOCUMENTS.value or [])
 
 
 def _add(upload: Upload) -> None:
@@ -53,47 +55,46 @@ def _add(upload: Upload) -> None:
     while any(other[0] == entry[0] for other in others):  # so that a label names one file
         copies += 1
         entry[0] = f"{name} ({copies})"
-    put(keys.DOCUMENTS, [*others, entry])
+    settings.DOCUMENTS.put([*others, entry])
 
 
 def _remove(entry: FileEntry) -> None:
     def restore() -> None:
         if entry not in _entries():
-            put(keys.DOCUMENTS, [*_entries(), entry])
+            settings.DOCUMENTS.put([*_entries(), entry])
 
     if entry in _entries():
-        put(keys.DOCUMENTS, [other for other in _entries() if other != entry])
+        settings.DOCUMENTS.put([other for other in _entries() if other != entry])
         offer_undo(_UNDO, Message("Removed {name}.", name=entry[0]), restore)
 
 
 def _picker_title(picker: str) -> str:
-    return translate(picker) if picker in (_BM25, _SELECTOR) else model_title(picker)
+    return translate(_PICKERS[picker]) if picker in _PICKERS else model_title(picker)
 
 
 def choose_documents() -> None:
-    """The file picker, the list of files, and the settings of retrieval."""
-    keep(keys.DOCUMENTS)
-    megabytes = LARGEST_FILE // 10**6
-    take_upload("documents", translatable("PDFs and text files"), _add, megabytes, several=True)
+    """The file picker, and the list of files."""
+    with st.container(key="documents"):
+        label = translatable("PDF, Word, HTML or text files")
+        take_upload("documents", label, _add, LARGEST_FILE // 10**6, several=True)
     entries = _entries()
-    with st.container(horizontal=True, gap="xsmall"):
-        with st.popover(translate("Files ({count})", count=len(entries)), key="documents-list"):
-            for entry in entries:
-                label = literal(translate("Remove {name}", name=entry[0]))
-                key = f"document-{digest(entry)}"
-                destructive_button(label, key, partial(_remove, entry), icon=":material/close:")
-            if not entries:
-                st.caption(translate("None yet."))
-            show_undo(_UNDO)
-        with st.popover(translate("Retrieval"), key="documents-settings"):
-            st.slider(translate("BM25 retrieves"), 1, MAX_RETRIEVED, **kept(_RETRIEVED, RETRIEVED))
-            pickers = [_BM25, _SELECTOR, *offered(Task.RANKING)]
-            if keep(_PICKER, _BM25) not in pickers:
-                put(_PICKER, _BM25)
-            st.selectbox(
-                translate("Picked by"), pickers, format_func=_picker_title, **kept(_PICKER)
-            )
-            st.slider(translate("The reader is given"), 1, MOST_KEPT, **kept(_KEPT, KEPT))
+    with st.popover(translate("Files ({count})", count=len(entries)), key="documents-list"):
+        for entry in entries:
+            label = literal(translate("Remove {name}", name=entry[0]))
+            key = f"document-{digest(entry)}"
+            destructive_button(label, key, partial(_remove, entry), icon=":material/close:")
+        if not entries:
+            st.caption(translate("None yet."))
+        show_undo(_UNDO)
+
+
+def choose_retrieval() -> None:
+    """How many passages are retrieved, what picks among them, and how many are read."""
+    _RETRIEVED.slider(translate("BM25 retrieves"))
+    pickers = [*_PICKERS, *offered(Task.RANKING)]
+    label = translate("Picked by")
+    st.selectbox(label, pickers, format_func=_picker_title, **_PICKER.among(pickers))
+    _KEPT.slider(translate("The reader is given"))
 
 
 def _read_or_refuse(upload: Upload) -> Document | InputError:
@@ -121,7 +122,7 @@ def _collection() -> tuple[Collection, str]:
     """The files that can be read, and a name for them. Each of the others is named on the page."""
     entries = _entries()
     if not entries:
-        raise Stopped(translatable("Add PDFs or text files, and ask a question about them."))
+        raise Stopped(translatable("Add your files, and ask a question about them."))
     documents = []
     readable = []
     refusals = []
@@ -145,14 +146,15 @@ def _collection() -> tuple[Collection, str]:
 def retrieve(question: str) -> Stages:
     """Draws its progress, and any notices about the files."""
     collection, collection_name = _collection()
+    if not has_text(question):
+        raise Stopped(translatable("Now ask a question about your files."))
     check_text(question, translatable("question"), MAX_QUESTION_CHARACTERS)
-    count = keep(_RETRIEVED, RETRIEVED)
-    kept_count = min(keep(_KEPT, KEPT), count)
-    chosen = keep(_PICKER, _BM25)
+    count, chosen = _RETRIEVED.value, _PICKER.value
+    kept_count = min(_KEPT.value, count)
     picker = None
-    if chosen == _SELECTOR:
-        picker = open_model(model_for(BY_SCRIPT, Task.SELECTION, question), Task.SELECTION)
-    elif chosen != _BM25:
+    if chosen == "selector":
+        picker = open_model(model_for_script(Task.SELECTION, question), Task.SELECTION)
+    elif chosen != "bm25":
         picker = open_model(chosen, Task.RANKING)
     weights = (picker.name, picker.weights) if picker else ()
     stages = computed(

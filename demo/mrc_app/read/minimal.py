@@ -4,9 +4,7 @@ import html
 
 import streamlit as st
 
-from mrc_app.state import keys
-from mrc_app.state.session import kept
-from mrc_app.widgets.inputs import RULES, THRESHOLDS
+from mrc_app.state import settings
 from mrc_core.figures.headlines import no_answer_headline
 from mrc_core.language import translatable, translate
 from mrc_core.text.selection import DEFAULT_THRESHOLD
@@ -14,40 +12,32 @@ from mrc_core.trace import Trace
 from mrc_core.trace.results import Prediction
 
 Run = tuple[Trace[Prediction], float]  # with the seconds that it took
+_RULES = {
+    "dyn": translatable("Threshold (Dyn)"),
+    "top": translatable("Top k"),
+    "tfidf": translatable("Top k by TF-IDF"),
+}
 
 
-def switched_on() -> bool:
-    return st.toggle(
-        translate("Minimal context"),
-        help=translate(
-            "A sentence selector first picks the few sentences that the reader is given."
-        ),
-        **kept(keys.MINIMAL, False),
+def choose_rule() -> str | None:
+    """The switch and its controls. Gives the rule as `load` takes it, or None while it is off."""
+    is_on = st.toggle(translate("Minimal context"), **settings.MINIMAL.widget())
+    st.caption(
+        translate("A sentence selector first picks the few sentences that the reader is given.")
     )
-
-
-def choose_rule() -> str:
-    """The rule as `load` takes it."""
+    if not is_on:
+        return None
     kind = st.selectbox(
         translate("Keep sentences by"),
-        list(RULES.values()),
-        format_func={kind: translate(title) for title, kind in RULES.items()}.get,
-        **kept(keys.RULE, "dyn"),
+        list(_RULES),
+        format_func=lambda kind: translate(_RULES[kind]),
+        **settings.RULE.widget(),
     )
     if kind != "dyn":
-        count = st.slider(
-            translate("Sentences to keep"), 1, 10, width=240, **kept(keys.SENTENCES_KEPT, 1)
-        )
+        count = settings.SENTENCES_KEPT.slider(translate("Sentences to keep"))
         return f"{kind}:{count}"
-    threshold = st.select_slider(
-        translate("Threshold"),
-        THRESHOLDS,
-        width=240,
-        help=translate(
-            "A sentence is kept if its score is at least 1 minus this. Higher keeps more."
-        ),
-        **kept(keys.THRESHOLD, DEFAULT_THRESHOLD),
-    )
+    hint = translate("A sentence is kept if its score is at least 1 minus this. Higher keeps more.")
+    threshold = settings.THRESHOLD.slider(translate("Threshold"), help=hint)
     return f"dyn:{threshold}"
 
 
@@ -73,4 +63,4 @@ def show_full_and_minimal(full: Run | str, minimal: Run) -> None:
     else:
         first = _line(translatable("Full"), full, total, total)
     second = _line(translatable("Minimal"), minimal, selected, total)
-    st.html(f'<div class="mrc-runs">{first}<br>{second}</div>')
+    st.html(f'<div class="mrc-runs"><span>{first}</span><span>{second}</span></div>')

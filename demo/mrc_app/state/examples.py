@@ -6,9 +6,10 @@ from typing import Any
 
 from mrc_core.files.paths import bundled
 from mrc_core.tasks import Task
-from mrc_core.text import language_of
 
-Example = dict[str, Any]  # the keys of a page's text boxes, and what the right result is
+# An example holds the texts for a page's boxes, under their keys, and the right result. Its "title"
+# says what there is to see in it, and "opens" lists the pages that open on it in its "language".
+Example = dict[str, Any]
 
 
 @cache
@@ -17,34 +18,19 @@ def _stored() -> dict[str, Any]:
 
 
 def examples(task: Task) -> dict[str, Example]:
-    """By name."""
+    """A task's examples, by id."""
     return _stored()[task]
 
 
-def title_of(name: str) -> str:
-    """What the list calls an example: what there is to see in it, if it is in the gallery."""
-    return _stored()["gallery"].get(name, {}).get("title", name)
-
-
-def _is_chinese(example: Example) -> bool:
-    text = " ".join(value for value in example.values() if isinstance(value, str))
-    return language_of(text) == "Chinese"
-
-
 def listed_for(task: Task, language: str) -> dict[str, Example]:
-    """Those in the visitor's language come first. The very first is what the page opens with."""
-    in_order = sorted(
-        examples(task).items(), key=lambda pair: _is_chinese(pair[1]) != (language == "zh")
-    )
-    return dict(in_order)
+    """A task's examples by id, with those in the visitor's language first."""
+    return dict(sorted(examples(task).items(), key=lambda pair: pair[1]["language"] != language))
 
 
-def opening_example(task: Task, language: str) -> Example:
-    return next(iter(listed_for(task, language).values()))
-
-
-def opening_corpus(language: str) -> str:
-    return "Chinese example" if language == "zh" else "English example"
+def opening_example(task: Task, page: str, language: str) -> Example:
+    """The example that a page shows until the visitor chooses or types a text."""
+    listed = listed_for(task, language).values()
+    return next(example for example in listed if page in example.get("opens", ()))
 
 
 def built_in_bank() -> str:

@@ -1,17 +1,17 @@
-"""What if: the choice of mode that Read, Match and Rank share, and what it acts on."""
+"""What if: the modes that Read, Match and Rank share, and the subject that they act on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import streamlit as st
 
-from mrc_app.state import keys
-from mrc_app.state.session import keep, kept, put
-from mrc_app.widgets.display import controls
-from mrc_app.widgets.models import open_model
+from mrc_app.state import settings
+from mrc_app.widgets.models import cache_key, open_model, traced
 from mrc_core.language import translatable, translate
 from mrc_core.tasks import Task
 from mrc_core.trace import Trace
+from mrc_core.trace.edits import Edit, for_line
 
 EDIT, MATTER, BREAK, CONTRAST = "edit", "matter", "break", "contrast"
 MODE_TITLES = {
@@ -20,25 +20,32 @@ MODE_TITLES = {
     BREAK: translatable("Break it"),
     CONTRAST: translatable("Why this, not that?"),
 }
-MODES = tuple(MODE_TITLES)
 
 
 @dataclass(frozen=True)
 class Subject:
     """A page's model and inputs, with their unedited trace.
 
-    `others` is the passage, the second text, or the candidates, of which `chosen` was traced.
+    Attributes:
+        name: The model's name.
+        others: The passage, the second text, or the candidates.
+        select: The rule that selects sentences for a reader, as `mrc_core.load` takes it.
+        settings: The keyword arguments for each call of the model.
+        chosen: The index in `others` of the text that was traced.
     """
 
-    page: str
     name: str
-    task: str
+    task: Task
     question: str
     others: tuple[str, ...]
     trace: Trace[Any]
     select: str | None = None
-    settings: dict[str, Any] = field(default_factory=dict)  # for each call of the model
+    settings: dict[str, Any] = field(default_factory=dict)
     chosen: int = 0
+
+    @property
+    def page(self) -> str:
+        return self.task.page
 
     @property
     def model(self) -> Any:
@@ -47,18 +54,24 @@ class Subject:
     @property
     def key(self) -> tuple[Any, ...]:
         """What the results of trials are kept under."""
-        settings = (getattr(value, "fingerprint", value) for value in self.settings.values())
-        return (self.name, self.trace.weights, self.select, self.question, self.others, *settings)
+        inputs = (self.select, self.question, self.others, *self.settings.values())
+        return (self.name, self.trace.weights, *map(cache_key, inputs))
+
+    def traced_with(self, edits: Sequence[Edit]) -> Trace[Any]:
+        """The same pass again, with edits."""
+        text = self.others[self.chosen]
+        if self.task == Task.RANKING:
+            edits = for_line(edits, self.chosen + 1, text)
+        options = {"select": self.select, "edits": tuple(edits), **self.settings}
+        return traced(self.name, self.task, self.question, text, **options)
 
 
-def choose_mode(page: str) -> str | None:
-    """Two answers can be set against each other only where there is a passage."""
-    modes = MODES if page == Task.READING.page else MODES[:-1]
-    key = keys.mode(page)
-    if keep(key) not in modes:
-        st.session_state[key] = None
-    if keep(key) not in (None, EDIT):
-        st.space("stretch")  # in place of the view bar, so that this list stays where it is
+def choose_mode(task: Task) -> str | None:
+    """The list of modes. Two answers can be set against each other only in a passage."""
+    modes = [mode for mode in MODE_TITLES if mode != CONTRAST or task.has_passage]
+    setting = settings.MODE[task.page]
+    if setting.value not in modes:
+        setting.put(None)
     return st.selectbox(
         translate("What if"),
         modes,
@@ -66,30 +79,21 @@ def choose_mode(page: str) -> str | None:
         format_func=lambda mode: translate(MODE_TITLES[mode]),
         placeholder=translate("What if…"),
         label_visibility="collapsed",
-        width=225,
-        **kept(key),
+        **setting.widget(),
+    )
+
+
+def show_way_out(page: str) -> None:
+    """The button that ends a mode."""
+    st.button(
+        translate("Back to the model"),
+        key="leave-what-if",
+        icon=":material/arrow_back:",
+        type="primary",
+        on_click=st.session_state.update,
+        args=[{settings.MODE[page].key: None}],
     )
 
 
 def prose_settings(mode: str | None) -> dict[str, Any]:
-    if mode == EDIT:
-        return {"hint": translate("Click a word or a cell to choose it for an edit.")}
-    return {"linked": False, "hint": ""} if mode else {}
-
-
-def show_caveat(subject: Subject, mode: str | None) -> None:
-    if mode:
-        return
-    with controls("caveat", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.caption(
-            translate(
-                "Attention shows where a model looked, which is not by itself why it answered."
-            ),
-            width="content",
-        )
-        st.button(
-            translate("Test whether it mattered"),
-            type="tertiary",
-            on_click=put,
-            args=[keys.mode(subject.page), MATTER],
-        )
+    return {}

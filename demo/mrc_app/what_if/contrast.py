@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from mrc_app.state import keys
-from mrc_app.state.session import keep, suggested, tie
+from mrc_app.state import settings
+from mrc_app.state.settings import Setting
 from mrc_app.what_if import Subject
 from mrc_app.widgets.display import choose_view, controls, literal, palette, show_error, show_panel
 from mrc_app.widgets.models import open_model
@@ -21,13 +22,12 @@ from mrc_core.trace.edits import NOT_AN_ABLATION
 from mrc_core.trace.results import Prediction, Span
 from mrc_core.whatif.rivals import Answer, Rivals, find_rivals, models_answer, runners_up
 
-WORDS, HEADS, PARTS, LAYERS = (
-    translatable("Words"),
-    translatable("Heads"),
-    translatable("Parts"),
-    translatable("Layer by layer"),
-)
-_NO_ANSWER = translatable("(no answer)")
+_VIEWS = {
+    "words": translatable("Words"),
+    "heads": translatable("Heads"),
+    "parts": translatable("Parts"),
+    "layers": translatable("Layer by layer"),
+}
 
 Run = Callable[[Callable[[Any, Trace[Prediction], Rivals], Any], str], Any]
 
@@ -37,33 +37,33 @@ def show_contrast(subject: Subject) -> None:
     trace = subject.trace
     answers: dict[str, Span] = {}
     for answer in (models_answer(trace.prediction), *runners_up(trace.prediction)):
-        answers.setdefault(" ".join(answer.text.split()) or _NO_ANSWER, answer)
+        answers.setdefault(" ".join(answer.text.split()), answer)  # "" stands for no answer
     best, *others = answers
     with controls("rivals", horizontal=True, vertical_alignment="center", gap="small"):
-        target = _choose_answer(translate("Why"), keys.TARGET, answers, best, trace)
+        target = _choose_answer(translate("Why"), settings.TARGET, answers, best, trace)
         runner_up = next((label for label in (*others, best) if label != target), None)
-        against = _choose_answer(translate("and not"), keys.AGAINST, answers, runner_up, trace)
+        against = _choose_answer(translate("and not"), settings.AGAINST, answers, runner_up, trace)
         view_row = st.container(width="content")
     if target is None or against is None:
         st.info(translate("Type a second answer, and press Enter."))
         return
     chosen = (answers.get(target, target), answers.get(against, against))
-    _show(subject.name, subject.select, trace, *chosen, keys.CONTRAST_VIEW, view_row)
+    _show(subject.name, subject.select, trace, *chosen, settings.CONTRAST_VIEW.key, view_row)
 
 
 def show_against(
     name: str, select: str | None, trace: Trace[Prediction], against: Answer, key: str = "errors"
 ) -> None:
     """For Errors: the model's answer against the gold."""
-    _show(name, select, trace, None, against, f"{keys.CONTRAST_VIEW}-{key}", st.container())
+    _show(name, select, trace, None, against, f"{settings.CONTRAST_VIEW.key}-{key}", st.container())
 
 
 def _choose_answer(
-    label: str, key: str, answers: dict[str, Span], suggestion: str | None, trace: Trace[Any]
+    label: str, setting: Setting, answers: dict[str, Span], suggestion: str | None, trace: Trace[Any]
 ) -> str | None:
-    tie(key, trace.text("question"), trace.text("context"))
+    setting.tie(trace.text("question"), trace.text("context"))
     options = list(answers)
-    if (typed := keep(key)) and typed not in answers:
+    if (typed := setting.value) and typed not in answers:
         options.append(typed)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, width=330):
         st.markdown(label, width="content")
@@ -71,24 +71,24 @@ def _choose_answer(
             label,
             options,
             index=None,
-            format_func=lambda text: translate(_NO_ANSWER) if text == _NO_ANSWER else text,
+            format_func=lambda text: text or translate("(no answer)"),
             accept_new_options=True,
             placeholder=translate("Choose, or type any words"),
             label_visibility="collapsed",
-            **suggested(key, suggestion),
+            **setting.suggested(suggestion),
         )
 
 
-def _views(model: Any, trace: Trace[Prediction]) -> list[str]:
-    views = [WORDS]
+def _views(model: Any, trace: Trace[Prediction]) -> dict[str, str]:
+    views = ["words"]
     switches = {control.name for control in model.controls if control.off}
     if "head" in switches:
-        views.append(HEADS)
+        views.append("heads")
     if switches - {"head"}:
-        views.append(PARTS)
+        views.append("parts")
     if "head" in switches or any("layer" in field.point.axes for field in trace.fields):
-        views.append(LAYERS)
-    return views
+        views.append("layers")
+    return {view: _VIEWS[view] for view in views}
 
 
 def _show(
@@ -98,7 +98,7 @@ def _show(
     target: Answer | None,
     against: Answer,
     view_key: str,
-    view_row: Any,
+    view_row: DeltaGenerator,
 ) -> None:
     try:
         # The reader may have been allowed to abstain for this trace alone.
@@ -106,7 +106,7 @@ def _show(
         model = open_model(name, Task.READING, select, abstain)
         with view_row:
             views = _views(model, trace)
-            view = choose_view(views, view_key) if len(views) > 1 else WORDS
+            view = choose_view(views, view_key) if len(views) > 1 else "words"
         rivals = find_rivals(model, trace, target, against)
 
         def run(measure: Callable[[Any, Trace[Prediction], Rivals], Any], doing: str) -> Any:
@@ -114,9 +114,9 @@ def _show(
             key = ("contrast", measure.__name__, *asked)
             return computed(key, lambda: measure(model, trace, rivals), heavy, doing)
 
-        if view == WORDS:
+        if view == "words":
             _show_words(run, trace)
-        elif view == LAYERS:
+        elif view == "layers":
             _show_layers(run, rivals)
         else:
             _show_switched_off(run, rivals, view)
@@ -124,7 +124,7 @@ def _show(
         show_error(error)
 
 
-def _show_finding(text: str) -> None:
+def show_finding(text: str) -> None:
     st.html(f'<div class="mrc-finding"><p>{html.escape(translate(text))}</p></div>')
 
 
@@ -134,7 +134,7 @@ def _show_words(run: Run, trace: Trace[Prediction]) -> None:
     test = run(favouring_words, translatable("Removing each word"))
     text, bars = st.columns([7, 5], gap="medium")
     with text:
-        _show_finding(test.verdict)
+        show_finding(test.verdict)
         st.html(figures.words_html(test, trace))
         st.caption(literal(figures.words_note(test, trace)))
     with bars:
@@ -145,8 +145,8 @@ def _show_switched_off(run: Run, rivals: Rivals, view: str) -> None:
     from mrc_core.whatif.contrast import switched_off
 
     off = run(switched_off, translatable("Switching each off"))
-    _show_finding(rivals.preference(off.margin))
-    draw = figures.heads_panel if view == HEADS else figures.parts_panel
+    show_finding(rivals.preference(off.margin))
+    draw = figures.heads_panel if view == "heads" else figures.parts_panel
     show_panel(draw(off, rivals, palette()), "contrast")
     st.caption(translate(NOT_AN_ABLATION))
 

@@ -1,6 +1,7 @@
 """A page's edits. Each belongs to the texts whose words it names, and waits while they are away."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -11,10 +12,11 @@ from mrc_app.what_if import Subject
 from mrc_core import InputError
 from mrc_core.language import translate
 from mrc_core.tasks import Task
-from mrc_core.trace.edits import Edit, checked_edits, for_line, parse_edits
+from mrc_core.trace.edits import Edit, Place, checked_edits, for_line, parse_edits
 
 # As it is kept: "edit" is its spelling, and "texts" a digest, or None until it has met a page's.
 Entry = dict[str, Any]
+_REFUSAL = "edit-refusal"
 state = st.session_state
 
 
@@ -28,6 +30,11 @@ def set_edits(page: str, edits: Iterable[Edit | str]) -> None:
 
 def _removed_key(page: str) -> str:
     return f"edits-removed-{page}"
+
+
+def take_refusal() -> InputError | None:
+    """Why the last edit was not added, if it was not. It is given once."""
+    return state.pop(_REFUSAL, None)
 
 
 class EditStack:
@@ -91,10 +98,19 @@ class EditStack:
         return not edit.factor and edit in self.active()
 
     def add(self, edit: Edit) -> None:
+        """Add an edit from a callback. One that names a candidate's word is for the open one."""
+        parts = {place.part for place in edit.places}
+        if "candidate" in parts and "line" not in parts:
+            line = Place("line", str(self._subject.chosen + 1))
+            edit = replace(edit, places=(*edit.places, line))
         if self.would_repeat(edit):
             return
-        self._check(edit)
-        parse_edits([*self.active(), edit])  # refuses one too many
+        try:
+            self._check(edit)
+            parse_edits([*self.active(), edit])  # refuses one too many
+        except InputError as error:
+            state[_REFUSAL] = error
+            return
         self._entries.append({"edit": str(edit), "texts": digest(self._texts(edit))})
         state.pop(self._removed_key, None)
 

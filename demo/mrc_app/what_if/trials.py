@@ -4,10 +4,9 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app.state import keys
-from mrc_app.state.session import keep, kept, put, suggested, tie
+from mrc_app.state import settings
 from mrc_app.what_if import CONTRAST, MATTER, Subject
-from mrc_app.what_if.contrast import show_contrast
+from mrc_app.what_if.contrast import show_contrast, show_finding
 from mrc_app.widgets.display import (
     Stopped,
     controls,
@@ -19,7 +18,7 @@ from mrc_app.widgets.display import (
     show_panel,
 )
 from mrc_app.widgets.inputs import INPUT_KEYS, carry
-from mrc_app.widgets.models import predicted
+from mrc_app.widgets.models import predicted, rule_title
 from mrc_app.widgets.undo import offer_undo, show_undo
 from mrc_app.widgets.work import computed, heavy
 from mrc_core import InputError
@@ -27,7 +26,7 @@ from mrc_core.figures.changes import changed_html
 from mrc_core.figures.headlines import result_line
 from mrc_core.figures.prose import html_table
 from mrc_core.language import translatable, translate
-from mrc_core.reports.importance import method_note, removal_panel, tinted_html
+from mrc_core.reports.importance import method_note, removal_panel, strongest_words_html
 from mrc_core.tasks import Task
 from mrc_core.text.selection import DEFAULT_THRESHOLD
 from mrc_core.trace.results import Prediction, Span
@@ -35,10 +34,9 @@ from mrc_core.whatif import breaking, perturb
 from mrc_core.whatif.breaking import Broken
 
 _HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
-state = st.session_state
 
 
-def show_test(subject: Subject, mode: str | None) -> None:
+def show_trial(subject: Subject, mode: str | None) -> None:
     try:
         if mode == MATTER:
             _show_importance(subject)
@@ -61,14 +59,15 @@ def _show_importance(subject: Subject) -> None:
     test = computed(
         ("importance", *subject.key, subject.chosen), tested, heavy, translatable("Removing words")
     )
-    texts, curves = st.columns([7, 5], gap="medium")
-    texts.html(tinted_html(test, trace))
+    show_finding(test.verdict)
+    curves, words = st.columns(2, gap="large")
     with curves:
-        show_panel(removal_panel(test, palette(500)), "removal")
+        show_panel(removal_panel(test, palette(600)), "removal")
+    words.html(strongest_words_html(test))
     notes = [method_note(test)]
     if len(trace.windows) > 1:
         notes.append(translate("Only the window that answered was tested."))
-    st.caption(said(notes))
+    controls("method").expander(translate("How this was measured")).caption(said(notes))
 
 
 def _best_answer(subject: Subject) -> tuple[Span, ...]:
@@ -84,15 +83,15 @@ def _with_distractor(subject: Subject) -> tuple[Broken, str]:
     question, others = subject.question, subject.others
     answer = "".join(span.text for span in _best_answer(subject))
     suggestion = perturb.distractor(question, " ".join(others), answer)
-    key = keys.distractor(subject.page)
-    tie(key, question, others)
-    sentence = st.text_input(translate("Distractor"), **suggested(key, suggestion), **_HIDDEN) or ""
+    setting = settings.DISTRACTOR[subject.page]
+    setting.tie(question, others)
+    label = translate("Distractor")
+    sentence = st.text_input(label, **setting.suggested(suggestion), **_HIDDEN) or ""
 
     def suggest() -> None:
-        put(key, None)
-        offer_undo(
-            "distractor", translatable("Your distractor was replaced."), lambda: put(key, sentence)
-        )
+        setting.put(None)
+        done = translatable("Your distractor was replaced.")
+        offer_undo("distractor", done, lambda: setting.put(sentence))
 
     st.button(translate("Suggest"), on_click=suggest, disabled=sentence == suggestion)
     if not sentence.strip():
@@ -103,15 +102,16 @@ def _with_distractor(subject: Subject) -> tuple[Broken, str]:
 def _with_other_name(subject: Subject) -> tuple[Broken, str]:
     question, others = subject.question, subject.others
     boxes = {
-        translate("Name"): keys.old_name(subject.page),
-        translate("Becomes"): keys.new_name(subject.page),
+        translate("Name"): settings.OLD_NAME[subject.page],
+        translate("Becomes"): settings.NEW_NAME[subject.page],
     }
     suggestions = breaking.suggested_swap(question, others, subject.task)
     names = []
-    for (label, key), suggestion in zip(boxes.items(), suggestions, strict=True):
-        tie(key, question, others)
+    for (label, setting), suggestion in zip(boxes.items(), suggestions, strict=True):
+        setting.tie(question, others)
         st.markdown(label, width="content")
-        names.append(st.text_input(label, width=200, **suggested(key, suggestion), **_HIDDEN) or "")
+        name = st.text_input(label, width=200, **setting.suggested(suggestion), **_HIDDEN)
+        names.append(name or "")
     old, new = names
     return breaking.swapped(question, others, old, new), ""
 
@@ -142,9 +142,9 @@ def _changed(subject: Subject, kind: str) -> tuple[Broken, str]:
         return _with_other_name(subject)
     if kind == "shorten":
         return _with_shorter_question(subject)
-    key = keys.seed(subject.page)
-    seed = keep(key, 0)
-    st.button(translate("Try another"), on_click=put, args=[key, seed + 1])
+    setting = settings.SEED[subject.page]
+    seed = setting.value
+    st.button(translate("Try another"), on_click=setting.put, args=[seed + 1])
     texts = (subject.question, subject.others)
     return breaking.broken(subject.model, kind, *texts, _spared(subject), seed), ""
 
@@ -169,7 +169,7 @@ def _show_results(subject: Subject, old: Broken, new: Broken) -> None:
         rule = subject.select or f"dyn:{DEFAULT_THRESHOLD}"
         columns = {
             translate("Whole passage"): None,
-            translate("With the selector ({rule})", rule=rule): rule,
+            translate("With the selector ({rule})", rule=rule_title(rule)): rule,
         }
     rows = [
         (name, *(_result(subject, inputs, select) for select in columns.values()))
@@ -180,9 +180,6 @@ def _show_results(subject: Subject, old: Broken, new: Broken) -> None:
 
 def _show_breaking(subject: Subject) -> None:
     kinds = breaking.KINDS[subject.task]
-    key = keys.change(subject.page)
-    if keep(key) not in kinds:
-        state[key] = kinds[0]
     with controls("break", horizontal=True, vertical_alignment="center"):
         titles = {kind: translate(perturb.TITLES[kind]) for kind in kinds}
         kind = st.selectbox(
@@ -190,7 +187,7 @@ def _show_breaking(subject: Subject) -> None:
             kinds,
             format_func=titles.__getitem__,
             width=220,
-            **kept(key),
+            **settings.CHANGE[subject.page].among(kinds),
             **_HIDDEN,
         )
         new, remark = _changed(subject, kind)
@@ -213,5 +210,5 @@ def _show_breaking(subject: Subject) -> None:
         controls("adopt").button(
             translate("Look inside the model on this text"),
             on_click=carry,
-            args=[subject.task, values | {keys.mode(subject.page): None}],
+            args=[subject.task, values | {settings.MODE[subject.page].key: None}],
         )

@@ -1,102 +1,113 @@
-"""The inputs that pages share: examples, the passage and its question, and lists of texts."""
+"""The inputs that pages share: the list of examples, text boxes, and files that fill them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from mrc_app.state import history, keys
-from mrc_app.state.examples import (
-    Example,
-    examples,
-    listed_for,
-    opening_corpus,
-    opening_example,
-    title_of,
-)
-from mrc_app.state.session import keep, kept, put, take_draft, tie, untie
-from mrc_app.widgets.passages import BORDER, as_typed
-from mrc_app.widgets.uploads import parse_upload, take_for_parsing
+from mrc_app.state import history, keys, settings
+from mrc_app.state.examples import Example, examples, listed_for, opening_example
+from mrc_app.state.session import keep, put, untie
+from mrc_app.state.settings import Setting
+from mrc_app.widgets.passages import as_typed
+from mrc_app.widgets.uploads import parse_upload
 from mrc_core.files import Upload, read_decoded
 from mrc_core.language import Message, current_language, translatable, translate
 from mrc_core.notices import sentences
 from mrc_core.predictors.limits import check_candidates
 from mrc_core.tasks import Task
-from mrc_core.text import MAX_CANDIDATE_LENGTH, MAX_PASSAGE_CHARACTERS, check_text, has_text
+from mrc_core.text import MAX_CANDIDATE_LENGTH, MAX_PASSAGE_CHARACTERS, check_text
 
 if TYPE_CHECKING:
     from mrc_core.data.examples import Dataset
 
 INPUT_KEYS: dict[str, tuple[str, ...]] = {task: group.keys for task, group in history.TEXTS.items()}
-RULES = {
-    translatable("Threshold (Dyn)"): "dyn",
-    translatable("Top k"): "top",
-    translatable("Top k by TF-IDF"): "tfidf",
-}
+RULES = {"Threshold (Dyn)": "dyn", "Top k": "top", "Top k by TF-IDF": "tfidf"}
 THRESHOLDS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 1.0)
-_OWN_TEXT, _CHANGED_EXAMPLE = translatable("Your own text"), translatable("An example, changed")
+_CHOSEN_EXAMPLE = {task: Setting(f"chosen-example-{task}") for task in history.TEXTS}
 _EARLIER_LISTED = 3
 _MOST_PROBLEMS = 5
-_NEW_PASSAGE = "new-passage"
 state = st.session_state
 
 
-def _example_title(task: Task) -> str | None:
-    texts = history.TEXTS[task].current()
-    for title, example in examples(task).items():
+def _id_of_example(task: Task, texts: Mapping[str, str]) -> str | None:
+    for name, example in examples(task).items():
         if all(example[key] == text for key, text in texts.items()):
-            return title
+            return name
     return None
 
 
 def example_of(task: Task, question: str, others: Sequence[str]) -> Example | None:
     """The example whose texts a model was given, if any."""
-    texts = [question, as_typed("\n".join(others))]
-    for example in examples(task).values():
-        if [example[key] for key in INPUT_KEYS[task]] == texts:
-            return example
-    return None
+    texts = dict(zip(INPUT_KEYS[task], (question, as_typed("\n".join(others))), strict=True))
+    name = _id_of_example(task, texts)
+    return examples(task)[name] if name else None
 
 
-def example_picker(task: Task) -> None:
-    """Fills the text boxes, which come after it. The user's own texts stay in the list."""
+def _open_on_example(task: Task, page: str) -> None:
+    """Until the visitor has chosen a text, each page and language shows its own example."""
     group = history.TEXTS[task]
-    opening = opening_example(task, current_language())
+    opening = opening_example(task, page, current_language())
     for key in group.keys:
         keep(key, opening[key])
-    history.note_typing(group)
-    texts, title = group.current(), _example_title(task)
+    name = _id_of_example(task, group.current())
+    if name is None or name == _CHOSEN_EXAMPLE[task].value or keys.FOLLOWED_LINK in state:
+        return
+    shown = examples(task)[name]
+    if "opens" in shown and shown is not opening:
+        history.fill(group, opening, remember=False)
 
-    choices: dict[str, Mapping[str, Any]] = {}
-    if title is None:
-        title = _OWN_TEXT if group.has_own_text(texts) else _CHANGED_EXAMPLE
-        choices[title] = texts
+
+def example_picker(task: Task, page: str) -> None:
+    """The list that fills the text boxes, which come after it. The user's own texts stay in it."""
+    _open_on_example(task, page)
+    group = history.TEXTS[task]
+    history.note_typing(group)
+    texts = group.current()
+    shown = _id_of_example(task, texts) or "typed"
+
+    choices: dict[str, tuple[str, Mapping[str, Any]]] = {}  # a title and its texts, by id
+    own_text = translatable("Your own text")
+    if shown == "typed":
+        title = own_text if group.has_own_text(texts) else translatable("An example, changed")
+        choices[shown] = (title, texts)
     earlier = [entry for entry in history.earlier(group) if group.has_own_text(entry)]
-    for entry in earlier[:_EARLIER_LISTED]:
-        label = Message("Earlier: {texts}", texts=group.preview(entry))
-        choices.setdefault(label if _OWN_TEXT in choices else _OWN_TEXT, entry)
-    choices |= listed_for(task, current_language())
+    for number, entry in enumerate(earlier[:_EARLIER_LISTED]):
+        title = Message("Earlier: {texts}", texts=group.preview(entry))
+        if number == 0 and not group.has_own_text(texts):
+            title = own_text
+        choices[f"earlier-{number}"] = (title, entry)
+    for name, example in listed_for(task, current_language()).items():
+        choices[name] = (example["title"], example)
 
     key = f"example-{task}"
-    state[key] = title
+
+    def fill() -> None:
+        if state[key] in choices:
+            _CHOSEN_EXAMPLE[task].put(state[key])
+            history.fill(group, choices[state[key]][1])
+
+    state[key] = shown
     st.selectbox(
         translate("Example"),
         list(choices),
-        format_func=lambda name: translate(title_of(name)),
+        format_func=lambda name: translate(choices[name][0]),
+        label_visibility="collapsed",
         key=key,
-        on_change=lambda: history.fill(group, choices.get(state[key], texts)),
+        on_change=fill,
     )
 
 
-def change_opening_examples(old_language: str, language: str) -> None:
-    """A page that still shows what it opened with follows a switch of language."""
-    for task, group in history.TEXTS.items():
-        old, new = (opening_example(task, each) for each in (old_language, language))
-        if group.current() == {key: old[key] for key in group.keys}:
-            for key in group.keys:
-                put(key, new[key])
-    if state.get(keys.CORPUS) == opening_corpus(old_language):
-        put(keys.CORPUS, opening_corpus(language))
+def line_box(label: str, setting: Setting, **look: Any) -> str:
+    """A box for one line, with its label at its left."""
+    with st.container(key=f"box-line-{setting.key}"):
+        return st.text_input(label, **look, **setting.widget()) or ""
+
+
+def text_box(label: str, setting: Setting) -> str:
+    """A box for a longer text, with its label at its left. It grows while it is being typed in."""
+    with st.container(key=f"box-text-{setting.key}"):
+        return st.text_area(label, **setting.widget()) or ""
 
 
 def carry(task: str, values: Mapping[str, Any]) -> None:
@@ -111,68 +122,20 @@ def carry(task: str, values: Mapping[str, Any]) -> None:
             state[key] = value  # also None, which empties a list that has no default
 
 
+def _replace_text(group: history.Group, key: str, text: str) -> None:
+    history.fill(group, {**group.current(), key: text})
+
+
 def _passage_of(upload: Upload) -> tuple[str, tuple[str, ...]]:
     decoded = read_decoded(upload)
     check_text(decoded.text, Message("file {name}", name=upload.name), MAX_PASSAGE_CHARACTERS)
     return decoded.text, decoded.notices
 
 
-def _replace_text(group: history.Group, key: str, text: str) -> None:
-    history.fill(group, {**group.current(), key: text})
-
-
 def use_passage_file() -> None:
-    """Before the example picker."""
-    group = history.TEXTS[Task.READING]
-    parse_upload(
-        keys.PASSAGE, _passage_of, lambda _, text: _replace_text(group, keys.PASSAGE, text)
-    )
-
-
-def label_row(label: str) -> Any:
-    """The label of the box that follows, with room for small buttons at its right."""
-    row = st.container(horizontal=True, vertical_alignment="center", wrap=False, key="label-row")
-    row.html(f'<span class="mrc-box-label">{label}</span>')
-    return row
-
-
-def _add_passage() -> None:
-    take_draft(_NEW_PASSAGE)
-    if has_text(state[_NEW_PASSAGE]):
-        take_draft(keys.PASSAGE)
-        put(keys.PASSAGE, state[keys.PASSAGE].rstrip() + BORDER + state[_NEW_PASSAGE].strip())
-        state[_NEW_PASSAGE] = ""
-        state["add-passage"] = False
-
-
-def passage_box(more_buttons: Callable[[], object] = lambda: None) -> str:
-    with label_row(translate("Passage")):
-        with st.popover(
-            translate("Add another"), key="add-passage", on_change="rerun", type="tertiary"
-        ):
-            st.text_area(
-                translate("Another passage"), height=160, width=420, **kept(_NEW_PASSAGE, "")
-            )
-            st.button(translate("Add it"), on_click=_add_passage, type="primary")
-            st.caption(
-                translate(
-                    "Passages compete for the answer. In the box, a line of `---` parts them."
-                )
-            )
-        with st.popover(translate("File"), type="tertiary"):
-            take_for_parsing(
-                keys.PASSAGE, translatable("A text file with the passage"), megabytes=1
-            )
-        more_buttons()
-    text = st.text_area(
-        translate("Passage"), height=126, label_visibility="collapsed", **kept(keys.PASSAGE)
-    )
-    return text or ""
-
-
-def question_box(key: str) -> str:
-    with st.container(key="inline-question"):
-        return st.text_input(translate("Question"), **kept(key)) or ""
+    """Fill the passage's box from a file that waits for it. This comes before the box."""
+    group, key = history.TEXTS[Task.READING], settings.PASSAGE.key
+    parse_upload(key, _passage_of, lambda _, text: _replace_text(group, key, text))
 
 
 def skipped_rows(dataset: "Dataset[Any]") -> list[str]:
@@ -196,23 +159,19 @@ def _lines_of_file(upload: Upload) -> tuple[str, list[str]]:
 
 
 def use_list_file(group: history.Group, key: str) -> None:
-    """Fill the text area `key` from the file that `list_upload` took. Before that text area."""
+    """Fill the box `key` with the lines of a file that waits for it. This comes before the box."""
     parse_upload(key, _lines_of_file, lambda _, text: _replace_text(group, key, text))
-
-
-def list_upload(key: str, what: str, **look: Any) -> None:
-    with st.popover(translate("File"), **look):
-        label = Message(
-            "A text file of {what}, one on each line, or a table of them", what=Message(what)
-        )
-        take_for_parsing(key, label)
 
 
 def focus() -> int | None:
     """The character the user has moved a long passage to; None leaves it at the answer."""
-    tie(keys.FOCUS, state.get(keys.QUESTION), state.get(keys.PASSAGE))
-    return state.get(keys.FOCUS)
+    settings.FOCUS.tie(state.get(settings.QUESTION.key), state.get(settings.PASSAGE.key))
+    return settings.FOCUS.value
 
 
 def set_focus(offset: int | None) -> None:
-    put(keys.FOCUS, offset)
+    settings.FOCUS.put(offset)
+
+
+def change_opening_examples(old_language: str, language: str) -> None:
+    """Nothing is left to do: `example_picker` follows the language."""

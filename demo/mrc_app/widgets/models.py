@@ -1,7 +1,7 @@
 """Which models a visitor may use, and running them once for each distinct request."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from functools import partial
@@ -10,18 +10,19 @@ from typing import Any, TypeVar
 import streamlit as st
 
 import mrc_core
-from mrc_app.state.session import kept
-from mrc_app.state.settings import BY_SCRIPT
+from mrc_app.state.settings import BY_SCRIPT, Setting
 from mrc_app.state.visitor import is_private
-from mrc_app.widgets.display import literal, said
+from mrc_app.widgets.display import literal
 from mrc_app.widgets.work import attendance, computed, heavy, quick
 from mrc_core import InputError
+from mrc_core.keywords.dictionary import Dictionary
 from mrc_core.language import translatable, translate
 from mrc_core.predictors import catalog
 from mrc_core.predictors.limits import is_quick
 from mrc_core.serving import listed_models
 from mrc_core.tasks import Task
 from mrc_core.text import check_reading_input
+from mrc_core.text.selection import Rule
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Prediction, Ranking
 
@@ -48,8 +49,6 @@ def comparable_readers() -> list[str]:
 
 
 def model_title(name: str) -> str:
-    if name == BY_SCRIPT:
-        return translate("Automatic")
     if name.endswith(WITH_SELECTOR):
         return translate(
             "{reader} + selector", reader=model_title(name.removesuffix(WITH_SELECTOR))
@@ -57,28 +56,39 @@ def model_title(name: str) -> str:
     return translate(catalog.title_of(name))
 
 
-def choose_model(task: Task, key: str) -> str:
-    """The list of models, which may give BY_SCRIPT. The host may also type a name into it."""
-    hints = [translate("Automatic takes the model for your text's language, English or Chinese.")]
-    if is_private():
-        hints.append(translate("You can also type a Hugging Face id or a folder."))
-    chosen = st.selectbox(
-        translate("Model"),
-        [BY_SCRIPT, *offered(task)],
-        format_func=model_title,
-        accept_new_options=is_private(),
-        help=said(hints),
-        **kept(key, BY_SCRIPT),
-    )
-    return chosen or BY_SCRIPT
-
-
-def model_for(chosen: str, task: Task, *texts: str) -> str:
-    """The model that was chosen, or else the one for these texts' script."""
-    if chosen != BY_SCRIPT:
-        return chosen
+def model_for_script(task: Task, *texts: str) -> str:
+    """The shipped model for these texts' language, if this visitor is offered it."""
     name = catalog.default_model(task, *texts)
     return name if name in offered(task) else catalog.default_model(task)
+
+
+def choose_model(task: Task, setting: Setting, *texts: str) -> str:
+    """The list of models. It follows the texts' language until the visitor chooses another model.
+
+    On the host's own machine, a Hugging Face id or a folder can be typed into it.
+    """
+    if setting.value == BY_SCRIPT:
+        setting.put(None)
+    fitting = model_for_script(task, *texts)
+    chosen = st.selectbox(
+        translate("Model"),
+        offered(task),
+        format_func=model_title,
+        accept_new_options=is_private(),
+        label_visibility="collapsed",
+        **setting.suggested(fitting),
+    )
+    return chosen or fitting
+
+
+def rule_title(select: str) -> str:
+    """A selection rule such as "dyn:0.98", in words."""
+    rule = Rule.parse(select)
+    if rule.kind == "dyn":
+        return translate("threshold {value:g}", value=rule.value)
+    if rule.kind == "tfidf":
+        return translate("the best {count:g} by TF-IDF", count=rule.value)
+    return translate("the best {count:g}", count=rule.value)
 
 
 def open_model(name: str, task: str, select: str | None = None, abstain: bool | None = None) -> Any:
@@ -123,6 +133,11 @@ def _loaded_with_progress(name: str, load: Callable[..., Any]) -> Any:
     return loading.result()
 
 
+def cache_key(value: Hashable) -> Hashable:
+    """What stands for an input or a setting in the key of a result."""
+    return value.fingerprint if isinstance(value, Dictionary) else value
+
+
 def _timed_call(
     model: Any,
     method: Callable[..., Result],
@@ -138,7 +153,7 @@ def _timed_call(
     from mrc_core.predictors.devices import on_one_thread  # the page begins before torch is loaded
 
     settings = {key: value for key, value in sorted(settings.items()) if value is not None}
-    values = [getattr(value, "fingerprint", value) for value in (*inputs, *settings.values())]
+    values = map(cache_key, (*inputs, *settings.values()))
     key = (model.name, model.weights, model.task, *variant, method.__name__, *settings, *values)
 
     question, others = inputs[:2]

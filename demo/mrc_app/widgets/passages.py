@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from mrc_app.state import keys
-from mrc_app.state.session import put, tie
+from mrc_app.state import settings
 from mrc_app.widgets.display import controls, literal
 from mrc_core.figures.draw.captions import percent
 from mrc_core.language import translate
@@ -17,7 +16,6 @@ from mrc_core.trace.results import Prediction
 BORDER = "\n---\n"
 _TYPED_BORDER = re.compile(r"\r?\n[ \t]*---[ \t]*\r?\n")
 _MOST_BUTTONS = 10
-state = st.session_state
 
 
 def as_typed(joined: str) -> str:
@@ -34,8 +32,8 @@ def typed_passages(text: str) -> list[str]:
 
 def left_out(passages: Sequence[str]) -> set[int]:
     """The indices of the passages that the user has left out. At least one stays."""
-    tie(keys.LEFT_OUT, *passages)
-    numbers = set(state.get(keys.LEFT_OUT, ()))
+    settings.LEFT_OUT.tie(*passages)
+    numbers = set(settings.LEFT_OUT.value or ())
     indices = {index for index in range(len(passages)) if str(index + 1) in numbers}
     return indices if len(indices) < len(passages) else set()
 
@@ -49,7 +47,7 @@ def context_of(passages: Sequence[str]) -> str:
 
 
 def _leave_out(indices: set[int]) -> None:
-    put(keys.LEFT_OUT, [str(index + 1) for index in sorted(indices)] or None)
+    settings.LEFT_OUT.put([str(index + 1) for index in sorted(indices)] or None)
 
 
 def show_shares(

@@ -11,10 +11,26 @@ from mrc_app.read.texts import Texts, checked_texts, show_boxes
 from mrc_app.shell.share import offer
 from mrc_app.state import settings
 from mrc_app.state.visitor import is_private
-from mrc_app.widgets.display import choose_view, literal, palette, said, show_error, show_notices, show_panel, show_prose
+from mrc_app.widgets.display import (
+    choose_view,
+    literal,
+    palette,
+    said,
+    show_error,
+    show_notices,
+    show_panel,
+    show_prose,
+)
 from mrc_app.widgets.inputs import example_of, focus
 from mrc_app.widgets.long_passage import show_overview
-from mrc_app.widgets.models import WITH_SELECTOR, comparable_readers, model_for_script, model_title, open_model, read
+from mrc_app.widgets.models import (
+    WITH_SELECTOR,
+    comparable_readers,
+    model_for_script,
+    model_title,
+    open_model,
+    read,
+)
 from mrc_core import InputError
 from mrc_core.figures.prose import prose
 from mrc_core.figures.views.comparing import ComparingViews, distinct_names

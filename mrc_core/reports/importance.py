@@ -1,19 +1,17 @@
 """The figure and the table of words of the test "did attention matter?"."""
 
 import html
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from mrc_core.figures.draw import theme
-from mrc_core.figures.draw.captions import bold_lead, sentences
+from mrc_core.figures.draw.captions import sentences
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.theme import LIGHT, Palette
 from mrc_core.language import translate
-from mrc_core.text import has_text
-from mrc_core.trace import Field, Trace
+from mrc_core.trace import Field
 from mrc_core.whatif.attribution import LEAST, MOST, RANDOM, Importance
 
 STRONGEST = 4  # of each measure, so many words are listed

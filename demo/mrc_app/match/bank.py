@@ -10,14 +10,14 @@ from mrc_app.state.examples import built_in_bank
 from mrc_app.what_if import Subject
 from mrc_app.widgets.display import controls, literal, palette, presenting, said, show_panel
 from mrc_app.widgets.inputs import use_list_file
-from mrc_app.widgets.uploads import take_for_parsing
 from mrc_app.widgets.models import bank_of, model_title, traced
+from mrc_app.widgets.uploads import take_for_parsing
 from mrc_app.widgets.work import computed, heavy
 from mrc_core.figures.draw.captions import percent
 from mrc_core.figures.prose import html_table
 from mrc_core.figures.views import views_of
 from mrc_core.keywords.dictionary import Dictionary
-from mrc_core.keywords.negatives import ALPHA, BETA, RULES, Negative, NegativeMaker, pairs_file
+from mrc_core.keywords.negatives import RULES, Negative, NegativeMaker, pairs_file
 from mrc_core.language import Message, translatable, translate
 from mrc_core.predictors.limits import check_candidates
 from mrc_core.text import check_ranking_input, language_of, lines_of

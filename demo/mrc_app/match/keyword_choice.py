@@ -10,13 +10,13 @@ from streamlit.delta_generator import DeltaGenerator
 from mrc_app.state import history, settings
 from mrc_app.widgets.display import literal
 from mrc_app.widgets.models import traced
-from mrc_core.tasks import Task
 from mrc_app.widgets.undo import destructive_button, offer_undo, show_undo
 from mrc_app.widgets.uploads import parse_upload, parsed_file, store_file, take_for_parsing
 from mrc_app.widgets.work import computed
 from mrc_core.files import Upload, read_decoded
 from mrc_core.keywords.dictionary import Dictionary, Entry, Phrase
 from mrc_core.language import Message, translatable, translate
+from mrc_core.tasks import Task
 from mrc_core.text import is_word, tokenize, words_of
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Keyword, Match
@@ -101,7 +101,9 @@ class _EditedDictionary(Dictionary):
         return tuple(word for word in keywords if tuple(words_of(word.text)) not in self.removed)
 
 
-def _with_changes(dictionary: Dictionary, before: Sequence[str], after: Sequence[str]) -> Dictionary:
+def _with_changes(
+    dictionary: Dictionary, before: Sequence[str], after: Sequence[str]
+) -> Dictionary:
     """The dictionary with the keywords that the user added, and without those removed."""
     wanted = set(Dictionary.of_words(after).entries)
     removed = frozenset(Dictionary.of_words(before).entries) - wanted

@@ -9,27 +9,25 @@ import streamlit as st
 from mrc_app.match.keyword_choice import use_dictionary
 from mrc_app.state import history, settings
 from mrc_app.state.settings import Setting
-from mrc_core.data.headers import UnclearColumns
 from mrc_app.widgets.display import (
     Stopped,
     columns_are_stacked,
     controls,
     literal,
     palette,
-    show_error,
     show_notices,
     show_panel,
 )
 from mrc_app.widgets.inputs import skipped_rows
 from mrc_app.widgets.uploads import FileEntry, parsed_file, store_file, take_upload
 from mrc_app.widgets.work import computed, lane_for
-from mrc_core import InputError
 from mrc_core.data.datasets import load_corpus
+from mrc_core.data.headers import UnclearColumns
 from mrc_core.figures.prose import html_table
 from mrc_core.files import Source, Upload
 from mrc_core.files.paths import bundled
 from mrc_core.keywords.dictionary import phrase_text
-from mrc_core.keywords.mining import DEFAULT_DIFF_IDF, Mining, Spread, may_be_keyword
+from mrc_core.keywords.mining import Mining, Spread, may_be_keyword
 from mrc_core.language import current_language, translatable, translate
 from mrc_core.reports.mining import frequency_panel
 from mrc_core.text import words_of
@@ -87,7 +85,9 @@ def choose_corpus() -> None:
         on_change=chosen,
     )
     with st.popover(translate("Mine your own corpus"), key="corpus-menu"):
-        label = translatable("A table with a domain and a text in each row: CSV, xlsx or JSON Lines")
+        label = translatable(
+            "A table with a domain and a text in each row"
+        )
         take_upload(settings.CORPUS_FILE.key, label, use_corpus, megabytes=200)
 
 
@@ -261,7 +261,9 @@ def show() -> None:
         threshold = settings.DIFF_IDF.slider(translate("Threshold (diff-idf)"), width=240)
     name, mining = mined_corpus()
     key = ("dictionary", mining, threshold)
-    dictionary = computed(key, lambda: mining.dictionary(threshold), lane_for(len(mining.candidates)))
+    dictionary = computed(
+        key, lambda: mining.dictionary(threshold), lane_for(len(mining.candidates))
+    )
     if not dictionary.entries:
         show_why_none(mining)
     else:

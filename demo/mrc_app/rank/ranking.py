@@ -76,7 +76,9 @@ class Standings:
         return translate("Place before") if self.is_edited else translate("BM25 place")
 
     def title(self, shown: int) -> str:
-        title = translatable("Ranking with the edits") if self.is_edited else translatable("Ranking")
+        title = (
+            translatable("Ranking with the edits") if self.is_edited else translatable("Ranking")
+        )
         if shown >= len(self.candidates):
             return translate(title)
         return translate(

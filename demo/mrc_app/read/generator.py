@@ -1,6 +1,5 @@
 """What a generator adds to its pages: its prompt, and two tests of where its answer came from."""
 
-import html
 from functools import partial
 from typing import Any
 
@@ -13,7 +12,6 @@ from mrc_app.what_if.contrast import show_finding
 from mrc_app.widgets.display import said
 from mrc_app.widgets.undo import offer_undo, show_undo
 from mrc_app.widgets.work import computed, heavy
-from mrc_core import InputError
 from mrc_core.figures.prose import html_table
 from mrc_core.language import translatable, translate
 from mrc_core.reports.grounding import alone_note, removal_table

@@ -7,7 +7,6 @@ import streamlit as st
 from mrc_app.state import settings
 from mrc_core.figures.headlines import no_answer_headline
 from mrc_core.language import translatable, translate
-from mrc_core.text.selection import DEFAULT_THRESHOLD
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Prediction
 

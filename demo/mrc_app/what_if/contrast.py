@@ -59,7 +59,11 @@ def show_against(
 
 
 def _choose_answer(
-    label: str, setting: Setting, answers: dict[str, Span], suggestion: str | None, trace: Trace[Any]
+    label: str,
+    setting: Setting,
+    answers: dict[str, Span],
+    suggestion: str | None,
+    trace: Trace[Any],
 ) -> str | None:
     setting.tie(trace.text("question"), trace.text("context"))
     options = list(answers)

@@ -34,6 +34,7 @@ from mrc_app.widgets.models import (
 from mrc_core import InputError
 from mrc_core.figures.prose import prose
 from mrc_core.figures.views.comparing import ComparingViews, distinct_names
+from mrc_core.predictors.protocols import Ability
 from mrc_core.language import translate
 from mrc_core.predictors.catalog import language_of_model
 from mrc_core.tasks import Task
@@ -74,7 +75,7 @@ def run_readers(names: list[str], texts: Texts, places: Places) -> dict[str, Tra
         try:
             model = open_model(reader, Task.READING)
             options = {}
-            if model.generates:
+            if model.can(Ability.GENERATE):
                 with places.options:
                     options = prompt = generator.choose_prompt(model) if prompt is None else prompt
             trace = read(reader, texts.question, texts.context, rule, **options)[0]

@@ -17,6 +17,7 @@ from mrc_app.widgets.models import choose_model, open_model, rank, traced
 from mrc_app.widgets.uploads import take_for_parsing
 from mrc_core.figures.export.handout import Table
 from mrc_core.figures.views.ranking import FORMS
+from mrc_core.predictors.protocols import Ability, RankingModel
 from mrc_core.language import translatable, translate
 from mrc_core.predictors.limits import check_candidates
 from mrc_core.tasks import Task
@@ -40,9 +41,10 @@ def show_boxes(places: Places) -> tuple[str, tuple[str, ...]]:
     return question, tuple(lines_of(text))
 
 
-def choose_k(most: int) -> dict[str, int]:
+def choose_k(ranker: RankingModel) -> dict[str, int]:
     """The keyword arguments for a model that pools fewer cells than it can."""
-    if most not in settings.POOLED_CELLS:
+    most = ranker.k
+    if not ranker.can(Ability.POOL) or most not in settings.POOLED_CELLS:
         return {}
     k = settings.POOLED_CELLS[most].slider(translate("Cells pooled (k)"))
     return {"k": k} if k < most else {}
@@ -63,9 +65,9 @@ def run(places: Places) -> Outcome:
         name = choose_model(Task.RANKING, settings.RANKER, question, *candidates[:100])
     check_candidates(candidates)
     check_ranking_input(question, candidates, MAX_CANDIDATE_LENGTH)
-    most = open_model(name, Task.RANKING).k
+    ranker = open_model(name, Task.RANKING)
     with places.options:
-        options = choose_k(most)
+        options = choose_k(ranker)
     ranking = rank(name, question, candidates, **options)
     chosen = open_candidate(ranking, question, candidates)
     trace = traced(name, Task.RANKING, question, candidates[chosen], **options)

@@ -16,6 +16,7 @@ from mrc_app.widgets.models import choose_model, open_model, read
 from mrc_core import InputError
 from mrc_core.figures.draw.captions import listed
 from mrc_core.figures.export.handout import Table
+from mrc_core.predictors.protocols import Ability
 from mrc_core.language import translatable, translate
 from mrc_core.tasks import Task
 from mrc_core.text import is_word
@@ -87,7 +88,7 @@ def run(places: Places) -> Outcome:
         name = choose_model(Task.READING, settings.READER, question, text or "")
     texts = checked_texts(question, text)
     model = open_model(name, Task.READING)
-    writes = model.generates
+    writes = model.can(Ability.GENERATE)
     with places.options:
         options = generator.choose_prompt(model) if writes else {}
     trace, seconds = read(name, question, texts.context, rule, **options)
@@ -105,7 +106,7 @@ def run(places: Places) -> Outcome:
         draw = partial(documents.show_stages, texts.stages, trace)
         views["retrieval"] = OwnView(translatable("From documents to answer"), draw)
     footnotes = [windows_note(trace), vocabulary_note(trace)]
-    if trace.prediction.no_answer_score is None and not writes:
+    if model.never_abstains and not writes:
         footnotes.append(translate("It always marks some words as its answer: it cannot abstain."))
     return Outcome(
         subject,

@@ -15,7 +15,7 @@ from streamlit.delta_generator import DeltaGenerator
 from mrc_app.flow.picture import show_result, show_view, view_titles
 from mrc_app.shell.share import offer
 from mrc_app.state import keys, settings
-from mrc_app.what_if import EDIT, MATTER, MODE_TITLES, Subject, choose_mode, show_way_out
+from mrc_app.what_if import EDIT, MATTER, MODE_TITLES, Subject, choose_mode, show_refusal, show_way_out
 from mrc_app.what_if.edits import show_edit_notes, show_edits, show_part_editor
 from mrc_app.what_if.stack import EditStack
 from mrc_app.what_if.trials import show_trial
@@ -24,7 +24,9 @@ from mrc_app.widgets.inputs import focus
 from mrc_app.widgets.redrawing import show_separately
 from mrc_core import InputError
 from mrc_core.figures.export.handout import HandoutOptions, Table
-from mrc_core.language import translate
+from mrc_core.predictors.protocols import Ability
+from mrc_core.trace.attention import Heads
+from mrc_core.language import translatable, translate
 from mrc_core.tasks import Task
 from mrc_core.trace import Trace
 from mrc_core.trace.edits import Edit
@@ -164,7 +166,10 @@ def _show_in_place_of_picture(
 def _show_chosen_view(outcome: Outcome, places: Places, mode: str | None) -> None:
     subject = outcome.subject
     own_views = {} if mode else outcome.views
-    titles = view_titles(subject.trace) | {name: view.title for name, view in own_views.items()}
+    titles = {"result": translatable("Result")}
+    if subject.model.can(Ability.TRACE):
+        titles = view_titles(subject.trace)
+    titles |= {name: view.title for name, view in own_views.items()}
     with places.view:
         chosen = choose_view(titles, settings.VIEW[subject.page].key, as_list=True)
     if view := own_views.get(chosen):
@@ -191,21 +196,27 @@ def _show_picture(outcome: Outcome, places: Places, mode: str | None, view: str)
         trace = edited or subject.trace
         tables = _show_notes(outcome, trace, edits)
     centre = focus() if subject.task.has_passage else None
+    heads = Heads()
     with places.result:
-        heads = show_view(subject, view, edited, centre)
+        if subject.model.can(Ability.TRACE):
+            heads = show_view(subject, view, edited, centre)
+            _show_caveat(subject)
+        else:
+            show_result(subject, edited)
+            show_refusal(subject, Ability.TRACE)
         show_edit_notes(stack, edits)
         _show_sentences(outcome.footnotes)
-        _show_caveat(subject.page)
     before = subject.trace if edited else None
     handout = HandoutOptions(heads, centre, tables)
     offer(trace, before, outcome.link_values, outcome.not_in_link, handout)
 
 
-def _show_caveat(page: str) -> None:
+def _show_caveat(subject: Subject) -> None:
     with controls("caveat", horizontal=True, vertical_alignment="center", gap="xsmall"):
         caveat = translate(
             "Attention shows where a model looked, which is not by itself why it answered."
         )
         st.caption(caveat, width="content")
-        label = translate("Test whether it mattered")
-        st.button(label, type="tertiary", on_click=settings.MODE[page].put, args=[MATTER])
+        if subject.model.can(Ability.GRADIENTS):
+            label, mode = translate("Test whether it mattered"), settings.MODE[subject.page]
+            st.button(label, type="tertiary", on_click=mode.put, args=[MATTER])

@@ -10,7 +10,7 @@ from mrc_app.state.examples import built_in_bank
 from mrc_app.what_if import Subject
 from mrc_app.widgets.display import controls, literal, palette, presenting, said, show_panel
 from mrc_app.widgets.inputs import use_list_file
-from mrc_app.widgets.models import bank_of, model_title, traced
+from mrc_app.widgets.models import bank_of, model_title, open_model, traced
 from mrc_app.widgets.uploads import take_for_parsing
 from mrc_app.widgets.work import computed, heavy
 from mrc_core.figures.draw.captions import percent
@@ -18,6 +18,9 @@ from mrc_core.figures.prose import html_table
 from mrc_core.figures.views import views_of
 from mrc_core.keywords.dictionary import Dictionary
 from mrc_core.keywords.negatives import RULES, Negative, NegativeMaker, pairs_file
+from mrc_core.predictors.protocols import MatchingModel
+from mrc_core.tasks import Task
+from mrc_core.keywords.search import Bank
 from mrc_core.language import Message, translatable, translate
 from mrc_core.predictors.limits import check_candidates
 from mrc_core.text import check_ranking_input, language_of, lines_of
@@ -61,7 +64,7 @@ def _score_text(verdict: Match) -> str:
 
 
 def _searched(
-    matcher: Any, index: Any, query: str, dictionary: Dictionary | None
+    matcher: MatchingModel, index: Bank, query: str, dictionary: Dictionary | None
 ) -> dict[str, Hits]:
     """By each column's title."""
     bank = index.texts
@@ -100,7 +103,7 @@ def _show_hits(column: int, hits: Hits, opened: str) -> None:
 
 def show_search(subject: Subject, dictionary: Dictionary | None) -> None:
     """`dictionary` is None for a model that has no keywords."""
-    query, matcher = subject.question, subject.model
+    query, matcher = subject.question, open_model(subject.name, Task.MATCHING)
     row = controls("search", horizontal=True, vertical_alignment="center")
     with row:
         bank = _choose_bank(query)

@@ -9,7 +9,6 @@ from mrc_app.shell.language import in_this_language
 from mrc_app.state import settings
 from mrc_app.state.session import digest
 from mrc_app.state.settings import Setting
-from mrc_app.state.workspace import LARGEST_FILE
 from mrc_app.widgets.display import Stopped, literal, palette, said, show_notices
 from mrc_app.widgets.models import model_for_script, model_title, offered, open_model
 from mrc_app.widgets.undo import destructive_button, offer_undo, show_undo
@@ -19,6 +18,8 @@ from mrc_core import InputError
 from mrc_core.documents import Collection, Document, Stages, read_document
 from mrc_core.documents.retrieval import KEPT, MAX_RETRIEVED, RETRIEVED
 from mrc_core.files import Upload
+from mrc_core.predictors.protocols import RankingModel, SelectionModel
+from mrc_core.notices import code_of
 from mrc_core.language import Message, translatable, translate
 from mrc_core.reports.stages import stages_caption, stages_csv, stages_html
 from mrc_core.tasks import Task
@@ -26,7 +27,7 @@ from mrc_core.text import MAX_QUESTION_CHARACTERS, check_text, has_text
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Prediction
 
-MOST_DOCUMENTS = 20  # fewer than the files that a workspace keeps
+MOST_DOCUMENTS, MOST_MEGABYTES = 20, 20
 QUESTION = Setting("documents-question", str, "")
 _RETRIEVED = Setting("documents-retrieved", range(1, MAX_RETRIEVED + 1), RETRIEVED)
 _KEPT = Setting("documents-kept", range(1, 21), KEPT)
@@ -76,7 +77,7 @@ def choose_documents() -> None:
     """The file picker, and the list of files."""
     with st.container(key="documents"):
         label = translatable("PDF, Word, HTML or text files")
-        take_upload("documents", label, _add, LARGEST_FILE // 10**6, several=True)
+        take_upload("documents", label, _add, MOST_MEGABYTES, several=True)
     entries = _entries()
     with st.popover(translate("Files ({count})", count=len(entries)), key="documents-list"):
         for entry in entries:
@@ -151,18 +152,23 @@ def retrieve(question: str) -> Stages:
     check_text(question, translatable("question"), MAX_QUESTION_CHARACTERS)
     count, chosen = _RETRIEVED.value, _PICKER.value
     kept_count = min(_KEPT.value, count)
-    picker = None
+    picker: SelectionModel | RankingModel | None = None
     if chosen == "selector":
         picker = open_model(model_for_script(Task.SELECTION, question), Task.SELECTION)
     elif chosen != "bm25":
         picker = open_model(chosen, Task.RANKING)
     weights = (picker.name, picker.weights) if picker else ()
-    stages = computed(
-        ("stages", collection_name, question, count, kept_count, *weights),
-        lambda: collection.retrieve(question, count, kept_count, picker),
-        heavy if picker else quick,
-        translatable("Picking passages"),
-    )
+    try:
+        stages = computed(
+            ("stages", collection_name, question, count, kept_count, *weights),
+            lambda: collection.retrieve(question, count, kept_count, picker),
+            heavy if picker else quick,
+            translatable("Picking passages"),
+        )
+    except InputError as error:
+        if code_of(error.args[0]) == "no-shared-word":  # a result of the search, not a fault
+            raise Stopped(*error.args) from None
+        raise
     show_notices(stages.notices)
     return stages
 

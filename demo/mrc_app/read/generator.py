@@ -13,6 +13,9 @@ from mrc_app.widgets.display import said
 from mrc_app.widgets.undo import offer_undo, show_undo
 from mrc_app.widgets.work import computed, heavy
 from mrc_core.figures.prose import html_table
+from mrc_core.predictors.protocols import ReadingModel
+from mrc_core.tasks import Task
+from mrc_app.widgets.models import open_model
 from mrc_core.language import translatable, translate
 from mrc_core.reports.grounding import alone_note, removal_table
 from mrc_core.whatif.grounding import MOST_CHECKED, check_sources, question_alone
@@ -20,7 +23,7 @@ from mrc_core.whatif.grounding import MOST_CHECKED, check_sources, question_alon
 FIRST_SOURCES = 10  # are checked where the heads can be trusted to have put the right one there
 
 
-def choose_prompt(model: Any) -> dict[str, str]:
+def choose_prompt(model: ReadingModel) -> dict[str, str]:
     """The box for the prompt. Gives the keyword arguments for each call of the model.
 
     An edited prompt stays for every generator, until the default is asked for again.
@@ -34,7 +37,7 @@ def choose_prompt(model: Any) -> dict[str, str]:
 
     label = translate("Prompt, in which {passage} and {question} are filled in")
     prompt = st.text_area(label, **settings.PROMPT.suggested(default), height=150) or ""
-    before, after = model.opened.prompter.around()
+    before, after = model.prompter.around() if isinstance(model, Generator) else ("", "")
     if before or after:
         st.caption(translate("The model's chat template goes around it:"))
         st.code(f"{before}…{after}", language=None, wrap_lines=True)
@@ -45,7 +48,7 @@ def choose_prompt(model: Any) -> dict[str, str]:
 
 
 def show_removal(subject: Subject) -> None:
-    model, trace = subject.model, subject.trace
+    model, trace = open_model(subject.name, Task.READING, subject.select), subject.trace
     most = FIRST_SOURCES if trace.prediction.trusted_heads else MOST_CHECKED
     check = computed(
         ("sources", *subject.key),
@@ -62,7 +65,7 @@ def show_removal(subject: Subject) -> None:
 
 
 def show_question_alone(subject: Subject) -> None:
-    model, trace = subject.model, subject.trace
+    model, trace = open_model(subject.name, Task.READING, subject.select), subject.trace
     alone = computed(
         ("question alone", *subject.key),
         lambda: question_alone(model, trace),

@@ -35,7 +35,9 @@ def choose_rule() -> str | None:
     if kind != "dyn":
         count = settings.SENTENCES_KEPT.slider(translate("Sentences to keep"))
         return f"{kind}:{count}"
-    hint = translate("A sentence is kept if its score is at least 1 minus this. Higher keeps more.")
+    hint = translate(
+        "A sentence is kept if its score is at least (1 − this) times the best. Higher keeps more."
+    )
     threshold = settings.THRESHOLD.slider(translate("Threshold"), help=hint)
     return f"dyn:{threshold}"
 

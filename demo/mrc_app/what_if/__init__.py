@@ -7,7 +7,9 @@ from typing import Any
 import streamlit as st
 
 from mrc_app.state import settings
-from mrc_app.widgets.models import cache_key, open_model, traced
+from mrc_app.widgets.display import literal
+from mrc_app.widgets.models import cache_key, model_title, open_model, traced
+from mrc_core.predictors.protocols import Ability, Model
 from mrc_core.language import translatable, translate
 from mrc_core.tasks import Task
 from mrc_core.trace import Trace
@@ -48,7 +50,7 @@ class Subject:
         return self.task.page
 
     @property
-    def model(self) -> Any:
+    def model(self) -> Model:
         return open_model(self.name, self.task, self.select)
 
     @property
@@ -93,6 +95,11 @@ def show_way_out(page: str) -> None:
         on_click=st.session_state.update,
         args=[{settings.MODE[page].key: None}],
     )
+
+
+def show_refusal(subject: Subject, ability: Ability) -> None:
+    """The sentence that stands in place of something that the model cannot do."""
+    st.info(literal(translate(ability.refusal, model=model_title(subject.name))))
 
 
 def prose_settings(mode: str | None) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from mrc_app.widgets.display import choose_view, controls, literal, palette, sho
 from mrc_app.widgets.models import open_model
 from mrc_app.widgets.work import computed, heavy
 from mrc_core import InputError
+from mrc_core.predictors.protocols import ReadingModel
 from mrc_core.language import translatable, translate
 from mrc_core.reports import contrast as figures
 from mrc_core.tasks import Task
@@ -29,7 +30,7 @@ _VIEWS = {
     "layers": translatable("Layer by layer"),
 }
 
-Run = Callable[[Callable[[Any, Trace[Prediction], Rivals], Any], str], Any]
+Run = Callable[[Callable[[ReadingModel, Trace[Prediction], Rivals], Any], str], Any]
 
 
 def show_contrast(subject: Subject) -> None:
@@ -83,7 +84,7 @@ def _choose_answer(
         )
 
 
-def _views(model: Any, trace: Trace[Prediction]) -> dict[str, str]:
+def _views(model: ReadingModel, trace: Trace[Prediction]) -> dict[str, str]:
     views = ["words"]
     switches = {control.name for control in model.controls if control.off}
     if "head" in switches:
@@ -113,7 +114,7 @@ def _show(
             view = choose_view(views, view_key) if len(views) > 1 else "words"
         rivals = find_rivals(model, trace, target, against)
 
-        def run(measure: Callable[[Any, Trace[Prediction], Rivals], Any], doing: str) -> Any:
+        def run(measure: Callable[[ReadingModel, Trace[Prediction], Rivals], Any], doing: str) -> Any:
             asked = (trace.model, trace.weights, select, trace.texts, trace.prediction, rivals)
             key = ("contrast", measure.__name__, *asked)
             return computed(key, lambda: measure(model, trace, rivals), heavy, doing)

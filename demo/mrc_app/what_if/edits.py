@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import streamlit as st
 
 from mrc_app.state.settings import Setting
-from mrc_app.what_if import Subject
+from mrc_app.what_if import Subject, show_refusal
 from mrc_app.what_if.stack import EditStack, take_refusal
 from mrc_app.widgets.display import controls, literal, said, show_error
 from mrc_app.widgets.models import model_title
 from mrc_app.widgets.undo import destructive_button
+from mrc_core.predictors.protocols import Ability
 from mrc_core.language import Message, translatable, translate
 from mrc_core.trace.edits import BOOST, FACTORS, NOT_AN_ABLATION, Control, Edit, Place
 
@@ -65,9 +66,8 @@ def _show_buttons(stack: EditStack, control: Control, page: str) -> None:
 def show_part_editor(subject: Subject) -> None:
     """A list of the parts that can be edited as a whole, with a button for each action."""
     declared = subject.model.controls
-    if not declared:
-        name = model_title(subject.name)
-        st.info(literal(translate("{name} declares no part that can be edited.", name=name)))
+    if not subject.model.can(Ability.EDIT):
+        show_refusal(subject, Ability.EDIT)
         return
     parts = {control.name: control for control in declared if control.off or control.counts}
     notes = []

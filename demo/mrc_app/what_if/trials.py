@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from mrc_app.state import settings
-from mrc_app.what_if import CONTRAST, MATTER, Subject
+from mrc_app.what_if import CONTRAST, MATTER, Subject, show_refusal
 from mrc_app.what_if.contrast import show_contrast, show_finding
 from mrc_app.widgets.display import (
     Stopped,
@@ -25,6 +25,8 @@ from mrc_core import InputError
 from mrc_core.figures.changes import changed_html
 from mrc_core.figures.headlines import result_line
 from mrc_core.figures.prose import html_table
+from mrc_core.predictors.protocols import Ability
+from mrc_core.whatif.attribution import Importance
 from mrc_core.language import translatable, translate
 from mrc_core.reports.importance import method_note, removal_panel, strongest_words_html
 from mrc_core.tasks import Task
@@ -34,24 +36,24 @@ from mrc_core.whatif import breaking, perturb
 from mrc_core.whatif.breaking import Broken
 
 _HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
+_NEEDS = {MATTER: Ability.GRADIENTS, CONTRAST: Ability.SCORE_ANSWERS}
 
 
-def show_trial(subject: Subject, mode: str | None) -> None:
-    try:
-        if mode == MATTER:
-            _show_importance(subject)
-        elif mode == CONTRAST:
-            show_contrast(subject)
-        else:
-            _show_breaking(subject)
-    except InputError as error:
-        show_error(error)
+def show_trial(subject: Subject, mode: str) -> None:
+    if mode in _NEEDS and not subject.model.can(_NEEDS[mode]):
+        show_refusal(subject, _NEEDS[mode])
+    elif mode == MATTER:
+        _show_importance(subject)
+    elif mode == CONTRAST:
+        show_contrast(subject)
+    else:
+        _show_breaking(subject)
 
 
 def _show_importance(subject: Subject) -> None:
     model, trace = subject.model, subject.trace
 
-    def tested() -> Any:
+    def tested() -> Importance:
         from mrc_core.whatif.importance import importance
 
         return importance(model, trace)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 import streamlit as st
 
@@ -16,6 +16,8 @@ from mrc_app.widgets.display import literal
 from mrc_app.widgets.work import attendance, computed, heavy, quick
 from mrc_core import InputError
 from mrc_core.keywords.dictionary import Dictionary
+from mrc_core.predictors.protocols import MatchingModel, Model, RankingModel, ReadingModel, SelectionModel
+from mrc_core.keywords.search import Bank
 from mrc_core.language import translatable, translate
 from mrc_core.predictors import catalog
 from mrc_core.predictors.limits import is_quick
@@ -24,7 +26,7 @@ from mrc_core.tasks import Task
 from mrc_core.text import check_reading_input
 from mrc_core.text.selection import Rule
 from mrc_core.trace import Trace
-from mrc_core.trace.results import Prediction, Ranking
+from mrc_core.trace.results import Match, Prediction, Ranking
 
 Result = TypeVar("Result")
 
@@ -91,7 +93,21 @@ def rule_title(select: str) -> str:
     return translate("the best {count:g}", count=rule.value)
 
 
-def open_model(name: str, task: str, select: str | None = None, abstain: bool | None = None) -> Any:
+@overload
+def open_model(
+    name: str, task: Literal[Task.READING], select: str | None = None, abstain: bool | None = None
+) -> ReadingModel: ...
+@overload
+def open_model(name: str, task: Literal[Task.SELECTION]) -> SelectionModel: ...
+@overload
+def open_model(name: str, task: Literal[Task.MATCHING]) -> MatchingModel: ...
+@overload
+def open_model(name: str, task: Literal[Task.RANKING]) -> RankingModel: ...
+@overload
+def open_model(
+    name: str, task: str, select: str | None = None, abstain: bool | None = None
+) -> Model: ...
+def open_model(name: str, task: str, select: str | None = None, abstain: bool | None = None) -> Model:
     """Load a model, showing any download. A typed hub id needs no `hf:`."""
     if name not in offered(task):
         if not is_private():
@@ -103,7 +119,7 @@ def open_model(name: str, task: str, select: str | None = None, abstain: bool | 
     return load() if catalog.is_loaded(name) else _loaded_with_progress(name, load)
 
 
-def _loaded_with_progress(name: str, load: Callable[..., Any]) -> Any:
+def _loaded_with_progress(name: str, load: Callable[..., Model]) -> Model:
     """The hub client reports from threads of its own, which may not draw; so this one watches."""
     bytes_done = bytes_in_all = 0
 
@@ -139,7 +155,7 @@ def cache_key(value: Hashable) -> Hashable:
 
 
 def _timed_call(
-    model: Any,
+    model: Model,
     method: Callable[..., Result],
     inputs: Sequence[Any],
     settings: dict[str, Any],
@@ -180,14 +196,15 @@ def read(
     """A reader's trace, and the seconds that it took when it was computed."""
     check_reading_input(question, passage)
     reader = open_model(name, Task.READING, select, abstain)
-    return _timed_call(reader, reader.trace, (question, passage), settings, [select, abstain])
+    return _timed_call(reader, reader.trace_or_result, (question, passage), settings, [select, abstain])
 
 
 def traced(
     name: str, task: str, *inputs: Any, select: str | None = None, **settings: Any
 ) -> Trace[Any]:
+    """A model's trace. That of a model which records nothing holds its result alone."""
     model = open_model(name, task, select)
-    return _timed_call(model, model.trace, inputs, settings, [select, None])[0]
+    return _timed_call(model, model.trace_or_result, inputs, settings, [select, None])[0]
 
 
 def predicted(
@@ -197,7 +214,7 @@ def predicted(
     others: Sequence[str],
     select: str | None = None,
     **settings: Any,
-) -> Any:
+) -> Prediction | Match | Ranking:
     """The result alone. `others` holds the passage, the second text, or the candidates."""
     if task == Task.RANKING:
         return rank(name, question, tuple(others), **settings)
@@ -212,10 +229,8 @@ def rank(
     return _timed_call(ranker, ranker.rank, (question, candidates), {"k": k, **settings})[0]
 
 
-def bank_of(texts: tuple[str, ...]) -> Any:
+def bank_of(texts: tuple[str, ...]) -> Bank:
     """A BM25 index."""
-    from mrc_core.keywords.search import Bank
-
     characters = sum(map(len, texts))
     lane = quick if characters + 50 * len(texts) <= _QUICK_BANK_CHARACTERS else heavy
     return computed(

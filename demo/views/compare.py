@@ -34,9 +34,9 @@ from mrc_app.widgets.models import (
 from mrc_core import InputError
 from mrc_core.figures.prose import prose
 from mrc_core.figures.views.comparing import ComparingViews, distinct_names
-from mrc_core.predictors.protocols import Ability
 from mrc_core.language import translate
 from mrc_core.predictors.catalog import language_of_model
+from mrc_core.predictors.protocols import Ability
 from mrc_core.tasks import Task
 from mrc_core.text.selection import DEFAULT_THRESHOLD
 from mrc_core.trace import Trace

@@ -17,9 +17,9 @@ from mrc_app.widgets.models import choose_model, open_model, rank, traced
 from mrc_app.widgets.uploads import take_for_parsing
 from mrc_core.figures.export.handout import Table
 from mrc_core.figures.views.ranking import FORMS
-from mrc_core.predictors.protocols import Ability, RankingModel
 from mrc_core.language import translatable, translate
 from mrc_core.predictors.limits import check_candidates
+from mrc_core.predictors.protocols import Ability, RankingModel
 from mrc_core.tasks import Task
 from mrc_core.text import MAX_CANDIDATE_LENGTH, check_ranking_input, lines_of
 from mrc_core.trace import Trace

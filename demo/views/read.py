@@ -16,13 +16,13 @@ from mrc_app.widgets.models import choose_model, open_model, read
 from mrc_core import InputError
 from mrc_core.figures.draw.captions import listed
 from mrc_core.figures.export.handout import Table
-from mrc_core.predictors.protocols import Ability
 from mrc_core.language import translatable, translate
+from mrc_core.predictors.protocols import Ability
 from mrc_core.tasks import Task
 from mrc_core.text import is_word
 from mrc_core.trace import Trace
 from mrc_core.trace.edits import Edit
-from mrc_core.trace.results import Prediction
+from mrc_core.trace.results import Generated, Prediction
 
 MOST_ASSEMBLED = 20
 
@@ -92,6 +92,9 @@ def run(places: Places) -> Outcome:
     with places.options:
         options = generator.choose_prompt(model) if writes else {}
     trace, seconds = read(name, question, texts.context, rule, **options)
+    if isinstance(trace.prediction, Generated):
+        with places.options:
+            generator.show_full_prompt(trace.prediction)
     full = full_run(name, texts, options) if rule else None
     subject = Subject(name, Task.READING, question, (texts.context,), trace, rule, options)
 

@@ -15,7 +15,15 @@ from streamlit.delta_generator import DeltaGenerator
 from mrc_app.flow.picture import show_result, show_view, view_titles
 from mrc_app.shell.share import offer
 from mrc_app.state import keys, settings
-from mrc_app.what_if import EDIT, MATTER, MODE_TITLES, Subject, choose_mode, show_refusal, show_way_out
+from mrc_app.what_if import (
+    EDIT,
+    MATTER,
+    MODE_TITLES,
+    Subject,
+    choose_mode,
+    show_refusal,
+    show_way_out,
+)
 from mrc_app.what_if.edits import show_edit_notes, show_edits, show_part_editor
 from mrc_app.what_if.stack import EditStack
 from mrc_app.what_if.trials import show_trial
@@ -24,11 +32,11 @@ from mrc_app.widgets.inputs import focus
 from mrc_app.widgets.redrawing import show_separately
 from mrc_core import InputError
 from mrc_core.figures.export.handout import HandoutOptions, Table
-from mrc_core.predictors.protocols import Ability
-from mrc_core.trace.attention import Heads
 from mrc_core.language import translatable, translate
+from mrc_core.predictors.protocols import Ability
 from mrc_core.tasks import Task
 from mrc_core.trace import Trace
+from mrc_core.trace.attention import Heads
 from mrc_core.trace.edits import Edit
 
 

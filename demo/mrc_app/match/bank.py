@@ -1,7 +1,6 @@
 """The two views of Match that work on a bank of questions: search, and hard negatives."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import streamlit as st
 
@@ -18,11 +17,11 @@ from mrc_core.figures.prose import html_table
 from mrc_core.figures.views import views_of
 from mrc_core.keywords.dictionary import Dictionary
 from mrc_core.keywords.negatives import RULES, Negative, NegativeMaker, pairs_file
-from mrc_core.predictors.protocols import MatchingModel
-from mrc_core.tasks import Task
 from mrc_core.keywords.search import Bank
 from mrc_core.language import Message, translatable, translate
 from mrc_core.predictors.limits import check_candidates
+from mrc_core.predictors.protocols import MatchingModel
+from mrc_core.tasks import Task
 from mrc_core.text import check_ranking_input, language_of, lines_of
 from mrc_core.trace.results import Match
 

@@ -85,9 +85,7 @@ def choose_corpus() -> None:
         on_change=chosen,
     )
     with st.popover(translate("Mine your own corpus"), key="corpus-menu"):
-        label = translatable(
-            "A table with a domain and a text in each row"
-        )
+        label = translatable("A table with a domain and a text in each row")
         take_upload(settings.CORPUS_FILE.key, label, use_corpus, megabytes=200)
 
 

@@ -18,9 +18,9 @@ from mrc_core import InputError
 from mrc_core.documents import Collection, Document, Stages, read_document
 from mrc_core.documents.retrieval import KEPT, MAX_RETRIEVED, RETRIEVED
 from mrc_core.files import Upload
-from mrc_core.predictors.protocols import RankingModel, SelectionModel
-from mrc_core.notices import code_of
 from mrc_core.language import Message, translatable, translate
+from mrc_core.notices import code_of
+from mrc_core.predictors.protocols import RankingModel, SelectionModel
 from mrc_core.reports.stages import stages_caption, stages_csv, stages_html
 from mrc_core.tasks import Task
 from mrc_core.text import MAX_QUESTION_CHARACTERS, check_text, has_text

@@ -1,7 +1,6 @@
 """What a generator adds to its pages: its prompt, and two tests of where its answer came from."""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -10,14 +9,15 @@ from mrc_app.state import settings
 from mrc_app.what_if import Subject
 from mrc_app.what_if.contrast import show_finding
 from mrc_app.widgets.display import said
+from mrc_app.widgets.models import open_model
 from mrc_app.widgets.undo import offer_undo, show_undo
 from mrc_app.widgets.work import computed, heavy
 from mrc_core.figures.prose import html_table
-from mrc_core.predictors.protocols import ReadingModel
-from mrc_core.tasks import Task
-from mrc_app.widgets.models import open_model
 from mrc_core.language import translatable, translate
+from mrc_core.predictors.protocols import ReadingModel
 from mrc_core.reports.grounding import alone_note, removal_table
+from mrc_core.tasks import Task
+from mrc_core.trace.results import Generated
 from mrc_core.whatif.grounding import MOST_CHECKED, check_sources, question_alone
 
 FIRST_SOURCES = 10  # are checked where the heads can be trusted to have put the right one there
@@ -37,14 +37,16 @@ def choose_prompt(model: ReadingModel) -> dict[str, str]:
 
     label = translate("Prompt, in which {passage} and {question} are filled in")
     prompt = st.text_area(label, **settings.PROMPT.suggested(default), height=150) or ""
-    before, after = model.prompter.around() if isinstance(model, Generator) else ("", "")
-    if before or after:
-        st.caption(translate("The model's chat template goes around it:"))
-        st.code(f"{before}…{after}", language=None, wrap_lines=True)
     label = translate("Use the default")
     st.button(label, on_click=use_default, args=[prompt], disabled=prompt == default)
     show_undo("prompt")
     return {} if prompt == default else {"prompt": prompt}
+
+
+def show_full_prompt(prediction: Generated) -> None:
+    """The prompt as the model got it: filled in, and inside any chat template."""
+    with st.expander(translate("What the model was given")):
+        st.code(prediction.full_prompt, language=None, wrap_lines=True)
 
 
 def show_removal(subject: Subject) -> None:

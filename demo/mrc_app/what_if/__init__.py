@@ -9,8 +9,8 @@ import streamlit as st
 from mrc_app.state import settings
 from mrc_app.widgets.display import literal
 from mrc_app.widgets.models import cache_key, model_title, open_model, traced
-from mrc_core.predictors.protocols import Ability, Model
 from mrc_core.language import translatable, translate
+from mrc_core.predictors.protocols import Ability, Model
 from mrc_core.tasks import Task
 from mrc_core.trace import Trace
 from mrc_core.trace.edits import Edit, for_line

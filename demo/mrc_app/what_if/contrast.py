@@ -14,8 +14,8 @@ from mrc_app.widgets.display import choose_view, controls, literal, palette, sho
 from mrc_app.widgets.models import open_model
 from mrc_app.widgets.work import computed, heavy
 from mrc_core import InputError
-from mrc_core.predictors.protocols import ReadingModel
 from mrc_core.language import translatable, translate
+from mrc_core.predictors.protocols import ReadingModel
 from mrc_core.reports import contrast as figures
 from mrc_core.tasks import Task
 from mrc_core.trace import Trace
@@ -114,7 +114,9 @@ def _show(
             view = choose_view(views, view_key) if len(views) > 1 else "words"
         rivals = find_rivals(model, trace, target, against)
 
-        def run(measure: Callable[[ReadingModel, Trace[Prediction], Rivals], Any], doing: str) -> Any:
+        def run(
+            measure: Callable[[ReadingModel, Trace[Prediction], Rivals], Any], doing: str
+        ) -> Any:
             asked = (trace.model, trace.weights, select, trace.texts, trace.prediction, rivals)
             key = ("contrast", measure.__name__, *asked)
             return computed(key, lambda: measure(model, trace, rivals), heavy, doing)

@@ -9,10 +9,9 @@ from mrc_app.state.settings import Setting
 from mrc_app.what_if import Subject, show_refusal
 from mrc_app.what_if.stack import EditStack, take_refusal
 from mrc_app.widgets.display import controls, literal, said, show_error
-from mrc_app.widgets.models import model_title
 from mrc_app.widgets.undo import destructive_button
-from mrc_core.predictors.protocols import Ability
 from mrc_core.language import Message, translatable, translate
+from mrc_core.predictors.protocols import Ability
 from mrc_core.trace.edits import BOOST, FACTORS, NOT_AN_ABLATION, Control, Edit, Place
 
 _BUTTONS = {

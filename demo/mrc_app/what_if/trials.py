@@ -13,7 +13,6 @@ from mrc_app.widgets.display import (
     literal,
     palette,
     said,
-    show_error,
     show_notices,
     show_panel,
 )
@@ -25,14 +24,14 @@ from mrc_core import InputError
 from mrc_core.figures.changes import changed_html
 from mrc_core.figures.headlines import result_line
 from mrc_core.figures.prose import html_table
-from mrc_core.predictors.protocols import Ability
-from mrc_core.whatif.attribution import Importance
 from mrc_core.language import translatable, translate
+from mrc_core.predictors.protocols import Ability
 from mrc_core.reports.importance import method_note, removal_panel, strongest_words_html
 from mrc_core.tasks import Task
 from mrc_core.text.selection import DEFAULT_THRESHOLD
 from mrc_core.trace.results import Prediction, Span
 from mrc_core.whatif import breaking, perturb
+from mrc_core.whatif.attribution import Importance
 from mrc_core.whatif.breaking import Broken
 
 _HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}

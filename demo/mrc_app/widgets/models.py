@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import nullcontext
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
+from typing import Any, Literal, TypeVar, overload
 
 import streamlit as st
 
@@ -16,11 +16,17 @@ from mrc_app.widgets.display import literal
 from mrc_app.widgets.work import attendance, computed, heavy, quick
 from mrc_core import InputError
 from mrc_core.keywords.dictionary import Dictionary
-from mrc_core.predictors.protocols import MatchingModel, Model, RankingModel, ReadingModel, SelectionModel
 from mrc_core.keywords.search import Bank
 from mrc_core.language import translatable, translate
 from mrc_core.predictors import catalog
 from mrc_core.predictors.limits import is_quick
+from mrc_core.predictors.protocols import (
+    MatchingModel,
+    Model,
+    RankingModel,
+    ReadingModel,
+    SelectionModel,
+)
 from mrc_core.serving import listed_models
 from mrc_core.tasks import Task
 from mrc_core.text import check_reading_input
@@ -107,7 +113,9 @@ def open_model(name: str, task: Literal[Task.RANKING]) -> RankingModel: ...
 def open_model(
     name: str, task: str, select: str | None = None, abstain: bool | None = None
 ) -> Model: ...
-def open_model(name: str, task: str, select: str | None = None, abstain: bool | None = None) -> Model:
+def open_model(
+    name: str, task: str, select: str | None = None, abstain: bool | None = None
+) -> Model:
     """Load a model, showing any download. A typed hub id needs no `hf:`."""
     if name not in offered(task):
         if not is_private():
@@ -196,7 +204,9 @@ def read(
     """A reader's trace, and the seconds that it took when it was computed."""
     check_reading_input(question, passage)
     reader = open_model(name, Task.READING, select, abstain)
-    return _timed_call(reader, reader.trace_or_result, (question, passage), settings, [select, abstain])
+    return _timed_call(
+        reader, reader.trace_or_result, (question, passage), settings, [select, abstain]
+    )
 
 
 def traced(

@@ -57,11 +57,12 @@ def show_card(shown: Card) -> None:
     st.caption(facts(shown))
     left, right = st.columns(2, gap="large")
     with left:
-        st.markdown(f"**{translate('Measured scores')}**")
+        st.markdown(translate("**Measured scores**"))
         st.html(scores_html(shown["scores"]))
         st.caption(translate(shown["score_notes"]))
     with right:
-        st.markdown(f"**{translate('Limits')}**\n\n{bullets(shown['limits'])}")
+        st.markdown(translate("**Limits**"))
+        st.markdown(bullets(shown["limits"]))
         st.expander(translate("Data and terms")).markdown(bullets(shown["data"]))
         if departures := shown.get("departures"):
             st.expander(translate("Departures from the paper")).markdown(bullets(departures))

@@ -22,7 +22,8 @@ from mrc_core.tasks import Task
 from mrc_core.text import is_word
 from mrc_core.trace import Trace
 from mrc_core.trace.edits import Edit
-from mrc_core.trace.results import Generated, Prediction
+from mrc_core.trace.generation import Generated
+from mrc_core.trace.results import Prediction
 
 MOST_ASSEMBLED = 20
 

@@ -104,10 +104,9 @@ def strongest_words_html(test: Importance) -> str:
         translate("undefined") if value is None else f"{value:+z.2f}"
         for value in test.correlations.values()
     ]
-    rows.append(
-        f'<th colspan="2">{translate("Rank correlation with attention, over all words")}</th>'
-        + "".join(f"<th>{amount}</th>" for amount in correlations)
-    )
+    label = translate("Rank correlation with attention, over all words")
+    amounts = "".join(f"<th>{amount}</th>" for amount in correlations)
+    rows.append(f'<th colspan="2">{label}</th>{amounts}')
     table = "".join(f"<tr>{row}</tr>" for row in rows)
     return f'<table class="mrc-table mrc-measures">{table}</table>'
 

@@ -17,7 +17,7 @@ from mrc_core.language import translatable, translate
 from mrc_core.predictors.protocols import ReadingModel
 from mrc_core.reports.grounding import alone_note, removal_table
 from mrc_core.tasks import Task
-from mrc_core.trace.results import Generated
+from mrc_core.trace.generation import Generated
 from mrc_core.whatif.grounding import MOST_CHECKED, check_sources, question_alone
 
 FIRST_SOURCES = 10  # are checked where the heads can be trusted to have put the right one there

@@ -10,7 +10,7 @@ from mrc_app.state import settings
 from mrc_app.widgets.display import controls, literal
 from mrc_app.widgets.models import model_title
 from mrc_core.figures.draw.captions import listed
-from mrc_core.language import translate
+from mrc_core.language import current_language, translate
 from mrc_core.predictors.cards import card
 from mrc_core.predictors.catalog import SHIPPED
 from mrc_core.serving import listed_models
@@ -41,11 +41,10 @@ def bullets(lines: list[str]) -> str:
 
 def facts(shown: Card) -> str:
     parts = [listed(map(translate, shown["languages"]))]
-    if count := shown.get("parameters"):  # Chinese counts in ten thousands
-        size = translate(
-            "{millions:.1f} million weights", millions=count / 1e6, ten_thousands=count / 1e4
-        )
-        parts.append(size)
+    if count := shown.get("parameters"):
+        is_chinese = current_language() == "zh"  # which counts in ten thousands
+        amount = f"{count / 1e4:.0f} 万" if is_chinese else f"{count / 1e6:.1f} million"
+        parts.append(translate("{amount} weights", amount=amount))
     if paper := shown.get("paper"):
         parts.append(translate(paper))
     return " · ".join(parts)

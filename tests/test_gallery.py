@@ -10,34 +10,55 @@ from mrc_core.files.paths import bundled
 from mrc_core.predictors.catalog import default_model
 
 STORED = json.loads((bundled("assets") / "examples.json").read_text("utf-8"))
+EXAMPLES = {**STORED["reading"], **STORED["matching"], **STORED["ranking"]}
+# The readers that Compare opens with, as their names and selection rules.
+COMPARED = {
+    "en": [("bidaf", None), ("ruminating", None)],
+    "zh": [("bidaf-zh", None), ("bidaf-zh", "dyn")],
+}
 
 
-def answer_of(model, example):
+def answer_of(example, model, select=None):
     passages = example["passage"].split("\n---\n")
     context = passages if len(passages) > 1 else passages[0]
-    return mrc_core.load(model).predict(example["question"], context).text
+    return mrc_core.load(model, select=select).predict(example["question"], context).text
 
 
-def is_right(name):
-    if example := STORED["reading"].get(name):
-        answer = answer_of(default_model("reading", example["passage"]), example)
+def is_right(example):
+    if "passage" in example:
+        answer = answer_of(example, default_model("reading", example["passage"]))
         golds = [example["answer"]] if example["answer"] else []
         return answer_scores(answer, golds, rule_for(golds))[1] >= 0.5
-    if example := STORED["matching"].get(name):
+    if "same" in example:
         texts = (example["text_a"], example["text_b"])
         verdict = mrc_core.load(default_model("matching", *texts)).predict(*texts)
         return verdict.match == example["same"]
-    example = STORED["ranking"][name]
     ranker = mrc_core.load(default_model("ranking", example["rank_question"]))
     ranking = ranker.rank(example["rank_question"], example["candidates"].splitlines()).ranking
     return ranking[0].index == example["best"]
 
 
-@pytest.mark.parametrize("name", STORED["gallery"])
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if "outcome" in EXAMPLES[name]])
 def test_an_example_shows_what_its_title_says(name):
-    outcome = STORED["gallery"][name]["outcome"]
-    if outcome == "disagreement":
-        answers = [answer_of(model, STORED["reading"][name]) for model in ("bidaf", "ruminating")]
-        assert answer_scores(answers[0], answers[1:])[1] == 0
+    example = EXAMPLES[name]
+    if example["outcome"] == "disagreement":
+        first, second = (answer_of(example, *reader) for reader in COMPARED[example["language"]])
+        assert answer_scores(first, [second], rule_for([second]))[1] < 0.5
     else:
-        assert ("right" if is_right(name) else "wrong") == outcome
+        assert ("right" if is_right(example) else "wrong") == example["outcome"]
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_each_page_opens_on_a_right_result_and_compare_on_a_disagreement(language):
+    outcomes = {
+        page: example["outcome"]
+        for example in EXAMPLES.values()
+        for page in example.get("opens", ())
+        if example["language"] == language
+    }
+    assert outcomes == {
+        "read": "right",
+        "match": "right",
+        "rank": "right",
+        "compare": "disagreement",
+    }

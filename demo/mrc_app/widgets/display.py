@@ -25,7 +25,8 @@ from mrc_core.trace import Trace
 
 PROJECTED = 1.35  # how much larger presentation mode draws figures
 PROJECTED_WHOLE = 1.2  # and the whole model
-PROJECTED_HEIGHT = 420
+SMALLEST_PROJECTED = 0.86  # at which labels still have 12 pixels
+PROJECTED_HEIGHT = 400
 HALF_WIDTH = 590  # half of a page that is 1,280 pixels wide
 _NARROWEST = 280
 _STACKED_UP_TO = 820  # a window of 900 pixels, without its margins
@@ -225,9 +226,9 @@ def show_figure(
             on_click(points[0])
 
     clicks: dict[str, Any] = {"on_select": selected, "selection_mode": "points"} if on_click else {}
-    if presenting():  # a tall figure grows less, so that its lower labels stay on the screen
+    if presenting():  # a tall figure grows less, or shrinks, so that all of it is on the screen
         to_fill_the_height = PROJECTED_HEIGHT / figure.layout.height
-        figure = enlarged(figure, min(max(to_fill_the_height, 1.0), PROJECTED))
+        figure = enlarged(figure, min(max(to_fill_the_height, SMALLEST_PROJECTED), PROJECTED))
     _spare_second_drawing(figure)
     with st.container(key=f"scroll-{name}"):
         size = {"width": figure.layout.width, "height": figure.layout.height}

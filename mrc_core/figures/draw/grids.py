@@ -9,7 +9,15 @@ import numpy as np
 import plotly.graph_objects as go
 
 from mrc_core.figures.draw import theme
-from mrc_core.figures.draw.marks import cell_numbers, colour_axis, decimals, heatmap, hover_names
+from mrc_core.figures.draw.marks import (
+    COLOUR_BAR_ROW,
+    cell_numbers,
+    colour_axis,
+    decimals,
+    heatmap,
+    hover_names,
+    place_colour_bar,
+)
 from mrc_core.figures.draw.theme import LIGHT, Palette
 from mrc_core.language import translate
 from mrc_core.text.sentences import overlaps
@@ -42,21 +50,27 @@ def grids(
     `scale` holds the fields whose range the colours span, if those are more than are drawn.
     """
     down, across = fields[0].axes
-    colour_bar = 48 if palette.narrow else 64
-    gap = theme.label_width(down.tokens) + 44  # the labels before each matrix
+    colour_bar = 0 if palette.narrow else 64
+    gap = theme.label_width(down.tokens) + (
+        30 if palette.narrow else 44
+    )  # the labels before each matrix
     left = colour_bar + gap
     room = ((width or palette.width) - colour_bar - 16) // len(fields) - gap
-    column = int(np.clip(room // len(across), 19, 48 if len(across) <= 14 else 30))
+    column = int(np.clip(room // len(across), 17, 48 if len(across) <= 14 else 30))
     row = int(np.clip(height // len(down), 15, 34))
-    longest = theme.label_width(across.tokens)
-    slanted = longest > column - 4
-    top = 26 if len(fields) > 1 else 8
-    bottom = 34 + (round(longest * 0.8) + 8 if slanted else 20)
+    x = theme.word_axis(across.tokens, titles[1], palette)
+    y = theme.word_axis(down.tokens, titles[0], palette)
+    bar_row = COLOUR_BAR_ROW if palette.narrow and fields[0].point.kind != "mask" else 0
+    top = bar_row + (26 if len(fields) > 1 else 8)
+    bottom = 34 + theme.fit_column_labels(x, across.tokens, column)
+    _mark_keywords(x, across, keywords or {}, palette)
+    _mark_keywords(y, down, keywords or {}, palette)
+    y["range"].reverse()
     inner = len(fields) * (column * len(across) + gap) - gap
     layout = theme.base_layout(palette, left + inner + 16, top + row * len(down) + bottom)
     layout["margin"] = {"l": left, "r": 16, "t": top, "b": bottom, "autoexpand": False}
     layout["coloraxis"] = colour_axis(scale or fields, palette)
-    layout["coloraxis"]["colorbar"] |= {"x": 0, "y": 1, "len": min(max(row * len(down), 40), 280)}
+    place_colour_bar(layout["coloraxis"], 1, min(max(row * len(down), 40), 280), palette)
     layout["coloraxis"]["colorbar"]["nticks"] = 5 if row * len(down) > 80 else 3
     links: dict[str, list[str]] = {}
     traces = []
@@ -64,17 +78,8 @@ def grids(
     for i, field in enumerate(fields):
         suffix = theme.subplot_suffix(i)
         begins = i * (column * len(across) + gap) / inner
-        x = theme.word_axis(across.tokens, titles[1], palette)
-        y = theme.word_axis(down.tokens, titles[0], palette)
-        _mark_keywords(x, across, keywords or {}, palette)
-        _mark_keywords(y, down, keywords or {}, palette)
-        y["range"].reverse()
         domain = [begins, min(begins + column * len(across) / inner, 1)]
-        layout[f"xaxis{suffix}"] = x | {
-            "domain": domain,
-            "anchor": f"y{suffix}",
-            "tickangle": -55 if slanted else 0,
-        }
+        layout[f"xaxis{suffix}"] = x | {"domain": domain, "anchor": f"y{suffix}"}
         layout[f"yaxis{suffix}"] = y | {"anchor": f"x{suffix}"}
         links[f"x{suffix}"] = [theme.token_key(token) for token in across.tokens]
         links[f"y{suffix}"] = [theme.token_key(token) for token in down.tokens]
@@ -85,7 +90,7 @@ def grids(
         traces.append(
             mark | {"coloraxis": "coloraxis", "xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
         )
-        annotations.append(theme.heading(field.point.title, begins, 1))
+        annotations.append(theme.heading(field.point.title, begins, 1) | {"yshift": bar_row})
     layout["annotations"] = annotations if len(fields) > 1 else []
     layout["meta"] = {"links": links}
     return go.Figure(traces, layout)

@@ -12,6 +12,7 @@ from mrc_core.language import translate
 from mrc_core.trace import Axis, Field
 
 MOST_NAMED_CELLS = 10_000
+COLOUR_BAR_ROW = 30  # pixels
 
 
 def value_range(fields: Sequence[Field]) -> tuple[float, float]:
@@ -47,6 +48,14 @@ def colour_axis(fields: Sequence[Field], palette: Palette) -> dict[str, Any]:
             "tickfont": {"size": 12},
         },
     }
+
+
+def place_colour_bar(scale: dict[str, Any], top: float, length: int, palette: Palette) -> None:
+    """At the left edge; on a phone, lying above the figure, which needs COLOUR_BAR_ROW for it."""
+    scale["colorbar"] |= {"x": 0, "y": top, "len": length}
+    if palette.narrow:
+        lying = {"orientation": "h", "xref": "paper", "xpad": 0, "yanchor": "bottom", "ypad": 2}
+        scale["colorbar"] |= lying | {"len": 170, "thickness": 6}
 
 
 def hover_names(axis: Axis) -> list[str]:

@@ -7,7 +7,15 @@ import numpy as np
 import plotly.graph_objects as go
 
 from mrc_core.figures.draw import theme
-from mrc_core.figures.draw.marks import bars, cell_numbers, colour_axis, heatmap, value_range
+from mrc_core.figures.draw.marks import (
+    COLOUR_BAR_ROW,
+    bars,
+    cell_numbers,
+    colour_axis,
+    heatmap,
+    place_colour_bar,
+    value_range,
+)
 from mrc_core.figures.draw.theme import LIGHT, Palette
 from mrc_core.language import translate
 from mrc_core.trace import Field
@@ -33,8 +41,8 @@ def _left_margin(fields: Sequence[Field], palette: Palette) -> int:
     """Room for the labels, and for the colour bar, which stays in view there."""
     label_widths = [theme.label_width(f.axes[1].tokens) for f in fields if f.values.ndim == 2]
     if not label_widths:
-        return 72 if palette.narrow else 84
-    return max(40, *label_widths) + (92 if palette.narrow else 108)
+        return 58 if palette.narrow else 84
+    return max(label_widths) + 28 if palette.narrow else max(40, *label_widths) + 108
 
 
 def strips(fields: Sequence[Field], palette: Palette = LIGHT) -> go.Figure:
@@ -49,16 +57,18 @@ def strips(fields: Sequence[Field], palette: Palette = LIGHT) -> go.Figure:
         longest_heading = max(theme.text_width(translate(field.point.title)) for field in fields)
         width = max(width, round(longest_heading * _BOLD) + (0 if palette.narrow else left))
 
-    longest = theme.label_width(across.tokens)
-    slanted = longest > column - 4
-    bottom = 34 + (round(longest * 0.8) + 8 if slanted else 20)
-    top = _TITLE if len(fields) > 1 else 8
+    words = theme.word_axis(across.tokens, theme.axis_title(across.name), palette)
+    bottom = 34 + theme.fit_column_labels(words, across.tokens, column)
+    has_heatmap = any(field.values.ndim == 2 for field in fields)
+    bar_row = COLOUR_BAR_ROW if palette.narrow and has_heatmap else 0
+    gap = _GAP + bar_row
+    top = bar_row + (_TITLE if len(fields) > 1 else 8)
     words_above = len(fields) > 2  # under a tall stack they would be off the screen
     if words_above:
         top += bottom
         bottom = 12
     heights = [_height(field, len(fields), palette.width < 900) for field in fields]
-    inner = sum(heights) + _GAP * (len(fields) - 1)
+    inner = sum(heights) + gap * (len(fields) - 1)
 
     layout = theme.base_layout(palette, width, top + inner + bottom)
     layout["margin"] = {
@@ -68,10 +78,14 @@ def strips(fields: Sequence[Field], palette: Palette = LIGHT) -> go.Figure:
         "b": bottom,
         "autoexpand": False,
     }
-    layout["xaxis"] = theme.word_axis(across.tokens, theme.axis_title(across.name), palette)
-    layout["xaxis"] |= {"tickangle": -55 if slanted else 0, "anchor": "free", "position": 0}
+    layout["xaxis"] = words | {"anchor": "free", "position": 0}
     if words_above:
-        layout["xaxis"] |= {"side": "top", "position": 1, "ticks": "", "ticklabelstandoff": _TITLE}
+        layout["xaxis"] |= {
+            "side": "top",
+            "position": 1,
+            "ticks": "",
+            "ticklabelstandoff": _TITLE + bar_row,
+        }
 
     links = {"x": [theme.token_key(token) for token in across.tokens]}
     traces = []
@@ -90,7 +104,7 @@ def strips(fields: Sequence[Field], palette: Palette = LIGHT) -> go.Figure:
                 mark |= cell_numbers(field.values.T, value_range(group)[1], palette)
             mark["coloraxis"] = f"coloraxis{suffix}"
             scale = colour_axis(group, palette)
-            scale["colorbar"] |= {"x": 0, "y": above, "len": max(height, 40)}
+            place_colour_bar(scale, above, max(height, 40), palette)
             layout[f"coloraxis{suffix}"] = scale
         else:
             axis = _value_axis(field, group, palette)
@@ -100,9 +114,13 @@ def strips(fields: Sequence[Field], palette: Palette = LIGHT) -> go.Figure:
         traces.append({**mark, "yaxis": f"y{suffix}"})
         title = theme.heading(field.point.title, 0, above)
         if palette.narrow:
-            title |= {"xshift": -left, "font": {"size": 13}}
+            title |= {
+                "xshift": -left,
+                "yshift": bar_row if field.values.ndim == 2 else 0,
+                "font": {"size": 13},
+            }
         titles.append(title)
-        above = below - _GAP / inner
+        above = below - gap / inner
     layout["annotations"] = titles if len(fields) > 1 else []
     layout["meta"] = {"links": links}
     return go.Figure(traces, layout)

@@ -147,6 +147,24 @@ def word_axis(tokens: tuple[Token, ...], title: str, palette: Palette) -> dict[s
     }
 
 
+def fit_column_labels(axis: dict[str, Any], tokens: tuple[Token, ...], column: int) -> int:
+    """Slant a `word_axis`'s labels if they are wider than a column. Gives the height they take.
+
+    Chinese labels stay upright, and the few longer ones among them are written downwards.
+    """
+    longest = label_width(tokens)
+    axis["tickangle"] = 0
+    if longest <= column - 2:
+        return 20
+    if 2 * sum(is_wide(token.text[0]) for token in tokens if token.text) <= len(tokens):
+        axis["tickangle"] = -55
+        return round(longest * 0.8) + 8
+    labels = [shortened(token.text, 8) for token in tokens]
+    lines = [list(label) if text_width(label) > column - 2 else [label] for label in labels]
+    axis["ticktext"] = ["<br>".join(map(escape, label)) for label in lines]
+    return 18 * max(map(len, lines)) + 2
+
+
 def base_layout(palette: Palette, width: int, height: int) -> dict[str, Any]:
     return {
         "template": {},

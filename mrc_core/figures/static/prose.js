@@ -294,19 +294,19 @@ function mountProse(root, data, scope, picked = null) {
       const reach = row >= 0 ? tint(columns, values[row]) : tint(rows, values.map((line) => line[column]));
       const unpinning = touching ? say("Tap it again to unpin.") : say("Click it again, or press Esc, to unpin.");
       const pinning = pinned ? unpinning : say("Click to pin.");
-      const hint = data.picks ? data.hint : pinning;
+      const hint = data.picks ? data.hint : data.compact ? "" : pinning;
       const word = words.get(key).textContent;
-      const value = reach.toPrecision(2);
+      const value = reach < 0.001 ? "<0.001" : reach.toPrecision(2);
       const tinted = say("Tint: {title}, for “{word}” (strongest: {value}).", { title, word, value });
       root.dataset.tint = tinted; // for a saved picture
       legend.textContent = `${tinted} ${hint}`;
     } else {
       for (const { keys, values } of tinting.tints) tint(keys, values, standingOut(values));
-      const tinted = tinting.tints.length ? `${say("Tint: {title}. Only words that stand out are tinted.", tinting.tints[0])} ` : "";
+      const tinted = tinting.tints.length ? `${say("Strongest words tinted. {title}.", tinting.tints[0])} ` : "";
       const linking = touching
         ? say("Tap a word or the figure to link them.")
         : say("Point at a word or the figure to link them.");
-      const hint = data.hint ?? linking;
+      const hint = data.hint ?? (data.compact ? "" : linking);
       root.dataset.tint = tinted;
       legend.textContent = words.size ? tinted + hint : "";
     }

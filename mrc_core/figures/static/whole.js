@@ -20,6 +20,8 @@ function mountWhole(root, data, scope = root, send = null) {
   const until = { signal: undo.signal };
   const zoom = data.zoom ?? 1;
   const movable = Object.values(data.axes).findLast((axis) => axis.movable);
+  const touching = matchMedia("(hover: none)").matches;
+  const hint = touching ? say("Tap a word, a cell or a stage's title.") : say("Point at a cell, or click a word or a stage.");
   // The stretch and the pin outlast a new description of the same words.
   const subject = JSON.stringify([data.centre, data.cell, data.title, movable?.labels]);
   if (root.state?.subject !== subject) root.state = { subject, centre: data.centre, pinned: data.cell };
@@ -102,7 +104,11 @@ function mountWhole(root, data, scope = root, send = null) {
     card.style.top = `${canvas.offsetTop + (fitsBelow ? bottom * zoom + 5 : top * zoom - cardHeight - 5)}px`;
   }
 
-  const viewAt = ({ item }) => item.stage?.views[item.pane] ?? item.stage?.views[0];
+  // A stage's first view, or that of the pane in which a cell lies.
+  function viewAt({ item: { stage, pane }, row }) {
+    return (row !== undefined && stage?.views.find((view) => view.endsWith(`-${pane + 1}`))) || stage?.views[0];
+  }
+
   function open(spot) {
     const view = data.sendsStages ? spot.item.stage?.name : viewAt(spot);
     if (send && view) send({ open: view });
@@ -165,7 +171,7 @@ function mountWhole(root, data, scope = root, send = null) {
     if (!stage) pause();
     const names = stage ? [stage.name, stage.above?.name] : (data.outline ? [] : (data.focusStages ?? []));
     drawing.emphasise(names.some((name) => drawing.groups.has(name)) ? names : []);
-    sentence.replaceChildren(...(stage ? [element("b", "", `${step + 1}/${all.length} ${stage.title} `), stage.says] : [data.idea]));
+    sentence.replaceChildren(...(stage ? [element("b", "", `${step + 1}/${all.length} ${stage.title} `), stage.says] : [data.idea, element("span", "mrc-hint", hint)]));
     for (const control of [...steppers, stop]) control.hidden = !stage;
     if (stage && layout.bands.length > 1) drawing.groups.get(stage.name).scrollIntoView({ block: "center" });
   }

@@ -10,7 +10,7 @@ const LANE = 6; // between two wires that pass over other stages
 const GAP = 18;
 const PANE_GAP = 8;
 const [NARROWEST_CELL, ROOMY_CELL, NUMBERED_CELL, WIDEST_CELL] = [14, 22, 28, 52];
-const [LOWEST_ROW, HIGHEST_ROW, FEWEST_ROWS, WRAPPED_ROWS] = [16, 30, 8, 14];
+const [LOWEST_ROW, HIGHEST_ROW, FEWEST_ROWS, WRAPPED_ROWS] = [16, 30, 8, 16];
 const SENTENCE_LINE = 14;
 
 const isWide = (text) => /^[\u2e80-\uffef]+$/.test(text); // such labels are never slanted
@@ -109,7 +109,8 @@ function layOutWhole(data, room) {
       if (bands) return bands;
     }
     const stages = inFocus.length && !data.outline ? inFocus : keeping(data.outline ? 9 : 4);
-    return oneBand(stages, ROOMY_CELL) ?? bandsOf(stages, 44, room.width);
+    const wrapped = [44, 36, NUMBERED_CELL].map((cell) => bandsOf(stages, cell, room.width));
+    return oneBand(stages, ROOMY_CELL) ?? wrapped.reduce((best, other) => (other.length < best.length ? other : best));
   }
 
   // Column labels lie flat if they all fit, and else at the lowest slant that keeps them apart.
@@ -127,14 +128,14 @@ function layOutWhole(data, room) {
     const [lowest, highest] = axis.sentences ? [2 * SENTENCE_LINE + 4, 3 * SENTENCE_LINE + 4] : [LOWEST_ROW, HIGHEST_ROW];
     const all = axis.labels.length;
     const fitting = all * (lowest - 2) <= height ? all : Math.max(Math.floor(height / lowest), axis.sentences ? 3 : FEWEST_ROWS);
-    let count = axis.movable ? Math.min(all, wrapped ? (axis.sentences ? 5 : WRAPPED_ROWS) : fitting) : all;
+    let count = axis.movable ? Math.min(all, wrapped ? (axis.sentences ? 5 : all <= 1.5 * WRAPPED_ROWS ? all : WRAPPED_ROWS) : fitting) : all;
     const middle = Math.max(axis.ranges.findLastIndex(([start]) => start <= room.centre), 0);
     let first = clamp(middle - Math.floor(count / 2), 0, all - count);
     if (axis.movable && room.stretch) {
       const inside = ([start, end]) => end > room.stretch[0] && start <= room.stretch[1];
       if (axis.ranges.some(inside)) [first, count] = [axis.ranges.findIndex(inside), axis.ranges.filter(inside).length];
     }
-    const row = wrapped ? (axis.sentences ? highest : 21) : clamp(Math.floor(height / count), lowest - 2, highest);
+    const row = wrapped ? (axis.sentences ? highest : count > WRAPPED_ROWS ? 18 : 22) : clamp(Math.floor(height / count), lowest - 2, highest);
     return { first, count, row };
   }
 
@@ -169,11 +170,14 @@ const subtitleOf = (stage) => (stage.isOff ? say("switched off") : stage.shape =
 // A band's width, with room for a slanted label that leans out at its end.
 const widthOf = (items) => sum(items.map((item) => item.gap + item.width)) - items[0].gap + (items.at(-1).columns ? 16 : 2);
 
-// Shares out the width that is left: to the bars, then to the gaps, and the rest to the margins.
+// Shares out the width that is left: to the stages, then to the gaps, and the rest to the margins.
 function spread(items, width, wrapped) {
-  const bars = items.filter((item) => item.stage?.shape === "bars");
-  const forBars = Math.min((width - widthOf(items)) / (bars.length + (wrapped ? 0 : 2)), 90);
-  for (const item of bars) item.width += Math.max(forBars, 0);
+  const growing = items.filter(({ stage }) => stage?.shape === "bars" || (wrapped && ["vectors", "matrix"].includes(stage?.shape)));
+  const more = clamp((width - widthOf(items)) / (growing.length + (wrapped ? 0 : 2)), 0, 90);
+  for (const item of growing) {
+    item.width += item.columns ? clamp(item.shown * WIDEST_CELL - item.width, 0, more) : more;
+    if (item.columns) item.cell = Math.min(item.width / item.shown, WIDEST_CELL);
+  }
   const apart = items.slice(1).filter((item) => item.gap === GAP);
   const forGaps = Math.min((width - widthOf(items)) / apart.length, wrapped ? 8 : 34);
   for (const item of apart) item.gap += Math.max(forGaps, 0);

@@ -83,15 +83,23 @@ class RankingViews:
     def slices(self) -> int:
         return len(self._interaction.axes[0])
 
+    @property
+    def strongest_first(self) -> list[int]:
+        """The slices, in the order of how much their pooled cells add up to."""
+        totals = [0.0] * self.slices
+        for cell in self.trace.prediction.cells:
+            totals[cell.slice] += cell.value
+        return sorted(range(self.slices), key=lambda index: -totals[index])
+
     def all(self) -> Views:
         return with_declared_views(self.trace, ViewSettings(self.palette), self.offered())
 
     def offered(self) -> list[View]:
-        """One view for each slice of the interaction, if the trace has one."""
+        """One view for each slice of the interaction, the strongest first."""
         if not self.trace.with_role("similarity", *INTERACTION):
             return []
         offered = []
-        for index in range(self.slices):
+        for index in self.strongest_first:
             title = translatable("Interaction")
             if self.slices > 1:
                 title = Message("Slice {number}", number=index + 1)
@@ -147,5 +155,10 @@ class RankingViews:
             title = translate(
                 "Interaction, slice {number} of {count}", number=index + 1, count=self.slices
             )
-            notes.append(translate("All slices share one scale."))
+            about = translate(
+                "A slice is one learnt way of comparing words; all are drawn on one scale. Slice "
+                "{number} passes on the largest values.",
+                number=self.strongest_first[0] + 1,
+            )
+            notes.append(about)
         return Panel(title, sentences(*notes), figure, (field,), pointing=field)

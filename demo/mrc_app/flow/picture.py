@@ -1,20 +1,17 @@
-"""What Read, Match and Rank share: the bar of views, and one view of a pass with its edits."""
+"""One view of a pass on a page: its result, its texts, and the whole model or one figure."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
 
-from mrc_app.shell.share import offer
-from mrc_app.state import keys, settings
-from mrc_app.what_if import EDIT, Subject, choose_mode, prose_settings
-from mrc_app.what_if.edits import word_picker
+from mrc_app.state import settings
+from mrc_app.what_if import Subject
 from mrc_app.what_if.stack import EditStack
 from mrc_app.widgets.display import (
     HALF_WIDTH,
-    choose_view,
     controls,
     hidden_csv,
     palette,
@@ -26,11 +23,9 @@ from mrc_app.widgets.display import (
 )
 from mrc_app.widgets.heads import choose_heads, show_head_map
 from mrc_app.widgets.long_passage import show_overview
-from mrc_core import InputError
 from mrc_core.figures.draw.captions import with_edits
-from mrc_core.figures.draw.panel import Panel, View
-from mrc_core.figures.draw.theme import PAGE_WIDTH
-from mrc_core.figures.export.handout import HandoutOptions, Table, whole_data
+from mrc_core.figures.draw.panel import Panel
+from mrc_core.figures.export.handout import whole_data
 from mrc_core.figures.export.naming import view_titles as view_titles
 from mrc_core.figures.prose import before_and_after, prose
 from mrc_core.figures.views import before_after_panels, views_of
@@ -41,150 +36,6 @@ from mrc_core.trace import Trace
 from mrc_core.trace.attention import Heads
 from mrc_core.trace.edits import Edit
 from mrc_core.trace.results import Prediction
-
-
-@dataclass(frozen=True)
-class Bar:
-    """The row under the result: a place for the views, What if's mode, and the page's options."""
-
-    views: Any
-    mode: str | None
-    options: Any
-
-    @property
-    def shows_views(self) -> bool:
-        """False in a mode that draws something else in place of the figure."""
-        return self.mode in (None, EDIT)
-
-
-def show_bar(page: str) -> Bar:
-    with controls("bar", horizontal=True, vertical_alignment="center"):
-        views = st.container(horizontal=True, vertical_alignment="center", key="views")
-        mode = choose_mode(page)
-        options = st.container(horizontal=True, vertical_alignment="center", width="content")
-    return Bar(views, mode, options)
-
-
-@dataclass(frozen=True)
-class Choice:
-    """`view_id` may be one of the page's own views. `view` then only tints the texts."""
-
-    view_id: str
-    title: str
-    view: View
-    heads: Heads
-
-    @property
-    def is_figure(self) -> bool:
-        return self.view_id == self.view.code
-
-
-OwnViews = Mapping[str, str] | Sequence[str]
-
-
-def choose(subject: Subject, bar: Bar, first: OwnViews = (), last: OwnViews = ()) -> Choice:
-    """`first` and `last` are the page's own views, as titles by id, around those of the trace."""
-    views = views_of(subject.trace)
-    if not views:
-        raise InputError("{name} records nothing that can be drawn.", name=subject.name)
-    opening = next(iter(views.values()))
-    if not bar.shows_views:
-        return Choice(opening.code, opening.title, opening, Heads())
-    first, last = (
-        own if isinstance(own, Mapping) else {t: t for t in own} for own in (first, last)
-    )
-    titles = views.titles() if bar.mode else {**first, **views.titles(), **last}
-    with bar.views:
-        view_id = choose_view(titles, keys.view(subject.page))
-        view, heads = views.get(view_id, opening), Heads()
-        if view.by_head and view_id in views:
-            heads = choose_heads(subject.page, view.by_head)
-    return Choice(view_id, titles[view_id], view, heads)
-
-
-@dataclass(frozen=True)
-class Picture:
-    """The chosen view of the subject's pass and, if there are edits, of the edited pass.
-
-    `edited_panel` is None also if the edits kept that part of the model from running.
-    """
-
-    subject: Subject
-    choice: Choice
-    focus: int | None
-    panel: Panel
-    edited: Trace[Any] | None = None
-    edited_panel: Panel | None = None
-
-    @classmethod
-    def of(
-        cls,
-        subject: Subject,
-        choice: Choice,
-        edited: Trace[Any] | None,
-        focus: int | None = None,
-        width: int = PAGE_WIDTH,
-    ) -> "Picture":
-        code, heads = choice.view.code, choice.heads
-        if edited is None:
-            panel = views_of(subject.trace, palette(width), heads, focus)[code]()
-            return cls(subject, choice, focus, panel)
-        half = palette(HALF_WIDTH)
-        panel, edited_panel = before_after_panels(subject.trace, edited, code, half, heads, focus)
-        return cls(subject, choice, focus, panel, edited, edited_panel)
-
-    @property
-    def trace(self) -> Trace[Any]:
-        """The pass whose result is on screen."""
-        return self.edited or self.subject.trace
-
-    def show_texts(self, mode: str | None) -> None:
-        """The result, and the texts tinted by the figure."""
-        if self.edited is None:
-            data = prose(self.trace, self.panel)
-        else:
-            untinted = replace(self.panel, tints=(), pointing=None, notes={}, marks={})
-            data = before_and_after(self.subject.trace, self.edited, self.edited_panel or untinted)
-        if not self.choice.is_figure:
-            data["linked"] = False
-        on_pick = None
-        if mode == EDIT:
-            on_pick = word_picker(self.subject, self.choice.view)
-        show_prose(data | prose_settings(mode), on_pick)
-
-    def show_figures(self) -> None:
-        if self.edited_panel:
-            show_before_and_after(self.panel, self.edited_panel, self.trace)
-        elif self.edited:
-            st.info(
-                translate("With these edits that part does not run, so there is nothing to draw.")
-            )
-        elif self.panel.clicks_open:
-            view = settings.VIEW[self.subject.page]
-            show_head_map(self.subject.page, self.panel, lambda: view.put(self.panel.clicks_open))
-        else:
-            show_panel(self.panel)
-
-    def share(
-        self,
-        mode: str | None,
-        linked: dict[str, Any] | None = None,
-        not_in_link: Sequence[str] = (),
-        tables: Sequence[Table] = (),
-    ) -> None:
-        """Tell Share what is on screen. See `share.offer`."""
-        left_out: list[str] = []
-        if mode is not None and mode != EDIT:
-            left_out.append(
-                translate("The results of “{mode}” are not included.", mode=translate(mode))
-            )
-        elif not self.choice.is_figure:
-            left_out.append(
-                translate("The view “{view}” is not included.", view=translate(self.choice.title))
-            )
-        options = HandoutOptions(self.choice.heads, self.focus, tables, left_out)
-        before = self.subject.trace if self.edited else None
-        offer(self.trace, before, linked, not_in_link, options)
 
 
 def _show_texts(trace: Trace[Any], edited: Trace[Any] | None, *panels: Panel, **look: Any) -> None:
@@ -226,6 +77,18 @@ def show_view(
     return show_trace(subject.page, picture, code, on_request)
 
 
+def _show_whole_model(picture: WholeModel, on_request: Callable[[dict[str, Any]], None]) -> None:
+    data = whole_data(picture, csv=True)
+    data["canMove"] = isinstance(picture.trace.prediction, Prediction)
+    # Outside Present the question stands in its box, and over the picture's columns too.
+    has_question = "question across" in data["axes"] and not presenting()
+    passes = (picture.before, picture.trace) if picture.before else (picture.trace, None)
+    _show_texts(*passes, picture.panel(), compact=True, hidesQuestion=has_question)
+    with st.container(key="panel-whole", gap=None):
+        show_whole(data, "whole", on_request)
+        hidden_csv("whole", WHOLE_MODEL, lambda: csv_bytes(picture.table()))
+
+
 def show_trace(
     page: str, picture: WholeModel, code: str, on_request: Callable[[dict[str, Any]], None]
 ) -> Heads:
@@ -233,11 +96,7 @@ def show_trace(
     trace, edited = (picture.before, picture.trace) if picture.before else (picture.trace, None)
     view = views_of(trace).get(code)
     if view is None:
-        _show_texts(trace, edited, picture.panel(), compact=True)
-        with st.container(key="panel-whole", gap=None):
-            can_move = isinstance(trace.prediction, Prediction)
-            show_whole(whole_data(picture, csv=True) | {"canMove": can_move}, "whole", on_request)
-            hidden_csv("whole", WHOLE_MODEL, lambda: csv_bytes(picture.table()))
+        _show_whole_model(picture, on_request)
         return Heads()
 
     texts_place = st.container()
@@ -252,7 +111,7 @@ def show_trace(
     with texts_place:
         untinted = replace(panel, tints=(), pointing=None, notes={}, marks={})
         panels = [panel, after or untinted] if edited else [panel]
-        _show_texts(trace, edited, *panels, compact=presenting())
+        _show_texts(trace, edited, *panels, compact=presenting() or edited is not None)
     if edited and after:
         show_before_and_after(panel, after, edited)
     elif edited:

@@ -20,7 +20,7 @@ from mrc_core.figures.draw.adjusting import enlarged
 from mrc_core.figures.draw.panel import Panel, Views
 from mrc_core.figures.draw.theme import DARK, LIGHT, Palette
 from mrc_core.figures.export.handout import PLOT_CONFIG, file_stem, heading_html, saved_titles
-from mrc_core.language import current_language, translatable, translate
+from mrc_core.language import translatable, translate
 from mrc_core.trace import Trace
 
 PROJECTED = 1.35  # how much larger presentation mode draws figures
@@ -57,8 +57,6 @@ def prepare_page() -> None:
     styles = browser_styles() + _browser_file("page.css")
     if presenting():
         styles += _browser_file("presenting.css")
-    if current_language() == "zh":
-        styles += _browser_file("chinese.css")
     st.html(f"<style>{styles}</style>")
 
     def note_screen() -> None:
@@ -105,16 +103,6 @@ def presenting() -> bool:
 def controls(name: str, **layout: Any) -> Any:
     """A container that presentation mode hides. Its widgets still run, and so keep their values."""
     return st.container(key=f"controls-{name}", **layout)
-
-
-def inputs_and_result() -> tuple[Any, Any]:
-    """The top of a page: two columns, or on a projector the result alone."""
-    if presenting():
-        left, right = st.container(), st.container()
-    else:
-        left, right = st.container(key="top").columns([5, 7], gap="large")
-    with left:
-        return controls("inputs", gap="xsmall"), right.container(gap="xsmall")
 
 
 def show_prose(data: dict[str, Any], on_pick: Callable[[list[str]], None] | None = None) -> None:

@@ -130,7 +130,7 @@ def _height(field: Field, count: int, compact: bool) -> int:
     """Of one among `count` strips. A compact figure shares the screen with other things."""
     if field.values.ndim == 1:
         if count > 1:
-            return 72 if compact else 96
+            return 72 if compact or count > 2 else 96
         return 130 if compact else 170
     room = 220 if count == 1 else 110
     if compact:

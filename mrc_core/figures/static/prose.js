@@ -240,7 +240,9 @@ function mountProse(root, data, scope, picked = null) {
   const touching = matchMedia("(hover: none)").matches;
   const words = new Map();
   root.replaceChildren();
-  root.className = data.compact ? "mrc-prose mrc-compact" : "mrc-prose";
+  root.className = "mrc-prose";
+  root.classList.toggle("mrc-compact", Boolean(data.compact));
+  root.classList.toggle("mrc-without-question", Boolean(data.hidesQuestion));
   drawResults(root, data, words);
   const boxes = data.texts.map((text) => drawText(root, text, words, data.shares));
   const notes = data.notes ?? {};

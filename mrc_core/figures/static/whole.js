@@ -24,7 +24,7 @@ function mountWhole(root, data, scope = root, send = null) {
   const hint = touching ? say("Tap a word, a cell or a stage's title.") : say("Point at a cell, or click a word or a stage.");
   // The stretch and the pin outlast a new description of the same words.
   const subject = JSON.stringify([data.centre, data.cell, data.title, movable?.labels]);
-  if (root.state?.subject !== subject) root.state = { subject, centre: data.centre, pinned: data.cell };
+  if (root.state?.subject !== subject) root.state = { subject, centre: data.centre, pinned: data.cell ?? undefined };
   const state = root.state;
   let layout, drawing, pinned, cursor, timer, drawnFor;
   let step = -1; // the stage that Play is at

@@ -9,6 +9,11 @@ def printed(*lines):
     return "BT /F 11 Tf 14 TL 50 750 Td " + " ".join(f"({line}) Tj T*" for line in lines) + " ET"
 
 
+def placed(*pieces):
+    """A page with each text at its (x, y), drawn in the order given."""
+    return " ".join(f"BT /F 11 Tf {x} {y} Td ({text}) Tj ET" for x, y, text in pieces)
+
+
 def pdf(*pages, locked=False):
     kids = " ".join(f"{5 + 2 * i} 0 R" for i in range(len(pages)))
     objects = [

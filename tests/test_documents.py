@@ -1,15 +1,22 @@
+import io
 import json
+import threading
+import zipfile
 
+import psutil
 import pytest
 
 from mrc_core import InputError, load
 from mrc_core.cli import main
-from mrc_core.documents import Collection, Document, cutting, read_document, reading
-from mrc_core.documents.pdf import paragraphs_of
-from mrc_core.files import Upload
+from mrc_core.documents import Collection, cutting, limits, read_document, reading
+from mrc_core.documents import pdf as pdf_reading
+from mrc_core.documents.markup import html_text
+from mrc_core.documents.printed import Piece, PrintedLine, running_text
+from mrc_core.files import Upload, child
 from mrc_core.reports.stages import stages_csv, stages_html
 from mrc_core.text.passages import join_passages
-from pdfs import SCAN, VILLAGE, pdf, printed
+from mrc_core.work import Cancelled
+from pdfs import SCAN, VILLAGE, pdf, placed, printed
 
 QUESTION = "Who repaired the lighthouse?"
 
@@ -20,23 +27,147 @@ def village():
     return Collection([read_document(Upload("village.pdf", VILLAGE)), read_document(notes)])
 
 
+def pages_of(*pages):
+    return pdf_reading.pdf_pages(pdf(*pages), "f")[0]
+
+
+def passages_in(text):
+    return list(cutting.passages_of(read_document(Upload("f", text.encode()))))
+
+
 def test_a_pdfs_lines_become_paragraphs():
-    assert read_document(Upload("f", VILLAGE)).pages[1] == (
+    assert pdf_reading.pdf_pages(VILLAGE, "f")[0][1] == (
         "The Water\n\nThe lighthouse stands on the northern rock, above the old harbour wall. "
-        "The lighthouse was repaired by Orla Venn in 1931."
+        "The lighthouse was repaired by Orla Venn in 1931.\n\n"
     )
 
 
 @pytest.mark.parametrize(
     ("lines", "expected"),
     [
-        ("an Anglo\ufffeSaxon cup", "an Anglo-Saxon cup"),
-        ("both pre-\r\nand post-war", "both pre- and post-war"),
-        ("图书馆星期二\r\n休息一整天。", "图书馆星期二休息一整天。"),
+        ("an Anglo-|Saxon cup", "an Anglo-Saxon cup"),
+        ("both pre-|and post-war", "both pre- and post-war"),
+        ("a second-|hand, well-|known, twenty-|five", "a second-hand, well-known, twenty-five"),
+        ("a coal-|fired light-|house by Black-|wood", "a coal-fired lighthouse by Blackwood"),
+        ("a wind-|mill, or wind-mill", "a wind-mill, or wind-mill"),
+        ("a data-|set, or dataset", "a dataset, or dataset"),
+        ("图书馆星期二|休息一整天。", "图书馆星期二休息一整天。"),
     ],
 )
 def test_line_ends(lines, expected):
-    assert paragraphs_of(lines) == expected
+    lines = [PrintedLine([Piece(line, 0, 99)], 0) for line in lines.split("|")]
+    assert running_text([lines]) == [expected]
+
+
+def test_a_sentence_crosses_a_page_past_its_margins_and_keeps_its_pages():
+    bodies = [
+        "The rock is steep. The lighthouse was repaired by",
+        "Orla Venn in 1931.",
+        "It is red.",
+    ]
+    pages = [
+        placed((50, 780, "Coast Notes"), (50, 700, body), (250, 30, f"Page {number} of 90"))
+        for number, body in enumerate(bodies, 11)
+    ]
+    stages = Collection([read_document(Upload("f", pdf(*pages)))]).retrieve(QUESTION)
+    assert stages.labels == ("f, pages 1 to 2", "f, page 3")
+    assert stages.passages == (f"Coast Notes\n\n{bodies[0]} {bodies[1]}", bodies[2])
+    answer = load("bidaf").predict(QUESTION, stages.passages).split().answers[0]
+    assert (answer.text, stages.place_of(answer).label) == ("Orla Venn", "f, page 2")
+
+
+def test_lines_that_differ_from_page_to_page_are_no_running_heads():
+    pages = [printed(f"Crate {number} holds rope.", f"Weight {7 * number}") for number in (1, 2, 3)]
+    assert (
+        "".join(pages_of(*pages)).count("Crate") == "".join(pages_of(*pages)).count("Weight") == 3
+    )
+
+
+@pytest.mark.parametrize("drop", [0, 6], ids=["level", "staggered"])
+def test_columns_drawn_row_by_row_are_read_one_after_the_other(drop):
+    left = ["The bell in the chapel was cast by", "Wyn Hale in the year of the flood."]
+    right = ["The font by the door was carved by", "a mason whose name has been lost."]
+    title = "Notes on the chapel of the northern rock, and on those who furnished it."
+    pieces = [(50, 760, title)]
+    for row, (first, second) in enumerate(zip(left, right, strict=True)):
+        pieces += [(50, 700 - 14 * row, first), (300, 700 - 14 * row - drop, second)]
+    assert pages_of(placed(*pieces))[0].split() == " ".join([title, *left, *right]).split()
+
+
+def test_a_table_is_read_row_by_row():
+    rows = [("bell", "Wyn Hale"), ("font", "unknown"), ("door", "Tam Reed")]
+    cells = [
+        (50 + 250 * i, 700 - 14 * j, c) for j, row in enumerate(rows) for i, c in enumerate(row)
+    ]
+    assert pages_of(placed(*cells)) == ["bell Wyn Hale font unknown door Tam Reed"]
+
+
+def test_a_form_feed_cuts_no_sentence():
+    text = "Rope is kept here. " * 15 + "It was tarred by\n\n\fWyn Hale.\n\f"
+    document = read_document(Upload("f", text.encode()))
+    assert (document.notices, len(passages_in(text))) == ((), 1)
+
+
+def test_a_web_page_is_read_as_it_is_shown():
+    page = (
+        "<!DOCTYPE html><title>T</title><script>var by = 'Al';</script><style>p{}</style>"
+        "<h1>Bells</h1><p>Cast by <a href='/x'>Ren&eacute;e&nbsp;Hale</a>.<p style='display:none'>No"
+    )
+    document = read_document(Upload("saved.txt", page.encode()))
+    assert (document.text, document.unit) == ("Bells\n\nCast by Renée Hale.", "paragraph")
+    table = b"<table><tr><td>bell</td><td>1902</td></tr><tr><td><p>A b.</p><p>C d.</p><td>E</table>"
+    assert html_text(table, "f") == "bell 1902\n\nA b.\n\nC d.\n\nE"
+
+
+def word_file(body):
+    saved = io.BytesIO()
+    space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as archive:
+        xml = f'<w:document xmlns:w="{space}"><w:body>{body}</w:body></w:document>'
+        archive.writestr("word/document.xml", xml)
+    return Upload("f.docx", saved.getvalue())
+
+
+def test_a_word_file_is_read_without_what_was_deleted():
+    body = (
+        "<w:p><w:r><w:t>钟</w:t></w:r></w:p><w:p><w:del><w:r><w:delText>Al</w:delText></w:r></w:del>"
+        "<w:r><w:t>Wy</w:t></w:r><w:r><w:t>n cast it.</w:t></w:r></w:p>"
+    )
+    [passage] = cutting.passages_of(read_document(word_file(body)))
+    assert (passage.text, passage.place_at(3).label) == (
+        "钟\n\nWyn cast it.",
+        "f.docx, paragraph 2",
+    )
+    with pytest.raises(InputError, match="f.docx is damaged"):
+        read_document(word_file("<w:p>"))
+
+
+def hoard(data, name):
+    held = [b"x" * 10**7 for _ in range(30)]
+    threading.Event().wait(30 if held else 0)
+
+
+def spin(data, name):
+    while True:
+        pass
+
+
+@pytest.mark.parametrize(("read", "message"), [(hoard, "200 MB of memory"), (spin, "0.3 seconds")])
+def test_a_child_is_stopped_at_its_limits(monkeypatch, read, message):
+    monkeypatch.setattr(child, "MAX_MEMORY", 2 * 10**8)
+    with pytest.raises(InputError, match=message):
+        child.read_in_child(read, b"", "f", 0.3 if read is spin else 30)
+
+
+def test_cancelling_ends_the_child(monkeypatch):
+    def cancel():
+        raise Cancelled
+
+    monkeypatch.setattr(child, "pause", cancel)
+    before = psutil.Process().children()
+    with pytest.raises(Cancelled):
+        child.read_in_child(spin, b"", "f", 30)
+    assert psutil.Process().children() == before
 
 
 @pytest.mark.parametrize(
@@ -52,21 +183,22 @@ def test_line_ends(lines, expected):
     ],
     ids=["scan", "stamped scan", "locked", "damaged", "blank page", "blank", "rtf"],
 )
-def test_an_unreadable_document_is_named_as_such(content, message):
+def test_an_unreadable_document_is_named_as_such(monkeypatch, content, message):
+    monkeypatch.setattr(reading, "read_in_child", lambda read, data, name, _: read(data, name))
     with pytest.raises(InputError, match=f"mine .*{message}"):
         read_document(Upload("mine", content))
 
 
 def test_scanned_pages_among_others_are_named():
     document = read_document(Upload("f", pdf(printed("Rope."), SCAN, "")))
-    assert document.pages[0] == "Rope." and document.notices[0].endswith("searched: 2.")
+    assert document.text == "Rope." and document.notices[0].endswith("searched: 2.")
 
 
 @pytest.mark.parametrize(("limit", "message"), [("PAGES", "3 pages"), ("CHARACTERS", "characters")])
 def test_limits(monkeypatch, limit, message):
-    monkeypatch.setattr(reading, f"MAX_{limit}", 2)
+    monkeypatch.setattr(pdf_reading if limit == "PAGES" else limits, f"MAX_{limit}", 2)
     with pytest.raises(InputError, match=message):
-        read_document(Upload("f", VILLAGE))
+        pdf_reading.pdf_pages(VILLAGE, "f")
 
 
 @pytest.mark.parametrize(
@@ -80,7 +212,7 @@ def test_limits(monkeypatch, limit, message):
     ids=["sentences", "chinese", "words", "letters"],
 )
 def test_cutting_loses_nothing_and_ends_at_a_border(text, ending):
-    passages = [passage.text for passage in cutting.passages_of(Document("f", (text,)))]
+    passages = [passage.text for passage in passages_in(text)]
     assert "".join("".join(passages).split()) == "".join(text.split())
     assert all(len(p) <= cutting.PASSAGE_CHARACTERS and p.endswith(ending) for p in passages)
 
@@ -88,8 +220,9 @@ def test_cutting_loses_nothing_and_ends_at_a_border(text, ending):
 def test_a_heading_stays_with_its_paragraph_and_lines_are_counted():
     body = "Rope is kept here. " * 15
     text = f"One\r\n\r\n{body}\r\n\r\nTwo\r\n\r\n{body}"
-    passages = list(cutting.passages_of(Document("f", (text,))))
+    passages = passages_in(text)
     assert [(p.text[:3], p.label) for p in passages] == [("One", "f, line 1"), ("Two", "f, line 5")]
+    assert passages[1].place_at(passages[1].text.index("Rope")).label == "f, line 7"
 
 
 @pytest.mark.parametrize("picker", [None, "selector", "mv-lstm"])

@@ -1,7 +1,6 @@
 """`mrc ask` on documents: its flags, and the stages as it prints them."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
 from typing import Any
 
 from mrc_core.cli.arguments import count
@@ -14,7 +13,8 @@ from mrc_core.text import MAX_PASSAGE_CHARACTERS
 
 def add_document_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument_group(
-        "documents", "With a PDF, or any of these flags, the files are searched for passages."
+        "documents",
+        "With a PDF, Word or HTML file, or any of these flags, the files are searched for passages.",
     ).add_argument
     add("--retrieve", type=count, metavar="N", help=f"BM25's passages; default: {RETRIEVED}")
     add("--keep", type=count, metavar="N", help=f"those that are read; default: {KEPT}")
@@ -29,17 +29,17 @@ def passages_from(args: Namespace) -> tuple[list[str], list[str], Stages | None]
             raise InputError("--retrieve, --keep and --reranker search files: use --context-file.")
         return args.context, [], None
     documents = [read_document(path, args.encoding) for path in args.context_file]
-    if asked_to_search or any(document.paged for document in documents):
+    if asked_to_search or any(document.unit != "line" for document in documents):
         stages = _retrieved(args, documents)
         return list(stages.passages), list(stages.notices), stages
-    characters = sum(document.characters for document in documents)
+    characters = sum(len(document.text) for document in documents)
     if characters > MAX_PASSAGE_CHARACTERS:
         raise InputError(
             f"The passage has {characters:,} characters; the limit is {MAX_PASSAGE_CHARACTERS:,}. "
             f"Shorten it, or search it for passages with --retrieve {RETRIEVED}."
         )
     notices = [notice for document in documents for notice in document.notices]
-    return [document.pages[0] for document in documents], notices, None
+    return [document.text for document in documents], notices, None
 
 
 def _retrieved(args: Namespace, documents: list[Document]) -> Stages:
@@ -52,16 +52,19 @@ def _retrieved(args: Namespace, documents: list[Document]) -> Stages:
 
 
 def add_stages(result: dict[str, Any], stages: Stages) -> None:
-    """Give each answer its file and page. Its `passage` is an index into `stages.retrieved`."""
+    """Give each answer its file and place. Its `passage` is an index into `stages.retrieved`."""
     for answer in result["answers"]:
-        answer.update(file=None, page=None, line=None)
+        answer.update(file=None, page=None, line=None, label=None)
         if answer["start"] is not None:
-            passage = stages.kept[answer["passage"]].passage
-            answer.update(file=passage.file, page=passage.page, line=passage.line)
+            place = stages.kept[answer["passage"]].passage.place_at(answer["start"])
+            answer.update(place.fields, label=place.label)
     retrieved = []
     for hit in stages.retrieved:
         scores = {"rank": hit.rank, "bm25": hit.bm25, "score": hit.score, "kept": hit.kept}
-        retrieved.append({"label": hit.passage.label, **asdict(hit.passage), **scores})
+        passage = hit.passage
+        retrieved.append(
+            {"label": passage.label, "text": passage.text, **passage.place.fields, **scores}
+        )
     result["stages"] = {
         "searched": stages.searched,
         "reranker": stages.picker,

@@ -16,6 +16,7 @@ Report = Callable[[str], None]
 Written = tuple[str, Any]  # an answer's text and its offset, as the file has them
 
 MAX_ANSWERS = 1_000  # to one question; TriviaQA lists some hundreds of aliases
+_MOST_LOOSE_WORDS = 50  # a loose search takes as long as its words times the passage's
 _OFFSET = re.compile(r"(\d{1,9}|\d{1,3}(,\d{3}){1,2})(\.0+)?|\d(\.\d{1,15})?[eE]\+?0?\d")
 _NOT_IN_PASSAGE = translatable("Label problem: the gold answer {text!r} is not in the passage.")
 _NO_OFFSET = ("", "None", "nan", "-1", "-1.0")
@@ -119,17 +120,21 @@ def _offset(written: Any, report: Report) -> int | None:
     return None
 
 
-def _loosely(text: str) -> re.Pattern[str]:
+def _loose_matches(text: str, context: str) -> Iterator[re.Match[str]]:
     """The same whole words in any case and with any spaces, which no score tells apart."""
-    words = r"\s+".join(map(re.escape, text.split()))
-    return re.compile(rf"(?<![a-z\d]){words}(?![a-z\d])", re.IGNORECASE)
+    words = text.split()
+    if len(words) > _MOST_LOOSE_WORDS:
+        return re.finditer(re.escape(text), context)
+    pattern = r"\s+".join(map(re.escape, words))
+    return re.finditer(rf"(?<![a-z\d]){pattern}(?![a-z\d])", context, re.IGNORECASE)
 
 
 def _nearest(text: str, context: str, start: int) -> re.Match[str] | None:
     if len(text) > len(context):
         return None
-    pattern = re.compile(re.escape(text)) if text in context else _loosely(text)
-    matches = pattern.finditer(context)
+    matches = re.finditer(re.escape(text), context)
+    if text not in context:
+        matches = _loose_matches(text, context)
     return min(matches, key=lambda match: abs(match.start() - start), default=None)
 
 
@@ -161,7 +166,7 @@ def free_gold(text: str, context: str) -> Gold:
     text = mended(text.strip())
     if context == NOTHING_RETRIEVED or text.lower() in ("yes", "no") or len(text) > len(context):
         return Gold(text, None)
-    match = _loosely(text).search(context)
+    match = next(_loose_matches(text, context), None)
     if match is None:
         return Gold(text, None)
     return Gold(match[0], match.start(), guessed=True)

@@ -6,8 +6,8 @@ prediction = reader.predict(question, stages.passages)
 stages.answered(prediction).passage.label    # "report.pdf, page 3"
 """
 
-from mrc_core.documents.cutting import Passage
+from mrc_core.documents.cutting import Passage, Place
 from mrc_core.documents.reading import Document, read_document
 from mrc_core.documents.retrieval import Collection, Hit, Stages
 
-__all__ = ["Collection", "Document", "Hit", "Passage", "Stages", "read_document"]
+__all__ = ["Collection", "Document", "Hit", "Passage", "Place", "Stages", "read_document"]

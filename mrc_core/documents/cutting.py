@@ -1,13 +1,15 @@
-"""Cutting a document into passages of about a paragraph, none of which crosses a page."""
+"""Cutting a document into passages of about a paragraph, each of which knows its place."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
-from mrc_core.documents.reading import Document
-from mrc_core.language import Message
+from mrc_core.documents.reading import Document, Unit
+from mrc_core.language import Message, translatable
 from mrc_core.text import has_text, language_of, tokenize
-from mrc_core.text.sentences import sentence_extents
+from mrc_core.text.sentences import sentence_extents, without_page_breaks
 
 PASSAGE_CHARACTERS = 900
 CHINESE_PASSAGE_CHARACTERS = 400
@@ -15,37 +17,74 @@ _PARAGRAPH_END = re.compile(r"\n[^\S\n]*\n")
 _BLANKS = re.compile(r"\s*")
 _LOOK_AHEAD = 60  # characters past the limit, to tell whether a sentence ends just before it
 
+_LABELS = {
+    "page": translatable("{file}, page {number}"),
+    "line": translatable("{file}, line {number}"),
+    "paragraph": translatable("{file}, paragraph {number}"),
+}
+
 
 @dataclass(frozen=True)
-class Passage:
-    """A stretch of a document. It has a `page` if from a PDF, and else its first `line`."""
+class Place:
+    """A page, a line or a paragraph of a file, counted from 1."""
 
-    text: str
     file: str
-    page: int | None = None
-    line: int | None = None
+    unit: Unit
+    number: int
 
     @property
     def label(self) -> str:
-        if self.page is not None:
-            return Message("{file}, page {page}", file=self.file, page=self.page)
-        return Message("{file}, line {line}", file=self.file, line=self.line)
+        return Message(_LABELS[self.unit], file=self.file, number=self.number)
+
+    @property
+    def fields(self) -> dict[str, str | int | None]:
+        """As JSON and CSV have it: `file`, `page` and `line`, with None for what it is not."""
+        numbers = {unit: self.number if unit == self.unit else None for unit in ("page", "line")}
+        return {"file": self.file, **numbers}
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A stretch of a document.
+
+    Attributes:
+        place: Where it begins.
+        breaks: The offsets in `text` at which a further page, line or paragraph begins.
+    """
+
+    text: str
+    place: Place
+    breaks: tuple[int, ...] = ()
+
+    @property
+    def label(self) -> str:
+        file, first = self.place.file, self.place.number
+        if self.place.unit == "page" and self.breaks:
+            last = first + len(self.breaks)
+            return Message("{file}, pages {first} to {last}", file=file, first=first, last=last)
+        return self.place.label
+
+    def place_at(self, offset: int) -> Place:
+        """Where a character of `text` stands in the file."""
+        number = self.place.number + bisect_right(self.breaks, offset)
+        return Place(self.place.file, self.place.unit, number)
 
 
 def passages_of(document: Document) -> Iterator[Passage]:
-    for number, text in enumerate(document.pages, 1):
-        line = 1
-        counted_to = 0
-        for start, end in _extents(text):
-            line += text.count("\n", counted_to, start)
-            counted_to = start
-            passage = text[start:end].rstrip()
-            if not has_text(passage):
-                continue
-            if document.paged:
-                yield Passage(passage, document.name, page=number)
-            else:
-                yield Passage(passage, document.name, line=line)
+    """A passage goes on to another page only if its last paragraph does."""
+    text, starts = document.text, document.starts
+    borders = [0, len(text)]
+    if document.unit == "page":
+        borders[1:1] = [start for start in starts if text.endswith("\n\n", 0, start)]
+    for first, last in pairwise(borders):
+        for start, end in _extents(without_page_breaks(text[first:last])):
+            start += first
+            passage = text[start : first + end].rstrip()
+            if has_text(passage):
+                number = bisect_right(starts, start)
+                inside = starts[number : bisect_left(starts, start + len(passage))]
+                breaks = tuple(offset - start for offset in inside)
+                yield Passage(passage, Place(document.name, document.unit, number), breaks)
 
 
 def _extents(text: str) -> Iterator[tuple[int, int]]:

@@ -1,55 +1,56 @@
-"""A PDF or a text file as pages of text."""
+"""A PDF, a Word document, a web page or a text file as one text, with its pages or lines."""
 
+import re
+from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import PurePath
+from typing import Literal
 
+from mrc_core.documents.limits import MAX_DOCUMENT_BYTES, MAX_SECONDS, check_characters
 from mrc_core.errors import InputError
-from mrc_core.files import FileOrUpload, Upload, read_unpacked, with_encoding
+from mrc_core.files import FileOrUpload, Upload, read_unpacked, with_encoding, zip_members
+from mrc_core.files.child import read_in_child
 from mrc_core.files.encodings import decode
 from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice, listed
 from mrc_core.text import has_text, mended
 
-MAX_DOCUMENT_BYTES = 50_000_000
-MAX_PAGES = 2_000  # in one PDF
-MAX_CHARACTERS = 5_000_000  # in all the documents together
+Unit = Literal["page", "line", "paragraph"]
+
 _PAGES_NAMED = 10
+_HTML_NAME = re.compile(r"\.x?html?(\.gz)?$", re.IGNORECASE)
+_HTML_START = re.compile(
+    r"(?:\s|<\?xml[^>]*>|<!--.*?-->)*+"
+    r"<(?:!doctype html|html|head|body|meta|div|p|h[1-6]|article)[\s>]",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 @dataclass(frozen=True)
 class Document:
-    """A PDF has the text of each page. A text file is one page, and is not `paged`."""
+    """A file's text.
+
+    Attributes:
+        unit: What a place in it is named by: a PDF's page, a text file's line, or else a paragraph.
+        starts: The offset in `text` at which each of those begins.
+    """
 
     name: str
-    pages: tuple[str, ...]
-    paged: bool = False
+    text: str
+    unit: Unit
+    starts: Sequence[int]
     notices: tuple[str, ...] = ()
-
-    @property
-    def characters(self) -> int:
-        return sum(map(len, self.pages))
 
     @property
     def nbytes(self) -> int:
         """About how much memory it holds, for caches."""
-        return 2 * self.characters
-
-
-def is_pdf(file: Upload) -> bool:
-    return file.data[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"%PDF-")
-
-
-def check_characters(name: str, characters: int) -> None:
-    if characters > MAX_CHARACTERS:
-        raise InputError(
-            "{name}: more than {limit:,} characters. Leave some text out.",
-            name=name,
-            limit=MAX_CHARACTERS,
-        )
+        return 2 * len(self.text) + 8 * len(self.starts)
 
 
 def read_document(file: FileOrUpload, encoding: str | None = None) -> Document:
-    """A PDF, or a text file in `encoding`, which is otherwise guessed.
+    """A PDF, a Word document, or a web page or text file in `encoding`, which is otherwise guessed.
 
     Raises:
         InputError: If the file is scanned, locked, damaged, empty or past a limit, and says which.
@@ -62,32 +63,47 @@ def read_document(file: FileOrUpload, encoding: str | None = None) -> Document:
             name=name,
             limit=MAX_DOCUMENT_BYTES // 10**6,
         )
-    if is_pdf(upload):
-        return _pdf_document(upload.data, name)
-    check_characters(name, len(upload.data) // 4)  # no encoding has longer characters
-    decoded = decode(upload.data, name, upload.encoding)
-    check_characters(name, len(decoded.text))
-    if not has_text(decoded.text):
+    if upload.data[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"%PDF-"):
+        document = _pdf_document(upload.data, name)
+    elif "word/document.xml" in zip_members(upload.data, name):
+        from mrc_core.documents.markup import word_text
+
+        text = read_in_child(word_text, upload.data, name, MAX_SECONDS)
+        document = Document(name, text, "paragraph", _starts(text, "\n\n"))
+    else:
+        document = _text_document(upload, name)
+    if not has_text(document.text):
         raise InputError("{name} has no text.", name=name)
-    return Document(name, (decoded.text,), notices=decoded.notices)
+    return document
+
+
+def _starts(text: str, border: str) -> Sequence[int]:
+    return array("q", [0]) + array("q", (match.end() for match in re.finditer(border, text)))
+
+
+def _text_document(upload: Upload, name: str) -> Document:
+    decoded = decode(upload.data, name, upload.encoding)
+    if _HTML_NAME.search(name) or _HTML_START.match(decoded.text[:2000]):
+        from mrc_core.documents.markup import html_text
+
+        text = read_in_child(html_text, mended(decoded.text).encode(), name, MAX_SECONDS)
+        return Document(name, text, "paragraph", _starts(text, "\n\n"), decoded.notices)
+    check_characters(name, len(decoded.text))
+    starts = _starts(decoded.text, r"\r\n|\r|\n")
+    return Document(name, decoded.text, "line", starts, decoded.notices)
 
 
 def _pdf_document(data: bytes, name: str) -> Document:
     from mrc_core.documents.pdf import pdf_pages
 
-    texts = []
-    scanned = []
-    characters = 0
-    for number, page in enumerate(pdf_pages(data, name, MAX_PAGES, MAX_CHARACTERS), 1):
-        texts.append(page.text)
-        characters += len(page.text)
-        check_characters(name, characters)
-        if page.is_picture:
-            scanned.append(number)
-    if scanned and len(scanned) == len(texts):
-        raise _scanned(name)
-    if not any(map(has_text, texts)):
-        raise _scanned(name) if scanned else InputError("{name} has no text.", name=name)
+    pages, scanned = read_in_child(pdf_pages, data, name, MAX_SECONDS)
+    text = "".join(pages)
+    if scanned and (len(scanned) == len(pages) or not has_text(text)):
+        raise InputError(
+            "{name} is a scanned PDF: its pages are pictures, with no text to read. Run text "
+            "recognition (OCR) on it first.",
+            name=name,
+        )
     notices: tuple[str, ...] = ()
     if scanned:
         numbers = listed([str(number) for number in scanned[:_PAGES_NAMED]])
@@ -98,12 +114,4 @@ def _pdf_document(data: bytes, name: str) -> Document:
             "{name} has pages that are scans or pictures, which cannot be searched: {pages}."
         )
         notices = (Notice("scanned-pages", template, name=name, pages=numbers),)
-    return Document(name, tuple(texts), paged=True, notices=notices)
-
-
-def _scanned(name: str) -> InputError:
-    return InputError(
-        "{name} is a scanned PDF: its pages are pictures, with no text to read. Run text "
-        "recognition (OCR) on it first.",
-        name=name,
-    )
+    return Document(name, text, "page", [0, *accumulate(map(len, pages[:-1]))], notices)

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from mrc_core.documents.cutting import Passage, passages_of
-from mrc_core.documents.reading import Document, check_characters
+from mrc_core.documents.cutting import Passage, Place, passages_of
+from mrc_core.documents.limits import check_characters
+from mrc_core.documents.reading import Document
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
+from mrc_core.notices import Notice
+from mrc_core.predictors.protocols import Model, RankingModel, SelectionModel
 from mrc_core.tasks import Task
 from mrc_core.text import MAX_QUESTION_CHARACTERS, check_text
-from mrc_core.trace.results import Prediction
+from mrc_core.trace.results import Prediction, Span
 from mrc_core.work import paced
 
 MAX_DOCUMENTS = 100
@@ -75,16 +77,20 @@ class Stages:
             return None
         return self.kept[prediction.answers[0].passage]
 
+    def place_of(self, answer: Span) -> Place:
+        """The page or line on which an answer begins. `answer` is one of `prediction.split()`."""
+        return self.kept[answer.passage].passage.place_at(answer.start or 0)
+
 
 class Collection:
     """Documents, cut and indexed once for any number of questions. Threads may share it."""
 
     def __init__(self, documents: Sequence[Document]) -> None:
         if not documents:
-            raise InputError("There are no documents. Add a PDF or a text file.")
+            raise InputError("There are no documents. Add a PDF, Word, HTML or text file.")
         check_document_count(len(documents))
         check_characters(
-            Message("The documents"), sum(document.characters for document in documents)
+            Message("The documents"), sum(len(document.text) for document in documents)
         )
         self.documents = tuple(documents)
         self.passages = [
@@ -102,7 +108,7 @@ class Collection:
         return 4 * sum(document.nbytes for document in self.documents)
 
     def retrieve(
-        self, question: str, count: int = RETRIEVED, keep: int = KEPT, picker: Any = None
+        self, question: str, count: int = RETRIEVED, keep: int = KEPT, picker: Model | None = None
     ) -> Stages:
         """BM25's best `count` passages, of which `keep` are for the reader.
 
@@ -131,7 +137,7 @@ class Collection:
             searched=len(self.passages),
             retrieved=tuple(hits),
             picker=None if picker is None else picker.name,
-            picker_task=None if picker is None else Task.of(picker.task),
+            picker_task=None if picker is None else picker.task,
             notices=tuple(dict.fromkeys(notices)),
         )
 
@@ -141,10 +147,11 @@ class Collection:
             return sorted(enumerate(scores), key=lambda hit: -hit[1])
         best = self._bank.search(question, count)
         if not best:
-            raise InputError(
+            template = translatable(
                 "No passage of the documents shares a word with the question, so BM25 retrieves "
                 "none. Ask in the documents' words and language."
             )
+            raise InputError(Notice("no-shared-word", template))
         return best
 
 
@@ -166,21 +173,20 @@ def check_counts(count: int, keep: int) -> None:
 
 
 def _picker_scores(
-    picker: Any, question: str, texts: Sequence[str]
+    picker: Model, question: str, texts: Sequence[str]
 ) -> tuple[list[float], Sequence[str]]:
-    task = getattr(picker, "task", None)
     scores = [0.0] * len(texts)
-    if task == Task.RANKING:
+    if isinstance(picker, RankingModel):
         ranking = picker.rank(question, texts)
         for candidate in ranking.ranking:
             scores[candidate.index] = candidate.score
         return scores, ranking.notices
-    if task == Task.SELECTION:
+    if isinstance(picker, SelectionModel):
         prediction = picker.predict(question, texts)
         for sentence in prediction.sentences:
             scores[sentence.passage] = max(scores[sentence.passage], sentence.score)
         return scores, prediction.notices
-    name = getattr(picker, "name", picker)
+    name = picker.name if isinstance(picker, Model) else picker
     raise InputError(
         "{name} cannot pick passages. Give a loaded sentence selector or ranker.", name=name
     )

@@ -5,6 +5,8 @@ import gzip
 import io
 import json
 import os
+import uuid
+import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,10 +15,11 @@ from pathlib import Path
 from typing import IO, Any
 
 from mrc_core.errors import InputError
-from mrc_core.files.encodings import UNICODE, Decoded, decode, detected_encoding
+from mrc_core.files.encodings import Decoded, decode
 from mrc_core.language import translatable
 
 MAX_FILE_BYTES = 200_000_000
+MAX_JSON_VALUES = 20_000_000
 
 # The newest version of each stored format. Every older one must stay readable.
 FORMAT_VERSIONS = {
@@ -84,7 +87,7 @@ def read_bytes(path: Source, limit: int = -1) -> bytes:
 
 def write_bytes(path: Path, data: bytes) -> None:
     """Write all or nothing: a kill or a full disk leaves the old file as it was."""
-    partial = path.parent / f"{path.name}.partial"
+    partial = path.parent / f".{uuid.uuid4().hex}.partial"  # of its own, for each writer
     try:
         if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
             path.write_bytes(data)
@@ -138,9 +141,23 @@ def read_unpacked(path: Source) -> Upload:
     return Upload(str(path), data, path.encoding if isinstance(path, Upload) else None)
 
 
-def decode_text(data: bytes, name: str) -> str:
-    """Text in any of `ENCODINGS`. Line ends are kept."""
-    return decode(data, name).text
+def check_unpacked_size(size: int, name: str) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            "{file} unpacks to more than {limit} MB.", file=name, limit=MAX_FILE_BYTES // 10**6
+        )
+
+
+def zip_members(data: bytes, name: str) -> list[str]:
+    """The names in a zip archive, which must not unpack past the limit. Empty for other bytes."""
+    if not data.startswith(b"PK\x03\x04"):
+        return []
+    try:
+        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise InputError("{file} is damaged. Download or export it again.", file=name) from error
+    check_unpacked_size(sum(member.file_size for member in members), name)
+    return [member.filename for member in members]
 
 
 def read_decoded(path: Source) -> Decoded:
@@ -150,27 +167,35 @@ def read_decoded(path: Source) -> Decoded:
 
 
 def read_text(path: Source) -> str:
-    """A user's text file, gzipped or not."""
     return read_decoded(path).text
 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[IO[str]]:
-    """Stream a Unicode text file that may be far larger than memory, gzipped or not."""
+    """Stream a UTF-8 text file that may be far larger than memory, gzipped or not."""
     opener: Any = gzip.open if read_bytes(path, 2) == b"\x1f\x8b" else open
     try:
-        with opener(path, "rb") as file:
-            encoding = detected_encoding(file.read(4096), UNICODE)
-        with opener(path, "rt", encoding=encoding, errors="replace") as file:
+        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
             yield file
-    except (OSError, EOFError, UnicodeError, zlib.error) as error:
+    except (OSError, EOFError, zlib.error) as error:
         raise InputError(
             "Cannot read {path}: {cause}.", path=str(path), cause=str(error)
         ) from error
 
 
-def parse_json(text: str, name: str) -> Any:
+def check_json_size(text: str, name: str) -> None:
+    """Refuse what would take gigabytes once parsed. An object takes as much as three values."""
+    if text.count(",") + text.count("[") + 3 * text.count("{") > MAX_JSON_VALUES:
+        raise InputError(
+            "{file} has more than {limit:,} values. Split it, or drop columns.",
+            file=name,
+            limit=MAX_JSON_VALUES,
+        )
+
+
+def parse_json(text: str | bytes, name: str) -> Any:
     """A bare NaN, which Python and pandas write for a gap, is read as None."""
+    check_json_size(text if isinstance(text, str) else text.decode("latin-1"), name)
     try:
         return json.loads(text, parse_constant=lambda _: None)
     except (ValueError, RecursionError) as error:
@@ -207,7 +232,7 @@ def check_stamp(stored: Any, kind: str, name: str) -> dict[str, Any]:
 
 
 def read_stored(path: Source, kind: str) -> dict[str, Any]:
-    return check_stamp(parse_json(read_text(path), str(path)), kind, str(path))
+    return check_stamp(parse_json(read_unpacked(path).data, str(path)), kind, str(path))
 
 
 def stored_bytes(kind: str, content: Mapping[str, Any], indent: int | None = 2) -> bytes:

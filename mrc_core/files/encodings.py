@@ -1,7 +1,6 @@
 """Bytes to text. chardet guesses the encoding, unless the user has named it."""
 
 import codecs
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mrc_core.errors import InputError
@@ -19,12 +18,10 @@ ENCODINGS = {
     "cp949": translatable("EUC-KR (Korean)"),
     "cp1251": translatable("Windows-1251 (Cyrillic)"),
 }
-UNICODE = (
-    *("utf-8", "utf-8-sig"),
-    *("utf-16", "utf-16-le", "utf-16-be"),
-    *("utf-32", "utf-32-le", "utf-32-be"),
+_CANDIDATES = (
+    *("ascii", "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *ENCODINGS,
 )
-_CANDIDATES = ("ascii", *UNICODE, *ENCODINGS)
 # Files that people take for text, by their first bytes.
 _OTHER_FORMATS = {
     b"%PDF-": translatable(
@@ -59,17 +56,16 @@ class Decoded:
     """A file's text. `notices` states an encoding that was guessed and is not UTF-8."""
 
     text: str
-    encoding: str
     notices: tuple[Notice, ...] = ()
 
 
-def detected_encoding(data: bytes, candidates: Sequence[str] = _CANDIDATES) -> str:
+def _guessed_encoding(data: bytes) -> str:
     """chardet's guess. It has none for a text that begins like a picture does, with "BM"."""
     import chardet
 
     guess = chardet.detect(
         data,
-        include_encodings=candidates,
+        include_encodings=_CANDIDATES,
         max_bytes=max(len(data), 1),
         no_match_encoding="utf-8",
         compat_names=False,
@@ -77,12 +73,20 @@ def detected_encoding(data: bytes, candidates: Sequence[str] = _CANDIDATES) -> s
     return guess["encoding"] or "utf-8"
 
 
+def _is_damaged_utf8(data: bytes) -> bool:
+    """True if UTF-8's characters outnumber the bytes that break it: a guess would garble them."""
+    text = data.decode("utf-8", "replace")
+    broken = text.count("\ufffd")
+    whole = len(text) - broken - len(text.encode("ascii", "ignore"))
+    return 0 < 2 * broken <= whole + 1
+
+
 def decode(data: bytes, name: str, encoding: str | None = None) -> Decoded:
     """Text without its byte-order mark. Line ends are kept, and no byte is ever replaced."""
     for signature, refusal in _OTHER_FORMATS.items():
         if data.startswith(signature):
             raise InputError(refusal, file=name)
-    codec = encoding or detected_encoding(data)
+    codec = encoding or ("utf-8" if _is_damaged_utf8(data) else _guessed_encoding(data))
     try:
         text = data.decode(codec).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
@@ -109,8 +113,9 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> Decoded:
             codec=codec,
         )
     codec = codecs.lookup(codec).name
-    if encoding or codec in ("ascii", "utf-8", "utf-8-sig"):
-        return Decoded(text, codec)
+    is_plain = text.isascii() and len(text) == len(data)  # the same in any of them
+    if encoding or is_plain or codec in ("utf-8", "utf-8-sig"):
+        return Decoded(text)
     notice = Notice(
         "encoding-guessed",
         "{file} is not UTF-8, so its encoding was guessed: {encoding}. If its text looks wrong, "
@@ -118,4 +123,4 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> Decoded:
         file=name,
         encoding=Message(ENCODINGS.get(codec, codec.upper())),
     )
-    return Decoded(text, codec, (notice,))
+    return Decoded(text, (notice,))

@@ -46,7 +46,7 @@ def _rows(stages: Stages, trace: Trace[Prediction]) -> list[_Row]:
 
 
 def _outcome(rows: Sequence[_Row], prediction: Prediction) -> tuple[str, str]:
-    places = [row.hit.passage.label for row in rows if row.answer]
+    places = [row.hit.passage.place_at(row.answer.start).label for row in rows if row.answer]
     if prediction.abstains:
         detail = translate("in those read")
         if places:
@@ -174,7 +174,7 @@ def stages_csv(stages: Stages, trace: Trace[Prediction]) -> bytes:
     for row in _rows(stages, trace):
         hit, passage = row.hit, row.hit.passage
         answer = row.answer.text if row.answer and not trace.prediction.abstains else ""
-        place = [passage.file, passage.page, passage.line]
+        place = passage.place_at(row.answer.start) if row.answer else passage.place
         scores = [hit.rank, hit.bm25, hit.score, hit.kept, row.share]
-        table.append([*place, *scores, answer, passage.text])
+        table.append([*place.fields.values(), *scores, answer, passage.text])
     return csv_bytes(table)

@@ -9,7 +9,12 @@ import regex
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice, as_message
-from mrc_core.text.spelling import BROKEN_WORD, FULL_WIDTH_SIGNS, plain_spelling
+from mrc_core.text.spelling import (
+    BROKEN_WORD,
+    FULL_WIDTH_SIGNS,
+    plain_spelling,
+    with_compounds_apart,
+)
 
 MAX_PASSAGE_CHARACTERS = 200_000
 MAX_QUESTION_CHARACTERS = 1_000
@@ -29,6 +34,7 @@ _TOKEN = regex.compile(
     | [０-９]+．[０-９]+
     | (?<={_LETTER})['’](?i:s|t|d|m|re|ve|ll)(?!{_LETTER})  # China + 's
     | {_LETTER}(?:{_LETTER}|\p{{M}}|[\u00ad\u200c\u200d](?={_LETTER})|{BROKEN_WORD})*
+    | \p{{Regional_Indicator}}{{2}}\p{{M}}*                   # a flag: \X would count all before it
     | (?![{_BLANK}])\X                                    # anything else: one visible character
     """,
     regex.VERBOSE | regex.V1,
@@ -64,17 +70,19 @@ class Token:
 
 def tokenize(text: str, part: str = "") -> tuple[Token, ...]:
     """Split into words, numbers and single other characters. Only blanks are left out."""
-    return tuple(Token(m.group(), m.start(), m.end(), part) for m in _TOKEN.finditer(text))
+    matches = _TOKEN.finditer(with_compounds_apart(text))
+    return tuple(Token(m.group(), m.start(), m.end(), part) for m in matches)
 
 
 def count_tokens(text: str) -> int:
     """How many tokens `tokenize` would give, without the cost of making them."""
-    return len(_TOKEN.findall(text))
+    return len(_TOKEN.findall(with_compounds_apart(text)))
 
 
 def words_of(text: str) -> list[str]:
     """The same tokens as `tokenize`, in one spelling (plain, lower case) and without offsets."""
-    return [plain_spelling(word).lower().replace("’", "'") for word in _TOKEN.findall(text)]
+    words = _TOKEN.findall(with_compounds_apart(text))
+    return [plain_spelling(word).lower().replace("’", "'") for word in words]
 
 
 def plain_words(words: Sequence[str]) -> Sequence[str]:
@@ -112,22 +120,30 @@ def respelled(text: str, tokens: Sequence[Token]) -> tuple[str, Sequence[Token]]
 
 
 @lru_cache(maxsize=4)
-def _tokens_and_words(text: str) -> tuple[tuple[Token, ...], list[str]]:
-    return tokenize(text), words_of(text)
+def _tokens_and_words(text: str) -> tuple[tuple[Token, ...], str]:
+    """The words are in one string, each between two line ends, where finding them is linear."""
+    return tokenize(text), "\n{}\n".format("\n".join(words_of(text)))
 
 
 @lru_cache(maxsize=16)
 def occurrences(phrase: str, text: str) -> tuple[tuple[int, int], ...]:
-    """The characters of each place where a phrase stands as whole words, in any case."""
+    """The characters of each place where a phrase stands as whole words, in any case.
+
+    Of two places that overlap, the first counts.
+    """
     wanted = words_of(phrase)
     if not wanted:
         return ()
     tokens, words = _tokens_and_words(text)
+    sought = "\n{}\n".format("\n".join(wanted))
     places = []
-    for first, word in enumerate(words):
-        stop = first + len(wanted)
-        if word == wanted[0] and words[first:stop] == wanted:
-            places.append((tokens[first].start, tokens[stop - 1].end))
+    first = counted_to = 0
+    found = words.find(sought)
+    while found >= 0:
+        first += words.count("\n", counted_to, found)
+        counted_to = found
+        places.append((tokens[first].start, tokens[first + len(wanted) - 1].end))
+        found = words.find(sought, found + len(sought) - 1)
     return tuple(places)
 
 

@@ -19,6 +19,20 @@ _FOOTNOTE_MARK = regex.compile(
     """,
     regex.VERBOSE,
 )
+_SENTENCE_END = regex.compile(r"""(?r)[.!?。！？…]['"’”)）\]]*$""")
+_BREAK_IN_SENTENCE = regex.compile(r"(?<=[\p{L}\p{N},，、-])[^\S\f]*+\f\s*+")
+
+
+def ends_sentence(text: str) -> bool:
+    """True if the text ends with a full stop or the like, perhaps within quotes."""
+    return _SENTENCE_END.search(text[-10:]) is not None
+
+
+def without_page_breaks(text: str) -> str:
+    """The text, at the same length, with spaces for each form feed inside a sentence."""
+    if "\f" not in text:
+        return text
+    return _BREAK_IN_SENTENCE.sub(lambda blanks: " " * len(blanks[0]), text)
 
 
 def _without_false_signs(text: str, starts: set[int]) -> str:
@@ -31,7 +45,7 @@ def _without_false_signs(text: str, starts: set[int]) -> str:
         ends_a_number = mark.start() not in starts
         return mark[0] if ends_a_number else " " * len(mark[0])
 
-    stretches = _FOOTNOTE_MARK.sub(blank_mark, text).split('"')
+    stretches = _FOOTNOTE_MARK.sub(blank_mark, without_page_breaks(text)).split('"')
     pieces = [stretches[0]]
     in_quotation = False
     for before, after in pairwise(stretches):

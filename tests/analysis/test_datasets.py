@@ -1,6 +1,8 @@
 import gzip
 import json
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import openpyxl
 import pytest
@@ -103,7 +105,20 @@ def test_a_workbook(tmp_path):
     ],
 )
 def test_encodings(text, encoding):
-    assert files.decode_text(text.encode(encoding), "file") == text
+    assert files.read_text(files.Upload("file", text.encode(encoding))) == text
+
+
+@pytest.mark.parametrize("text", ["Zoë Müller leads.", "Zoë leads.", "图书馆周二休息。"])
+def test_one_stray_byte_is_named_and_garbles_nothing(text):
+    with pytest.raises(InputError, match="utf-8: line 2 has a byte"):
+        files.read_text(files.Upload("file", text.encode() + b"\nIt is\xa0old."))
+
+
+def test_two_threads_write_one_path(tmp_path):
+    contents = [bytes([number]) * 1000 for number in range(100)]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(partial(files.write_bytes, tmp_path / "f"), contents))
+    assert (tmp_path / "f").read_bytes() in contents and len(list(tmp_path.iterdir())) == 1
 
 
 def test_answers_stay_text(tmp_path):
@@ -156,7 +171,7 @@ def test_problems_are_listed_by_row_and_spare_the_rest(tmp_path):
         (b"passage,paragraph,question\na,b,c\n", "could each be 'context'"),
         (b'{"data": [', "not valid JSON"),
         (b"\x1f\x8bbroken", "damaged gzip"),
-        (b"PK\x03\x04broken", "not a readable .xlsx"),
+        (b"PK\x03\x04broken", "damaged"),
         (b"%PDF-1.4", "not a text file"),
         (b"context,question\n ,q\n", "no usable row"),
     ],

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import zipfile
-from datetime import datetime
+from datetime import datetime, time
 
 import numpy as np
 import openpyxl
@@ -284,13 +284,24 @@ def test_cells_are_read_as_they_are_shown():
         "$1,200": (1200, '"$"#,##0'),
         "7 February 2016": (datetime(2016, 2, 7), "d mmmm yyyy"),
         "123456789012": (123456789012, "General"),
+        "星期日": (datetime(2016, 2, 7), "[$-804]aaaa;@"),
+        "下午3时00分": (time(15), '上午/下午h"时"mm"分"'),
+        "二〇一六年二月七日": (datetime(2016, 2, 7), '[DBNum1][$-804]yyyy"年"m"月"d"日";@'),
+        "一百二十三": (123, "[DBNum1][$-804]General"),
+        "7. Februar 2016": (datetime(2016, 2, 7), "[$-407]d\\. mmmm yyyy"),
+        "2016年2月7日": (42407, 31),
+        "2016年2月": (42407, 57),
+        "2月7日": (42407, 58),
         "a\r\nb": ("a_x000D_\nb", "General"),
     }
     book = openpyxl.Workbook()
     book.active.append(["context", "question", "answer"])
     for row, (text, (value, number_format)) in enumerate(shown.items(), 2):
         book.active.append([text, "What?", value])
-        book.active.cell(row, 3).number_format = number_format
+        cell = book.active.cell(row, 3)
+        cell.number_format = str(number_format)
+        if isinstance(number_format, int):  # built into Chinese Excel, and saved as a number
+            cell._style.numFmtId = number_format
     assert [item.golds[0].text for item in load_questions(workbook(book)).examples] == list(shown)
 
 

@@ -1,47 +1,43 @@
 """The rows of a Parquet file or a pandas DataFrame, as plain Python objects."""
 
 import io
+import json
 from typing import Any
 
-from mrc_core import files
 from mrc_core.data.formats.sheets import check_size
 from mrc_core.data.headers import distinct
 from mrc_core.errors import InputError
-from mrc_core.work import paced, pause
+from mrc_core.files import check_unpacked_size
+from mrc_core.work import paced
 
-_BATCH_ROWS = 500
+_BATCH_ROWS = 200
 
 
-def parquet_rows(data: bytes, name: str) -> list[dict[str, Any]]:
+def parquet_json(data: bytes, name: str) -> str:
+    """The rows as a JSON list, which is then read like any other. For a child process."""
     from pyarrow import ArrowException, parquet
 
-    too_large = InputError(
-        "{file} unpacks to more than {limit} MB.", file=name, limit=files.MAX_FILE_BYTES // 10**6
-    )
+    rows = []
+    unpacked = 0
     try:
         file = parquet.ParquetFile(io.BytesIO(data))
         metadata = file.metadata
         check_size(name, rows=metadata.num_rows, columns=len(file.schema_arrow))
-        sizes = [metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups)]
-        if sum(sizes) > files.MAX_FILE_BYTES:
-            raise too_large
-        # A text that repeats is stored once, so each row may unpack to a whole group's size.
-        batch_rows = min(files.MAX_FILE_BYTES // max([1, *sizes]), _BATCH_ROWS)
-        rows = []
-        unpacked = 0
-        for batch in file.iter_batches(batch_rows, use_threads=False):
-            pause()
-            unpacked += batch.nbytes
-            if unpacked > files.MAX_FILE_BYTES:
-                raise too_large
-            rows += batch.to_pylist()
-    except InputError:
+        groups = map(metadata.row_group, range(metadata.num_row_groups))
+        check_unpacked_size(sum(group.total_byte_size for group in groups), name)
+        for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
+            check_unpacked_size(unpacked + batch.nbytes, name)  # a repeated text is stored once
+            for row in batch.to_pylist():
+                rows.append(json.dumps(_plain(row), ensure_ascii=False, default=str))
+                unpacked += len(rows[-1])
+                check_unpacked_size(unpacked, name)
+    except (InputError, MemoryError):
         raise
     except (ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(
             "{file} is a damaged Parquet file ({cause}).", file=name, cause=str(error)
         ) from error
-    return [_plain(row) for row in paced(rows)]
+    return f"[{','.join(rows)}]"
 
 
 def is_frame(value: Any) -> bool:

@@ -6,12 +6,21 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mrc_core.data.formats.delimited import read_delimited
-from mrc_core.data.formats.frames import frame_rows, is_frame, parquet_rows
+from mrc_core.data.formats.frames import frame_rows, is_frame, parquet_json
 from mrc_core.data.formats.nesting import JsonValue, json_rows, json_values, with_nested
 from mrc_core.data.formats.sheets import Sheet, check_size
 from mrc_core.errors import InputError
-from mrc_core.files import FileOrUpload, Upload, read_unpacked, with_encoding
+from mrc_core.files import (
+    FileOrUpload,
+    Upload,
+    check_json_size,
+    read_unpacked,
+    with_encoding,
+    zip_members,
+)
+from mrc_core.files.child import read_in_child
 from mrc_core.files.encodings import decode
+from mrc_core.language import translatable
 from mrc_core.work import paced
 
 if TYPE_CHECKING:
@@ -21,6 +30,11 @@ _WORKBOOK_SIGNATURE = b"PK\x03\x04"
 _PARQUET_SIGNATURE = b"PAR1"
 _JSON_NAME = re.compile(r"\.jsonl?(\.gz)?$", re.IGNORECASE)
 _JSON_START = re.compile(r"\s*(\{\s*[\"'}]|\[\s*[{\[\]\"]|[{\[]\s*$)")
+_MOST_SECONDS = 120  # of the processor, for a workbook or a Parquet file
+_OTHER_ARCHIVES = {
+    "content.xml": translatable("{file} is an OpenDocument file. Save it as .xlsx or CSV."),
+    "word/document.xml": translatable("{file} is a Word document. Save its table as .xlsx or CSV."),
+}
 _GIT_LFS_POINTER = "version https://git-lfs"
 
 
@@ -70,13 +84,26 @@ def open_table(data: Data, encoding: str | None = None) -> Table:
         return Table(name, values=[(None, frame_rows(data, name))])
     file = read_unpacked(with_encoding(data, encoding))
     if file.data.startswith(_WORKBOOK_SIGNATURE):
-        from mrc_core.data.formats.workbook import read_workbook
-
-        return Table(file.name, sheets=read_workbook(file.data, file.name))
+        return Table(file.name, sheets=_sheets_of_workbook(file))
     if file.data.startswith(_PARQUET_SIGNATURE):
-        return Table(file.name, values=[(None, parquet_rows(file.data, file.name))])
+        text = read_in_child(parquet_json, file.data, file.name, _MOST_SECONDS)
+        return Table(file.name, values=json_values(text, file.name))
     decoded = decode(file.data, file.name, file.encoding)
     return table_of_text(decoded.text, file.name, decoded.notices)
+
+
+def _sheets_of_workbook(file: Upload) -> list[Sheet]:
+    from mrc_core.data.formats.workbook import read_workbook
+
+    members = zip_members(file.data, file.name)
+    for member, refusal in _OTHER_ARCHIVES.items():
+        if member in members:
+            raise InputError(refusal, file=file.name)
+    if "[Content_Types].xml" not in members:
+        raise InputError(
+            "{file} is a zip archive, not a readable .xlsx workbook. Unpack it.", file=file.name
+        )
+    return read_in_child(read_workbook, file.data, file.name, _MOST_SECONDS)
 
 
 def is_binary_table(file: Upload) -> bool:
@@ -90,6 +117,7 @@ def table_of_text(text: str, name: str, notices: tuple[str, ...] = ()) -> Table:
         raise InputError(
             "{file} is only a Git LFS pointer. Download the file that it stands for.", file=name
         )
+    check_json_size(text, name)
     if _JSON_START.match(text) or _JSON_NAME.search(name):
         return Table(name, values=json_values(text, name), notices=notices)
     return Table(name, sheets=[read_delimited(text, name)], notices=notices)

@@ -111,7 +111,7 @@ def test_a_form_feed_cuts_no_sentence():
 def test_a_web_page_is_read_as_it_is_shown():
     page = (
         "<!DOCTYPE html><title>T</title><script>var by = 'Al';</script><style>p{}</style>"
-        "<h1>Bells</h1><p>Cast by <a href='/x'>Ren&eacute;e&nbsp;Hale</a>.<p style='display:none'>No"
+        "<h1>Bells</h1><p>Cast by <a href=x>Ren&eacute;e&nbsp;Hale</a>.<p style='display:none'>No"
     )
     document = read_document(Upload("saved.txt", page.encode()))
     assert (document.text, document.unit) == ("Bells\n\nCast by Renée Hale.", "paragraph")

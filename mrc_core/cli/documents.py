@@ -14,7 +14,7 @@ from mrc_core.text import MAX_PASSAGE_CHARACTERS
 def add_document_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument_group(
         "documents",
-        "With a PDF, Word or HTML file, or any of these flags, the files are searched for passages.",
+        "With a PDF, Word or HTML file, or any of these flags, the files are searched.",
     ).add_argument
     add("--retrieve", type=count, metavar="N", help=f"BM25's passages; default: {RETRIEVED}")
     add("--keep", type=count, metavar="N", help=f"those that are read; default: {KEPT}")

@@ -1,6 +1,6 @@
 """The columns of a table of results, and the causes and tags that its rows can have."""
 
-from typing import Annotated, Any, NotRequired, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from msgspec import Meta
 
@@ -32,13 +32,20 @@ WRONG_PASSAGE = translatable("retrieved, but another passage used")
 UNSUPPORTED = translatable("answer found in no passage")
 REFUSAL = translatable("refusal")
 YES_OR_NO = translatable("yes-or-no question")
+UNDECIDED = translatable("undecided")
+MISREAD = translatable("right passage, wrong answer")
+WRONG_ANSWER = translatable("wrong answer")
+UNSUPPORTED_SENTENCE = translatable("unsupported sentence")
 
 # A failure gets the first cause whose rule holds.
 CAUSES = {
-    OTHER_WORDS: translatable(
-        "It is no exact match, but it holds a gold answer, or declines where none exists."
+    UNDECIDED: translatable(
+        "The judge is unsure whether the answer is right. A person should look."
     ),
-    NOT_RETRIEVED: translatable("No gold answer occurs in any of the passages."),
+    OTHER_WORDS: translatable(
+        "It is no exact match, but it gives the gold answer, or declines where none exists."
+    ),
+    NOT_RETRIEVED: translatable("None of the passages supports the gold answer."),
     LABEL_PROBLEM: translatable("No gold answer occurs in the passage."),
     NO_PREDICTION: translatable("The predictions file or the log has no answer for this question."),
     SHOULD_ABSTAIN: translatable("The question has no answer, but one was given."),
@@ -58,6 +65,11 @@ CAUSES = {
     NOT_EXTRACTED: translatable("The prediction is not a stretch of the passage."),
     WRONG_PASSAGE: translatable(
         "One passage holds a gold answer, but the prediction comes from another."
+    ),
+    MISREAD: translatable("The answer draws on a passage with the evidence, but is wrong."),
+    WRONG_ANSWER: translatable("The answer is wrong, and the file has no passages to show why."),
+    UNSUPPORTED_SENTENCE: translatable(
+        "There is no gold answer, and no passage supports one of the response's sentences."
     ),
     WRONG_SPAN: translatable(
         "The prediction misses every gold answer, but shares a sentence with one."
@@ -90,18 +102,39 @@ class _Common(TypedDict):
     question_word: str
     overlap: Share  # of the question's content words, those that the other text has too
     unknown_words: NotRequired[Count]
-    notices: NotRequired[str]  # the model's, one on each line
+    notices: NotRequired[list[str]]  # the model's, each a `Notice`
+
+
+class Claim(TypedDict):
+    """What the judge made of one sentence of a response. Ranges are [start, end]."""
+
+    start: Count
+    end: Count
+    support: Share | None  # None if it claims nothing, or there are no passages
+    stance: Literal["supported", "contradicted", "unsupported", "none"]
+    sources: list[list[Count]]  # in the passages: what supports or contradicts it, or comes nearest
+    wrong_citations: list[list[Count]]  # in the response
+    hypothesis: str  # the sentence as the entailment model was given it
 
 
 class ReadingRow(_Common):
     id: str
     question: str
-    gold: str
+    gold: list[str]
     prediction: str
     exact_match: Share | None
     f1: Share | None
-    contains: NotRequired[Share | None]  # only for answers in free text
-    f1_counts: str  # the scoring rule: see `metrics.rule_for`
+    contains: NotRequired[Share | None]  # from here to `claims`, only for answers in free text
+    correct: NotRequired[bool | None]
+    correct_probability: NotRequired[Share | None]
+    undecided: NotRequired[bool]
+    refusal: NotRequired[bool]
+    evidence_retrieved: NotRequired[bool | None]
+    support: NotRequired[Share | None]
+    unsupported: NotRequired[list[str]]
+    judge: NotRequired[str]
+    claims: NotRequired[list[Claim]]
+    f1_counts: str  # the scoring rule: see `causes.scoring_rule`
     answerable: bool | None
     start: Count | None
     end: Count | None
@@ -167,15 +200,28 @@ ROW_TYPES: dict[str, Any] = {
     "ranking": RankingRow,
 }
 _OWN = {name for kind in (*ROW_TYPES.values(), RefusedRow) for name in kind.__annotations__}
-OWN_COLUMNS = frozenset({*_OWN, "tags", "note", "outcome", "other", "confidence", "verdict"})
+_ADDED_LATER = (
+    "tags",
+    "note",
+    "outcome",
+    "other",
+    "confidence",
+    "verdict",
+    "corrected",
+    "uncorrected",
+)
+OWN_COLUMNS = frozenset({*_OWN, *_ADDED_LATER})
 # pandas holds these as floats once a row lacks one.
 WHOLE_NUMBERS = (
     *("start", "end", "gold_start", "gold_end", "gold_rank", "answer_length", "label"),
     *("passage_count", "evidence_rank", "used_rank"),
 )
-# Columns of numbers that the first stored format lacked, so a user's column may have the name.
-_ADDED_NUMBERS = frozenset(
+# Columns that earlier stored formats lacked, so a user's column may have the name. A user's
+# values are always text, and these never are.
+_NEVER_TEXT = frozenset(
     {"contains", "no_answer_probability", "passage_count", "evidence_rank", "used_rank", "cosine"}
+    | {"correct", "correct_probability", "undecided", "refusal", "evidence_retrieved", "support"}
+    | {"unsupported", "claims"}
 )
 
 
@@ -186,7 +232,10 @@ def users_column(name: str) -> str:
 
 def upgraded(row: Row) -> Row:
     """A stored row, with a user's column renamed if one of ours has since taken its name."""
-    taken = {name for name in _ADDED_NUMBERS.intersection(row) if isinstance(row[name], str)}
+    taken = {name for name in _NEVER_TEXT.intersection(row) if isinstance(row[name], str)}
+    if not isinstance(row.get("claims"), list):  # no judge has seen it
+        taken |= row.keys() & {"judge"}
+    taken |= {name for name in ("corrected", "uncorrected") if isinstance(row.get(name), str)}
     if not taken:
         return row
     return {users_column(name) if name in taken else name: value for name, value in row.items()}

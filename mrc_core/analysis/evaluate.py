@@ -1,6 +1,5 @@
 """Scoring a model, or another system's predictions, on a data file."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,26 +10,27 @@ from tqdm import tqdm
 
 from mrc_core.analysis import summary
 from mrc_core.analysis.columns import NO_PREDICTION, Row
+from mrc_core.analysis.cuts.filters import Filter, parse_slices, with_slices
+from mrc_core.analysis.judging.judge import Judge
 from mrc_core.analysis.scoring.rows import Scorer, has_unanswerable, prediction_rows, response_rows
 from mrc_core.data.examples import Dataset, Pair, Problem, Question, seeded_sample
 from mrc_core.data.formats.tables import Data, Table, open_table
 from mrc_core.data.headers import MissingColumns
 from mrc_core.data.lists import CandidateList, load_lists
-from mrc_core.data.predictions import load_predictions
-from mrc_core.data.questions import responses_of
+from mrc_core.data.predictions import predictions_for
+from mrc_core.data.questions import check_readable, responses_of
 from mrc_core.data.tasks import load_any, load_for
 from mrc_core.errors import InputError
 from mrc_core.figures.export.notebook import first_rows, summary_html
 from mrc_core.figures.prose import html_table
 from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice, code_of
-from mrc_core.predictors.catalog import ModelSource, default_model, load, tasks_of
+from mrc_core.predictors.catalog import ModelOptions, ModelSource, default_model, load, tasks_of
+from mrc_core.predictors.protocols import Model
 from mrc_core.tasks import Task
 from mrc_core.whatif.changes import check_changes
 
-FilePath = str | os.PathLike[str]
 RESPONSES = "the file's responses"  # what a log's own system is called
-_NOT_PREDICTED = translatable("No prediction for id {id!r}; scored 0.")
 _SCRIPT_SAMPLE = 200  # the questions that decide a file's script
 
 
@@ -45,6 +45,7 @@ class Evaluation:
     notices: list[str] = field(default_factory=list)
     sentences_kept: float | None = None  # the mean for a question, where sentences are selected
     system: str = ""  # the model or the predictions file that was scored
+    columns: dict[str, str] = field(default_factory=dict)  # the file's column for each role
 
     def __repr__(self) -> str:
         metrics = "".join(f", {name} {value:.1f}" for name, value in self.metrics.items())
@@ -79,6 +80,14 @@ class Evaluation:
             sentences_kept=kept,
         )
 
+    def sliced(self, slices: Mapping[str, Filter]) -> "Evaluation":
+        """With a column "slice:NAME" in each row, which says whether the row is in that slice."""
+        if not slices or not self.rows:
+            return self
+        added = with_slices(self.table, slices).drop(columns=self.table.columns)
+        marks = added.to_dict("records")
+        return replace(self, rows=[row | more for row, more in zip(self.rows, marks, strict=True)])
+
     @cached_property
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self.rows)
@@ -96,57 +105,55 @@ def run_problems(results: Iterable[Row]) -> list[Problem]:
         if row.get("refused"):
             problems.append(Problem(row["row"], row["refused"]))
         elif row.get("cause") == NO_PREDICTION:
-            problems.append(Problem(row["row"], _NOT_PREDICTED.format(id=row["id"])))
+            problems.append(
+                Problem(row["row"], Message("No prediction for id {id!r}; scored 0.", id=row["id"]))
+            )
     return problems
 
 
-def _scored(scorer: Scorer, examples: Sequence[Any], progress: bool) -> Evaluation:
-    rows = tqdm(
-        scorer.rows(examples),
-        total=len(examples),
-        unit="row",
-        disable=not progress,
-        mininterval=1,
-        leave=False,
+def _collected(rows: Iterable[Row], count: int, progress: bool) -> Evaluation:
+    return Evaluation.of(
+        tqdm(rows, total=count, unit="row", disable=not progress, mininterval=1, leave=False)
     )
-    return Evaluation.of(rows)
 
 
-def score_predictions(answers: Mapping[str, str], questions: Sequence[Question]) -> Evaluation:
-    return Evaluation.of(prediction_rows(answers, questions))
+def _scored(scorer: Scorer, examples: Sequence[Any], progress: bool) -> Evaluation:
+    return _collected(scorer.rows(examples), len(examples), progress)
 
 
 def score_reader(
-    reader: Any, questions: Sequence[Question], oracle: bool = False, progress: bool = False
+    reader: Model, questions: Sequence[Question], oracle: bool = False, progress: bool = False
 ) -> Evaluation:
     """With `oracle`, the reader is given only the sentence that holds the first gold answer."""
     return _scored(Scorer.for_file(reader, questions, oracle), questions, progress)
 
 
 def score_selector(
-    selector: Any, questions: Sequence[Question], progress: bool = False
+    selector: Model, questions: Sequence[Question], progress: bool = False
 ) -> Evaluation:
     return _scored(Scorer(selector), questions, progress)
 
 
-def score_matcher(matcher: Any, pairs: Sequence[Pair], progress: bool = False) -> Evaluation:
+def score_matcher(matcher: Model, pairs: Sequence[Pair], progress: bool = False) -> Evaluation:
     return _scored(Scorer(matcher), pairs, progress)
 
 
-def score_ranker(ranker: Any, lists: Sequence[CandidateList], progress: bool = False) -> Evaluation:
+def score_ranker(
+    ranker: Model, lists: Sequence[CandidateList], progress: bool = False
+) -> Evaluation:
     """Over the questions that have a right candidate."""
     return _scored(Scorer(ranker), lists, progress)
 
 
-def abstaining_notices(model: Any, examples: Sequence[Any]) -> list[str]:
+def _abstaining_notices(model: Model, examples: Sequence[Any]) -> list[str]:
     """Says so if the file has unanswerable questions that this reader is bound to get wrong."""
     if model.task != Task.READING or not has_unanswerable(examples):
         return []
-    if getattr(model, "must_answer", False):
+    if model.must_answer:
         template = translatable(
             "{model} is set never to abstain, so it fails every unanswerable question."
         )
-    elif not getattr(model, "can_abstain", True):
+    elif model.never_abstains:
         template = translatable(
             "{model} cannot abstain: it was not trained, or is not set, to say that there is no "
             "answer. So it fails every unanswerable question."
@@ -168,15 +175,15 @@ def evaluate(
     model: ModelSource | None = None,
     *,
     predictions: "Data | Mapping[str, str] | None" = None,
-    select: str | None = None,
-    selector: ModelSource | None = None,
     limit: int | None = None,
     progress: bool = False,
     columns: Mapping[str, str] | None = None,
     changes: Sequence[str] = (),
-    abstain: bool | None = None,
+    rewrites: Sequence[str] = (),
+    slices: Mapping[str, str] | Sequence[str] | None = None,
+    judge: str | None = None,
     encoding: str | None = None,
-    device: str | None = None,
+    **settings: Any,
 ) -> Evaluation:
     """What `mrc evaluate` does.
 
@@ -186,55 +193,85 @@ def evaluate(
             a log's own responses are scored, or else the shipped model for the file's task and
             script.
         predictions: Another system's answers by question id, as a file or a mapping.
-        select: Sentence selection in front of a reader, as in `load`, or "oracle".
-        selector: The model for `select`. By default, the shipped one for each text's script.
         limit: Score a seeded sample of this many examples.
         progress: Show a progress bar.
         columns: The file's name for each of our columns, where its names do not settle that.
         changes: Applied to every row: edits such as "off:c2q", "break:typos" or "remove:most".
-        abstain: Whether a reader may say that there is no answer. By default a shipped one may
-            only if the file has unanswerable questions.
+        rewrites: Further changes, each "PATTERN=>REPLACEMENT", such as "What=>Which".
+        slices: Filters by name, or texts "NAME=FILTER". Each adds a column "slice:NAME".
+        judge: For free text: "words", "hf:<id or folder>", or by default an entailment model for
+            each row's language.
         encoding: The data file's encoding, which is otherwise guessed.
-        device: Where to compute, such as "cuda".
+        **settings: Any field of `ModelOptions`. `select` may also be "oracle". By default a
+            shipped reader may `abstain` only if the file has unanswerable questions.
     """
     if limit is not None and (not isinstance(limit, int) or limit < 1):
         raise InputError("The limit must be 1 or more, not {limit!r}.", limit=limit)
-    changes = [changes] if isinstance(changes, str) else [str(change) for change in changes]
-    needs_a_model = bool(select or changes) or abstain is not None
+    oracle = settings.get("select") == "oracle"
+    options = ModelOptions(**settings | ({"select": None} if oracle else {}))
+    changes = [*_listed(changes), *(f"rewrite:{text}" for text in _listed(rewrites))]
+    filters = parse_slices(slices)
+    needs_a_model = bool(oracle or options.select or changes) or options.abstain is not None
     if predictions is not None and model is not None:
         raise InputError("Give either a model or a predictions file.")
     if predictions is not None and needs_a_model:
         raise InputError("Selection, changes and abstaining need a model, not a predictions file.")
+    judging = Judge(judge, options.device, _DownloadBar())
     table = open_table(file, encoding)
-    if predictions is not None:
-        return _evaluate_predictions(table, predictions, columns, limit)
+    columns = dict(columns or {})
+    predictions_column = columns.pop("prediction", None) if predictions is not None else None
 
-    data = None
+    if predictions is not None:
+        data = load_for(Task.READING, table, columns)
+        if not isinstance(predictions, Mapping):
+            predictions = open_table(predictions)
+        given = predictions_for(predictions, data.examples, predictions_column)
+        examples = seeded_sample(data.examples, limit)
+        scored = _collected(
+            prediction_rows(given.answers, examples, judging), len(examples), progress
+        )
+        name = predictions.name if isinstance(predictions, Table) else "the predictions"
+        if given.column:
+            data = replace(data, columns=data.columns | {"prediction": given.column})
+        return _with_file_report(scored, data, name, given.notices).sliced(filters)
+
     task = None
     if model is None:
         task, data = load_any(table, columns)
         if responses_of(data.examples) and not needs_a_model:
-            rows = response_rows(seeded_sample(data.examples, limit))
-            return _with_file_report(Evaluation.of(rows), data, RESPONSES)
-        model = default_model_for(task, data.examples)
-    oracle = select == "oracle"
-    loaded = load(
-        model,
-        task=Task.READING if oracle else task or _task_in_file(model, table, columns),
-        select=None if oracle else select,
-        selector=selector,
-        device=device,
-        abstain=abstain,
-    )
+            examples = seeded_sample(data.examples, limit)
+            scored = _collected(response_rows(examples, judging), len(examples), progress)
+            return _with_file_report(scored, data, RESPONSES).sliced(filters)
+        check_readable(data.examples)
+    source = default_model_for(task, data.examples) if task else model
+    needed = Task.READING if oracle else task or _task_in_file(source, table, columns)
+    loaded = load(source, task=needed, options=options)
     check_changes(loaded, changes)
-    if data is None:
+    if task is None:
         data = _examples_for(loaded.task, table, columns, limit)
-    if abstain is None:
-        abstain = has_unanswerable(data.examples)  # by the whole file, not by a sample of it
+    # Whether to abstain goes by the whole file, not by a sample of it.
+    scorer = Scorer.for_file(loaded, data.examples, oracle, changes, options.abstain, judging)
     examples = seeded_sample(data.examples, limit)
-    scorer = Scorer.for_file(loaded, examples, oracle, changes, abstain)
     scored = _scored(scorer, examples, progress)
-    return _with_file_report(scored, data, loaded.name, abstaining_notices(loaded, examples))
+    notices = _abstaining_notices(loaded, examples)
+    return _with_file_report(scored, data, loaded.name, notices).sliced(filters)
+
+
+def _listed(texts: Sequence[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else [str(text) for text in texts]
+
+
+class _DownloadBar:
+    """Shows the download of a judge's model, which would otherwise look like a long silence."""
+
+    def __init__(self) -> None:
+        self.bar: Any = None
+
+    def __call__(self, done: int, total: int) -> None:
+        if self.bar is None:
+            self.bar = tqdm(desc="Downloading the judge", unit="B", unit_scale=True, leave=False)
+        self.bar.total = total
+        self.bar.update(done - self.bar.n)
 
 
 def _task_in_file(
@@ -260,24 +297,6 @@ def _examples_for(
         if task != Task.RANKING or columns:
             raise
         return load_lists(table, limit)  # a ranker can also be given a reading file
-
-
-def _evaluate_predictions(
-    table: Table,
-    predictions: "Data | Mapping[str, str]",
-    columns: Mapping[str, str] | None,
-    limit: int | None,
-) -> Evaluation:
-    data = load_for(Task.READING, table, columns)
-    if isinstance(predictions, Mapping):
-        by_id = {str(key): answer for key, answer in predictions.items()}
-        answers_table = Table("the predictions", values=[(None, by_id)])
-    else:
-        answers_table = open_table(predictions)
-    answers = load_predictions(answers_table)
-    notices = [*answers_table.notices, *id_notices(answers, data.examples)]
-    scored = score_predictions(answers, seeded_sample(data.examples, limit))
-    return _with_file_report(scored, data, answers_table.name, notices)
 
 
 def id_notices(answers: Mapping[str, str], questions: Sequence[Question]) -> list[str]:
@@ -319,16 +338,24 @@ def _with_file_report(
         skipped=data.skipped + scored.skipped,
         notices=[*data.notices, *notices, *of_scores],
         system=system,
+        columns={role: taken.name for role, taken in data.columns.items()},
     )
 
 
 def analyse(file: Data, model: ModelSource | None = None, **settings: Any) -> pd.DataFrame:
     """`evaluate` as a table: one row for each example, with its scores, cause and slices.
 
-    `.attrs` holds `metrics`, `intervals`, `problems`, `skipped`, `notices` and `system`.
+    `.attrs` holds `metrics`, `intervals`, `problems`, `skipped`, `notices`, `system` and `columns`.
     """
     result = evaluate(file, model, **settings)
-    names = ("metrics", "intervals", "problems", "skipped", "notices", "system")
     table = result.table.copy()
-    table.attrs = {name: getattr(result, name) for name in names}
+    table.attrs = {
+        "metrics": result.metrics,
+        "intervals": result.intervals,
+        "problems": result.problems,
+        "skipped": result.skipped,
+        "notices": result.notices,
+        "system": result.system,
+        "columns": result.columns,
+    }
     return table

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mrc_core.analysis.summary import Comparison
     from mrc_core.data.formats.tables import Table
 
+_FLIPS_SHOWN = 20
 _SLICES_SHOWN = 5
 _SLICES_IN_JSON = 200
 
@@ -52,6 +53,25 @@ def configure(parser: ArgumentParser) -> None:
         help="say which of the file's columns is which; repeat for more",
     )
     add_encoding_flag(parser)
+    add(
+        "--judge",
+        metavar="words|hf:ID",
+        help="for free text; default: an entailment model for each row's language",
+    )
+    add(
+        "--slice",
+        action="append",
+        default=[],
+        metavar="NAME=FILTER",
+        help='also score these rows, as in long="passage_length > 150 and question has who"',
+    )
+    add(
+        "--rewrite",
+        action="append",
+        default=[],
+        metavar="PATTERN=>REPLACEMENT",
+        help='compare with the model on rewritten questions, as in "What=>Which"',
+    )
     second = parser.add_mutually_exclusive_group().add_argument
     second("--against", metavar="M", help="compare with a second model")
     second("--against-predictions", type=Path, metavar="F", help="compare with these predictions")
@@ -78,7 +98,9 @@ def _check_second(args: Namespace, data: "Table") -> "Table | None":
 
     if args.what_if:
         if args.predictions:
-            raise InputError("--what-if needs a model, not a predictions file.")
+            raise InputError("--what-if and --rewrite need a model, not a predictions file.")
+        if args.against or args.against_predictions:
+            raise InputError("--rewrite makes the second system, so leave out --against.")
         if args.model is None:  # a log's responses cannot be changed, so a model stands first too
             task, dataset = load_any(data, dict(args.column))
             args.model = default_model_for(task, dataset.examples)
@@ -91,7 +113,8 @@ def _check_second(args: Namespace, data: "Table") -> "Table | None":
         load(args.against, task=task_of_first, abstain=args.abstain)
     if args.against_predictions:
         predictions = open_table(args.against_predictions)
-        load_predictions(predictions)
+        if "prediction" not in dict(args.column):
+            load_predictions(predictions)
         return predictions
     return None
 
@@ -106,26 +129,30 @@ def _evaluations(args: Namespace) -> tuple["Evaluation", "Evaluation | None"]:
     shared: dict[str, Any] = {
         "selector": args.selector,
         "limit": args.limit,
-        "columns": dict(args.column),
         "device": args.device,
+        "judge": args.judge,
         "progress": True,
     }
+    columns = dict(args.column)
+    of_data = {role: name for role, name in columns.items() if role != "prediction"}
     is_only_for_second = args.against and args.predictions
     first = evaluate(
         data,
         args.model,
         predictions=args.predictions,
         select=args.select,
+        slices=args.slice,
+        columns=columns if args.predictions else of_data,
         abstain=None if is_only_for_second else args.abstain,
         **shared,
     )
     if second_predictions is not None:
-        return first, evaluate(data, predictions=second_predictions, **shared)
+        return first, evaluate(data, predictions=second_predictions, columns=columns, **shared)
     if args.against:
-        return first, evaluate(data, args.against, abstain=args.abstain, **shared)
+        return first, evaluate(data, args.against, abstain=args.abstain, columns=of_data, **shared)
     if args.what_if:
         changed = {"select": args.select, "changes": args.what_if, "abstain": args.abstain}
-        return first, evaluate(data, args.model, **changed, **shared)
+        return first, evaluate(data, args.model, columns=of_data, **changed, **shared)
     return first, None
 
 
@@ -182,11 +209,11 @@ def run(args: Namespace) -> Any:
 
     for path in filter(None, (args.out, args.report)):
         check_writable(path)
+    args.what_if += [f"rewrite:{text}" for text in args.rewrite]
     try:
         result, second = _evaluations(args)
     except UnclearColumns as error:
-        header = ", ".join(" ".join(name[:40].split()) for name in error.header[:20])
-        raise InputError(f"{error} Use --column NAME=COLUMN; the file has: {header}.") from error
+        raise InputError(f"{error} {error.advice}") from error
     table = result.table
     notices = list(result.notices)
     against = None
@@ -198,6 +225,7 @@ def run(args: Namespace) -> Any:
     _write_files(args, result, table, against)
     printed = {
         "system": result.system,
+        "columns": result.columns,
         "count": len(result.rows),
         "skipped": result.skipped,
         "problems": [asdict(problem) for problem in result.problems],
@@ -209,8 +237,8 @@ def run(args: Namespace) -> Any:
         "notices": notices,
     }
     if against is not None:
-        fields = ("metric", "before", "after", "difference", "interval", "counts")
-        printed["comparison"] = {"with": name, **{key: getattr(comparison, key) for key in fields}}
+        flipped = [int(line) for line, _ in comparison.flipped]
+        printed["comparison"] = {"with": name, **comparison.as_dict(), "flipped": flipped}
     return printed
 
 
@@ -223,27 +251,45 @@ def _comparison_lines(comparison: dict[str, Any]) -> list[str]:
     low, high = comparison["interval"]
     counts = ", ".join(f"{rows:,} {outcome}" for outcome, rows in comparison["counts"].items())
     lines = [f"{change} (paired 95% interval {low:+.1f} to {high:+.1f})", counts]
+    if comparison["flipped"]:
+        lines.append("flipped rows: " + ", ".join(map(str, comparison["flipped"][:_FLIPS_SHOWN])))
+    for name, part in comparison["slices"].items():
+        low, high = part["interval"]
+        lines.append(f"{name}: {part['difference']:+.1f} ({low:+.1f} to {high:+.1f})")
     return _section(f"With {comparison['with']}", lines)
 
 
+def _slice_line(part: dict[str, Any]) -> str:
+    name = f"{part['facet']} = {part['value'][:60]}"
+    if not part["count"]:
+        return f"{'':6}  {name} (no rows)"
+    interval = f"{part['low']:.0f} to {part['high']:.0f}"
+    return f"{part['score']:6.1f}  {name} ({part['count']:,} rows; {interval})"
+
+
 def show(result: Any) -> str:
+    from mrc_core.analysis.cuts.groups import OWN_SLICE
+
     lines = [f"{result['count']:,} rows run, {result['skipped']:,} skipped"]
     if system := result.get("system"):
         lines.append(f"scored: {system}")
-    lines += [f"{name}: {value:.3f}" for name, value in result["metrics"].items()]
+    if taken := result["columns"]:
+        lines.append("columns: " + ", ".join(f"{role}={name}" for role, name in taken.items()))
+    # The literal scores say little about written answers, and of spans `correct` is exact match.
+    is_written = "undecided" in result["metrics"]
+    hidden = ("exact_match", "f1", "contains") if is_written else ("correct",)
+    metrics = {name: x for name, x in result["metrics"].items() if not name.endswith(hidden)}
+    lines += [f"{name}: {value:.3f}" for name, value in metrics.items()]
     if result["sentences_kept"]:
         lines.append(f"sentences kept: {result['sentences_kept']:.2f} for each question")
-    intervals = [
-        f"{name} {low:.1f} to {high:.1f}" for name, (low, high) in result["intervals"].items()
-    ]
+    intervals = ["{} {:.1f} to {:.1f}".format(name, *result["intervals"][name]) for name in metrics]
     causes = [f"{rows:>6,}  {cause}" for cause, rows in result["causes"].items()]
-    slices = [
-        f"{part['score']:6.1f}  {part['facet']} = {part['value'][:60]} ({part['count']:,} rows)"
-        for part in result["slices"][:_SLICES_SHOWN]
-    ]
+    own = [_slice_line(part) for part in result["slices"] if part["facet"] == OWN_SLICE]
+    worst = [_slice_line(part) for part in result["slices"][len(own) :][:_SLICES_SHOWN]]
     lines += _section("95% intervals", intervals)
-    lines += _section("Causes of failure", causes)
-    lines += _section("Worst slices", slices)
+    lines += _section("Causes", causes)
+    lines += _section("Your slices", own)
+    lines += _section("Worst slices", worst)
     if "comparison" in result:
         lines += _comparison_lines(result["comparison"])
     return "\n".join([*lines, *notice_lines(result), *problem_lines(result["problems"])])

@@ -4,12 +4,12 @@ from functools import partial
 
 import pandas as pd
 import pytest
+from mrc_core.analysis.scoring.free_text import is_refusal
 
 import mrc_core
 from mrc_core.analysis import columns, summary
 from mrc_core.analysis.runs import RESPONSES, Results, add_file, fill
 from mrc_core.analysis.scoring.causes import cause_of
-from mrc_core.analysis.scoring.free_text import is_refusal
 from mrc_core.analysis.scoring.rows import Scorer, response_rows
 from mrc_core.analysis.store.analyses import Store, System
 from mrc_core.analysis.store.archive import export_analysis, import_analysis

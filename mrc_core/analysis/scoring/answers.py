@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mrc_core.analysis.columns import Row
+from mrc_core.analysis.judging.judge import answer_source, evidence_by_words
 from mrc_core.analysis.scoring.causes import (
     Range,
-    cause_of,
     evidence,
     gold_texts,
     locate,
-    source_sentence,
+    scoring_rule,
+    span_cause,
+    written_cause,
 )
 from mrc_core.analysis.scoring.facets import Knows, answer_facets, facets, users_columns, word_count
-from mrc_core.analysis.scoring.free_text import is_refusal
 from mrc_core.analysis.scoring.metrics import answer_scores, contains
 from mrc_core.data.examples import Question
 from mrc_core.text.passages import passage_at, passage_extents
@@ -26,19 +27,19 @@ class Answer:
 
     text: str | None
     where: Range | None = None
-    free_text: bool = False  # written, and not marked in the passage
+    verdict: Row | None = None  # the judge's columns, if it was written and not marked
     source: Range | None = None  # the sentence that a generator used most
     sentences: Sequence[Sentence] = ()  # as a selector judged them
     span_limit: int | None = None
     details: Row = field(default_factory=dict)  # the columns that only a model can fill
 
     @classmethod
-    def located(cls, text: str | None, item: Question, free_text: bool) -> "Answer":
+    def located(cls, text: str | None, item: Question, verdict: Row | None = None) -> "Answer":
         """An answer that came as text alone."""
-        return cls(text, locate(text or "", item, whole_words=free_text), free_text)
+        return cls(text, locate(text or "", item, whole_words=verdict is not None), verdict)
 
 
-def _scores(item: Question, answer: Answer, rule: bool | str) -> Row:
+def _scores(item: Question, answer: Answer, rule: str) -> Row:
     """A missing answer scores zero, as in the official scripts."""
     texts = gold_texts(item)
     scores: Row = {"exact_match": 0.0, "f1": 0.0, "contains": 0.0}
@@ -46,51 +47,33 @@ def _scores(item: Question, answer: Answer, rule: bool | str) -> Row:
         scores = dict.fromkeys(scores)
     elif answer.text is not None:
         scores["exact_match"], scores["f1"] = answer_scores(answer.text, texts, rule)
-        if answer.free_text:
-            right = contains(answer.text, texts) if texts else is_refusal(answer.text)
+        if answer.verdict:
+            right = contains(answer.text, texts) if texts else answer.verdict["refusal"]
             scores["contains"] = max(float(right), scores["exact_match"])
-    if not answer.free_text:
+    if answer.verdict is None:
         del scores["contains"]
     return scores
 
 
-def _passages(item: Question, answer: Answer, golds: Sequence[Range]) -> Row:
-    """Which of several passages holds a gold answer, and which one was used. Both count from 1."""
-    used = answer.where
-    if used is None and answer.text and not is_refusal(answer.text):
-        used = source_sentence(answer.text, item, golds, answer.source)
-    return {
-        "passage_count": len(passage_extents(item.context)),
-        "evidence_rank": passage_at(item.context, min(golds)[0]) + 1 if golds else None,
-        "used_rank": passage_at(item.context, used[0]) + 1 if used else None,
-    }
+def _evidence(item: Question, answer: Answer) -> list[Range]:
+    """Where the gold answers stand or, failing that, the sentences that say one in other words."""
+    if answer.verdict is None:
+        return evidence(item, item.retrieved) or (evidence_by_words(item) if item.retrieved else [])
+    if not answer.verdict["evidence_retrieved"]:
+        return []
+    places = evidence(item, lenient=True)
+    sentences = answer.verdict["evidence"]
+    inside = [p for p in places if any(start <= p[0] < end for start, end in sentences)]
+    return inside or sentences or places
 
 
-def _rule_name(rule: bool | str) -> str:
-    if isinstance(rule, str):
-        return rule
-    return "characters" if rule else "words"
-
-
-def answer_row(item: Question, answer: Answer, rule: bool | str, knows: Knows = None) -> Row:
-    """`rule` is the file's scoring rule, as `metrics.answer_scores` takes it."""
+def answer_row(item: Question, answer: Answer, knows: Knows = None) -> Row:
     texts = gold_texts(item)
     first_gold = texts[0] if texts else ""
     has_gold = item.golds is not None
-    scores = _scores(item, answer, rule)
-    cause = ""
-    if has_gold and not scores["exact_match"]:
-        cause = cause_of(
-            item,
-            answer.text,
-            answer.where,
-            answer.sentences,
-            answer.span_limit,
-            answer.free_text,
-            answer.source,
-        )
+    rule = scoring_rule(item)
+    golds = _evidence(item, answer)
     start, end = answer.where or (None, None)
-    golds = evidence(item, lenient=answer.free_text or item.retrieved)
     gold_start, gold_end = min(
         golds, key=lambda gold: 0 if start is None else abs(gold[0] - start), default=(None, None)
     )
@@ -98,24 +81,38 @@ def answer_row(item: Question, answer: Answer, rule: bool | str, knows: Knows = 
         "row": item.row,
         "id": item.id,
         "question": item.question,
-        "gold": " | ".join(texts),
-        "prediction": answer.text or "",
-        **scores,
+        "gold": texts,
+        "prediction": answer.text,
+        **_scores(item, answer, rule),
         "start": start,
         "end": end,
         **answer.details,
-        "cause": cause,
+        "cause": "",
         "gold_start": gold_start,
         "gold_end": gold_end,
         "answerable": bool(item.golds) if has_gold else None,
-        "f1_counts": _rule_name(rule),
+        "f1_counts": rule,
         **facets(item.question, item.context, first_gold, knows),
         **answer_facets(first_gold if has_gold else None),
         "passage_length": word_count(item.context),
     }
-    if item.retrieved:
-        row |= _passages(item, answer, golds)
-    row["context"] = item.context
+    used = answer.where
+    if answer.verdict:
+        row |= {name: value for name, value in answer.verdict.items() if name != "evidence"}
+        if answer.text is None and has_gold:
+            row |= {"correct": False, "correct_probability": 0.0, "refusal": False}
+        if not used and not row["refusal"]:
+            used = answer_source(item, row, [*filter(None, [answer.source]), *golds])
+        row["cause"] = written_cause(item, row, used, golds, answer.sentences)
+    elif has_gold and not row["exact_match"]:
+        row["cause"] = span_cause(
+            item, answer.text, used, golds, answer.sentences, answer.span_limit
+        )
+    if item.retrieved:  # ranks count from 1
+        row["passage_count"] = len(passage_extents(item.context))
+        row["evidence_rank"] = passage_at(item.context, min(golds)[0]) + 1 if golds else None
+        row["used_rank"] = passage_at(item.context, used[0]) + 1 if used else None
+    row |= {"prediction": answer.text or "", "context": item.context}
     if item.title:
         row |= users_columns({"title": item.title})
     return row | users_columns(item.extras)

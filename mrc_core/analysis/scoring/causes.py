@@ -1,16 +1,21 @@
 """Why an answer is wrong, by the rules stated in `columns.CAUSES`."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
 from mrc_core.analysis import columns
-from mrc_core.analysis.scoring.free_text import is_refusal, key_words, share_held
-from mrc_core.analysis.scoring.metrics import character_tokens, contains
+from mrc_core.analysis.columns import Row
+from mrc_core.analysis.scoring import metrics
+from mrc_core.analysis.scoring.metrics import character_tokens, contains, holds_run
 from mrc_core.data.examples import Question
 from mrc_core.text import is_korean, occurrences, tokenize
 from mrc_core.text.passages import passage_extents
 from mrc_core.text.sentences import overlaps, sentence_extents
 from mrc_core.trace.results import Sentence
+
+_CMRC_ID = re.compile(r"[A-Z]+_\d+_QUERY_\d+")
+_HOTPOTQA_ID = re.compile(r"5[a-f\d]{7}5542[a-f\d]{12}")
 
 Range = tuple[int, int]
 
@@ -26,6 +31,18 @@ def _meets(stretch: Range, others: Sequence[Range]) -> bool:
 
 def gold_texts(item: Question) -> list[str]:
     return list(dict.fromkeys(gold.text for gold in item.golds or ()))
+
+
+def scoring_rule(item: Question) -> str:
+    """The rule for a row's exact match and F1: its data set's, or else its language's."""
+    if _CMRC_ID.fullmatch(item.id):
+        return metrics.CMRC
+    if item.evidence or _HOTPOTQA_ID.fullmatch(item.id):
+        return metrics.HOTPOTQA
+    rule = metrics.rule_for([item.question, *gold_texts(item)])
+    if rule == metrics.WORDS and metrics.rule_for(gold_texts(item)) != rule:
+        return metrics.rule_for([item.context[:500]])  # asked in one language, of another
+    return rule
 
 
 def is_yes_or_no(item: Question) -> bool:
@@ -81,31 +98,6 @@ def locate(answer: str, item: Question, whole_words: bool = False) -> Range | No
     return min(places, key=distance, default=None)
 
 
-def source_sentence(
-    answer: str, item: Question, golds: Sequence[Range], used: Range | None = None
-) -> Range | None:
-    """The sentence that a written answer takes most from, if a passage holds most of its words.
-
-    Where two places hold as much, the one that the model says it `used` is taken, and failing
-    that the one with a gold answer.
-    """
-    words = key_words(answer, item.question)
-
-    def fit(stretch: Range) -> tuple[float, bool, bool]:
-        share = share_held(words, item.context[stretch[0] : stretch[1]])
-        return share, used is not None and overlaps(stretch, used), _meets(stretch, golds)
-
-    passage = max(passage_extents(item.context), key=fit)
-    if fit(passage)[0] <= 0.5:
-        return None
-    inside = [sentence for sentence in _sentences(item.context) if overlaps(sentence, passage)]
-    return max(inside, key=fit, default=None)
-
-
-def _holds(outer: Sequence[str], inner: Sequence[str]) -> bool:
-    return bool(inner) and f" {' '.join(inner)} " in f" {' '.join(outer)} "
-
-
 def _boundary_by_position(where: Range, golds: Sequence[Range]) -> str | None:
     met = [gold for gold in golds if overlaps(where, gold)]
     if not met:
@@ -120,19 +112,11 @@ def _boundary_by_position(where: Range, golds: Sequence[Range]) -> str | None:
 def _boundary_by_words(answer: str, item: Question) -> str | None:
     answer_words = character_tokens(answer)
     golds = [character_tokens(text) for text in gold_texts(item)]
-    if any(_holds(answer_words, gold) for gold in golds):
+    if any(holds_run(answer_words, gold) for gold in golds):
         return columns.TOO_LONG
-    if any(_holds(gold, answer_words) for gold in golds):
+    if any(holds_run(gold, answer_words) for gold in golds):
         return columns.TOO_SHORT
     return None
-
-
-def _is_right_in_other_words(answer: str, item: Question, free_text: bool) -> bool:
-    """A marked span has no room for other words, so it may differ only in spelling."""
-    texts = gold_texts(item)
-    if free_text:
-        return bool(contains(answer, texts)) if texts else is_refusal(answer)
-    return any(contains(answer, [text]) and contains(text, [answer]) for text in texts)
 
 
 def _misplaced(item: Question, source: Range, golds: Sequence[Range]) -> str:
@@ -146,24 +130,33 @@ def _misplaced(item: Question, source: Range, golds: Sequence[Range]) -> str:
     return columns.WRONG_SPAN
 
 
-def cause_of(
+def _all_dropped(golds: Sequence[Range], sentences: Sequence[Sentence]) -> bool:
+    dropped = [(sentence.start, sentence.end) for sentence in sentences if not sentence.kept]
+    return bool(golds) and all(_meets(gold, dropped) for gold in golds)
+
+
+def span_cause(
     item: Question,
     answer: str | None,
     where: Range | None,
+    golds: Sequence[Range],
     sentences: Sequence[Sentence] = (),
     span_limit: int | None = None,
-    free_text: bool = False,
-    used: Range | None = None,
 ) -> str:
-    """The cause of an answer that is not an exact match. None is no prediction; "" abstains.
+    """Why a marked span is no exact match.
 
-    `where` is its place in the passage, if it has one. `free_text` says that it was written,
-    and not marked in the passage. `used` is the sentence that a generator used most.
+    Args:
+        item: The question.
+        answer: None for no prediction, and "" for abstaining.
+        where: The answer's place in the passage, if it has one.
+        golds: The places of the evidence.
+        sentences: As a selector judged them.
+        span_limit: The most tokens that the reader may mark.
     """
-    lenient = free_text or item.retrieved
-    golds = evidence(item, lenient)
-    yes_or_no = lenient and is_yes_or_no(item)
-    if lenient and answer is not None and _is_right_in_other_words(answer, item, free_text):
+    texts = gold_texts(item)
+    yes_or_no = item.retrieved and is_yes_or_no(item)
+    is_respelt = answer and any(contains(answer, [t]) and contains(t, [answer]) for t in texts)
+    if item.retrieved and is_respelt:
         return columns.OTHER_WORDS
     if item.golds and not golds and not yes_or_no:
         return columns.NOT_RETRIEVED if item.retrieved else columns.LABEL_PROBLEM
@@ -171,26 +164,59 @@ def cause_of(
         return columns.NO_PREDICTION
     if not item.golds:
         return columns.SHOULD_ABSTAIN
-
-    dropped = [(sentence.start, sentence.end) for sentence in sentences if not sentence.kept]
-    if golds and all(_meets(gold, dropped) for gold in golds):
+    if _all_dropped(golds, sentences):
         return columns.DROPPED
-    if golds and span_limit and all(len(tokenize(text)) > span_limit for text in gold_texts(item)):
+    if golds and span_limit and all(len(tokenize(text)) > span_limit for text in texts):
         return columns.GOLD_TOO_LONG
-    if free_text and where is None and is_refusal(answer):
-        return columns.REFUSAL
     if not answer.strip():
         return columns.SHOULD_ANSWER
     if yes_or_no:
         return columns.YES_OR_NO
+    by_position = where and _boundary_by_position(where, item.gold_places)
+    if cause := by_position or _boundary_by_words(answer, item):
+        return cause
+    return _misplaced(item, where, golds) if where else columns.NOT_EXTRACTED
 
-    if where and (cause := _boundary_by_position(where, item.gold_places)):
-        return cause
-    if cause := _boundary_by_words(answer, item):
-        return cause
-    if where is None and not lenient:
-        return columns.NOT_EXTRACTED
-    source = where or source_sentence(answer, item, golds, used)
+
+def written_cause(
+    item: Question,
+    row: Row,
+    source: Range | None,
+    golds: Sequence[Range],
+    sentences: Sequence[Sentence] = (),
+) -> str:
+    """The cause of a written answer, or "" if there is nothing to say.
+
+    Args:
+        item: The question.
+        row: The answer's scores and the judge's columns. `prediction` is None if none was given.
+        source: The sentence that the answer takes most from, if there is one.
+        golds: The places of the evidence.
+        sentences: As a selector judged them.
+    """
+    if row["correct"] is None:
+        if row["refusal"]:
+            return columns.REFUSAL
+        return columns.UNSUPPORTED_SENTENCE if row["unsupported"] else ""
+    if row["undecided"]:
+        return columns.UNDECIDED
+    if row["correct"]:
+        return "" if row["exact_match"] else columns.OTHER_WORDS
+    if row["evidence_retrieved"] is False:
+        return columns.NOT_RETRIEVED if item.retrieved else columns.LABEL_PROBLEM
+    if row["prediction"] is None:
+        return columns.NO_PREDICTION
+    if not row["answerable"]:
+        return columns.SHOULD_ABSTAIN
+    if _all_dropped(golds, sentences):
+        return columns.DROPPED
+    if row["refusal"]:
+        return columns.REFUSAL
+    if not item.has_passages:
+        return columns.WRONG_ANSWER
     if source is None:
         return columns.UNSUPPORTED
-    return _misplaced(item, source, golds)
+    cause = _misplaced(item, source, golds)
+    if item.retrieved or not item.gold_places:
+        return cause if cause == columns.WRONG_PASSAGE else columns.MISREAD
+    return _boundary_by_words(row["prediction"], item) or cause

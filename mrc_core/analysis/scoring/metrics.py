@@ -4,43 +4,43 @@ import re
 import string
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mrc_core.notices import Notice
-from mrc_core.text import is_korean, is_unspaced, is_word, words_of
+from mrc_core.text import is_korean, is_unspaced, is_word, language_of, words_of
 from mrc_core.text.spelling import plain_spelling
 
 # The rules for exact match and F1, by the names that stored rows hold.
 WORDS = "words"
 CHARACTERS = "characters"
 KOREAN = "korean"
+CMRC = "cmrc"
+HOTPOTQA = "hotpotqa"
+CHARACTER_RULES = (CHARACTERS, KOREAN, CMRC)
 
 _RULE_NOTICES = {
     CHARACTERS: Notice(
         "rule-characters",
-        "F1 is character F1, since the answers are written without spaces: it counts the "
-        "characters shared in any order, and both it and exact match ignore all punctuation. "
-        "CMRC 2018's script counts only the longest shared run, and JGLUE's keeps punctuation.",
+        "For answers written without spaces, F1 counts the characters shared in any order, and "
+        "both it and exact match ignore punctuation.",
     ),
+    CMRC: Notice("rule-cmrc", "Exact match and F1 follow CMRC 2018's script."),
+    HOTPOTQA: Notice("rule-hotpotqa", "Exact match and F1 follow HotpotQA's script."),
     KOREAN: Notice(
         "rule-korean",
         "F1 is character F1, since the answers are Korean. Both scores follow KorQuAD's script.",
     ),
 }
-CONTAINS_NOTICE = Notice(
-    "rule-contains",
-    "Contains is the share of answers that hold a gold answer as consecutive whole words, "
-    "ignoring case, punctuation and articles, with numbers in words and in digits equal. It "
-    "misses other wordings, and passes an answer that names the gold only to deny it. Exact "
-    "match and F1 are the official ones, which mark a full sentence down.",
-)
 FREE_TEXT_SHARE = 0.2  # of answers that are no stretch of their passage
 
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
 _KOREAN_BRACKETS = str.maketrans(dict.fromkeys("'\"《》<>〈〉()‘’", " "))
+_CMRC_PUNCTUATION = str.maketrans("", "", "-:_*^/\\~`+=，。：？！“”；’《》·、「」（）－～『』")
+_CMRC_TOKEN = re.compile(r"[\u4e00-\u9fa5]|[,.]?[^\s\u4e00-\u9fa5,.()%]+(?:[,.]\d+)*|\S")
 _ARTICLES = re.compile(r"\b(a|an|the)\b")
 _VARIANT = re.compile(r"-high-conf.*")  # what AddSent adds to a question's id
 
@@ -60,19 +60,28 @@ def korean_tokens(text: str) -> list[str]:
     return text.translate(_KOREAN_BRACKETS).lower().translate(_PUNCTUATION).split()
 
 
-_TOKENS = {WORDS: official_tokens, CHARACTERS: character_tokens, KOREAN: korean_tokens}
+def cmrc_tokens(text: str) -> list[str]:
+    """CMRC 2018's: each Chinese character, and the words between them."""
+    return _CMRC_TOKEN.findall(text.lower().translate(_CMRC_PUNCTUATION))
 
 
-def needs_character_f1(golds: Sequence[str]) -> bool:
-    """True if most gold answers are in a script without spaces."""
-    return 2 * sum(map(is_unspaced, golds)) > len(golds)
+_TOKENS = {
+    WORDS: official_tokens,
+    HOTPOTQA: official_tokens,
+    CHARACTERS: character_tokens,
+    KOREAN: korean_tokens,
+    CMRC: cmrc_tokens,
+}
 
 
-def rule_for(golds: Sequence[str]) -> str:
-    """The rule for a whole file, by most of its gold answers. An English file's is SQuAD's."""
-    if 2 * sum(map(is_korean, golds)) > len(golds):
+def rule_for(texts: Sequence[str]) -> str:
+    """The rule for the language that the texts of one row are in. For English it is SQuAD's."""
+    text = " ".join(texts)
+    if language_of(text) == "English":
+        return WORDS
+    if is_korean(text):
         return KOREAN
-    return CHARACTERS if needs_character_f1(golds) else WORDS
+    return CHARACTERS if is_unspaced(text) else WORDS
 
 
 def rule_notice(rule: str) -> Notice | None:
@@ -80,32 +89,25 @@ def rule_notice(rule: str) -> Notice | None:
     return _RULE_NOTICES.get(rule)
 
 
-def answer_scores(
-    predicted: str, golds: Sequence[str], by_character: bool | str = False
-) -> tuple[float, float]:
-    """Exact match and F1, from 0 to 1, against the best gold. No golds means unanswerable.
-
-    `by_character` is a rule from `rule_for`; True stands for CHARACTERS and False for WORDS.
-    """
-    rule = CHARACTERS if by_character else WORDS
-    if isinstance(by_character, str):
-        rule = by_character
+def answer_scores(predicted: str, golds: Sequence[str], rule: str = WORDS) -> tuple[float, float]:
+    """Exact match and F1, from 0 to 1, against the best gold. No golds means unanswerable."""
     split = _TOKENS[rule]
     guess = split(predicted)
-    truths = [truth for truth in map(split, golds) if truth]
-    if not truths:
-        truths = [[]]
-    exact = float(guess in truths)
-    if rule == KOREAN:
-        return exact, max(_f1("".join(guess), "".join(truth)) for truth in truths)
-    return exact, max(_f1(guess, truth) for truth in truths)
+    truths = [truth for truth in map(split, golds) if truth] or [[]]
+    return float(guess in truths), max(_f1(guess, truth, rule) for truth in truths)
 
 
-def _f1(guess: Sequence[str], truth: Sequence[str]) -> float:
-    if not truth or not guess:
+def _f1(guess: Sequence[str], truth: Sequence[str], rule: str) -> float:
+    is_polar = any(side in (["yes"], ["no"], ["noanswer"]) for side in (guess, truth))
+    if not truth or not guess or (rule == HOTPOTQA and is_polar):
         return float(truth == guess)
-    shared = Counter(guess) & Counter(truth)
-    return 2 * shared.total() / (len(guess) + len(truth))
+    if rule == KOREAN:
+        guess, truth = "".join(guess), "".join(truth)
+    if rule == CMRC:  # only the longest shared run counts
+        shared = SequenceMatcher(None, guess, truth, autojunk=False).find_longest_match().size
+    else:
+        shared = (Counter(guess) & Counter(truth)).total()
+    return 2 * shared / (len(guess) + len(truth))
 
 
 def lenient_tokens(text: str) -> list[str]:
@@ -129,12 +131,12 @@ def _plain_tokens(text: str) -> list[str]:
     return without_articles or words
 
 
-def _holds(outer: Sequence[str], inner: Sequence[str]) -> bool:
+def holds_run(outer: Sequence[str], inner: Sequence[str]) -> bool:
     return bool(inner) and f" {' '.join(inner)} " in f" {' '.join(outer)} "
 
 
 def contains(answer: str, golds: Sequence[str]) -> float:
-    """1 if the answer holds a gold one, by the rule in CONTAINS_NOTICE, and else 0.
+    """1 if the answer holds a gold one, as consecutive `lenient_tokens`, and else 0.
 
     No golds means unanswerable, for which only an empty answer is right.
     """
@@ -143,12 +145,12 @@ def contains(answer: str, golds: Sequence[str]) -> float:
     said = lenient_tokens(answer)
     for gold in golds:
         wanted = lenient_tokens(gold)
-        if _holds(said, wanted) or answer.strip() == gold.strip():
+        if holds_run(said, wanted) or answer.strip() == gold.strip():
             return 1.0
         # A numeral that ends a name, as in 张三, may have run into the word after it.
         is_number = all(token[0].isdigit() for token in wanted[:1])
         as_written = _plain_tokens(_plain_text(gold))
-        if not is_number and _holds(_plain_tokens(_plain_text(answer)), as_written):
+        if not is_number and holds_run(_plain_tokens(_plain_text(answer)), as_written):
             return 1.0
     return 0.0
 

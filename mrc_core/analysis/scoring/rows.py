@@ -1,77 +1,79 @@
 """One row of results for each example, with the columns that `columns.py` declares."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mrc_core.analysis import columns
 from mrc_core.analysis.columns import Row
+from mrc_core.analysis.judging.judge import Judge
 from mrc_core.analysis.scoring.answers import Answer, answer_row
 from mrc_core.analysis.scoring.facets import facets, users_columns, word_count
-from mrc_core.analysis.scoring.metrics import is_free_text, ranking_scores, rule_for
+from mrc_core.analysis.scoring.metrics import is_free_text, ranking_scores
 from mrc_core.analysis.scoring.standing import gold_standing
 from mrc_core.data.examples import UNLABELLED, Pair, Question
 from mrc_core.data.lists import CandidateList
+from mrc_core.data.questions import check_readable
 from mrc_core.errors import InputError
 from mrc_core.notices import code_of
 from mrc_core.predictors.base import NEVER_ABSTAIN, Reader
 from mrc_core.predictors.batching import chunks
-from mrc_core.predictors.function import FunctionReader
+from mrc_core.predictors.protocols import Ability
+from mrc_core.predictors.query import oracle_query
 from mrc_core.tasks import Task
 from mrc_core.text.sentences import overlaps
 from mrc_core.trace.edits import Edit
+from mrc_core.trace.generation import Generated
 from mrc_core.trace.results import Match, Prediction
 from mrc_core.whatif.changes import changed
 from mrc_core.work import pause
 
 CHUNK = 256
+JUDGED_AT_ONCE = 16
 Edited = Sequence[tuple[Any, Sequence[Edit]]]  # examples, each with its own edits
 # Notices that say nothing against a row's result.
 _ROUTINE_NOTICES = ("no-keyword", "no-probability", "not-extracted", "unchecked-sources")
-
-
-def scoring_rule(examples: Sequence[Any]) -> str:
-    """How answers are split into words for F1. It is decided for a whole file."""
-    questions = [item for item in examples if isinstance(item, Question)]
-    return rule_for([gold.text for item in questions for gold in item.golds or ()])
-
-
-def by_character(examples: Sequence[Any]) -> bool:
-    """Whether F1 counts characters."""
-    return scoring_rule(examples) != "words"
 
 
 def has_unanswerable(examples: Sequence[Any]) -> bool:
     return any(isinstance(item, Question) and item.golds == () for item in examples)
 
 
-def _text_rows(
-    texts: Sequence[str | None], questions: Sequence[Question], free_text: bool
+def _written_rows(
+    texts: Sequence[str | None], questions: Sequence[Question], judge: Judge | None
 ) -> Iterator[Row]:
-    rule = scoring_rule(questions)
-    for text, item in zip(texts, questions, strict=True):
-        yield answer_row(item, Answer.located(text, item, free_text), rule)
+    judge = judge or Judge()
+    for chunk in chunks(zip(texts, questions, strict=True), JUDGED_AT_ONCE):
+        pause()
+        verdicts = judge.verdicts([item for _, item in chunk], [text or "" for text, _ in chunk])
+        for (text, item), verdict in zip(chunk, verdicts, strict=True):
+            yield answer_row(item, Answer.located(text, item, verdict))
 
 
-def prediction_rows(answers: Mapping[str, str], questions: Sequence[Question]) -> Iterator[Row]:
-    """Another system's answers, by question id."""
+def prediction_rows(
+    answers: Mapping[str, str], questions: Sequence[Question], judge: Judge | None = None
+) -> Iterator[Row]:
+    """Another system's answers, by question id. Those that are free text go to the judge."""
     answered = [item for item in questions if item.id in answers]
     if not answered:
         raise InputError("None of the file's question ids is in the predictions file.")
-    free_text = any(item.response is not None for item in questions) or is_free_text(
+    texts = [answers.get(item.id) for item in questions]
+    if any(item.response is not None for item in questions) or is_free_text(
         [answers[item.id] for item in answered], [item.context for item in answered]
-    )
-    yield from _text_rows([answers.get(item.id) for item in questions], questions, free_text)
+    ):
+        yield from _written_rows(texts, questions, judge)
+    else:
+        for text, item in zip(texts, questions, strict=True):
+            yield answer_row(item, Answer.located(text, item))
 
 
-def response_rows(questions: Sequence[Question]) -> Iterator[Row]:
-    """The responses that a pipeline's log holds beside its questions."""
-    return _text_rows([item.response for item in questions], questions, free_text=True)
+def response_rows(questions: Sequence[Question], judge: Judge | None = None) -> Iterator[Row]:
+    """The responses that a pipeline's log holds beside its questions, as they are judged."""
+    return _written_rows([item.response for item in questions], questions, judge)
 
 
 def _notices(notices: Sequence[str]) -> Row:
-    notable = [notice for notice in notices if code_of(notice) not in _ROUTINE_NOTICES]
-    return {"notices": "\n".join(notable)}
+    return {"notices": [notice for notice in notices if code_of(notice) not in _ROUTINE_NOTICES]}
 
 
 def _selection_columns(prediction: Prediction) -> Row:
@@ -90,14 +92,14 @@ def _probabilities(prediction: Prediction) -> Row:
     return details
 
 
-def _generated(prediction: Prediction) -> Answer:
+def _generated(prediction: Prediction, verdict: Row) -> Answer:
     """A generator knows which sentence it used, and so which occurrence of its answer."""
     places = [(span.start, span.end) for span in prediction.answers if span.in_passage]
     sources = [(source.start, source.end) for source in prediction.sources]
     return Answer(
         prediction.text,
         where=next(iter(places), None),
-        free_text=True,
+        verdict=verdict,
         source=next(iter(sources), None),
         sentences=prediction.sentences,
         details=_probabilities(prediction),
@@ -112,10 +114,10 @@ class Scorer:
     """
 
     model: Any
-    characters: bool | str = False  # the scoring rule, as `metrics.answer_scores` takes it
     oracle: bool = False
     changes: Sequence[str] = ()
     abstain: bool = True  # for a reader whose `no_answer_score` is a probability
+    judge: Judge = field(default_factory=Judge)  # for a model that writes its answers
 
     @classmethod
     def for_file(
@@ -125,29 +127,34 @@ class Scorer:
         oracle: bool = False,
         changes: Sequence[str] = (),
         abstain: bool | None = None,
+        judge: Judge | None = None,
     ) -> "Scorer":
-        """With what is decided for a whole file: the scoring rule, and whether to abstain."""
+        """By default a reader may abstain if the file has unanswerable questions."""
+        check_readable(examples)
         if oracle and not isinstance(model, Reader):
             raise InputError("The oracle cannot be put in front of {model}.", model=model.name)
         if abstain is None:
             abstain = has_unanswerable(examples)
-        return cls(model, scoring_rule(examples), oracle, changes, abstain)
+        return cls(model, oracle, changes, abstain, judge or Judge())
 
     def rows(self, examples: Sequence[Any], size: int = CHUNK) -> Iterator[Row]:
         """In order. An example that the model refuses gives a `RefusedRow` and spares the rest."""
-        if self.model.task == Task.READING and not isinstance(self.model, Reader):
+        writes = self.model.task == Task.READING and not isinstance(self.model, Reader)
+        if writes:
             size = 1  # it takes no batches, and no answer is to be computed twice
         for chunk in chunks(examples, size):
+            if writes:  # a judge that cannot be opened is no fault of the row
+                self.judge.prepare(chunk)
             try:
                 yield from self._run([changed(self.model, item, self.changes) for item in chunk])
             except InputError as error:
                 if len(chunk) > 1:
                     yield from self.rows(chunk, 1)
                 else:
-                    yield {"row": chunk[0].row, "refused": str(error)}
+                    yield {"row": chunk[0].row, "refused": error.args[0]}
 
     def _run(self, edited: Edited) -> list[Row]:
-        match Task.of(self.model.task):
+        match self.model.task:
             case Task.READING if isinstance(self.model, Reader):
                 return self._marked_answers(edited)
             case Task.READING:
@@ -160,8 +167,6 @@ class Scorer:
                 return [self._ranking(item, edits) for item, edits in edited]
 
     def _marked_answers(self, edited: Edited) -> list[Row]:
-        from mrc_core.predictors.words.selecting import oracle_query
-
         reader = self.model
         items = [item for item, _ in edited]
         queries = reader.queries([(item.question, item.context) for item in items])
@@ -182,8 +187,7 @@ class Scorer:
                 where=None if prediction.abstains else (best.start, best.end),
                 sentences=prediction.sentences,
                 span_limit=reader.span_limit,
-                details=_probabilities(prediction)
-                | gold_standing(item, query, reading, scores, self.characters),
+                details=_probabilities(prediction) | gold_standing(item, query, reading, scores),
             )
             rows.append(self._answer_row(item, answer, prediction))
         return rows
@@ -191,15 +195,15 @@ class Scorer:
     def _written_answer(self, item: Question, edits: Sequence[Edit]) -> Row:
         """A generator's answer, or a function's."""
         prediction = self.model.predict(item.question, item.context, top_k=1, edits=edits)
-        if isinstance(self.model, FunctionReader):
-            answer = Answer.located(prediction.text, item, free_text=True)
+        [verdict] = self.judge.verdicts([item], [prediction.text])
+        if isinstance(prediction, Generated):
+            answer = _generated(prediction, verdict)
         else:
-            answer = _generated(prediction)
+            answer = Answer.located(prediction.text, item, verdict)
         return self._answer_row(item, answer, prediction)
 
     def _answer_row(self, item: Question, answer: Answer, prediction: Prediction) -> Row:
-        knows = None if isinstance(self.model, FunctionReader) else self.model.knows
-        row = answer_row(item, answer, self.characters, knows)
+        row = answer_row(item, answer, self.model.knows if self.model.can(Ability.TRACE) else None)
         return row | _selection_columns(prediction) | _notices(prediction.notices)
 
     def _selections(self, items: Sequence[Question]) -> list[Row]:

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mrc_core.analysis.columns import Row
-from mrc_core.analysis.scoring.causes import gold_texts
+from mrc_core.analysis.scoring.causes import gold_texts, scoring_rule
 from mrc_core.analysis.scoring.metrics import answer_scores
 from mrc_core.data.examples import Question
-from mrc_core.predictors.base import Pass, Query
+from mrc_core.predictors.base import Pass
+from mrc_core.predictors.query import Query
 from mrc_core.text import Token, words_of
 
 Words = tuple[int, int]  # the first and the last token of a span
@@ -60,9 +61,7 @@ def _of_no_answer(reading: Pass, scores: NDArray[Any]) -> Row:
     return _standing(1 + int((scores > reading.no_answer).sum()), reading.no_answer)
 
 
-def gold_standing(
-    item: Question, query: Query, reading: Pass, scores: NDArray[Any], rule: bool | str
-) -> Row:
+def gold_standing(item: Question, query: Query, reading: Pass, scores: NDArray[Any]) -> Row:
     """The rank and probability of the likeliest span that would count as an exact match.
 
     `scores` has each span's probability, by its first token and its length. A gold answer that
@@ -72,6 +71,7 @@ def gold_standing(
         return _of_no_answer(reading, scores)
     tokens = query.context_tokens
     texts = gold_texts(item)
+    rule = scoring_rule(item)
     longest = scores.shape[1]
 
     def probability(span: Words) -> float:

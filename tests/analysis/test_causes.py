@@ -13,7 +13,7 @@ import mrc_core
 from mrc_core import InputError
 from mrc_core.analysis import columns, summary
 from mrc_core.analysis.exports import labelled, table_rows
-from mrc_core.analysis.scoring.causes import cause_of, locate
+from mrc_core.analysis.scoring.causes import locate, span_cause
 from mrc_core.analysis.scoring.metrics import answer_scores
 from mrc_core.analysis.scoring.standing import gold_standing
 from mrc_core.cli import main
@@ -33,6 +33,10 @@ from samples import GDP, MARKUP, MILL, write_lines
 TEXT = "Geese left. The mill was built by Edda Thorn in 1820. Thorn bushes grow there."
 ITEM = Question(1, "q", "Who?", TEXT, (Gold("Edda Thorn", TEXT.index("Edda")),))
 BUILT_IN = bundled("assets") / "questions.json"
+
+
+def cause_of(item, answer, where, *selection, **limit):
+    return span_cause(item, answer, where, item.gold_places, *selection, **limit)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +105,7 @@ def test_any_span_that_would_be_an_exact_match_gives_the_golds_rank(gold):
     end = np.array([0.5, 0, 0, 0.01, 0.01, 0, 0, 0.48], np.float32)
     item = Question(1, "q", query.question, query.context, (gold,))
     scores = span_scores(start, end, 3, ())
-    standing = gold_standing(item, query, Pass(start, end, (), (0,)), scores, False)
+    standing = gold_standing(item, query, Pass(start, end, (), (0,)), scores)
     assert standing == {"gold_rank": 2, "gold_probability": pytest.approx(0.38 * 0.48)}
 
 
@@ -156,7 +160,7 @@ def test_character_f1_is_named(tmp_path):
         [{"context": "図書館は火曜日に休みます。", "question": "いつ?", "answer": "火曜日"}],
         ["火曜日に"],
     )
-    assert table.attrs["metrics"] == pytest.approx({"exact_match": 0, "f1": 600 / 7})
+    assert table.attrs["metrics"] == pytest.approx({"correct": 0, "exact_match": 0, "f1": 600 / 7})
     assert (
         summary.metric_title("f1", table) == "Character F1"
         and table["cause"][0] == columns.TOO_LONG
@@ -238,7 +242,7 @@ def test_unclear_columns_are_asked_for(tmp_path, capsys):
         load_any(tmp_path / "f.csv")
     assert caught.value.header == ["Text", "Frage", "answer", "answer (2)"]
     command = ["evaluate", str(tmp_path / "f.csv"), "--model", "bidaf"]
-    assert main(command) == 2 and "could each be 'answer'" in capsys.readouterr().err
+    assert main(command) == 2 and "--column" in capsys.readouterr().err
     chosen = {"context": "text", "question": "Frage", "answer": "answer (2)"}
     [item] = load_questions(tmp_path / "f.csv", chosen).examples
     assert item.golds == (Gold("rope", 0),) and item.extras == {"answer": "tar"}

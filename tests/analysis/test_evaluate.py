@@ -44,7 +44,8 @@ def test_a_log_scores_its_own_responses():
     assert result.system == RESPONSES and not result.problems
     assert (result.metrics["contains"], result.metrics["exact_match"]) == (50, 0)
     assert result.rows[1]["cause"] == "evidence not retrieved"
-    assert "rule-contains" in codes(result)
+    assert result.metrics["correct"] == 50
+    assert result.columns["answer"] == "reference" and result.columns["response"] == "response"
 
 
 def test_a_reader_that_cannot_abstain_is_said_to():

@@ -4,12 +4,12 @@ from functools import partial
 
 import pandas as pd
 import pytest
-from mrc_core.analysis.scoring.free_text import is_refusal
 
 import mrc_core
 from mrc_core.analysis import columns, summary
+from mrc_core.analysis.judging.judge import Judge
 from mrc_core.analysis.runs import RESPONSES, Results, add_file, fill
-from mrc_core.analysis.scoring.causes import cause_of
+from mrc_core.analysis.scoring.answers import Answer, answer_row
 from mrc_core.analysis.scoring.rows import Scorer, response_rows
 from mrc_core.analysis.store.analyses import Store, System
 from mrc_core.analysis.store.archive import export_analysis, import_analysis
@@ -46,8 +46,8 @@ LOG = [
     ("When did the bridge open?", [BRIDGE], "1912", "It opened in 1921.", columns.UNSUPPORTED),
     (WHO, [TUNNEL, BRIDGE], "Edda Thorn", "The context does not say who did.", columns.REFUSAL),
     (WHO, [TUNNEL, BRIDGE], "Edda Thorn", "", columns.REFUSAL),
-    (WHO, [TUNNEL, BRIDGE], "Edda Thorn", "That was in 1912.", columns.WRONG_SENTENCE),
-    ("Is the bridge older?", [TUNNEL, BRIDGE], "yes", "No.", columns.YES_OR_NO),
+    (WHO, [TUNNEL, BRIDGE], "Edda Thorn", "That was in 1912.", columns.MISREAD),
+    ("Did the Orm bridge open in 1912?", [TUNNEL, BRIDGE], "yes", "No.", columns.MISREAD),
 ]
 CHINESE_LOG = [
     ("青石桥是谁设计的？", [TUNNEL_ZH, BRIDGE_ZH], "林文海", response, cause)
@@ -81,26 +81,7 @@ def test_a_right_answer_in_other_words_is_no_failure(tmp_path):
     assert summary.metrics(table)["exact_match"] == pytest.approx(100 / len(LOG))
     assert summary.metrics(table)["contains"] == pytest.approx(300 / len(LOG))
     assert f"Failures: {len(LOG) - 3}." in causes_chart(table).panel.caption
-    assert "rule-contains" in [notice.code for notice in summary.notices(table)]
     assert table.loc[8, ["passage_count", "evidence_rank", "used_rank"]].tolist() == [2, 2, 1]
-
-
-@pytest.mark.parametrize(
-    ("text", "refuses"),
-    [
-        ("I’m sorry, but I can’t answer that.", True),
-        ("The documents do not contain any information about it.", True),
-        ("That cannot be determined from the passage.", True),
-        ("It isn't mentioned.", True),
-        ("Unknown", True),
-        ("文中沒有提到。", True),
-        ("An unknown soldier", False),
-        ("The bridge was not built by Hal Reed.", False),
-        ("No", False),
-    ],
-)
-def test_refusals(text, refuses):
-    assert is_refusal(text) == refuses
 
 
 def test_a_log_is_kept_with_its_responses_once(tmp_path):
@@ -121,7 +102,7 @@ def test_a_span_reader_on_a_log_is_compared_by_the_same_rule(tmp_path):
     marked.loc[0, ["prediction", "exact_match"]] = "by Edda Thorn", 0
     comparison = summary.compare(table_of(tmp_path, log), marked)
     assert (comparison.metric, comparison.outcomes.tolist()) == (
-        "contains",
+        "correct",
         ["both right", "both wrong"],
     )
 
@@ -135,17 +116,16 @@ def test_a_function_is_called_once_for_each_row_and_may_fail(tmp_path):
 
     examples = load_any(log_file(tmp_path, LOG[1:3]))[1].examples
     right, failed = Scorer.for_file(mrc_core.load(answer), examples).rows(examples)
-    assert (right["contains"], right["notices"], "score" in right) == (1, "", False)
+    assert (right["contains"], right["notices"], "score" in right) == (1, [], False)
     assert "KeyError" in failed["refused"] and calls == [WHO, HOW_MANY]
 
 
-@pytest.mark.parametrize(
-    ("used", "cause"), [(0, columns.WRONG_PASSAGE), (1, columns.WRONG_SENTENCE)]
-)
+@pytest.mark.parametrize(("used", "cause"), [(0, columns.WRONG_PASSAGE), (1, columns.MISREAD)])
 def test_a_generators_source_settles_which_passage_it_used(tmp_path, used, cause):
     [item] = load_any(log_file(tmp_path, LOG[:1]))[1].examples
     source = passage_extents(item.context)[used]
-    assert cause_of(item, "They opened", None, free_text=True, used=source) == cause
+    [verdict] = Judge().verdicts([item], ["They opened"])
+    assert answer_row(item, Answer("They opened", None, verdict, source))["cause"] == cause
 
 
 @pytest.mark.parametrize(
@@ -174,6 +154,6 @@ def test_a_users_column_keeps_its_values_when_we_take_its_name(tmp_path):
     store = Store()
     analysis = store.add("old", *load_any(log_file(tmp_path, LOG[:1])))
     [row] = response_rows(store.examples(analysis))
-    run = store.add_run(analysis, System("old"), rows={0: row | {"contains": "nuts"}})
+    run = store.add_run(analysis, System("old"), rows={0: row | {"support": "email"}})
     table = Results.of(store, analysis, run).table
-    assert table["file_contains"].tolist() == ["nuts"] and summary.main_metric(table) == "f1"
+    assert table["file_support"].tolist() == ["email"] and "support" not in table

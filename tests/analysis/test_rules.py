@@ -1,5 +1,7 @@
+import pandas as pd
 import pytest
 
+from mrc_core import analyse
 from mrc_core.analysis.scoring import metrics
 
 
@@ -12,10 +14,28 @@ def test_korean_is_scored_by_characters_as_korquad_does():
     assert "KorQuAD" in metrics.rule_notice(rule)
 
 
-def test_a_rule_that_is_ours_is_named():
-    notice = metrics.rule_notice(metrics.rule_for(["青い港"]))
-    assert "exact match ignore" in notice and "CMRC" in notice and "JGLUE" in notice
-    assert metrics.rule_notice(metrics.rule_for(["rope", "tar", "港"])) is None
+def scores(rows):
+    """Each row is an id, a question, a gold answer and a prediction."""
+    frame = pd.DataFrame([row[:3] for row in rows], columns=["id", "question", "answer"])
+    frame["context"] = frame["answer"] + " 。 " + [row[3] for row in rows]
+    table = analyse(frame, predictions={row[0]: row[3] for row in rows})
+    return [(row.f1_counts, row.exact_match, round(row.f1, 2)) for row in table.itertuples()]
+
+
+@pytest.mark.parametrize("english", [1, 5])
+def test_each_row_is_scored_by_its_own_language(english):
+    rows = [(f"e{i}", "What turns?", "mill", "the mill") for i in range(english)]
+    rows += [("a", "谁来了？", "王明", "王明先生"), ("b", "哪一年？", "1924", "1924年")]
+    assert scores(rows)[-3:] == [("words", 1, 1), ("characters", 0, 0.67), ("characters", 0, 0.67)]
+
+
+def test_cmrc_and_hotpotqa_are_scored_as_their_scripts_do():
+    hotpot = "5a8b57f25542995d1e6f1371"
+    rows = [(key, "哪所学校？", "北京大学", "京北大学") for key in ("DEV_3_QUERY_1", "mine")]
+    rows += [(key, "Is it red?", "no", "no it is not") for key in (hotpot, "yours")]
+    assert [f1 for *_, f1 in scores(rows)] == [0.5, 1, 0, 0.4]
+    assert metrics.answer_scores("《Halo 3》游戏", ["halo 3游戏"], metrics.CMRC) == (1, 1)
+    assert "CMRC" in metrics.rule_notice(metrics.CMRC) and not metrics.rule_notice(metrics.WORDS)
 
 
 def test_addsent_leaves_out_the_original_where_it_has_variants():

@@ -23,7 +23,7 @@ def test_answer_scores(predicted, golds, expected):
 
 
 def test_character_f1():
-    assert answer_scores("火曜日に", ["火曜日"], by_character=True) == pytest.approx((0, 6 / 7))
+    assert answer_scores("火曜日に", ["火曜日"], "characters") == pytest.approx((0, 6 / 7))
 
 
 def test_ties_never_favour_the_first():

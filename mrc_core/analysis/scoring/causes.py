@@ -214,8 +214,8 @@ def written_cause(
         return columns.REFUSAL
     if not item.has_passages:
         return columns.WRONG_ANSWER
-    if source is None:
-        return columns.UNSUPPORTED
+    if source is None:  # a bare yes or no has no words to look for
+        return columns.UNSUPPORTED if row["support"] is not None else columns.MISREAD
     cause = _misplaced(item, source, golds)
     if item.retrieved or not item.gold_places:
         return cause if cause == columns.WRONG_PASSAGE else columns.MISREAD

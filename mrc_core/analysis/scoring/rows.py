@@ -18,7 +18,7 @@ from mrc_core.errors import InputError
 from mrc_core.notices import code_of
 from mrc_core.predictors.base import NEVER_ABSTAIN, Reader
 from mrc_core.predictors.batching import chunks
-from mrc_core.predictors.protocols import Ability
+from mrc_core.predictors.protocols import Ability, Model
 from mrc_core.predictors.query import oracle_query
 from mrc_core.tasks import Task
 from mrc_core.text.sentences import overlaps
@@ -37,6 +37,11 @@ _ROUTINE_NOTICES = ("no-keyword", "no-probability", "not-extracted", "unchecked-
 
 def has_unanswerable(examples: Sequence[Any]) -> bool:
     return any(isinstance(item, Question) and item.golds == () for item in examples)
+
+
+def writes_answers(model: Model) -> bool:
+    """True if a model's answers are free text, which goes to the judge."""
+    return model.task is Task.READING and not isinstance(model, Reader)
 
 
 def _written_rows(
@@ -139,7 +144,7 @@ class Scorer:
 
     def rows(self, examples: Sequence[Any], size: int = CHUNK) -> Iterator[Row]:
         """In order. An example that the model refuses gives a `RefusedRow` and spares the rest."""
-        writes = self.model.task == Task.READING and not isinstance(self.model, Reader)
+        writes = writes_answers(self.model)
         if writes:
             size = 1  # it takes no batches, and no answer is to be computed twice
         for chunk in chunks(examples, size):

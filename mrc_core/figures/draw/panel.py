@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any
 
 import plotly.graph_objects as go
 
@@ -99,7 +99,6 @@ class View:
         title: In English. Whoever shows it translates it.
         draws: The names of the fields that it shows, which then get no view of their own.
         by_head: The field among whose "layer" and "head" axes the user may choose.
-        attending: Whether the figure's rows or its columns are the words that attend.
     """
 
     code: str
@@ -107,7 +106,6 @@ class View:
     build: Callable[[], Panel]
     draws: tuple[str, ...] = ()
     by_head: Field | None = None
-    attending: Literal["rows", "columns"] = "rows"
 
     def __call__(self) -> Panel:
         return self.build()

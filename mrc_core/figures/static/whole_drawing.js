@@ -179,6 +179,11 @@ function drawWhole(data, layout, colours, font) {
         box(groupOf(above), left, top + ABOVE_HEIGHT - length, thickness, length, { fill: colours[above.hue], rx: 2 });
       }
     }
+    const before = band.items[band.items.indexOf(block) - 1];
+    if (above && before?.stage?.shape === "vectors") {
+      const look = { "text-anchor": "end", fill: colours.question };
+      write(words, `${columns.title} →`, block.x - 2, foot + 3 + ABOVE_HEIGHT / 2, SIZES.column, look);
+    }
     if (panesOf(data, stage) > 1) {
       const name = `${data.axes[stage.axes[2]].title} ${block.pane + 1}`;
       write(group, name, block.x + block.width / 2, band.titleTop + band.titleHeight + 10, SIZES.small, { ...centred, fill: colours.muted });
@@ -202,7 +207,8 @@ function drawWhole(data, layout, colours, font) {
         const isBright = colours === WHOLE_COLOURS.light && hueOf(stage, value) === colours.questionCell;
         const fill = opacity > STRONG && !isBright ? colours.paper : colours.ink;
         const hasNumber = isWorthIt && cell >= NUMBERED_CELL && measure(text, SIZES.small) <= cell + 1;
-        if (hasNumber) write(group, text, x + cell / 2, y + rowHeight / 2, SIZES.small, { ...centred, fill });
+        const size = cell >= 38 && rowHeight >= 20 ? SIZES.label : SIZES.small;
+        if (hasNumber) write(group, text, x + cell / 2, y + rowHeight / 2, size, { ...centred, fill });
         if (stage.ringed.includes([row, column, pane].slice(0, stage.axes.length).join())) {
           box(group, x, y, cell, rowHeight, { fill: "none", stroke: colours.keyword, "stroke-width": 2.5, rx: 6 });
         }

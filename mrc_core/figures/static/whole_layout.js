@@ -9,7 +9,7 @@ const ABOVE_HEIGHT = 24; // of the stage that stands over a matrix's columns
 const LANE = 6; // between two wires that pass over other stages
 const GAP = 18;
 const PANE_GAP = 8;
-const [NARROWEST_CELL, ROOMY_CELL, NUMBERED_CELL, WIDEST_CELL] = [14, 22, 28, 52];
+const [NARROWEST_CELL, ROOMY_CELL, NUMBERED_CELL, WIDEST_CELL] = [14, 22, 28, 56];
 const [LOWEST_ROW, HIGHEST_ROW, FEWEST_ROWS, WRAPPED_ROWS] = [16, 30, 8, 16];
 const SENTENCE_LINE = 14;
 
@@ -116,9 +116,11 @@ function layOutWhole(data, room) {
   // Column labels lie flat if they all fit, and else at the lowest slant that keeps them apart.
   function slantLabels(block) {
     const labels = block.columns.labels.slice(block.from, block.from + block.shown);
-    const longest = Math.max(0, ...labels.filter((text) => !isWide(text)).map((text) => measure(text, SIZES.column)));
+    const widths = labels.map((text) => (isWide(text) ? SIZES.column : measure(text, SIZES.column)));
+    const longest = Math.max(...widths);
+    const liesFlat = widths.every((one, i) => [widths[i - 1], widths[i + 1]].every((next) => (one + (next ?? block.cell - 12)) / 2 + 4 <= block.cell + 1));
     const stacked = Math.max(1, ...labels.filter(isWide).map((text) => text.length));
-    block.slant = longest <= block.cell - 2 ? 0 : block.cell >= 26 ? 32 : block.cell >= 17 ? 50 : 90;
+    block.slant = liesFlat || labels.every(isWide) ? 0 : block.cell >= 26 ? 32 : block.cell >= 17 ? 50 : 90;
     block.labelHeight = Math.max(longest * Math.sin((block.slant * Math.PI) / 180) + 10, 13 * stacked + 3);
     return block.labelHeight + (block.stage.above ? ABOVE_HEIGHT + 3 : 0) + (panesOf(data, block.stage) > 1 ? 15 : 0) + 4;
   }

@@ -44,14 +44,7 @@ def views(trace: Trace[Any], settings: ViewSettings) -> list[View]:
     by_head = partial(_heads_panel, attention, parts, settings.palette)
     return [
         View("first-to-second", there, forward, drawn, attention),
-        View(
-            "second-to-first",
-            back,
-            backward,
-            drawn,
-            attention,
-            attending="columns",
-        ),
+        View("second-to-first", back, backward, drawn, attention),
         View("heads", translatable("Heads"), by_head, drawn),
     ]
 

@@ -127,7 +127,6 @@ class ReadingViews:
                 from_passage,
                 names,
                 attention,
-                attending="columns",
             ),
             View(
                 "question-to-passage",

@@ -26,7 +26,7 @@ from mrc_core.trace import Trace
 PROJECTED = 1.35  # how much larger presentation mode draws figures
 PROJECTED_WHOLE = 1.2  # and the whole model
 SMALLEST_PROJECTED = 0.86  # at which labels still have 12 pixels
-PROJECTED_HEIGHT = 400
+PROJECTED_ROOM = (1232, 400)  # for a figure, in a window of 1280 by 720
 HALF_WIDTH = 590  # half of a page that is 1,280 pixels wide
 _NARROWEST = 280
 _STACKED_UP_TO = 820  # a window of 900 pixels, without its margins
@@ -144,6 +144,7 @@ def show_whole(
         "sendsStages": bool(on_stage),
         "height": height,
         "zoom": PROJECTED_WHOLE if presenting() else 1,
+        "keptFree": 44 if presenting() else 8,  # pixels under it, for Back and Next
         "dark": palette().dark,  # so that a change of theme draws it again
     }
     component("whole")(data=data | look, key=key, on_asked_change=asked)
@@ -205,18 +206,25 @@ def _spare_second_drawing(figure: go.Figure) -> None:
 
 
 def show_figure(
-    figure: go.Figure, name: str, alt: str, on_click: Callable[[dict[str, Any]], None] | None = None
+    figure: go.Figure,
+    name: str,
+    alt: str,
+    on_click: Callable[[dict[str, Any]], None] | None = None,
+    room: tuple[int, int] = PROJECTED_ROOM,
 ) -> None:
-    """A figure at its own size, scrolling sideways if the page is narrower."""
+    """A figure at its own size, scrolling sideways if the page is narrower.
+
+    In Present it is scaled to `room`, a width and a height, as far as it stays legible.
+    """
 
     def selected() -> None:
         if on_click and (points := state[name]["selection"]["points"]):
             on_click(points[0])
 
     clicks: dict[str, Any] = {"on_select": selected, "selection_mode": "points"} if on_click else {}
-    if presenting():  # a tall figure grows less, or shrinks, so that all of it is on the screen
-        to_fill_the_height = PROJECTED_HEIGHT / figure.layout.height
-        figure = enlarged(figure, min(max(to_fill_the_height, SMALLEST_PROJECTED), PROJECTED))
+    if presenting():
+        fitting = min(room[0] / figure.layout.width, room[1] / figure.layout.height)
+        figure = enlarged(figure, min(max(fitting, SMALLEST_PROJECTED), PROJECTED))
     _spare_second_drawing(figure)
     with st.container(key=f"scroll-{name}"):
         size = {"width": figure.layout.width, "height": figure.layout.height}
@@ -235,12 +243,13 @@ def show_panel(
     name: str = "figure",
     on_click: Callable[[dict[str, Any]], None] | None = None,
     saved_title: str | None = None,
+    room: tuple[int, int] = PROJECTED_ROOM,
 ) -> None:
     """A figure under its caption. Its exports are named by `saved_title`, or else by its title."""
     with st.container(key=f"panel-{name}", gap="xsmall"):
         st.html(heading_html(panel, saved_title, csv=True, unedited=name == "before"))
         hidden_csv(name, saved_title or panel.title, panel.csv)
-        show_figure(panel.figure, name, panel.title, on_click)
+        show_figure(panel.figure, name, panel.title, on_click, room)
 
 
 def show_before_and_after(before: Panel, after: Panel, edited: Trace[Any]) -> None:
@@ -254,4 +263,4 @@ def show_before_and_after(before: Panel, after: Panel, edited: Trace[Any]) -> No
     ):
         own = replace(panel, title=translate(name), caption="" if common else panel.caption)
         with column:
-            show_panel(own, name.lower(), saved_title=title)
+            show_panel(own, name.lower(), saved_title=title, room=(HALF_WIDTH, 320))

@@ -15,7 +15,7 @@ function savedParts(pressed) {
   return { ...about, title, panel, plot, prose, look };
 }
 
-async function savePicture({ plot, prose, title, name }, format, wishes = {}) {
+async function savePicture({ plot, prose, title, name }, format, wishes = { withTexts: Boolean(plot.mrcFigure) }) {
   const picture = await composePicture(plot, prose, title, wishes);
   const link = document.createElement("a");
   link.download = `${name}.${format}`;

@@ -2,13 +2,13 @@
 // Only `send` reaches the server: with {open: a view}, {edit: its spelling} or {focus: a character}.
 
 const PLAY_MILLISECONDS = 6000; // for each stage
-const LEAST_HEIGHT = 320;
+const LEAST_HEIGHT = 260; // with less room than this, the picture is taken to lie further down
 
 // The height from an element's top to the bottom of the window, on a page that is not scrolled.
-function roomBelow(place) {
+function roomBelow(place, keptFree) {
   let top = place.getBoundingClientRect().top;
   for (let parent = place.parentElement; parent; parent = parent.parentElement) top += parent.scrollTop;
-  const room = innerHeight - top - 8;
+  const room = innerHeight - top - keptFree;
   return room >= LEAST_HEIGHT ? room : clamp(innerHeight - 140, LEAST_HEIGHT, 540);
 }
 
@@ -214,7 +214,7 @@ function mountWhole(root, data, scope = root, send = null) {
 
   function draw() {
     const font = getComputedStyle(root).fontFamily;
-    const [width, height] = [canvas.clientWidth, data.height ?? roomBelow(canvas)].map((side) => Math.floor(side / zoom));
+    const [width, height] = [canvas.clientWidth, data.height ?? roomBelow(canvas, data.keptFree ?? 8)].map((side) => Math.floor(side / zoom));
     const colours = WHOLE_COLOURS[isDarkPage(root) ? "dark" : "light"];
     const wanted = [width, width < 600 ? 0 : height >> 3, colours.ink, state.centre, document.fonts.status].join();
     if (!width || wanted === drawnFor) return;

@@ -103,7 +103,7 @@ function layOutWhole(data, room) {
   function chooseBands() {
     const inFocus = data.stages.filter((stage) => data.focusStages?.includes(stage.name));
     const keeping = (spare) => data.stages.filter((stage) => stage.spare <= spare || inFocus.includes(stage));
-    const attempts = [[9, NUMBERED_CELL], [4, NUMBERED_CELL], [4, ROOMY_CELL], [3, ROOMY_CELL], [2, ROOMY_CELL], [1, ROOMY_CELL], [0, NARROWEST_CELL]];
+    const attempts = [[9, NUMBERED_CELL], [4, NUMBERED_CELL], [3, NUMBERED_CELL], [4, ROOMY_CELL], [3, ROOMY_CELL], [2, ROOMY_CELL], [1, ROOMY_CELL], [0, NARROWEST_CELL]];
     for (const [spare, narrowest] of attempts) {
       const bands = oneBand(keeping(spare), narrowest);
       if (bands) return bands;

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
+from numpy.typing import NDArray
 
 from mrc_core.figures.browser import phrases
 from mrc_core.figures.draw.captions import sentences, with_edits, wording_for
@@ -139,15 +140,19 @@ class WholeModel:
             kept[name] = _Kept(axis, range(len(axis))[first : first + count])
         return kept
 
-    def _values(self, field: Field, rows: str | None) -> Any:
-        """A field's numbers at the kept positions, as nested lists with None where it has none."""
+    def _cut(self, field: Field, rows: str | None) -> NDArray[np.float32]:
+        """A field's numbers at the kept positions, with NaN where it has none."""
         values = field.values
         for number, name in enumerate(_axis_ids(field, rows)):
             kept = self._kept.get(name) or _Kept(field.axes[number], _largest(field, number))
             places = np.array(kept.places_in(field.axes[number]))
             values = values.take(places, number)
             np.moveaxis(values, number, 0)[places < 0] = np.nan
-        exact = values.astype(float)
+        return values
+
+    def _values(self, field: Field, rows: str | None) -> Any:
+        """The same, rounded, as nested lists with None for NaN."""
+        exact = self._cut(field, rows).astype(float)
         if field.point.kind == "scores":
             rounded = exact.round(2 if "unit" in field.point.axes else 4)
         else:  # a share that is not zero must not be sent as zero
@@ -327,10 +332,9 @@ class WholeModel:
         table: list[Sequence[Any]] = [("stage", "row", "column", "pane", "value")]
         for stage in self.plan.stages:
             kept = [self._kept[name] for name in _axis_ids(stage.drawn, _rows_of(stage))]
-            values = np.array(self._values(stage.drawn, _rows_of(stage)), dtype=object)
-            for cell, value in np.ndenumerate(values):
+            for cell, value in np.ndenumerate(self._cut(stage.drawn, _rows_of(stage))):
                 names = [axis.tokens[i].text for axis, i in zip(kept, cell, strict=True)]
-                table.append((stage.name, *names, *[""] * (3 - len(names)), value))
+                table.append((stage.name, *names, *[""] * (3 - len(names)), float(f"{value:.7g}")))
         return table
 
 

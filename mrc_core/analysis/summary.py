@@ -182,7 +182,6 @@ def cautions(table: pd.DataFrame) -> list[str]:
         )
         lines.append(Notice("no-gold", template))
     of_rows = table["notices"].dropna() if "notices" in table else []
-    of_rows = [each.splitlines() if isinstance(each, str) else each for each in of_rows]
     counts = Counter(notice for notices in of_rows for notice in notices)
     for notice, count in counts.most_common(_MOST_NOTICES):
         template = translatable("In {count:,} of the rows: {text}")

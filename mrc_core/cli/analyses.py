@@ -38,17 +38,14 @@ def _read(path: Path, wanted: str | None, notices: list[str]) -> list[tuple[Any,
     from mrc_core.analysis.store.recovery import open_store, recover
 
     def entries(store: "Store") -> list[tuple[Any, bytes]]:
-        try:
-            listed = [(_entry(path, store, analysis), analysis) for analysis in store.analyses()]
-            if wanted is None:
-                return [(entry, b"") for entry, _ in listed]
-            return [
-                (entry, export_analysis(store, analysis))
-                for entry, analysis in listed
-                if entry["id"] == wanted
-            ]
-        finally:
-            store.database.close()
+        listed = [(_entry(path, store, analysis), analysis) for analysis in store.analyses()]
+        if wanted is None:
+            return [(entry, b"") for entry, _ in listed]
+        return [
+            (entry, export_analysis(store, analysis))
+            for entry, analysis in listed
+            if entry["id"] == wanted
+        ]
 
     store, notice = open_store(path)
     if notice:

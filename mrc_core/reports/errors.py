@@ -9,21 +9,27 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from mrc_core.analysis import summary
-from mrc_core.analysis.columns import CAUSES, OTHER_WORDS
-from mrc_core.analysis.wording import facet_title, value_title
+from mrc_core.analysis.columns import UNDECIDED
+from mrc_core.analysis.cuts.corrections import RULES, agreement, is_failure
+from mrc_core.analysis.cuts.groups import OWN_SLICE, Group, group_title
 from mrc_core.figures.draw import theme
-from mrc_core.figures.draw.captions import sentences, titled
+from mrc_core.figures.draw.captions import sentences
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.theme import LIGHT, Palette
-from mrc_core.language import Message, translate
+from mrc_core.language import Message, translatable, translate
 
 WIDTH = 490
 MOST_BARS = 10
 FEW_ROWS = 30  # below this, a bootstrap interval is too narrow to trust
-Group = tuple[str, str]  # a column of `summary.groupings`, or "outcome", and a value of it
+Table = list[Sequence[Any]]  # a header in the current language, and rows
 
-_NAMED_BY_VALUE = ("cause", "outcome", "verdict")
 _LENGTHS = ("answer_length", "passage_length", "pair_length")
+_CALIBRATION_COLUMNS = (
+    translatable("Confidence"),
+    translatable("Mean confidence (%)"),
+    translatable("Right (%)"),
+    translatable("Rows"),
+)
 _FAINT = "rgba(138,148,160,0.1)"
 _BAR = {"type": "bar", "unselected": {"marker": {"opacity": 1}}}
 _LETTER_WIDTH = 6.6  # pixels; a Chinese character takes two
@@ -37,12 +43,8 @@ class Chart:
     groups: tuple[Group, ...]
 
 
-def group_title(group: Group) -> str:
-    name, value = group
-    if name in _NAMED_BY_VALUE:
-        return value_title(name, value)
-    facet = translate("Confidence") if name == "confidence" else facet_title(name)
-    return titled(facet, value_title(name, value))
+def _title(group: Group) -> str:
+    return translate(group_title(group))
 
 
 def _axis(title: str, palette: Palette, **more: Any) -> dict[str, Any]:
@@ -50,9 +52,9 @@ def _axis(title: str, palette: Palette, **more: Any) -> dict[str, Any]:
 
 
 def _colours(groups: Sequence[Group], chosen: Group | None) -> list[str]:
-    """Once a group is chosen, the others are grey."""
+    """Once a group is chosen, the others are grey. Until then, the undecided rows are."""
     if chosen not in groups:
-        return [theme.PASSAGE] * len(groups)
+        return [theme.MUTED if group == ("cause", UNDECIDED) else theme.PASSAGE for group in groups]
     return [theme.PASSAGE if group == chosen else theme.MUTED for group in groups]
 
 
@@ -98,9 +100,9 @@ def _bars_layout(
 
 
 def _hint(group: Group) -> str:
-    title = f"<b>{theme.escape(group_title(group)[:80])}</b>"
-    if group[0] == "cause" and group[1] in CAUSES:
-        return f"{title}<br>{translate(CAUSES[group[1]])}"
+    title = f"<b>{theme.escape(_title(group)[:80])}</b>"
+    if group[0] == "cause" and group[1] in RULES:
+        return f"{title}<br>{translate(RULES[group[1]])}"
     return title
 
 
@@ -111,16 +113,20 @@ def _bars(
     titles: tuple[str, str],
     palette: Palette,
     chosen: Group | None,
-    percentages: bool = False,
+    intervals: Sequence[tuple[float, float]] = (),
 ) -> go.Figure:
-    """A full-length faint bar takes the click, since a real one can be too short to hit."""
+    """Bars of counts or, with `intervals`, of percentages.
+
+    A full-length faint bar takes the click, since a real one can be too short to hit.
+    """
+    percentages = bool(intervals)
     largest = 100 if percentages else max(values, default=1)
     ticks: dict[str, Any] = {"nticks": 5, "tickformat": ",d"}
     if percentages:
         ticks = {"tickvals": [0, 50, 100]}
     elif largest < 5:
         ticks["dtick"] = 1
-    layout = _bars_layout([group_title(group) for group in groups], titles, palette, **ticks)
+    layout = _bars_layout([_title(group) for group in groups], titles, palette, **ticks)
 
     plot_width = layout["width"] - layout["margin"]["l"] - layout["margin"]["r"]
     label_width = 12 + max(map(_text_width, labels), default=0)
@@ -129,10 +135,22 @@ def _bars(
     rows = _BAR | {"orientation": "h", "y": list(range(len(groups)))}
     shown = rows | {
         "x": list(values),
-        "text": list(labels),
-        "textposition": "outside",
-        "constraintext": "none",
         "marker": {"color": _colours(groups, chosen)},
+        "hoverinfo": "skip",
+    }
+    ends = list(values)
+    if intervals:
+        lows, highs = np.array(intervals, dtype=float).T
+        whiskers = {"array": highs - values, "arrayminus": values - lows, "color": palette.ink}
+        shown["error_x"] = whiskers | {"thickness": 1, "width": 3}
+        ends = [100] * len(groups)
+    texts = {
+        "type": "scatter",
+        "mode": "text",
+        "x": ends,
+        "y": rows["y"],
+        "text": [f"\u00a0{label}" for label in labels],
+        "textposition": "middle right",
         "hoverinfo": "skip",
     }
     target = rows | {
@@ -141,7 +159,7 @@ def _bars(
         "hovertext": [_hint(group) for group in groups],
         "hoverinfo": "text",
     }
-    return go.Figure([shown, target], layout)
+    return go.Figure([shown, texts, target], layout)
 
 
 def _counts_chart(
@@ -158,21 +176,20 @@ def _counts_chart(
     name = translate("Cause") if grouping == "cause" else translate("Outcome")
     titles = (translate("Rows"), name)
     figure = _bars(groups, list(counts.values()), labels, titles, palette, chosen)
-    table = ((grouping, "rows"), *counts.items())
+    table = (titles[::-1], *((translate(name), count) for name, count in counts.items()))
     return Chart(Panel(title, caption, figure, (), table=table), groups)
 
 
 def causes_chart(
     table: pd.DataFrame, palette: Palette = LIGHT, chosen: Group | None = None
 ) -> Chart:
-    counts = summary.causes(table)
-    right = counts.get(OTHER_WORDS, 0) if "contains" in table else 0
-    caption = translate(
-        "A fixed rule gives each failure one. Failures: {count:,}.",
-        count=sum(counts.values()) - right,
-    )
-    if right:
-        note = translate("Right in other words, and so no failures: {count:,}.", count=right)
+    """The undecided rows come last, as they are blamed on nothing."""
+    every = summary.causes(table)
+    counts = {cause: count for cause, count in every.items() if is_failure(cause)}
+    caption = translate("Failures, by their cause: {count:,}.", count=sum(counts.values()))
+    if UNDECIDED in every:
+        counts[UNDECIDED] = every[UNDECIDED]
+        note = translate("Undecided, for you to settle: {count:,}.", count=every[UNDECIDED])
         caption = sentences(caption, note)
     return _counts_chart("cause", counts, translate("Causes"), caption, palette, chosen)
 
@@ -187,28 +204,37 @@ def outcomes_chart(
     return _counts_chart("outcome", comparison.counts, title, caption, palette, chosen)
 
 
+def _interval_titles() -> tuple[str, str]:
+    return translate("95% interval from"), translate("95% interval to")
+
+
 def slices_chart(
     slices: pd.DataFrame, metric: str, palette: Palette = LIGHT, chosen: Group | None = None
 ) -> Chart:
     """The first rows of `summary.slices`. `metric` is the title of their score."""
-    worst = slices.head(MOST_BARS)
+    slices = slices[slices["count"] > 0]
+    own = int(slices["facet"].eq(OWN_SLICE).sum())
+    worst = slices.head(max(MOST_BARS, own))
     groups = tuple(zip(worst["facet"], worst["value"], strict=True))
     scores = worst["score"].tolist()
     labels = [
         f"{score:.0f} ({count:,})" for score, count in zip(scores, worst["count"], strict=True)
     ]
     titles = (translate("{metric} (rows)", metric=metric), translate("Slice"))
-    figure = _bars(groups, scores, labels, titles, palette, chosen, percentages=True)
-    notes = [translate("Worst first.")]
-    if worst["small"].any():
-        notes = [translate("Worst first, and very small ones last.")]
-    if len(slices) > MOST_BARS:
-        notes.append(
-            translate("Shown: {part} of {whole}.", part=MOST_BARS, whole=f"{len(slices):,}")
-        )
+    intervals = list(zip(worst["low"], worst["high"], strict=True))
+    figure = _bars(groups, scores, labels, titles, palette, chosen, intervals)
+    notes = [translate("Your own first, then the worst.") if own else translate("Worst first.")]
+    if worst["small"].iloc[own:].any():
+        notes.append(translate("Very small ones come last."))
+    notes.append(translate("Lines are 95% intervals."))
+    if len(slices) > len(worst):
+        template = translatable("Shown: {part} of {whole:,}.")
+        notes.append(translate(template, part=len(worst), whole=len(slices)))
     if worst["facet"].isin(_LENGTHS).any():
         notes.append(translate("Lengths count words, or Chinese characters."))
-    table = (list(slices.columns), *slices.to_numpy().tolist())
+    header = (translate("Slice"), translate("Rows"), metric, *_interval_titles())
+    numbers = worst[["count", "score", "low", "high"]].itertuples(index=False)
+    table = (header, *((_title(group), *row) for group, row in zip(groups, numbers, strict=True)))
     return Chart(Panel(translate("Slices"), sentences(*notes), figure, (), table=table), groups)
 
 
@@ -226,7 +252,7 @@ def calibration_chart(
     )
     layout["yaxis"] = _axis(translate("Rows that are right"), palette, range=[0, 110], **percent)
 
-    middles = [5 + int(name.partition("–")[0]) for _, name in groups]
+    middles = 5 + 10 * bins["bin"].cat.codes.to_numpy(dtype=int)
     tenths = _BAR | {"x": middles, "width": 9}
     shown = tenths | {
         "y": 100 * bins["right"].to_numpy(),
@@ -260,7 +286,9 @@ def calibration_chart(
         gap=100 * gap,
     )
     figure = go.Figure([shown, diagonal, target], layout)
-    table = (list(bins.columns), *bins.to_numpy().tolist())
+    header = [translate(title) for title in _CALIBRATION_COLUMNS]
+    percentages = bins.assign(confidence=100 * bins["confidence"], right=100 * bins["right"])
+    table = (header, *percentages.itertuples(index=False))
     return Chart(Panel(translate("Calibration"), caption, figure, (), table=table), groups)
 
 
@@ -271,7 +299,7 @@ def confusion_chart(
     cells = [(label, verdict) for label in (0, 1) for verdict in (0, 1)]
     counts: dict[Group, int] = {}
     for label, verdict in cells:
-        group = ("verdict", f"labelled {names[label]}, called {names[verdict]}")
+        group = ("verdict", f"{label}{verdict}")
         counts[group] = int((table["label"].eq(label) & table["prediction"].eq(verdict)).sum())
 
     layout = theme.base_layout(palette, min(WIDTH - 60, palette.width), 270)
@@ -301,10 +329,11 @@ def confusion_chart(
         ],
         "textfont": {"size": 22},
         "marker": {"symbol": "square", "size": 96, "color": "rgba(0,0,0,0)"},
-        "hovertext": [group_title(group) for group in counts],
+        "hovertext": [_title(group) for group in counts],
         "hoverinfo": "text",
     }
-    rows = (("outcome", "rows"), *((name, count) for (_, name), count in counts.items()))
+    header = (translate("Outcome"), translate("Rows"))
+    rows = (header, *((_title(group), count) for group, count in counts.items()))
     caption = translate("Each cell counts pairs; those off the diagonal are mistakes.")
     figure = go.Figure([shades, numbers], layout)
     panel = Panel(translate("Confusion matrix"), caption, figure, (), table=rows)
@@ -333,3 +362,60 @@ def difference_sentence(comparison: summary.Comparison, metric: str) -> str:
         high=high,
         verdict=verdict,
     )
+
+
+def scores_table(
+    table: pd.DataFrame,
+    scores: Mapping[str, tuple[float, tuple[float, float]]],
+    uncorrected: Mapping[str, float] | None = None,
+) -> Table:
+    """The `scores` that a page shows, with their intervals, and beside the `uncorrected` ones."""
+    rows: list[list[Any]] = [[translate("Metric"), translate("Score"), *_interval_titles()]]
+    if uncorrected is not None:
+        rows[0].append(translate("Before your corrections"))
+    for name, (value, interval) in scores.items():
+        if summary.is_shown(name, table):
+            rows.append([translate(summary.metric_title(name, table)), value, *interval])
+            if uncorrected is not None:
+                rows[-1].append(uncorrected.get(name))
+    return [*rows]
+
+
+def compared_table(comparison: summary.Comparison) -> Table:
+    """The paired difference on all compared rows, and on each of the user's own slices."""
+    titles = (translate("Slice"), translate("Rows"), translate("First system"), translate("Second system"))
+    parts = [(translate("All rows"), comparison), *comparison.slices.items()]
+    return [
+        (*titles, translate("Difference"), *_interval_titles()),
+        *(
+            (name, len(part.outcomes), part.before, part.after, part.difference, *part.interval)
+            for name, part in parts
+        ),
+    ]
+
+
+def rounded(table: Table) -> list[list[Any]]:
+    """A table's cells as a page shows them."""
+    return [
+        [
+            f"{cell:z.1f}" if isinstance(cell, float) else "–" if cell is None else cell
+            for cell in row
+        ]
+        for row in table
+    ]
+
+
+def corrections_remarks(table: pd.DataFrame) -> list[str]:
+    """What to say wherever corrected scores are shown or exported."""
+    if "corrected" not in table:
+        return []
+    remarks: list[str] = [
+        Message("Rows that you checked: {count:,}.", count=int(table["corrected"].sum()))
+    ]
+    agreeing, judged = agreement(table)
+    template = translatable("The automatic verdict agreed on {agreeing:,} of {judged:,}.")
+    if "judge" in table:
+        template = translatable("The judge agreed on {agreeing:,} of {judged:,}.")
+    if judged:
+        remarks.append(Message(template, agreeing=agreeing, judged=judged))
+    return remarks

@@ -1,18 +1,19 @@
 """The summary of an analysis as one HTML page that works offline."""
 
 import html
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from mrc_core.analysis import summary
-from mrc_core.analysis.columns import CAUSES
-from mrc_core.analysis.wording import translate_stored
+from mrc_core.analysis.cuts.corrections import RULES
+from mrc_core.analysis.cuts.groups import groupings
+from mrc_core.data.examples import Problem
 from mrc_core.figures.draw.theme import FONT
 from mrc_core.figures.prose import html_table, page_language
 from mrc_core.language import translatable, translate
+from mrc_core.notices import listed
 from mrc_core.reports import errors
 from mrc_core.tasks import Task
 
@@ -28,16 +29,16 @@ th, td {{ padding: 4px 14px 4px 0; border-bottom: 1px solid #d9dee5; text-align:
 .figures section {{ width: {errors.WIDTH}px; max-width: 100%; overflow-x: auto; }}
 """
 _NOTED_COLUMNS = {
-    "row": translatable("row"),
-    "question": translatable("question"),
-    "text_a": translatable("text_a"),
-    "text_b": translatable("text_b"),
-    "gold": translatable("gold"),
-    "prediction": translatable("prediction"),
-    "best": translatable("best"),
-    "cause": translatable("cause"),
-    "tags": translatable("tags"),
-    "note": translatable("note"),
+    "row": translatable("Row"),
+    "question": translatable("Question"),
+    "text_a": translatable("First"),
+    "text_b": translatable("Second"),
+    "gold": translatable("Gold"),
+    "prediction": translatable("Prediction"),
+    "best": translatable("Ranked first"),
+    "cause": translatable("Cause"),
+    "tags": translatable("Tags"),
+    "note": translatable("Note"),
 }
 
 
@@ -51,21 +52,15 @@ def _listing(title: str, rows: pd.DataFrame) -> str:
     return heading + html_table(rows.columns, rows.head(MOST_LISTED).to_numpy())
 
 
-def _scores(table: pd.DataFrame) -> str:
-    intervals = summary.intervals(table)
-    rows = []
-    for name, value in summary.metrics(table).items():
-        low, high = intervals[name]
-        interval = translate("{low:.1f} to {high:.1f}", low=low, high=high)
-        rows.append((translate(summary.metric_title(name, table)), f"{value:.1f}", interval))
-    header = (translate("Metric"), translate("Score"), translate("95% bootstrap interval"))
+def _numbers(table: errors.Table) -> str:
+    header, *rows = errors.rounded(table)
     return html_table(header, rows) if rows else ""
 
 
 def _charts(table: pd.DataFrame, comparison: summary.Comparison | None) -> list[errors.Chart]:
     if summary.correctness(table).isna().all():
         return []
-    groups = summary.groupings(table)
+    groups = groupings(table)
     metric = translate(summary.metric_title(summary.main_metric(table), table))
     is_matching = summary.task_of(table) is Task.MATCHING
     charts = [
@@ -87,39 +82,45 @@ def _section(chart: errors.Chart) -> str:
     return f"<section><h2>{panel.title}</h2><p>{html.escape(panel.caption)}</p>{figure}</section>"
 
 
-def _listings(table: pd.DataFrame, problems: Sequence[Any]) -> str:
+def _listings(table: pd.DataFrame, problems: Sequence[Problem]) -> str:
     rules = [
-        (translate(cause), count, translate(CAUSES.get(cause, "")))
+        (translate(cause), count, translate(RULES.get(cause, "")))
         for cause, count in summary.causes(table).items()
     ]
-    header = [translate("cause"), translate("rows"), translate("rule")]
+    header = [translate("Cause"), translate("Rows"), translate("The rule that gives it")]
     text = _listing(translate("How causes were given"), pd.DataFrame(rules, columns=header))
     if "tags" in table:
-        noted = table[table["tags"].ne("") | table["note"].ne("")].filter(list(_NOTED_COLUMNS))
+        noted = table[table["tags"].map(bool) | table["note"].ne("")].filter(list(_NOTED_COLUMNS))
         if "cause" in noted:
             noted = noted.assign(cause=noted["cause"].map(translate, na_action="ignore"))
+        noted = noted.map(lambda cell: translate(listed(cell)) if isinstance(cell, list) else cell)
         noted = noted.rename(columns=lambda name: translate(_NOTED_COLUMNS[name]))
         text += _listing(translate("Tags and notes"), noted)
-    faults = [(problem.row, translate_stored(problem.message)) for problem in problems]
-    header = [translate("row"), translate("problem")]
+    faults = [(problem.row, translate(problem.message)) for problem in problems]
+    header = [translate("Row"), translate("Problem")]
     return text + _listing(translate("Problems in the data"), pd.DataFrame(faults, columns=header))
 
 
 def report_html(
     title: str,
     table: pd.DataFrame,
-    problems: Sequence[Any] = (),
+    problems: Sequence[Problem] = (),
     against: tuple[str, summary.Comparison] | None = None,
     remarks: Sequence[str] = (),
+    uncorrected: Mapping[str, float] | None = None,
 ) -> bytes:
-    """`problems` have a `row` and a `message`. `against` names a second system, compared.
+    """The page for a table of results.
 
-    `remarks` stand at the top, and say what the table leaves out or how its file was read.
+    Args:
+        problems: Those of the data and of the run.
+        against: The name of a second system, and its comparison with the table's.
+        remarks: They stand at the top, and say what the table leaves out or how its file was read.
+        uncorrected: The metrics before the user's corrections, if the table holds any.
     """
-    lines = [
-        translate("Rows: {count:,}.", count=len(table)),
-        *map(translate, summary.notices(table)),
-    ]
+    notices = summary.cautions(table) if summary.is_free_text(table) else summary.notices(table)
+    lines = [translate("Rows: {count:,}.", count=len(table)), *map(translate, notices)]
+    intervals = summary.intervals(table)
+    scores = {name: (value, intervals[name]) for name, value in summary.metrics(table).items()}
     comparison = None
     if against:
         other, comparison = against
@@ -134,7 +135,8 @@ def report_html(
         f"<h1>{html.escape(title)}</h1>",
         *(f'<p class="remark">{html.escape(remark)}</p>' for remark in remarks),
         *(f"<p>{html.escape(line)}</p>" for line in lines),
-        _scores(table),
+        _numbers(errors.scores_table(table, scores, uncorrected)),
+        _numbers(errors.compared_table(comparison)) if comparison and comparison.slices else "",
         '<div class="figures">',
         *(_section(chart) for chart in _charts(table, comparison)),
         "</div>",

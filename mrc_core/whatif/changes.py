@@ -14,6 +14,7 @@ from mrc_core.data.lists import CandidateList
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
 from mrc_core.notices import as_message
+from mrc_core.predictors.protocols import Ability, Model
 from mrc_core.text import MAX_PASSAGE_CHARACTERS
 from mrc_core.text.sentences import overlaps
 from mrc_core.trace import Trace
@@ -168,9 +169,46 @@ class Rewrite:
         return replace(item, question=question, context=passage, golds=golds)
 
 
-def offered_changes(model: Any) -> dict[str, str]:
-    """The changes that need no further detail, with their titles."""
-    changes = {f"break:{kind}": perturb.TITLES[kind] for kind in KINDS[model.task]}
+def _example(scope: str, english: tuple[str, str], chinese: tuple[str, str]) -> dict[str, Rewrite]:
+    return {"en": Rewrite(*english, scope), "zh": Rewrite(*chinese, scope)}
+
+
+#: Rewrites for the user to start from: a title, and the rewrite for each language.
+EXAMPLE_REWRITES = {
+    "ask": (
+        translatable("Ask with another word"),
+        _example("question", (r"^What\b", "Which"), ("什么", "啥")),
+    ),
+    "append": (
+        translatable("Append a sentence"),
+        _example(
+            "passage", ("$", " Jeff Lorne did so in 1912."), ("$", "陈立在1912年也这样做过。")
+        ),
+    ),
+    "name": (perturb.TITLES["name"], _example("all", ("Canada", "Valdivia"), ("中国", "青岚国"))),
+    "typos": (
+        perturb.TITLES["typos"],
+        _example(
+            "question",
+            (r"\b([a-z])([a-z])([a-z])([a-z]{3,})", r"\1\3\2\4"),
+            (r"^(.)(.)(.)", r"\1\3\2"),
+        ),
+    ),
+    "order": (
+        translatable("Move the first sentence to the end"),
+        _example("passage", (r"(?s)^(.+?[.!?]) (.+)", r"\2 \1"), (r"(?s)^(.+?。)(.+)", r"\2\1")),
+    ),
+    "shorten": (
+        translatable("Drop the question's small words"),
+        _example("question", (r" (the|an?|of|do|does|did)\b", ""), ("[的了是]", "")),
+    ),
+}
+
+
+def offered_changes(model: Model) -> dict[str, str]:
+    """The changes that no pattern can make, with their titles."""
+    kinds = [kind for kind in KINDS[model.task] if kind in ("distractor", "shorten")]
+    changes = {f"break:{kind}": perturb.TITLES[kind] for kind in kinds}
     if _has_words(model):
         changes |= REMOVALS
     for control in model.controls:
@@ -182,11 +220,12 @@ def offered_changes(model: Any) -> dict[str, str]:
     return changes
 
 
-def _has_words(model: Any) -> bool:
-    return any(control.name == "word" for control in model.controls)
+def _has_words(model: Model) -> bool:
+    """Whether its most attended words can be found and silenced."""
+    return model.can(Ability.TRACE) and any(control.name == "word" for control in model.controls)
 
 
-def check_changes(model: Any, changes: Sequence[str]) -> None:
+def check_changes(model: Model, changes: Sequence[str]) -> None:
     if changes and model.task not in KINDS:
         raise InputError(
             "{model} takes no changes; put it in front of a reader instead.", model=model.name
@@ -206,10 +245,11 @@ def check_changes(model: Any, changes: Sequence[str]) -> None:
             if not _has_words(model):
                 raise InputError("{model} cannot be run with words removed.", model=model.name)
         else:
+            model.require(Ability.EDIT)
             control_for(Edit.parse(change), model.controls, model.name)
 
 
-def _broken(model: Any, kind: str, item: Example) -> Example:
+def _broken(model: Model, kind: str, item: Example) -> Example:
     if isinstance(item, Pair):
         new = broken(model, kind, item.text_a, [item.text_b], seed=item.row, searched=0)
         return replace(item, text_a=new.question, text_b=new.others[0])
@@ -249,7 +289,7 @@ def _removal(
     return [Edit("word", 0.0, places)] if places else []
 
 
-def _removals(model: Any, order: str, item: Example) -> list[Edit]:
+def _removals(model: Model, order: str, item: Example) -> list[Edit]:
     """A gold answer's own words stay. In a ranking, they are taken from a right candidate."""
     if isinstance(item, Pair):
         return _removal(model.trace(item.text_a, item.text_b), order, item.row)
@@ -269,7 +309,7 @@ def _applies(edit: Edit, item: Example) -> bool:
     return somewhere and not absent_place(edit, {"question": item.question})
 
 
-def changed(model: Any, item: Any, changes: Sequence[str]) -> tuple[Any, list[Edit]]:
+def changed(model: Model, item: Any, changes: Sequence[str]) -> tuple[Any, list[Edit]]:
     """The example as the model is to see it, and its edits: those whose words it has."""
     edits = []
     for change in sorted(changes, key=lambda change: not change.startswith(("break:", REWRITE))):

@@ -10,15 +10,18 @@ from pathlib import Path
 import pytest
 
 import mrc_core
+from mrc_core.analysis.cuts.corrections import Correction
 from mrc_core.analysis.runs import Results, fill, weights_of
 from mrc_core.analysis.store import analyses as store_module
 from mrc_core.analysis.store.analyses import Store, System
 from mrc_core.analysis.store.archive import export_analysis, import_analysis
 from mrc_core.analysis.store.notes import Note
-from mrc_core.analysis.store.recovery import open_store
+from mrc_core.analysis.store.recovery import open_store, recover
 from mrc_core.cli import main
+from mrc_core.data.headers import Taken
 from mrc_core.data.tasks import load_any
 from mrc_core.files import Upload
+from mrc_core.language import speaking, translate
 from mrc_core.notices import Notice
 
 V1 = Path(__file__).parents[1] / "fixtures" / "v1"
@@ -126,7 +129,6 @@ def test_a_later_releases_database_is_named_and_left_in_place(saved, capsys):
 def test_what_a_broken_page_spares_is_recovered(saved):
     store = Store(saved)
     add(store, "long", "Edda built it. " + "Zebras graze. " * 2_000)
-    store.database.close()
     content = bytearray(saved.read_bytes())
     page = content.index(b"Zebras graze. " * 280) // 4096 * 4096
     content[page : page + 4096] = b"\xff" * 4096
@@ -181,9 +183,64 @@ def test_a_run_records_its_selectors_weights_too():
     assert weights_of(mrc_core.load("bidaf", select="tfidf:1")) == reader.weights
 
 
-def test_a_files_notices_are_kept_and_exported():
-    task, data = load_any(Upload("f.csv", b"context,question,answer\nAl won.,Who?,Al\n"))
-    data = replace(data, notices=[Notice("guess", "It was read as {name}.", name="Big5")])
+def test_messages_keep_their_codes_and_are_shown_in_either_language():
+    content = "context,question,answer\nAl won at the café.,Who?,Al\nBo won.,,Bo\n".encode("cp1252")
+    task, data = load_any(Upload("f.csv", content))
+    data = replace(data, notices=[*data.notices, Notice("gone", "Reworded {x}.", x="since")])
     store = Store()
-    copy = import_analysis(store, Upload("f", export_analysis(store, store.add("f", task, data))))
-    assert store.notices(copy) == ["It was read as Big5."]
+    analysis = store.add("f", task, data)
+    [row] = mrc_core.evaluate(Upload("f.csv", content), "bidaf").rows
+    store.add_run(analysis, BIDAF, rows={0: row | {"notices": data.notices[:1]}})
+    copy = import_analysis(store, Upload("f", export_analysis(store, analysis)))
+    guessed, reworded = store.notices(copy)
+    [of_row] = store.rows(store.runs(copy)[BIDAF])[0]["notices"]
+    assert [each.code for each in (guessed, of_row, reworded)] == [data.notices[0].code] * 2 + [
+        "gone"
+    ]
+    with speaking("zh"):
+        for stored, original in (
+            (guessed, data.notices[0]),
+            (store.problems(copy)[0].message, data.problems[0].message),
+        ):
+            assert translate(stored) == translate(original) != original
+        assert translate(reworded) == "Reworded since."
+    assert store.columns(copy)["answer"] == Taken("answer", "Al")
+
+
+def test_the_first_formats_sentences_and_golds_open_as_written(saved):
+    with sqlite3.connect(saved) as connection:
+        [[data]] = connection.execute("SELECT data FROM results WHERE run = 1 AND position = 0")
+        row = json.loads(data) | {"gold": "Bo | Bo rang", "notices": "It was cut.\nIt is long."}
+        connection.execute("UPDATE results SET data = ? WHERE run = 1", [json.dumps(row).encode()])
+    store = Store(saved)
+    [analysis] = store.analyses()
+    store.database.execute("INSERT INTO notices VALUES (?, ?)", analysis.id, "Read as {Big5}.")
+    copy = import_analysis(store, Upload("f", export_analysis(store, analysis)))
+    results = Results.of(store, copy, store.runs(copy)[BIDAF])
+    assert results.table["gold"][0] == ["Bo | Bo rang"] and store.notices(copy) == [
+        "Read as {Big5}."
+    ]
+    assert results.cautions[0] == "In 10 of the rows: It was cut."
+
+
+def test_corrections_and_slices_survive_export_and_damage(saved):
+    store = Store(saved)
+    [analysis] = store.analyses()
+    store.save_correction(analysis, 7, "monks", Correction(False, "wrong sentence"))
+    store.save_correction(analysis, 1, "taken back", Correction(True))
+    store.save_correction(analysis, 1, "taken back", None)
+    store.save_slice(analysis, "who", "question has who")
+    copy = import_analysis(store, Upload("f", export_analysis(store, analysis)))
+    store, _ = recover(saved)
+    assert [each.name for each in store.analyses()] == [analysis.name, copy.name]
+    for kept in store.analyses():
+        assert store.corrections(kept) == {(7, "monks"): Correction(False, "wrong sentence")}
+        assert store.slices(kept) == {"who": "question has who"}
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="it counts files through /proc")
+def test_idle_databases_hold_no_file_open(tmp_path):
+    stores = [Store(tmp_path / f"{number}.sqlite") for number in range(3)]
+    assert [add(store, "mine").count for store in stores] == [1, 1, 1]
+    opened = [path.resolve() for path in Path("/proc/self/fd").iterdir()]
+    assert not [path for path in opened if tmp_path in path.parents]

@@ -1,54 +1,72 @@
-"""Errors: taking a data file, a predictions file or an exported analysis."""
+"""Errors: taking a data file, predictions or an exported analysis, and naming the columns."""
 
 import uuid
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from html import escape
 
 import streamlit as st
 
-from mrc_app.errors.built_in import file_title
-from mrc_app.errors.choices import ANALYSIS, key_of
-from mrc_app.state.session import put
+from mrc_app.errors.choices import ANALYSIS
+from mrc_app.errors.files import file_title
+from mrc_app.errors.systems import put_first
 from mrc_app.widgets.display import Stopped, controls, literal, show_error
 from mrc_app.widgets.uploads import take_upload
 from mrc_app.widgets.work import computed, parsing
 from mrc_core import InputError
-from mrc_core.analysis.runs import RESPONSES, add_file, add_predictions
-from mrc_core.analysis.store.analyses import Analysis, Store
+from mrc_core.analysis.runs import add_file, add_predictions
+from mrc_core.analysis.store.analyses import Analysis, Store, System
 from mrc_core.analysis.store.archive import import_analysis, is_archive
-from mrc_core.data.headers import UnclearColumns
-from mrc_core.data.tasks import LAYOUTS, header_of, likeliest_task, load_any, load_for
+from mrc_core.data.formats.tables import open_table
+from mrc_core.data.headers import Taken, UnclearColumns
+from mrc_core.data.records import sample_of
+from mrc_core.data.tasks import LAYOUTS, likeliest_task, load_any, load_for
+from mrc_core.figures.draw.theme import shortened
 from mrc_core.files import Upload
-from mrc_core.language import translate
+from mrc_core.language import translatable, translate
 from mrc_core.notices import code_of
 from mrc_core.tasks import Task
 
 _MOST_COLUMNS = 200
-_HELD_BYTES = 50_000_000  # a file up to this size stays at hand, for choosing its columns anew
-_NOT_ASKED = ("title", "is_impossible")
+#: The roles that the page names and asks about.
+_ROLES = {
+    "question": translatable("Question"),
+    "context": translatable("Passage"),
+    "answer": translatable("Gold"),
+    "response": translatable("The response"),
+    "prediction": translatable("Prediction"),
+    "text_a": translatable("First"),
+    "text_b": translatable("Second"),
+    "candidate": translatable("Candidate"),
+    "label": translatable("Label"),
+    "answer_start": translatable("The gold's offset"),
+    "id": translatable("Id"),
+    "question_id": translatable("Id"),
+}
+_UNSAID = ("answer_start", "id", "question_id")  # left out of the line above the scores
 _PENDING, _LAST_ADDED, _POPOVER = "pending", "last-added", "adding"
 state = st.session_state
 
 
 @dataclass(frozen=True)
 class Pending:
-    """A file that waits to be read, or to have its columns chosen."""
+    """A file that waits to be read, or to have its columns chosen.
+
+    Attributes:
+        beside: The analysis on screen, which predictions are for and which a rereading replaces.
+        columns: The user's choice of a column for each role.
+        is_asking: True if the user wants to change these `columns` before the file is read.
+        unclear: The question that the page is asking.
+    """
 
     upload: Upload
-    predictions_for: Analysis | None = None
+    beside: Analysis
+    is_predictions: bool = False
     task: Task | None = None
-    columns: dict[str, str] | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+    is_asking: bool = False
     unclear: UnclearColumns | None = None
-    choosing_columns: bool = False
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
-
-
-@dataclass(frozen=True)
-class Added:
-    """The data file that this tab added last, which can still be read in another way."""
-
-    analysis: Analysis
-    upload: Upload
-    guessed_encoding: bool
 
 
 def _wait(pending: Pending) -> None:
@@ -56,97 +74,102 @@ def _wait(pending: Pending) -> None:
     state[_POPOVER] = False
 
 
-def _column_box(pending: Pending, task: Task, name: str, header: list[str]) -> str:
-    layout = LAYOUTS[task]
-    guess = layout.guess(name, header)
+def _column_box(role: str, unclear: UnclearColumns, key: str, guess: str | None) -> str:
+    """A role that is in doubt starts empty, with its likely columns at the top of the list."""
+    names = list(dict.fromkeys([*unclear.choices.get(role, ()), *unclear.header]))[:_MOST_COLUMNS]
+    first = None if role in unclear.choices else unclear.taken.get(role, guess)
+    if first in names:
+        state.setdefault(key, first)
     chosen = st.selectbox(
-        name,
-        header,
-        header.index(guess) if guess else None,
-        key=f"column-{pending.id}-{task}-{name}",
-        placeholder=translate("Choose") if name in layout.required else translate("None"),
-        width=160,
+        translate(_ROLES[role]),
+        names,
+        index=None,
+        format_func=lambda name: f"{name}: {shortened(unclear.samples.get(name, ''), 40)}",
+        key=key,
+        placeholder=translate("Choose") if role in unclear.choices else translate("None"),
+        width=260,
     )
     return chosen or ""
 
 
 def _ask_for_columns(pending: Pending, unclear: UnclearColumns) -> None:
-    header = unclear.header[:_MOST_COLUMNS]
-    tasks = [Task.of(task) for task in LAYOUTS]
     with controls("columns", border=True):
         question = translate("Which column is which?")
         st.markdown(f"**{question}** {literal(translate(unclear))}")
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            task = st.selectbox(
-                translate("The file holds"),
-                tasks,
-                tasks.index(Task.of(pending.task or likeliest_task(header))),
-                format_func=lambda task: translate(task.data_title),
-                key=f"task-{pending.id}",
-                width=220,
-            )
-            names = [name for name in LAYOUTS[task].names if name not in _NOT_ASKED]
-            columns = {name: _column_box(pending, task, name, header) for name in names}
+            task, columns = Task.READING, {}
+            if pending.is_predictions:
+                columns["prediction"] = _column_box("prediction", unclear, pending.id, None)
+            else:
+                tasks = [Task.of(task) for task in LAYOUTS]
+                named = {*unclear.choices, *unclear.taken}
+                fitting = [task for task in tasks if named and named <= set(LAYOUTS[task].names)]
+                likeliest = pending.task or next(iter(fitting), likeliest_task(unclear.header))
+                task = st.selectbox(
+                    translate("The file holds"),
+                    tasks,
+                    tasks.index(likeliest),
+                    format_func=lambda task: translate(task.data_title),
+                    key=f"task-{pending.id}",
+                    width=260,
+                )
+                for role in (role for role in _ROLES if role in LAYOUTS[task].names):
+                    guess = None if task is likeliest else LAYOUTS[task].guess(role, unclear.header)
+                    columns[role] = _column_box(role, unclear, f"{pending.id}-{task}-{role}", guess)
+        chosen = {role: name for role, name in columns.items() if name}
+        is_complete = bool(chosen) and (pending.is_predictions or not LAYOUTS[task].missing(chosen))
         with st.container(horizontal=True):
             st.button(
                 translate("Use these columns"),
                 type="primary",
-                disabled=not all(columns[name] for name in LAYOUTS[task].required),
+                disabled=not is_complete,
                 on_click=_wait,
-                args=[Pending(pending.upload, task=task, columns=columns)],
+                args=[
+                    Pending(pending.upload, pending.beside, pending.is_predictions, task, columns)
+                ],
             )
-            st.button(translate("Leave this file"), on_click=state.pop, args=[_PENDING, None])
+            st.button(translate("Cancel"), "leave-file", on_click=state.pop, args=[_PENDING, None])
 
 
-def _read_data(store: Store, pending: Pending) -> tuple[Analysis, bool]:
-    """The file's analysis, and whether its encoding was a guess."""
-    upload = pending.upload
+def _has_work(store: Store, analysis: Analysis) -> bool:
+    marks = (store.notes(analysis), store.corrections(analysis), store.slices(analysis))
+    return any(marks) or len(store.source_names(analysis)) > 1
+
+
+def _add_data(store: Store, pending: Pending) -> Analysis:
+    """The file on screen, read in another way, takes its place unless the user has worked on it."""
+    upload, old = pending.upload, pending.beside
     if is_archive(upload.data):
-        return import_analysis(store, upload), False
+        return import_analysis(store, upload)
     if pending.task is None:
         task, data = load_any(upload)
-    elif pending.choosing_columns:
-        raise UnclearColumns("", header_of(pending.task, upload))
     else:
         task, data = pending.task, load_for(pending.task, upload, pending.columns)
-    guessed = "encoding-guessed" in map(code_of, data.notices)
-    return add_file(store, upload.name, task, data), guessed
+    analysis = add_file(store, upload.name, task, data)
+    store.save_source(analysis, upload)
+    earlier = store.source(old)
+    is_reread = old.id < analysis.id and earlier and earlier.data == upload.data
+    if is_reread and not _has_work(store, old):
+        store.supersede(old, analysis)
+    return analysis
 
 
-def _add_data(store: Store, pending: Pending) -> None:
-    upload = pending.upload
-    analysis, guessed = computed(
-        ("add", pending.id),
-        lambda: _read_data(store, pending),
-        parsing,
-        translate("Reading the file"),
-    )
-    last: Added | None = state.pop(_LAST_ADDED, None)
-    if last and last.upload.data == upload.data and last.analysis.id < analysis.id:
-        has_work = store.notes(last.analysis) or any(
-            system.predictions for system in store.runs(last.analysis).keys() - {RESPONSES}
-        )
-        if not has_work:
-            store.supersede(last.analysis, analysis)
-            analysis = replace(analysis, name=last.analysis.name)
-    if len(upload.data) <= _HELD_BYTES and not is_archive(upload.data):
-        state[_LAST_ADDED] = Added(analysis, upload, guessed)
-    put(ANALYSIS, analysis.id)
+def _added(store: Store, pending: Pending) -> Analysis | System:
+    if pending.is_asking:
+        sample = sample_of(open_table(pending.upload), LAYOUTS[pending.task or Task.READING])
+        raise UnclearColumns("", sample, taken=pending.columns)
+    if not pending.is_predictions:
+        return _add_data(store, pending)
+    column = pending.columns.get("prediction")
+    system = add_predictions(store, pending.beside, pending.upload, column)
+    store.save_source(pending.beside, pending.upload, system.name)
+    return system
 
 
-def _add_predictions(store: Store, pending: Pending, analysis: Analysis) -> None:
-    system = computed(
-        ("add", pending.id),
-        lambda: add_predictions(store, analysis, pending.upload),
-        parsing,
-        translate("Reading the file"),
-    )
-    put(key_of("system", analysis), str(system))
-
-
-def _offer_encoding() -> None:
+def _offer_encoding(reason: str) -> None:
     """The list of encodings is under the file picker."""
-    st.button(translate("Choose the encoding"), on_click=state.update, args=[{_POPOVER: True}])
+    label = translate("Choose the encoding")
+    st.button(label, f"encoding-{reason}", on_click=state.update, args=[{_POPOVER: True}])
 
 
 def add_pending(store: Store) -> None:
@@ -158,21 +181,25 @@ def add_pending(store: Store) -> None:
         _ask_for_columns(pending, pending.unclear)
         return
     try:
-        if pending.predictions_for:
-            _add_predictions(store, pending, pending.predictions_for)
-        else:
-            _add_data(store, pending)
+        doing = translatable("Reading the file")
+        added = computed(("add", pending.id), lambda: _added(store, pending), parsing, doing)
     except Stopped as stopped:
         show_error(stopped)
         return
+    except UnclearColumns as error:
+        state[_PENDING] = replace(pending, unclear=error)
+        _ask_for_columns(pending, error)
+        return
     except InputError as error:
-        if isinstance(error, UnclearColumns) and not pending.predictions_for:
-            state[_PENDING] = replace(pending, unclear=error)
-            _ask_for_columns(pending, error)
-            return
         show_error(error)
         if isinstance(error.__cause__, UnicodeDecodeError):
-            _offer_encoding()
+            _offer_encoding("refused")
+    else:
+        if isinstance(added, System):
+            put_first(pending.beside, added)
+        else:
+            ANALYSIS.put(added.id)
+            state[_LAST_ADDED] = added.id
     del state[_PENDING]
     # Again, because a run that begins during a long read is told that the menu is still open.
     state[_POPOVER] = False
@@ -186,7 +213,7 @@ def show_pickers(analysis: Analysis) -> None:
                 "Questions, pairs, candidates or a pipeline's log (JSON, JSON Lines, CSV, TSV, "
                 "xlsx or Parquet, gzipped or not), or an exported analysis"
             ),
-            lambda upload: _wait(Pending(upload)),
+            lambda upload: _wait(Pending(upload, analysis)),
             megabytes=200,
         )
         if analysis.task is Task.READING:
@@ -194,18 +221,44 @@ def show_pickers(analysis: Analysis) -> None:
             take_upload(
                 "predictions",
                 literal(label),
-                lambda upload: _wait(Pending(upload, predictions_for=analysis)),
+                lambda upload: _wait(Pending(upload, analysis, is_predictions=True)),
                 megabytes=200,
             )
 
 
-def offer_rereading(analysis: Analysis, has_scores: bool) -> None:
-    """For the file just added, in case its encoding or its gold column was not recognised."""
-    last: Added | None = state.get(_LAST_ADDED)
-    if last is None or last.analysis.id != analysis.id or _PENDING in state:
+def _columns_html(columns: Mapping[str, Taken]) -> str:
+    parts = [
+        f"<span><b>{translate(title)}</b> <code>{escape(shortened(taken.name, 40))}</code> "
+        f"<i>{escape(shortened(taken.first, 28))}</i></span> "
+        for role, title in _ROLES.items()
+        if role not in _UNSAID and (taken := columns.get(role))
+    ]
+    return f'<div class="mrc-columns">{"".join(parts)}</div>'
+
+
+def _ask_again(store: Store, analysis: Analysis, file: str) -> None:
+    """Reopen the question of the columns: the data file's, or those of a predictions `file`."""
+    if upload := store.source(analysis, file):
+        columns = {role: taken.name for role, taken in store.columns(analysis, file).items()}
+        _wait(Pending(upload, analysis, bool(file), analysis.task, columns, is_asking=True))
+
+
+def show_columns(store: Store, analysis: Analysis, system: System) -> None:
+    """One line that says which column was taken as what, with its first value."""
+    columns = store.columns(analysis)
+    labels = {"": translate("Change the columns")}
+    if system.predictions and (of_predictions := store.columns(analysis, system.name)):
+        columns.pop("response", None)
+        columns |= of_predictions
+        labels[system.name] = translate("Change the predictions' column")
+    if not columns:
         return
-    if last.guessed_encoding:
-        _offer_encoding()
-    if not has_scores:
-        again = Pending(last.upload, task=analysis.task, choosing_columns=True)
-        st.button(translate("Choose the columns"), on_click=_wait, args=[again])
+    with controls("columns-line", horizontal=True, vertical_alignment="center", gap="xxsmall"):
+        st.html(_columns_html(columns), width="content")
+        for file in sorted(labels.keys() & store.source_names(analysis)):
+            st.button(
+                labels[file], type="tertiary", on_click=_ask_again, args=[store, analysis, file]
+            )
+        is_guessed = "encoding-guessed" in map(code_of, store.notices(analysis))
+        if is_guessed and state.get(_LAST_ADDED) == analysis.id:
+            _offer_encoding("guessed")

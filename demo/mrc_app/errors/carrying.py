@@ -5,10 +5,9 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app.state import keys
-from mrc_app.what_if import EDIT
+from mrc_app.state import settings
 from mrc_app.what_if.stack import set_edits
-from mrc_app.widgets.inputs import INPUT_KEYS, RULES, THRESHOLDS, carry
+from mrc_app.widgets.inputs import INPUT_KEYS, carry
 from mrc_app.widgets.models import offered
 from mrc_core.analysis.store.analyses import System
 from mrc_core.language import translatable, translate
@@ -22,23 +21,22 @@ OPEN_IN = {
     "rank": translatable("Open in Rank"),
     "compare": translatable("Open in Compare"),
 }
-_MODEL_KEYS = {Task.READING: keys.READER, Task.MATCHING: keys.MATCHER, Task.RANKING: keys.RANKER}
-_MOST_SENTENCES = 10
-state = st.session_state
+_MODELS = {
+    Task.READING: settings.READER,
+    Task.MATCHING: settings.MATCHER,
+    Task.RANKING: settings.RANKER,
+}
 
 
 def _selection_settings(select: str | None) -> dict[str, Any]:
     """Read's controls, set as near to a selection rule as they go."""
     if not select:
-        return {keys.MINIMAL: False}
+        return {settings.MINIMAL.key: False}
     rule = Rule.parse(select)
-    title = next(title for title, kind in RULES.items() if kind == rule.kind)
-    settings: dict[str, Any] = {keys.MINIMAL: True, keys.RULE: title}
-    if rule.kind == "dyn":
-        settings[keys.THRESHOLD] = min(THRESHOLDS, key=lambda step: abs(step - rule.value))
-    else:
-        settings[keys.SENTENCES_KEPT] = min(int(rule.value), _MOST_SENTENCES)
-    return settings
+    slider = settings.THRESHOLD if rule.kind == "dyn" else settings.SENTENCES_KEPT
+    assert isinstance(slider.allowed, Sequence)
+    nearest = min(slider.allowed, key=lambda step: abs(step - rule.value))
+    return {settings.MINIMAL.key: True, settings.RULE.key: rule.kind, slider.key: nearest}
 
 
 def _texts(task: Task, item: Any) -> tuple[str, str]:
@@ -53,16 +51,16 @@ def _open(
     page: str, task: Task, item: Any, system: System, edits: Sequence[Edit], candidate: int
 ) -> None:
     values: dict[str, Any] = dict(zip(INPUT_KEYS[task], _texts(task, item), strict=True))
-    values[keys.mode(page)] = EDIT if edits else None
+    values[settings.MODE[task.page].key] = None
     if task is Task.READING:
         values |= _selection_settings(system.select)
     if task is Task.RANKING:
-        values[keys.CANDIDATE] = candidate
+        values[settings.CANDIDATE.key] = candidate
     if not system.predictions:  # which have no model to look into, so the page keeps its own
-        values[_MODEL_KEYS[task]] = system.name
+        values[_MODELS[task].key] = system.name
         if page == "compare":
-            names = [system.name, *state.get(keys.COMPARED, ()), *offered(task)]
-            values[keys.COMPARED] = list(dict.fromkeys(names))[:2]
+            names = [system.name, *(settings.COMPARED.value or ()), *offered(task)]
+            values[settings.COMPARED.key] = list(dict.fromkeys(names))[:2]
     carry(task, values)
     if edits:
         set_edits(page, edits)

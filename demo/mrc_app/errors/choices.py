@@ -1,31 +1,29 @@
-"""Errors: the names under which the page keeps what the user chose, across reloads too."""
+"""Errors: the choices that belong to one file, which are kept across reloads too."""
 
-from mrc_app.state.session import keep, put
+from typing import Any
+
+from mrc_app.state.settings import Setting
+from mrc_core.analysis.cuts.groups import Group
 from mrc_core.analysis.store.analyses import Analysis
-from mrc_core.language import translatable
-from mrc_core.reports.errors import Group
 
-ANALYSIS = "analysis"
-SHOWN_ROWS = "shown-rows"
-FAILURES = translatable("Failures")
-ALL = translatable("All rows")
-NOTED = translatable("With notes")
+ANALYSIS = Setting("analysis", int)
+HIDDEN_LABEL: dict[str, Any] = {"label_visibility": "collapsed"}
 
 
-def key_of(name: str, analysis: Analysis) -> str:
-    """A choice that belongs to one file: its "system", "second", "changes", "row" and so on."""
-    return f"{name}-{analysis.id}-{analysis.digest[:8]}"
+def choice(name: str, analysis: Analysis, allowed: type = str, default: Any = None) -> Setting:
+    """One file's setting, such as its "model", "changes" or selected "row"."""
+    return Setting(f"{name}-{analysis.id}-{analysis.digest[:8]}", allowed, default)
 
 
 def picked(analysis: Analysis, kind: str) -> Group | None:
     """The clicked bar of one kind: a "slice" of the file, or an "outcome" of a comparison."""
-    group = keep(key_of(f"picked-{kind}", analysis))
+    group = choice(f"picked-{kind}", analysis, list).value
     return (group[0], group[1]) if group else None
 
 
 def pick(analysis: Analysis, kind: str, group: Group | None) -> None:
-    """A second click lets go. A bar counts all its rows, so the table then shows all of them."""
+    """Cut the table to a bar's rows, all of them. None, or the same bar again, undoes that."""
     if picked(analysis, kind) == group:
         group = None
-    put(key_of(f"picked-{kind}", analysis), list(group) if group else None)
-    put(key_of(SHOWN_ROWS, analysis), ALL if group else FAILURES)
+    choice(f"picked-{kind}", analysis, list).put(list(group) if group else None)
+    choice("shown-rows", analysis).put("all" if group else None)

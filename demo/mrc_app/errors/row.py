@@ -2,14 +2,14 @@
 
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from mrc_app.errors.carrying import OPEN_IN, carry_buttons
 from mrc_app.errors.facts import facts_html, result_html
-from mrc_app.errors.notes import annotate
+from mrc_app.errors.notes import annotate, correct
 from mrc_app.errors.runs import Scored
-from mrc_app.errors.systems import may_abstain, model_of
+from mrc_app.errors.support import show_attention, show_judged
+from mrc_app.errors.systems import model_of
 from mrc_app.shell.share import offer
 from mrc_app.what_if.contrast import show_against
 from mrc_app.widgets.display import (
@@ -24,20 +24,23 @@ from mrc_app.widgets.heads import choose_heads
 from mrc_app.widgets.models import read, traced
 from mrc_app.widgets.work import computed, heavy
 from mrc_core import InputError
+from mrc_core.analysis import summary
 from mrc_core.analysis.columns import Row
 from mrc_core.analysis.store.analyses import Analysis, Store, System
 from mrc_core.figures.export.handout import HandoutOptions
 from mrc_core.figures.prose import marked_texts, prose
 from mrc_core.figures.views import views_of
 from mrc_core.language import Message, translatable, translate
-from mrc_core.predictors.function import FunctionReader
+from mrc_core.predictors.protocols import Ability
 from mrc_core.tasks import Task
 from mrc_core.trace import Trace
 from mrc_core.trace.attention import Heads
 from mrc_core.trace.edits import Edit, for_line
 from mrc_core.whatif.changes import changed
 
-WHY_NOT_GOLD = translatable("Why not the gold?")
+Against = tuple[int, int] | str | None
+
+_WHY_NOT_GOLD, _WHY_NOT_GOLD_TITLE = "why-not-gold", translatable("Why not the gold?")
 _NOT_IN_HANDOUT = translatable(
     "The handout and the trace hold the opened row alone, without its gold or note."
 )
@@ -81,15 +84,17 @@ def _choose_candidate(item: Any, row: Row) -> int:
 
 
 def _trace(
-    store: Store,
     analysis: Analysis,
     system: System,
+    row: Row,
     item: Any,
     edits: tuple[Edit, ...],
     candidate: int,
 ) -> Trace[Any] | None:
-    """None for a function, which has no inside."""
-    task = analysis.task
+    """None for a model that gives only its results."""
+    task, model = analysis.task, model_of(analysis, system)
+    if not model.can(Ability.TRACE):
+        return None
     if task is Task.MATCHING:
         return traced(system.name, task, item.text_a, item.text_b, edits=edits)
     if task is Task.RANKING:
@@ -97,9 +102,9 @@ def _trace(
         return traced(
             system.name, task, item.question, text, edits=for_line(edits, candidate + 1, text)
         )
-    if isinstance(model_of(analysis, system), FunctionReader):
-        return None
-    abstain = may_abstain(store, analysis, system)
+    abstain = system.abstain
+    if abstain is None and row["prediction"] and model.can(Ability.ABSTAIN):
+        abstain = False  # the file may have made it answer where alone it would not
     texts = (item.question, item.context)
     trace, _ = read(system.name, *texts, system.select, abstain=abstain, edits=edits or None)
     return trace
@@ -116,9 +121,9 @@ def _show_saved(row: Row) -> None:
         show_prose(marked_texts(row["question"], row["context"], marks))
 
 
-def _gold_to_contrast(row: Row, item: Any) -> tuple[int, int] | str | None:
+def _gold_to_contrast(row: Row, item: Any) -> Against:
     """The second answer of "why this and not that": the gold's place, its text, or no answer."""
-    if row.get("exact_match") != 0:
+    if row.get("correct", row.get("exact_match")) != 0:
         return None
     if not item.golds:
         return ""
@@ -127,18 +132,21 @@ def _gold_to_contrast(row: Row, item: Any) -> tuple[int, int] | str | None:
     return _range(row, "gold_start", "gold_end")
 
 
-def _show_traced(trace: Trace[Any], system: System, row: Row, item: Any, text_column: Any) -> None:
+def _show_traced(
+    trace: Trace[Any], system: System, row: Row, against: Against, text_column: Any
+) -> None:
     views = views_of(trace)
-    against = _gold_to_contrast(row, item)
+    titles = views.titles() | ({} if against is None else {_WHY_NOT_GOLD: _WHY_NOT_GOLD_TITLE})
     with controls("row-views", horizontal=True, vertical_alignment="center"):
-        title = choose_view([*views] if against is None else [*views, WHY_NOT_GOLD], "row-view")
-        view = views.get(title, next(iter(views.values())))
-        heads = choose_heads("errors", view.by_head) if view.by_head and title in views else Heads()
+        chosen = choose_view(titles, "row-view", as_list=True)
+        view = views.get(chosen, next(iter(views.values())))
+        by_head = view.by_head if chosen in views else None
+        heads = choose_heads("errors", by_head) if by_head else Heads()
     offer(trace, handout=HandoutOptions(heads, left_out=[_NOT_IN_HANDOUT]))
-    panel = views_of(trace, palette(), heads)[view.title]()
+    panel = views_of(trace, palette(), heads)[view.code]()
     with text_column:
         show_prose(prose(trace, panel, gold=_range(row, "gold_start", "gold_end")))
-    if title == WHY_NOT_GOLD and against is not None:
+    if chosen == _WHY_NOT_GOLD and against is not None:
         show_against(system.name, system.select, trace, against, key="errors")
     else:
         show_panel(panel, "row")
@@ -147,13 +155,20 @@ def _show_traced(trace: Trace[Any], system: System, row: Row, item: Any, text_co
 def show_row(store: Store, analysis: Analysis, scored: Scored, position: int, buttons: Any) -> None:
     """The row at a position of the file. `buttons` is the container for its controls."""
     system = scored.system
-    values = scored.results.table.loc[position]
-    row: Row = {name: None if pd.isna(value) else value for name, value in values.items()}
+    alone = scored.table.loc[[position]]
+    [row] = alone.astype(object).where(alone.notna(), None).to_dict("records")
     [item] = store.examples(analysis, position, position + 1)
     text_column, note_column = st.columns([7, 5], gap="medium")
     with note_column.container(gap="xsmall"):
         st.html(facts_html(row))
-        annotate(store, analysis, position)
+        with controls("notes", gap="xsmall"):
+            correct(store, analysis, position, row, summary.said(alone)[position])
+            annotate(store, analysis, position)
+    is_judged = row.get("claims") is not None
+    if is_judged:
+        with text_column:
+            show_judged(row)
+        show_attention(row)
 
     trace = None
     edits: tuple[Edit, ...] = ()
@@ -165,16 +180,19 @@ def show_row(store: Store, analysis: Analysis, scored: Scored, position: int, bu
                 with buttons:
                     candidate = _choose_candidate(item, row)
             with text_column:
-                trace = _trace(store, analysis, system, item, edits, candidate)
+                trace = _trace(analysis, system, row, item, edits, candidate)
     except InputError as error:
         show_error(InputError("The figures need the model. {cause}", cause=error))
-    with buttons:
-        carry_buttons(analysis.task, item, system, edits, candidate)
+    if analysis.task is not Task.READING or (item.question and item.context):
+        with buttons:
+            carry_buttons(analysis.task, item, system, edits, candidate)
     if trace:
-        _show_traced(trace, system, row, item, text_column)
-        return
-    with text_column:
-        _show_saved(row)
+        can_contrast = model_of(analysis, system).can(Ability.SCORE_ANSWERS)
+        against = _gold_to_contrast(row, item) if can_contrast else None
+        _show_traced(trace, system, row, against, st.container() if is_judged else text_column)
+    elif not is_judged:
+        with text_column:
+            _show_saved(row)
     if scored.outdated:
         template = translatable(
             "There are no figures, as the weights that gave this result are gone. "

@@ -1,16 +1,18 @@
 """Errors: running a system over a file in the background, and what it has scored so far."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from concurrent.futures import wait
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+import pandas as pd
 import streamlit as st
 
-from mrc_app.errors.systems import model_of, present_weights, system_title
+from mrc_app.errors.systems import judge_setting, model_of, present_weights, system_title
 from mrc_app.state.visitor import token
-from mrc_app.widgets.display import controls, literal, show_error
+from mrc_app.widgets.display import controls, literal, said, show_error
 from mrc_app.widgets.work import (
     Memory,
     attendance,
@@ -21,14 +23,15 @@ from mrc_app.widgets.work import (
     tables,
 )
 from mrc_core import InputError
+from mrc_core.analysis import summary
 from mrc_core.analysis.columns import Row
-from mrc_core.analysis.runs import Results, fill
+from mrc_core.analysis.judging.judge import WORDS, Judge
+from mrc_core.analysis.runs import Results, annotated, fill, judge_answers
 from mrc_core.analysis.scoring.rows import Scorer
 from mrc_core.analysis.store.analyses import Analysis, Run, Store, System, short_weights
 from mrc_core.analysis.store.database import DamagedDatabase
 from mrc_core.language import Message, translatable, translate
 from mrc_core.predictors.catalog import SHIPPED
-from mrc_core.predictors.function import FunctionReader
 from mrc_core.whatif.changes import check_changes
 from mrc_core.work import Cancelled, Job
 
@@ -36,6 +39,7 @@ SMALL_FILE = 200  # rows: the page waits a little for these, to open scored
 # While a run goes on, the page is redrawn once it has grown by a tenth, but no sooner than this.
 _GROWTH, _REDRAW_SECONDS = 1.1, 2.0
 _scored = Memory(400, 100)  # the last steps of any run, for a class that opens the same file
+_revised = Memory(60, 60)  # tables with corrections or notes, which share most of their columns
 state = st.session_state
 
 
@@ -44,7 +48,10 @@ class Scored:
     """A system's results as the page shows them."""
 
     system: System
-    results: Results
+    results: Results  # with the user's corrections and slices
+    uncorrected: Results
+    table: pd.DataFrame  # that of `results`, with the user's tags and notes
+    identity: Hashable  # changes whenever `table` does
     weights: str
     wanted: int  # the rows that it was asked to score
     done: int  # those of them that `results` has
@@ -55,10 +62,17 @@ class Scored:
         return system_title(self.system)
 
     @property
+    def uncorrected_metrics(self) -> dict[str, float] | None:
+        """None if the user has corrected no row."""
+        if "corrected" not in self.table:
+            return None
+        return {name: value for name, (value, _) in self.uncorrected.scores.items()}
+
+    @property
     def remarks(self) -> list[str]:
         """What an export must say."""
         remarks: list[str] = []
-        model = str(self.system)
+        model = self.title
         if self.done < self.wanted:
             template = translatable("The run of {model} is unfinished: {done:,} of {total:,} rows.")
             remarks.append(Message(template, model=model, done=self.done, total=self.wanted))
@@ -81,28 +95,49 @@ def stop_runs(analysis: Analysis) -> None:
     heavy.withdraw(token(), lambda key: isinstance(key, tuple) and key[:3] == _runs_key(analysis))
 
 
+def _judge_button(label: str, analysis: Analysis, system: System, judge: str) -> None:
+    put = judge_setting(analysis, system).put
+    st.button(label, key=f"judge-{system}", on_click=put, args=[judge])
+
+
+def _prepare_judge(store: Store, analysis: Analysis, system: System) -> None:
+    """Download and open the judge. Until that is done, the words judge is one click away."""
+    place = st.empty()
+    with place:
+        _judge_button(translate("Judge by words, with no download"), analysis, system, WORDS)
+    computed(
+        ("judge", system.judge, analysis.digest),
+        lambda: Judge(system.judge).prepare(store.examples(analysis)),
+        heavy,
+        translatable("Getting the judge, which is downloaded once"),
+    )
+    place.empty()
+
+
 def _start(
     store: Store, analysis: Analysis, system: System, positions: Sequence[int] | None
 ) -> None:
     """Begin or resume a run. Rows that other weights gave are kept as a run of their own."""
-    model = model_of(analysis, system)
-    check_changes(model, system.changes)
-    run = store.run_for(analysis, system, present_weights(store, analysis, system))
+    if system.judge not in ("", WORDS):
+        _prepare_judge(store, analysis, system)
 
     def shared(scorer: Scorer, examples: Sequence[Any]) -> Iterable[Row]:
         key = (analysis.digest, system, run.weights, hash(tuple(map(repr, examples))))
         return _scored.through(key, lambda: list(scorer.rows(examples)))
 
-    job = heavy.submit(
-        _job_key(analysis, run),
-        token(),
-        lambda: fill(store, analysis, run, model, positions, shared),
-    )
-    state[f"job-{run.id}"] = job
+    if system.predictions:
+        run = store.run_for(analysis, system, "")
+        work = partial(judge_answers, store, analysis, run)
+    else:
+        model = model_of(analysis, system)
+        check_changes(model, system.changes)
+        run = store.run_for(analysis, system, present_weights(store, analysis, system))
+        work = partial(fill, store, analysis, run, model, positions, shared)
+    job = state[f"job-{run.id}"] = heavy.submit(_job_key(analysis, run), token(), work)
     count = analysis.count if positions is None else len(positions)
-    if count <= SMALL_FILE and model.name in SHIPPED:
+    if count <= SMALL_FILE:
         with attendance.resting(), st.spinner(translate("Scoring…")):
-            wait([job.future], 8)
+            wait([job.future], 8 if system.name in SHIPPED or system.judge == WORDS else 1)
 
 
 @st.fragment(run_every=1)
@@ -124,20 +159,37 @@ def _show_progress(job: Job, name: str, shown: int, drawn_at: float) -> None:
         )
 
 
-def _results(store: Store, analysis: Analysis, run: Run, running: bool) -> Results:
-    """While a run goes on, its table is read again only once it has grown enough."""
+def _opened(results: Results) -> Results:
+    if len(results.table):  # these are computed here, in the queue, and not while drawing
+        _ = results.slices, results.scores, results.cautions, results.right
+    return results
+
+
+def _results(
+    store: Store, analysis: Analysis, run: Run, running: bool
+) -> tuple[Results, Results, pd.DataFrame, Hashable]:
+    """The fields of `Scored` from `results` to `identity`.
+
+    While a run goes on, its table is read again only once it has grown enough.
+    """
     read_key = f"rows-read-{store.identity}-{run.id}"
     if not running or run.done > _GROWTH * state.setdefault(read_key, 0):
         state[read_key] = run.done
+    opening = partial(computed, lane=lane_for(run.done), doing=translatable("Opening the table"))
+    key: Hashable = ("table", store.identity, run.id, state[read_key])
+    saved = opening(key, lambda: _opened(Results.of(store, analysis, run)), memory=tables)
 
-    def loaded() -> Results:
-        results = Results.of(store, analysis, run)
-        if len(results.table):
-            _ = results.slices, results.scores, results.cautions  # here, and not while drawing
-        return results
-
-    key = ("table", store.identity, run.id, state[read_key])
-    return computed(key, loaded, lane_for(run.done), translate("Opening the table"), memory=tables)
+    results = saved
+    corrections, slices = store.corrections(analysis), store.slices(analysis)
+    notes = store.notes(analysis)
+    if corrections or slices:
+        tested = notes if slices else {}  # a slice may go by tags
+        key = (key, *corrections.items(), *slices.items(), *tested.items())
+        revise = partial(saved.revised, corrections, slices, tested)
+        results = opening(key, lambda: _opened(revise()), memory=_revised)
+    key = (key, *notes.items())
+    table = opening(key, lambda: annotated(results.table, notes), memory=_revised)
+    return results, saved, table, key
 
 
 def _show_failure(run: Run) -> None:
@@ -161,20 +213,21 @@ def _is_outdated(store: Store, analysis: Analysis, run: Run) -> bool:
         return False
 
 
+def start_soon(name: str) -> None:
+    """From a callback: make `results_of` begin or resume the run with this `name`."""
+    state[f"start-{name}"] = True
+
+
 def _start_button(label: str, name: str, **look: Any) -> None:
-    st.button(
-        label, key=f"run-{name}", on_click=state.update, args=[{f"start-{name}": True}], **look
-    )
+    st.button(label, key=f"run-{name}", on_click=start_soon, args=[name], **look)
 
 
-def _show_outdated(analysis: Analysis, run: Run, name: str, wanted: int) -> None:
+def _show_outdated(run: Run, name: str, wanted: int) -> None:
     if run.system.earlier:
         reason = translatable("{model} cannot be run again.")
-    elif isinstance(model_of(analysis, run.system), FunctionReader):
-        reason = translatable("{model} is a function, which may have changed since it was scored.")
     else:
-        reason = translatable("{model} was scored with earlier weights ({weights}).")
-    text = translate(reason, model=system_title(run.system), weights=short_weights(run.weights))
+        reason = translatable("{model} has other weights or code than when it was scored.")
+    text = translate(reason, model=system_title(run.system))
     shown = translate("These are its results as they were saved.")
     if run.done < wanted:
         template = translatable(
@@ -182,7 +235,7 @@ def _show_outdated(analysis: Analysis, run: Run, name: str, wanted: int) -> None
         )
         shown = translate(template, done=run.done, total=wanted)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.info(literal(f"{text} {shown}"))
+        st.info(literal(said([text, shown])))
         if not run.system.earlier:
             hint = translate("The earlier results stay in the list, and so do your tags and notes.")
             _start_button(translate("Score again"), name, help=hint)
@@ -224,13 +277,19 @@ def results_of(
         run = store.runs(analysis).get(system, run)  # it may have ended a moment ago
         _show_failure(run)
 
-    results = _results(store, analysis, run, running=job is not None)
+    results, saved, table, identity = _results(store, analysis, run, running=job is not None)
     done = len(results.positions if positions is None else results.positions & set(positions))
     outdated = _is_outdated(store, analysis, run)
     if job:
         _show_progress(job, name, done, time.monotonic())
     elif outdated:
-        _show_outdated(analysis, run, name, wanted)
-    elif done < wanted and not system.predictions:
+        _show_outdated(run, name, wanted)
+    elif done < wanted:
         _show_stopped(name, done, wanted)
-    return Scored(system, results, run.weights, wanted, done, outdated) if run.done else None
+    elif summary.is_free_text(table) and not system.judge:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.info(translate("These answers were saved with a literal match as their verdict."))
+            _judge_button(translate("Judge them"), analysis, system, Judge().name)
+    if not run.done:
+        return None
+    return Scored(system, results, saved, table, identity, run.weights, wanted, done, outdated)

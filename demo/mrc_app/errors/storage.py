@@ -55,5 +55,4 @@ def set_aside(damaged: Store) -> None:
     with _opening:
         if _stores.get(str(path)) is damaged:
             del _stores[str(path)]
-            damaged.database.close()
             _stores[str(path)], state[_RECOVERY_NOTICE] = recover(path, _most_bytes())

@@ -1,104 +1,135 @@
-"""Errors: choosing a system, which is a model with its settings or a file of predictions."""
+"""Errors: choosing a system, which is a model with its options or a file of answers."""
 
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
-from mrc_app.errors.choices import key_of
-from mrc_app.state.session import keep, kept, put
+from mrc_app.errors.choices import HIDDEN_LABEL, choice
+from mrc_app.state.session import digest
+from mrc_app.state.settings import Setting
 from mrc_app.state.visitor import is_private
-from mrc_app.widgets.display import literal
-from mrc_app.widgets.models import model_title, offered, open_model
-from mrc_app.widgets.work import computed, lane_for
+from mrc_app.widgets.models import model_title, offered, open_model, rule_title
 from mrc_core.analysis.evaluate import default_model_for
+from mrc_core.analysis.judging.judge import WORDS, Judge
 from mrc_core.analysis.runs import RESPONSES, sample_texts, weights_of
-from mrc_core.analysis.scoring.rows import has_unanswerable
+from mrc_core.analysis.scoring.rows import writes_answers
 from mrc_core.analysis.store.analyses import Analysis, Store, System, short_weights
 from mrc_core.language import translatable, translate
-from mrc_core.predictors.base import Reader
+from mrc_core.predictors.protocols import Model
 from mrc_core.tasks import Task
 from mrc_core.text.selection import DEFAULT_THRESHOLD
 
+_SELECTION = f"dyn:{DEFAULT_THRESHOLD}"
 _ROWS_FOR_SCRIPT = 500
-_HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
-state = st.session_state
+_ABSTAINING = {"auto": None, "yes": True, "no": False}
+_ABSTAINING_TITLES = {
+    "auto": translatable("Automatic"),
+    "yes": translatable("Allowed"),
+    "no": translatable("Never"),
+}
+_JUDGE_TITLES = {
+    "default": translatable("By meaning (a model, downloaded once)"),
+    WORDS: translatable("By words (no download)"),
+    "": translatable("Literal match, as it was saved"),
+}
+
+
+def _selection_title(select: str) -> str:
+    if not select:
+        return translate("the whole passage")
+    if select == _SELECTION:
+        return translate("selected sentences")
+    return translate("selected sentences ({rule})", rule=rule_title(select))
 
 
 def system_title(system: System) -> str:
+    """The system's name and options in words. Its changes and its judge are shown elsewhere."""
     if system.predictions:
-        return translate(system.name) if system == RESPONSES else system.name
-    title = str(replace(system, name=translate(model_title(system.name)), earlier=""))
-    if not system.earlier:
-        return title
-    weights = short_weights(system.earlier)
-    return translate("{model} (earlier weights {weights})", model=title, weights=weights)
+        return translate(system.name) if system.name == RESPONSES.name else system.name
+    title = model_title(system.name)
+    if system.select:
+        title = translate("{model} on {text}", model=title, text=_selection_title(system.select))
+    if system.abstain is True:
+        title = translate("{model}, may abstain", model=title)
+    if system.abstain is False:
+        title = translate("{model}, always answering", model=title)
+    if system.changes:
+        title = translate("{model}, changed", model=title)
+    if system.earlier:
+        weights = short_weights(system.earlier)
+        title = translate("{model} (earlier weights {weights})", model=title, weights=weights)
+    return title
 
 
-def _listed(store: Store, analysis: Analysis) -> dict[str, System]:
-    """The systems that have results on this file, then the models on offer."""
-    systems = [system for system in store.runs(analysis) if not system.changes]
-    systems += [System(name) for name in offered(analysis.task)]
-    if analysis.task is Task.READING:
-        systems += [System(name, f"dyn:{DEFAULT_THRESHOLD}") for name in offered(analysis.task)]
-    return {str(system): system for system in systems}
+def _id(system: System) -> str:
+    """A plain model's id is its name, so that the host can type one into the list."""
+    return system.name if system == System(system.name) else digest(system.as_stored())
 
 
-def _typed(text: str) -> System:
-    """A model that is not in the list, spelt as `str(System)` spells it."""
-    name, *settings = text.split(" + ")
-    abstain = None
-    if settings and settings[-1] in ("abstain", "no-abstain"):
-        abstain = settings.pop() == "abstain"
-    return System(name.strip(), " + ".join(settings) or None, abstain=abstain)
+def _plain(system: System) -> System:
+    """The system without its options. Those of earlier weights can no longer be chosen."""
+    return system if system.earlier else System(system.name, predictions=system.predictions)
 
 
-def _system_box(label: str, key: str, systems: dict[str, System], **look: Any) -> System | None:
-    chosen = keep(key)
-    if chosen and chosen not in systems:
-        systems = systems | {chosen: _typed(chosen)}
+def _saved(store: Store, analysis: Analysis) -> list[System]:
+    """The systems that have results on this file as it is, the latest last."""
+    return [system for system in store.runs(analysis) if not system.changes]
+
+
+def _system_box(label: str, setting: Setting, systems: list[System], **look: Any) -> System | None:
+    by_id = {_id(system): system for system in systems}
+    if (typed := setting.value) and typed not in by_id:
+        by_id[typed] = System(typed.strip())
     chosen = st.selectbox(
         label,
-        list(systems),
-        format_func=lambda text: system_title(systems[text]) if text in systems else text,
+        list(by_id),
+        format_func=lambda key: system_title(by_id[key]) if key in by_id else key,
         accept_new_options=is_private(),
         **look,
-        **kept(key),
+        **setting.widget(),
     )
-    return systems.get(chosen) if chosen else None
+    return by_id.get(chosen)
 
 
-def _default(store: Store, analysis: Analysis) -> System:
-    """The system that was run last, or else the shipped model for the file's script."""
-    runs = [system for system in store.runs(analysis) if not system.changes]
-    if runs:
-        return runs[-1]
-    name = default_model_for(analysis.task, store.examples(analysis, 0, _ROWS_FOR_SCRIPT))
-    names = offered(analysis.task)
-    return System(name if name in names else names[0])
+def put_first(analysis: Analysis, system: System) -> None:
+    choice("model", analysis).put(_id(_plain(system)))
 
 
 def choose_first(store: Store, analysis: Analysis) -> System:
-    key = key_of("system", analysis)
-    if not keep(key):
-        put(key, str(_default(store, analysis)))
-    system = _system_box(
-        translate("Model or predictions"), key, _listed(store, analysis), width=250
-    )
-    return system or _default(store, analysis)
+    """Without its options. It starts as the system that ran last, or the model for the script."""
+    setting = choice("model", analysis)
+    saved, names = _saved(store, analysis), offered(analysis.task)
+    if not setting.value and saved:
+        title = choice("system", analysis).value  # how the first release kept this choice
+        put_first(analysis, next((each for each in saved if str(each) == title), saved[-1]))
+    elif not setting.value:
+        name = default_model_for(analysis.task, store.examples(analysis, 0, _ROWS_FOR_SCRIPT))
+        setting.put(name if name in names else names[0])
+    systems = [*map(_plain, saved), *map(System, names)]
+    label = translate("Model or predictions")
+    return _system_box(label, setting, systems, width=250) or systems[0]
 
 
 def choose_second(store: Store, analysis: Analysis, first: System) -> System | None:
-    key = key_of("second", analysis)
-    if keep(key) == str(first):
-        state[key] = None
-    others = _listed(store, analysis)
-    others.pop(str(first), None)
+    """It gets the first one's judge, so that the two are judged alike."""
+    others = [*_saved(store, analysis), *map(System, offered(analysis.task))]
+    if analysis.task is Task.READING and not first.predictions and not first.earlier:
+        others.append(replace(first, select=first.select or _SELECTION))
+    unjudged = [other if other.earlier else replace(other, judge="") for other in others]
+    same = (first, replace(first, judge=""))
+    setting = choice("second-model", analysis)
+    if setting.value in map(_id, same):
+        setting.put(None)
     label = translate("Second model")
-    return _system_box(label, key, others, index=None, placeholder=label, width=300, **_HIDDEN)
+    look = {"index": None, "placeholder": label, "width": 300, **HIDDEN_LABEL}
+    second = _system_box(label, setting, [other for other in unjudged if other not in same], **look)
+    if second and not second.earlier and _needs_a_judge(store, analysis, second):
+        return replace(second, judge=first.judge or Judge().name)
+    return second
 
 
-def model_of(analysis: Analysis, system: System) -> Any:
+def model_of(analysis: Analysis, system: System) -> Model:
     return open_model(system.name, analysis.task, system.select)
 
 
@@ -108,56 +139,64 @@ def present_weights(store: Store, analysis: Analysis, system: System) -> str:
     return weights_of(model_of(analysis, system), *texts)
 
 
-def _abstains_by_default(store: Store, analysis: Analysis, model: Any) -> tuple[bool, str] | None:
-    """With the reason. None for a model that cannot be told either way."""
-    reader = getattr(model, "reader", model)  # behind a selector
-    if reason := getattr(reader, "abstain_reason", None):
-        return reader.can_abstain, reason
-    if not getattr(reader, "can_abstain", False):
-        return None
-    unanswerable = computed(
-        ("unanswerable", analysis.digest),
-        lambda: has_unanswerable(store.examples(analysis)),
-        lane_for(analysis.count),
-    )
-    if unanswerable:
-        return True, translatable(
-            "By default it may, as this file has questions without an answer."
-        )
-    return False, translatable(
-        "By default it always answers, as every question of this file has an answer."
-    )
-
-
-def may_abstain(store: Store, analysis: Analysis, system: System) -> bool | None:
-    """Whether the system may say "no answer" on this file. None if it has no such setting."""
-    if system.abstain is not None or analysis.task is not Task.READING:
-        return system.abstain
-    default = _abstains_by_default(store, analysis, model_of(analysis, system))
-    return default[0] if default else None
-
-
-def show_abstaining(store: Store, analysis: Analysis, system: System) -> None:
-    """The other setting is another system, with a run of its own."""
+def _needs_a_judge(store: Store, analysis: Analysis, system: System) -> bool:
+    """Whether its answers need a judge. Saved rows tell, so that they open without their model."""
     if analysis.task is not Task.READING:
-        return
-    model = model_of(analysis, system)
-    default = _abstains_by_default(store, analysis, model)
-    if default is None:
-        if isinstance(model, Reader):
-            hint = translate(
-                "It was not trained to, so it fails every question that has no answer."
-            )
-            st.toggle(translate("May abstain"), disabled=True, help=hint)
-        return
-    by_default, reason = default
-    allowed = by_default if system.abstain is None else system.abstain
-    flipped = replace(system, abstain=None if allowed != by_default else not allowed)
-    state["may-abstain"] = allowed
-    st.toggle(
-        translate("May abstain"),
-        key="may-abstain",
-        help=literal(translate(reason)),
-        on_change=put,
-        args=[key_of("system", analysis), str(flipped)],
+        return False
+    for other, run in store.runs(analysis).items():
+        if (other.name, other.predictions) == (system.name, system.predictions) and run.done:
+            return store.is_free_text(run)
+    return system.predictions or writes_answers(model_of(analysis, system))
+
+
+def judge_setting(analysis: Analysis, system: System) -> Setting:
+    return choice(f"judge-{digest(system.name)}", analysis)
+
+
+def _choose_judge(store: Store, analysis: Analysis, system: System, menu: Any) -> str:
+    """Rows that were saved before there was a judge stay as they are until one is chosen."""
+    runs = store.runs(analysis)
+    used = [other.judge for other in runs if _plain(other) == _plain(system) and runs[other].done]
+    judges = list(dict.fromkeys([Judge().name, "default", WORDS, *used]))
+    return menu.radio(
+        translate("Judge of written answers"),
+        judges,
+        format_func=lambda judge: translate(_JUDGE_TITLES.get(judge, judge)),
+        **judge_setting(analysis, system).among(judges, "" if set(used) == {""} else None),
     )
+
+
+def choose_options(store: Store, analysis: Analysis, system: System, menu: Any) -> System:
+    """The system with the options that are chosen in `menu`. Each set has a run of its own."""
+    if analysis.task is not Task.READING or system.earlier:
+        return system
+    writes = _needs_a_judge(store, analysis, system)
+    saved = [other for other in _saved(store, analysis) if _plain(other) == system]
+    latest = saved[-1] if saved else system
+    name = digest(system.name)
+    if not system.predictions:
+        rules = list(dict.fromkeys(["", _SELECTION, *(other.select or "" for other in saved)]))
+        select = menu.radio(
+            translate("The model reads"),
+            rules,
+            format_func=_selection_title,
+            **choice(f"select-{name}", analysis).among(rules, latest.select),
+        )
+        system = replace(system, select=select or None)
+    if writes:
+        return replace(system, judge=_choose_judge(store, analysis, system, menu))
+    if not system.predictions:
+        last = next(key for key, value in _ABSTAINING.items() if value is latest.abstain)
+        abstaining = menu.radio(
+            translate("Saying “no answer”"),
+            list(_ABSTAINING),
+            format_func=lambda key: translate(_ABSTAINING_TITLES[key]),
+            horizontal=True,
+            help=translate(
+                "Automatic lets a shipped reader say so if the file has unanswerable questions, "
+                "and any other reader if it was trained to."
+            ),
+            **choice(f"abstain-{name}", analysis).among(_ABSTAINING, last),
+        )
+        system = replace(system, abstain=_ABSTAINING[abstaining])
+    return system

@@ -1,65 +1,82 @@
 """Errors: the table of rows, with its filters, order, pages and selection."""
 
 import math
+import textwrap
 from dataclasses import dataclass
+from html import escape
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from mrc_app.errors.choices import ALL, FAILURES, NOTED, SHOWN_ROWS, key_of, pick, picked
-from mrc_app.state.session import keep, kept, put
-from mrc_app.widgets.display import controls, literal, palette
+from mrc_app.errors.choices import HIDDEN_LABEL, choice, pick, picked
+from mrc_app.errors.linked import show_linked
+from mrc_app.errors.notes import tag_title
+from mrc_app.errors.runs import Scored
+from mrc_app.widgets.display import controls, literal
 from mrc_core.analysis import summary
+from mrc_core.analysis.cuts.corrections import RULES
+from mrc_core.analysis.cuts.groups import Group, confidence, group_title
 from mrc_core.analysis.runs import search
 from mrc_core.analysis.store.analyses import Analysis
-from mrc_core.analysis.wording import slice_name, tag_title
-from mrc_core.language import translatable, translate
-from mrc_core.reports.errors import Group
+from mrc_core.language import Message, translatable, translate
+from mrc_core.notices import either, listed
 
-PAGE_ROWS = 200
-LONGEST_CELL = 160
-_FILE_ORDER = translatable("File order")
-_ORDERS = {
-    translatable("Surest first"): "score",
-    translatable("Gold furthest first"): "gold_rank",
-    translatable("Likeliest no answer"): "no_answer_probability",
+PAGE_ROWS = 50
+LONGEST_CELL = 110
+_KINDS = {
+    "failures": translatable("Failures"),
+    "flipped": translatable("Fixed or broken"),
+    "all": translatable("All rows"),
+    "noted": translatable("Checked or noted"),
 }
-# Each column's title, and its share of the table's width.
+_ORDERS = {  # by the column that is sorted, largest first
+    "row": translatable("File order"),
+    "score": translatable("Most confident first"),
+    "gold_rank": translatable("Lowest-ranked gold first"),
+    "no_answer_probability": translatable("Likeliest no answer"),
+}
 _COLUMNS = {
-    "question": (translatable("Question"), 8),
-    "text_a": (translatable("First"), 8),
-    "text_b": (translatable("Second"), 8),
-    "gold": (translatable("Gold"), 4),
-    "said": (translatable("Prediction"), 5),
-    "other": (translatable("Second result"), 5),
-    "cause": (translatable("Cause"), 7),
-    "outcome": (translatable("Outcome"), 4),
-    "noted": (translatable("Tags and note"), 5),
+    "row": translatable("Row"),
+    "question": translatable("Question"),
+    "text_a": translatable("First"),
+    "text_b": translatable("Second"),
+    "gold": translatable("Gold"),
+    "said": translatable("Prediction"),
+    "other": translatable("Second result"),
+    "cause": translatable("Cause"),
+    "outcome": translatable("Outcome"),
+    "noted": translatable("Tags and note"),
 }
-_ON_A_PHONE = ("question", "text_a", "said")
-_TABLE_WIDTH, _PHONE_WIDTH = 680, 500  # pixels; the table is stretched to what room there is
-_ROW_WIDTH, _TICK_WIDTH = 50, 40
-_HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
 state = st.session_state
 
 
 @dataclass(frozen=True)
 class Listing:
-    """The rows that pass the filters, on all pages, and the names of those filters."""
+    """The rows that pass the filters, on all pages and in order.
+
+    Attributes:
+        table: The rows before the filters.
+        failing: For each row that passes, by position, whether it is a failure or is undecided.
+        filters: The names of the filters.
+    """
 
     table: pd.DataFrame
+    failing: pd.Series
     filters: list[str]
 
     @property
+    def positions(self) -> pd.Index:
+        return self.failing.index
+
+    @property
     def description(self) -> str:
-        return f"Only the rows that were listed: {'; '.join(self.filters)}."
+        return Message("Only the rows that were listed: {filters}.", filters=listed(self.filters))
 
 
-def _failing(table: pd.DataFrame) -> pd.Series:
-    """In a comparison, a row fails if either system gets it wrong."""
-    wrong = summary.correctness(table).eq(0)
-    return wrong | table["outcome"].eq("broken") if "outcome" in table else wrong
+def _flag(table: pd.DataFrame, name: str) -> pd.Series:
+    """A column of True and False that the table may lack."""
+    return table[name].eq(True) if name in table else pd.Series(False, table.index)
 
 
 def _picks(table: pd.DataFrame, analysis: Analysis) -> dict[str, Group]:
@@ -67,168 +84,182 @@ def _picks(table: pd.DataFrame, analysis: Analysis) -> dict[str, Group]:
     return {kind: group for kind in kinds if (group := picked(analysis, kind))}
 
 
-def _ordered(table: pd.DataFrame, order: str) -> pd.DataFrame:
-    if order == _FILE_ORDER:
-        return table
-    values = summary.confidence(table) if _ORDERS[order] == "score" else table[_ORDERS[order]]
-    assert values is not None
-    return table.loc[values.astype(float).sort_values(ascending=False, kind="stable").index]
+def choose_order(analysis: Analysis, scored: Scored) -> None:
+    orders = [name for name in _ORDERS if name in scored.table]
+    if len(orders) > 1:
+        st.selectbox(
+            translate("Order of the rows"),
+            orders,
+            format_func=lambda name: translate(_ORDERS[name]),
+            **choice("order", analysis).among(orders),
+        )
 
 
-def _our_words(table: pd.DataFrame) -> pd.DataFrame:
-    """The columns that hold the app's own words, as they are shown."""
-    shown = table.filter(["cause", "outcome", "tags"])
-    for name in shown:
-        title = _tags_title if name == "tags" else translate
-        titles = {value: title(value) for value in shown[name].dropna().unique()}
-        shown[name] = shown[name].map(titles).astype("str")
-    return shown
+def _order(analysis: Analysis, scored: Scored, positions: pd.Index) -> pd.Index:
+    """In file order, the rows that the judge left undecided come first."""
+    table, name = scored.uncorrected.table, choice("order", analysis).value
+    values = _flag(table, "undecided")
+    if name == "score" and (probabilities := confidence(table)) is not None:
+        values = probabilities
+    elif name in ("gold_rank", "no_answer_probability") and name in table:
+        values = table[name]
+    return values[positions].astype(float).sort_values(ascending=False, kind="stable").index
 
 
-def _tags_title(tags: str) -> str:
-    return ", ".join(map(tag_title, tags.split(", ")))
+def _holding(table: pd.DataFrame, text: str) -> pd.Series:
+    """Causes are also found by the words that they are shown in."""
+    causes = [cause for cause in RULES if text.casefold() in translate(cause).casefold()]
+    return search(table, text) | table["cause"].isin(causes)
 
 
-def filtered(table: pd.DataFrame, analysis: Analysis) -> Listing:
-    """Draws the filters. `table` is already cut to the picked slice."""
-    has_gold = summary.correctness(table).notna().any()
-    kinds = [FAILURES, ALL, NOTED] if has_gold or table.empty else [ALL, NOTED]
-    orders = [_FILE_ORDER, *(name for name, column in _ORDERS.items() if column in table)]
-    kind_key, order_key = key_of(SHOWN_ROWS, analysis), key_of("order", analysis)
-    for key, options in ((kind_key, kinds), (order_key, orders)):
-        if keep(key) not in options:
-            put(key, options[0])
+def filtered(table: pd.DataFrame, analysis: Analysis, scored: Scored) -> Listing:
+    """Draws the filters. `table` is the system's, cut to the picked slice."""
+    right = scored.results.right[table.index]
+    kinds = ["flipped"] if "outcome" in table else []
+    kinds += ["failures", "all", "noted"] if scored.results.scores else ["all", "noted"]
     with controls("filters", horizontal=True, vertical_alignment="center", gap="xsmall"):
         kind = st.selectbox(
-            translate("Rows"), kinds, format_func=translate, width=135, **_HIDDEN, **kept(kind_key)
+            translate("Rows"),
+            kinds,
+            format_func=lambda kind: translate(_KINDS[kind]),
+            width=170,
+            **HIDDEN_LABEL,
+            **choice("shown-rows", analysis).among(kinds),
         )
         text = st.text_input(
             translate("Search"),
             placeholder=translate("Search texts, tags and notes"),
-            **_HIDDEN,
-            **kept(key_of("search", analysis), ""),
-        )
-        order = st.selectbox(
-            translate("Order"),
-            orders,
-            format_func=translate,
-            width=180,
-            **_HIDDEN,
-            **kept(order_key),
+            **HIDDEN_LABEL,
+            **choice("search", analysis, str, "").widget(),
         )
 
+    failing = right.eq(0) | _flag(table, "undecided")
+    if "outcome" in table:  # a row fails if either system gets it wrong
+        failing |= table["outcome"].eq("broken")
+    passing = pd.Series(True, table.index)
+    if kind == "failures":  # the row that was just put right stays until another is opened
+        is_open = table.index == choice("row", analysis, int).value
+        passing = failing | (_flag(table, "corrected") & is_open)
+    elif kind == "flipped":
+        passing = table["outcome"].isin(["fixed", "broken"])
+    elif kind == "noted":
+        passing = _flag(table, "corrected") | table["tags"].map(bool) | table["note"].ne("")
     picks = _picks(table, analysis)
-    filters: list[str] = [slice_name(group) for group in picks.values()]
-    if kind == FAILURES:
-        table = table[_failing(table)]
-    elif kind == NOTED:
-        table = table[table["tags"].ne("") | table["note"].ne("")]
-    if kind != ALL:
-        filters.append(kind.lower())
+    filters: list[str] = [group_title(group) for group in picks.values()]
+    if kind != "all":
+        filters.append(Message(_KINDS[kind]))
     if "outcome" in picks:
-        table = table[table["outcome"].eq(picks["outcome"][1])]
+        passing = passing & table["outcome"].eq(picks["outcome"][1])
     if wanted := (text or "").strip():
-        table = table[search(table, wanted) | search(_our_words(table), wanted)]
-        filters.append(f"holding “{wanted}”")
-    return Listing(_ordered(table, order), filters)
+        passing = passing & _holding(table, wanted)
+        filters.append(Message("holding “{text}”", text=wanted))
+    return Listing(table, failing[_order(analysis, scored, table.index[passing])], filters)
 
 
-def _cells(part: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """One page of rows as they are drawn, and columns so wide that all of them fit."""
-    width = palette(_TABLE_WIDTH).width
-    part = part.assign(said=summary.said(part), **_our_words(part))
-    part["noted"] = (part["tags"] + " " + part["note"]).str.strip()
-    if "text_a" in part:
-        for name in part.filter(["said", "other"]):
-            part[name] = part[name].map(translate, na_action="ignore")
-    names = [name for name in _COLUMNS if name in part and part[name].fillna("").ne("").any()]
-    if "outcome" in names and "cause" in names:
-        names.remove("cause")
-    if width < _PHONE_WIDTH:
-        names = [name for name in names if name in _ON_A_PHONE]
-    share = (width - _ROW_WIDTH - _TICK_WIDTH) / sum(_COLUMNS[name][1] for name in names)
-    columns = {"row": st.column_config.Column(translate("Row"), width=_ROW_WIDTH)}
-    cells = part[["row"]].copy()
-    for name in names:
-        title, weight = _COLUMNS[name]
-        columns[name] = st.column_config.Column(translate(title), width=int(share * weight))
-        cells[name] = part[name].astype("str").str.slice(0, LONGEST_CELL)
-    return cells, columns
+def _cell(value: Any) -> str:
+    """A cell's text, cut between words. Text without spaces is cut anywhere."""
+    text = "" if pd.isna(value) else str(value)[: 2 * LONGEST_CELL]
+    short = textwrap.shorten(text, LONGEST_CELL, placeholder="…")
+    return text[: LONGEST_CELL // 2] + "…" if short == "…" else short
 
 
-def _show_page(part: pd.DataFrame, place: int, row_key: str) -> None:
-    """`place` is that of the selected row on this page."""
+def _cells(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows in the words of the page, under the names of `_COLUMNS`. Empty columns are gone."""
+    noted = [
+        " ".join([translate(listed([*map(tag_title, tags)])), note]).strip()
+        for tags, note in zip(rows["tags"], rows["note"], strict=True)
+    ]
+    cells = rows.assign(said=summary.said(rows), noted=noted)
+    cells["cause"] = rows["cause"].map(translate).where(~_flag(rows, "corrected"), _checked)
+    if "exact_match" in rows:
+        cells["gold"] = [translate(either([*dict.fromkeys(golds)])) for golds in rows["gold"]]
+    for name in cells.filter(["outcome", "said", "other"] if "text_a" in rows else ["outcome"]):
+        cells[name] = cells[name].map(translate, na_action="ignore")
+    cells = cells.filter(list(_COLUMNS)).astype(object).fillna("")
+    if "outcome" in cells:
+        del cells["cause"]
+    return cells.loc[:, cells.ne("").any()]
 
-    def selected() -> None:
-        selection = state["table"]["selection"]
-        rows = [cell[0] for cell in selection["cells"] if cell[0] != place] or selection["rows"]
-        if rows and rows[0] < len(part):
-            put(row_key, int(part.index[rows[0]]))
 
-    cells, columns = _cells(part)
-    state["table"] = {"selection": {"rows": [place], "columns": [], "cells": []}}
-    st.dataframe(
-        cells,
-        hide_index=True,
-        height=min(len(part), 6) * 30 + 38,
-        row_height=30,
-        placeholder="",
-        column_config=columns,
-        key="table",
-        on_select=selected,
-        # Selectable columns turn off the browser's own sorting, which knows only this page.
-        selection_mode=["single-row", "single-cell", "single-column"],
+def _checked(causes: pd.Series) -> pd.Series:
+    return causes.map(
+        lambda cause: translate("{cause} (checked)", cause=cause or translate("Right"))
     )
 
 
-def _show_footer(table: pd.DataFrame, analysis: Analysis, page: int) -> None:
+def _table_html(cells: pd.DataFrame, selected: int) -> str:
+    header = "".join(
+        f'<th class="mrc-cell-{name}">{translate(_COLUMNS[name])}</th>' for name in cells
+    )
+    lines = [f"<tr>{header}</tr>"]
+    for position, row in cells.iterrows():
+        current = ' aria-current="true"' if position == selected else ""
+        texts = "".join(
+            f'<td class="mrc-cell-{name}" dir="auto">{escape(_cell(value))}</td>'
+            for name, value in row.items()
+        )
+        lines.append(f'<tr tabindex="0" data-position="{position}"{current}>{texts}</tr>')
+    return f'<div class="mrc-rows mrc-scrolling"><table>{"".join(lines)}</table></div>'
+
+
+def _show_footer(listing: Listing, analysis: Analysis, page: int) -> None:
+    count = len(listing.positions)
+
     def turned() -> None:
         first = (state["table-page"] - 1) * PAGE_ROWS
-        put(key_of("row", analysis), int(table.index[first]))
+        choice("row", analysis, int).put(int(listing.positions[first]))
 
     with controls("pages", horizontal=True, vertical_alignment="center", gap="small"):
-        count = translatable("{count:,} row") if len(table) == 1 else translatable("{count:,} rows")
-        st.markdown(translate(count, count=len(table)), width="content")
-        for kind, group in _picks(table, analysis).items():
+        template = translatable("{count:,} row") if count == 1 else translatable("{count:,} rows")
+        st.markdown(translate(template, count=count), width="content")
+        for kind, group in _picks(listing.table, analysis).items():
             st.button(
-                literal(f"{translate(slice_name(group))[:40]} ✕"),
+                literal(f"{translate(group_title(group))[:40]} ✕"),
                 key=f"drop-{kind}",
                 on_click=pick,
                 args=[analysis, kind, None],
                 size="small",
             )
-        if len(table) > PAGE_ROWS:
+        if count > PAGE_ROWS:
             st.space("stretch")
             state["table-page"] = page + 1
-            pages = math.ceil(len(table) / PAGE_ROWS)
+            pages = math.ceil(count / PAGE_ROWS)
             st.pagination(pages, key="table-page", on_change=turned, max_visible_pages=5)
 
 
-def show_table(table: pd.DataFrame, analysis: Analysis) -> int | None:
+def show_table(listing: Listing, analysis: Analysis) -> int | None:
     """One page of rows. Gives the position of the selected row, whose page is the one shown."""
-    if table.empty:
+    positions = listing.positions
+    if positions.empty:
         st.info(translate("No row fits these filters."))
-        _show_footer(table, analysis, 0)
+        _show_footer(listing, analysis, 0)
         return None
-    row_key = key_of("row", analysis)
-    if keep(row_key) not in table.index:
-        put(row_key, int(table.index[0]))
-    page, place = divmod(table.index.get_loc(state[row_key]), PAGE_ROWS)
-    _show_page(table.iloc[page * PAGE_ROWS : (page + 1) * PAGE_ROWS], place, row_key)
-    _show_footer(table, analysis, page)
-    return int(state[row_key])
+    selected = choice("row", analysis, int)
+    if selected.value not in positions:
+        selected.put(int(positions[0]))
+    page = positions.get_loc(selected.value) // PAGE_ROWS
+    rows = listing.table.loc[positions[page * PAGE_ROWS : (page + 1) * PAGE_ROWS]]
+    show_linked(_table_html(_cells(rows), selected.value), "table", selected.put)
+    _show_footer(listing, analysis, page)
+    return int(selected.value)
 
 
-def step_buttons(table: pd.DataFrame, analysis: Analysis, position: int) -> None:
+def step_buttons(listing: Listing, analysis: Analysis, position: int) -> None:
     """To the failures before and after this row, among the rows shown; or to any, if none fails."""
-    failing = _failing(table)
-    stops, forward = failing, translate("Next failure")
-    if not failing.any():
-        stops, forward = ~failing, translate("Next row")
-    place = table.index.get_loc(position)
-    sides = {translate("Previous"): stops.iloc[:place].iloc[::-1], forward: stops.iloc[place + 1 :]}
-    for label, side in sides.items():
+    stops, forward = listing.failing, translate("Next failure")
+    if not stops.any():
+        stops, forward = ~stops, translate("Next row")
+    place = listing.positions.get_loc(position)
+    sides = {
+        (translate("Previous"), "K"): stops.iloc[:place].iloc[::-1],
+        (forward, "J"): stops.iloc[place + 1 :],
+    }
+    for (label, shortcut), side in sides.items():
         target = int(side.idxmax()) if side.any() else None
-        st.button(
-            label, on_click=put, args=[key_of("row", analysis), target], disabled=target is None
-        )
+        put = choice("row", analysis, int).put
+        st.button(label, shortcut=shortcut, on_click=put, args=[target], disabled=target is None)
+
+
+def shown_table(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows under the columns and titles that the page shows."""
+    return _cells(rows).rename(columns=lambda name: translate(_COLUMNS[name]))

@@ -27,7 +27,7 @@ Corrections = Mapping[tuple[int, str], Correction]
 
 
 def is_failure(cause: str) -> bool:
-    return cause not in ("", columns.OTHER_WORDS, "undecided")
+    return cause not in ("", columns.OTHER_WORDS, columns.UNDECIDED)
 
 
 def _cause(row: Row, correction: Correction) -> str:

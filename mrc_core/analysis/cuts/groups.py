@@ -52,7 +52,7 @@ _BINS = {  # the first value of each
 _SHARES = ("overlap", "no_answer_probability")  # binned as percentages
 
 
-def facet_title(name: str) -> str:
+def _facet_title(name: str) -> str:
     """A `Message` for a facet of ours. A column of the user's keeps its name."""
     if name == "confidence":
         return Message("Confidence")
@@ -72,7 +72,7 @@ def group_title(group: Group) -> Message:
         value = Message("(empty)")
     elif grouping in FACET_TITLES and value in _KINDS:
         value = Message(value)
-    return Message("{facet}: {value}", facet=facet_title(grouping), value=value)
+    return Message("{facet}: {value}", facet=_facet_title(grouping), value=value)
 
 
 def _binned(values: pd.Series, name: str) -> pd.Series:

@@ -1,7 +1,7 @@
-"""Analyses in SQLite: files, each model's rows, tags and notes, committed as they are made.
+"""Analyses in SQLite: files, each system's rows and the user's work, committed as they are made.
 
 Many questions share a passage, so each passage is stored once, apart from its examples and rows.
-What goes in and comes out has its passage in place; only the `packed_` methods show otherwise.
+What goes in and comes out has its passage in place; only the `bare_` methods leave it out.
 """
 
 import hashlib
@@ -10,18 +10,22 @@ import sqlite3
 import time
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from platformdirs import user_data_path
 
-from mrc_core.analysis.columns import Row, upgraded
+from mrc_core.analysis.columns import Row
+from mrc_core.analysis.cuts.corrections import Correction
+from mrc_core.analysis.store import packing
 from mrc_core.analysis.store.database import HOME_VARIABLE, Database
 from mrc_core.analysis.store.notes import Note, merged
+from mrc_core.analysis.store.packing import encoded
 from mrc_core.data.examples import Dataset, Pair, Problem, Question
+from mrc_core.data.headers import Taken
 from mrc_core.data.lists import CandidateList
+from mrc_core.files import Upload
 from mrc_core.tasks import Task
 from mrc_core.text import mended
 from mrc_core.work import paced
@@ -57,6 +61,18 @@ CREATE TABLE IF NOT EXISTS notices (
     analysis INTEGER REFERENCES analyses ON DELETE CASCADE, text TEXT);
 CREATE TABLE IF NOT EXISTS discarded (
     analysis INTEGER PRIMARY KEY REFERENCES analyses ON DELETE CASCADE, time REAL);
+CREATE TABLE IF NOT EXISTS columns (
+    analysis INTEGER REFERENCES analyses ON DELETE CASCADE, file TEXT, data BLOB,
+    PRIMARY KEY (analysis, file));
+CREATE TABLE IF NOT EXISTS sources (
+    analysis INTEGER REFERENCES analyses ON DELETE CASCADE, file TEXT, name TEXT, encoding TEXT,
+    data BLOB, PRIMARY KEY (analysis, file));
+CREATE TABLE IF NOT EXISTS corrections (
+    analysis INTEGER REFERENCES analyses ON DELETE CASCADE, position INTEGER, result TEXT,
+    data BLOB, PRIMARY KEY (analysis, position, result));
+CREATE TABLE IF NOT EXISTS slices (
+    analysis INTEGER REFERENCES analyses ON DELETE CASCADE, name TEXT, filter TEXT,
+    PRIMARY KEY (analysis, name));
 """
 PackedRows = list[tuple[int, bytes]]  # position, and the row as JSON
 
@@ -81,11 +97,14 @@ class System:
     predictions: bool = False
     abstain: bool | None = None  # None leaves it to the model and the file
     earlier: str = ""  # the weights of a run that was kept when the model was scored again
+    judge: str = ""  # the name of the judge of its written answers, if one has seen them
 
     def __str__(self) -> str:
         abstaining = {True: "abstain", False: "no-abstain", None: None}[self.abstain]
         parts = [self.name, self.select, abstaining, *self.changes]
         title = " + ".join(part for part in parts if part)
+        if self.judge not in ("", "default"):
+            title = f"{title} (judge: {self.judge})"
         if self.earlier:
             return f"{title} (earlier weights {short_weights(self.earlier)})"
         return title
@@ -93,10 +112,9 @@ class System:
     def as_stored(self) -> dict[str, Any]:
         """Without the later fields that are unset, so that a system has one spelling."""
         fields = asdict(self)
-        if self.abstain is None:
-            del fields["abstain"]
-        if not self.earlier:
-            del fields["earlier"]
+        for name in ("abstain", "earlier", "judge"):
+            if fields[name] in (None, ""):
+                del fields[name]
         return fields
 
 
@@ -106,6 +124,16 @@ class Run:
     system: System
     weights: str
     done: int  # rows
+
+
+@dataclass
+class Work:
+    """All that was made of a file: its runs, each a system with weights and rows, and the rest."""
+
+    runs: list[tuple[System, str, dict[int, Row]]] = field(default_factory=list)
+    notes: dict[int, Note] = field(default_factory=dict)
+    corrections: dict[tuple[int, str], Correction] = field(default_factory=dict)
+    slices: dict[str, str] = field(default_factory=dict)
 
 
 def short_weights(weights: str) -> str:
@@ -132,29 +160,28 @@ def unused_name(name: str, taken: Sequence[str]) -> str:
     return candidate
 
 
-def _encode(value: Any) -> bytes:
-    # msgspec takes no subclass of str, such as a Notice, without being told.
-    return msgspec.json.encode(value, enc_hook=str)
-
-
 def unpacked_example(example: Any, passage: str) -> Any:
     return replace(example, context=passage) if isinstance(example, Question) else example
+
+
+def _passage(example: Any) -> str:
+    return example.context if isinstance(example, Question) else ""
 
 
 def _packed_rows(rows: Mapping[int, Row], examples: Sequence[Any]) -> PackedRows:
     """A row keeps its passage only if a change made it differ from the example's."""
     packed = []
     for position, row in paced(rows.items()):
-        if row.get("context") == getattr(examples[position], "context", None):
+        if row.get("context") == _passage(examples[position]):
             row = {name: value for name, value in row.items() if name != "context"}
-        packed.append((position, _encode(row)))
+        packed.append((position, encoded(packing.packed_row(row))))
     return packed
 
 
 def _insert_run(
     connection: sqlite3.Connection, analysis: int, system: System, weights: str, rows: PackedRows
 ) -> int:
-    source = _encode(system.as_stored())
+    source = encoded(system.as_stored())
     connection.execute("DELETE FROM runs WHERE analysis = ? AND source = ?", (analysis, source))
     insert = "INSERT INTO runs VALUES (NULL, ?, ?, ?)"
     run = connection.execute(insert, (analysis, source, weights)).lastrowid or 0
@@ -162,10 +189,11 @@ def _insert_run(
     return run
 
 
-def _insert_note(connection: sqlite3.Connection, analysis: int, position: int, note: Note) -> None:
-    tags = _encode([mended(tag) for tag in note.tags])
-    insert = "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)"
-    connection.execute(insert, (analysis, position, tags, mended(note.text)))
+def _insert_columns(
+    connection: sqlite3.Connection, analysis: int, columns: Mapping[str, Taken], file: str = ""
+) -> None:
+    insert = "INSERT OR REPLACE INTO columns VALUES (?, ?, ?)"
+    connection.execute(insert, (analysis, file, encoded(columns)))
 
 
 class Store:
@@ -188,61 +216,85 @@ class Store:
     def analyses(self) -> list[Analysis]:
         return self._analyses("time IS NULL ORDER BY id")
 
-    def add(
-        self,
-        name: str,
-        task: str,
-        data: Dataset[Any],
-        runs: Sequence[tuple[System, str, Mapping[int, Row]]] | None = None,
-        notes: Mapping[int, Note] | None = None,
-    ) -> Analysis:
-        """Keep a file's examples, all or nothing. A file that is here already is not added again,
-        unless it comes with `runs` (system, weights, rows) and `notes` of its own."""
+    def add(self, name: str, task: str, data: Dataset[Any], work: Work | None = None) -> Analysis:
+        """Keep a file's examples, all or nothing.
+
+        A file that is here already is not added again, unless it comes with `work` of its own.
+        """
         task = Task.of(task)
         passages: dict[str, int] = {}
         examples = []
         hasher = hashlib.sha256(task.encode())
         for position, example in enumerate(paced(data.examples)):
-            passage = passages.setdefault(getattr(example, "context", ""), len(passages))
-            encoded = _encode(unpacked_example(example, passage=""))
-            examples.append((position, passage, encoded))
-            hasher.update(b"%d%s" % (passage, encoded))
-        hasher.update(_encode([list(passages), data.problems]))
+            passage = passages.setdefault(_passage(example), len(passages))
+            bare = encoded(unpacked_example(example, passage=""))
+            examples.append((position, passage, bare))
+            hasher.update(b"%d%s" % (passage, bare))
+        hasher.update(encoded([list(passages), data.problems]))
         digest = hasher.hexdigest()
-        results = [_packed_rows(rows, data.examples) for _, _, rows in runs or ()]
-        notices = [(mended(str(notice)),) for notice in data.notices]
+        problems = encoded([packing.packed_problem(problem) for problem in paced(data.problems)])
+        is_new = work is not None
+        work = work or Work()
+        results = [_packed_rows(rows, data.examples) for _, _, rows in work.runs]
 
         with self.database.transaction() as connection:
             present = self.analyses()
             for other in present:
-                if runs is None and other.digest == digest:
+                if other.digest == digest and not is_new:
+                    _insert_columns(connection, other.id, data.columns)
                     return other
             name = unused_name(name, [other.name for other in present])
             head = (name, task, digest, len(examples), data.skipped)
             insert = "INSERT INTO analyses VALUES (NULL, ?, ?, ?, ?, ?, ?)"
-            key = connection.execute(insert, (*head, _encode(data.problems))).lastrowid or 0
+            key = connection.execute(insert, (*head, problems)).lastrowid or 0
             connection.executemany(
                 f"INSERT INTO passages VALUES ({key}, ?, ?)", enumerate(passages)
             )
             connection.executemany(f"INSERT INTO examples VALUES ({key}, ?, ?, ?)", examples)
-            connection.executemany(f"INSERT INTO notices VALUES ({key}, ?)", notices)
-            for (system, weights, _), rows in zip(runs or (), results, strict=True):
+            _insert_columns(connection, key, data.columns)
+            for (system, weights, _), rows in zip(work.runs, results, strict=True):
                 _insert_run(connection, key, system, weights, rows)
-            for position, note in (notes or {}).items():
-                _insert_note(connection, key, position, note)
-        return Analysis(key, *head)
+            analysis = Analysis(key, *head)
+            self.add_notices(analysis, data.notices)
+            self.add_marks(analysis, work)
+        return analysis
 
     def problems(self, analysis: Analysis) -> list[Problem]:
         records = self.database.select("SELECT problems FROM analyses WHERE id = ?", analysis.id)
-        return self.database.decode(records[0][0], list[Problem]) if records else []
+        stored = records[0][0] if records else b"[]"
+        return self.database.unpack(stored, lambda data: [*map(packing.unpacked_problem, data)])
+
+    def columns(self, analysis: Analysis, file: str = "") -> dict[str, Taken]:
+        """Which column was taken for each role: of the data file, or of a predictions `file`."""
+        query = "SELECT data FROM columns WHERE analysis = ? AND file = ?"
+        records = self.database.select(query, analysis.id, file)
+        return self.database.decode(records[0][0], dict[str, Taken]) if records else {}
+
+    def save_source(self, analysis: Analysis, upload: Upload, file: str = "") -> None:
+        """Keep the data file, or a predictions `file`, so that its columns can be chosen again."""
+        values = (analysis.id, file, mended(upload.name), upload.encoding, upload.data)
+        self.database.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?)", *values)
+
+    def source(self, analysis: Analysis, file: str = "") -> Upload | None:
+        query = "SELECT name, data, encoding FROM sources WHERE analysis = ? AND file = ?"
+        records = self.database.select(query, analysis.id, file)
+        return Upload(*records[0]) if records else None
+
+    def source_names(self, analysis: Analysis) -> set[str]:
+        """Each `file` that `source` has."""
+        query = "SELECT file FROM sources WHERE analysis = ?"
+        return {file for [file] in self.database.select(query, analysis.id)}
 
     def notices(self, analysis: Analysis) -> list[str]:
-        """How the file as a whole was read, such as the encoding that was guessed."""
+        """How the file as a whole was read. Those of the first format are text, and not JSON."""
         query = "SELECT text FROM notices WHERE analysis = ? ORDER BY rowid"
-        return [text for [text] in self.database.select(query, analysis.id)]
+        return [
+            data if isinstance(data, str) else self.database.unpack(data, packing.unpacked_message)
+            for [data] in self.database.select(query, analysis.id)
+        ]
 
     def add_notices(self, analysis: Analysis, notices: Sequence[str]) -> None:
-        rows = [(analysis.id, mended(str(notice))) for notice in notices]
+        rows = [(analysis.id, encoded(packing.packed_message(notice))) for notice in notices]
         with self.database.transaction() as connection:
             connection.executemany("INSERT INTO notices VALUES (?, ?)", rows)
 
@@ -268,7 +320,7 @@ class Store:
             [text for [text] in self.database.select(texts, analysis.id)],
         )
 
-    def packed_examples(self, analysis: Analysis) -> list[tuple[int, Any]]:
+    def bare_examples(self, analysis: Analysis) -> list[tuple[int, Any]]:
         """Each example's number among the `contexts`, and the example without its passage."""
         query = "SELECT passage, data FROM examples WHERE analysis = ? ORDER BY position"
         records = self.database.select(query, analysis.id)
@@ -278,9 +330,8 @@ class Store:
 
     def discard(self, analysis: Analysis) -> None:
         """Take an analysis out of the list. `restore` brings it back whole."""
-        with self.database.transaction() as connection:
-            insert = "INSERT OR IGNORE INTO discarded VALUES (?, ?)"
-            connection.execute(insert, (analysis.id, time.time()))
+        insert = "INSERT OR IGNORE INTO discarded VALUES (?, ?)"
+        self.database.execute(insert, analysis.id, time.time())
 
     def discarded(self) -> list[Analysis]:
         """The analyses that can be restored, the last one discarded first."""
@@ -300,8 +351,7 @@ class Store:
 
     def delete(self, analysis: Analysis) -> None:
         """Erase an analysis for good."""
-        with self.database.transaction() as connection:
-            connection.execute("DELETE FROM analyses WHERE id = ?", (analysis.id,))
+        self.database.execute("DELETE FROM analyses WHERE id = ?", analysis.id)
 
     def delete_expired(self) -> None:
         """Erase what was discarded more than DISCARDED_DAYS ago."""
@@ -329,11 +379,17 @@ class Store:
         system: System,
         weights: str = "",
         rows: Mapping[int, Row] | None = None,
+        column: Taken | None = None,
     ) -> Run:
-        """Start a run, in place of any that this system has. `run_for` keeps that one."""
+        """Start a run, in place of any that this system has. `run_for` keeps that one.
+
+        `column` is the one that a predictions file's answers were taken from.
+        """
         packed = _packed_rows(rows, self.examples(analysis)) if rows else []
         with self.database.transaction() as connection:
             key = _insert_run(connection, analysis.id, system, weights, packed)
+            if column:
+                _insert_columns(connection, analysis.id, {"prediction": column}, system.name)
         return Run(key, system, weights, len(packed))
 
     def run_for(self, analysis: Analysis, system: System, weights: str) -> Run:
@@ -349,7 +405,7 @@ class Store:
                 if run.done:
                     earlier = replace(run.system, earlier=run.weights or "unknown")
                     rename = "UPDATE OR REPLACE runs SET source = ? WHERE id = ?"
-                    connection.execute(rename, (_encode(earlier.as_stored()), run.id))
+                    connection.execute(rename, (encoded(earlier.as_stored()), run.id))
                 else:
                     connection.execute("DELETE FROM runs WHERE id = ?", (run.id,))
             if existing := self.runs(analysis).get(system):
@@ -370,18 +426,25 @@ class Store:
         records = self.database.select("SELECT position FROM results WHERE run = ?", run.id)
         return {position for [position] in records}
 
-    def packed_rows(self, run: Run) -> dict[int, Row]:
+    def is_free_text(self, run: Run) -> bool:
+        """Whether the run's answers were written, and not marked in the passage."""
+        query = "SELECT data FROM results WHERE run = ? LIMIT 100"
+        records = self.database.select(query, run.id)
+        rows = (self.database.unpack(data, packing.unpacked_row) for [data] in records)
+        return any("contains" in row for row in rows)
+
+    def bare_rows(self, run: Run) -> dict[int, Row]:
         """The rows without the passages that their examples have. `add` takes these too."""
         query = "SELECT position, data FROM results WHERE run = ? ORDER BY position"
         records = self.database.select(query, run.id)
         return {
-            position: upgraded(self.database.decode(data, dict))
+            position: self.database.unpack(data, packing.unpacked_row)
             for position, data in paced(records)
         }
 
     def rows(self, run: Run) -> dict[int, Row]:
         """The rows as they were saved, by position. Those of one passage share its string."""
-        rows = self.packed_rows(run)
+        rows = self.bare_rows(run)
         for analysis in self._analyses(f"id = (SELECT analysis FROM runs WHERE id = {run.id})"):
             if analysis.task.has_passage:
                 numbers, passages = self.contexts(analysis)
@@ -390,7 +453,7 @@ class Store:
                         row.setdefault("context", passages[numbers[position]])
         return rows
 
-    # Notes
+    # The user's notes, corrections and slices
 
     def notes(self, analysis: Analysis) -> dict[int, Note]:
         query = "SELECT position, tags, note FROM notes WHERE analysis = ?"
@@ -401,12 +464,55 @@ class Store:
 
     def save_note(self, analysis: Analysis, position: int, note: Note) -> None:
         """Replace a row's note, whatever it is."""
-        with self.database.transaction() as connection:
-            _insert_note(connection, analysis.id, position, note)
+        tags = encoded([mended(tag) for tag in note.tags])
+        insert = "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)"
+        self.database.execute(insert, analysis.id, position, tags, mended(note.text))
 
     def change_note(self, analysis: Analysis, position: int, seen: Note, edited: Note) -> Note:
         """Save one tab's change from `seen` to `edited` without undoing another tab's."""
-        with self.database.transaction() as connection:
+        with self.database.transaction():
             note = merged(seen, edited, self.notes(analysis).get(position, Note()))
-            _insert_note(connection, analysis.id, position, note)
+            self.save_note(analysis, position, note)
         return note
+
+    def corrections(self, analysis: Analysis) -> dict[tuple[int, str], Correction]:
+        query = "SELECT position, result, data FROM corrections WHERE analysis = ?"
+        return {
+            (position, result): self.database.decode(data, Correction)
+            for position, result, data in self.database.select(query, analysis.id)
+        }
+
+    def save_correction(
+        self, analysis: Analysis, position: int, result: str, correction: Correction | None
+    ) -> None:
+        """Set the user's verdict on one result of a row. None takes it back."""
+        if correction is None:
+            delete = "DELETE FROM corrections WHERE analysis = ? AND position = ? AND result = ?"
+            self.database.execute(delete, analysis.id, position, result)
+        else:
+            insert = "INSERT OR REPLACE INTO corrections VALUES (?, ?, ?, ?)"
+            self.database.execute(insert, analysis.id, position, result, encoded(correction))
+
+    def slices(self, analysis: Analysis) -> dict[str, str]:
+        """The user's slices by name, each with its filter as text."""
+        query = "SELECT name, filter FROM slices WHERE analysis = ? ORDER BY rowid"
+        return dict(self.database.select(query, analysis.id))
+
+    def save_slice(self, analysis: Analysis, name: str, text: str | None) -> None:
+        """Add or replace a slice. None deletes it."""
+        if text is None:
+            delete = "DELETE FROM slices WHERE analysis = ? AND name = ?"
+            self.database.execute(delete, analysis.id, name)
+        else:
+            insert = "INSERT OR REPLACE INTO slices VALUES (?, ?, ?)"
+            self.database.execute(insert, analysis.id, mended(name), mended(text))
+
+    def add_marks(self, analysis: Analysis, work: Work) -> None:
+        """Save the notes, corrections and slices of `work`, all or nothing."""
+        with self.database.transaction():
+            for position, note in work.notes.items():
+                self.save_note(analysis, position, note)
+            for (position, result), correction in work.corrections.items():
+                self.save_correction(analysis, position, result, correction)
+            for name, text in work.slices.items():
+                self.save_slice(analysis, name, text)

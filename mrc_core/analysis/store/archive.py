@@ -1,9 +1,10 @@
-"""A whole analysis as one file: gzipped JSON Lines with its examples, runs, tags and notes.
+"""A whole analysis as one file: gzipped JSON Lines with its examples, runs and the user's work.
 
-The first line is the stamp, with the file's name, task and notices. Each further one is a list:
-["problem", problem], ["passage", text], ["example", passage number, example], ["run", system,
-weights], ["row", position, row] for the run before it, or ["note", position, note]. The last is
-["end"], so that a cut file is noticed.
+The first line is the stamp, with the file's name, task, columns and notices. Each further one is a
+list: ["problem", problem], ["passage", text], ["example", passage number, example], ["run", system,
+weights], ["row", position, row] for the run before it, ["note", position, note], ["correction",
+position, result, correction] or ["slice", name, filter]. The last is ["end"], so that a cut file is
+noticed.
 """
 
 import gzip
@@ -14,17 +15,22 @@ from typing import Any
 
 import msgspec
 
-from mrc_core.analysis.columns import ROW_TYPES, Count, RefusedRow, Row, upgraded, users_column
+from mrc_core.analysis.columns import ROW_TYPES, Count, RefusedRow, Row, users_column
+from mrc_core.analysis.cuts.corrections import Correction
+from mrc_core.analysis.cuts.filters import Filter
+from mrc_core.analysis.store import packing
 from mrc_core.analysis.store.analyses import (
     EXAMPLE_TYPES,
     Analysis,
     Store,
     System,
+    Work,
     unpacked_example,
 )
 from mrc_core.analysis.store.notes import Note
 from mrc_core.data.examples import Dataset, Pair, Problem, Question
 from mrc_core.data.formats.sheets import MAX_ROWS
+from mrc_core.data.headers import Taken
 from mrc_core.errors import InputError
 from mrc_core.files import MAX_FILE_BYTES, Source, check_stamp, read_bytes, stamped
 from mrc_core.text import (
@@ -53,20 +59,25 @@ _DAMAGE = (
 
 def _lines(store: Store, analysis: Analysis) -> Iterator[Any]:
     head = {"name": analysis.name, "task": analysis.task, "skipped": analysis.skipped}
-    yield stamped("notes", head | {"notices": store.notices(analysis)})
+    notices = [packing.packed_message(notice) for notice in store.notices(analysis)]
+    yield stamped("notes", head | {"columns": store.columns(analysis), "notices": notices})
     for problem in store.problems(analysis):
-        yield ["problem", problem]
+        yield ["problem", packing.packed_problem(problem)]
     _, passages = store.contexts(analysis)
     for passage in passages:
         yield ["passage", passage]
-    for number, example in store.packed_examples(analysis):
+    for number, example in store.bare_examples(analysis):
         yield ["example", number, example]
     for run in store.runs(analysis).values():
         yield ["run", run.system.as_stored(), run.weights]
-        for position, row in store.packed_rows(run).items():
-            yield ["row", position, row]
+        for position, row in store.bare_rows(run).items():
+            yield ["row", position, packing.packed_row(row)]
     for position, note in store.notes(analysis).items():
         yield ["note", position, note]
+    for (position, result), correction in store.corrections(analysis).items():
+        yield ["correction", position, result, correction]
+    for name, text in store.slices(analysis).items():
+        yield ["slice", name, text]
     yield ["end"]
 
 
@@ -74,7 +85,7 @@ def export_analysis(store: Store, analysis: Analysis) -> bytes:
     packed = io.BytesIO()
     with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=3, mtime=0) as file:
         for line in paced(_lines(store, analysis)):
-            file.write(msgspec.json.encode(line) + b"\n")
+            file.write(packing.encoded(line) + b"\n")
     return packed.getvalue()
 
 
@@ -105,7 +116,7 @@ def _decoded(data: bytes, name: str) -> Iterator[Any]:
 
 def _checked_row(stored: Any, task: str) -> Row:
     """Typed as the table's columns are; the user's own columns are text."""
-    row = upgraded(msgspec.convert(stored, dict))
+    row = packing.unpacked_row(stored)
     ours = msgspec.convert(row, RefusedRow if "refused" in row else ROW_TYPES[task])
     theirs = msgspec.convert({k: v for k, v in row.items() if k not in ours}, dict[str, str])
     if any(users_column(name) != name for name in theirs) or ours.get("refused") == "":
@@ -120,7 +131,8 @@ def _checked_example(stored: Any, task: str, passage: str) -> Any:
         check_pair_input(example.text_a, example.text_b)
         msgspec.convert(example.label + 1, Count)
     elif isinstance(example, Question):
-        check_reading_input(example.question, passage)
+        if example.response is None:  # a log may lack its questions or its passages
+            check_reading_input(example.question, passage)
         for gold in example.golds or ():
             if gold.start is not None and not passage.startswith(gold.text, abs(gold.start)):
                 raise ValueError("a gold answer is not where it is said to be")
@@ -135,8 +147,7 @@ def import_analysis(store: Store, file: Source) -> Analysis:
     problems: list[Problem] = []
     passages: list[str] = []
     examples: list[Any] = []
-    runs: list[tuple[System, str, dict[int, Row]]] = []
-    notes: dict[int, Note] = {}
+    work = Work()
 
     def position(value: Any) -> int:
         if type(value) is not int or not 0 <= value < len(examples):
@@ -146,24 +157,30 @@ def import_analysis(store: Store, file: Source) -> Analysis:
     try:
         lines = _decoded(read_bytes(file, MAX_FILE_BYTES + 1), name)
         head = check_stamp(next(lines, None), "notes", name)
-        title, task, skipped, notices = msgspec.convert(
-            [head["name"], head["task"], head["skipped"], head.get("notices", [])],
-            tuple[str, str, Count, list[str]],
+        title, task, skipped, columns = msgspec.convert(
+            [head["name"], head["task"], head["skipped"], head.get("columns", {})],
+            tuple[str, str, Count, dict[str, Taken]],
         )
+        notices = [packing.unpacked_message(notice) for notice in head.get("notices", [])]
         for kind, *rest in lines:
             if kind == "problem":
-                problems.append(msgspec.convert(rest[0], Problem))
+                problems.append(packing.unpacked_problem(rest[0]))
                 msgspec.convert(problems[-1].row, Count)
             elif kind == "passage":
                 passages.append(msgspec.convert(rest[0], str))
             elif kind == "example" and len(examples) < MAX_ROWS:
                 examples.append(_checked_example(rest[1], task, passages[rest[0]]))
             elif kind == "run":
-                runs.append((*msgspec.convert(rest, tuple[System, str]), {}))
+                work.runs.append((*msgspec.convert(rest, tuple[System, str]), {}))
             elif kind == "row":
-                runs[-1][2][position(rest[0])] = _checked_row(rest[1], task)
+                work.runs[-1][2][position(rest[0])] = _checked_row(rest[1], task)
             elif kind == "note":
-                notes[position(rest[0])] = msgspec.convert(rest[1], Note)
+                work.notes[position(rest[0])] = msgspec.convert(rest[1], Note)
+            elif kind == "correction":
+                result, correction = msgspec.convert(rest[1:], tuple[str, Correction])
+                work.corrections[position(rest[0]), result] = correction
+            elif kind == "slice":
+                work.slices[msgspec.convert(rest[0], str)] = str(Filter.parse(rest[1]))
             elif kind == "end" and examples:
                 break
             else:
@@ -176,4 +193,5 @@ def import_analysis(store: Store, file: Source) -> Analysis:
         raise InputError(
             "{file} is a damaged analysis file ({cause}).", file=name, cause=str(error)[:200]
         ) from error
-    return store.add(title, task, Dataset(examples, problems, skipped, notices), runs, notes)
+    data = Dataset(examples, problems, skipped, notices, columns=columns)
+    return store.add(title, task, data, work)

@@ -1,17 +1,23 @@
-"""One SQLite database that threads share, whose every failure is an error that says what to do."""
+"""One SQLite database that threads share, whose every failure is an error that says what to do.
+
+Its file is open only during a query or a transaction, so a server with many visitors holds no file
+open for those who are idle.
+"""
 
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
 from mrc_core.errors import InputError
 from mrc_core.files import FORMAT_VERSIONS, check_stamp
 from mrc_core.language import Message, translatable
+
+Value = TypeVar("Value")
 
 HOME_VARIABLE = "MRC_HOME"
 _PAGE_BYTES = 4096
@@ -36,29 +42,37 @@ class Database:
 
     def __init__(self, path: Path | None, schema: str, most_bytes: int | None = None) -> None:
         self.path = path
+        self._most_pages = most_bytes and most_bytes // _PAGE_BYTES
         self._lock = threading.RLock()
-        with self._explained():
-            if path:
+        self._connection = None if path else self._connect()
+        if path:
+            with self._explained():
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._connection = sqlite3.connect(
-                path or ":memory:", timeout=30, check_same_thread=False
+        with self._connected() as connection:
+            [[version]] = connection.execute("PRAGMA user_version")
+            stamp = {"format": "mrc-lens-notes", "format_version": version or 1}
+            check_stamp(stamp, "notes", Message("The database {path}", path=path))
+            connection.executescript(
+                f"PRAGMA auto_vacuum = FULL; BEGIN IMMEDIATE; {schema}"
+                f"PRAGMA user_version = {FORMAT_VERSIONS['notes']}; COMMIT;"
             )
-            try:
-                self._prepare(schema, most_bytes)
-            except BaseException:
-                self.close()  # or Windows could not move the file
-                raise
 
-    def _prepare(self, schema: str, most_bytes: int | None) -> None:
-        [[version]] = self._connection.execute("PRAGMA user_version")
-        stamp = {"format": "mrc-lens-notes", "format_version": version or 1}
-        check_stamp(stamp, "notes", Message("The database {path}", path=self.path))
-        self._connection.executescript(
-            f"PRAGMA auto_vacuum = FULL; PRAGMA foreign_keys = ON; BEGIN IMMEDIATE; {schema}"
-            f"PRAGMA user_version = {FORMAT_VERSIONS['notes']}; COMMIT;"
-        )
-        if most_bytes:
-            self._connection.execute(f"PRAGMA max_page_count = {most_bytes // _PAGE_BYTES}")
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self.path or ":memory:", timeout=30, check_same_thread=False)
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        """The connection of the transaction that this thread is in, or else a new one."""
+        with self._lock, self._explained():
+            if self._connection:
+                yield self._connection
+                return
+            with closing(self._connect()) as connection:
+                self._connection = connection
+                try:
+                    yield connection
+                finally:
+                    self._connection = None
 
     def _damaged(self, cause: str) -> DamagedDatabase:
         return DamagedDatabase(
@@ -89,20 +103,38 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """All or nothing. No other thread or process writes between its reads and its writes."""
-        with self._lock, self._explained(), self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
-            yield self._connection
+        """All or nothing. No other thread or process writes between its reads and its writes.
+
+        One that begins inside another is part of that one.
+        """
+        with self._connected() as connection:
+            if connection.in_transaction:
+                yield connection
+                return
+            connection.execute("PRAGMA foreign_keys = ON")
+            if self._most_pages:
+                connection.execute(f"PRAGMA max_page_count = {self._most_pages}")
+            with connection:
+                connection.execute("BEGIN IMMEDIATE")
+                yield connection
+
+    def execute(self, statement: str, *values: Any) -> None:
+        with self.transaction() as connection:
+            connection.execute(statement, values)
 
     def select(self, query: str, *values: Any) -> list[Any]:
-        with self._lock, self._explained():
-            return self._connection.execute(query, values).fetchall()
+        with self._connected() as connection:
+            return connection.execute(query, values).fetchall()
 
     def decode(self, data: bytes, kind: Any = Any) -> Any:
         """A stored JSON value, as the type that it must have."""
+        return self.unpack(data, lambda value: msgspec.convert(value, kind))
+
+    def unpack(self, data: bytes, unpacked: Callable[[Any], Value]) -> Value:
+        """What `unpacked` makes of a stored JSON value. If it cannot, the database is damaged."""
         try:
-            return msgspec.json.decode(data, type=kind)
-        except (ValueError, TypeError) as error:
+            return unpacked(msgspec.json.decode(data))
+        except (ValueError, TypeError, LookupError) as error:
             raise self._damaged(str(error)) from error
 
     def check(self) -> None:
@@ -110,7 +142,3 @@ class Database:
         [[verdict]] = self.select("PRAGMA quick_check(1)")
         if verdict != "ok":
             raise self._damaged("some of its pages cannot be read")
-
-    def close(self) -> None:
-        with self._lock:
-            self._connection.close()

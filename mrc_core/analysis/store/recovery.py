@@ -4,18 +4,17 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mrc_core.analysis.store.analyses import Analysis, Store
+from mrc_core.analysis.store.analyses import Analysis, Store, Work
 from mrc_core.analysis.store.database import DamagedDatabase
-from mrc_core.analysis.wording import listed
 from mrc_core.data.examples import Dataset
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
-from mrc_core.notices import Notice
+from mrc_core.notices import Notice, listed
 
 Part = TypeVar("Part")
 
@@ -60,14 +59,18 @@ def _copy_analysis(analysis: Analysis, damaged: Store, fresh: Store) -> list[str
         raise LookupError("examples are missing")
     problems = part(Message("list of data problems"), lambda: damaged.problems(analysis), [])
     notices = part(Message("notices"), lambda: damaged.notices(analysis), [])
-    notes = part(Message("notes"), lambda: damaged.notes(analysis), {})
-    runs = []
+    columns = part(Message("list of columns"), lambda: damaged.columns(analysis), {})
+    work = Work(
+        notes=part(Message("notes"), lambda: damaged.notes(analysis), {}),
+        corrections=part(Message("corrections"), lambda: damaged.corrections(analysis), {}),
+        slices=part(Message("slices"), lambda: damaged.slices(analysis), {}),
+    )
     for system, run in part(Message("runs"), lambda: damaged.runs(analysis), {}).items():
         name = Message("{model} results", model=str(system))
-        if rows := part(name, partial(damaged.packed_rows, run), {}):
-            runs.append((system, run.weights, rows))
-    data = Dataset(examples, problems, analysis.skipped, notices)
-    fresh.add(analysis.name, analysis.task, data, runs, notes)
+        if (rows := part(name, partial(damaged.bare_rows, run), None)) is not None:
+            work.runs.append((system, run.weights, rows))
+    data = Dataset(examples, problems, analysis.skipped, notices, columns=columns)
+    fresh.add(analysis.name, analysis.task, data, work)
     return lost
 
 
@@ -77,18 +80,14 @@ def _salvage(aside: Path, fresh: Store) -> list[str] | None:
     with tempfile.TemporaryDirectory() as folder:
         try:  # opening a database writes to it, and the original is to stay as it is
             damaged = Store(Path(shutil.copy(aside, folder)))
-        except (InputError, OSError):
+            analyses = damaged.analyses()
+        except (*_UNREADABLE, OSError):
             return None
-        with closing(damaged.database):
+        for analysis in analyses:
             try:
-                analyses = damaged.analyses()
+                lost += _copy_analysis(analysis, damaged, fresh)
             except _UNREADABLE:
-                return None
-            for analysis in analyses:
-                try:
-                    lost += _copy_analysis(analysis, damaged, fresh)
-                except _UNREADABLE:
-                    lost.append(analysis.name)
+                lost.append(analysis.name)
     return lost
 
 
@@ -119,13 +118,10 @@ def recover(path: Path, most_bytes: int | None = None) -> tuple[Store, Notice]:
 def open_store(path: Path, most_bytes: int | None = None) -> tuple[Store, Notice | None]:
     """The store at `path`. If it is damaged, it is recovered, and the notice says so."""
     with _moving:
-        store = None
         try:
             store = Store(path, most_bytes)
             store.database.check()
             store.delete_expired()
         except DamagedDatabase:
-            if store:
-                store.database.close()
             return recover(path, most_bytes)
         return store, None

@@ -383,7 +383,12 @@ def scores_table(
 
 def compared_table(comparison: summary.Comparison) -> Table:
     """The paired difference on all compared rows, and on each of the user's own slices."""
-    titles = (translate("Slice"), translate("Rows"), translate("First system"), translate("Second system"))
+    titles = (
+        translate("Slice"),
+        translate("Rows"),
+        translate("First system"),
+        translate("Second system"),
+    )
     parts = [(translate("All rows"), comparison), *comparison.slices.items()]
     return [
         (*titles, translate("Difference"), *_interval_titles()),

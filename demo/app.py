@@ -22,26 +22,32 @@ from mrc_core import InputError
 from mrc_core.language import ask_for_language, current_language, speaking, translatable, translate
 
 FOLDER = Path(__file__).parent
-TITLES = (
-    translatable("Read"),
-    translatable("Learn"),
-    translatable("Match"),
-    translatable("Rank"),
-    translatable("Compare"),
-    translatable("Errors"),
-    translatable("Keywords"),
-    translatable("Models"),
-)
+TITLES = {
+    "read": translatable("Read"),
+    "learn": translatable("Learn"),
+    "match": translatable("Match"),
+    "rank": translatable("Rank"),
+    "compare": translatable("Compare"),
+    "errors": translatable("Errors"),
+    "models": translatable("Models"),
+    "keywords": translatable("Keywords"),
+    "saved": translatable("Saved"),
+}
+NOT_IN_THE_MENU = ("keywords", "saved")
 
 
 def main() -> None:
     st.set_page_config("MRC Lens", page_icon=str(FOLDER / "icon.svg"), layout="wide")
     st.logo(str(FOLDER / "logo.svg"), size="large")
     pages = [
-        st.Page(f"views/{title.lower()}.py", title=translate(title), default=title == "Read")
-        for title in TITLES
+        st.Page(
+            f"views/{name}.py",
+            title=translate(title),
+            default=name == "read",
+            visibility="hidden" if name in NOT_IN_THE_MENU else "visible",
+        )
+        for name, title in TITLES.items()
     ]
-    pages.append(st.Page("views/saved.py", title=translate("Saved"), visibility="hidden"))
     page = st.navigation(pages, position="top")
     name = page.url_path or "read"
 

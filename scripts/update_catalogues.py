@@ -47,7 +47,7 @@ SOURCES: dict[str | None, tuple[str, ...]] = {
         "demo/mrc_app/errors/",
         "demo/views/errors.py",
     ),
-    "analysis": ("mrc_core/analysis/",),
+    "analysis": ("mrc_core/analysis/", "mrc_core/predictors/hub/entailment.py", "assets/judge/"),
     "files": (
         "mrc_core/data/",
         "mrc_core/files/",
@@ -81,7 +81,7 @@ def catalogue_of(path: Path) -> str | None:
 def sentences_of_card(path: Path) -> Iterator[str]:
     card = json.loads(path.read_text("utf-8"))
     yield from (card[key] for key in CARD_TEXTS)
-    yield from (sentence for key in CARD_LISTS for sentence in card[key])
+    yield from (sentence for key in CARD_LISTS for sentence in card.get(key, ()))
     yield from (score[key] for score in card["scores"] for key in ("data", "metric"))
 
 
@@ -89,16 +89,16 @@ def sentences_of_examples(path: Path) -> Iterator[str]:
     """Each example's title in the list, and what it says of a paper."""
     stored = json.loads(path.read_text("utf-8"))
     for task in ("reading", "matching", "ranking"):
-        for name, example in stored[task].items():
-            yield stored["gallery"].get(name, {}).get("title", name)
+        for example in stored[task].values():
+            yield example["title"]
             yield from example.get("paper", {}).values()
 
 
 def sentences_of(name: str) -> list[str]:
     """The English sentences that a catalogue has to translate, in the order of the source."""
     sentences: list[str] = []
-    if name == "cards":
-        for path in sorted(ROOT.glob("assets/*/card.json")):
+    for path in sorted(ROOT.glob("assets/*/card.json")):
+        if catalogue_of(path) == name:
             sentences += sentences_of_card(path)
     if name == "lessons":
         formulas = (step.formula for lesson in LESSONS.values() for step in lesson.steps)

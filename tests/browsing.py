@@ -98,8 +98,7 @@ def pick(page, label, option):
 
 
 def view(page, title):
-    page.get_by_test_id("stButtonGroup").get_by_text(title, exact=True).click()
-    settle(page)
+    pick(page, "View", title)
 
 
 def press(page, name):

@@ -13,7 +13,6 @@ from mrc_app.state import keys, links
 from mrc_app.state.settings import SAVED_TRACE, of_page
 from mrc_app.state.visitor import is_private
 from mrc_app.widgets.display import controls, literal, presenting, said
-from mrc_app.widgets.inputs import change_opening_examples
 from mrc_app.widgets.uploads import (
     FileEntry,
     parse_upload,
@@ -172,11 +171,6 @@ def _present(on: bool) -> None:
     state[keys.PRESENTING] = on
 
 
-def _switch(language: str) -> None:
-    change_opening_examples(current_language(), language)
-    switch_to(language)
-
-
 def show_top_bar(page: str) -> None:
     with controls("share", horizontal=True, width="content", gap="small"):
         show_history(page)
@@ -187,7 +181,7 @@ def show_top_bar(page: str) -> None:
         st.button(translate("Present"), type="tertiary", on_click=_present, args=[True])
         for code, name in LANGUAGES.items():
             if code != current_language():
-                st.button(name, f"to-{code}", type="tertiary", on_click=_switch, args=[code])
+                st.button(name, f"to-{code}", type="tertiary", on_click=switch_to, args=[code])
     shown = state.get(_OFFER, Offer())
     if shown.trace is not None:
         _offer_downloads(shown.trace, shown)

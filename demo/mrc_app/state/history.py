@@ -106,7 +106,7 @@ BANKS = Group(
     "bank", translatable("Banks"), ("match",), (keys.BANK,), lambda: [{keys.BANK: built_in_bank()}]
 )
 DICTIONARIES = Group("dictionary", translatable("Dictionaries"), ("match",), (keys.DICTIONARY,))
-CORPORA = Group("corpus", translatable("Corpora"), ("keywords",), (keys.CORPUS_FILE,))
+CORPORA = Group("corpus", translatable("Corpora"), ("match",), (keys.CORPUS_FILE,))
 LESSON_TEXTS = Group(
     "lesson",
     translatable("Lessons' texts"),

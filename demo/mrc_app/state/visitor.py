@@ -17,10 +17,10 @@ def is_private() -> bool:
 def token() -> str:
     """The browser's token. One that refuses cookies gets a token for this session alone."""
     if _TOKEN not in state:
-        state[_TOKEN] = token_in(st.context.cookies) or new_token()
+        state[_TOKEN] = token_in(dict(st.context.cookies)) or new_token()
     return str(state[_TOKEN])
 
 
 def refuses_cookies() -> bool:
     """True for a browser, which always names its page's origin, that has sent no token."""
-    return "Origin" in st.context.headers and token_in(st.context.cookies) is None
+    return "Origin" in st.context.headers and token_in(dict(st.context.cookies)) is None

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import mrc_core
-from mrc_core.figures.export.handout import drawn, handout_html
 from mrc_core.figures.views import SOURCES, views_of
 from mrc_core.figures.views.comparing import ComparingViews
+from mrc_core.figures.whole import whole_model
 from mrc_core.text import tokenize
 from mrc_core.trace import Axis, Point, Trace
 from mrc_core.trace.attention import Heads
@@ -29,7 +29,7 @@ PAST_ONE_WINDOW = (CRATES[0], CRATES[1][-2200:])
 def test_the_first_view_draws_the_declared_field(network, expected, note):
     [point] = network.points
     trace = toy_reader(network).trace(*SINGAPORE)
-    assert trace.views == [point.title, "Start and end", "Span grid"]
+    assert trace.views == ["Whole model", point.title, "Start and end", "Span grid"]
     panel = views_of(trace)[point.title]()
     marks = [mark.z if mark.type == "heatmap" else mark.y for mark in panel.figure.data]
     np.testing.assert_array_equal(marks, expected(trace[point.name].values))
@@ -48,11 +48,12 @@ def test_past_one_window_it_passes_through_everything(network, tmp_path):
 
     mrc_core.save_trace(trace, tmp_path / "trace.json")
     loaded = mrc_core.load_trace(tmp_path / "trace.json")
-    assert drawn(loaded, title)[title][0].csv() == panel.csv()
-    assert f"<b>{title}" in handout_html(loaded)
+    assert views_of(loaded)[title]().csv() == panel.csv()
+    stages = [stage["name"] for stage in whole_model(loaded)["stages"]]
+    assert stages == [network.points[0].name, "start", "end", "answer"]
 
     compared = ComparingViews([trace, mrc_core.load("bidaf").trace(*PAST_ONE_WINDOW)]).all()
-    assert ("Attention" in compared) == ("question" in network.points[0].axes)
+    assert ("attention" in compared) == ("question" in network.points[0].axes)
     for view in compared.values():
         assert network.__name__ in view().csv().decode().splitlines()[0]
 
@@ -87,9 +88,11 @@ def ranking_trace(*axes):
     ],
 )
 def test_any_axes_are_drawn_and_the_caption_says_how(axes, shape, note):
-    [(panel, prose)] = drawn(ranking_trace(*axes)).values()
+    trace = ranking_trace(*axes)
+    panel = views_of(trace)["field:mine"]()
     assert panel.fields[0].values.shape == shape and note in panel.caption
-    assert prose["scores"] == [{"label": "Score", "score": "0.50"}]
+    mine, score = whole_model(trace)["stages"]
+    assert mine["title"] == "Mine" and score["subtitle"] == "0.50"
 
 
 def test_the_user_chooses_among_layers_and_heads():
@@ -106,4 +109,4 @@ def test_a_kind_of_model_brings_its_own_view(monkeypatch):
 
     mine = View("mine", "My view", lambda: None, draws=("mine",))
     monkeypatch.setattr(views, "SOURCES", [*SOURCES, lambda trace, settings: [mine]])
-    assert ranking_trace("question").views == ["My view"]
+    assert ranking_trace("question").views == ["Whole model", "My view"]

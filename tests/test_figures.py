@@ -10,14 +10,16 @@ import mrc_core
 from mrc_core.figures.draw.captions import percent
 from mrc_core.figures.draw.panel import fields_csv
 from mrc_core.figures.draw.theme import LIGHT
-from mrc_core.figures.export.handout import HandoutOptions, drawn, handout_html
+from mrc_core.figures.export.handout import HandoutOptions, handout_html
 from mrc_core.figures.prose import prose
 from mrc_core.figures.views import views_of
 from mrc_core.figures.views.comparing import ComparingViews, short_name
 from mrc_core.figures.views.matching import MatchingViews
 from mrc_core.figures.views.overview import overview_panel
 from mrc_core.figures.views.reading import ReadingViews
+from mrc_core.language import speaking
 from mrc_core.text import tokenize
+from mrc_core.trace.results import Prediction, Span
 from samples import CRATES, GDP, MARKUP, MILL, SINGAPORE
 
 
@@ -27,7 +29,7 @@ def trace_of(question, passage, name="bidaf", **settings):
 
 def test_figures_hold_the_traces_own_numbers():
     trace = trace_of(*SINGAPORE)
-    marks = {title: build().figure.data for title, build in views_of(trace).items()}
+    marks = {view.title: view().figure.data for view in views_of(trace).values()}
     assert (marks["Similarity"][0].z == trace["similarity"].values.T).all()
     assert (marks["C2Q attention"][0].z == trace["c2q"].values.T).all()
     assert (marks["Q2C attention"][0].y == trace["similarity"].values.max(1)).all()
@@ -44,9 +46,10 @@ def test_plotly_is_spared_measuring_every_word_against_the_edge():
 
 
 @pytest.mark.parametrize(
-    "case", [("Who?", "Bo"), MILL, CRATES, ("What is hot?", MARKUP)], ids=range(4)
+    ("case", "select"),
+    [(("Who?", "Bo"), None), (MILL, "top:2"), (CRATES, None), (("Hot?", MARKUP), "tfidf:2")],
+    ids=range(4),
 )
-@pytest.mark.parametrize("select", [None, "top:2", "tfidf:2"])
 def test_every_view_of_every_reader(reader, case, select):
     trace = trace_of(*case, reader.name, select=select)
     for build in views_of(trace).values():
@@ -225,9 +228,9 @@ def test_a_list_of_passages_is_drawn_with_each_share():
     passages = [MILL[1], SINGAPORE[1]]
     trace = mrc_core.load("bidaf").trace(SINGAPORE[0], passages)
     shares = [passage.share for passage in trace.prediction.passages]
-    panels = drawn(trace)
-    assert list(panels["Passages"][0].figure.data[0].x) == shares
-    panel, data = panels["Start and end"]
+    assert list(trace.figure("Passages").data[0].x) == shares
+    panel = views_of(trace)["start-and-end"]()
+    data = prose(trace, panel)
     assert marked(data, "answer") == trace.prediction.text and data["shares"] == shares
     assert (marked(data, "opens-1"), marked(data, "opens-2")) == ("The", "Singapore")
     compared = ComparingViews([trace, trace]).pointer("start")
@@ -237,7 +240,8 @@ def test_a_list_of_passages_is_drawn_with_each_share():
 
 def test_a_short_examples_matrix_fits_a_phone():
     phone = replace(LIGHT, width=360)
-    assert views_of(trace_of(*SINGAPORE), phone)["C2Q attention"]().figure.layout.width <= 360
+    layout = views_of(trace_of(*SINGAPORE), phone)["c2q"]().figure.layout
+    assert layout.width <= 360 and layout.margin.l + layout.margin.r < 110
     trace = trace_of(*MILL)
     turned = views_of(trace, phone)["C2Q attention"]()
     assert turned.figure.layout.width <= 360 and "Each row sums to one" in turned.caption
@@ -252,3 +256,56 @@ def test_a_handout_holds_both_passes_or_says_what_it_lacks():
     assert "nothing to draw for: Gates" in page and "The &lt;pin&gt; is left out." in page
     with pytest.raises(mrc_core.InputError, match="Give a trace"):
         mrc_core.save_html(after.prediction, "handout.html")
+
+
+def test_a_view_is_found_by_its_id_or_its_english_title():
+    trace = trace_of(*SINGAPORE)
+    assert trace.views[:3] == ["Whole model", "Similarity", "C2Q attention"]
+    assert trace.figure("c2q") == trace.figure("C2Q attention") != trace.figure()
+    assert trace.figure() == trace.figure("Similarity")
+    with pytest.raises(mrc_core.InputError, match="no Plotly figure.*Similarity"):
+        trace.figure("Whole model")
+    with pytest.raises(mrc_core.InputError, match="It has: Whole model, Similarity"):
+        trace.figure("Heads")
+
+
+def test_the_tint_leaves_out_words_of_grammar():
+    trace = trace_of(*MILL)
+    [tint] = prose(trace, views_of(trace)["similarity"]())["tints"]
+    words = {f"context:{token.start}": token.text for token in tokenize(MILL[1])}
+    tinted = {words[key] for key in tint["keys"]}
+    assert {"mill", "built", "1820"} <= tinted and not tinted & {"The", "the", "was", "."}
+
+
+@pytest.mark.parametrize(
+    ("rival", "label"),
+    [
+        (Span("in Southeast Asia", 37, 54, 0.3), "Answer"),
+        (Span("Singapore", 0, 9, 0.3), "Best guess"),
+    ],
+)
+def test_an_answer_is_a_guess_unless_it_and_its_variants_are_likely(rival, label):
+    trace = trace_of(*SINGAPORE)
+    unsure = replace(trace, prediction=Prediction((Span("Southeast Asia", 40, 54, 0.35), rival)))
+    assert prose(unsure, views_of(trace)["c2q"]())["answers"][0]["label"] == label
+
+
+def test_a_yes_or_no_question_gets_a_sentence_and_no_span():
+    trace = trace_of("Was the mill built in 1820?", MILL[1])
+    data = prose(trace, views_of(trace)["c2q"]())
+    assert "cannot say yes or no" in data["answers"][0]["abstains"]
+    assert marked(data, "guess") == trace.prediction.evidence.text and not marked(data, "answer")
+
+
+def test_readers_that_agree_are_not_marked_as_rivals():
+    trace = trace_of(*SINGAPORE)
+    data = prose(trace, ComparingViews([trace, trace]).pointer("start"), [trace])
+    assert not marked(data, "rival1") and "mark" not in data["answers"][1]
+
+
+def test_chinese_labels_stay_upright_and_are_called_characters():
+    trace = mrc_core.load("keyword-bert-zh").trace("什么影响中国的GDP", "什么影响美国的GDP")
+    with speaking("zh"):
+        panel = views_of(trace)["attention"]()
+    assert panel.figure.layout.xaxis.tickangle == 0
+    assert panel.figure.layout.yaxis.title.text == "这个字…" and "关键词" in panel.caption

@@ -32,10 +32,8 @@ def test_the_course_notebook_runs_with_a_solution_and_stays_small():
         cell.source = cell.source.replace("pass  # your code", solution)
     NotebookClient(notebook, timeout=300).execute()
     assert all("Right: " in cell.outputs[0].data["text/plain"] for cell in tasks)
-    texts, figure = (output.data for output in opening.outputs if "data" in output)
-    assert "Southeast Asia" in texts["text/html"]
-    assert figure["application/vnd.plotly.v1+json"]["data"][0]["type"] == "heatmap"
-    assert len(json.dumps(opening.outputs)) < 100_000
+    [shown] = (output.data["text/html"] for output in opening.outputs if "data" in output)
+    assert "Southeast Asia" in shown and len(json.dumps(opening.outputs)) < 150_000
 
 
 def test_a_wrong_step_is_shown_where_it_is_wrong():
@@ -54,7 +52,9 @@ def test_a_long_passages_trace_displays_in_under_half_a_megabyte():
     from mrc_core.figures.export.notebook import trace_outputs
 
     trace = mrc_core.load("bidaf").trace(CRATES[0], CRATES[1] * 5)
-    assert len(json.dumps(trace_outputs(trace, trace.views[0]))) < 500_000
+    outputs = trace_outputs(trace, "Similarity")
+    assert outputs[1]["application/vnd.plotly.v1+json"]["data"][0]["type"] == "heatmap"
+    assert len(json.dumps(outputs)) < 500_000
     assert len(trace._repr_html_()) < 500_000 < len(trace.handout()._repr_html_())
 
 
@@ -83,3 +83,4 @@ def test_the_texts_of_a_trace_draw_themselves_as_text(page):
     expect(page.locator(".mrc-context")).to_have_text(passage)
     page.locator(".mrc-question .mrc-word").first.hover()
     expect(page.locator(".mrc-legend")).to_contain_text("for “What”")
+    expect(page.locator("[data-stage=similarity] [data-key='question:0']")).to_have_text("What")

@@ -8,8 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import mrc_core
-from browsing import visit
-from samples import SINGAPORE
+from samples import MILL, SINGAPORE
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -62,18 +61,35 @@ def test_a_wish_that_cannot_be_met_is_named(tmp_path, name, wishes, cause):
         mrc_core.load("bidaf").trace(*SINGAPORE).save_figure(tmp_path / name, **wishes)
 
 
-def test_the_dialog_saves_the_tinted_text_alone_and_keeps_the_pin(page, app):
-    visit(page, app)
-    page.locator(".mrc-word", has_text="small").click()
-    page.get_by_role("button", name="For a paper").click()
-    dialog = page.get_by_role("dialog", name="For a paper")
-    dialog.get_by_label("From").select_option(label="4 small")
-    dialog.get_by_label("Figure").uncheck()
-    expect(dialog).to_contain_text("9.8 pt")
-    with page.expect_download() as saving:
-        dialog.get_by_role("button", name="SVG").click()
-    words = words_of(saving.value.path())
-    assert words.count("country") == 1 and words.count("Singapore") == 1  # the question's
-    page.keyboard.press("Escape")
-    expect(dialog).to_have_count(0)
-    expect(page.locator(".mrc-pinned")).to_have_text("small")
+@pytest.mark.browser
+@pytest.mark.parametrize("view", ["Whole model", "Similarity"])
+def test_a_control_character_is_left_out(tmp_path, view):
+    trace = mrc_core.load("bidaf").trace(
+        "Who\x02 rang?", "Bo ra\x02ng the \x02 bell.", edits="off:q2c"
+    )
+    trace.save_figure(tmp_path / "a.svg", view)
+    assert words_of(tmp_path / "a.svg").count("bell") >= 2
+    assert "Q2C off" in ElementTree.parse(tmp_path / "a.svg").find(f"{SVG}title").text
+
+
+def test_the_dialog_opens_legibly_and_saves_the_unedited_pass_with_its_own_tint(page, tmp_path):
+    reader = mrc_core.load("bidaf")
+    before, after = (reader.trace(*MILL, edits=edits) for edits in ((), "off:q2c"))
+    mrc_core.save_html(after, tmp_path / "handout.html", before)
+    page.goto((tmp_path / "handout.html").as_uri())
+    section = page.locator(".mrc-view", has_text="Before: Question-to-context")
+    tinted = {}
+    for number, when in enumerate(("before", "after")):
+        section.get_by_role("button", name="Export").nth(number).click()
+        page.get_by_role("button", name="For a paper").click()
+        dialog = page.get_by_role("dialog", name="For a paper")
+        dialog.get_by_label("Figure").uncheck()
+        expect(dialog).to_contain_text("9.8 pt")
+        with page.expect_download() as saving:
+            dialog.get_by_role("button", name="SVG").click()
+        page.keyboard.press("Escape")
+        assert saving.value.suggested_filename.startswith(f"{when}-question-to-context")
+        words = words_of(saving.value.path())
+        assert "Thorn" in words and "Geese" not in words and ("off" in words) == (when == "after")
+        tinted[when] = "fill-opacity" in saving.value.path().read_text("utf-8")
+    assert tinted == {"before": True, "after": False}

@@ -91,6 +91,7 @@ def measure(settings: Namespace) -> Iterator[Figure]:
         browsing.visit(ours, url)
         browsing.pick(ours, "Model", DISTILBERT)
         browsing.enter(ours, "Passage", passage)
+        browsing.pick(ours, "View", "Passage to question")
         for question in questions:
             received.clear()
             took = enter_to_figure(ours, question)

@@ -50,7 +50,7 @@ figure = stored[st.segmented_control("View", list(stored), default=next(iter(sto
 size = {"width": figure["layout"]["width"], "height": figure["layout"]["height"]}
 st.plotly_chart(figure, theme=None, key="figure", **size)
 """
-SWAPPED_VIEWS = ("Similarity", "C2Q attention")
+SWAPPED_VIEWS = ("similarity", "c2q")
 # Resolves in the frame after the one in which another heatmap is drawn.
 _VIEW_STOPWATCH = """() => { window.timed = new Promise(done => {
   const picture = () => document.querySelector(".js-plotly-plot .hm image")?.href.baseVal;
@@ -62,50 +62,88 @@ _VIEW_STOPWATCH = """() => { window.timed = new Promise(done => {
     look();
   }, { once: true, capture: true });
 }); }"""
+WHOLE_LABELS = "[data-stage=similarity] text"
+# The median milliseconds of script, layout and paint for each of 60 moves of the pointer.
+_POINTING = """async () => {
+  const svg = document.querySelector(".mrc-whole svg");
+  const stage = svg.querySelector("[data-stage=c2q]");
+  const { left, top, width, height } = stage.getBoundingClientRect();
+  const times = [];
+  for (let i = 0; i < 60; i++) {
+    const place = { clientX: left + width * (i % 7) / 7, clientY: top + height * (0.4 + i / 110) };
+    await new Promise(requestAnimationFrame);
+    const began = performance.now();
+    svg.dispatchEvent(new PointerEvent("pointermove", { ...place, pointerType: "mouse" }));
+    await new Promise((painted) => setTimeout(painted));
+    times.push(performance.now() - began);
+  }
+  return times.sort((one, other) => one - other)[30];
+}"""
+FRAME = 1000 / 60  # milliseconds
 EMPTY_PAGE = "import streamlit as st\nimport torch\n\nst.html('<p id=ready>Ready</p>')"
 STARTS = 9
 
 
 def _enter(new_tab: Callable[[], Any], rounds: int) -> Iterator[Figure]:
-    """Each round asks a new question, so no cache answers it."""
+    """The whole model against one Plotly figure. Each round's question is new to every cache."""
     passage, reader = long_example(150), mrc_core.load("bidaf")
     questions = [f"Who built a clock after {1700 + i}?" for i in range(rounds + WARM_UP + 1)]
-    stored = {
-        q: views_of(reader.trace(q, passage))["Similarity"]().figure.to_dict() for q in questions
-    }
+    stored = {q: reader.trace(q, passage).figure("Similarity").to_dict() for q in questions}
     with ExitStack() as stack:
         bare = stack.enter_context(
             bare_page(STORED_FIGURES, {"figures.pickle": pickle.dumps(stored)})
         )
-        ours, theirs = new_tab(), new_tab()
+        whole, single, theirs = new_tab(), new_tab(), new_tab()
         sent: list[Any] = []
-        ours.on(
-            "websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame))
-        )
-        ours.on("request", lambda request: sent.append(request))
-        for page, server in ((ours, app()), (theirs, bare())):
-            browsing.visit(page, stack.enter_context(server))
-        browsing.enter(ours, "Passage", passage)
-        times: dict[Any, list[float]] = {ours: [], theirs: []}
+        received: list[int] = []
+
+        def listen(socket: Any) -> None:
+            socket.on("framesent", lambda frame: sent.append(frame))
+            socket.on("framereceived", lambda frame: received.append(len(frame)))
+
+        whole.on("websocket", listen)
+        whole.on("request", lambda request: sent.append(request))
+        url = stack.enter_context(app())
+        for page in (whole, single):
+            browsing.visit(page, url)
+            browsing.enter(page, "Passage", passage)
+        browsing.pick(single, "View", "Similarity")
+        theirs.goto(stack.enter_context(bare()))
+        theirs.wait_for_selector("g.ytick")
+        times: dict[Any, list[float]] = {whole: [], single: [], theirs: []}
+        sizes = []
         for question in questions[1:]:
+            received.clear()
             for page, taken in times.items():
-                taken.append(enter_to_figure(page, question))
-                browsing.settle(page)
-        waits = (statistics.median(taken[WARM_UP:]) for taken in times.values())
-        yield time_ratio("Enter to figure, against a page of stored figures", *waits, most=1.5)
+                # A second blank keeps the second tab from getting the first one's trace.
+                asked = question.replace(" ", "  ", 1) if page is single else question
+                taken.append(
+                    enter_to_figure(page, asked, WHOLE_LABELS if page is whole else ".ytick")
+                )
+                page.wait_for_timeout(300)
+            sizes.append(sum(received))
+        picture, figure, bare_figure = (statistics.median(t[WARM_UP:]) for t in times.values())
+        yield time_ratio("Enter to the whole model, against one figure", picture, figure, most=1.3)
+        yield time_ratio(
+            "Enter to the whole model, against a stored figure", picture, bare_figure, most=1.5
+        )
+        yield Figure("kB sent for the whole model on 150 words", max(sizes) / 1000, most=300)
         sent.clear()
-        for word in ours.locator(".mrc-question .mrc-word").all():
-            word.click()
-        ours.locator(browsing.PLOT).hover()
-        ours.wait_for_timeout(500)
-        yield Figure("server calls for pointing and pinning", len(sent), most=0)
-        ours.close()
-        theirs.close()
+        yield Figure("frames for a repaint on pointing", whole.evaluate(_POINTING) / FRAME, most=1)
+        whole.locator("[data-stage=c2q]").click()
+        whole.get_by_role("button", name="Play").click()
+        whole.wait_for_timeout(500)
+        yield Figure("server calls for pointing, pinning and Play", len(sent), most=0)
+        for page in times:
+            page.close()
 
 
 def _click_to_figure(page: Any, view: str) -> float:
     page.evaluate(_VIEW_STOPWATCH)
-    browsing.view(page, view)
+    if (stage := page.locator(f"[data-stage={view}] .mrc-stage-title")).count():
+        stage.click()
+    else:
+        page.get_by_test_id("stButtonGroup").get_by_text(view, exact=True).click()
     return float(page.evaluate("window.timed")) / 1000
 
 
@@ -118,13 +156,17 @@ def _change_of_view(new_tab: Callable[[], Any], rounds: int) -> Figure:
             bare_page(STORED_VIEWS, {"figures.pickle": pickle.dumps(stored)})
         )
         ours, theirs = new_tab(), new_tab()
-        for page, server in ((ours, app()), (theirs, bare())):
-            browsing.visit(page, stack.enter_context(server))
+        browsing.visit(ours, stack.enter_context(app()))
         browsing.ask(ours, question, passage)
+        browsing.pick(ours, "View", "Similarity")
+        theirs.goto(stack.enter_context(bare()))
+        for page in (ours, theirs):
+            page.wait_for_selector("g.ytick")
         times: dict[Any, list[float]] = {ours: [], theirs: []}
         for turn in range(1, rounds + WARM_UP + 1):
             for page, taken in times.items():
                 taken.append(_click_to_figure(page, SWAPPED_VIEWS[turn % 2]))
+                page.wait_for_timeout(300)
         ours.close()
         theirs.close()
     waits = (statistics.median(taken[WARM_UP:]) for taken in times.values())
@@ -142,7 +184,9 @@ def _start(new_tab: Callable[[], Any]) -> Figure:
         return took
 
     with bare_page(EMPTY_PAGE) as empty:
-        times = [(timed(app, ".ytick"), timed(empty, "#ready")) for _ in range(STARTS + 1)][1:]
+        times = [(timed(app, "[data-stage]"), timed(empty, "#ready")) for _ in range(STARTS + 1)][
+            1:
+        ]
     ours, theirs = (statistics.median(column) for column in zip(*times, strict=True))
     return time_ratio("start to first example, against torch and an empty page", ours, theirs)
 
@@ -159,7 +203,8 @@ def _calls() -> Iterator[Figure]:
     with listed, patch.object(reader, "run", wraps=reader.run) as run:
         page.run()
         run.reset_mock()
-        for key, value in [("layer", 3), ("head", 5), ("view", "Heads"), ("view", "Span grid")]:
+        changes = [("view", "question-to-passage"), ("layer", 3), ("head", 5), ("view", "heads")]
+        for key, value in changes:
             page.session_state[key] = value
             assert page.run().get("plotly_chart") and not page.exception
     yield Figure("model calls for changing view, layer and head", run.call_count, most=0)
@@ -171,7 +216,7 @@ def _early_imports() -> Figure:
         "import sys; from streamlit.testing.v1 import AppTest; "
         f"sys.path.append({str(bundled('demo'))!r}); "
         f"page = AppTest.from_file({str(Path(bundled('demo'), 'app.py'))!r}, default_timeout=99); "
-        "assert page.run().get('plotly_chart'); print(int('transformers' in sys.modules))"
+        "assert not page.run().exception; print(int('transformers' in sys.modules))"
     )
     process = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True

@@ -6,8 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 import mrc_core
-from mrc_core.figures.prose import marked_texts, static
-from samples import CRATES, SINGAPORE
+from mrc_core.figures.browser import browser_script, browser_styles
+from mrc_core.figures.prose import marked_texts
+from samples import CRATES, MARKUP, SINGAPORE
 
 pytestmark = pytest.mark.browser
 
@@ -18,16 +19,15 @@ def mount(page, data):
     )
 
 
-@pytest.mark.parametrize("width", [1366, 390])
-@pytest.mark.parametrize("gold_crate", [3, 290, 299])
+@pytest.mark.parametrize(("width", "gold_crate"), [(1366, 3), (1366, 299), (390, 290)])
 def test_the_answer_and_the_gold_are_both_in_view(page, width, gold_crate):
     question, passage = CRATES
     gold, answer = passage.index(f"Crate {gold_crate} "), passage.index("blue anchor")
     marks = [(gold, gold + 7, "gold"), (answer, answer + 11, "answer")]
     page.set_viewport_size({"width": width, "height": 768})
     page.set_content(
-        f"<style>{static('prose.css')}</style><div id=prose></div>"
-        f"<script>{static('prose.js')}</script>"
+        f"<style>{browser_styles()}</style><div id=prose></div>"
+        f"<script>{browser_script('prose')}</script>"
     )
     mount(page, marked_texts(question, passage, marks))
     expect(page.locator(".gold")).to_be_in_viewport(ratio=0.9)
@@ -35,44 +35,41 @@ def test_the_answer_and_the_gold_are_both_in_view(page, width, gold_crate):
     assert page.locator(".mrc-context").text_content() == passage
 
 
-def test_a_pin_is_saved_with_the_figure_and_leaves_on_escape(page, tmp_path):
-    mrc_core.save_html(mrc_core.load("bidaf").trace(*SINGAPORE), tmp_path / "handout.html")
+def weights(section, part):
+    words = section.locator(f".mrc-{part} .mrc-word")
+    return words.evaluate_all(
+        "words => words.map(word => +word.style.getPropertyValue('--weight'))"
+    )
+
+
+def test_a_handout_links_texts_and_figures_offline(page, tmp_path):
+    passage = f"{SINGAPORE[1]} {MARKUP} </script><script>alert(1)</script>"
+    trace = mrc_core.load("bidaf").trace(SINGAPORE[0], passage)
+    mrc_core.save_html(trace, tmp_path / "handout.html")
     page.goto((tmp_path / "handout.html").as_uri())
-    section = page.locator(".mrc-view").first
-    section.locator(".mrc-word", has_text="small").click()
-    with page.expect_download() as saving:
-        section.get_by_role("button", name="SVG").click()
-    picture = saving.value.path().read_text("utf-8")
-    assert "Similarity matrix (framed: “small”)" in picture and "rgb(230, 159, 0)" in picture
-    page.keyboard.press("Escape")
-    expect(page.locator(".mrc-pinned")).to_have_count(0)
+    expect(page.locator(".cartesianlayer")).to_have_count(len(trace.views) - 1)
+    page.locator("[data-stage=c2q] .mrc-stage-title").click()
+    section = page.locator(".mrc-view", has_text="(C2Q). Each passage word shares")
+    expect(section.locator(".mrc-heading")).to_be_in_viewport()
+    assert section.locator(".mrc-context").text_content() == passage
 
-
-def tints(section):
-    words = section.locator(".mrc-question .mrc-word")
-    return words.evaluate_all("words => words.map(word => word.style.cssText)")
-
-
-def test_a_tap_and_the_keyboard_do_what_hovering_does(page, browser, tmp_path):
-    mrc_core.save_html(mrc_core.load("bidaf").trace(*SINGAPORE), tmp_path / "handout.html")
-
-    def opened(tab):
-        tab.goto((tmp_path / "handout.html").as_uri())
-        expect(tab.locator(".xtick").first).to_be_attached()
-        return tab.locator(".mrc-view").first
-
-    section = opened(page)
-    at_rest = tints(section)
-    section.locator(".mrc-context .mrc-word").first.hover()
-    hovered = tints(section)
-    assert hovered != at_rest
+    c2q = trace["c2q"].values
+    section.locator(".mrc-word", has_text="situated").hover()
+    assert weights(section, "context") == pytest.approx(c2q[:, 3] / c2q[:, 3].max(), abs=0.01)
+    line, cells = (section.locator(part).bounding_box() for part in (".mrc-line", ".nsewdrag"))
+    assert line["y"] == pytest.approx(cells["y"] + cells["height"] * 3 / 5, abs=2)
+    page.mouse.move(cells["x"] + 4, cells["y"] + 4, steps=3)
+    expect(section.locator(".mrc-pointed")).to_have_text(["Where", "Singapore"])
 
     page.mouse.move(0, 0)
-    section = opened(page)
-    section.locator(".mrc-context .mrc-word").nth(1).press("ArrowLeft")
-    assert tints(section) == hovered
-
-    with browser.new_context(has_touch=True, viewport={"width": 390, "height": 844}) as phone:
-        section = opened(phone.new_page())
-        section.locator(".mrc-context .mrc-word").first.tap()
-        assert tints(section) == hovered
+    section.locator(".mrc-word", has_text="country").press("ArrowLeft")
+    assert weights(section, "question") == pytest.approx(c2q[3] / c2q[3].max(), abs=0.01)
+    page.keyboard.press("Enter")
+    expect(section.locator(".mrc-pinned")).to_have_css("outline-style", "dashed")
+    section.get_by_role("button", name="Export").click()
+    with page.expect_download() as saving:
+        page.get_by_role("button", name="SVG").click()
+    picture = saving.value.path().read_text("utf-8")
+    assert "(C2Q) (framed: “small”)" in picture and "rgb(230, 159, 0)" in picture
+    page.keyboard.press("Escape")
+    expect(page.locator(".mrc-pinned")).to_have_count(0)

@@ -64,7 +64,13 @@ def test_a_trace_file_opens_whole_and_a_damaged_one_is_refused(trace, tmp_path):
     mrc_core.save_trace(trace, path)
     opened = mrc_core.load_trace(path)
     assert opened.prediction == trace.prediction
-    assert opened.views == ["Answer to passage", "Sources", "Answer words", "Passages"]
+    assert opened.views == [
+        "Whole model",
+        "Answer to passage",
+        "Sources",
+        "Answer words",
+        "Passages",
+    ]
     assert "has not been checked" in handout_html(opened)
     mrc_core.save_trace(replace(trace, fields=trace.fields[:1]), path)
     with pytest.raises(InputError, match="damaged"):

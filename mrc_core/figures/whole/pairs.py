@@ -31,6 +31,8 @@ def pair_plan(trace: Trace[Any]) -> Plan:
     plan = plan or _cross_encoder(trace) or _embedder(trace)
     if plan is None:
         idea = translate("What this model recorded, in the order of its pass.")
+        if not trace.fields:
+            idea = translate("This model records nothing but its result.")
         plan = Plan(idea, plain_chain(trace.fields))
     if isinstance(outcome, Match):
         chance = translate("same: {chance}", chance=percent(outcome.score))

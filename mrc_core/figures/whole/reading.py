@@ -6,6 +6,7 @@ import numpy as np
 
 from mrc_core.figures.draw import captions
 from mrc_core.figures.draw.captions import percent
+from mrc_core.figures.headlines import result_line
 from mrc_core.figures.views.generating import written_words
 from mrc_core.figures.views.selecting import sentence_axis
 from mrc_core.figures.whole.stages import (
@@ -16,6 +17,7 @@ from mrc_core.figures.whole.stages import (
     derived,
     plain_chain,
     recorded,
+    result,
 )
 from mrc_core.figures.whole.word_readers import word_reader
 from mrc_core.language import translate
@@ -34,13 +36,19 @@ def reading_plan(trace: Trace[Prediction]) -> Plan:
         plan = replace(plan, stages=[*plan.stages, *_pointers(trace, plan)])
     sentences = trace.prediction.sentences
     if not sentences:
-        return plan
+        return plan if plan.stages else _result_alone(trace.prediction)
     idea = translate(
         "Every sentence is scored first, and only the best go on: {kept:,} of {count:,}.",
         kept=sum(sentence.kept for sentence in sentences),
         count=len(sentences),
     )
     return Plan(idea, [*_selector(trace), *plan.stages])
+
+
+def _result_alone(prediction: Prediction) -> Plan:
+    chance = prediction.answers[0].score if prediction.answers else 0.0
+    stage = result("answer", translate("Answer"), chance, percent(chance), result_line(prediction))
+    return Plan(translate("This model records nothing but its result."), [stage])
 
 
 def _plain_reader(trace: Trace[Prediction]) -> Plan:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mrc_core.figures.views.declared import drawable, holds_words
+from mrc_core.figures.views.declared import drawable
 from mrc_core.language import translate
 from mrc_core.text import Token
 from mrc_core.trace import Axis, Field, Kind, Point, Trace
@@ -145,8 +145,6 @@ def plain_chain(fields: Sequence[Field]) -> list[Stage]:
         drawn, averaging = drawable(declared)
         if drawn.axes[-1].name == "unit":
             drawn = some_units(drawn)
-        elif len(drawn.axes) == 3 and not holds_words(drawn.axes[0]):
-            drawn = drawn.arranged(*drawn.point.axes[:2])
         hue: Hue = "score" if drawn.point.kind == "scores" else "passage"
         says = " ".join(filter(None, [translate(drawn.point.reading), averaging]))
         title = translate(drawn.point.title) or drawn.name

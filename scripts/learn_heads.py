@@ -142,7 +142,7 @@ def learn(model: Any, answered: Sequence[Answered], note: str) -> None:
     path = Path(sources.__file__).with_name(sources.HEADS_FILE)
     entries = json.loads(path.read_bytes())
     entries[model.name.removeprefix("hf:")] = {
-        "fingerprint": fingerprint(model.model, model.opened.prompter.tokenizer),
+        "fingerprint": fingerprint(model.model, model.prompter.tokenizer),
         "learnt_on": note,
         "heads": [asdict(head) for head in learnt_heads(answered)],
     }
@@ -166,7 +166,7 @@ def main() -> None:
     print(f"Mean of all heads: {rate([each.finds_gold(()) for each in answered])}")
     if args.action == "learn":
         learn(model, answered, note)
-    elif heads := model.opened.trusted_heads:
+    elif heads := model.trusted_heads:
         print(f"Learnt heads: {rate([each.finds_gold(heads) for each in answered])}")
 
 

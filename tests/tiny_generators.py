@@ -38,7 +38,7 @@ FAMILIES = {
     "gpt2": {"n_embd": 24, "n_layer": 2, "n_head": 4, "n_positions": 256, "initializer_range": 0.4},
     "bloom": {"hidden_size": 24, "n_layer": 2, "n_head": 4, "initializer_range": 0.4},
 }
-WITH_ENCODER = ("t5", "bart")
+WITH_ENCODER = ("t5", "bart", "pegasus")
 
 
 def tiny_tokenizer(family):
@@ -68,7 +68,9 @@ def tiny_generator(family):
     pieces = {"vocab_size": len(tokenizer), "pad_token_id": 0, "eos_token_id": 1, "bos_token_id": 0}
     if family in WITH_ENCODER:
         pieces["decoder_start_token_id"] = 3
-    config = transformers.AutoConfig.for_model(family, **FAMILIES[family], **pieces)
+    config = transformers.AutoConfig.for_model(
+        family, **FAMILIES[family.replace("pegasus", "bart")], **pieces
+    )
     kind = "AutoModelForSeq2SeqLM" if family in WITH_ENCODER else "AutoModelForCausalLM"
     torch.manual_seed(0)
     model = getattr(transformers, kind).from_config(config, attn_implementation="eager").eval()

@@ -44,6 +44,15 @@ def add_model_flags(parser: ArgumentParser, abstain: bool = False) -> None:
         )
 
 
+def add_prompts_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--prompts",
+        nargs=2,
+        metavar=("FIRST", "SECOND"),
+        help="what an embedder puts before each text; default: what it was trained with",
+    )
+
+
 def model_options(args: Namespace) -> ModelOptions:
     """The options that a command's flags set. Each flag is named after its option."""
     names = {option.name for option in fields(ModelOptions)}

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from mrc_core.errors import InputError
+from mrc_core.notices import code_of
 
 
 def add_contrast_flags(parser: ArgumentParser) -> None:
@@ -29,11 +30,6 @@ def contrast_json(args: Namespace, model: Any, context: str) -> dict[str, Any]:
 
     trace = model.trace_or_result(args.question, context)
     test = contrast(model, trace, find_rivals(model, trace, args.target, args.against))
-    fields = (test.gradients, test.leave_one_out)
-    words = [
-        asdict(token) | {field.name: float(field.values[i]) for field in fields}
-        for i, token in enumerate(test.gradients.axes[0].tokens)
-    ]
     result = {
         "target": test.rivals.target.text,
         "against": test.rivals.against.text,
@@ -41,7 +37,8 @@ def contrast_json(args: Namespace, model: Any, context: str) -> dict[str, Any]:
         "baseline": test.baseline,
         "gap": test.gap,
         "verdict": test.verdict,
-        "words": words,
+        "notice_codes": list(map(code_of, test.notices)),
+        "words": test.rows(),
         "heads": None if test.heads is None else test.heads.values.tolist(),
         "parts": test.parts,
         "layers": [asdict(layer) for layer in test.layers],

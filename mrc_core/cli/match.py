@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from mrc_core.cli.arguments import add_model_flags, model_options
+from mrc_core.cli.arguments import add_model_flags, add_prompts_flag, model_options
 from mrc_core.cli.exports import add_export_flags, predict_and_export
 from mrc_core.cli.results import as_json, notice_lines
 from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
@@ -24,6 +24,7 @@ def configure(parser: ArgumentParser) -> None:
     source.add_argument("--keywords", metavar="W,W", help="use these keywords and no others")
     source.add_argument("--dictionary", type=Path, metavar="F", help="use this dictionary")
     add_model_flags(parser)
+    add_prompts_flag(parser)
     add_what_if_flags(parser, "off:keyword_mask or silence:word:a=China")
     add_export_flags(parser)
 

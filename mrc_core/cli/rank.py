@@ -4,7 +4,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from mrc_core.cli.arguments import add_encoding_flag, add_model_flags, count, model_options
+from mrc_core.cli.arguments import (
+    add_encoding_flag,
+    add_model_flags,
+    add_prompts_flag,
+    count,
+    model_options,
+)
 from mrc_core.cli.exports import add_export_flags, export_ranking
 from mrc_core.cli.results import as_json, notice_lines
 from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
@@ -24,6 +30,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--model", metavar="M", help="default: mv-lstm, or mv-lstm-zh for Chinese")
     add("--k", type=count, metavar="N", help="pool fewer cells than the model was trained with")
     add_model_flags(parser)
+    add_prompts_flag(parser)
     add_what_if_flags(parser, "silence:word:candidate=cup:line=2")
     add_export_flags(parser)
 

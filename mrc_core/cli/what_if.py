@@ -7,6 +7,7 @@ from typing import Any
 
 from mrc_core.cli.results import as_json
 from mrc_core.errors import InputError
+from mrc_core.notices import code_of
 from mrc_core.trace.edits import NOT_AN_ABLATION
 from mrc_core.whatif.perturb import RULES
 
@@ -30,14 +31,17 @@ def _importance(model: Any, trace: Any) -> dict[str, Any]:
     from mrc_core.whatif.importance import importance
 
     test = importance(model, trace)
-    fields = (test.attention, test.gradients, test.leave_one_out)
-    words = [
-        asdict(token) | {field.name: float(field.values[i]) for field in fields}
-        for i, token in enumerate(test.attention.axes[0].tokens)
-    ]
-    names = ("target", "output", "baseline", "gap", "correlations", "verdict")
-    summary = {name: getattr(test, name) for name in names}
-    return summary | {"words": words, "removals": [asdict(removal) for removal in test.removals]}
+    return {
+        "target": test.target,
+        "output": test.output,
+        "baseline": test.baseline,
+        "gap": test.gap,
+        "correlations": test.correlations,
+        "verdict": test.verdict,
+        "notice_codes": list(map(code_of, test.notices)),
+        "words": test.rows(test.attention),
+        "removals": [asdict(removal) for removal in test.removals],
+    }
 
 
 def what_if(

@@ -4,10 +4,11 @@ import copy
 import inspect
 import os
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal, overload
 
 from cachetools import LRUCache, cached
@@ -20,12 +21,11 @@ from mrc_core.predictors.by_script import SelectorByScript
 from mrc_core.predictors.function import FunctionReader
 from mrc_core.predictors.hub.download import (
     Progress,
-    add_small_files,
     fetch,
     id_and_revision,
     local_folder,
 )
-from mrc_core.predictors.hub.opening import copy_pretrained, open_pretrained
+from mrc_core.predictors.hub.opening import copy_pretrained, open_pretrained, opening
 from mrc_core.predictors.own import HasTask, completed
 from mrc_core.predictors.protocols import (
     MatchingModel,
@@ -112,8 +112,6 @@ def _open(name: str, progress: Progress | None) -> Any:
     if name.startswith(HUB_PREFIX):
         source = name.removeprefix(HUB_PREFIX)
         folder = fetch(source, progress)
-        if _hub_architecture(folder) is EXTRACTIVE_TRANSFORMER and _is_headless(folder):
-            add_small_files(source)
         kind = _hub_architecture(folder)
         return kind.predictor_class()(open_pretrained(source, kind.auto_class, folder=folder))
     folder = _folder(name)
@@ -171,10 +169,6 @@ def _class_names(folder: Path) -> list[str]:
         return [str(name) for name in parse_json(read_text(path), str(path))["architectures"]]
     except (InputError, KeyError, TypeError):
         return []
-
-
-def _is_headless(folder: Path) -> bool:
-    return any(name.endswith(("Model", "ForMaskedLM")) for name in _class_names(folder))
 
 
 def _hub_architecture(folder: Path) -> Architecture:
@@ -280,12 +274,15 @@ class ModelOptions:
         selector: The model for `select`. By default, the shipped one for each text's script.
         abstain: Whether a reader may say that there is no answer. By default, if it was trained to.
         device: Where to compute, such as "cuda". The loaded model is then a copy, so keep it.
+        prompts: What an embedder puts before the first text and before the second, such as
+            ("query: ", "passage: "). By default, what it was trained with.
     """
 
     select: str | None = None
     selector: ModelSource | None = None
     abstain: bool | None = None
     device: str | None = None
+    prompts: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         if self.select is not None:
@@ -294,6 +291,11 @@ class ModelOptions:
             raise InputError(
                 "abstain must be True or False, not {allowed!r}.", allowed=self.abstain
             )
+        match self.prompts:
+            case None | [str(), str()]:
+                pass
+            case _:
+                raise InputError("Give two prompts: the first text's and the second's.")
 
     def applied_to(self, model: Any) -> Any:
         """The loaded model as these options want it. Others may share it, so it is not changed."""
@@ -303,6 +305,8 @@ class ModelOptions:
                     "{model} reads no passage, so it has no need to abstain.", model=model.name
                 )
             model = model.abstaining(self.abstain)
+        if self.prompts is not None:
+            model = model.with_prompts(*self.prompts)
         if self.device is not None:
             from mrc_core.predictors.devices import on_device
 
@@ -356,7 +360,8 @@ def load(
     Args:
         name: A shipped or registered model's name, `hf:<hub id or folder>`, or a folder written
             by `mrc train`. Or an object that follows `mrc_core.predictors.protocols`, a
-            transformers model, or a function from a question and a passage to the answer's text.
+            transformers model, a `CrossEncoder` or `SentenceTransformer`, or a function from a
+            question and a passage to the answer's text.
         task: reading, selection, matching or ranking. A model of another task is refused, and
             type checkers know the result's class.
         options: How the model is to run.
@@ -374,6 +379,8 @@ def load(
 
 
 def _model_of(source: Any, tokenizer: Any, progress: Progress | None) -> Model:
+    if any(kind.__module__.startswith("sentence_transformers.") for kind in type(source).__mro__):
+        return _from_sentence_transformers(source)
     if hasattr(source, "config") and hasattr(source, "save_pretrained"):
         if tokenizer is None:
             raise InputError("A transformers model needs its tokenizer: load(model, tokenizer=).")
@@ -395,6 +402,20 @@ def _model_of(source: Any, tokenizer: Any, progress: Progress | None) -> Model:
         "model with its tokenizer, or a function of a question and a passage.",
         kind=type(source).__name__,
     )
+
+
+def _from_sentence_transformers(source: Any) -> Model:
+    """The library writes all of an object's settings when it saves it, so that is opened."""
+    if inspect.isroutine(getattr(source, "activation_fn", None)):
+        raise InputError("Give the cross-encoder's activation as a module, such as nn.Sigmoid().")
+    with TemporaryDirectory(ignore_cleanup_errors=True) as name, opening():
+        source.save_pretrained(name, create_model_card=False)
+        kind = _hub_architecture(Path(name))
+        saved = open_pretrained(name, kind.auto_class)
+        origin = source.tokenizer.name_or_path or type(source).__name__
+        return kind.predictor_class()(
+            replace(saved, source=origin, model=copy.deepcopy(saved.model))
+        )
 
 
 def _answers_questions(function: Any) -> bool:

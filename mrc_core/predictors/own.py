@@ -31,6 +31,8 @@ from mrc_core.trace.edits import Edits, ranking_edits
 from mrc_core.trace.results import Match, Prediction, Ranking, Relevance
 from mrc_core.work import pause
 
+_WRAPPED = ("trace", "abstaining", "prompted", "with_prompts")  # the others are not
+
 
 @runtime_checkable
 class HasTask(Protocol):
@@ -51,7 +53,6 @@ class OwnModel(Model):
     """Wraps the user's object, `own`, and has each ability whose members that defines."""
 
     def __init__(self, own: Any) -> None:
-        self.own = own
         self.name = _defined(own, "name") or type(own).__name__
         # Without a fingerprint nothing tells whether it still answers as it did.
         self.weights = _defined(own, "weights") or uuid.uuid4().hex[:16]
@@ -61,18 +62,30 @@ class OwnModel(Model):
         self.abilities = frozenset(
             ability for ability in Ability if all(_defined(own, name) for name in ability.members)
         )
-        wrapped = {Ability.TRACE, Ability.ABSTAIN}
-        members = [name for ability in self.abilities - wrapped for name in ability.members]
+        self._forward_to(own)
+
+    def _forward_to(self, own: Any) -> None:
+        self.own = own
+        members = [name for ability in self.abilities for name in ability.members]
         for name in (*members, "knows"):
-            if name != "prompted" and (member := _defined(own, name)):
+            if name not in _WRAPPED and (member := _defined(own, name)):
                 setattr(self, name, member)
 
-    def abstaining(self, allowed: bool) -> Self:
-        self.require(Ability.ABSTAIN)
+    def _variant(self, ability: Ability, method: str, *values: object) -> Self:
+        """This wrapper around the other object that one of the object's methods gives."""
+        self.require(ability)
         model = copy.copy(self)
-        model.own = self.own.abstaining(allowed)
+        model._forward_to(getattr(self.own, method)(*values))
+        model.weights = _defined(model.own, "weights") or f"{self.weights}{values}"
+        return model
+
+    def abstaining(self, allowed: bool) -> Self:
+        model = self._variant(Ability.ABSTAIN, "abstaining", allowed)
         model.must_answer = not allowed
         return model
+
+    def with_prompts(self, first: str, second: str) -> Self:
+        return self._variant(Ability.PROMPTS, "with_prompts", first, second)
 
     @property
     def never_abstains(self) -> bool:
@@ -166,10 +179,7 @@ class OwnReader(OwnModel, ReadingModel):
         )
 
     def prompted(self, template: str) -> Self:
-        self.require(Ability.GENERATE)
-        reader = type(self)(self.own.prompted(template))
-        reader.name, reader.selection = self.name, self.selection
-        return reader
+        return self._variant(Ability.GENERATE, "prompted", template)
 
     def _asked(
         self, question: str, context: Context, top_k: int, edits: Edits, record: bool

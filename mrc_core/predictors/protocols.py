@@ -68,6 +68,7 @@ class Ability(Enum):
         ("dictionary",),
         translatable("{model} has no keyword layer, so it takes no keywords and no dictionary."),
     )
+    PROMPTS = ("with_prompts",), translatable("{model} is no embedder, so it takes no prompts.")
     POOL = ("k",), translatable("{model} pools no cells, so it takes no k.")
 
     def __init__(self, members: tuple[str, ...], refusal: str) -> None:
@@ -160,6 +161,10 @@ class Model:
         model = copy.copy(self)
         model.must_answer = not allowed
         return model
+
+    def with_prompts(self, first: str, second: str) -> "Model":
+        """Return the same embedder, which puts these prompts before its two texts."""
+        self._refuse(Ability.PROMPTS)
 
     @property
     def never_abstains(self) -> bool:

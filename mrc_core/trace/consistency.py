@@ -119,7 +119,6 @@ def _check_generated(trace: Trace[Any], prediction: Generated, texts: Mapping[st
         _check_place(word.text, word.start, word.end, texts["answer"])
     points = [point for point in GENERATOR_POINTS if point.name in trace]
     _require(len(points) in (0, len(GENERATOR_POINTS)), "a part of its attention is missing")
-    _require(bool(points) or not prediction.sources, "it has sources but no attention")
     for point in points:
         _require(trace[point.name].point.axes == point.axes, f"{point.name} has other axes")
     axes = {axis for point in points for axis in trace[point.name].axes}

@@ -88,7 +88,7 @@ class Generated(Prediction):
         words: The same text as whole words.
         finished: False if it was stopped at the limit on an answer's length.
         trusted_heads: How many heads the sources come from, if these were learnt for this model.
-            None if it has not been checked so; the sources are then a mean of all heads.
+            None if they were not. Any sources were then found by removing each sentence.
     """
 
     prompt: str

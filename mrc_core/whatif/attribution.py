@@ -1,13 +1,13 @@
 """Whether attention mattered: how much each word was attended to, and what the test found."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
 from mrc_core.figures.export.notebook import first_rows, summary_html
 from mrc_core.language import Message, translatable
-from mrc_core.notices import either
+from mrc_core.notices import either, sentences
 from mrc_core.text import Token
 from mrc_core.trace import Field, Trace
 from mrc_core.trace.attention import word_attention
@@ -55,6 +55,7 @@ class Importance:
     removals: tuple[Removal, ...]
     spared: int = 0  # how many words, the answer's own, the curves never remove
     is_probability: bool = True  # of the outputs; False for a score
+    notices: tuple[str, ...] = ()  # "by-sentence" if each position is a sentence and not a word
 
     def __repr__(self) -> str:
         words = len(self.attention.values)
@@ -70,6 +71,14 @@ class Importance:
         header = ("Word, strongest first", *(field.point.title for field in fields))
         headline = f"{self.target}: {self.output:z.3f}"
         return summary_html(headline, first_rows(header, rows), [self.verdict])
+
+    def rows(self, *more: Field) -> list[dict[str, Any]]:
+        """Each word with its place and its value in both measures, and in any `more` fields."""
+        fields = (*more, self.gradients, self.leave_one_out)
+        return [
+            asdict(token) | {field.name: float(field.values[i]) for field in fields}
+            for i, token in enumerate(self.gradients.axes[0].tokens)
+        ]
 
     @property
     def gap(self) -> float:
@@ -90,6 +99,10 @@ class Importance:
 
     @property
     def verdict(self) -> str:
+        """What the test found, and how it was cut short if it was."""
+        return sentences(self._finding(), *self.notices)
+
+    def _finding(self) -> str:
         """Compares mean outputs over the first half of the curves; in the end they all meet."""
         half = len(self.removals[0].counts) // 2
         if half < 2:

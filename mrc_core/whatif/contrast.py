@@ -5,6 +5,7 @@ Everything is measured on the margin, the logarithm of the ratio of the two answ
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -13,8 +14,9 @@ from torch import Tensor
 
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
-from mrc_core.notices import as_message
+from mrc_core.notices import Notice, as_message
 from mrc_core.predictors.answer_scores import AnswerScores, Sensitivity
+from mrc_core.predictors.cost import affordable_runs
 from mrc_core.predictors.protocols import Ability, ReadingModel
 from mrc_core.trace import Point, Trace
 from mrc_core.trace.edits import Edit, Place
@@ -30,6 +32,11 @@ HEAD_EFFECTS = Point(
     "scores",
     translatable("Each head switched off"),
     translatable("How much of the margin is lost when this head alone is switched off."),
+)
+BY_LAYER = Notice(
+    "by-layer",
+    "Head by head this would take several minutes with this model, so all the heads of a layer "
+    "are switched off together.",
 )
 
 
@@ -50,15 +57,14 @@ def favouring_words(model: ReadingModel, trace: Trace[Prediction], rivals: Rival
     """What each word of the passage adds to the margin."""
     scores = scores_of(model, trace, (rivals.target, rivals.against))
     model.require(Ability.GRADIENTS)
-    remover = WordRemover(
-        Sensitivity(scores.words, lambda factors: _margin(scores, factors), scores.batch)
-    )
+    margin = Sensitivity(scores.words, partial(_margin, scores), scores.batch)
+    remover = WordRemover(margin, trace)
     weights, meaning = attention_by_word(trace.joined())
     reading = Message("This model records no attention.")
     if weights:
         reading = Message("Here, {meaning}.", meaning=as_message(meaning))
     first, second = rivals.names
-    attention = [weights.get(word, 0.0) for word in scores.words]
+    attention = remover.by_unit(weights)
     return Contrast(
         target=Message("Margin of {first} over {second}", first=first, second=second),
         attention=remover.field("attention", translatable("Attention"), reading, attention),
@@ -70,26 +76,38 @@ def favouring_words(model: ReadingModel, trace: Trace[Prediction], rivals: Rival
 
 @torch.no_grad()
 def switched_off(model: ReadingModel, trace: Trace[Prediction], rivals: Rivals) -> SwitchedOff:
-    """Runs the model once for each head, and each other part, with that one switched off."""
+    """Runs the model once for each head, and each other part, with that one switched off.
+
+    Where that would cost more than the budget, the heads of a layer are switched off together.
+    """
     scores = scores_of(model, trace, (rivals.target, rivals.against))
     switches = {control.name: control for control in model.controls if control.off}
-    shape = (0, 0)
-    if head_control := switches.pop("head", None):
-        shape = (head_control.counts["layer"], head_control.counts["head"])
-    edits = [Edit(name) for name in switches]
-    for layer, head in product(range(1, shape[0] + 1), range(1, shape[1] + 1)):
-        edits.append(Edit("head", None, (Place("layer", str(layer)), Place("head", str(head)))))
+    counts = switches.pop("head").counts if "head" in switches else {"layer": 0, "head": 0}
+    layers, heads = (
+        [Place(name, str(i + 1)) for i in range(counts[name])] for name in ("layer", "head")
+    )
+    parts: dict[str, Edit] = {control.title: Edit(name) for name, control in switches.items()}
+    by_head = [Edit("head", None, places) for places in product(layers, heads)]
 
     every_word = torch.ones(1, len(scores.words))
+    fewest = 1 + len(parts) + len(layers)
+    by_layers = len(by_head) > affordable_runs(lambda: _margin(scores, every_word), fewest)
+    if by_layers:
+        by_head = []
+        for layer in layers:
+            parts[Message("layer {number}", number=layer.value)] = Edit("head", None, (layer,))
+
     margin = _margin(scores, every_word).item()
+    edits = [*parts.values(), *by_head]
     losses = []
     for done, edit in enumerate(edits):
         report(done, len(edits))
         losses.append(margin - _margin(scores, every_word, [edit]).item())
-    titles = [control.title for control in switches.values()]
-    parts = dict(zip(titles, losses[: len(titles)], strict=True))
-    by_head = np.reshape(losses[len(titles) :], shape)
-    return SwitchedOff(margin, HEAD_EFFECTS.field(by_head, ()) if head_control else None, parts)
+    by_part = dict(zip(parts, losses[: len(parts)], strict=True))
+    if not by_head:
+        return SwitchedOff(margin, None, by_part, (BY_LAYER,) if by_layers else ())
+    table = np.reshape(losses[len(parts) :], (len(layers), len(heads)))
+    return SwitchedOff(margin, HEAD_EFFECTS.field(table, ()), by_part)
 
 
 @torch.no_grad()
@@ -105,4 +123,10 @@ def contrast(model: ReadingModel, trace: Trace[Prediction], rivals: Rivals) -> C
     """Words, heads and layers together."""
     words = favouring_words(model, trace, rivals)
     off = switched_off(model, trace, rivals)
-    return replace(words, heads=off.heads, parts=off.parts, layers=by_layer(model, trace, rivals))
+    return replace(
+        words,
+        heads=off.heads,
+        parts=off.parts,
+        layers=by_layer(model, trace, rivals),
+        notices=(*words.notices, *off.notices),
+    )

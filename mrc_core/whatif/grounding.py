@@ -8,6 +8,7 @@ from mrc_core.errors import InputError
 from mrc_core.language import Message
 from mrc_core.notices import sentences
 from mrc_core.predictors.catalog import load
+from mrc_core.predictors.cost import BUDGET, Meter
 from mrc_core.predictors.hub.generating.sources import sentences_read
 from mrc_core.predictors.protocols import Ability, ReadingModel
 from mrc_core.text import is_word, words_of
@@ -17,6 +18,7 @@ from mrc_core.work import report
 
 MOST_CHECKED = 40  # sentences; each costs one pass over the prompt
 CLEAR_FALL = 0.5  # the share of its probability that an answer loses without what it needed
+NOTHING_TO_TEST = Message("It wrote no words with the passage, so there is no answer to test.")
 
 
 def _fall(log_before: float, log_after: float) -> float:
@@ -45,9 +47,12 @@ class SourceCheck:
     probability: float
     removed: tuple[Removed, ...]
     sentences: int
+    wrote_nothing: bool = False
 
     @property
     def verdict(self) -> str:
+        if self.wrote_nothing:
+            return NOTHING_TO_TEST
         worst = min(self.removed, key=lambda sentence: sentence.probability)
         if worst.fall < CLEAR_FALL:
             verdict = Message(
@@ -84,9 +89,12 @@ class QuestionAlone:
     probability_with: float
     probability_without: float
     fall: float
+    wrote_nothing: bool = False  # with the passage
 
     @property
     def verdict(self) -> str:
+        if self.wrote_nothing:
+            return NOTHING_TO_TEST
         if self.same:
             return Message(
                 "It did not need the passage: it gives this answer to the question alone."
@@ -103,6 +111,10 @@ def _opening(sentence: str) -> str:
     return line if len(line) <= 60 else f"{line[:59]}…"
 
 
+def _words(text: str) -> str:
+    return " ".join(filter(is_word, words_of(text)))
+
+
 def _generated(model: ReadingModel, trace: Trace[Any]) -> Generated:
     load(model).require(Ability.GENERATE)
     if not isinstance(trace, Trace) or not isinstance(trace.prediction, Generated):
@@ -113,20 +125,28 @@ def _generated(model: ReadingModel, trace: Trace[Any]) -> Generated:
 
 
 def check_sources(model: ReadingModel, trace: Trace[Any], most: int = MOST_CHECKED) -> SourceCheck:
-    """Take each of the `most` first sources out of the prompt, and score the same answer again."""
+    """Take each of the `most` first sources out of the prompt, and score the same answer again.
+
+    Fewer are checked where that many would cost more than a trial's budget.
+    """
+    if not isinstance(most, int):
+        raise InputError("`most` must be a whole number, not {kind}.", kind=type(most).__name__)
     prediction = _generated(model, trace)
     passage = trace.text("context")
     scores = {(source.start, source.end): source.score for source in prediction.sources}
     sentences = list(scores) or sentences_read(passage, prediction.sentences)
-    checked = sentences[: max(most, 1)]
-    log_before = model.log_probability_without(trace, 0, 0)
+    with Meter(BUDGET / 2) as meter:
+        log_before = model.log_probability_without(trace, 0, 0)
+    checked = sentences[: max(min(most, int(BUDGET / meter.operations) - 1), 1)]
     removed: list[Removed] = []
     for start, end in checked:
         report(len(removed), len(checked))
         log_after = model.log_probability_without(trace, start, end)
         after = (math.exp(log_after), _fall(log_before, log_after))
         removed.append(Removed(passage[start:end], start, end, scores.get((start, end)), *after))
-    return SourceCheck(math.exp(log_before), tuple(removed), len(sentences))
+    return SourceCheck(
+        math.exp(log_before), tuple(removed), len(sentences), not _words(prediction.text)
+    )
 
 
 def question_alone(model: ReadingModel, trace: Trace[Any]) -> QuestionAlone:
@@ -134,13 +154,12 @@ def question_alone(model: ReadingModel, trace: Trace[Any]) -> QuestionAlone:
     prediction = _generated(model, trace)
     log_before = model.log_probability_without(trace, 0, 0)
     answer, log_after = model.without_passage(trace)
-    traced, alone = (
-        " ".join(filter(is_word, words_of(text))) for text in (prediction.text, answer.text)
-    )
+    traced, alone = _words(prediction.text), _words(answer.text)
     return QuestionAlone(
         answer.text,
-        f" {traced} " in f" {alone} ",
+        bool(traced) and f" {traced} " in f" {alone} ",
         math.exp(log_before),
         math.exp(log_after),
         _fall(log_before, log_after),
+        wrote_nothing=not traced,
     )

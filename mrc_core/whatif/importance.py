@@ -57,17 +57,15 @@ def importance(
         raise InputError("This test needs a trace with attention and without edits.")
     if answer is None:
         sensitivity = loaded.sensitivity(trace)
-        free = removable(sensitivity.words, trace)
     else:
         sensitivity = _answer_sensitivity(loaded, trace, answer)
-        free = _outside(sensitivity.words, answer)
-
-    attention = [weights.get(word, 0.0) for word in sensitivity.words]
+    remover = WordRemover(sensitivity, trace, lambda units: (2 + SEEDS) * min(units + 1, POINTS))
+    free = _outside(remover.units, answer) if answer else removable(remover.units, trace)
+    attention = remover.by_unit(weights)
     most = sorted(free, key=lambda i: -attention[i])
     orders = [(MOST, most), (LEAST, most[::-1])]
     orders += [(RANDOM, random.Random(seed).sample(free, len(free))) for seed in range(SEEDS)]
     counts = tuple(np.unique(np.linspace(0, len(free), POINTS).round().astype(int)).tolist())
-    remover = WordRemover(sensitivity, len(orders) * len(counts))
     effects = remover.effects()
     removals = tuple(
         Removal(name, counts, tuple(remover.without([order[:count] for count in counts])))
@@ -80,7 +78,7 @@ def importance(
         else _target(trace.prediction),
         attention=remover.field("attention", translatable("Attention"), reading, attention),
         removals=removals,
-        spared=len(sensitivity.words) - len(free),
+        spared=len(remover.units) - len(free),
         is_probability=_is_probability(trace.prediction),
         **effects._asdict(),
     )

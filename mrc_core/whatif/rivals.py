@@ -21,12 +21,16 @@ Answer = str | Span | tuple[int, int]
 _LONGEST_NAME = 40
 
 
-def name_of(answer: Span) -> str:
-    """An answer as captions and messages quote it."""
-    text = " ".join(answer.text.split())
+def quoted(words: str) -> str:
+    text = " ".join(words.split())
     if len(text) > _LONGEST_NAME:
         text = text[: _LONGEST_NAME - 1] + "…"
-    return f"“{text}”" if text else Message("“no answer”")
+    return f"“{text}”"
+
+
+def name_of(answer: Span) -> str:
+    """An answer as captions and messages quote it."""
+    return quoted(answer.text) if answer.text.strip() else Message("“no answer”")
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,7 @@ class SwitchedOff:
     margin: float
     heads: Field | None  # (layer, head), for a model that has them
     parts: dict[str, float]  # by title, for whatever else can be switched off
+    notices: tuple[str, ...] = ()  # says so if whole layers, among `parts`, stand in for the heads
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,17 +95,16 @@ class Contrast(Importance):
     parts: dict[str, float] = field(default_factory=dict)
     layers: tuple[LayerReading, ...] = ()  # their log scores are the target's and the other's
 
-    @property
-    def verdict(self) -> str:
+    def _finding(self) -> str:
         findings = [self.rivals.preference(self.output)]
         losses = self.leave_one_out.values
         words = self.leave_one_out.axes[0].tokens
         for name, sign in zip(self.rivals.names, (1, -1), strict=True):
             strongest = [i for i in (-sign * losses).argsort()[:3] if sign * losses[i] > 0]
             if strongest:
-                quoted = listed([f"“{words[i].text}”" for i in strongest])
+                named = listed([quoted(words[i].text) for i in strongest])
                 findings.append(
-                    Message("Most in favour of {name}: {words}.", name=name, words=quoted)
+                    Message("Most in favour of {name}: {words}.", name=name, words=named)
                 )
         return sentences(*findings)
 

@@ -6,6 +6,7 @@ from itertools import combinations, pairwise
 from math import ceil, comb
 from typing import Any
 
+from mrc_core.predictors.cost import BUDGET, Meter
 from mrc_core.text import is_unspaced, is_word, language_of, tokenize
 from mrc_core.whatif import chinese
 from mrc_core.work import report
@@ -15,6 +16,7 @@ ONE_BY_ONE = 12  # a longer question first loses whole runs of words
 RUNS = 16  # that it is cut into
 ROUNDS = 4
 CONFIRMATIONS = 3
+FEWEST_RUNS = 2 * RUNS  # with fewer, hardly a word could be dropped
 
 Judge = Callable[[Sequence[str]], list[tuple[Any, float]]]  # each question's result, and how sure
 Choice = tuple[int, ...]  # the positions of the words that are kept
@@ -34,7 +36,9 @@ class _Search:
         if language_of(question) == "Chinese":
             tokens = tuple(word for word, _ in chinese.tagged_words(question))
         self.words = [token for token in tokens if is_word(token.text)]
-        [(self.wanted, _)] = results([question])
+        with Meter(BUDGET / FEWEST_RUNS) as meter:
+            [(self.wanted, _)] = results([question])
+        self.runs_left = int(BUDGET / meter.operations)
 
     def text(self, kept: Choice) -> str:
         """Neighbours keep what stood between them, and unspaced scripts gain no spaces."""
@@ -51,7 +55,10 @@ class _Search:
         return text
 
     def working(self, choices: Sequence[Choice]) -> list[Choice]:
-        """The choices that give the wanted result, the surest first."""
+        """The choices that give the wanted result, the surest first. None past the budget."""
+        self.runs_left -= len(choices)
+        if self.runs_left < 0:
+            return []
         results = self.results([self.text(choice) for choice in choices])
         same = [
             (sureness, choice)
@@ -95,8 +102,9 @@ def shorten(question: str, results: Judge, searched: int = SEARCHED) -> Shortene
     search = _Search(question, results)
     kept = search.greedy()[-1]
     for size in range(1, len(kept)):
-        searched -= comb(len(search.words), size)
-        if searched < 0:
+        count = comb(len(search.words), size)
+        searched -= count
+        if searched < 0 or count > search.runs_left:
             return Shortened(search.text(kept), fewest=False)
         if shorter := search.working(list(combinations(range(len(search.words)), size))):
             return Shortened(search.text(shorter[0]), fewest=True)

@@ -8,6 +8,8 @@ import torch
 
 import mrc_core
 from mrc_core import InputError
+from mrc_core.predictors import cost
+from mrc_core.trace.edits import parse_edits
 from mrc_core.whatif.contrast import by_layer, scores_of, switched_off
 from mrc_core.whatif.rivals import find_answer, find_rivals, runners_up
 from samples import CAPITALS, CRATES, MILL
@@ -135,3 +137,35 @@ def test_dropped_sentences_and_other_tasks_are_refused(tiny_qa, matcher):
         mrc_core.importance(reader, reader.trace(*MILL), "Edda Thorn", "Geese")
     with pytest.raises(InputError, match="is no reader"):
         mrc_core.importance(matcher, matcher.trace(*CAPITALS), against="China")
+
+
+def with_budget(monkeypatch, model, trace, runs):
+    """Lets a trial compute the margin so many times."""
+    scores = model.answer_scores(trace, trace.prediction.answers[:2])
+    with cost.Meter() as meter:
+        scores.log_scores(torch.ones(1, len(scores.words)), ())
+    monkeypatch.setattr(cost, "BUDGET", runs * meter.operations)
+
+
+def test_past_the_budget_it_works_by_sentence_or_refuses(tiny_qa, monkeypatch):
+    model = mrc_core.load(tiny_qa)
+    trace = model.trace(*MILL)
+    with_budget(monkeypatch, model, trace, 70)
+    why = mrc_core.importance(model, trace, target="Edda", against="Barley")
+    sentences = why.leave_one_out.axes[0].tokens
+    assert len(sentences) == 5 and "whole sentences are removed" in why.verdict
+    edit = f"silence:word:context={sentences[1].start}-{sentences[1].end}"
+    scores = model.answer_scores(trace, [why.rivals.target, why.rivals.against])
+    [[target, against]] = scores.log_scores(torch.ones(1, len(scores.words)), parse_edits(edit))
+    assert why.leave_one_out.values[1] == pytest.approx(
+        why.output - (target - against).item(), abs=1e-4
+    )
+    test = mrc_core.importance(model, trace)
+    assert [notice.code for notice in test.notices] == ["by-sentence"]
+    assert test.attention.axes[0].tokens == sentences
+
+    with_budget(monkeypatch, model, trace, 3.5)
+    off = switched_off(model, trace, why.rivals)
+    assert off.heads is None and list(off.parts) == ["layer 1", "layer 2"]
+    with pytest.raises(InputError, match="several minutes.*Shorten the passage"):
+        mrc_core.importance(model, trace, against="Barley")

@@ -12,10 +12,12 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import mrc_core
 from mrc_core import InputError
 from mrc_core.notices import code_of
+from mrc_core.predictors.hub.generating import generator as generating
 from mrc_core.predictors.hub.generating.answer import steps_of_words
 from mrc_core.predictors.hub.generating.decoding import MAX_ANSWER_PIECES
 from mrc_core.predictors.hub.generating.sources import TrustedHead, place_of, pooled, word_use
 from mrc_core.text import tokenize
+from mrc_core.whatif.grounding import NOTHING_TO_TEST, check_sources, question_alone
 from mrc_core.work import WorkQueue
 from samples import LIGHTHOUSE, MILL
 from tiny_generators import FAMILIES, WITH_ENCODER, save_tiny_generator, tiny_generator
@@ -72,7 +74,7 @@ def test_a_cell_is_the_attention_of_the_steps_that_wrote_the_word(family):
     output = plain_generate(family, *MILL)
     steps = output.cross_attentions if family in WITH_ENCODER else output.attentions
     answer, passage = trace["answer_attention"].axes[2:]
-    prompter = generator(family).opened.prompter
+    prompter = generator(family).prompter
     wrote_last = steps_of_words(prompter, trace.prediction.pieces, answer.tokens)[-1]
 
     tokenizer = plain(family)[1]
@@ -91,15 +93,109 @@ def test_the_parts_of_the_prompt_share_all_the_attention(family):
     assert shares.sum(-1) == pytest.approx(1, abs=1e-4)
     assert trace["answer_attention"].values.sum(-1) == pytest.approx(shares[..., 0], abs=1e-4)
     assert shares[..., 3].any() == (family not in WITH_ENCODER)
-    scores = [source.score for source in trace.prediction.sources]
-    assert len(scores) == 5 and scores == sorted(scores, reverse=True)
-    assert sum(scores) == pytest.approx(1, abs=1e-4)
-    assert "unchecked-sources" in codes(trace.prediction)
+
+
+@pytest.mark.parametrize("family", ["t5", "bloom"])
+def test_an_unchecked_model_has_its_sources_by_removal(family, monkeypatch):
+    model = generator(family)
+    trace = model.trace(*MILL)
+    whole = model.log_probability_without(trace, 0, 0)
+    sources = trace.prediction.sources
+    losses = np.maximum(
+        [whole - model.log_probability_without(trace, s.start, s.end) for s in sources], 0
+    )
+    assert [source.score for source in sources] == pytest.approx(losses / losses.sum(), abs=0.01)
+    assert len(sources) == 5 and "sources-by-removal" in codes(trace.prediction)
+    monkeypatch.setattr(generating, "_SOURCES_BUDGET", 1)
+    costly = model.predict(*MILL)
+    assert not costly.sources and "sources-not-sought" in codes(costly)
+
+
+@pytest.mark.parametrize("family", ["bart", "llama"])
+def test_greedy_inherits_no_penalty_ban_or_length(family):
+    model, tokenizer = tiny_generator(family)
+    expected = generator(family).predict(*MILL)
+    model.generation_config.update(
+        repetition_penalty=5.0,
+        no_repeat_ngram_size=1,
+        min_length=200,
+        forced_eos_token_id=1,
+        suppress_tokens=[expected.pieces[0]],
+        num_beams=3,
+    )
+    assert mrc_core.load(model, tokenizer=tokenizer).predict(*MILL) == expected
+
+
+def test_an_answer_is_rescored_as_it_was_written():
+    """Pegasus scales the vectors that it looks up, and a forced first marker is not written."""
+    model, tokenizer = tiny_generator("pegasus")
+    model.generation_config.forced_bos_token_id = 4
+    pegasus = mrc_core.load(model, tokenizer=tokenizer)
+    for edits in ((), "x0.5:word:context=mill"):
+        trace = pegasus.trace(*MILL, edits=edits)
+        written = math.log(trace.prediction.answers[0].score)
+        assert pegasus.log_probability_without(trace, 0, 0) == pytest.approx(written, abs=0.01)
+
+
+def scripted(family, text):
+    """A generator that writes `text`, and then its end marker, whatever it is given."""
+    model, tokenizer = tiny_generator(family)
+    loaded = mrc_core.load(model, tokenizer=tokenizer)
+    script = iter(loaded.prompter.encode(text) if text else [])
+
+    def say(module, inputs, logits):
+        logits[:, -1, next(script, 1)] += 1000
+
+    loaded.model.get_output_embeddings().register_forward_hook(say)
+    return loaded
+
+
+def test_a_base_model_answers_in_one_line():
+    prediction = scripted("gpt2", "\nEdda Thorn\nQuestion: Who else?").predict(*MILL)
+    assert (prediction.text, prediction.finished) == ("Edda Thorn", True)
+    assert [word.text for word in prediction.words] == ["Edda", "Thorn"]
+    assert scripted("llama", "Edda\nThorn").predict(*MILL).text == "Edda\nThorn"
+
+
+@pytest.mark.parametrize(
+    ("ending", "expected"),
+    [
+        ("{% if enable_thinking is not false %}<think>{% endif %}", "<|assistant|>"),
+        ("<think>", "<|assistant|><think>\n</think>\n\n"),
+    ],
+)
+def test_thinking_is_switched_off(ending, expected):
+    model, tokenizer = tiny_generator("llama")
+    tokenizer.chat_template += ending
+    assert mrc_core.load(model, tokenizer=tokenizer).predict(*MILL).full_prompt.endswith(expected)
+
+
+def test_a_model_that_thinks_anyway_is_refused():
+    with pytest.raises(InputError, match="thinks aloud"):
+        scripted("llama", "<think> The user asks").predict(*MILL)
+
+
+def test_writing_nothing_is_no_answer_to_test():
+    model = scripted("t5", "")
+    trace = model.trace(*MILL)
+    alone = question_alone(model, trace)
+    assert not alone.same and not trace.prediction.sources
+    assert alone.verdict == check_sources(model, trace).verdict == NOTHING_TO_TEST
+
+
+def test_only_a_piece_that_is_used_must_fit():
+    model, tokenizer = tiny_generator("bart")
+    tokenizer.add_special_tokens({"mask_token": "<mask>"})
+    tokenizer.add_tokens(["<new>"])
+    loaded = mrc_core.load(model, tokenizer=tokenizer)
+    assert "<mask>" in loaded.predict("Who?", "A <mask> b.").full_prompt
+    with pytest.raises(InputError, match="no vector for"):
+        loaded.predict("Who?", "A <new> b.")
 
 
 def test_a_family_that_hides_its_attention_still_answers():
     trace = generator("bloom").trace(*MILL)
-    assert not trace.fields and not trace.prediction.sources
+    assert not trace.fields
     assert "no-generator-attention" in codes(trace.prediction)
     assert [control.name for control in generator("bloom").controls] == ["word"]
 
@@ -190,8 +286,8 @@ def test_a_long_prompt_is_refused_and_the_selector_makes_room():
         generator("gpt2").predict(question, passage)
     selecting = mrc_core.load(generator("gpt2"), select="tfidf:1")
     trace = selecting.trace(question, passage)
-    [source] = trace.prediction.sources
-    assert passage[source.start : source.end] == "The mill was built by Edda Thorn in 1820."
+    [kept] = [sentence for sentence in trace.prediction.sentences if sentence.kept]
+    assert passage[kept.start : kept.end] == "The mill was built by Edda Thorn in 1820."
     assert "Geese" not in trace.prediction.full_prompt
     score = trace.prediction.answers[0].score
     assert selecting.log_probability_without(trace, 0, 0) == pytest.approx(

@@ -4,7 +4,6 @@ import copy
 import io
 import json
 import shutil
-from fnmatch import fnmatch
 
 import huggingface_hub
 import pytest
@@ -166,29 +165,20 @@ def test_an_adapter_is_refused_with_what_to_do(tmp_path):
         load(f"hf:{tmp_path}")
 
 
-@pytest.mark.parametrize("lost", ["tokenizer.json", "model-00002-*", "config.json"])
-def test_a_cache_with_a_file_missing_is_completed(folder, tmp_path, monkeypatch, lost):
-    in_memory(folder)[0].save_pretrained(published := tmp_path / "hub", max_shard_size="30KB")
-    for path in folder.glob("tokenizer*"):
-        shutil.copy(path, published)
+def test_offline_what_transformers_left_in_the_cache_opens(folder, tmp_path, monkeypatch):
     repository = tmp_path / "cache" / "models--ada--reader"
-    snapshot = shutil.copytree(published, repository / "snapshots" / COMMIT)
+    snapshot = shutil.copytree(folder, repository / "snapshots" / COMMIT)
     (repository / "refs").mkdir()
     (repository / "refs" / "main").write_text(COMMIT)
-    look_in_cache, downloaded = huggingface_hub.snapshot_download, []
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    assert load("hf:ada/reader").weights == COMMIT
+    (snapshot / "model.safetensors").unlink()
+    with pytest.raises(InputError, match="no complete PyTorch weights. If you are offline"):
+        fetch("ada/reader")
 
-    def download(model_id, allow_patterns, local_files_only=False, **settings):
-        if local_files_only:
-            return look_in_cache(model_id, cache_dir=tmp_path / "cache", local_files_only=True)
-        for path in published.iterdir():
-            wanted = any(fnmatch(path.name, pattern) for pattern in allow_patterns)
-            if wanted and not (snapshot / path.name).exists():
-                downloaded.append(shutil.copy(path, snapshot))
-        return snapshot
 
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
-    assert fetch("ada/reader") == snapshot and not downloaded
-    [missing] = snapshot.glob(lost)
-    missing.unlink()
-    assert fetch("ada/reader") == snapshot
-    assert downloaded == [str(missing)]
+def test_a_model_that_was_downloaded_asks_the_hub_nothing(hub, monkeypatch):
+    name = hub("sentence-transformers/all-MiniLM-L6-v2").removeprefix("hf:")
+    monkeypatch.delattr(huggingface_hub.HfApi, "repo_info")
+    assert (fetch(name) / "1_Pooling" / "config.json").is_file()

@@ -78,18 +78,66 @@ def test_the_offered_models_score_as_the_library_does(hub, library):
         assert np.allclose(scores(name), theirs, atol=1e-4)
         verdict = mrc_core.load(name, task="matching").predict(QUESTION, CANDIDATES[0])
         assert verdict.score == pytest.approx(float(theirs[0]), abs=1e-4)
-        assert verdict.match
 
 
 def test_a_cross_encoder_ends_as_its_config_says(cross, library, tmp_path):
     assert np.allclose(scores(cross), library_scores(library, cross[3:]), atol=1e-5)
-    assert mrc_core.load(cross, task="matching").gives_probability
     library.CrossEncoder(cross[3:], activation_fn=torch.nn.Identity(), max_length=40).save(
         str(tmp_path)
     )
     assert np.allclose(scores(f"hf:{tmp_path}"), library_scores(library, tmp_path), atol=1e-4)
     verdict = mrc_core.load(f"hf:{tmp_path}", task="matching").predict(*CAPITALS)
     assert (verdict.measure, verdict.match) == ("logit", verdict.score >= 0)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {
+            "activation_fn": torch.nn.Identity(),
+            "prompts": {"p": "rope "},
+            "default_prompt_name": "p",
+        },
+        {"activation_fn": torch.nn.Sigmoid(), "max_length": 20},
+    ],
+)
+def test_a_cross_encoder_object_brings_its_own_settings(cross, library, settings):
+    model = library.CrossEncoder(cross[3:], **settings)
+    if "prompts" in settings:
+        model[0].processing_kwargs = {"text": {"max_length": 32}}
+    theirs = model.predict([(QUESTION, text) for text in CANDIDATES])
+    assert np.allclose(scores(model), theirs, atol=1e-4)
+    assert mrc_core.load(model).name == cross
+    model[0].processing_kwargs = {"text": {"truncation": "only_second"}}
+    with pytest.raises(InputError, match="settings use truncation"):
+        mrc_core.load(model)
+
+
+def test_an_embedder_gets_the_prompts_that_it_is_known_to_need(embedder, library, tmp_path):
+    e5 = f"hf:{shutil.copytree(embedder[3:], tmp_path / 'e5-small-v2')}"
+    prompts = {"query": "query: ", "document": "passage: "}
+    model = library.SentenceTransformer(embedder[3:], prompts=prompts)
+    theirs = model.similarity(model.encode_query([QUESTION]), model.encode_document(CANDIDATES))[0]
+    given = mrc_core.load(embedder, prompts=list(prompts.values()))
+    for source in (e5, given, model):
+        assert np.allclose(scores(source), theirs, atol=1e-4)
+    assert given.weights != mrc_core.load(embedder).weights
+    assert np.allclose(scores(mrc_core.load(e5, prompts=("", ""))), scores(embedder))
+    verdict = mrc_core.load(e5, task="matching").predict(*CAPITALS)
+    assert "“query: ” and “query: ”" in verdict.notices[0]
+    model.truncate_dim = 5
+    theirs = model.similarity(model.encode_query([QUESTION]), model.encode_document(CANDIDATES))[0]
+    assert np.allclose(scores(model), theirs, atol=1e-4)
+
+
+def test_each_embedder_has_a_threshold_of_its_own(hub):
+    thresholds = []
+    for source in (EMBEDDER, "intfloat/e5-small-v2"):
+        matcher = mrc_core.load(hub(source), task="matching")
+        same = matcher.predict("How do I lose weight?", "How can I lose weight?")
+        assert same.match and not matcher.predict("How do I lose weight?", "Is Oslo cold?").match
+        thresholds.append(same.threshold)
+    assert thresholds[0] < 0.85 < thresholds[1]
 
 
 def test_two_labels_give_the_probability_of_the_second(library, tmp_path):

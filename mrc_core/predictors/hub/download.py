@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -76,13 +77,6 @@ def has_weights(folder: Path) -> bool:
     return False
 
 
-def _has_vocabulary(folder: Path) -> bool:
-    if (folder / "vocab.json").is_file() and (folder / "merges.txt").is_file():
-        return True
-    patterns = ("tokenizer.json", "vocab.txt", "*.model")
-    return any(path.is_file() for pattern in patterns for path in folder.glob(pattern))
-
-
 def _refuse_adapter(source: str, folder: Path) -> None:
     if (folder / "adapter_config.json").is_file() and not has_weights(folder):
         raise InputError(
@@ -109,34 +103,20 @@ def _reporting_bar(progress: Progress) -> type:
     return Bar
 
 
-def _cached(model_id: str, revision: str | None) -> Path | None:
-    """The model's folder in the cache, unless a file that it needs is missing."""
-    from huggingface_hub import errors, snapshot_download
+def _snapshot(model_id: str, revision: str | None, files: list[str], bar: Any) -> Path:
+    """The model's folder in the hub client's cache, with these files in it."""
+    from huggingface_hub import errors, get_cached_repo_tree, snapshot_download
 
+    download = partial(snapshot_download, model_id, revision=revision, allow_patterns=files)
+    # Where a firewall drops packets, asking the hub takes minutes. So the cache is asked first. It
+    # knows whether it is complete once it holds the hub's list of files.
+    with suppress(errors.CachedRepoTreeNotFoundError, errors.LocalEntryNotFoundError):
+        get_cached_repo_tree(model_id, revision=revision)
+        return Path(download(local_files_only=True))
     try:
-        snapshot = snapshot_download(
-            model_id, revision=revision, allow_patterns=_SMALL_FILES, local_files_only=True
-        )
-    except errors.LocalEntryNotFoundError as error:
-        # The cache lacks a file that the hub lists. transformers itself never fetches some.
-        snapshot = getattr(error, "snapshot_path", "")
-        if not snapshot or not Path(snapshot, "tokenizer_config.json").is_file():
-            return None
-    folder = Path(snapshot)
-    complete = (folder / "config.json").is_file() and _has_vocabulary(folder)
-    return folder if complete and has_weights(folder) else None
-
-
-def _download(model_id: str, revision: str | None, progress: Progress | None) -> Path:
-    """Fetch what the cache lacks: the small files, and the weights in one format."""
-    from huggingface_hub import snapshot_download
-
-    folder = Path(snapshot_download(model_id, revision=revision, allow_patterns=_SMALL_FILES))
-    bar: Any = _reporting_bar(progress) if progress else None
-    for pattern in _WEIGHT_FILES.values():
-        if not has_weights(folder):
-            snapshot_download(model_id, revision=revision, allow_patterns=[pattern], tqdm_class=bar)
-    return folder
+        return Path(download(tqdm_class=bar))
+    except errors.IncompleteSnapshotError as error:  # offline; transformers fetches no README
+        return Path(error.snapshot_path)
 
 
 def fetch(source: str, progress: Progress | None = None) -> Path:
@@ -149,8 +129,12 @@ def fetch(source: str, progress: Progress | None = None) -> Path:
     from huggingface_hub import errors
 
     model_id, revision = id_and_revision(source)
+    bar = _reporting_bar(progress) if progress else None
     try:
-        folder = _cached(model_id, revision) or _download(model_id, revision, progress)
+        for pattern in _WEIGHT_FILES.values():  # the weights in one format only
+            folder = _snapshot(model_id, revision, [*_SMALL_FILES, pattern], bar)
+            if has_weights(folder):
+                break
     except errors.HFValidationError as error:
         raise InputError(
             "{source!r} is neither a folder nor a hub id like owner/model or owner/model@revision.",
@@ -171,20 +155,6 @@ def fetch(source: str, progress: Progress | None = None) -> Path:
             source=source,
         )
     return folder
-
-
-def add_small_files(source: str) -> None:
-    """Complete a hub model that transformers put in the cache: it leaves out an embedder's files.
-
-    Without a connection the model stays as it is.
-    """
-    if local_folder(source):
-        return
-    from huggingface_hub import snapshot_download
-
-    model_id, revision = id_and_revision(source)
-    with suppress(Exception):  # the hub client passes on the errors of its HTTP library
-        snapshot_download(model_id, revision=revision, allow_patterns=_SMALL_FILES)
 
 
 def _fetch_failure(source: str, error: BaseException) -> str:

@@ -2,8 +2,9 @@
 
 Passing `inputs_embeds` would be simpler, but several families derive more than vectors from the
 ids: Splinter its question marker, BigBird its segments, Longformer its global attention, and BART
-and T5 their decoder's input. So a hook on the embedding does the scaling. The factors reach it in
-a context variable, which keeps one thread's from another's.
+and T5 their decoder's input. Pegasus scales only the vectors that it looks up itself. So a hook on
+the embedding does the scaling. The factors reach it in a context variable, which keeps one thread's
+from another's.
 """
 
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-_scaling: ContextVar[tuple[Tensor, Tensor] | None] = ContextVar("word_scaling", default=None)
+_scaling: ContextVar[tuple[Tensor, Tensor, bool] | None] = ContextVar("word_scaling", default=None)
 
 
 def _aligned(factors: Tensor, ids: Tensor, looked_up: Tensor) -> Tensor:
@@ -35,7 +36,9 @@ def _aligned(factors: Tensor, ids: Tensor, looked_up: Tensor) -> Tensor:
 def _scale(module: Any, inputs: tuple[Tensor, ...], vectors: Tensor) -> Tensor:
     if (scaling := _scaling.get()) is None:
         return vectors
-    ids, factors = scaling
+    ids, factors, once = scaling
+    if once:
+        _scaling.set(None)
     return vectors * _aligned(factors, ids, inputs[0])
 
 
@@ -48,9 +51,12 @@ def install(model: Any) -> None:
 
 
 @contextmanager
-def scaled(ids: Tensor, factors: Tensor) -> Iterator[None]:
-    """Within it, this thread's passes over `ids` multiply by the (batch, token, 1) factors."""
-    before = _scaling.set((ids, factors))
+def scaled(ids: Tensor, factors: Tensor, once: bool = False) -> Iterator[None]:
+    """Within it, this thread's passes over `ids` multiply by the (batch, token, 1) factors.
+
+    With `once`, only the first look-up does: a generator's prompt, and not what it writes.
+    """
+    before = _scaling.set((ids, factors, once))
     try:
         yield
     finally:

@@ -4,6 +4,7 @@ import copy
 import hashlib
 import textwrap
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any, Self
@@ -18,6 +19,7 @@ from mrc_core.models.parts.editor import Editor
 from mrc_core.notices import Notice
 from mrc_core.predictors.answer_scores import AnswerScores
 from mrc_core.predictors.base import Query, check_top_k, language_notices
+from mrc_core.predictors.cost import BUDGET, Meter
 from mrc_core.predictors.hub.generating import decoding, sources
 from mrc_core.predictors.hub.generating.answer import (
     attention_fields,
@@ -40,13 +42,28 @@ from mrc_core.predictors.registry import GENERATOR
 from mrc_core.text import Token, tokenize
 from mrc_core.text.passages import Context, as_context
 from mrc_core.trace import Field, Trace
-from mrc_core.trace.edits import Control, Edit, Edits, Site, word_control
+from mrc_core.trace.edits import Control, Edit, Edits, attention_controls, word_control
 from mrc_core.trace.generation import SOURCE_ATTENTION, WORD_USE, Generated
 from mrc_core.trace.results import LayerReading, Prediction, Span
 from mrc_core.work import preview
 
 MAX_PROMPT_PIECES = 4_096
 _BATCH_PIECES = 600  # of all rows of a batch that is differentiated
+# Past either of these, sources are sought by removal only when the user asks for it.
+_MOST_REMOVED = 20  # sentences
+_SOURCES_BUDGET = BUDGET / 6
+_SOURCE_NOTICES = {
+    "sources-by-removal": translatable(
+        "The sources were found by removing each sentence and scoring the answer again."
+    ),
+    "no-source": translatable(
+        "The answer stays about as likely without any one sentence, so no source is named."
+    ),
+    "sources-not-sought": translatable(
+        "This model's sources can only be found by removing sentences, which takes a while here. "
+        "Ask for it with Removal, or --check-sources."
+    ),
+}
 
 
 def _longest_prompt(config: Any) -> int:
@@ -58,31 +75,26 @@ def _longest_prompt(config: Any) -> int:
     return min(max(positions - for_answer, 0), MAX_PROMPT_PIECES)
 
 
+def _without(query: Query, start: int, end: int) -> Query:
+    kept = tuple(word for word in query.context_tokens if not start <= word.start < end)
+    return replace(query, context_tokens=kept)
+
+
 def _controls(layers: int, heads: int, is_encoder_decoder: bool) -> tuple[Control, ...]:
     parts = ("context", "question")
     word = word_control(*parts, joined=True)
     if not layers:
         return (word,)
-    sites = tuple(
-        Site(f"layer{layer}.attention", ("head", "token"), True, layer)
-        for layer in range(1, layers + 1)
+    points = {layer: f"layer{layer}.attention" for layer in range(1, layers + 1)}
+    attention, head = attention_controls(parts, heads, points)
+    # Only the answer attends, so no word can be named as the one that does.
+    sites = tuple(replace(site, axes=("head", "token")) for site in attention.sites)
+    title = translatable("Cross-attention") if is_encoder_decoder else attention.title
+    return (
+        word,
+        replace(attention, title=title, sites=sites, texts=parts),
+        replace(head, sites=sites),
     )
-    counts = {"layer": layers, "head": heads}
-    attention = Control(
-        "attention",
-        translatable("Cross-attention") if is_encoder_decoder else translatable("Self-attention"),
-        translatable(
-            "Scales the attention to a word; the rest of each row makes up the difference."
-        ),
-        sites,
-        parts,
-        counts,
-    )
-    meaning = translatable("A head that is switched off passes nothing on.")
-    head = Control(
-        "head", translatable("Head"), meaning, sites, counts=counts, scalable=False, off="zero"
-    )
-    return word, attention, head
 
 
 class Generator(ReadingModel):
@@ -97,10 +109,7 @@ class Generator(ReadingModel):
         longest_prompt: The most word pieces that it is given. A longer prompt is refused.
     """
 
-    abilities = frozenset(
-        {Ability.TRACE, Ability.GRADIENTS, Ability.SCORE_ANSWERS, Ability.GENERATE}
-    )
-    generates = writes_answers = True
+    abilities = frozenset({Ability.TRACE, Ability.GENERATE})
 
     def __init__(self, pretrained: Pretrained) -> None:
         self.name = pretrained.name
@@ -109,7 +118,7 @@ class Generator(ReadingModel):
         has_encoder = self.model.config.is_encoder_decoder
         self.prompter = Prompter(pretrained.tokenizer, has_encoder)
         self.prompt = self.prompter.default_template
-        self.layers, self.heads = self._attach(pretrained.source)
+        self.layers, self.heads = self._attach(pretrained)
         self.controls = _controls(self.layers, self.heads, has_encoder)
         self.trusted_heads = sources.trusted_heads(pretrained.hub_id, pretrained.weights)
         self.longest_prompt = _longest_prompt(self.model.config)
@@ -120,7 +129,7 @@ class Generator(ReadingModel):
         return self
 
     @torch.no_grad()
-    def _attach(self, source: str) -> tuple[int, int]:
+    def _attach(self, pretrained: Pretrained) -> tuple[int, int]:
         """Try the model once. Returns its numbers of watched layers and heads."""
         sample = (self.prompter.encode("a b c d e f g") * 7)[:7]
 
@@ -129,13 +138,18 @@ class Generator(ReadingModel):
 
         with opening():
             try:
-                logits()
+                decoding.prepare(self.model, pretrained.tokenizer)
+                pieces, chances = decoding.write(self.model, sample, None, lambda ids: len(ids) > 2)
+                rescored = decoding.log_probability(self.model, sample, pieces)
             except Exception as error:  # such as a model of speech
                 raise InputError(
                     "{source} cannot write an answer to a text: {cause}",
-                    source=source,
+                    source=pretrained.source,
                     cause=first_line(error),
                 ) from error
+            # Every test of an answer scores it again, which must give what writing it gave.
+            if abs(chances[range(len(pieces)), pieces].log().sum() - rescored) < 0.05:
+                self.abilities |= {Ability.GRADIENTS, Ability.SCORE_ANSWERS}
             return attach(self.model, logits, len(sample))
 
     def prompted(self, template: str | None) -> Self:
@@ -239,30 +253,39 @@ class Generator(ReadingModel):
         """The prediction in the joined text's offsets, its fields, and each word's use."""
         prompter = self.prompter
         prompt = self._prompt(query, template)
-        word_factors, watch = self._edited(query, prompt)
-        with watching(watch):
-            pieces, probabilities = decoding.write(
-                self.model, prompt.ids, word_factors, lambda ids: preview(prompter.decode(ids))
-            )
-        answer = prompter.decode(pieces).strip()
+        factors, watch = self._edited(query, prompt)
+        meter = Meter()  # only removal needs to know what a pass costs
+        with watching(watch), nullcontext() if self.trusted_heads else meter:
+            pieces, probabilities = decoding.write(self.model, prompt.ids, factors, self._is_done)
+        answer = prompter.answer(pieces)
         words = tokenize(answer, "answer")
         steps = steps_of_words(prompter, pieces, words)
+        chances = probabilities[range(len(pieces)), pieces].double()
+        finished = pieces[-1] in decoding.stop_pieces(self.model) or prompter.ends_line(pieces)
+        notices = [*query.notices, *self._notices(query, prompt, answer, finished)]
 
         passage = query.context_tokens
+        sentences = sources.sentences_read(query.context, query.sentences)
         fields: list[Field] = []
         use = np.zeros(len(passage), dtype=np.float32)
         if watch and words and passage:
-            fields = attention_fields(watch.attention(), prompt, words, steps)
-            trusted = sources.pooled(fields[0].values, self.trusted_heads)
-            use = sources.word_use(trusted, words, query.question)
-            axes = fields[0].axes
-            fields += [SOURCE_ATTENTION.field(trusted.T, axes), WORD_USE.field(use, axes)]
-        sentences = sources.sentences_read(query.context, query.sentences)
-        chance = float(probabilities[range(len(pieces)), pieces].double().prod())
-        finished = pieces[-1] in decoding.stop_pieces(self.model)
+            fields = self._fields(watch, prompt, words, steps, query.question)
+        if fields and self.trusted_heads:
+            use = fields[-1].values
+        elif words and passage:
+            code = "sources-not-sought"
+            is_quick = len(sentences) <= min(_MOST_REMOVED, _SOURCES_BUDGET / meter.operations)
+            if is_quick and self.can(Ability.SCORE_ANSWERS):
+                whole = float(chances.log().sum())
+                rest = (_without(query, *sentence) for sentence in sentences)
+                losses = [whole - self._log_probability(each, template, pieces) for each in rest]
+                use = sources.use_by_removal(losses, passage, sentences)
+                code = "sources-by-removal" if use.any() else "no-source"
+            notices.append(Notice(code, _SOURCE_NOTICES[code]))
+        place = sources.place_of(answer, query.context, passage, use)
         prediction = Generated(
-            (Span(answer, *sources.place_of(answer, query.context, passage, use), chance),),
-            notices=(*query.notices, *self._notices(query, prompt, answer, finished)),
+            (Span(answer, *place, float(chances.prod())),),
+            notices=tuple(notices),
             sentences=query.sentences,
             no_sentence_score=query.no_sentence,
             sentence_threshold=query.sentence_threshold,
@@ -275,6 +298,38 @@ class Generator(ReadingModel):
             trusted_heads=len(self.trusted_heads) or None,
         )
         return prediction, fields, use
+
+    def _is_done(self, pieces: list[int]) -> bool:
+        if self.prompter.is_thinking(pieces):
+            raise InputError(
+                "{model} thinks aloud before it answers, and that cannot be switched off. Choose a "
+                "model that answers at once.",
+                model=self.name,
+            )
+        preview(self.prompter.answer(pieces))
+        return self.prompter.ends_line(pieces)
+
+    def _fields(
+        self,
+        watch: Watch,
+        prompt: Prompt,
+        words: Sequence[Token],
+        steps: list[list[int]],
+        question: str,
+    ) -> list[Field]:
+        """The attention, and its mean over the trusted heads, or else over all."""
+        fields = attention_fields(watch.attention(), prompt, words, steps)
+        mean = sources.pooled(fields[0].values, self.trusted_heads)
+        pairs = SOURCE_ATTENTION.field(mean.T, fields[0].axes)
+        use = WORD_USE.field(sources.word_use(mean, words, question), fields[0].axes)
+        if not self.trusted_heads:
+            reading = translatable(
+                "A mean of all heads. It does not show where the answer is from."
+            )
+            title = translatable("Attention of all heads")
+            pairs = pairs.described(title=title, reading=reading)
+            use = use.described(title=translatable("Attention to each word"), reading=reading)
+        return [*fields, pairs, use]
 
     def _notices(self, query: Query, prompt: Prompt, answer: str, finished: bool) -> list[str]:
         advice = translatable("Choose an hf: model that was trained on this language.")
@@ -306,17 +361,8 @@ class Generator(ReadingModel):
         if not answer:
             note("wrote-nothing", translatable("{model} wrote nothing that can be shown."))
         elif not self.layers:
-            template = translatable(
-                "{model} does not give its attention, so none is drawn and no sources are named. "
-                "Check by removal to find them."
-            )
+            template = translatable("{model} does not give its attention, so none is drawn.")
             note("no-generator-attention", template)
-        elif not self.trusted_heads:
-            template = translatable(
-                "The sources have not been checked for {model}: they are a plain mean of all "
-                "heads, which can mislead. Check them by removal."
-            )
-            note("unchecked-sources", template)
         return notices
 
     # Questions about a trace. Each runs with the trace's own prompt, selection and edits.
@@ -337,6 +383,7 @@ class Generator(ReadingModel):
         self, query: Query, prompt: Prompt, pieces: Sequence[int], factors: Tensor
     ) -> Tensor:
         """Of writing `pieces` under the query's edits, for each row of (batch, piece) factors."""
+        self.require(Ability.SCORE_ANSWERS)
         word_factors, watch = self._edited(query, prompt)
         if word_factors is not None:
             factors = factors * word_factors
@@ -351,8 +398,7 @@ class Generator(ReadingModel):
     def log_probability_without(self, trace: Trace[Prediction], start: int, end: int) -> float:
         """Of the traced answer, once these characters of the joined passage are taken out."""
         query, prediction = self._query_of(trace)
-        kept = tuple(word for word in query.context_tokens if not start <= word.start < end)
-        shorter = replace(query, context_tokens=kept)
+        shorter = _without(query, start, end)
         return self._log_probability(shorter, prediction.prompt, prediction.pieces)
 
     def without_passage(self, trace: Trace[Prediction]) -> tuple[Span, float]:

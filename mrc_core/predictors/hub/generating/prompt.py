@@ -27,6 +27,8 @@ CHAT_TEMPLATE = (
 CONTINUATION_TEMPLATE = "Passage: {passage}\n\nQuestion: {question}\nAnswer:"
 
 _SLOT = re.compile(r"(\{question\}|\{passage\}|\{context\})")
+_OPEN_THOUGHT = re.compile(r"<([\w:]*(?:think|thought)\w*)>\s*$")
+_THOUGHT = re.compile(r"\s*(<[\w:|]*(think|thought)[\w|]*>|\[THINK\]|<\|channel\|>\s*analysis)")
 _MARKER = Token("", 0, 0, "special")
 
 
@@ -110,6 +112,7 @@ class Prompter:
         self.markers = {piece: token.content for piece, token in added.items() if token.special}
         self.unknown: int | None = tokenizer.unk_token_id
         self.is_chat = bool(tokenizer.chat_template)
+        self._continues_text = not self.is_chat and not is_encoder_decoder
         if self.is_chat:
             self.default_template = CHAT_TEMPLATE
         elif is_encoder_decoder:
@@ -153,13 +156,17 @@ class Prompter:
         return Prompt(before + message + after, ids, words, tuple(touched))
 
     def around(self) -> tuple[str, str]:
-        """What the chat template puts before and after the user's message."""
+        """What the chat template puts before and after the user's message, with thinking off."""
         if not self.is_chat:
             return "", ""
         stand_in = "\ue000message\ue000"
         try:
             chat = self.tokenizer.apply_chat_template(
-                [{"role": "user", "content": stand_in}], add_generation_prompt=True, tokenize=False
+                [{"role": "user", "content": stand_in}],
+                add_generation_prompt=True,
+                tokenize=False,
+                enable_thinking=False,
+                thinking=False,
             )
             before, after = chat.split(stand_in)
         except Exception as error:  # a template may raise anything
@@ -167,7 +174,21 @@ class Prompter:
             raise InputError(
                 "The model's chat template takes no message ({cause}).", cause=cause
             ) from error
+        if opened := _OPEN_THOUGHT.search(after):  # some templates have no switch for it
+            after += f"\n</{opened[1]}>\n\n"
         return before, after
+
+    def is_thinking(self, pieces: Sequence[int]) -> bool:
+        """True if an answer so far opens a block of thought."""
+        return bool(_THOUGHT.match(self.tokenizer.decode(list(pieces))))
+
+    def ends_line(self, pieces: Sequence[int]) -> bool:
+        """A base model goes on with its text for ever, so its answer is its first line."""
+        return self._continues_text and "\n" in self.decode(pieces).lstrip()
+
+    def answer(self, pieces: Sequence[int]) -> str:
+        text = self.decode(pieces).strip()
+        return text.partition("\n")[0].strip() if self._continues_text else text
 
     def _encode(self, before: str, message: str, after: str) -> tuple[list[int], Any]:
         """The pieces, and the characters of each. A chat template brings its own markers."""

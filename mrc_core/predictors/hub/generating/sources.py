@@ -1,7 +1,8 @@
-"""Which sentences an answer used, read from the attention of the pass that wrote it.
+"""Which sentences an answer used: read from its attention, or found by removing each in turn.
 
 Most heads do not look where the answer comes from, and in a decoder-only model their plain mean
 misleads. `scripts/learn_heads.py` finds the heads that do, and writes them to trusted_heads.json.
+For a model whose heads have not been found, only removal names sources.
 """
 
 import json
@@ -20,6 +21,7 @@ from mrc_core.trace.results import Sentence, Source
 
 HEADS_FILE = "trusted_heads.json"
 REPEATED_WORD = 0.1  # the weight of an answer word that only repeats the question
+LEAST_LOSS = 0.1  # of log probability: about a tenth of the answer's probability
 
 
 @dataclass(frozen=True)
@@ -80,10 +82,24 @@ def by_sentence(
     return np.add.reduceat(values, firsts, axis=-1)
 
 
+def use_by_removal(
+    losses: Sequence[float], words: Sequence[Token], sentences: Sequence[tuple[int, int]]
+) -> NDArray[np.float32]:
+    """From the log probability lost without each sentence, to its share spread over its words.
+
+    All zeros if no sentence's removal makes a difference.
+    """
+    if max(losses) < LEAST_LOSS:
+        return np.zeros(len(words), dtype=np.float32)
+    shares = np.maximum(losses, 0) / np.maximum(losses, 0).sum()
+    lengths = by_sentence(np.ones(len(words), dtype=np.float32), words, sentences)
+    return np.repeat(shares / lengths, lengths.astype(int)).astype(np.float32)
+
+
 def ranked_sources(
     use: NDArray[np.float32], words: Sequence[Token], sentences: Sequence[tuple[int, int]]
 ) -> tuple[Source, ...]:
-    """Every sentence, most used first. None if an edit left no attention on the passage."""
+    """Every sentence, most used first. None if no word has any use."""
     if not use.any():
         return ()
     scores = by_sentence(use, words, sentences).tolist()

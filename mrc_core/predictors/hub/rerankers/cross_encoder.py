@@ -55,10 +55,15 @@ class CrossEncoder(PairScorer):
 
     def __init__(self, pretrained: Pretrained, settings: Settings) -> None:
         self.check_labels(pretrained.name, pretrained.model.config)
+        if steps := [step for step in settings.steps if step != "Transformer"]:
+            raise InputError(
+                "This model's settings use {setting}, which is not supported, so its scores would "
+                "differ from those of sentence-transformers.",
+                setting=steps[0],
+            )
         super().__init__(pretrained, settings)
         self._gives_logit = _activation(self.name, self.model.config, settings) == "Identity"
         self.measure = translatable("logit") if self._gives_logit else None
-        self.threshold = 0.0 if self._gives_logit else 0.5
 
     def check_labels(self, name: str, config: Any) -> None:
         """Refuse a classifier whose labels give no single score for a pair of texts."""
@@ -73,7 +78,7 @@ class CrossEncoder(PairScorer):
         )
 
     def sequences(self, texts: Texts) -> list[Encoded]:
-        return [self.encoder.encode(texts)]
+        return [self.encoder.encode(texts, self.settings.prompts.get("a", ""))]  # its default one
 
     def forward(self, inputs: Mapping[str, Tensor], probe: Probe) -> Tensor:
         # Where the attention does not pass the probe, it can still be shown afterwards.
@@ -111,12 +116,15 @@ class CrossEncoder(PairScorer):
         recorders[0].values.clear()
         return (ATTENTION.field(attention.numpy(), [Axis("token", alignments[0].words)]),)
 
-    def verdict_rule(self) -> Notice:
+    def verdict_rule(self, texts: Texts) -> tuple[float, Notice]:
+        threshold = 0.0 if self._gives_logit else 0.5
         template = translatable(
             "A match is a score of {threshold:g} or more. The score means what {name} was trained "
             "for: a reranker asks if the second text answers the first, not if they mean the same."
         )
-        return Notice("cross-encoder-verdict", template, name=self.name, threshold=self.threshold)
+        return threshold, Notice(
+            "cross-encoder-verdict", template, name=self.name, threshold=threshold
+        )
 
 
 def _activation(name: str, config: Any, settings: Settings) -> str:

@@ -4,7 +4,12 @@ Pooling makes a text's vector the sum of one part for each word piece: u = Σ u�
 So cos(u, v) = Σᵢ Σⱼ uᵢ·vⱼ / (|u| |v|), with one term for each pair of words and nothing left over.
 """
 
+import copy
+import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib.resources import files
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -16,11 +21,10 @@ from mrc_core.notices import Notice, as_message
 from mrc_core.predictors.hub.opening import Pretrained
 from mrc_core.predictors.hub.rerankers.scorer import PairScorer, Texts
 from mrc_core.predictors.hub.rerankers.sequences import Alignment, Encoded
-from mrc_core.predictors.hub.rerankers.settings import Settings
+from mrc_core.predictors.hub.rerankers.settings import Settings, with_known_prompts
+from mrc_core.text import language_of
 from mrc_core.trace import Axis, Field, Point
 from mrc_core.trace.edits import Control
-
-MATCH_COSINE = 0.75  # a rule of thumb: an embedder is trained to order pairs, not to judge them
 
 
 def _mean(states: Tensor, real: Tensor) -> Tensor:
@@ -52,10 +56,18 @@ class Embedder(PairScorer):
 
     def __init__(self, pretrained: Pretrained, settings: Settings) -> None:
         _check_settings(pretrained.name, settings)
-        super().__init__(pretrained, settings)
+        super().__init__(pretrained, with_known_prompts(settings, pretrained.source))
         self._unit_length = settings.similarity == "cosine" or "Normalize" in settings.steps
         self.measure = translatable("cosine") if self._unit_length else translatable("dot product")
-        self.threshold = MATCH_COSINE if self._unit_length else None
+        self._thresholds: dict[str, float] = {}  # by language
+
+    def with_prompts(self, first: str, second: str) -> Self:
+        embedder = copy.copy(self)
+        prompts = {"question": first, "candidate": second, "a": first, "b": second}
+        embedder.settings = replace(self.settings, prompts=prompts, shows_prompts=True)
+        embedder._thresholds = {}
+        _check_settings(self.name, embedder.settings)
+        return embedder
 
     def sequences(self, texts: Texts) -> list[Encoded]:
         prompts = self.settings.prompts
@@ -65,6 +77,7 @@ class Embedder(PairScorer):
         states = self.family.run(self.model, inputs, probe).last_hidden_state
         real = inputs["attention_mask"][..., None].to(states)
         parts = _POOLINGS[self.settings.pooling[0]](states, real)
+        parts = parts[..., : self.settings.kept_units]
         if self._unit_length:
             parts = parts / parts.sum(1, keepdim=True).norm(dim=-1, keepdim=True).clamp(min=1e-12)
         return probe("parts", parts).sum(1)
@@ -101,6 +114,14 @@ class Embedder(PairScorer):
 
     def notices(self, sequences: Sequence[Encoded]) -> tuple[str, ...]:
         notices = super().notices(sequences)
+        if self.settings.shows_prompts:
+            first, second = (
+                self.settings.prompts[part] for each in sequences for part in each.texts
+            )
+            template = translatable(
+                "The two texts were given the prompts “{first}” and “{second}”."
+            )
+            notices += (Notice("embedder-prompts", template, first=first, second=second),)
         if "Pooling" in self.settings.steps:
             return notices
         template = translatable(
@@ -109,12 +130,21 @@ class Embedder(PairScorer):
         )
         return (*notices, Notice("not-an-embedder", template, name=self.name))
 
-    def verdict_rule(self) -> Notice:
+    def verdict_rule(self, texts: Texts) -> tuple[float, Notice]:
+        """An embedder is trained to order pairs, and each has its own range of scores. So its
+        threshold is put halfway between its mean scores for paraphrases and for near misses."""
+        language = "Chinese" if language_of(" ".join(texts.values())) == "Chinese" else "English"
+        if language not in self._thresholds:
+            rows = json.loads((files(__package__) / "example_pairs.json").read_bytes())[language]
+            pairs = ({"a": text, "b": other} for text, *others in rows for other in others)
+            scores = [scored.score for scored in self.score_all(pairs)]
+            self._thresholds[language] = round(sum(scores) / len(scores), 3)
+        threshold = self._thresholds[language]
         template = translatable(
-            "A match is a cosine of {threshold:g} or more. That is a rule of thumb: an embedder "
-            "has no threshold of its own."
+            "A match is a score of {threshold:g} or more: halfway between what this embedder gives "
+            "to some paraphrases and to some near misses."
         )
-        return Notice("embedder-verdict", template, threshold=self.threshold)
+        return threshold, Notice("embedder-verdict", template, threshold=threshold)
 
 
 def _check_settings(name: str, settings: Settings) -> None:

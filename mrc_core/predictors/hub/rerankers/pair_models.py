@@ -7,8 +7,6 @@ from typing import Any
 
 from torch import Tensor
 
-from mrc_core.errors import InputError
-from mrc_core.notices import as_message
 from mrc_core.predictors.answer_scores import Sensitivity
 from mrc_core.predictors.batching import pair_chunks
 from mrc_core.predictors.hub.opening import Pretrained
@@ -36,7 +34,8 @@ def embedder(pretrained: Pretrained) -> "PairRanker":
 
 def _ranker(pretrained: Pretrained, scorer: PairScorer) -> "PairRanker":
     weights = pretrained.weights
-    if not pretrained.hub_id:  # a folder's settings can change while its weights stay
+    # A folder's settings can change while its weights stay, and prompts change the scores too.
+    if not pretrained.hub_id or scorer.settings.shows_prompts:
         settings = repr((scorer.settings, scorer.measure, scorer.encoder.limit))
         weights += f"{zlib.crc32(settings.encode()):08x}"
     return PairRanker(pretrained.name, weights, scorer)
@@ -49,11 +48,19 @@ class _PairModel(Model):
         self.scorer = scorer
         self.controls = scorer.controls(self.task.parts)
         self.abilities = scorer.family.abilities
+        if isinstance(scorer, Embedder):
+            self.abilities |= {Ability.PROMPTS}
 
     def for_task(self, task: Task) -> "PairRanker | PairMatcher":
         """The same weights as a matcher or as a ranker."""
         kind = PairMatcher if task == Task.MATCHING else PairRanker
         return kind(self.name, self.weights, self.scorer)
+
+    def with_prompts(self, first: str, second: str) -> Model:
+        if not isinstance(self.scorer, Embedder):
+            self._refuse(Ability.PROMPTS)
+        weights = f"{self.weights}{zlib.crc32(repr((first, second)).encode()):08x}"
+        return type(self)(self.name, weights, self.scorer.with_prompts(first, second))
 
     def knows(self, word: str) -> bool:
         return self.scorer.encoder.knows(word)
@@ -126,18 +133,6 @@ class PairRanker(_PairModel, RankingModel):
 class PairMatcher(_PairModel, MatchingModel):
     """Its scores are the ranker's. It has no keywords."""
 
-    def __init__(self, name: str, weights: str, scorer: PairScorer) -> None:
-        if scorer.threshold is None:
-            raise InputError(
-                "{name} scores by {measure}, which has no scale to give a verdict by. Use it on "
-                "the Rank page, or with `mrc rank`.",
-                name=name,
-                measure=as_message(str(scorer.measure)),
-            )
-        super().__init__(name, weights, scorer)
-        self.threshold = scorer.threshold
-        self.gives_probability = scorer.measure is None
-
     def predict(
         self,
         text_a: str,
@@ -147,8 +142,9 @@ class PairMatcher(_PairModel, MatchingModel):
         edits: Edits = (),
     ) -> Match:
         self.check_input(text_a, text_b, keywords, dictionary)
-        scored, _ = self._score(self._texts(text_a, text_b), edits, record=False)
-        return self._verdict(scored)
+        texts = self._texts(text_a, text_b)
+        scored, _ = self._score(texts, edits, record=False)
+        return self._verdict(texts, scored)
 
     def predict_many(
         self, pairs: Iterable[tuple[str, str]], dictionary: Any = None
@@ -157,7 +153,8 @@ class PairMatcher(_PairModel, MatchingModel):
         for chunk in pair_chunks(pairs, _CHUNK):
             for text_a, text_b in chunk:
                 self.check_input(text_a, text_b, None, dictionary)
-            yield from map(self._verdict, self.scorer.score_all(self._texts(*p) for p in chunk))
+            texts = [self._texts(*pair) for pair in chunk]
+            yield from map(self._verdict, texts, self.scorer.score_all(texts))
 
     def trace(
         self,
@@ -171,7 +168,7 @@ class PairMatcher(_PairModel, MatchingModel):
         self.check_input(text_a, text_b, keywords, dictionary)
         texts = self._texts(text_a, text_b)
         scored, checked = self._score(texts, edits, record=True)
-        verdict = self._verdict(scored)
+        verdict = self._verdict(texts, scored)
         inputs = tuple(texts.items())
         return Trace(self.name, self.weights, inputs, verdict, scored.fields, edits=checked)
 
@@ -179,7 +176,7 @@ class PairMatcher(_PairModel, MatchingModel):
         """The score, or the verdict's probability, as a function of both texts' words."""
         self.require(Ability.GRADIENTS)
         of_score = self.scorer.sensitivity(dict(trace.texts), self.task.parts)
-        if trace.prediction.match or not self.gives_probability:
+        if trace.prediction.match or self.scorer.measure is not None:
             return of_score
 
         def of_no_match(factors: Tensor) -> Tensor:
@@ -187,11 +184,12 @@ class PairMatcher(_PairModel, MatchingModel):
 
         return replace(of_score, output=of_no_match)
 
-    def _verdict(self, scored: Scored) -> Match:
+    def _verdict(self, texts: dict[str, str], scored: Scored) -> Match:
+        threshold, rule = self.scorer.verdict_rule(texts)
         return Match(
             score=scored.score,
-            match=scored.score >= self.threshold,
-            notices=(*scored.notices, self.scorer.verdict_rule()),
+            match=scored.score >= threshold,
+            notices=(*scored.notices, rule),
             measure=self.scorer.measure,
-            threshold=self.threshold,
+            threshold=threshold,
         )

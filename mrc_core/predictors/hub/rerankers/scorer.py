@@ -39,12 +39,10 @@ class PairScorer(nn.Module, ABC):
     Attributes:
         output: The part of the transformers model's output that is used.
         measure: What the score is. None if it is a probability.
-        threshold: The lowest score at which two texts count as a match. None if there is none.
     """
 
     output: str
     measure: str | None
-    threshold: float | None
 
     def __init__(self, pretrained: Pretrained, settings: Settings) -> None:
         super().__init__()
@@ -82,8 +80,8 @@ class PairScorer(nn.Module, ABC):
         """What a trace shows of one pair."""
 
     @abstractmethod
-    def verdict_rule(self) -> Notice:
-        """Says how a score becomes a verdict."""
+    def verdict_rule(self, texts: Texts) -> tuple[float, Notice]:
+        """The lowest score at which these texts count as a match, and a notice that says so."""
 
     def controls(self, parts: tuple[str, str]) -> tuple[Control, ...]:
         return self.family.controls(parts)

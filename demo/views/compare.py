@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import plotly.graph_objects as go
 import streamlit as st
 
 from mrc_app.flow import remarks
@@ -32,6 +33,7 @@ from mrc_app.widgets.models import (
     read,
 )
 from mrc_core import InputError
+from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.prose import prose
 from mrc_core.figures.views.comparing import ComparingViews, distinct_names
 from mrc_core.language import translate
@@ -102,10 +104,13 @@ def show_remarks(traces: dict[str, Trace[Prediction]]) -> None:
 
 
 def show_results(by_name: dict[str, Trace[Prediction]], texts: Texts, places: Places) -> None:
-    traces = list(by_name.values())
-    views = ComparingViews(traces, palette(), focus()).all()
-    with places.view:
-        panel = views[choose_view(views, settings.VIEW["compare"].key, as_list=True)]()
+    traces = sorted(by_name.values(), key=lambda trace: not trace.fields)
+    drawn = [trace for trace in traces if trace.fields]
+    panel = Panel("", "", go.Figure(), ())  # which tints no word
+    if len(drawn) >= 2:
+        views = ComparingViews(drawn, palette(), focus()).all()
+        with places.view:
+            panel = views[choose_view(views, settings.VIEW["compare"].key, as_list=True)]()
     texts.show_shares(traces[0].prediction)
     if len(texts.passages) > 1:
         note = translate("The passages' shares are those of {model}.", model=traces[0].model)
@@ -114,9 +119,12 @@ def show_results(by_name: dict[str, Trace[Prediction]], texts: Texts, places: Pl
     with places.result:
         show_prose(prose(traces[0], panel, traces[1:]))
         show_remarks(by_name)
-        show_panel(panel)
-        answers = zip(distinct_names(traces), (trace.anchor for trace in traces), strict=True)
-        show_overview(traces[0], panel, dict(answers))
+        if len(drawn) >= 2:
+            show_panel(panel)
+            answers = zip(distinct_names(drawn), (trace.anchor for trace in drawn), strict=True)
+            show_overview(drawn[0], panel, dict(answers))
+        for trace in traces[len(drawn) :]:
+            st.info(literal(translate(Ability.TRACE.refusal, model=trace.model)))
 
 
 def main() -> None:

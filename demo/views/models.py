@@ -54,7 +54,7 @@ def show_card(shown: Card) -> None:
     st.subheader(translate(shown["title"]), anchor=False)
     st.markdown(translate(shown["summary"]))
     st.caption(facts(shown))
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns(2, gap="medium")
     with left:
         st.markdown(translate("**Measured scores**"))
         st.html(scores_html(shown["scores"]))

@@ -16,6 +16,7 @@ from mrc_app.flow.picture import show_result, show_view, view_titles
 from mrc_app.shell.share import offer
 from mrc_app.state import keys, settings
 from mrc_app.what_if import (
+    BREAK,
     EDIT,
     MATTER,
     MODE_TITLES,
@@ -38,6 +39,8 @@ from mrc_core.tasks import Task
 from mrc_core.trace import Trace
 from mrc_core.trace.attention import Heads
 from mrc_core.trace.edits import Edit
+
+_OPTIONS = "options"
 
 
 @dataclass(frozen=True)
@@ -69,13 +72,20 @@ def lay_out() -> Places:
     row = controls("bar", horizontal=True, vertical_alignment="center", gap="xsmall")
     names = ("example", "model", "view", "what-if")
     example, model, view, what_if = (row.container(key=f"bar-{name}") for name in names)
-    menu = row.popover(translate("Options"), key="options", icon=":material/tune:")
+    menu = row.popover(
+        translate("Options"), key=_OPTIONS, icon=":material/tune:", on_change="rerun"
+    )
     with st.container(key="top", horizontal=True):
         inputs = controls("inputs", horizontal=True, gap="xsmall")
         beside = st.container(key="beside", gap=None)
     notes, result = st.container(key="notes", gap="xsmall"), st.container(key="result")
     options = menu.container(width=420, key="options-menu")
     return Places(row, example, model, view, what_if, options, inputs, beside, notes, result)
+
+
+def close_options() -> None:
+    """For the callback of a button in the menu whose effect is to be seen under it."""
+    st.session_state[_OPTIONS] = False
 
 
 @dataclass(frozen=True)
@@ -133,7 +143,7 @@ def show_page(task: Task, run: Callable[[Places], Outcome]) -> None:
         left_out = translate(
             "The results of “{mode}” are not included.", mode=translate(MODE_TITLES[mode])
         )
-        _show_in_place_of_picture(outcome, places, left_out)
+        _show_in_place_of_picture(outcome, places, left_out, with_result=mode != BREAK)
         with places.result:
             show_trial(outcome.subject, mode)
     elif mode or outcome.views or len(EditStack(outcome.subject)):  # these may wait for a model
@@ -195,9 +205,8 @@ def _show_picture(outcome: Outcome, places: Places, mode: str | None, view: str)
     edits = st.session_state[keys.EDITS_SHOWN] = stack.active()
     with places.notes:
         if mode == EDIT:
-            with st.container(key="editor", horizontal=True, vertical_alignment="center"):
-                with controls("way-out", width="content"):
-                    show_way_out(subject.page)
+            with controls("edit", horizontal=True, vertical_alignment="center", gap="xsmall"):
+                show_way_out(subject.page)
                 show_part_editor(subject)
         show_edits(stack, edits, subject.page)
         edited = subject.traced_with(edits) if edits else None

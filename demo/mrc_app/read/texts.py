@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app.flow.page import Places
+from mrc_app.flow.page import Places, close_options
 from mrc_app.read import documents
 from mrc_app.shell.share import offer
 from mrc_app.state import history, settings
@@ -53,6 +53,7 @@ def _add_passage() -> None:
     if has_text(_NEW_PASSAGE.value):
         settings.PASSAGE.put(settings.PASSAGE.value.rstrip() + BORDER + _NEW_PASSAGE.value.strip())
         _NEW_PASSAGE.put("")
+        close_options()
 
 
 def _use_documents() -> None:
@@ -63,6 +64,7 @@ def _use_documents() -> None:
         documents.QUESTION.put(settings.QUESTION.value)
     settings.SOURCE.put("documents")
     settings.VIEW["read"].put("retrieval")
+    close_options()
 
 
 def _show_other_sources() -> None:

@@ -100,7 +100,3 @@ def show_way_out(page: str) -> None:
 def show_refusal(subject: Subject, ability: Ability) -> None:
     """The sentence that stands in place of something that the model cannot do."""
     st.info(literal(translate(ability.refusal, model=model_title(subject.name))))
-
-
-def prose_settings(mode: str | None) -> dict[str, Any]:
-    return {}

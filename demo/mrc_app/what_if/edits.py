@@ -70,21 +70,20 @@ def show_part_editor(subject: Subject) -> None:
         return
     parts = {control.name: control for control in declared if control.off or control.counts}
     notes = []
-    with controls("edit", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        if parts:
-            chosen = st.selectbox(
-                translate("Part to edit"),
-                list(parts),
-                format_func=lambda name: translate(parts[name].title),
-                label_visibility="collapsed",
-                width=200,
-                **Setting(f"control-{subject.page}").among(parts),
-            )
-            _show_buttons(EditStack(subject), parts[chosen], subject.page)
-            notes.append(parts[chosen].meaning)
-        if any(control.texts for control in declared):
-            notes.append(translatable("To silence or boost a word, choose it in the picture."))
-        st.caption(literal(said(notes)))
+    if parts:
+        chosen = st.selectbox(
+            translate("Part to edit"),
+            list(parts),
+            format_func=lambda name: translate(parts[name].title),
+            label_visibility="collapsed",
+            width=200,
+            **Setting(f"control-{subject.page}").among(parts),
+        )
+        _show_buttons(EditStack(subject), parts[chosen], subject.page)
+        notes.append(parts[chosen].meaning)
+    if any(control.texts for control in declared):
+        notes.append(translatable("To silence or boost a word, choose it in the picture."))
+    st.caption(literal(said(notes)))
 
 
 def show_edits(stack: EditStack, edits: Sequence[Edit], page: str) -> None:
@@ -116,7 +115,3 @@ def show_edit_notes(stack: EditStack, edits: Sequence[Edit]) -> None:
     if stack.can_put_back:
         label = translate("Put back the edits that were removed")
         controls("put-back").button(label, on_click=stack.put_back, type="tertiary")
-
-
-def word_picker(*arguments: object) -> None:
-    return None

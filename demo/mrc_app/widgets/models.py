@@ -61,7 +61,7 @@ def model_title(name: str) -> str:
         return translate(
             "{reader} + selector", reader=model_title(name.removesuffix(WITH_SELECTOR))
         )
-    return translate(catalog.title_of(name))
+    return translate(catalog.title_of(name)).removeprefix(catalog.HUB_PREFIX)
 
 
 def model_for_script(task: Task, *texts: str) -> str:

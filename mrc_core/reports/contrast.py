@@ -16,6 +16,7 @@ from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.theme import LIGHT, Palette
 from mrc_core.figures.prose import far_from
 from mrc_core.language import translatable, translate
+from mrc_core.reports.importance import by_sentence
 from mrc_core.text import Token, has_text
 from mrc_core.text.passages import split_passages
 from mrc_core.text.sentences import overlaps
@@ -100,9 +101,11 @@ def words_panel(test: Contrast, palette: Palette = LIGHT) -> Panel:
     ]
     axis = {"title": {"text": translate("Added to the margin"), "standoff": 4}}
     figure = _bar_chart([words[i].text for i in drawn], bars, axis, palette)
-    title, caption = translate("Each word's effect"), ""
+    title = translate("The {count} words with most effect", count=len(drawn))
+    if by_sentence(test):
+        title = translate("The {count} sentences with most effect", count=len(drawn))
+    caption = ""
     if len(drawn) < len(words):
-        title = translate("The {count} words with most effect", count=len(drawn))
         caption = translate("The CSV has all {count:,}.", count=len(words))
     return Panel(title, caption, figure, (test.leave_one_out, test.gradients))
 
@@ -144,6 +147,8 @@ def words_html(test: Contrast, trace: Trace[Any]) -> str:
     parts.append(_gap(passage[written:]))
     key = html.escape(_colour_key(test.rivals))
     lead = bold_lead(translatable("Each word removed in turn"))
+    if by_sentence(test):
+        lead = bold_lead(translatable("Each sentence removed in turn"))
     return (
         f'<div class="mrc-aside">{lead} {key}</div>'
         f'<div class="mrc-text mrc-rivals" dir="auto">{"".join(parts).strip()}</div>'

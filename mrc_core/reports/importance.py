@@ -11,10 +11,16 @@ from mrc_core.figures.draw.captions import sentences
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.theme import LIGHT, Palette
 from mrc_core.language import translate
+from mrc_core.notices import code_of
 from mrc_core.trace import Field
 from mrc_core.whatif.attribution import LEAST, MOST, RANDOM, Importance
 
 STRONGEST = 4  # of each measure, so many words are listed
+
+
+def by_sentence(test: Importance) -> bool:
+    """True if the text was too long to test word by word, so that each position is a sentence."""
+    return "by-sentence" in map(code_of, test.notices)
 
 
 def removal_panel(test: Importance, palette: Palette = LIGHT) -> Panel:
@@ -44,9 +50,10 @@ def removal_panel(test: Importance, palette: Palette = LIGHT) -> Panel:
     lines = theme.number_axis(palette)
     chance = {"range": [0, 1.04], "tickformat": ".0%"} if test.is_probability else {}
     whole = {"dtick": 1} if test.removals[0].counts[-1] < 8 else {}
+    what = translate("Sentences removed") if by_sentence(test) else translate("Words removed")
     layout |= {
         "margin": {"l": 66, "r": 12, "t": 30, "b": 46},
-        "xaxis": {"title": {"text": translate("Words removed"), "standoff": 4}, **lines, **whole},
+        "xaxis": {"title": {"text": what, "standoff": 4}, **lines, **whole},
         "yaxis": {
             "title": {"text": translate(test.target.partition(" ")[0]), "standoff": 6},
             **lines,
@@ -95,7 +102,8 @@ def strongest_words_html(test: Importance) -> str:
         positions.update(np.argsort(-np.abs(field.values), kind="stable")[:STRONGEST].tolist())
     words = test.attention.axes[0].tokens
 
-    titles = [translate("Word"), *(translate(field.point.title) for field in fields)]
+    unit = translate("Sentence") if by_sentence(test) else translate("Word")
+    titles = [unit, *(translate(field.point.title) for field in fields)]
     rows = ["".join(f"<th>{html.escape(title)}</th>" for title in titles)]
     for position in sorted(positions, key=lambda position: -test.attention.values[position]):
         word = html.escape(theme.shortened(words[position].text))
@@ -104,7 +112,7 @@ def strongest_words_html(test: Importance) -> str:
         translate("undefined") if value is None else f"{value:+z.2f}"
         for value in test.correlations.values()
     ]
-    label = translate("Rank correlation with attention, over all words")
+    label = translate("Rank correlation with attention, over the whole text")
     amounts = "".join(f"<th>{amount}</th>" for amount in correlations)
     rows.append(f'<th colspan="2">{label}</th>{amounts}')
     table = "".join(f"<tr>{row}</tr>" for row in rows)

@@ -13,6 +13,7 @@ from mrc_app.widgets.models import bank_of, model_title, open_model, traced
 from mrc_app.widgets.uploads import take_for_parsing
 from mrc_app.widgets.work import computed, heavy
 from mrc_core.figures.draw.captions import percent
+from mrc_core.figures.draw.theme import shortened
 from mrc_core.figures.prose import html_table
 from mrc_core.figures.views import views_of
 from mrc_core.keywords.dictionary import Dictionary
@@ -103,8 +104,8 @@ def _show_hits(column: int, hits: Hits, opened: str) -> None:
 def show_search(subject: Subject, dictionary: Dictionary | None) -> None:
     """`dictionary` is None for a model that has no keywords."""
     query, matcher = subject.question, open_model(subject.name, Task.MATCHING)
-    row = controls("search", horizontal=True, vertical_alignment="center")
-    with row:
+    row = st.container(horizontal=True, vertical_alignment="center")
+    with row, controls("search", width="content"):
         bank = _choose_bank(query)
     index = bank_of(bank)
     key = (
@@ -125,12 +126,12 @@ def show_search(subject: Subject, dictionary: Dictionary | None) -> None:
     if settings.OPENED_RESULT.value not in results:
         settings.OPENED_RESULT.put(None)
     opened = settings.OPENED_RESULT.value or results[0]
-    row.markdown(
-        translate(
-            "**The first question, searched for among {count:,}.** Click one to open it.",
-            count=len(bank),
-        )
+    searched = translate(
+        "“{question}”, searched for among {count:,} questions. Choose a result to open it.",
+        question=shortened(query, 120),
+        count=len(bank),
     )
+    row.markdown(literal(searched))
     places = st.columns(len(columns))
     for number, (title, hits) in enumerate(columns.items()):
         with places[number].container(border=True, gap=None, key=f"results-{number}"):

@@ -39,9 +39,7 @@ def show_forms(subject: Subject) -> None:
         )
         title = translate(form)
         if views.slices > 1:
-            title = translate(
-                "{form} (its strongest of {count} slices)", form=title, count=views.slices
-            )
+            title = translate("{form}, slice {number}", form=title, number=strongest + 1)
         with column:
             show_panel(replace(views.interaction(strongest), title=title, caption=caption), name)
     st.caption(

@@ -10,7 +10,15 @@ from streamlit.delta_generator import DeltaGenerator
 from mrc_app.state import settings
 from mrc_app.state.settings import Setting
 from mrc_app.what_if import Subject
-from mrc_app.widgets.display import choose_view, controls, literal, palette, show_error, show_panel
+from mrc_app.widgets.display import (
+    choose_view,
+    controls,
+    literal,
+    palette,
+    said,
+    show_error,
+    show_panel,
+)
 from mrc_app.widgets.models import open_model
 from mrc_app.widgets.work import computed, heavy
 from mrc_core import InputError
@@ -153,9 +161,9 @@ def _show_switched_off(run: Run, rivals: Rivals, view: str) -> None:
 
     off = run(switched_off, translatable("Switching each off"))
     show_finding(rivals.preference(off.margin))
-    draw = figures.heads_panel if view == "heads" else figures.parts_panel
+    draw = figures.heads_panel if view == "heads" and off.heads is not None else figures.parts_panel
     show_panel(draw(off, rivals, palette()), "contrast")
-    st.caption(translate(NOT_AN_ABLATION))
+    st.caption(said([*off.notices, NOT_AN_ABLATION]))
 
 
 def _show_layers(run: Run, rivals: Rivals) -> None:

@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from mrc_core.data.examples import Dataset
 
 INPUT_KEYS: dict[str, tuple[str, ...]] = {task: group.keys for task, group in history.TEXTS.items()}
-RULES = {"Threshold (Dyn)": "dyn", "Top k": "top", "Top k by TF-IDF": "tfidf"}
-THRESHOLDS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 1.0)
 _CHOSEN_EXAMPLE = {task: Setting(f"chosen-example-{task}") for task in history.TEXTS}
 _EARLIER_LISTED = 3
 _MOST_PROBLEMS = 5
@@ -171,7 +169,3 @@ def focus() -> int | None:
 
 def set_focus(offset: int | None) -> None:
     settings.FOCUS.put(offset)
-
-
-def change_opening_examples(old_language: str, language: str) -> None:
-    """Nothing is left to do: `example_picker` follows the language."""

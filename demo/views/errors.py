@@ -136,7 +136,9 @@ def show_page(store: Store) -> None:
         analysis = files.choose_analysis(store)
         system = choose_first(store, analysis)
         adding.show_pickers(analysis)
-        options = st.popover(translate("Options"), key=files.OPTIONS, on_change="rerun")
+        options = st.popover(
+            translate("Options"), key=files.OPTIONS, icon=":material/tune:", on_change="rerun"
+        )
         export = st.popover(translate("Export"), key="exporting", on_change=forget_order)
     first_options = options.container()
     with options:

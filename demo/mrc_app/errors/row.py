@@ -11,6 +11,7 @@ from mrc_app.errors.runs import Scored
 from mrc_app.errors.support import show_attention, show_judged
 from mrc_app.errors.systems import model_of
 from mrc_app.shell.share import offer
+from mrc_app.state.settings import Setting
 from mrc_app.what_if.contrast import show_against
 from mrc_app.widgets.display import (
     choose_view,
@@ -19,6 +20,7 @@ from mrc_app.widgets.display import (
     show_error,
     show_panel,
     show_prose,
+    show_whole,
 )
 from mrc_app.widgets.heads import choose_heads
 from mrc_app.widgets.models import read, traced
@@ -27,9 +29,10 @@ from mrc_core import InputError
 from mrc_core.analysis import summary
 from mrc_core.analysis.columns import Row
 from mrc_core.analysis.store.analyses import Analysis, Store, System
-from mrc_core.figures.export.handout import HandoutOptions
+from mrc_core.figures.export.handout import HandoutOptions, whole_data
 from mrc_core.figures.prose import marked_texts, prose
 from mrc_core.figures.views import views_of
+from mrc_core.figures.whole.description import WHOLE_MODEL, WholeModel
 from mrc_core.language import Message, translatable, translate
 from mrc_core.predictors.protocols import Ability
 from mrc_core.tasks import Task
@@ -40,7 +43,8 @@ from mrc_core.whatif.changes import changed
 
 Against = tuple[int, int] | str | None
 
-_WHY_NOT_GOLD, _WHY_NOT_GOLD_TITLE = "why-not-gold", translatable("Why not the gold?")
+_VIEW = Setting("row-view")
+_WHOLE, _WHY_NOT_GOLD = "whole", "why-not-gold"
 _NOT_IN_HANDOUT = translatable(
     "The handout and the trace hold the opened row alone, without its gold or note."
 )
@@ -135,21 +139,28 @@ def _gold_to_contrast(row: Row, item: Any) -> Against:
 def _show_traced(
     trace: Trace[Any], system: System, row: Row, against: Against, text_column: Any
 ) -> None:
+    trace = trace.joined()
     views = views_of(trace)
-    titles = views.titles() | ({} if against is None else {_WHY_NOT_GOLD: _WHY_NOT_GOLD_TITLE})
+    titles = {_WHOLE: WHOLE_MODEL, **views.titles()}
+    if against is not None:
+        titles[_WHY_NOT_GOLD] = translatable("Why not the gold?")
     with controls("row-views", horizontal=True, vertical_alignment="center"):
-        chosen = choose_view(titles, "row-view", as_list=True)
-        view = views.get(chosen, next(iter(views.values())))
-        by_head = view.by_head if chosen in views else None
+        chosen = choose_view(titles, _VIEW.key, as_list=True)
+        by_head = views[chosen].by_head if chosen in views else None
         heads = choose_heads("errors", by_head) if by_head else Heads()
     offer(trace, handout=HandoutOptions(heads, left_out=[_NOT_IN_HANDOUT]))
-    panel = views_of(trace, palette(), heads)[view.code]()
+    picture = WholeModel(trace)
+    panel = views_of(trace, palette(), heads)[chosen]() if chosen in views else picture.panel()
     with text_column:
         show_prose(prose(trace, panel, gold=_range(row, "gold_start", "gold_end")))
-    if chosen == _WHY_NOT_GOLD and against is not None:
+    if chosen in views:
+        show_panel(panel, "row")
+    elif against is not None and chosen == _WHY_NOT_GOLD:
         show_against(system.name, system.select, trace, against, key="errors")
     else:
-        show_panel(panel, "row")
+        show_whole(
+            whole_data(picture), "row-whole", lambda asked: _VIEW.put(asked.get("open")), height=420
+        )
 
 
 def show_row(store: Store, analysis: Analysis, scored: Scored, position: int, buttons: Any) -> None:

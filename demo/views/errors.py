@@ -18,6 +18,7 @@ from mrc_app.errors.systems import choose_first, choose_options, choose_second
 from mrc_app.errors.table import choose_order, filtered, show_table, step_buttons
 from mrc_app.state import settings
 from mrc_app.widgets.display import choose_view, controls, literal, said, show_error, show_notices
+from mrc_app.widgets.work import computed, lane_for
 from mrc_core import InputError
 from mrc_core.analysis.cuts.groups import rows_in
 from mrc_core.analysis.store.analyses import Analysis, Store
@@ -144,7 +145,9 @@ def show_page(store: Store) -> None:
     with options:
         files.show_deleting(store, analysis)
 
-    screen = OnScreen(store.problems(analysis))
+    key = ("problems", store.identity, analysis.id)
+    problems = computed(key, lambda: store.problems(analysis), lane_for(analysis.count))
+    screen = OnScreen(list(problems))
     with st.container(gap="xsmall"):
         adding.show_columns(store, analysis, system)
         try:
@@ -168,8 +171,8 @@ def show_page(store: Store) -> None:
     if views := views_for(analysis, screen):
         view_row = controls("bar", horizontal=True, vertical_alignment="center")
         with view_row:  # until there are rows, the choice of view is left as it was
-            key = settings.ERRORS_VIEW.key if screen.first else "errors-waiting"
-            screen.view = choose_view(views, key)
+            view_key = settings.ERRORS_VIEW.key if screen.first else "errors-waiting"
+            screen.view = choose_view(views, view_key)
         if screen.first and screen.view != "problems":
             position = show_results(store, analysis, screen, screen.first, view_row)
         else:

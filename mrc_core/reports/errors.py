@@ -78,7 +78,7 @@ def _bars_layout(
     names: Sequence[str], titles: tuple[str, str], palette: Palette, **x_axis: Any
 ) -> dict[str, Any]:
     width = min(WIDTH, palette.width)
-    room = min(max(map(_text_width, names), default=0), 0.42 * width)
+    room = min(1 + max(map(_text_width, names), default=0), 0.42 * width)
     two_lines = any(_text_width(name) > room for name in names)
     count = max(len(names), 1)
     bar_height = 36 if two_lines else min(34, 260 // count)

@@ -73,7 +73,7 @@ def test_a_log_from_its_sentences_to_one_key_to_its_exports(page, app, tmp_path)
     [saved] = pd.read_csv(results.path()).to_dict("records")
     assert (saved["question"], saved["gold"]) == ("'=Who built the mill?", '["Ivo", "Ivo Marsh"]')
     assert saved["cause"] == "refusal" and "The judge agreed on 1 of 1" in saved["scope"]
-    assert "Causes, The log" in download(page, "The chart (SVG)").path().read_text("utf-8")
+    assert "Causes: The log" in download(page, "The chart (SVG)").path().read_text("utf-8")
     (tmp_path / "report.html").write_bytes(download(page, "Summary (HTML)").path().read_bytes())
     pick(page, "Table", "The scores")
     assert r"Correct & 0.0 & 0.0 & 0.0 & 0.0 \\" in download(page, "LaTeX").path().read_text(

@@ -119,7 +119,7 @@ def show_summary(view: str, analysis: Analysis, scored: Scored, facet: str | Non
         metric = summary.metric_title(results.metric, results.table)
         chart = errors.slices_chart(slices, translate(metric), *look)
     if chart.groups:
-        title = translate("{title}, {model}", title=chart.panel.title, model=scored.title)
+        title = translate("{title}: {model}", title=chart.panel.title, model=scored.title)
         return _show_chart(chart, analysis, "slice", title, scored.remarks)
     if view == "causes":
         st.success(translate("No scored row fails."))
@@ -133,7 +133,7 @@ def show_comparison(analysis: Analysis, first: Scored, second: Second) -> Panel:
     comparison = second.comparison
     chart = errors.outcomes_chart(comparison, palette(errors.WIDTH), picked(analysis, "outcome"))
     titles = {"title": chart.panel.title, "model": first.title, "other": second.scored.title}
-    title = translate("{title}, {model} against {other}", **titles)
+    title = translate("{title}: {model} against {other}", **titles)
     remarks = [*second.remarks, *first.remarks, *second.scored.remarks]
     panel = _show_chart(chart, analysis, "outcome", title, remarks)
     if comparison.slices:

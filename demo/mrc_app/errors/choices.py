@@ -26,4 +26,5 @@ def pick(analysis: Analysis, kind: str, group: Group | None) -> None:
     if picked(analysis, kind) == group:
         group = None
     choice(f"picked-{kind}", analysis, list).put(list(group) if group else None)
-    choice("shown-rows", analysis).put("all" if group else None)
+    for name in ("shown-rows", "compared-rows"):
+        choice(name, analysis).put("all" if group else None)

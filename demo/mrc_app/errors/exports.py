@@ -136,6 +136,15 @@ def _title(analysis: Analysis, screen: OnScreen) -> str:
     return translate("{model} on {file}", model=str(screen.first.system), file=file_title(analysis))
 
 
+def _caption(what: str, analysis: Analysis, screen: OnScreen, remarks: Sequence[str]) -> str:
+    """Names a table or a chart, its systems and its file, and says what it leaves out."""
+    lines = [Message("{title}.", title=title) for title in (what, _title(analysis, screen))]
+    if screen.second:
+        system = str(screen.second.scored.system)
+        lines.append(Message("The second system is {system}.", system=system))
+    return said([*lines, *remarks])
+
+
 def _show_tables(analysis: Analysis, screen: OnScreen, remarks: Sequence[str]) -> None:
     tables = _tables(screen)
     if not tables:
@@ -147,9 +156,6 @@ def _show_tables(analysis: Analysis, screen: OnScreen, remarks: Sequence[str]) -
         remarks = [*remarks, screen.listing.description]
     other = str(screen.second.scored.system) if screen.second else None
     what = screen.chart.title if name == "chart" and screen.chart else translate(_TITLES[name])
-    lines = [Message("{title}.", title=title) for title in (what, _title(analysis, screen))]
-    if other:
-        lines.append(Message("The second system is {system}.", system=other))
 
     def rows() -> Iterable[Sequence[Any]]:
         table = tables[name]()
@@ -160,7 +166,7 @@ def _show_tables(analysis: Analysis, screen: OnScreen, remarks: Sequence[str]) -
     def latex() -> bytes:
         """A paper has no room for every column, so rows have those that the page shows."""
         table = shown_table(tables[name]()) if name in ("results", "listed") else tables[name]()
-        return latex_bytes(table_rows(table), said([*lines, *remarks]))
+        return latex_bytes(table_rows(table), _caption(what, analysis, screen, remarks))
 
     ending = f"-{screen.view if name == 'chart' else name}"
     with st.container(horizontal=True, gap="xsmall"):
@@ -189,7 +195,7 @@ def show_exports(store: Store, analysis: Analysis, screen: OnScreen) -> None:
         st.caption(literal(said(remarks)))
     if screen.chart:  # the page's script saves the chart, as it is drawn
         name = html.escape(f"{_stem(analysis)}-{screen.view}")
-        title = html.escape(said([translate("{title}.", title=screen.chart.title), *remarks]))
+        title = html.escape(_caption(screen.chart.title, analysis, screen, remarks))
         label = translate("The chart (SVG)")
         attributes = f'data-save="svg" data-name="{name}" data-title="{title}"'
         st.html(f'<button class="mrc-chart-export" {attributes}>{label}</button>')

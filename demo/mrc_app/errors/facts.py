@@ -12,12 +12,14 @@ Fact = tuple[str, str]  # its name and the rest, as they are shown
 _MEANINGS = {0: translatable("different meaning"), 1: translatable("same meaning")}
 
 
-def _as_html(facts: list[Fact]) -> str:
+def _as_html(facts: list[Fact], marked: str | None = None) -> str:
+    """The text that equals `marked` is drawn as the gold answer is in the passage."""
     lines = []
     for name, text in facts:
         if len(text) > _LONGEST_TEXT:
             text = text[:_LONGEST_TEXT] + "…"
-        lines.append(f"<b>{html.escape(name)}</b> {html.escape(text)}")
+        style = "gold" if text == marked else ""
+        lines.append(f'<b>{html.escape(name)}</b> <span class="{style}">{html.escape(text)}</span>')
     return f'<div class="mrc-facts">{"<br>".join(lines)}</div>'
 
 
@@ -70,9 +72,10 @@ def facts_html(row: Row) -> str:
     if cause := row["cause"]:
         name = translate("{cause}.", cause=translate(cause).capitalize())
         facts.append((name, translate(RULES.get(cause, ""))))
-    return _as_html(
-        [*facts, *_gold(row), *_gold_standing(row), *_probabilities(row), *_passages(row)]
-    )
+    facts += [*_gold(row), *_gold_standing(row), *_probabilities(row), *_passages(row)]
+    if row.get("gold_start") is None or row.get("claims") is not None:
+        return _as_html(facts)
+    return _as_html(facts, row["context"][int(row["gold_start"]) : int(row["gold_end"])])
 
 
 def result_html(row: Row) -> str:

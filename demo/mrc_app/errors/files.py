@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from mrc_app.errors.choices import ANALYSIS
+from mrc_app.errors.choices import ANALYSIS, HIDDEN_LABEL
 from mrc_app.errors.runs import stop_runs
 from mrc_app.widgets.display import literal, show_error
 from mrc_app.widgets.undo import destructive_button, offer_undo, show_undo
@@ -69,6 +69,7 @@ def choose_analysis(store: Store) -> Analysis:
         list(by_id),
         format_func=titles.__getitem__,
         width=300,
+        **HIDDEN_LABEL,
         **ANALYSIS.widget(),
     )
     return by_id[chosen]

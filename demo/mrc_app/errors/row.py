@@ -32,7 +32,7 @@ from mrc_core.analysis.store.analyses import Analysis, Store, System
 from mrc_core.figures.export.handout import HandoutOptions, whole_data
 from mrc_core.figures.prose import marked_texts, prose
 from mrc_core.figures.views import views_of
-from mrc_core.figures.whole.description import WHOLE_MODEL, WholeModel
+from mrc_core.figures.whole.description import TITLE, WHOLE_MODEL, WholeModel
 from mrc_core.language import Message, translatable, translate
 from mrc_core.predictors.protocols import Ability
 from mrc_core.tasks import Task
@@ -44,7 +44,8 @@ from mrc_core.whatif.changes import changed
 Against = tuple[int, int] | str | None
 
 _VIEW = Setting("row-view")
-_WHOLE, _WHY_NOT_GOLD = "whole", "why-not-gold"
+_FOCUS = Setting("row-focus", int)
+_WHY_NOT_GOLD = "why-not-gold"
 _NOT_IN_HANDOUT = translatable(
     "The handout and the trace hold the opened row alone, without its gold or note."
 )
@@ -136,12 +137,20 @@ def _gold_to_contrast(row: Row, item: Any) -> Against:
     return _range(row, "gold_start", "gold_end")
 
 
+def _follow_request(request: dict[str, Any]) -> None:
+    """The picture of the whole model asks to open a stage, or to move along the passage."""
+    if "open" in request:
+        _VIEW.put(request["open"])
+    elif "focus" in request:
+        _FOCUS.put(request["focus"])
+
+
 def _show_traced(
     trace: Trace[Any], system: System, row: Row, against: Against, text_column: Any
 ) -> None:
     trace = trace.joined()
     views = views_of(trace)
-    titles = {_WHOLE: WHOLE_MODEL, **views.titles()}
+    titles = {WHOLE_MODEL: TITLE, **views.titles()}
     if against is not None:
         titles[_WHY_NOT_GOLD] = translatable("Why not the gold?")
     with controls("row-views", horizontal=True, vertical_alignment="center"):
@@ -149,8 +158,13 @@ def _show_traced(
         by_head = views[chosen].by_head if chosen in views else None
         heads = choose_heads("errors", by_head) if by_head else Heads()
     offer(trace, handout=HandoutOptions(heads, left_out=[_NOT_IN_HANDOUT]))
-    picture = WholeModel(trace)
-    panel = views_of(trace, palette(), heads)[chosen]() if chosen in views else picture.panel()
+    _FOCUS.tie([text for _, text in trace.texts])
+    picture = WholeModel(trace, focus=_FOCUS.value)
+    panel = (
+        views_of(trace, palette(), heads, picture.focus)[chosen]()
+        if chosen in views
+        else picture.panel()
+    )
     with text_column:
         show_prose(prose(trace, panel, gold=_range(row, "gold_start", "gold_end")))
     if chosen in views:
@@ -158,9 +172,7 @@ def _show_traced(
     elif against is not None and chosen == _WHY_NOT_GOLD:
         show_against(system.name, system.select, trace, against, key="errors")
     else:
-        show_whole(
-            whole_data(picture), "row-whole", lambda asked: _VIEW.put(asked.get("open")), height=420
-        )
+        show_whole(whole_data(picture), "row-whole", _follow_request, height=420)
 
 
 def show_row(store: Store, analysis: Analysis, scored: Scored, position: int, buttons: Any) -> None:
@@ -179,7 +191,8 @@ def show_row(store: Store, analysis: Analysis, scored: Scored, position: int, bu
     if is_judged:
         with text_column:
             show_judged(row)
-        show_attention(row)
+        if show_attention(row, text_column):  # in place of the model's own figures
+            return
 
     trace = None
     edits: tuple[Edit, ...] = ()

@@ -1,6 +1,8 @@
 """Errors: a second system, or the first under a change or a rewrite, against the first."""
 
 import html
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -10,6 +12,7 @@ from mrc_app.errors.choices import HIDDEN_LABEL, choice, picked
 from mrc_app.errors.runs import Scored, results_of, start_soon
 from mrc_app.errors.systems import model_of
 from mrc_app.widgets.display import show_error
+from mrc_app.widgets.work import computed, lane_for
 from mrc_core import InputError
 from mrc_core.analysis import summary
 from mrc_core.analysis.cuts.groups import group_title
@@ -43,10 +46,14 @@ class Second:
         )
 
 
-def _rewrite_title(change: str) -> str:
-    rewrite = Rewrite.parse(change.removeprefix(REWRITE))
-    scope = translate(_SCOPE_TITLES[rewrite.scope])
-    return f"{rewrite.pattern} → {rewrite.replacement} ({scope})"
+def _change_title(change: str, titles: Mapping[str, str]) -> str:
+    """A change that was typed, and is no rewrite, stands as it was typed."""
+    if change.startswith(REWRITE):
+        with suppress(InputError):
+            rewrite = Rewrite.parse(change.removeprefix(REWRITE))
+            scope = translate(_SCOPE_TITLES[rewrite.scope])
+            return f"{rewrite.pattern} → {rewrite.replacement} · {scope}"
+    return translate(titles[change]) if change in titles else change
 
 
 def choose_changes(store: Store, analysis: Analysis, first: Scored) -> System | None:
@@ -54,16 +61,10 @@ def choose_changes(store: Store, analysis: Analysis, first: Scored) -> System | 
     setting = choice("changes", analysis, list, [])
     saved = [change for system in store.runs(analysis) for change in system.changes]
     titles = {} if first.outdated else offered_changes(model_of(analysis, first.system))
-
-    def title(change: str) -> str:
-        if change in saved and change.startswith(REWRITE):
-            return _rewrite_title(change)
-        return translate(titles[change]) if change in titles else change
-
     changes = st.multiselect(
         translate("Changes"),
         list(dict.fromkeys([*titles, *saved, *setting.value])),
-        format_func=title,
+        format_func=lambda change: _change_title(change, titles),
         placeholder=translate("Choose a change, or write a rewrite below"),
         accept_new_options=True,
         select_all=False,
@@ -158,8 +159,14 @@ def show_second(
         return None
     positions = table.index.tolist() if is_sliced and other.changes else None
     second = results_of(store, analysis, other, "second", positions, at_once=not other.changes)
-    comparison = summary.compare(table, second.table) if second else None
-    if second is None or comparison is None:
+    if second is None:
+        return None
+    comparison = computed(
+        ("compared", first.identity, second.identity, group),
+        lambda: summary.compare(table, second.table),
+        lane_for(len(table)),
+    )
+    if comparison is None:
         return None
 
     remarks: list[str] = []

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from html import escape
 from itertools import pairwise
+from typing import Any
 
 import streamlit as st
 
 from mrc_app.errors.choices import HIDDEN_LABEL
 from mrc_app.errors.linked import show_linked
 from mrc_app.widgets.display import controls, palette, show_error, show_panel
+from mrc_app.widgets.heads import choose_heads
 from mrc_app.widgets.work import computed, heavy
 from mrc_core import InputError
 from mrc_core.analysis.columns import Claim, Row
@@ -18,6 +20,7 @@ from mrc_core.figures.draw.theme import shortened
 from mrc_core.figures.views import views_of
 from mrc_core.language import translatable, translate
 from mrc_core.text.passages import passage_extents
+from mrc_core.trace.attention import Heads
 
 _FINDINGS = {
     "supported": translatable("The highlighted passage supports this sentence ({support})."),
@@ -101,8 +104,8 @@ def show_judged(row: Row) -> None:
     show_linked(judged_html(row), "judged")
 
 
-def show_attention(row: Row) -> None:
-    """One click draws the attention of the entailment model on one of the pairs that it read."""
+def show_attention(row: Row, place: Any) -> bool:
+    """A switch, put in `place`, that draws the judge's attention. True while it is on."""
     titles = {
         number: shortened(row["prediction"][claim["start"] : claim["end"]], 70)
         for number, claim in enumerate(row["claims"])
@@ -111,10 +114,10 @@ def show_attention(row: Row) -> None:
     if row["gold"] and row["prediction"]:
         titles[_VERDICT] = translate("The response against the reference")
     if row["judge"] == WORDS or not titles:
-        return
-    with controls("attention", horizontal=True, vertical_alignment="center"):
+        return False
+    with place, controls("attention", horizontal=True, vertical_alignment="center"):
         if not st.toggle(translate("Show the judge's attention"), key="judge-attention"):
-            return
+            return False
         numbers = list(titles)
         weakest = _weakest(row["claims"])
         number = st.selectbox(
@@ -122,7 +125,7 @@ def show_attention(row: Row) -> None:
             numbers,
             numbers.index(weakest) if weakest in numbers else 0,
             format_func=titles.__getitem__,
-            width=480,
+            width=380,
             **HIDDEN_LABEL,
         )
     texts = (row["question"], row["context"], row["prediction"], *row["gold"])
@@ -135,6 +138,8 @@ def show_attention(row: Row) -> None:
         )
     except InputError as error:
         show_error(error)
-        return
-    view = next(view for view in views_of(trace, palette()).values() if view.by_head)
-    show_panel(view(), "judge")
+        return True
+    view = next(iter(views_of(trace).values()))
+    heads = choose_heads("judge", view.by_head) if view.by_head else Heads()
+    show_panel(views_of(trace, palette(), heads)[view.code](), "judge")
+    return True

@@ -87,6 +87,7 @@ def _system_box(label: str, setting: Setting, systems: list[System], **look: Any
         format_func=lambda key: system_title(by_id[key]) if key in by_id else key,
         accept_new_options=is_private(),
         **look,
+        **HIDDEN_LABEL,
         **setting.widget(),
     )
     return by_id.get(chosen)
@@ -122,8 +123,8 @@ def choose_second(store: Store, analysis: Analysis, first: System) -> System | N
     if setting.value in map(_id, same):
         setting.put(None)
     label = translate("Second model")
-    look = {"index": None, "placeholder": label, "width": 300, **HIDDEN_LABEL}
-    second = _system_box(label, setting, [other for other in unjudged if other not in same], **look)
+    others = [other for other in unjudged if other not in same]
+    second = _system_box(label, setting, others, index=None, placeholder=label, width=300)
     if second and not second.earlier and _needs_a_judge(store, analysis, second):
         return replace(second, judge=first.judge or Judge().name)
     return second

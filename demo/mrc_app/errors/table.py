@@ -115,8 +115,12 @@ def _holding(table: pd.DataFrame, text: str) -> pd.Series:
 def filtered(table: pd.DataFrame, analysis: Analysis, scored: Scored) -> Listing:
     """Draws the filters. `table` is the system's, cut to the picked slice."""
     right = scored.results.right[table.index]
-    kinds = ["flipped"] if "outcome" in table else []
-    kinds += ["failures", "all", "noted"] if scored.results.scores else ["all", "noted"]
+    kinds = ["failures", "all", "noted"] if scored.results.scores else ["all", "noted"]
+    setting = choice("shown-rows", analysis)
+    if "outcome" in table:
+        flipped = table["outcome"].isin(["fixed", "broken"])
+        kinds = ["flipped", *kinds] if flipped.any() else kinds
+        setting = choice("compared-rows", analysis)
     with controls("filters", horizontal=True, vertical_alignment="center", gap="xsmall"):
         kind = st.selectbox(
             translate("Rows"),
@@ -124,7 +128,7 @@ def filtered(table: pd.DataFrame, analysis: Analysis, scored: Scored) -> Listing
             format_func=lambda kind: translate(_KINDS[kind]),
             width=170,
             **HIDDEN_LABEL,
-            **choice("shown-rows", analysis).among(kinds),
+            **setting.among(kinds),
         )
         text = st.text_input(
             translate("Search"),
@@ -141,7 +145,7 @@ def filtered(table: pd.DataFrame, analysis: Analysis, scored: Scored) -> Listing
         is_open = table.index == choice("row", analysis, int).value
         passing = failing | (_flag(table, "corrected") & is_open)
     elif kind == "flipped":
-        passing = table["outcome"].isin(["fixed", "broken"])
+        passing = flipped
     elif kind == "noted":
         passing = _flag(table, "corrected") | table["tags"].map(bool) | table["note"].ne("")
     picks = _picks(table, analysis)

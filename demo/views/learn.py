@@ -2,23 +2,19 @@
 
 import html
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
-from mrc_app.learn import lesson_files
-from mrc_app.learn.lesson_texts import (
-    example_language,
-    lesson_texts,
-    show_example_switch,
-    text_boxes,
-)
+from mrc_app.learn.boxes import example_language, lesson_texts, show_boxes, show_example_switch
+from mrc_app.learn.downloads import offer_downloads
 from mrc_app.shell.share import offer, step
-from mrc_app.state import keys
-from mrc_app.state.session import digest, keep, kept, put, tie
+from mrc_app.state import keys, settings
+from mrc_app.state.session import digest
 from mrc_app.widgets.display import (
     columns_are_stacked,
-    component,
     controls,
     literal,
     palette,
@@ -27,113 +23,139 @@ from mrc_app.widgets.display import (
     show_notices,
     show_panel,
     show_prose,
+    show_whole,
 )
-from mrc_app.widgets.models import offered, open_model, traced
-from mrc_app.widgets.work import computed
+from mrc_app.widgets.models import offered, traced
 from mrc_core import InputError
-from mrc_core.course import COURSE, markup
-from mrc_core.figures.draw.theme import Palette
+from mrc_core.course import markup
+from mrc_core.figures.export.handout import whole_data
+from mrc_core.figures.whole.description import WholeModel
 from mrc_core.language import translate
-from mrc_core.lessons import glossary, transformer, writing
-from mrc_core.lessons.parts import Desk, Exercise, Lesson, Shown, Step
-from mrc_core.lessons.snapshots import open_snapshot
+from mrc_core.lessons import LESSONS, glossary, transformer, writing
+from mrc_core.lessons.exercises import Exercise
+from mrc_core.lessons.parts import Desk, Lesson, Shown, Step
 from mrc_core.predictors.catalog import task_of
 from mrc_core.tasks import Task
+from mrc_core.trace import Trace
 
-SHIPPED_TRANSFORMER = "keyword-bert"
+FIGURE_SHARE = 0.64  # of the page's width, where the step's text stands beside the figure
+MODEL_HEIGHT = 390  # pixels, which leave room for the step's text under the whole model
+PROJECTED_ROOM = (765, 410)  # pixels for a figure in Present, between its texts and the bottom
 state = st.session_state
 
 
-def run(model: str, request: str, *inputs: Any, **settings: Any) -> Any:
-    """What `Desk.run` asks of a model."""
-    if request == "snapshot":
-        return computed((model, request, *inputs), lambda: open_snapshot(model).trace(*inputs))
-    task = task_of(model) or Task.READING
-    if request == "trace":
-        return traced(model, task, *inputs, **settings)
-    reader = open_model(model, task)
-    look_up = reader.neighbours if request == "neighbours" else reader.pieces
-    return computed((model, reader.weights, request, *inputs), lambda: look_up(*inputs))
+def run(model: str, *texts: str, **options: Any) -> Trace[Any]:
+    """`Desk.run`, through the app's queue and cache."""
+    return traced(model, task_of(model) or Task.READING, *texts, **options)
 
 
-def figure_palette() -> Palette:
-    """Figures get two thirds of the page, or on a phone or tablet all of it."""
-    page = palette()
-    if columns_are_stacked():
-        return page
-    return replace(page, width=page.width * 65 // 100)
-
-
-def choose_lesson() -> tuple[Lesson, str]:
-    """The lesson, and the transformer that it is to show."""
-    titles = list(COURSE)
+def choose_lesson() -> Lesson:
+    ids = list(LESSONS)
     if writing.GENERATOR not in offered(Task.READING):
-        titles.remove(writing.LESSON.title)
-    if keep(keys.LESSON) not in titles:
-        state[keys.LESSON] = titles[0]
-    title = st.segmented_control(
+        ids.remove(writing.LESSON.id)
+    chosen = st.selectbox(
         translate("Lesson"),
-        titles,
-        required=True,
-        format_func=translate,
-        wrap=True,
+        ids,
+        format_func=lambda lesson_id: translate(LESSONS[lesson_id].title),
+        filter_mode=None,
         label_visibility="collapsed",
-        **kept(keys.LESSON),
+        **settings.LESSON.among(ids),
     )
-    lesson = COURSE[str(title)]
-    if lesson is not transformer.LESSON:
-        return lesson, SHIPPED_TRANSFORMER
-    names = {SHIPPED_TRANSFORMER: translate("The BERT inside keyword-bert")}
+    return LESSONS[chosen]
+
+
+def choose_transformer() -> str:
+    names = {Desk.transformer: translate("The BERT inside Keyword-BERT")}
     names |= {name: name for name in offered(Task.READING) if name.startswith("hf:")}
-    if keep(keys.TRANSFORMER) not in names:
-        state[keys.TRANSFORMER] = SHIPPED_TRANSFORMER
-    return lesson, st.selectbox(
+    return st.selectbox(
         translate("Transformer"),
         list(names),
         format_func=names.__getitem__,
-        width=280,
-        label_visibility="collapsed",
-        **kept(keys.TRANSFORMER),
+        **settings.TRANSFORMER.among(names),
     )
 
 
-def show_diagram(lesson: Lesson) -> None:
-    boxes = [
-        {
-            "name": stage.name,
-            "label": lesson.label(stage),
-            "column": stage.place[0],
-            "row": stage.place[1],
-            "after": lesson.arrows(stage),
-        }
-        for stage in lesson.steps
-    ]
-    component("diagram")(
-        data={"steps": boxes, "current": state[keys.STEP]},
-        key="diagram",
-        on_step_change=lambda: put(keys.STEP, state["diagram"].get("step") or state[keys.STEP]),
-    )
-
-
-def show_slider(label: str, names: list[str]) -> None:
-    state["stage"] = state[keys.STEP]
-    st.select_slider(
-        translate(label), names, key="stage", on_change=lambda: put(keys.STEP, state["stage"])
-    )
-
-
-def choose_step(lesson: Lesson) -> Step:
-    """Each lesson remembers where the student was."""
-    names = [stage.name for stage in lesson.steps]
-    tie(keys.STEP, lesson.title)
-    if state.get(keys.STEP) not in names:
-        put(keys.STEP, names[0])
-    state[keys.STEPPABLE] = (keys.STEP, names)
+def choose_step(lesson: Lesson) -> str:
+    """The list of steps between Back and Next. Each lesson remembers where the student was."""
+    labels = {each.id: lesson.label(each) for each in lesson.steps}
+    ids = list(labels)
+    settings.STEP.tie(lesson.id)
+    look: dict[str, Any] = {"format_func": labels.__getitem__, **settings.STEP.among(ids)}
+    current: str = settings.STEP.value
+    state[keys.STEPPABLE] = (settings.STEP.key, ids)
+    st.button(translate("← Back"), "back", on_click=step, args=[-1], disabled=current == ids[0])
     if lesson.slider:
-        show_slider(lesson.slider, names)
+        st.select_slider(translate(lesson.slider), ids, label_visibility="collapsed", **look)
     else:
-        show_diagram(lesson)
-    return lesson.steps[names.index(state[keys.STEP])]
+        st.selectbox(translate("Step"), ids, filter_mode=None, label_visibility="collapsed", **look)
+    is_last = current == ids[-1]
+    st.button(
+        translate("Next →"), "next", on_click=step, args=[1], disabled=is_last, type="primary"
+    )
+    return current
+
+
+def show_controls() -> tuple[Lesson, Step, Desk]:
+    """The page's one row of controls. On a phone the lesson is chosen in the menu of its texts."""
+    page = palette()
+    with controls("lesson", horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+        lesson_place = None if page.narrow else st.container(width=210)
+        steps = st.container(horizontal=True, gap="xsmall", wrap=False, key="steps")
+        label = translate("Lesson") if page.narrow else translate("Change the text")
+        menu = st.popover(label, key="lesson-menu").container(width=520)
+    with lesson_place or menu:
+        lesson = choose_lesson()
+    with menu:
+        show_boxes(lesson.inputs, lesson)
+        model = choose_transformer() if lesson is transformer.LESSON else Desk.transformer
+        show_example_switch(lesson)
+    with steps:
+        step_id = choose_step(lesson)
+
+    texts = lesson_texts(lesson)
+    settings.LESSON_PICK.tie(lesson.id, step_id, texts)
+    if not columns_are_stacked():
+        page = replace(page, width=round(page.width * FIGURE_SHARE))
+    desk = Desk(texts, run, page, settings.LESSON_PICK.value, model)
+    lesson = lesson.on(desk)
+    return lesson, lesson.step(step_id), desk
+
+
+def go_to_stage(lesson: Lesson, stage: str) -> None:
+    """Open the first step about a stage of the picture, if the lesson has one."""
+    if about := [each.id for each in lesson.steps if stage in each.stages]:
+        settings.STEP.put(about[0])
+
+
+def show_figures(lesson: Lesson, shown: Shown, desk: Desk) -> None:
+    """On a phone the figure stands above the texts, so that it is on the first screen."""
+    above, figure, below = (st.container(gap="xsmall") for _ in range(3))
+    if shown.trace:
+        with below if desk.palette.narrow else above:
+            on_pick = settings.LESSON_PICK.put if shown.hint else None
+            show_prose(markup.texts_of(shown.trace, shown), on_pick)
+            show_notices(markup.notices_of(shown.trace))
+    with figure:
+        if shown.panel:
+            show_panel(shown.panel, room=PROJECTED_ROOM)
+        elif shown.trace:
+            model = whole_data(WholeModel(shown.trace))
+            show_whole(model, on_stage=partial(go_to_stage, lesson), height=MODEL_HEIGHT)
+        if shown.hint:
+            st.caption(shown.hint)
+        if shown.working and not presenting():
+            key = "picked-working" if desk.picked else "working"
+            st.container(key=key).html(markup.working_html(shown.working))
+    if shown.also and not presenting():
+        show_panel(shown.also, "also")
+
+
+def show_text(current: Step, shown: Shown | None) -> None:
+    st.html(f'<p class="mrc-lesson">{glossary.with_hints(current.text)}</p>')
+    if current.formula:
+        st.container(key="formula").latex(glossary.formula_of(current))
+    if shown and shown.working and presenting():  # beside the figure, so that both fit
+        st.html(markup.working_html(shown.working))
 
 
 def show_exercise(exercise: Exercise) -> None:
@@ -142,102 +164,67 @@ def show_exercise(exercise: Exercise) -> None:
         st.html(markup.prediction_html(exercise))
         with st.container(horizontal=True, gap="xsmall"):
             for i, option in enumerate(exercise.options):
-                look: Any = {
-                    "type": "primary" if state.get(key) == option else "secondary",
-                    "size": "small",
-                }
                 st.button(
                     literal(option),
-                    key=f"option-{i}",
+                    f"option-{i}",
                     on_click=state.update,
                     args=[{key: option}],
-                    **look,
+                    type="primary" if state.get(key) == option else "secondary",
+                    size="small",
                 )
         if key in state:
             st.html(markup.verdict_html(exercise, state[key]))
 
 
-def show_figures(shown: Shown) -> None:
-    if shown.trace:
-        on_pick = (lambda picked: put(keys.LESSON_PICK, picked)) if shown.hint else None
-        show_prose(markup.texts_of(shown.trace, shown), on_pick)
-        show_notices(markup.notices_of(shown.trace))
-    st.html(markup.finding_html(shown))
-    if shown.working and not presenting():
-        st.html(markup.working_html(shown.working))
-    show_panel(shown.panel)
-    if shown.also and not presenting():
-        show_panel(shown.also, "also")
-
-
-def show_text(lesson: Lesson, current: Step, shapes: str) -> None:
-    title = html.escape(translate(current.title))
-    text = glossary.with_hints(current.text)
-    st.html(f'<div class="mrc-lesson"><h2>{title}</h2><p>{text}</p></div>')
-    if current.formula:
-        st.container(key="formula").latex(current.translated_formula)
-    if terms := markup.terms_html(lesson, current, shapes):
-        (controls("terms") if presenting() else st).html(terms)
-
-
-def desk_for(lesson: Lesson, current: Step, model: str) -> Desk:
-    texts = lesson_texts(lesson)
-    tie(keys.LESSON_PICK, lesson.title, current.name, texts)
-    return Desk(run, texts, figure_palette(), state.get(keys.LESSON_PICK, ()), model)
+def offer_link(lesson: Lesson, desk: Desk, shown: Shown | None) -> None:
+    """A link holds the texts that were changed, also those that another step has the boxes for."""
+    values: dict[str, str | None] = {settings.LESSON_EXAMPLES.key: example_language(lesson)}
+    for box in lesson.all_inputs:
+        text = desk.texts[box.key]
+        values[settings.LESSON_TEXTS[box.key].key] = None if text == box.default else text
+    offer(shown.trace if shown else None, None, values)
 
 
 def main() -> None:
-    with controls("lesson", horizontal=True, vertical_alignment="center"):
-        lesson, model = choose_lesson()
-        show_example_switch(lesson)
-        st.space("stretch")
-        buttons = st.container(horizontal=True, width="content", gap="xsmall")
-    with controls("texts"):
-        text_boxes(lesson.inputs, lesson)
-    current = choose_step(lesson)
-    first, last = lesson.steps[0], lesson.steps[-1]
-    files = buttons.popover(
-        translate("Export"), key="lesson-files", on_change="rerun", type="tertiary"
-    )
-    buttons.button(translate("← Back"), on_click=step, args=[-1], disabled=current is first)
-    buttons.button(
-        translate("Next →"), on_click=step, args=[1], disabled=current is last, type="primary"
-    )
-
-    text_column, figure_column = st.columns([4, 8], gap="medium")
+    st.html(Path(__file__).parents[1] / "mrc_app" / "learn" / "learn.css")
+    lesson, current, desk = show_controls()
+    title, where = (html.escape(translate(name)) for name in (current.title, lesson.title))
+    st.html(f'<div class="mrc-step-title"><h2>{title}</h2><span>{where}</span></div>')
+    outline, whole = st.container(key="outline"), st.container(gap="xsmall")
+    figure_column, text_column = st.columns([FIGURE_SHARE, 1 - FIGURE_SHARE], gap="medium")
+    figure, text = (column.container(gap="xsmall") for column in (figure_column, text_column))
     shown = None
-    with figure_column.container(gap="xsmall"):
-        if current.inputs:
-            with controls("step-texts"):
-                text_boxes(current.inputs, lesson)
-        desk = desk_for(lesson, current, model)
-        try:
-            shown = current.show(desk)
-            show_figures(shown)
-        except InputError as error:
+    try:
+        shown = current.show(desk)
+        if not shown.panel and not desk.palette.narrow:  # the text gets the wider column
+            figure, text = text, figure
+        with figure if shown.panel else whole:
+            show_figures(lesson, shown, desk)
+        is_crowded = shown.working and current.exercise
+        beside = presenting() and shown.panel and not is_crowded
+        (text if beside else figure).html(markup.finding_html(shown))
+        if not desk.palette.narrow and (stages := lesson.outline(current, desk)):
+            with outline:
+                show_whole(stages, "stages", on_stage=partial(go_to_stage, lesson))
+    except InputError as error:
+        with figure:
             show_error(error)
-    # A link holds the texts that were changed, also those that another step has the boxes for.
-    changed = {
-        keys.lesson_text(box.key): desk.texts[box.key]
-        if desk.texts[box.key] != box.default
-        else None
-        for box in lesson.all_inputs
-    }
-    changed[keys.LESSON_EXAMPLES] = example_language(lesson)
-    offer(shown.trace if shown else None, None, changed)
-    with text_column.container(gap="xsmall"):
-        show_text(lesson, current, shown.shapes if shown else "")
-        if shown and shown.working and presenting():  # beside the figure, so that both fit
-            st.html(markup.working_html(shown.working))
+    with figure_column:
+        if current.inputs:
+            with controls("step-texts", horizontal=True):
+                show_boxes(current.inputs, lesson)
+        offer_downloads(lesson, desk, shown is not None)
+    offer_link(lesson, desk, shown)
+    with text:
+        show_text(current, shown)
         try:
             if shown and current.exercise and (exercise := current.exercise(desk)):
                 show_exercise(exercise)
         except InputError as error:
             excuse = translate("This step's exercise looks ahead to the next. {error}", error=error)
             st.caption(literal(excuse))
-    if files.open:
-        with files.container(width=300):
-            lesson_files.show_downloads(lesson, desk)
+        if terms := markup.terms_html(lesson, current, shown.shapes if shown else ""):
+            controls("terms").html(terms)
 
 
 main()

@@ -11,29 +11,57 @@ from typing import Any
 from latex2mathml.converter import convert
 from plotly.offline import get_plotlyjs
 
+from mrc_core import work
 from mrc_core.course import markup
-from mrc_core.course.calculations import calculation_for
-from mrc_core.course.worked import WorkedStep, worked_steps
+from mrc_core.course.tasks import task_for
+from mrc_core.errors import InputError
+from mrc_core.figures.browser import browser_script, browser_styles
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.theme import FONT, LIGHT
-from mrc_core.figures.export.handout import PLOT_CONFIG, heading_html
-from mrc_core.figures.prose import html_table, page_language, static
+from mrc_core.figures.export.handout import PLOT_CONFIG, heading_html, whole_data
+from mrc_core.figures.prose import html_table, page_language
+from mrc_core.figures.whole.description import WholeModel
 from mrc_core.language import translate
 from mrc_core.lessons import glossary
-from mrc_core.lessons.parts import Desk, Exercise, Lesson, Shown, Step
+from mrc_core.lessons.exercises import Exercise
+from mrc_core.lessons.parts import Desk, Lesson, Shown, Step
 
 # The page holds each figure twice, and the browser draws the one for its screen.
 _WIDE, _NARROW = replace(LIGHT, width=860), replace(LIGHT, width=358)
+_MODEL_HEIGHT = 520
 _LINES_TO_WRITE_ON = '<div class="mrc-blank"></div>'
 
 
 @dataclass(frozen=True)
-class _Task:
-    """One numbered item: its HTML on the worksheet, and in the key."""
+class _Item:
+    """One numbered item: its question, the HTML under it on the worksheet, and its solution."""
 
     question: str
     material: str
     solution: Sequence[str]
+
+
+@dataclass(frozen=True)
+class _Worked:
+    """A step on one set of texts. If it refuses them, `shown` is None and `refusal` says why."""
+
+    step: Step
+    shown: Shown | None
+    exercise: Exercise | None = None
+    refusal: str = ""
+
+
+def _worked(step: Step, desk: Desk) -> _Worked:
+    work.pause()
+    try:
+        shown = step.show(replace(desk, palette=_WIDE, picked=()))
+    except InputError as error:
+        refusal = translate("This step cannot be worked out. {error}", error=error)
+        return _Worked(step, None, refusal=refusal)
+    try:
+        return _Worked(step, shown, step.exercise(desk) if step.exercise else None)
+    except InputError:  # it looks ahead to a step that refuses its text, and says so there
+        return _Worked(step, shown)
 
 
 def _own_file(name: str) -> str:
@@ -45,7 +73,7 @@ def _document(title: str, body: str) -> str:
         title=escape(title),
         language=page_language(),
         font=FONT,
-        css=static("prose.css") + _own_file("page.css"),
+        css=browser_styles() + _own_file("page.css"),
         body=body,
     )
 
@@ -54,7 +82,7 @@ def _formula_html(step: Step) -> str:
     if not step.formula:
         return ""
     # latex2mathml knows no `gathered`; a matrix of one column is set the same way.
-    mathml = convert(step.translated_formula.replace("{gathered}", "{matrix}"), display="block")
+    mathml = convert(glossary.formula_of(step).replace("{gathered}", "{matrix}"), display="block")
     return f'<div class="mrc-formula" tabindex="0">{mathml}</div>'
 
 
@@ -62,13 +90,13 @@ def _opening(lesson: Lesson, desk: Desk) -> str:
     """The texts that everything was computed from."""
     texts = "".join(
         f'<dt>{escape(translate(box.label))}</dt><dd dir="auto">{escape(desk.texts[box.key])}</dd>'
-        for box in dict.fromkeys(lesson.all_inputs)
+        for box in lesson.all_inputs
     )
     return f"<dl>{texts}</dl>"
 
 
 def _panels(shown: Shown) -> list[Panel]:
-    return [shown.panel, shown.also] if shown.also else [shown.panel]
+    return [panel for panel in (shown.panel, shown.also) if panel]
 
 
 def _figures_html(shown: Shown, screen: str) -> str:
@@ -86,47 +114,59 @@ def _exercise_html(exercise: Exercise) -> str:
     return f'<div class="mrc-exercise">{markup.prediction_html(exercise)}{options}</div>'
 
 
-def _section_html(lesson: Lesson, worked: WorkedStep, narrow: Shown, number: int) -> str:
+def _section_html(lesson: Lesson, worked: _Worked, narrow: Shown | None) -> str:
     step, shown = worked.step, worked.shown
     parts = [
         f"<h2>{escape(translate(step.title))}</h2><p>{glossary.with_hints(step.text)}</p>",
         _formula_html(step),
-        markup.terms_html(lesson, step, shown.shapes),
-        '<div class="mrc-prose"></div>',
-        markup.paragraphs(markup.notices_of(shown.trace)) if shown.trace else "",
-        markup.finding_html(shown),
-        markup.working_html(shown.working) if shown.working else "",
-        _figures_html(shown, "wide"),
-        _figures_html(narrow, "narrow"),
-        _exercise_html(worked.exercise) if worked.exercise else "",
+        markup.terms_html(lesson, step, shown.shapes if shown else ""),
     ]
-    return f'<section class="mrc-step" id="step-{number}">{"".join(parts)}</section>'
+    if shown and narrow:
+        parts += [
+            '<div class="mrc-prose"></div><div class="mrc-model"></div>',
+            markup.paragraphs(markup.notices_of(shown.trace)) if shown.trace else "",
+            _figures_html(shown, "wide"),
+            _figures_html(narrow, "narrow"),
+            markup.finding_html(shown),
+            markup.working_html(shown.working) if shown.working else "",
+            _exercise_html(worked.exercise) if worked.exercise else "",
+        ]
+    else:
+        parts.append(markup.paragraphs([worked.refusal]))
+    return f'<section class="mrc-step" id="step-{step.id}">{"".join(parts)}</section>'
 
 
 def _drawing(shown: Shown) -> dict[str, Any]:
-    # A click computes nothing without the server, so its hint is left out.
-    texts = markup.texts_of(shown.trace, replace(shown, hint=None)) if shown.trace else None
+    texts = markup.texts_of(shown.trace, shown) if shown.trace else None
     figures = [json.loads(panel.figure.to_json()) for panel in _panels(shown)]
     return {"texts": texts, "figures": figures}
 
 
 def lesson_html(lesson: Lesson, desk: Desk) -> str:
-    """Every step of a lesson on the desk's texts, as one page with the app's hovering."""
-    steps = worked_steps(lesson, replace(desk, palette=_WIDE, picked=()))
-    phone = replace(desk, palette=_NARROW, picked=())
+    """Every step of a lesson on the desk's texts, as one interactive page."""
+    lesson = lesson.on(desk)
     contents = sections = ""
-    drawings = []
-    for number, worked in enumerate(steps):
-        narrow = worked.step.show(phone)
-        contents += f'<a href="#step-{number}">{escape(lesson.label(worked.step))}</a>'
-        sections += _section_html(lesson, worked, narrow, number)
-        drawings.append({"wide": _drawing(worked.shown), "narrow": _drawing(narrow)})
+    drawings = {}
+    for step in lesson.steps:
+        worked, narrow = _worked(step, desk), None
+        if shown := worked.shown:
+            narrow = step.show(replace(desk, palette=_NARROW, picked=()))
+            model = lesson.outline(step, desk)
+            if shown.trace and not shown.panel:
+                model = whole_data(WholeModel(shown.trace)) | {"height": _MODEL_HEIGHT}
+            drawings[step.id] = {
+                "wide": _drawing(shown),
+                "narrow": _drawing(narrow),
+                "model": model,
+            }
+        contents += f'<a href="#step-{step.id}">{escape(lesson.label(step))}</a>'
+        sections += _section_html(lesson, worked, narrow)
     note = translate(
         "Every number here was computed from these texts. To change them, or to work out another "
         "cell, open the lesson in MRC Lens."
     )
     data = json.dumps([drawings, PLOT_CONFIG]).replace("<", "\\u003c")  # no text can end the script
-    script = static("prose.js") + static("picture.js") + static("save.js") + _own_file("page.js")
+    script = browser_script() + _own_file("page.js")
     body = (
         f"{_opening(lesson, desk)}<p>{escape(note)}</p><nav>{contents}</nav>{sections}"
         f"<script>{get_plotlyjs()}</script><script>{script}\ndrawSteps(...{data});</script>"
@@ -140,50 +180,48 @@ def _lettered(exercise: Exercise) -> dict[str, str]:
     return {option: f"({marks[i]}) {option}" for i, option in enumerate(exercise.options)}
 
 
-def _tasks(lesson: Lesson, worked: WorkedStep) -> Iterator[_Task]:
-    shown, exercise = worked.shown, worked.exercise
-    if calculation := calculation_for(lesson.title, worked.step.name, shown):
-        table = html_table(calculation.header, calculation.rows)
-        table = f'<div class="mrc-scroll" tabindex="0">{table}</div>'
-        yield _Task(calculation.task, table + _LINES_TO_WRITE_ON, calculation.solution)
-    elif not exercise:
-        question = translate(
-            "Look at the figure “{title}” on the screen. Write down what it shows here.",
-            title=shown.panel.title,
-        )
-        yield _Task(question, _LINES_TO_WRITE_ON, shown.finding.split("\n"))
+def _items(lesson: Lesson, worked: _Worked) -> Iterator[_Item]:
+    exercise = worked.exercise
+    if worked.shown and (task := task_for(lesson.id, worked.step.id, worked.shown)):
+        table = html_table(task.table[0], task.table[1:]) if task.table else ""
+        material = f'<div class="mrc-scroll" tabindex="0">{table}</div>' if table else ""
+        yield _Item(task.question, material + _LINES_TO_WRITE_ON, task.solution)
     if exercise:
         options = _lettered(exercise)
         boxes = "".join(f"<span>☐ {escape(option)}</span>" for option in options.values())
         right = " / ".join(options[option] for option in exercise.right)
         material = f'<div class="mrc-options">{boxes}</div>'
-        yield _Task(exercise.question, material, [right, exercise.reveal])
+        yield _Item(exercise.question, material, [right, exercise.reveal])
 
 
 def worksheet_and_key_html(lesson: Lesson, desk: Desk) -> tuple[str, str]:
     """Two pages to print, with the same numbered tasks. Only the second holds any solution."""
-    steps = worked_steps(lesson, replace(desk, palette=_WIDE, picked=()))
+    lesson = lesson.on(desk)
     blanks = (translate("Student's name"), translate("Date"))
     sheet = f'<div class="mrc-signature">{markup.paragraphs(blanks)}</div>'
     key = _opening(lesson, desk)
     sheet += key
     number = 0
     told = None
-    for worked in steps:
-        step = worked.step
+    for step in lesson.steps:
+        worked = _worked(step, desk)
+        items = list(_items(lesson, worked))
         heading = f"<section><h2>{escape(translate(step.title))}</h2>"
-        sheet += heading + _formula_html(step)
-        if step.text != told:
-            sheet += markup.paragraphs([translate(step.text)])
-        told = step.text
-        key += heading
-        for task in _tasks(lesson, worked):
+        if worked.refusal:
+            heading += markup.paragraphs([worked.refusal])
+        tasks = solutions = ""
+        for item in items:
             number += 1
-            asked = f'<div class="mrc-task"><p><b>{number}.</b> {escape(task.question)}</p>'
-            sheet += f"{asked}{task.material}</div>"
-            key += f'{asked}<div class="mrc-finding">{markup.paragraphs(task.solution)}</div></div>'
-        sheet += "</section>"
-        key += "</section>"
+            asked = f'<div class="mrc-task"><p><b>{number}.</b> {escape(item.question)}</p>'
+            tasks += f"{asked}{item.material}</div>"
+            solution = markup.paragraphs(item.solution)
+            solutions += f'{asked}<div class="mrc-finding">{solution}</div></div>'
+        if step.text != told or items:
+            text = markup.paragraphs([translate(step.text)])
+            sheet += f"{heading}{_formula_html(step)}{text}{tasks}</section>"
+        if items or worked.refusal:
+            key += f"{heading}{solutions}</section>"
+        told = step.text
     name = translate(lesson.title)
     return (
         _document(translate("Worksheet: {name}", name=name), sheet),

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any
 
-from mrc_core.figures.draw.captions import bold_lead
+from mrc_core.figures.draw.captions import bold_lead, titled
 from mrc_core.figures.draw.theme import token_key
 from mrc_core.figures.prose import prose
+from mrc_core.figures.whole.description import WholeModel
 from mrc_core.language import translate
 from mrc_core.lessons import glossary
 from mrc_core.lessons.arithmetic import Working
-from mrc_core.lessons.parts import Exercise, Lesson, Shown, Step
+from mrc_core.lessons.exercises import Exercise
+from mrc_core.lessons.parts import Lesson, Shown, Step
 from mrc_core.notices import Notice
 from mrc_core.trace import Trace
 
@@ -20,7 +22,7 @@ def paragraphs(lines: Sequence[str]) -> str:
 
 
 def finding_html(shown: Shown) -> str:
-    lines = shown.finding.split("\n")
+    lines = [shown.finding, *filter(None, shown.remarks)]
     return f'<div class="mrc-finding">{paragraphs(lines)}</div>'
 
 
@@ -36,15 +38,15 @@ def prediction_html(exercise: Exercise) -> str:
 
 def verdict_html(exercise: Exercise, guess: str) -> str:
     is_right = guess in exercise.right
-    verdict = translate("Right.") if is_right else translate("The model did otherwise.")
+    verdict = translate("Right.") if is_right else translate("Wrong.")
     return f'<div class="mrc-finding"><b>{verdict}</b> {escape(exercise.reveal)}</div>'
 
 
 def terms_html(lesson: Lesson, step: Step, shapes: str) -> str:
     """The step's signs, sizes and new terms. Empty if it has none."""
-    notes = {translate("Symbols"): step.symbols, translate("Size here"): shapes}
+    notes = {translate("Symbols"): glossary.signs_of(step), translate("Size here"): shapes}
     lines = "".join(
-        f"<div><b>{escape(name)}</b> {escape(meaning)}</div>"
+        f"<div>{titled(f'<b>{escape(name)}</b>', escape(meaning))}</div>"
         for name, meaning in (notes | glossary.new_terms(lesson, step)).items()
         if meaning
     )
@@ -53,8 +55,9 @@ def terms_html(lesson: Lesson, step: Step, shapes: str) -> str:
 
 def texts_of(trace: Trace[Any], shown: Shown) -> dict[str, Any]:
     """What prose.js draws above a step's figure."""
-    data: dict[str, Any] = prose(trace, shown.panel)
-    data |= {"hint": shown.hint, "step": shown.panel.title, "verdict": None}
+    panel = shown.panel or WholeModel(trace).panel()
+    data: dict[str, Any] = prose(trace, panel)
+    data |= {"hint": "", "step": panel.title, "verdict": None}
     if "written" not in data:  # the step's own sentence gives the result
         data["answers"] = None
     if shown.focus:

@@ -4,39 +4,37 @@ from dataclasses import replace
 
 import numpy as np
 
-from mrc_core.figures.draw.captions import percent
-from mrc_core.figures.draw.theme import token_key
+from mrc_core import notices
+from mrc_core.figures.draw.captions import percent, sentences
+from mrc_core.figures.draw.theme import KEYWORD, token_key
 from mrc_core.figures.views.reading import ReadingViews
 from mrc_core.language import translatable, translate
-from mrc_core.lessons import arithmetic, bidaf_words
-from mrc_core.lessons.claims import with_claim
-from mrc_core.lessons.parts import (
-    BOTH_TEXTS,
-    OPENING,
-    SINGAPORE,
-    UNITS_SHOWN,
-    Desk,
+from mrc_core.lessons import arithmetic, bidaf_words, claims
+from mrc_core.lessons.exercises import (
     Exercise,
-    Lesson,
-    Shown,
-    Step,
+    by_word,
+    does_the_answer_change,
+    which,
+)
+from mrc_core.lessons.findings import (
+    BOTH_TEXTS,
+    UNITS_SHOWN,
     answer_position,
     answered,
+    best_cell,
     best_span,
+    content_positions,
     cosine,
     counted,
-    does_the_answer_change,
     first_units,
     labelled,
-    on_words,
     quoted,
     scored,
     shape,
     strongest,
-    which_word,
 )
-from mrc_core.notices import sentences
-from mrc_core.trace import Field, Trace
+from mrc_core.lessons.parts import OPENING, PASSAGE, QUESTION, Desk, Lesson, Shown, Step
+from mrc_core.trace import Point, Trace
 from mrc_core.trace.results import Prediction
 
 CLICK_A_CELL = translatable("Click a cell to see its arithmetic.")
@@ -49,72 +47,53 @@ def pointer_shapes(trace: Trace[Prediction]) -> str:
     )
 
 
-def opening(desk: Desk, model: str = "bidaf", name: str = "BiDAF") -> Shown:
-    trace = desk.read(model)
-    finding = translate(
-        "On the text above, {name} answers {answer}. Change the question or the passage at any "
-        "step, and every number is computed again.",
-        name=name,
-        answer=answered(trace),
-    )
-    shapes = pointer_shapes(trace)
-    return Shown(trace, ReadingViews(trace, desk.palette).pointers(), shapes, finding)
-
-
-def best_cell(field: Field) -> tuple[int, int]:
-    """The largest cell between two words."""
-    row, column = np.unravel_index(np.argmax(on_words(field)), field.values.shape)
-    return int(row), int(column)
-
-
-def picked_cell(desk: Desk, field: Field, default: tuple[int, int]) -> tuple[int, int]:
-    return desk.position(field.axes[0], default[0]), desk.position(field.axes[1], default[1])
+def _opening(desk: Desk) -> Shown:
+    trace = desk.read(detail=True)
+    finding = translate("BiDAF answers {answer}.", answer=answered(trace))
+    return Shown(trace, None, pointer_shapes(trace), finding)
 
 
 def _best_partner(desk: Desk) -> Exercise | None:
     field = desk.read(detail=True)["similarity"]
-    last = [i for i, token in enumerate(field.axes[1].tokens) if token.text.isalnum()] or [0]
-    asked = quoted(field.axes[1].tokens[last[-1]])
-    column = Field(
-        replace(field.point, axes=("context",)), field.values[:, last[-1]], field.axes[:1]
+    passage, question = field.axes
+    j = content_positions(question)[-1]
+    asked = translate(
+        "Next the two texts meet. Which word of the passage will match {asked} best?",
+        asked=quoted(question.tokens[j]),
     )
-    question = translate(
-        "Next the two texts meet. Which passage word will match {asked} best?", asked=asked
-    )
-    return which_word(
-        question, column, translate("It is {word}, with a similarity of {value:.2f}.")
-    )
+    return which(asked, by_word(field.arranged("question", "context").at(j)), "z.2f")
 
 
 def _similarity(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
     field = trace["similarity"]
     t, j = best_cell(field)
-    one, other = field.axes[0].tokens[t], field.axes[1].tokens[j]
-    kind = (
-        translate("the same word")
-        if one.text.lower() == other.text.lower()
-        else translate("two different ones")
-    )
     finding = translate(
-        "Among words, the strongest cell joins {one} and {other}: {kind}, at {value:.2f}.",
-        one=quoted(one),
-        other=quoted(other),
-        kind=kind,
+        "Punctuation aside, the strongest cell joins {one} and {other}, at {value:.2f}.",
+        one=quoted(field.axes[0].tokens[t]),
+        other=quoted(field.axes[1].tokens[j]),
         value=field.values[t, j],
     )
-    t, j = picked_cell(desk, field, (t, j))
-    working = arithmetic.similarity(trace, t, j)
-    panel = ReadingViews(trace, desk.palette).similarity()
+    t, j = desk.cell(field, (t, j))
     return Shown(
         trace,
-        panel,
+        ReadingViews(trace, desk.palette).similarity(),
         shape("S", field, *BOTH_TEXTS),
         finding,
-        working,
-        translate(CLICK_A_CELL),
+        working=arithmetic.similarity(trace, t, j),
+        hint=translate(CLICK_A_CELL),
         focus=field.axes[0].tokens[t],
     )
+
+
+def _without_c2q(desk: Desk) -> Exercise:
+    question = translate("If all attention were shared evenly, would the answer change?")
+    return does_the_answer_change(question, desk.read(), desk.read(edits=("off:c2q",)))
+
+
+def _without_q2c(desk: Desk) -> Exercise:
+    question = translate("If that summary were replaced by zeros, would the answer change?")
+    return does_the_answer_change(question, desk.read(), desk.read(edits=("off:q2c",)))
 
 
 def _what_is_marked(trace: Trace[Prediction]) -> str:
@@ -134,7 +113,7 @@ def _c2q(desk: Desk) -> Shown:
         asked=quoted(asked),
         weight=weight,
     )
-    t, j = picked_cell(desk, field, (t, int(field.values[t].argmax())))
+    t, j = desk.cell(field, (t, int(field.values[t].argmax())))
     working = arithmetic.c2q(trace, t, j)
     panel = ReadingViews(trace, desk.palette).c2q()
     return Shown(
@@ -142,8 +121,8 @@ def _c2q(desk: Desk) -> Shown:
         panel,
         shape("a", field, *BOTH_TEXTS),
         finding,
-        working,
-        translate(CLICK_A_CELL),
+        working=working,
+        hint=translate(CLICK_A_CELL),
         focus=field.axes[0].tokens[t],
     )
 
@@ -169,7 +148,7 @@ def _q2c(desk: Desk) -> Shown:
         )
     t = desk.position(field.axes[0], int(field.values.argmax()))
     working = arithmetic.q2c(trace, t)
-    maxima = trace["row_max"].described(title=translate("Each passage word's best similarity"))
+    maxima = trace["row_max"].described(title=translate("Highest similarity"))
     caption = translate("The lower bars are the softmax of the upper ones, and sum to one.")
     panel = desk.strips("Q2C", caption, maxima, field, pointing=trace["c2q"])
     hint = translate("Click a bar to see its arithmetic.")
@@ -178,8 +157,8 @@ def _q2c(desk: Desk) -> Shown:
         panel,
         shape("b", field, "passage tokens"),
         finding,
-        working,
-        hint,
+        working=working,
+        hint=hint,
         focus=field.axes[0].tokens[t],
     )
 
@@ -188,49 +167,44 @@ def _fusion(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
     fused = trace["fused"]
     sizes = [np.linalg.norm(part, axis=1) for part in np.split(fused.values, 4, axis=1)]
+    words = fused.axes[0]
     names = (
         translate("1 the word"),
         translate("2 its question"),
         translate("3 word × question"),
         translate("4 word × summary"),
     )
-    field = labelled("G", fused.axes[0], dict(zip(names, sizes, strict=True)), "distribution")
-    caption = translate(
-        "Each cell is the length of one quarter of a word's vector; nothing sums to one."
-    )
-    word = fused.axes[0].tokens[int(sizes[2].argmax())]
+    caption = translate("Each cell is the length of one quarter of a vector; nothing sums to one.")
+    parts = labelled("G", words, dict(zip(names, sizes, strict=True)))
+    panel = desk.strips(translate("The four parts of G"), caption, parts)
+    t = int(sizes[2].argmax())
+    frame = {"color": KEYWORD, "width": 3}
+    panel.figure.add_shape(type="rect", x0=t - 0.5, x1=t + 0.5, y0=1.5, y1=2.5, line=frame)
     finding = translate(
-        "Part 3, where word and question are multiplied, is largest for {word}.", word=quoted(word)
+        "Follow part 3 along the passage. Of all words, {word} has the longest there: the framed "
+        "cell, at {length:.2f}.",
+        word=quoted(words.tokens[t]),
+        length=sizes[2][t],
     )
-    return Shown(
-        trace,
-        desk.strips(translate("The four parts of G"), caption, field),
-        shape("G", fused, "tokens", "units"),
-        finding,
-    )
+    return Shown(trace, panel, shape("G", fused, "tokens", "units"), finding, focus=words.tokens[t])
 
 
 def _modelling(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
     field = trace["modelled"]
+    point = Point("apart", ("context",), "scores", translate("Distance from the mean"), "")
     distances = np.linalg.norm(field.values - field.values.mean(0), axis=1)
-    apart = labelled("", field.axes[0], {"distance": distances}, "scores")
-    word = field.axes[0].tokens[int(on_words(apart).argmax())]
+    apart = point.field(distances, field.axes[:1])
     caption = translate(
-        "The first {shown} of each word's {count} units. Look for units that change at the answer.",
+        "Above, the first {shown} of {count} units. Below, how far each whole vector lies from "
+        "the passage's mean.",
         shown=UNITS_SHOWN,
         count=len(field.axes[1]),
     )
-    finding = translate(
-        "The word whose vector now lies furthest from the passage's mean is {word}.",
-        word=quoted(word),
-    )
-    return Shown(
-        trace,
-        desk.strips("M", caption, first_units(field)),
-        shape("M", field, "tokens", "units"),
-        finding,
-    )
+    word = strongest(apart)[0]
+    finding = translate("The vector of {word} now stands out most.", word=quoted(word))
+    panel = desk.strips("M", caption, first_units(field), apart)
+    return Shown(trace, panel, shape("M", field, "tokens", "units"), finding, focus=word)
 
 
 def _spans(desk: Desk) -> Shown:
@@ -250,20 +224,20 @@ def _spans(desk: Desk) -> Shown:
             "The winner is {winner}; next comes {runner_up}.", winner=winner, runner_up=runner_up
         )
     if trace.prediction.abstains:
-        finding += " " + translate(
-            "But all scores are so low that the answer is probably not in the passage."
+        finding = sentences(
+            finding,
+            translate("But all scores are so low that the answer is probably not in the passage."),
         )
     grid = views.spans()
-    # A blank cell must take a click too, or the cell that was hovered over last would get it.
+    # A blank cell must take a click too, or the cell that was pointed at last would get it.
     grid.figure.update_traces(hoverongaps=True, hovertemplate="%{hovertext}<extra></extra>")
     shapes = shape("p¹, p²", trace["start"], "tokens")
-    working = arithmetic.span(trace, first, last)
-    return Shown(
-        trace, grid, shapes, finding, working, translate(CLICK_A_CELL), also=views.pointers()
-    )
+    working, hint = arithmetic.span(trace, first, last), translate(CLICK_A_CELL)
+    return Shown(trace, grid, shapes, finding, working=working, hint=hint, also=views.pointers())
 
 
-def _journey(trace: Trace[Prediction], t: int, known: bool) -> str:
+def _journey(trace: Trace[Prediction], t: int) -> list[str]:
+    """What happens to the passage word at position t, one sentence for each stage."""
     words, best = trace["start"].axes[0], trace.prediction.answers[0]
     word, asked = words.tokens[t], strongest(trace["c2q"].at(t))
     place = 1 + int((trace["start"].values > trace["start"].values[t]).sum())
@@ -271,9 +245,9 @@ def _journey(trace: Trace[Prediction], t: int, known: bool) -> str:
     vectors = trace["context_encoded"].values
     closest = max(others, key=lambda i: cosine(vectors[i], vectors[t]), default=None)
     papers = (
-        translate("has an entry of its own")
-        if known
-        else translate("is not listed, and is pieced together")
+        translate("is not listed, and is pieced together")
+        if trace["assembled"].values[t]
+        else translate("has an entry of its own")
     )
     company = (
         translate("It finds nobody else.")
@@ -282,7 +256,7 @@ def _journey(trace: Trace[Prediction], t: int, known: bool) -> str:
     )
     chosen = best.start <= word.start < best.end
     verdict = translate("It is in.") if chosen else translate("It is not in.")
-    stages = [
+    return [
         translate(
             "Two classes. {word} learns what it means (it {papers}) and how it is spelled.",
             word=quoted(word),
@@ -295,34 +269,32 @@ def _journey(trace: Trace[Prediction], t: int, known: bool) -> str:
             value=asked[1],
         ),
         translate(
-            "Comparing notes. As the answer's first word it is number {place} of {count} "
-            "({chance}).",
+            "Comparing notes. As the answer's start it is number {place} of {count} ({chance}).",
             place=place,
             count=len(words),
             chance=percent(float(trace["start"].values[t])),
         ),
         translate("The list goes up: {text}. {verdict}", text=quoted(best.text), verdict=verdict),
     ]
-    return "\n".join(stages)
 
 
 def _story(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
     words = trace["start"].axes[0]
     t = desk.position(words, answer_position(trace, words))
-    panel = desk.strips(translate("Start"), translate(trace["start"].point.reading), trace["start"])
-    story = _journey(trace, t, not trace["assembled"].values[t])
-    return Shown(
-        trace, panel, "", story, hint=translate("Click any passage word to follow it instead.")
-    )
+    start = trace["start"]
+    panel = desk.strips(start.point.title, translate(start.point.reading), start)
+    first, *rest = _journey(trace, t)
+    hint = translate("Click any word of the passage to follow it instead.")
+    return Shown(trace, panel, "", first, rest, hint=hint, focus=words.tokens[t])
 
 
 STEPS = (
     Step(
-        translatable("Start"),
-        (0, 0),
+        "start",
+        translatable("Opening"),
         translatable("What BiDAF does"),
-        sentences(
+        notices.sentences(
             OPENING,
             translatable(
                 "BiDAF (bidirectional attention flow, 2016) gives every word a chance of starting "
@@ -330,14 +302,13 @@ STEPS = (
             ),
         ),
         r"\text{(passage, question)} \longrightarrow \text{(start, end)}",
-        opening,
-        after=(),
+        _opening,
     ),
     *bidaf_words.STEPS[:-1],
     replace(bidaf_words.STEPS[-1], exercise=_best_partner),
     Step(
+        "similarity",
         translatable("Similarity"),
-        (5, 0),
         translatable("Compare every word with every word"),
         translatable(
             "Now the texts meet. Each passage word is scored against each question word, which "
@@ -346,10 +317,11 @@ STEPS = (
         ),
         r"S_{tj} = w_1 \cdot H_t + w_2 \cdot U_j + w_3 \cdot (H_t \circ U_j)",
         _similarity,
+        stages=("similarity",),
     ),
     Step(
+        "c2q",
         translatable("C2Q"),
-        (6, 1),
         translatable("Each passage word looks at the question"),
         translatable(
             "This is the first direction of attention, C2Q. A softmax turns one passage word's "
@@ -358,16 +330,12 @@ STEPS = (
         ),
         r"a_t = \mathrm{softmax}(S_{t:}) \qquad \tilde U_t = \textstyle\sum_j a_{tj} U_j",
         _c2q,
-        lambda desk: does_the_answer_change(
-            desk,
-            "bidaf",
-            translate("If every word shared its attention evenly, would the answer change?"),
-            "off:c2q",
-        ),
+        _without_c2q,
+        stages=("c2q",),
     ),
     Step(
+        "q2c",
         translatable("Q2C"),
-        (6, 2),
         translatable("The question picks out passage words"),
         translatable(
             "The other direction, Q2C, keeps only each passage word's best score. One softmax "
@@ -376,16 +344,12 @@ STEPS = (
         ),
         r"b = \mathrm{softmax}_t(\max_j S_{tj}) \qquad \tilde h = \textstyle\sum_t b_t H_t",
         _q2c,
-        lambda desk: does_the_answer_change(
-            desk,
-            "bidaf",
-            translate("If that summary were replaced by zeros, would the answer change?"),
-            "off:q2c",
-        ),
+        _without_q2c,
+        stages=("q2c", "row_max"),
     ),
     Step(
+        "g",
         translatable("G"),
-        (7, 0),
         translatable("Put four views of each word together"),
         translatable(
             "Each passage word now gets one long vector, G, of four parts: the word itself; the "
@@ -394,10 +358,11 @@ STEPS = (
         ),
         r"G_t = [\,H_t;\ \tilde U_t;\ H_t \circ \tilde U_t;\ H_t \circ \tilde h\,]",
         _fusion,
+        stages=("fused",),
     ),
     Step(
+        "modelling",
         translatable("Modelling"),
-        (8, 0),
         translatable("Read the passage again, knowing the question"),
         translatable(
             "Two more BiLSTM layers run over G. An answer often matches nothing in the question "
@@ -406,10 +371,11 @@ STEPS = (
         ),
         r"M = \mathrm{BiLSTM}(\mathrm{BiLSTM}(G))",
         _modelling,
+        stages=("modelled",),
     ),
     Step(
+        "span",
         translatable("Span"),
-        (9, 0),
         translatable("Choose the start and the end"),
         translatable(
             "Each word is scored as a start and, after one more BiLSTM, as an end; a softmax "
@@ -420,10 +386,11 @@ STEPS = (
         r" p^2 = \mathrm{softmax}(w' \cdot [G; M^2]) \quad \text{score} = p^1_k \, p^2_l"
         r" \end{gathered}",
         _spans,
+        stages=("start", "end", "answer"),
     ),
     Step(
+        "story",
         translatable("Story"),
-        (10, 0),
         translatable("One word's journey"),
         translatable(
             "Think of an audition for a small choir, the answer. Every passage word tries out. "
@@ -434,7 +401,6 @@ STEPS = (
         ),
         "",
         _story,
-        after=(),
     ),
 )
-LESSON = Lesson(translatable("BiDAF"), SINGAPORE, with_claim("BiDAF", STEPS))
+LESSON = Lesson("bidaf", translatable("BiDAF"), (QUESTION, PASSAGE), (*STEPS, claims.BIDAF))

@@ -1,23 +1,26 @@
 """BiDAF's first five steps: from characters to words in context."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mrc_core.errors import InputError
 from mrc_core.figures.draw import theme
+from mrc_core.figures.draw.captions import listed, sentences
 from mrc_core.figures.draw.grids import grids
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.teaching import labelled_bars, token_boxes
 from mrc_core.language import Message, translatable, translate
-from mrc_core.lessons.parts import (
-    UNITS_SHOWN,
-    Desk,
+from mrc_core.lessons.exercises import (
     Exercise,
-    Input,
-    Shown,
-    Step,
-    content_position,
+    highest,
+    yes_or_no,
+)
+from mrc_core.lessons.findings import (
+    UNITS_SHOWN,
+    content_positions,
     cosine,
     counted,
     first_units,
@@ -25,12 +28,15 @@ from mrc_core.lessons.parts import (
     listing,
     quoted,
     shape,
-    yes_or_no,
 )
-from mrc_core.notices import as_message
-from mrc_core.text import Token, covering, is_word, occurrences, tokenize
+from mrc_core.lessons.parts import Desk, Input, Shown, Step
+from mrc_core.predictors.catalog import load
+from mrc_core.text import Token, count_tokens, covering, is_word, occurrences
 from mrc_core.trace import Axis, Point, Trace
 from mrc_core.trace.results import Prediction
+
+if TYPE_CHECKING:
+    from mrc_core.predictors.words.recurrent import RecurrentReader
 
 WORD_WIDTH, FILTER_WIDTH = 16, 5  # of the shipped model
 _FILTERS_SHOWN, _UNITS_COMPARED = 7, 16
@@ -39,7 +45,16 @@ _BEFORE_AND_AFTER = {
     "context_words": translatable("Before, sentence {number}"),
     "context_encoded": translatable("After, sentence {number}"),
 }
-_CLICK_A_WORD = translatable("Click a passage word to see it instead.")
+_CLICK_A_WORD = translatable("Click a word of the passage to see it instead.")
+_NO_SPELLING = translatable(
+    "This step means little for Chinese: each token is one character, so there is no spelling to "
+    "read. The filters only give that character a second vector."
+)
+RARE = Input("rare", translatable("A rare word"), "misunderestimate", "饕")
+COMMON = Input("common", translatable("A common word"), "table", "人")
+WORD = Input("word", translatable("Word"), "tear", "花")
+FIRST = Input("first", translatable("Sentence 1"), "A tear ran down her cheek.", "院子里的花开了。")
+SECOND = Input("second", translatable("Sentence 2"), "Do not tear the paper.", "他花了很多钱。")
 
 
 def _tokens(desk: Desk) -> Shown:
@@ -56,7 +71,7 @@ def _tokens(desk: Desk) -> Shown:
         passage_tokens=len(context),
     )
     if marks:
-        finding += " " + translate("Not all are words: {items}.", items=listing(marks))
+        finding = sentences(finding, translate("Marks count too: {items}.", items=listing(marks)))
     panel = token_boxes(
         translate("Tokens"),
         translate("Each box is one token, with its position."),
@@ -66,7 +81,7 @@ def _tokens(desk: Desk) -> Shown:
     return Shown(trace, panel, f"T = {len(context)}, J = {len(question)}", finding)
 
 
-def _unknown_words(desk: Desk, trace: Trace[Prediction]) -> str:
+def _unknown_words(reader: "RecurrentReader", trace: Trace[Prediction]) -> str:
     assembled = trace["assembled"]
     words = assembled.take(np.flatnonzero(assembled.values)[:3].tolist()).axes[0].tokens
     if not words:
@@ -75,13 +90,11 @@ def _unknown_words(desk: Desk, trace: Trace[Prediction]) -> str:
             "Every word here is in the vocabulary. Try typing a rare one, such as “{rare}”.",
             rare=rare,
         )
-    sums = []
-    for word in words:
-        pieces = desk.run(trace.model, "pieces", word.text)
-        sums.append(f"{quoted(word)} = {' + '.join(pieces).replace('##', '')}")
+    pieces = {quoted(word): reader.pieces(word.text) for word in words}
+    sums = (f"{word} = {' + '.join(parts).replace('##', '')}" for word, parts in pieces.items())
     note = translate("Not in the vocabulary: {items}.", items=listing(sums))
-    if "[UNK]" in note:
-        note += " " + translate("[UNK] stands for anything unknown.")
+    if any("[UNK]" in parts for parts in pieces.values()):
+        return sentences(note, translate("[UNK] stands for anything unknown."))
     return note
 
 
@@ -89,9 +102,9 @@ def _word_vectors(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
     field = trace["word_vectors"]
     words = field.axes[0]
-    word = words.tokens[desk.position(words, content_position(words))]
-    near = desk.run(trace.model, "neighbours", word.text)
-    listed = ", ".join(f"{name} {value:.2f}" for name, value in near) or translate("none")
+    word = words.tokens[desk.position(words, content_positions(words)[0])]
+    reader = cast("RecurrentReader", load(trace.model))
+    near = listed(f"{name} {value:.2f}" for name, value in reader.neighbours(word.text))
     caption = translate(
         "One column for each word: the first {shown} of its {count} units.",
         shown=UNITS_SHOWN,
@@ -99,16 +112,16 @@ def _word_vectors(desk: Desk) -> Shown:
     )
     panel = desk.strips(translate("Word vectors"), caption, first_units(field))
     finding = translate(
-        "Nearest to {word}, by cosine: {neighbours}.\n{unknown_words}",
+        "Nearest to {word}, by cosine: {neighbours}.",
         word=quoted(word),
-        neighbours=listed,
-        unknown_words=_unknown_words(desk, trace),
+        neighbours=near or translate("none"),
     )
     return Shown(
         trace,
         panel,
         shape("e", field, "tokens", "units"),
         finding,
+        [_unknown_words(reader, trace)],
         hint=translate(_CLICK_A_WORD),
         focus=word,
     )
@@ -123,7 +136,7 @@ def _characters(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
     field = trace["char_vectors"]
     words = field.axes[0]
-    i = desk.position(words, content_position(words))
+    i = desk.position(words, content_positions(words)[0])
     word, values, places = words.tokens[i], field.values[i], trace["filter_places"].values[i]
     best = np.argsort(-values, kind="stable")[:_FILTERS_SHOWN]
     bars = [(f"{k + 1}: {n_gram(word.text, int(places[k]))}", float(values[k])) for k in best]
@@ -146,29 +159,24 @@ def _characters(desk: Desk) -> Shown:
     )
     if values.max() > 0:
         gram = quoted(n_gram(word.text, int(places[best[0]])))
-        finding += " " + translate(
+        strongest_filter = translate(
             "The strongest, number {number}, fired on {gram}.", number=best[0] + 1, gram=gram
         )
-    if is_chinese(word.text):
-        finding += "\n" + translate(
-            "This step means little for Chinese: each token is one character, so there is no "
-            "spelling to read. The filters only give that character a second vector."
-        )
+        finding = sentences(finding, strongest_filter)
+    remarks = [translate(_NO_SPELLING)] if is_chinese(word.text) else []
     panel = replace(panel, fields=(field,))  # which makes the passage's words clickable
-    return Shown(
-        trace, panel, shape("c", field, "tokens", "filters"), finding, hint=translate(_CLICK_A_WORD)
-    )
+    hint = translate(_CLICK_A_WORD)
+    return Shown(trace, panel, shape("c", field, "tokens", "filters"), finding, remarks, hint=hint)
 
 
 def _gates(desk: Desk) -> tuple[Trace[Prediction], list[Token], list[float]]:
     """The two words' trace, and each one's mean gate. Gates do not depend on the neighbours."""
-    typed = [desk.text(key, f"{key} word") for key in ("rare", "common")]
-    if any(len(tokenize(word)) != 1 for word in typed):
+    typed = [desk.text(box).strip() for box in (RARE, COMMON)]
+    if any(count_tokens(word) != 1 for word in typed):
         raise InputError(
             "Type a single word into each of the two boxes; in Chinese, one character."
         )
-    model = desk.model("bidaf", *typed)
-    trace = desk.run(model, "trace", "?", " ".join(word.strip() for word in typed), detail=True)
+    trace = desk.trace("bidaf", "?", " ".join(typed), detail=True)
     means = np.mean([trace[f"highway{n}.gate"].values.mean(1) for n in (1, 2)], 0)
     return trace, list(trace["highway1.gate"].axes[0].tokens), means.tolist()
 
@@ -177,9 +185,7 @@ def _which_is_rewritten(desk: Desk) -> Exercise | None:
     _, words, means = _gates(desk)
     if words[0].text == words[1].text:
         return None
-    question = translate(
-        "The next step may rewrite a word's vector. Which word will it rewrite more?"
-    )
+    question = translate("The next step may rewrite a vector. Whose will it rewrite more?")
     reveal = translate(
         "The share that is rewritten is {share:.1%} for {word} and {other_share:.1%} for "
         "{other_word}.",
@@ -188,13 +194,11 @@ def _which_is_rewritten(desk: Desk) -> Exercise | None:
         other_share=means[1],
         other_word=quoted(words[1]),
     )
-    right = words[int(np.argmax(means))].text
+    shares = {word.text: mean for word, mean in zip(words, means, strict=True)}
+    alike, right = translate("About the same"), highest(shares, ".1%")
     if abs(means[0] - means[1]) < _ALIKE:
-        right = translate("About the same")
-        reveal += " " + translate("That is about the same.")
-    return Exercise(
-        question, (words[0].text, words[1].text, translate("About the same")), (right,), reveal
-    )
+        right += (alike,)
+    return Exercise(question, (*shares, alike), right, reveal)
 
 
 def _highway(desk: Desk) -> Shown:
@@ -225,8 +229,7 @@ def _highway(desk: Desk) -> Shown:
     gap = abs(means[0] - means[1])
     finding = (
         translate(
-            "Over all units, both words are rewritten about equally ({first:.1%} and "
-            "{second:.1%}).",
+            "Over all units, both are rewritten about equally ({first:.1%} and {second:.1%}).",
             first=means[0],
             second=means[1],
         )
@@ -238,38 +241,37 @@ def _highway(desk: Desk) -> Shown:
             lowest=min(means),
         )
     )
-    finding += " " + translate(
+    remark = translate(
         "It is often said that these gates choose spelling for rare words and the word vector for "
         "common ones. Nothing in the formula makes them; judge it from the bars."
     )
-    return Shown(None, panel, shape("g", trace["highway1.gate"], "words", "units"), finding)
+    return Shown(
+        None, panel, shape("g", trace["highway1.gate"], "tokens", "units"), finding, [remark]
+    )
 
 
-def _two_senses(desk: Desk) -> tuple[str, list[Trace[Prediction]], list[int]]:
-    word = desk.text("word").strip()
-    sentences = {key: desk.text(key, f"{key} sentence") for key in ("first", "second")}
-    model = desk.model("bidaf", *sentences.values())
-    traces = []
-    places = []
-    for key, sentence in sentences.items():
-        extents = occurrences(word, sentence)
-        if not extents:
-            called = as_message(f"{key} sentence")
+def _two_senses(desk: Desk, name: str) -> list[NDArray[np.float32]]:
+    """The word's vector in each sentence, from the field `name`. Of several tokens, their mean."""
+    word, texts = desk.text(WORD).strip(), [desk.text(FIRST), desk.text(SECOND)]
+    model = "bidaf-zh" if is_chinese(*texts) else "bidaf"
+    vectors = []
+    for box, text in zip((FIRST, SECOND), texts, strict=True):
+        if not (extents := occurrences(word, text)):
             raise InputError(
-                "The {called} must hold the word {word}.", called=called, word=quoted(word)
+                "“{label}” must hold the word {word}.", label=Message(box.label), word=quoted(word)
             )
-        trace = desk.run(model, "trace", "?", sentence, detail=True)
-        traces.append(trace)
-        places.append(covering(trace["start"].axes[0].tokens, *extents[0])[0])
-    return word, traces, places
+        field = desk.run(model, "?", text, detail=True)[name]
+        vectors.append(field.values[covering(field.axes[0].tokens, *extents[0])].mean(0))
+    return vectors
 
 
 def _context(desk: Desk) -> Shown:
-    word, traces, places = _two_senses(desk)
-    rows = {}
-    for name, label in _BEFORE_AND_AFTER.items():
-        for number, (trace, place) in enumerate(zip(traces, places, strict=True), 1):
-            rows[translate(label, number=number)] = trace[name].values[place]
+    word = desk.text(WORD).strip()
+    rows = {
+        translate(label, number=number): vector
+        for name, label in _BEFORE_AND_AFTER.items()
+        for number, vector in enumerate(_two_senses(desk, name), 1)
+    }
     vectors = list(rows.values())
     before, after = cosine(*vectors[:2]), cosine(*vectors[2:])
     axes = (
@@ -282,6 +284,9 @@ def _context(desk: Desk) -> Shown:
         "The first {shown} units of its vector. Compare each pair of rows.",
         shown=_UNITS_COMPARED,
     )
+    if (count := count_tokens(word)) > 1:
+        mean = translate("Each row is the mean over its {count} tokens.", count=count)
+        caption = sentences(caption, mean)
     figure = grids([field], (translate("The BiLSTM"), translate("Unit")), desk.palette)
     effect = (
         translate("have pulled the two apart")
@@ -306,30 +311,27 @@ def _context(desk: Desk) -> Shown:
 
 
 def _same_before_context(desk: Desk) -> Exercise:
-    word, traces, places = _two_senses(desk)
-    value = cosine(*(t["context_words"].values[i] for t, i in zip(traces, places, strict=True)))
+    value = cosine(*_two_senses(desk, "context_words"))
     question = translate(
         "So far, does {word} have the same vector in {text} as in {other_text}?",
-        word=quoted(word),
-        text=quoted(desk.text("first")),
-        other_text=quoted(desk.text("second")),
+        word=quoted(desk.text(WORD).strip()),
+        text=quoted(desk.text(FIRST)),
+        other_text=quoted(desk.text(SECOND)),
     )
     reveal = translate(
-        "Their cosine is {value:.3f}. No step so far looks beyond the word's own characters.",
+        "Their cosine is {value:.3f}. No step so far looks beyond the token's own characters.",
         value=value,
     )
-    is_same = value > 0.99999
-    if not is_same:
-        reveal += " " + translate(
-            "These are not spelled quite alike, as with a capital, which the filters see."
-        )
-    return yes_or_no(question, is_same, reveal)
+    if round(value, 3) == 1:
+        return yes_or_no(question, True, reveal)
+    why = translate("These are not spelled quite alike, as with a capital, which the filters see.")
+    return yes_or_no(question, False, sentences(reveal, why))
 
 
 STEPS = (
     Step(
+        "tokens",
         translatable("Tokens"),
-        (1, 0),
         translatable("Cut the text into tokens"),
         translatable(
             "A model cannot take in a sentence whole. Both texts are first cut into tokens, and "
@@ -338,11 +340,10 @@ STEPS = (
         ),
         r"\text{passage } x_1 \dots x_T \qquad \text{question } q_1 \dots q_J",
         _tokens,
-        after=(),
     ),
     Step(
+        "word-vectors",
         translatable("Word vectors"),
-        (2, 1),
         translatable("Look up a vector for each word"),
         translatable(
             "Each token is looked up in a table that gives it a vector. Words with like uses have "
@@ -352,25 +353,26 @@ STEPS = (
         ),
         r"e_t = \mathrm{table}[x_t]",
         _word_vectors,
+        stages=("context_words",),
     ),
     Step(
+        "characters",
         translatable("Characters"),
-        (2, 2),
         translatable("Read each word's spelling"),
         Message(
             "A second vector comes from the letters alone, so even a word never seen gets one. A "
-            "CNN "
-            "slides its filters along the word, {width} characters at a time. Each filter "
+            "CNN slides its filters along the word, {width} characters at a time. Each filter "
             "keeps only its strongest response, so one n-gram speaks for it.",
             width=FILTER_WIDTH,
         ),
         r"c_{t,k} = \max_i \mathrm{ReLU}(f_k \cdot x_t[i \dots i{+}4] + b_k)",
         _characters,
         _which_is_rewritten,
+        stages=("context_words",),
     ),
     Step(
+        "highway",
         translatable("Highway"),
-        (3, 0),
         translatable("Mix the two through gates"),
         translatable(
             "The word vector and the spelling vector are joined end to end, and pass two highway "
@@ -380,14 +382,12 @@ STEPS = (
         r"y = g \circ \mathrm{ReLU}(Wx + b) + (1 - g) \circ x",
         _highway,
         _same_before_context,
-        (
-            Input("rare", translatable("A rare word"), "misunderestimate", chinese="饕"),
-            Input("common", translatable("A common word"), "table", chinese="人"),
-        ),
+        (RARE, COMMON),
+        stages=("context_words",),
     ),
     Step(
+        "neighbours",
         translatable("Neighbours"),
-        (4, 0),
         translatable("Let the neighbours have a say"),
         translatable(
             "Until now a word, spelled the same, had the same vector in every sentence. A BiLSTM "
@@ -396,18 +396,7 @@ STEPS = (
         ),
         r"H = \mathrm{BiLSTM}(X) \qquad U = \mathrm{BiLSTM}(Q)",
         _context,
-        inputs=(
-            Input("word", translatable("Word"), "tear", 4, "花"),
-            Input(
-                "first",
-                translatable("Sentence 1"),
-                "A tear ran down her cheek.",
-                8,
-                "院子里的花开了。",
-            ),
-            Input(
-                "second", translatable("Sentence 2"), "Do not tear the paper.", 8, "他花了很多钱。"
-            ),
-        ),
+        inputs=(WORD, FIRST, SECOND),
+        stages=("context_encoded",),
     ),
 )

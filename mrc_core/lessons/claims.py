@@ -1,9 +1,10 @@
 """The last step of each paper's lesson: what the paper claims, beside what our models measure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from mrc_core.figures.draw.captions import sentences
 from mrc_core.figures.draw.teaching import labelled_bars
 from mrc_core.figures.views.ranking import FORMS
 from mrc_core.language import translatable, translate
@@ -18,6 +19,7 @@ class Evidence:
     measure: str
     bars: list[tuple[str, float]]
     finding: str
+    remarks: Sequence[str] = ()
 
 
 def _score(model: str, metric: str, whose: str = "value") -> float:
@@ -42,6 +44,22 @@ def _gain(ours: float, theirs: float) -> str:
         if ours > theirs - CLOSE
         else translate("We find a smaller gain")
     )
+
+
+def _switched_off(model: str, part: str) -> list[str]:
+    """How often a model's result changes on dev when a part of it is switched off."""
+    return [
+        translate(
+            "Switching {part} off after training changes {changed:,} of {examples:,} results on "
+            "{data} ({share:.1%}): {better:,} for the better and {worse:,} for the worse. That "
+            "shows how much these weights lean on it, not what training without it would give.",
+            part=part,
+            data=translate(trial["data"]),
+            share=trial["changed"] / trial["examples"],
+            **{count: trial[count] for count in ("changed", "examples", "better", "worse")},
+        )
+        for trial in card(model).get("switched_off", [])[:1]
+    ]
 
 
 def _bidaf() -> Evidence:
@@ -80,26 +98,27 @@ def _ruminating() -> Evidence:
         (translate("Ours, trained alike"), equal["value"]),
         (translate("Ours, in this app"), ours),
     ]
-    return Evidence(translate("F1 gained over BiDAF"), bars, finding)
+    remarks = _switched_off("ruminating", translate("the second hop"))
+    return Evidence(translate("F1 gained over BiDAF"), bars, finding, remarks)
 
 
 def _minimal_context() -> Evidence:
     ours, theirs = (_score("selector", "top-1 accuracy", whose) for whose in ("value", "paper"))
     finding = translate(
         "Our selector's first sentence holds the answer for {ours:.1f}% of SQuAD 1.1 dev: "
-        "{standing}.\nTo see whether that saves time, switch on Minimal context on Read. In front "
-        "of a small reader and a single paragraph, it may not.",
+        "{standing}.",
         ours=ours,
         standing=_standing(ours, theirs),
     )
-    return Evidence(
-        translate("First sentence right, %"),
-        [(translate("The paper"), theirs), (translate("Ours"), ours)],
-        finding,
+    remark = translate(
+        "To see whether that saves time, switch on Minimal context on Read. In front of a small "
+        "reader and a single paragraph, it may not."
     )
+    bars = [(translate("The paper"), theirs), (translate("Ours"), ours)]
+    return Evidence(translate("First sentence right, %"), bars, finding, [remark])
 
 
-def _keyword_bert() -> Evidence:
+def _keyword_bert(model: str) -> Evidence:
     bars, lines = [], []
     for trial in card("keyword-bert")["keyword_layer_gains"]:
         depth, ours, theirs = trial["layers"], trial["value"], trial["paper"]
@@ -118,7 +137,8 @@ def _keyword_bert() -> Evidence:
     lines.append(
         translate("Ours are small runs on 4,000 English pairs; the paper's pairs are not public.")
     )
-    return Evidence(translate("Accuracy gained, points"), bars, "\n".join(lines))
+    remarks = _switched_off(model, translate("the keyword layer"))
+    return Evidence(translate("Accuracy gained, points"), bars, sentences(*lines), remarks)
 
 
 def _mv_lstm() -> Evidence:
@@ -135,59 +155,50 @@ def _mv_lstm() -> Evidence:
     return Evidence(translate("MAP on WikiQA dev"), list(scores.items()), finding)
 
 
-_CLAIMS: dict[str, tuple[str, Callable[[], Evidence]]] = {
-    "BiDAF": (
-        translatable(
-            "The paper claims that attention in both directions, kept for every word and not "
-            "summed up early, finds the answers that people mark. F1 is the overlap with their "
-            "answers."
-        ),
-        _bidaf,
-    ),
-    "Ruminating": (
-        translatable(
-            "The paper claims that reading a second time mends mistakes of the first reading, and "
-            "so scores above BiDAF. F1 is the overlap with people's answers."
-        ),
-        _ruminating,
-    ),
-    "Minimal Context": (
-        translatable(
-            "The paper claims that most questions need only one sentence, that a small network "
-            "can find it, and that reading is then much faster and about as good."
-        ),
-        _minimal_context,
-    ),
-    "Keyword-BERT": (
-        translatable(
-            "The paper claims that the keyword layer makes BERT more accurate at every depth, and "
-            "most of all where BERT has few layers."
-        ),
-        _keyword_bert,
-    ),
-    "MV-LSTM": (
-        translatable(
-            "The paper claims that matching position by position beats one vector for each text, "
-            "and that the tensor form is the best of the three. MAP is higher the nearer the top "
-            "the right candidates stand. We measure only the second claim."
-        ),
-        _mv_lstm,
-    ),
-}
+def _claim(text: str, measured: Callable[[], Evidence]) -> Step:
+    def show(desk: Desk) -> Shown:
+        evidence = measured()
+        caption = translate("These scores are from the models' cards, not from your text.")
+        axes = (translate("Model"), evidence.measure)
+        panel = labelled_bars(evidence.measure, caption, evidence.bars, axes, desk.palette, ".1f")
+        return Shown(None, panel, "", evidence.finding, evidence.remarks)
+
+    title = translatable("Does the paper's claim hold?")
+    return Step("claim", translatable("The paper's claim"), title, text, "", show)
 
 
-def _show(measured: Callable[[], Evidence], desk: Desk) -> Shown:
-    evidence = measured()
-    caption = translate("These scores are from the models' cards, not from your text.")
-    axes = (translate("Model"), evidence.measure)
-    panel = labelled_bars(evidence.measure, caption, evidence.bars, axes, desk.palette, ".1f")
-    return Shown(None, panel, "", evidence.finding)
-
-
-def with_claim(title: str, steps: tuple[Step, ...]) -> tuple[Step, ...]:
-    """A paper's steps, and then its claim."""
-    text, measured = _CLAIMS[title]
-    place = (max(step.place[0] for step in steps) + 1, 0)
-    show = partial(_show, measured)
-    name, heading = translatable("Claim"), translatable("Does the paper's claim hold?")
-    return (*steps, Step(name, place, heading, text, "", show, after=()))
+BIDAF = _claim(
+    translatable(
+        "The paper claims that attention in both directions, kept for every word and not summed "
+        "up early, finds the answers that people mark. F1 is the overlap with their answers."
+    ),
+    _bidaf,
+)
+RUMINATING = _claim(
+    translatable(
+        "The paper claims that reading a second time mends mistakes of the first reading, and so "
+        "scores above BiDAF. F1 is the overlap with people's answers."
+    ),
+    _ruminating,
+)
+MINIMAL_CONTEXT = _claim(
+    translatable(
+        "The paper claims that most questions need only one sentence, that a small network can "
+        "find it, and that reading is then much faster and about as good."
+    ),
+    _minimal_context,
+)
+_OF_KEYWORDS = translatable(
+    "The paper claims that the keyword layer makes BERT more accurate at every depth, and most of "
+    "all where BERT has few layers."
+)
+KEYWORD_BERT = _claim(_OF_KEYWORDS, partial(_keyword_bert, "keyword-bert"))
+KEYWORD_BERT_ZH = _claim(_OF_KEYWORDS, partial(_keyword_bert, "keyword-bert-zh"))
+MV_LSTM = _claim(
+    translatable(
+        "The paper claims that matching position by position beats one vector for each text, and "
+        "that the tensor form is the best of the three. MAP is higher the nearer the top the right "
+        "candidates stand. We measure only the second claim."
+    ),
+    _mv_lstm,
+)

@@ -1,12 +1,34 @@
-"""The lessons' terms. Each is explained at the first step of a lesson that uses it."""
+"""The lessons' terms and signs. A term is explained at the first step of a lesson that uses it."""
 
 import html
 import re
 from functools import cache
 
 from mrc_core.language import current_language, speaking, translatable, translate
-from mrc_core.lessons.parts import Lesson, Step
+from mrc_core.lessons.findings import clauses
+from mrc_core.lessons.parts import WORDS_OF_A_FORMULA, Lesson, Step
 
+_SIGNS = {
+    r"\circ": translatable("a ∘ b multiplies unit by unit"),
+    r"\cdot": translatable("a · b multiplies and then adds up"),
+    r"\top": translatable("⊤ turns a column into a row, for multiplying"),
+    r"\sum": translatable("Σ adds up"),
+    ";": translatable("[a; b] joins vectors end to end"),
+    "S_{t:}": translatable("S with t: is all of passage word t's scores"),
+    "M^2": translatable("M² is M after one more BiLSTM, not a square"),
+    "(X)": translatable("X and Q are the passage and the question as the last step left them"),
+    r"\tilde C": translatable(
+        "C is the passage, which BiDAF calls H; a tilde marks the rewritten form"
+    ),
+    "[1:c]": translatable("M holds c learned matrices"),
+    "A_1": translatable("A is a head's attention, and V the vectors that it blends"),
+    "ReLU": translatable("ReLU sets negative numbers to zero"),
+    "lVert": translatable("‖u‖ is the length of u"),
+    "W": translatable("W is a table of learned numbers"),
+    "sqrt d": translatable(
+        "Q, K and V are three vectors made from each token's own, of d units each"
+    ),
+}
 GLOSSARY = {
     translatable("extractive"): translatable(
         "Answering with words copied from the passage, not with new ones."
@@ -129,14 +151,25 @@ def _named(term: str) -> str:
     return translated if translated.lower() == term.lower() else f"{translated}（{term}）"
 
 
+def formula_of(step: Step) -> str:
+    """A step's LaTeX, with its words translated."""
+    return WORDS_OF_A_FORMULA.sub(lambda words: translate(words[0]), step.formula)
+
+
+def signs_of(step: Step) -> str:
+    """What the signs of a step's formula mean."""
+    return clauses(translate(meaning) for sign, meaning in _SIGNS.items() if sign in step.formula)
+
+
 def new_terms(lesson: Lesson, step: Step) -> dict[str, str]:
+    """The terms that no earlier step of the lesson has used, each with its meaning."""
     earlier = lesson.steps[: lesson.steps.index(step)]
     known = {term for past in earlier for term in _terms(past)}
     return {_named(term): translate(GLOSSARY[term]) for term in _terms(step) if term not in known}
 
 
 def with_hints(text: str) -> str:
-    """A step's text as HTML in which any term shows its meaning again on a hover or a tap."""
+    """A step's text as HTML in which any term shows its meaning again when it is tapped."""
     pattern, terms = _terms_in(current_language())
 
     def hinted(term_match: re.Match[str]) -> str:

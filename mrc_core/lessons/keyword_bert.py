@@ -1,34 +1,30 @@
 """Keyword-BERT: do two questions mean the same?"""
 
+from collections import defaultdict
 from typing import Any
 
-import numpy as np
-
 from mrc_core.figures.draw import theme
-from mrc_core.figures.draw.captions import percent
+from mrc_core.figures.draw.captions import percent, sentences
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.teaching import labelled_bars, token_boxes
 from mrc_core.figures.headlines import keyword_note
 from mrc_core.figures.views.matching import MatchingViews
 from mrc_core.language import translatable, translate
-from mrc_core.lessons import keyword_data
-from mrc_core.lessons.claims import with_claim
-from mrc_core.lessons.parts import (
-    Desk,
+from mrc_core.lessons import claims, keyword_data
+from mrc_core.lessons.exercises import (
     Exercise,
-    Input,
-    Lesson,
-    Shown,
-    Step,
+    highest,
+    which,
+    yes_or_no,
+)
+from mrc_core.lessons.findings import (
     counted,
     listing,
     quoted,
     shape,
     strongest,
-    summed_by_word,
-    which_word,
-    yes_or_no,
 )
+from mrc_core.lessons.parts import Desk, Input, Lesson, Shown, Step
 from mrc_core.trace import Field, Trace
 from mrc_core.trace.results import Match
 
@@ -36,29 +32,29 @@ INPUTS = (
     Input(
         "text-a",
         translatable("First question"),
-        "What factors affect China's GDP?",
-        chinese="哪些因素会影响中国的GDP",
+        "How do I cancel my flight?",
+        "怎么退机票",
     ),
     Input(
         "text-b",
         translatable("Second question"),
-        "What factors affect America's GDP?",
-        chinese="哪些因素会影响美国的GDP",
+        "How do I change my flight?",
+        "怎么改签机票",
     ),
 )
+_NO_MASK = "off:keyword_mask"
 _SQUARE = ("tokens", "tokens")
 
 
 def _match(desk: Desk, **settings: Any) -> Trace[Match]:
-    texts = (desk.text("text-a", "first question"), desk.text("text-b", "second question"))
-    return desk.trace("keyword-bert", *texts, **settings)
+    return desk.trace("keyword-bert", *map(desk.text, INPUTS), **settings)
 
 
-def _said(trace: Trace[Match]) -> str:
-    verdict = trace.prediction
-    if verdict.match:
-        return translate("“same” ({chance} likely the same)", chance=percent(verdict.score))
-    return translate("“different” ({chance} likely the same)", chance=percent(verdict.score))
+def _said(score: float) -> str:
+    """The verdict, from the probability that both questions mean the same."""
+    if score > 0.5:
+        return translate("“same” ({chance} likely the same)", chance=percent(score))
+    return translate("“different” ({chance} likely the same)", chance=percent(score))
 
 
 def _grid(desk: Desk, trace: Trace[Match], field: Field, caption: str) -> Panel:
@@ -72,21 +68,12 @@ def _words_only(field: Field) -> Field:
 
 def _opening(desk: Desk) -> Shown:
     trace = _match(desk)
-    score = trace.prediction.score
-    bars = [(translate("Same meaning"), score), (translate("Different meaning"), 1 - score)]
-    panel = labelled_bars(
-        translate("The verdict"),
-        translate("The two sum to one."),
-        bars,
-        (translate("Verdict"), translate("Probability")),
-        desk.palette,
-        ".1%",
-    )
-    finding = translate(
-        "For the two questions above, it says {verdict}. Change them at any step.",
-        verdict=_said(trace),
-    )
-    return Shown(trace, panel, translate("2 probabilities"), finding)
+    verdict = trace.prediction
+    finding = translate("Its verdict is {verdict}.", verdict=_said(verdict.score))
+    chosen = translate("This example was chosen because the keyword layer decides it.")
+    matters = ((verdict.score_without_keywords or 0) > 0.5) != verdict.match
+    remarks = [chosen] if matters and desk.holds_examples(*INPUTS) else []
+    return Shown(trace, None, translate("2 probabilities"), finding, remarks)
 
 
 def _keywords(desk: Desk) -> Shown:
@@ -118,7 +105,7 @@ def _ordinary(desk: Desk) -> Shown:
     word, weight = strongest(_words_only(field.at(0)))
     caption = translate("The mean of all heads in the last layer. Each row sums to one.")
     finding = translate(
-        "Of your words, [CLS] looks most at {word}: {weight:.0%} of its attention.",
+        "Markers aside, [CLS] looks most at {word}: {weight:.0%} of its attention.",
         word=quoted(word),
         weight=weight,
     )
@@ -135,9 +122,8 @@ def _mask(desk: Desk) -> Shown:
         total=mask.values.size,
     )
     if not (trace.prediction.keywords_a and trace.prediction.keywords_b):
-        finding += " " + translate(
-            "A question without keywords leaves the other's words nothing to look at."
-        )
+        why = translate("A question without keywords leaves the other's words nothing to look at.")
+        finding = sentences(finding, why)
     return Shown(
         trace,
         MatchingViews(trace, desk.palette).mask(),
@@ -146,34 +132,38 @@ def _mask(desk: Desk) -> Shown:
     )
 
 
-def _received(trace: Trace[Match]) -> Field:
-    """The attention that each word gets in the keyword layer, over all its places."""
-    field = trace["keyword_attention"].at(None)
-    return summed_by_word(
-        _words_only(Field(field.at(0).point, field.values.sum(0), field.axes[1:]))
-    )
+def _received(trace: Trace[Match]) -> dict[str, float]:
+    """The attention that each keyword gets in the keyword layer, over all its tokens and places."""
+    field, verdict = trace["keyword_attention"].at(None), trace.prediction
+    spellings: dict[str, str] = {}
+    totals: dict[str, float] = defaultdict(float)
+    for part, keywords in (("a", verdict.keywords_a), ("b", verdict.keywords_b)):
+        for keyword in keywords:
+            columns = [
+                token.part == part and keyword.start <= token.start < keyword.end
+                for token in field.axes[1].tokens
+            ]
+            spelling = spellings.setdefault(keyword.text.lower(), keyword.text)
+            totals[spelling] += float(field.values[:, columns].sum())
+    return totals
 
 
 def _most_seen(desk: Desk) -> Exercise | None:
     received = _received(_match(desk))
-    keywords = received.take(np.flatnonzero(received.values).tolist())
     question = translate("Under this mask, which keyword will get the most attention in all?")
-    reveal = translate("It is {word}. It gets {value:.1f} in all, where each word gives out 1.")
-    return which_word(question, keywords, reveal) if keywords.values.size else None
+    return which(question, received, ".1f") if received else None
 
 
 def _keyword_layer(desk: Desk) -> Shown:
     trace = _match(desk)
-    word, total = strongest(_received(trace))
     caption = translate("The mean of all heads. Each row sums to one, or is empty.")
-    finding = (
-        translate(
-            "{word} gets the most attention, counting every place where it stands.",
-            word=quoted(word),
+    finding = translate("With no keywords, every row is empty.")
+    if received := _received(trace):
+        finding = translate(
+            "Adding up each keyword's columns, the most attention goes to {words}: {total:.1f}.",
+            words=listing(map(quoted, highest(received, ".1f"))),
+            total=max(received.values()),
         )
-        if total
-        else translate("With no keywords, every row is empty.")
-    )
     shapes = shape(translate("attention"), trace["keyword_attention"], "heads", *_SQUARE)
     return Shown(
         trace, _grid(desk, trace, trace["keyword_attention"].at(None), caption), shapes, finding
@@ -181,68 +171,51 @@ def _keyword_layer(desk: Desk) -> Shown:
 
 
 def _without_mask(desk: Desk) -> Exercise:
-    before, after = _match(desk), _match(desk, edits=("off:keyword_mask",))
-    flips = before.prediction.match != after.prediction.match
+    before, after = (_match(desk, edits=edits).prediction for edits in ((), (_NO_MASK,)))
     reveal = translate(
-        "With the mask: {before}. Without: {after}.", before=_said(before), after=_said(after)
+        "With the mask: {before}. Without: {after}.",
+        before=_said(before.score),
+        after=_said(after.score),
     )
-    return yes_or_no(translate("If the mask were lifted, would the verdict flip?"), flips, reveal)
+    question = translate("If the mask were lifted, would the verdict flip?")
+    return yes_or_no(question, before.match != after.match, reveal)
 
 
 def _verdict(desk: Desk) -> Shown:
     trace = _match(desk)
-    runs = {
-        translate("As trained"): trace,
-        translate("Mask lifted"): _match(desk, edits=("off:keyword_mask",)),
-        translate("Keyword attention off"): _match(desk, edits=("off:keyword_attention",)),
-    }
-    bars = [(name, run.prediction.score) for name, run in runs.items()]
+    verdict = trace.prediction
+    bars = [
+        (translate("As trained"), verdict.score),
+        (translate("Mask lifted"), _match(desk, edits=(_NO_MASK,)).prediction.score),
+        (translate("Keyword layer off"), verdict.score_without_keywords or 0.0),
+    ]
     caption = translate(
         "Parts are switched off after training, which is not the paper's retrained comparison."
     )
-    panel = labelled_bars(
-        translate("Three runs"),
-        caption,
-        bars,
-        (translate("Run"), translate("Likely the same")),
-        desk.palette,
-        ".1%",
-    )
-    flipping = [
-        name.lower() for name, run in runs.items() if run.prediction.match != trace.prediction.match
-    ]
-    finding = translate("It says {verdict}, and so do the other two runs.", verdict=_said(trace))
-    if flipping:
-        changes = translate(" or the ").join(flipping)
-        finding = translate(
-            "It says {verdict}, but not with the {changes}.", verdict=_said(trace), changes=changes
-        )
-    if note := keyword_note(trace.prediction):
-        finding += f"\n{note}"
-    return Shown(trace, panel, translate("2 probabilities"), finding)
+    axes = (translate("Run"), translate("Likely the same"))
+    panel = labelled_bars(translate("Three runs"), caption, bars, axes, desk.palette, ".1%")
+    finding = translate("Its verdict is {verdict}.", verdict=_said(verdict.score))
+    return Shown(trace, panel, translate("2 probabilities"), finding, [keyword_note(verdict) or ""])
 
 
 def _swapped(desk: Desk) -> Exercise:
     trace = _match(desk)
     other = desk.trace("keyword-bert", trace.text("b"), trace.text("a"))
-    same = abs(trace.prediction.score - other.prediction.score) < 1e-6
+    one_way, other_way = (f"{run.prediction.score:.3%}" for run in (trace, other))
     reveal = translate(
-        "It gives {score:.3%} one way and {other_score:.3%} the other. Nothing in the network "
-        "forces the two to agree.",
-        score=trace.prediction.score,
-        other_score=other.prediction.score,
+        "It gives {score} one way and {other_score} the other. Nothing in the network forces the "
+        "two to agree.",
+        score=one_way,
+        other_score=other_way,
     )
-    return yes_or_no(
-        translate("If the questions change places, is the probability exactly the same?"),
-        same,
-        reveal,
-    )
+    question = translate("If the questions change places, is the probability exactly the same?")
+    return yes_or_no(question, None if one_way == other_way else False, reveal)
 
 
 STEPS = (
     Step(
-        translatable("Start"),
-        (0, 0),
+        "start",
+        translatable("Opening"),
         translatable("Do two questions mean the same?"),
         translatable(
             "A help desk can answer a new factual question by finding a stored one that means the "
@@ -252,11 +225,10 @@ STEPS = (
         ),
         r"(A, B) \longrightarrow P(\text{same meaning})",
         _opening,
-        after=(),
     ),
     Step(
+        "keywords",
         translatable("Keywords"),
-        (1, 0),
         translatable("Join the texts and mark the keywords"),
         translatable(
             "Both questions become one sequence of tokens, after [CLS] and each closed by [SEP]. "
@@ -265,11 +237,10 @@ STEPS = (
         ),
         r"\text{[CLS]}\ A\ \text{[SEP]}\ B\ \text{[SEP]}",
         _keywords,
-        after=(),
     ),
     Step(
+        "bert",
         translatable("BERT"),
-        (2, 1),
         translatable("Let every token look at every token"),
         translatable(
             "Each token's vector passes through the layers of BERT, a transformer. In each, "
@@ -278,10 +249,11 @@ STEPS = (
         ),
         r"\mathrm{softmax}\big(Q K^\top / \sqrt d\,\big)\, V",
         _ordinary,
+        stages=("layer_attention", "last_attention"),
     ),
     Step(
+        "mask",
         translatable("Mask"),
-        (2, 2),
         translatable("Allow only the other side's keywords"),
         translatable(
             "For the second branch, a mask closes most cells. A token may look only at the other "
@@ -290,10 +262,11 @@ STEPS = (
         r"m_{ij} = 1 \iff j \text{ is a keyword of the other text}",
         _mask,
         _most_seen,
+        stages=("keyword_mask",),
     ),
     Step(
+        "keyword-layer",
         translatable("Keyword layer"),
-        (3, 2),
         translatable("Attend under the mask"),
         translatable(
             "One more layer runs beside BERT's last. It too reads what BERT's earlier layers "
@@ -303,11 +276,11 @@ STEPS = (
         r"\mathrm{softmax}\big(Q K^\top / \sqrt d \text{ where } m = 1\big)\, V",
         _keyword_layer,
         _without_mask,
-        after=("BERT", "Mask"),
+        stages=("keyword_attention",),
     ),
     Step(
+        "verdict",
         translatable("Verdict"),
-        (4, 0),
         translatable("Join both branches"),
         translatable(
             "Pooling takes the keyword layer's mean over each question. Those two vectors, their "
@@ -317,9 +290,13 @@ STEPS = (
         r"[\,h_{\text{CLS}};\ h_A;\ h_B;\ h_A - h_B;\ h_B - h_A\,] \to P",
         _verdict,
         _swapped,
-        after=("BERT", "Keyword layer"),
+        stages=("branches", "keyword_states", "verdict"),
     ),
 )
 LESSON = Lesson(
-    translatable("Keyword-BERT"), INPUTS, with_claim("Keyword-BERT", STEPS + keyword_data.STEPS)
+    "keyword-bert",
+    translatable("Keyword-BERT"),
+    INPUTS,
+    (*STEPS, *keyword_data.STEPS, claims.KEYWORD_BERT),
+    chinese_steps=(claims.KEYWORD_BERT_ZH,),
 )

@@ -13,21 +13,29 @@ from mrc_core.keywords.dictionary import Dictionary, Phrase, phrase_text, shippe
 from mrc_core.keywords.mining import DEFAULT_DIFF_IDF, Mining
 from mrc_core.language import translatable, translate
 from mrc_core.lessons.arithmetic import Working
-from mrc_core.lessons.parts import (
-    Desk,
+from mrc_core.lessons.exercises import (
     Exercise,
-    Input,
-    Shown,
-    Step,
+    highest,
+    yes_or_no,
+)
+from mrc_core.lessons.findings import (
     counted,
     listing,
     quoted,
-    yes_or_no,
 )
+from mrc_core.lessons.parts import Desk, Input, Shown, Step
 from mrc_core.notices import either
 from mrc_core.text import language_of
 
 BARS = 6
+PHRASE = Input("phrase", translatable("Phrase"), "interest rate", "利率")
+WORD = Input("domain-word", translatable("Word"), "capital", "杠杆")
+SEARCHED = Input(
+    "searched",
+    translatable("Question to search for"),
+    "What factors affect China's GDP?",
+    "哪些因素会影响中国的GDP",
+)
 
 
 @cache
@@ -45,14 +53,14 @@ def _suggestions(phrases: Iterable[Phrase]) -> str:
 
 def _not_in_the_corpus(text: str, others: Iterable[Phrase]) -> InputError:
     return InputError(
-        "{text} is not in the lesson's small corpus. Try {others}, or your own on Keywords.",
+        "{text} is not in the lesson's small corpus. Try {others}.",
         text=quoted(text),
         others=_suggestions(others),
     )
 
 
 def _pmi(desk: Desk) -> Shown:
-    text = desk.text("phrase", "phrase").strip()
+    text = desk.text(PHRASE).strip()
     mining = _mining(language_of(text))
     spreads, cohesion = mining.look_up(text)
     if not spreads:
@@ -72,7 +80,7 @@ def _pmi(desk: Desk) -> Shown:
         translate("PMI of {text}", text=quoted(text)),
         (
             translate(
-                "Together {together}, {left} {left_count}, {right} {right_count}, all words "
+                "Together {together}, {left} {left_count}, {right} {right_count}, all tokens "
                 "{total}",
                 together=cohesion.together,
                 left=left,
@@ -98,17 +106,12 @@ def _pmi(desk: Desk) -> Shown:
             text=quoted(text),
             pmi=cohesion.pmi,
         )
-    return Shown(
-        None,
-        panel,
-        translate("{total} words in the corpus", total=cohesion.total),
-        finding,
-        working,
-    )
+    size = translate("{total} tokens in the corpus", total=cohesion.total)
+    return Shown(None, panel, size, finding, working=working)
 
 
 def _diff_idf(desk: Desk) -> Shown:
-    word = desk.text("domain-word", "word").strip()
+    word = desk.text(WORD).strip()
     mining = _mining(language_of(word))
     spreads, _ = mining.look_up(word)
     if not spreads:
@@ -154,9 +157,8 @@ def _diff_idf(desk: Desk) -> Shown:
             word=quoted(word),
             threshold=DEFAULT_DIFF_IDF,
         )
-    return Shown(
-        None, panel, translate("{count} texts", count=mining.sizes.total()), finding, working
-    )
+    size = translate("{count} texts", count=mining.sizes.total())
+    return Shown(None, panel, size, finding, working=working)
 
 
 def _bank_for(question: str) -> tuple[list[str], Dictionary]:
@@ -168,23 +170,21 @@ def _bank_for(question: str) -> tuple[list[str], Dictionary]:
 
 
 def _hits(desk: Desk, boosted: bool) -> list[tuple[str, float]]:
-    """The best stored questions for the first question, with their scores."""
+    """The best stored questions for the searched one, with their scores."""
     from mrc_core.keywords.search import Bank  # it imports SciPy
 
-    question = desk.text("text-a", "first question")
+    question = desk.text(SEARCHED)
     texts, dictionary = _bank_for(question)
     hits = Bank(texts).search(question, BARS, dictionary if boosted else None)
     return [(texts[i], score) for i, score in hits]
 
 
 def _search(desk: Desk) -> Shown:
-    question = desk.text("text-a", "first question")
+    question = desk.text(SEARCHED)
     texts, dictionary = _bank_for(question)
     keywords, boosted = dictionary.find(question), _hits(desk, boosted=True)
     bars = boosted or [(translate("Nothing found"), 0.0)]
-    caption = translate(
-        "The best of the built-in bank for the first question, keywords counted twice."
-    )
+    caption = translate("The best of the built-in bank, with keywords counted twice.")
     panel = labelled_bars(
         translate("Boosted search"), caption, bars, (translate("Question"), "BM25"), desk.palette
     )
@@ -201,19 +201,19 @@ def _search(desk: Desk) -> Shown:
 
 def _does_the_boost_matter(desk: Desk) -> Exercise | None:
     plain, boosted = _hits(desk, boosted=False), _hits(desk, boosted=True)
-    if not plain:
+    if not plain or not boosted:
         return None
-    return yes_or_no(
-        translate("Without the boost, would the same question come first?"),
-        plain[0][0] == boosted[0][0],
-        translate("Plain BM25 puts first {text}", text=quoted(plain[0][0])),
-    )
+    first = highest(dict(plain), ".2f")
+    question = translate("Without the boost, would the same question come first?")
+    reveal = translate("Plain BM25 puts first {text}", text=listing(map(quoted, first)))
+    stays = boosted[0][0] in first
+    return yes_or_no(question, None if stays and len(first) > 1 else stays, reveal)
 
 
 def _negatives(desk: Desk) -> Shown:
     from mrc_core.keywords.negatives import NegativeMaker
 
-    question = desk.text("text-a", "first question")
+    question = desk.text(SEARCHED)
     texts, dictionary = _bank_for(question)
     maker = NegativeMaker([question, *texts], dictionary)
     rules = {"overlap": translate("overlap"), "swap": translate("swap")}
@@ -228,27 +228,23 @@ def _negatives(desk: Desk) -> Shown:
                 "By {method}: {text} {reason}",
                 method=rules[pair.method],
                 text=quoted(pair.text_b),
-                reason=pair.reason,
+                reason=translate(pair.reason),
             )
         )
-    caption = translate(
-        "Each should differ from the first question, so low is good. A rule can be wrong."
-    )
+    caption = translate("Each should differ from the searched question, so low is good.")
     axes = (translate("Made question"), translate("Likely the same"))
     bars = bars or [(translate("None made"), 0.0)]
     panel = labelled_bars(
         translate("The model's verdicts"), caption, bars, axes, desk.palette, ".1%"
     )
-    finding = "\n".join(lines) or translate(
-        "Neither rule applies. Try a question with a name in it."
-    )
-    return Shown(None, panel, counted(len(pairs), "pairs"), finding)
+    first, *rest = lines or [translate("Neither rule applies. Try a question with a name in it.")]
+    return Shown(None, panel, counted(len(pairs), "pairs"), first, rest)
 
 
 STEPS = (
     Step(
+        "pmi",
         translatable("PMI"),
-        (5, 0),
         translatable("Find the words that belong together"),
         translatable(
             "Where did the dictionary come from? First, a keyword may be several words. PMI finds "
@@ -257,12 +253,11 @@ STEPS = (
         ),
         r"\mathrm{PMI}(a, b) = \ln \frac{p(a\,b)}{p(a)\,p(b)}",
         _pmi,
-        inputs=(Input("phrase", translatable("Phrase"), "interest rate", chinese="利率"),),
-        after=(),
+        inputs=(PHRASE,),
     ),
     Step(
+        "diff-idf",
         translatable("diff-idf"),
-        (6, 0),
         translatable("Keep those that mark a subject"),
         translatable(
             "Then each word is counted inside one subject and outside it. Its diff-idf is high if "
@@ -271,11 +266,11 @@ STEPS = (
         r"\ln \frac{N_{\text{out}}}{n_{\text{out}} + 1}"
         r" - \ln \frac{N_{\text{in}}}{n_{\text{in}} + 1}",
         _diff_idf,
-        inputs=(Input("domain-word", translatable("Word"), "capital", chinese="杠杆"),),
+        inputs=(WORD,),
     ),
     Step(
+        "search",
         translatable("Search"),
-        (7, 0),
         translatable("Search with the keywords doubled"),
         translatable(
             "The model is too slow to meet every stored question, so BM25 first picks a few. The "
@@ -284,10 +279,11 @@ STEPS = (
         r"\mathrm{BM25}(\text{question} + \text{its keywords})",
         _search,
         _does_the_boost_matter,
+        (SEARCHED,),
     ),
     Step(
+        "negatives",
         translatable("Negatives"),
-        (8, 0),
         translatable("Make look-alikes to train on"),
         translatable(
             "Random pairs are too easy to learn from. A hard negative is taken from the search "
@@ -297,5 +293,6 @@ STEPS = (
         r"\frac{\text{score}}{\text{own score}} < \alpha,\ \ "
         r"\frac{\text{keywords not shared}}{\text{shared}} > \beta",
         _negatives,
+        inputs=(SEARCHED,),
     ),
 )

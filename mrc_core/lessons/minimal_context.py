@@ -4,61 +4,58 @@ from dataclasses import replace
 
 from mrc_core import notices
 from mrc_core.errors import InputError
+from mrc_core.figures.draw.captions import sentences
 from mrc_core.figures.draw.teaching import labelled_bars
 from mrc_core.figures.views.reading import ReadingViews
 from mrc_core.figures.views.selecting import tfidf_field
 from mrc_core.language import translatable, translate
-from mrc_core.lessons.bidaf import best_cell, pointer_shapes
-from mrc_core.lessons.claims import with_claim
-from mrc_core.lessons.parts import (
-    BOTH_TEXTS,
-    OPENING,
-    Desk,
+from mrc_core.lessons import claims
+from mrc_core.lessons.bidaf import pointer_shapes
+from mrc_core.lessons.exercises import (
     Exercise,
-    Input,
-    Lesson,
-    Shown,
-    Step,
+    by_word,
+    highest,
+    which,
+    yes_or_no,
+)
+from mrc_core.lessons.findings import (
+    BOTH_TEXTS,
     answered,
+    best_cell,
     counted,
     quoted,
     shape,
     strongest,
-    which_word,
-    yes_or_no,
 )
-from mrc_core.text import tokenize
+from mrc_core.lessons.parts import OPENING, Desk, Input, Lesson, Shown, Step
+from mrc_core.text import count_tokens
 from mrc_core.text.selection import DEFAULT_THRESHOLD, Rule
-from mrc_core.trace import Trace
+from mrc_core.trace import Field, Trace
 from mrc_core.trace.results import Prediction
 
 INPUTS = (
     Input(
-        "mill-question",
-        translatable("Question"),
-        "When was the mill built?",
-        3,
-        "磨坊是哪一年建的？",
+        "mill-question", translatable("Question"), "When was the mill built?", "磨坊是哪一年建的？"
     ),
     Input(
         "mill-passage",
         translatable("Passage"),
         "The river floods in spring. The mill was famous for its barley. "
         "Its construction ended in 1820. Geese nest nearby.",
-        8,
         "河水春天上涨。这座磨坊以大麦闻名。它于1820年建成。大雁在附近筑巢。",
     ),
 )
+THRESHOLD = Input("threshold", translatable("th, from 0 to 1"), str(DEFAULT_THRESHOLD))
 
 
 def _read(desk: Desk, select: str | None = None) -> Trace[Prediction]:
-    texts = (desk.text("mill-question", "question"), desk.text("mill-passage", "passage"))
-    return desk.trace("bidaf", *texts, select=select)
+    return desk.trace("bidaf", *map(desk.text, INPUTS), select=select)
 
 
 def _rule(desk: Desk) -> Rule:
+    typed = desk.texts[THRESHOLD.key].strip().replace(",", ".").replace("。", ".")
     try:
-        return Rule.parse(f"dyn:{desk.texts['threshold'].strip().replace(',', '.') or 'none'}")
+        return Rule.parse(f"dyn:{typed or 'none'}")
     except InputError as error:
         raise InputError("Type a number from 0 to 1 as th, in the step Keep.") from error
 
@@ -73,21 +70,17 @@ def _all_kept(desk: Desk) -> Trace[Prediction]:
 
 
 def _opening(desk: Desk) -> Shown:
-    trace = _read(desk)
-    finding = translate(
-        "Given the whole passage, BiDAF answers {answer}. How little would do?",
-        answer=answered(trace),
-    )
-    shapes = pointer_shapes(trace)
-    return Shown(trace, ReadingViews(trace, desk.palette).pointers(), shapes, finding)
+    trace = _read(desk, f"dyn:{DEFAULT_THRESHOLD}")
+    finding = translate("Behind the selector, BiDAF answers {answer}.", answer=answered(trace))
+    return Shown(trace, None, pointer_shapes(trace), finding)
 
 
 def _sentences(desk: Desk) -> Shown:
     trace = _all_kept(desk)
-    sentences = trace["selector.sentence_scores"].axes[0].tokens
+    axis = trace["selector.sentence_scores"].axes[0]
     bars = [
-        (f"{number}: {sentence.text}", float(len(tokenize(sentence.text))))
-        for number, sentence in enumerate(sentences, 1)
+        (f"{number}: {sentence.text}", float(count_tokens(sentence.text)))
+        for number, sentence in enumerate(axis.tokens, 1)
     ]
     caption = translate("Each is scored without sight of the others.")
     panel = labelled_bars(
@@ -113,7 +106,7 @@ def _alignment(desk: Desk) -> Shown:
     field = trace["selector.alignment"]
     t, j = best_cell(field)
     finding = translate(
-        "Among words, the sharpest link is from {word} to {asked}: {value:.0%}.",
+        "Punctuation aside, the sharpest attention is from {word} to {asked}: {value:.0%}.",
         word=quoted(field.axes[0].tokens[t]),
         asked=quoted(field.axes[1].tokens[j]),
         value=field.values[t, j],
@@ -124,37 +117,38 @@ def _alignment(desk: Desk) -> Shown:
 
 
 def _weightiest(desk: Desk) -> Exercise | None:
+    field = _all_kept(desk)["selector.question_weights"]
     question = translate(
         "Next the question is boiled down to one vector. Which word will count most?"
     )
-    field = _all_kept(desk)["selector.question_weights"]
-    return which_word(question, field, translate("It is {word}, with {value:.0%}."))
+    return which(question, by_word(field), ".0%")
 
 
 def _question(desk: Desk) -> Shown:
     trace = _all_kept(desk)
     field = trace["selector.question_weights"]
     word, weight = strongest(field)
-    panel = desk.strips(
-        field.point.title,
-        f"{translate(field.point.reading)} " + translate("The bars sum to one."),
-        field,
-    )
+    caption = sentences(translate(field.point.reading), translate("The bars sum to one."))
+    panel = desk.strips(field.point.title, caption, field)
     finding = translate("{word} counts most, with {weight:.0%}.", word=quoted(word), weight=weight)
     return Shown(trace, panel, shape("β", field, "question tokens"), finding, marked=False)
 
 
+def _numbered(scores: Field) -> dict[str, float]:
+    return {
+        translate("Sentence {number}", number=number): score
+        for number, score in enumerate(scores.values.tolist(), 1)
+    }
+
+
 def _top_sentence(desk: Desk) -> Exercise | None:
     scores = _all_kept(desk)["selector.sentence_scores"]
-    best, count = int(scores.values.argmax()), len(scores.values)
-    options = tuple(translate("Sentence {number}", number=i + 1) for i in range(count))
-    reveal = translate(
-        "{sentence} scores {score:.0%}.",
-        sentence=quoted(scores.axes[0].tokens[best]),
-        score=scores.values[best],
-    )
+    options = _numbered(scores)
+    best, score = strongest(scores)
+    reveal = translate("{sentence} scores {score:.3f}.", sentence=quoted(best), score=score)
     question = translate("Which sentence will score highest?")
-    return Exercise(question, options, (options[best],), reveal) if count > 1 else None
+    right = highest(options, ".3f")
+    return Exercise(question, tuple(options), right, reveal) if len(options) > 1 else None
 
 
 def _scores(desk: Desk) -> Shown:
@@ -162,29 +156,28 @@ def _scores(desk: Desk) -> Shown:
     panel = ReadingViews(trace, desk.palette).sentences()
     scores, overlaps = trace["selector.sentence_scores"], tfidf_field(trace)
     learned, by_overlap = strongest(scores)[0], strongest(overlaps)[0]
-    rival = (
-        translate("TF-IDF agrees.")
-        if learned == by_overlap
-        else translate("TF-IDF prefers {by_overlap}", by_overlap=quoted(by_overlap))
-    )
+    rival = translate("TF-IDF prefers {by_overlap}", by_overlap=quoted(by_overlap))
     if not overlaps.values.any():
         rival = translate("TF-IDF finds no shared word at all.")
-    finding = translate("The selector prefers {learned}", learned=quoted(learned)) + f"\n{rival}"
-    return Shown(trace, panel, shape(translate("score"), scores, "sentences"), finding)
+    elif overlaps.values[scores.values.argmax()] == overlaps.values.max():
+        rival = translate("TF-IDF agrees.")
+    finding = translate("The selector prefers {learned}", learned=quoted(learned))
+    return Shown(trace, panel, shape(translate("score"), scores, "sentences"), finding, [rival])
 
 
 def _keep(desk: Desk) -> Shown:
     trace = _selected(desk)
-    sentences = trace.prediction.sentences
+    judged = trace.prediction.sentences
     cut = _rule(desk).value
-    kept = sum(sentence.kept for sentence in sentences)
+    kept = sum(sentence.kept for sentence in judged)
     finding = translate(
-        "A sentence needs a score of 1 − {cut:g} = {needed:.3g}, unless it is the best. That "
-        "keeps {kept} of {count}.",
+        "A sentence needs a score of (1 − {cut:g}) × {best:.3f} = {needed:.3g}. That keeps {kept} "
+        "of {count}.",
         cut=cut,
-        needed=1 - cut,
+        best=max(sentence.score for sentence in judged),
+        needed=trace.prediction.sentence_threshold,
         kept=kept,
-        count=len(sentences),
+        count=len(judged),
     )
     return Shown(
         trace,
@@ -226,8 +219,8 @@ def _answer(desk: Desk) -> Shown:
 
 STEPS = (
     Step(
-        translatable("Start"),
-        (0, 0),
+        "start",
+        translatable("Opening"),
         translatable("Read only what is needed"),
         notices.sentences(
             OPENING,
@@ -238,11 +231,10 @@ STEPS = (
         ),
         r"\text{passage} \to \text{selector} \to \text{a few sentences} \to \text{reader}",
         _opening,
-        after=(),
     ),
     Step(
+        "sentences",
         translatable("Sentences"),
-        (1, 0),
         translatable("Split the passage"),
         translatable(
             "The passage is cut into sentences, and those into tokens. Each sentence is paired "
@@ -251,11 +243,10 @@ STEPS = (
         ),
         r"(D^1, Q),\ (D^2, Q),\ \dots,\ (D^N, Q)",
         _sentences,
-        after=(),
     ),
     Step(
+        "alignment",
         translatable("Alignment"),
-        (2, 1),
         translatable("Each word looks at the question"),
         translatable(
             "Every token has a vector. Attention gives each sentence word a blend of the question "
@@ -266,10 +257,11 @@ STEPS = (
         r"Q_j",
         _alignment,
         _weightiest,
+        stages=("selector.alignment",),
     ),
     Step(
+        "question",
         translatable("Question"),
-        (2, 2),
         translatable("Boil the question down"),
         translatable(
             "Another BiLSTM reads the question. Pooling makes one vector of it: a blend of its "
@@ -278,10 +270,11 @@ STEPS = (
         r"\beta = \mathrm{softmax}_j(w \cdot Q_j) \qquad \tilde q = \textstyle\sum_j \beta_j Q_j",
         _question,
         _top_sentence,
+        stages=("selector.alignment",),
     ),
     Step(
+        "scores",
         translatable("Scores"),
-        (3, 0),
         translatable("Score each sentence"),
         translatable(
             "A bilinear layer matches each word against the question's vector, and the strongest "
@@ -290,24 +283,25 @@ STEPS = (
         ),
         r"\text{score} = \mathrm{softmax}\big(W_3 \max_i (D_i W_2 \tilde q)\big)",
         _scores,
+        stages=("selector.sentence_scores",),
     ),
     Step(
+        "keep",
         translatable("Keep"),
-        (4, 0),
         translatable("Keep as many as it takes"),
         translatable(
             "A threshold decides how many sentences pass, so a clear case keeps one and a "
-            "doubtful case several. The best is always kept. Change th: 0 keeps only the best, "
-            "and 1 keeps all."
+            "doubtful case several. Change th: 0 keeps only the best, and 1 keeps all."
         ),
-        r"\text{keep if } \text{score} \ge 1 - th",
+        r"\text{keep if } \text{score} \ge (1 - th) \times \text{best score}",
         _keep,
         _same_answer,
-        (Input("threshold", translatable("th, from 0 to 1"), str(DEFAULT_THRESHOLD)),),
+        (THRESHOLD,),
+        stages=("selector.sentence_scores",),
     ),
     Step(
+        "reader",
         translatable("Reader"),
-        (5, 0),
         translatable("Read what is left"),
         translatable(
             "The kept sentences go to the reader, in their own order. It cannot know what was "
@@ -315,6 +309,9 @@ STEPS = (
         ),
         r"\text{answer} = \mathrm{BiDAF}(\text{kept sentences}, Q)",
         _answer,
+        stages=("start", "end", "answer"),
     ),
 )
-LESSON = Lesson(translatable("Minimal Context"), INPUTS, with_claim("Minimal Context", STEPS))
+LESSON = Lesson(
+    "minimal-context", translatable("Minimal Context"), INPUTS, (*STEPS, claims.MINIMAL_CONTEXT)
+)

@@ -3,47 +3,43 @@
 from dataclasses import replace
 from typing import Any
 
+from mrc_core.figures.draw.adjusting import share_scales
+from mrc_core.figures.draw.captions import listed, titled
 from mrc_core.figures.draw.teaching import labelled_bars
 from mrc_core.figures.views.ranking import FORMS, RankingViews
 from mrc_core.language import translatable, translate
-from mrc_core.lessons.claims import with_claim
-from mrc_core.lessons.parts import (
-    UNITS_SHOWN,
-    Desk,
+from mrc_core.lessons import claims
+from mrc_core.lessons.exercises import (
     Exercise,
-    Input,
-    Lesson,
-    Shown,
-    Step,
+    highest,
+    yes_or_no,
+)
+from mrc_core.lessons.findings import (
+    UNITS_SHOWN,
     clauses,
     cosine,
     counted,
     first_units,
     is_chinese,
+    listing,
     quoted,
     shape,
-    yes_or_no,
 )
+from mrc_core.lessons.parts import Desk, Input, Lesson, Shown, Step
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Cell, Relevance
 
-INPUTS = (
-    Input("query", translatable("Question"), "Who invented the telephone?", 3, "谁改进了造纸术？"),
-    Input(
-        "candidate",
-        translatable("Candidate 1"),
-        "The telephone was patented by Bell.",
-        3,
-        "造纸术由蔡伦改进。",
-    ),
-    Input(
-        "rival", translatable("Candidate 2"), "The telephone rang twice.", 3, "造纸术传到了欧洲。"
-    ),
+QUERY = Input("query", translatable("Question"), "Who invented the telephone?", "谁改进了造纸术？")
+CANDIDATE = Input(
+    "candidate",
+    translatable("Candidate 1"),
+    "The telephone was patented by Bell.",
+    "造纸术由蔡伦改进。",
 )
-_SIDES = {"candidate": translatable("Candidate 1"), "rival": translatable("Candidate 2")}
-_ONLY_TENSOR = translatable(
-    "For Chinese we have only the tensor form, which the step Other forms explains."
+RIVAL = Input(
+    "rival", translatable("Candidate 2"), "The telephone rang twice.", "造纸术传到了欧洲。"
 )
+INPUTS = (QUERY, CANDIDATE, RIVAL)
 
 
 def _is_chinese(desk: Desk) -> bool:
@@ -56,46 +52,31 @@ def _best_cell(trace: Trace[Relevance]) -> Cell:
 
 
 def _trace(
-    desk: Desk, key: str = "candidate", form: str = "Cosine", **settings: Any
+    desk: Desk, candidate: str | None = None, model: str = "mv-lstm-cosine", **settings: Any
 ) -> Trace[Relevance]:
-    texts = (
-        desk.text("query", "question"),
-        desk.text(key, "first candidate" if key == "candidate" else "second candidate"),
-    )
-    model = "mv-lstm-zh" if _is_chinese(desk) else FORMS[form]
-    return desk.run(model, "trace", *texts, **settings)
+    """The pass for a candidate, by default the first. Chinese has only the tensor form."""
+    model = "mv-lstm-zh" if _is_chinese(desk) else model
+    return desk.run(model, desk.text(QUERY), candidate or desk.text(CANDIDATE), **settings)
 
 
-def _scores(desk: Desk, form: str = "Cosine", **settings: Any) -> dict[str, float]:
+def _scores(desk: Desk, **settings: Any) -> dict[str, float]:
     return {
-        translate(name): _trace(desk, key, form, **settings).prediction.score
-        for key, name in _SIDES.items()
+        translate(box.label): _trace(desk, desk.text(box), **settings).prediction.score
+        for box in (CANDIDATE, RIVAL)
     }
 
 
 def _winner(scores: dict[str, float]) -> str:
-    return (
-        translate("neither")
-        if len(set(scores.values())) == 1
-        else max(scores, key=scores.__getitem__)
-    )
+    first, *tied = highest(scores, "z.2f")
+    return translate("neither") if tied else first.lower()
 
 
 def _opening(desk: Desk) -> Shown:
-    scores = _scores(desk)
-    caption = translate("Scores have no unit; only their order means something.")
-    panel = labelled_bars(
-        translate("Scores"),
-        caption,
-        list(scores.items()),
-        (translate("Candidate"), translate("Score")),
-        desk.palette,
-    )
     finding = translate(
-        "The higher score goes to {winner}. The next steps follow candidate 1.",
-        winner=_winner(scores).lower(),
+        "The higher score goes to {winner}. The picture and the next steps follow candidate 1.",
+        winner=_winner(_scores(desk)),
     )
-    return Shown(_trace(desk), panel, translate("1 score for each candidate"), finding)
+    return Shown(_trace(desk, detail=True), None, translate("1 score for each candidate"), finding)
 
 
 def _positions(desk: Desk) -> Shown:
@@ -110,7 +91,7 @@ def _positions(desk: Desk) -> Shown:
             for f in (before, after)
         )
         finding = translate(
-            "Neighbouring words have a mean cosine of {was:.2f} before the BiLSTM and {now:.2f} "
+            "Neighbouring tokens have a mean cosine of {was:.2f} before the BiLSTM and {now:.2f} "
             "after it.",
             was=was,
             now=now,
@@ -123,38 +104,33 @@ def _positions(desk: Desk) -> Shown:
     return Shown(trace, panel, shape("v", after, "tokens", "units"), finding)
 
 
+def _joins_equal_words(trace: Trace[Relevance], cell: Cell) -> bool:
+    _, question, candidate = trace["interaction"].axes
+    one, other = question.tokens[cell.question], candidate.tokens[cell.candidate]
+    return one.text.lower() == other.text.lower()
+
+
 def _same_word_wins(desk: Desk) -> Exercise:
     trace = _trace(desk)
-    best = _best_cell(trace)
-    _, question, candidate = trace["interaction"].axes
-    one, other = question.tokens[best.question], candidate.tokens[best.candidate]
-    reveal = translate(
-        "It joins {one} and {other}, at {value:.2f}.",
-        one=quoted(one),
-        other=quoted(other),
-        value=best.value,
-    )
-    same = one.text.lower() == other.text.lower()
-    return yes_or_no(
-        translate("Will the strongest match be between a word and the same word?"), same, reveal
-    )
+    value = f"{_best_cell(trace).value:.2f}"
+    best = [cell for cell in trace.prediction.cells if f"{cell.value:.2f}" == value]
+    truths = {_joins_equal_words(trace, cell) for cell in best}
+    question = translate("Will the strongest match be between a word and the same word?")
+    pairs = listing(map(RankingViews(trace).word_pair, best))
+    reveal = translate("The strongest pair is {pair}, at {value}.", pair=pairs, value=value)
+    return yes_or_no(question, truths.pop() if len(truths) == 1 else None, reveal)
 
 
 def _interaction(desk: Desk) -> Shown:
     trace = _trace(desk)
-    views = RankingViews(trace, desk.palette)
-    best = _best_cell(trace)
+    views, best = RankingViews(trace, desk.palette), _best_cell(trace)
     panel = views.interaction(best.slice)
-    panel.figure.layout.shapes = ()
+    panel.figure.layout.shapes = ()  # the rings of pooling, which is the next step
     caption = translate("Each cell is the cosine of two positions; nothing sums to one.")
-    finding = translate(
-        "The strongest pair is {pair}, at {value:.2f}.",
-        pair=views.word_pair(best),
-        value=best.value,
-    )
     if _is_chinese(desk):
-        caption = translate("Each cell is a learned comparison of two positions, not their cosine.")
-        finding += "\n" + translate(_ONLY_TENSOR)
+        caption = translate("The slice with the strongest cell is drawn; nothing sums to one.")
+    pair, value = views.word_pair(best), f"{best.value:.2f}"
+    finding = translate("The strongest pair is {pair}, at {value}.", pair=pair, value=value)
     shapes = shape("s", trace["interaction"].at(0), "question tokens", "candidate tokens")
     return Shown(trace, replace(panel, caption=caption), shapes, finding)
 
@@ -163,15 +139,13 @@ def _pooling(desk: Desk) -> Shown:
     trace = _trace(desk)
     views, drawn = RankingViews(trace, desk.palette), _best_cell(trace).slice
     cells, _ = views.cells(drawn)
-    pairs = ", ".join(f"{views.word_pair(cell)} {cell.value:.2f}" for cell in cells)
     finding = translate(
         "Of {count}, pooling keeps: {pairs}.",
         count=counted(trace["interaction"].values[drawn].size, "cells"),
-        pairs=pairs,
+        pairs=listed(f"{views.word_pair(cell)} {cell.value:.2f}" for cell in cells),
     )
-    return Shown(
-        trace, views.interaction(drawn), translate("q: {count} values", count=len(cells)), finding
-    )
+    shapes = translate("q: {count} values", count=trace["pooled"].values.size)
+    return Shown(trace, views.interaction(drawn), shapes, finding)
 
 
 def _with_one_cell(desk: Desk) -> Exercise | None:
@@ -181,8 +155,8 @@ def _with_one_cell(desk: Desk) -> Exercise | None:
     reveal = translate(
         "With all pooled cells {full} wins; with one, {single}. The model was not retrained for "
         "this.",
-        full=full.lower(),
-        single=single.lower(),
+        full=full,
+        single=single,
     )
     return yes_or_no(
         translate("If only the single strongest cell counted, would the winner change?"),
@@ -195,9 +169,9 @@ def _score(desk: Desk) -> Shown:
     trace = _trace(desk)
     drawn = _best_cell(trace).slice
     bars = [
-        (translate("{name}, cell {rank}", name=translate(name), rank=rank), float(value))
-        for key, name in _SIDES.items()
-        for rank, value in enumerate(_trace(desk, key)["pooled"].values[drawn], 1)
+        (translate("{name}, cell {rank}", name=translate(box.label), rank=rank), float(value))
+        for box in (CANDIDATE, RIVAL)
+        for rank, value in enumerate(_trace(desk, desk.text(box))["pooled"].values[drawn], 1)
     ]
     caption = translate("All that the last layers are told about each candidate.")
     axes = (translate("Cell"), translate("Cosine"))
@@ -221,12 +195,12 @@ def _score(desk: Desk) -> Shown:
 
 
 def _winners(desk: Desk) -> dict[str, str]:
-    return {translate(form): _winner(_scores(desk, form)).lower() for form in FORMS}
+    return {translate(form): _winner(_scores(desk, model=model)) for form, model in FORMS.items()}
 
 
 def _by_form(winners: dict[str, str]) -> str:
-    listed = clauses(f"{form}: {name}" for form, name in winners.items())
-    return translate("The winner, by form. {listed}.", listed=listed)
+    each = clauses(titled(form, name) for form, name in winners.items())
+    return translate("The winner, by form. {listed}.", listed=each)
 
 
 def _forms_agree(desk: Desk) -> Exercise | None:
@@ -241,7 +215,7 @@ def _forms_agree(desk: Desk) -> Exercise | None:
 
 
 def _forms(desk: Desk) -> Shown:
-    trace = _trace(desk, form="Tensor")
+    trace = _trace(desk, model="mv-lstm")
     if _is_chinese(desk):
         finding = translate(
             "The Chinese model has this tensor form. English text compares all three."
@@ -253,10 +227,54 @@ def _forms(desk: Desk) -> Shown:
     return Shown(trace, RankingViews(trace, desk.palette).interaction(liveliest), shapes, finding)
 
 
+def _echo(desk: Desk) -> Trace[Relevance]:
+    """The pass for a sentence that repeats the question and answers nothing."""
+    opening = "常有人问：" if _is_chinese(desk) else "People ask: "
+    return _trace(desk, opening + desk.text(QUERY).strip())
+
+
+def _echo_wins(desk: Desk) -> Exercise:
+    echo = _echo(desk)
+    scores = {"echo": echo.prediction.score, "answer": _trace(desk).prediction.score}
+    question = translate(
+        "One more candidate: {text} Will it score above candidate 1?",
+        text=quoted(echo.text("candidate")),
+    )
+    reveal = translate("It scores {echo:z.2f}, and candidate 1 scores {answer:z.2f}.", **scores)
+    winners = highest(scores, "z.2f")
+    return yes_or_no(question, None if len(winners) > 1 else winners == ("echo",), reveal)
+
+
+def _repeated_question(desk: Desk) -> Shown:
+    echo, answer = _echo(desk), _trace(desk)
+    drawn = _best_cell(echo).slice
+    titles = (translate("The repeated question"), translate("Candidate 1"))
+    panels, remarks = [], []
+    for title, trace in zip(titles, (echo, answer), strict=True):
+        views = RankingViews(trace, desk.palette)
+        panels.append(replace(views.interaction(drawn), title=title))
+        cells, _ = views.cells(drawn)
+        rings = translate(
+            "{equal} of {count} rings join a token with itself, and their mean is {mean:z.2f}.",
+            equal=sum(_joins_equal_words(trace, cell) for cell in cells),
+            count=len(cells),
+            mean=sum(cell.value for cell in cells) / len(cells),
+        )
+        remarks.append(titled(title, rings))
+    share_scales([panel.figure for panel in panels], desk.palette)
+    scores = {"echo": echo.prediction.score, "answer": answer.prediction.score}
+    finding = translate("It scores {echo:z.2f}, and candidate 1 scores {answer:z.2f}.", **scores)
+    if highest(scores, "z.2f") == ("echo",):
+        finding = translate("The repetition wins, by {echo:z.2f} to {answer:z.2f}.", **scores)
+    shapes = translate("1 score for each candidate")
+    return Shown(echo, panels[0], shapes, finding, remarks, also=panels[1])
+
+
+_TENSOR = r"s_{ij} = \mathrm{ReLU}\big(u_i^\top M^{[1:c]} v_j + W [u_i; v_j] + b\big)"
 STEPS = (
     Step(
-        translatable("Start"),
-        (0, 0),
+        "start",
+        translatable("Opening"),
         translatable("Which candidate answers best?"),
         translatable(
             "Given a factual question and some candidate sentences, MV-LSTM (2016) scores each "
@@ -265,11 +283,10 @@ STEPS = (
         ),
         r"(\text{question}, \text{candidate}) \longrightarrow \text{score}",
         _opening,
-        after=(),
     ),
     Step(
+        "positions",
         translatable("Positions"),
-        (1, 0),
         translatable("See the sentence from every position"),
         translatable(
             "Each token starts as a vector, and a BiLSTM reads them. Its output at a position "
@@ -279,11 +296,11 @@ STEPS = (
         r"v_t = [\,\overrightarrow{h}_t;\ \overleftarrow{h}_t\,]",
         _positions,
         _same_word_wins,
-        after=(),
+        stages=("candidate_words", "candidate_encoded"),
     ),
     Step(
+        "interaction",
         translatable("Interaction"),
-        (2, 0),
         translatable("Compare every view with every view"),
         translatable(
             "Each position of the question is compared with each of the candidate, which fills a "
@@ -292,10 +309,11 @@ STEPS = (
         ),
         r"s_{ij} = \frac{u_i \cdot v_j}{\lVert u_i \rVert\, \lVert v_j \rVert}",
         _interaction,
+        stages=("interaction",),
     ),
     Step(
+        "pooling",
         translatable("Pooling"),
-        (3, 0),
         translatable("Keep the k strongest cells"),
         translatable(
             "Pooling keeps only the few largest values of the whole matrix (their number is "
@@ -305,10 +323,11 @@ STEPS = (
         r"q = \mathrm{top}_k(s)",
         _pooling,
         _with_one_cell,
+        stages=("pooled",),
     ),
     Step(
+        "score",
         translatable("Score"),
-        (4, 0),
         translatable("Turn them into a score"),
         translatable(
             "Two small layers make one number of the pooled values. Training showed the model a "
@@ -318,19 +337,63 @@ STEPS = (
         r"\text{score} = w \cdot \mathrm{ReLU}(W q + b) + c",
         _score,
         _forms_agree,
+        stages=("hidden_terms", "score"),
     ),
     Step(
+        "other-forms",
         translatable("Other forms"),
-        (5, 0),
         translatable("Learn the comparison too"),
         translatable(
             "The bilinear form puts a learned matrix in place of the cosine. The tensor form has "
             "several, called slices, and pools each apart, so each may look for another kind of "
             "match."
         ),
-        r"s_{ij} = \mathrm{ReLU}\big(u_i^\top M^{[1:c]} v_j + W [u_i; v_j] + b\big)",
+        _TENSOR,
         _forms,
-        after=(),
+        _echo_wins,
+        stages=("interaction",),
+    ),
+    Step(
+        "repeated-question",
+        translatable("A repeated question"),
+        translatable("A sentence that only repeats the question"),
+        translatable(
+            "This candidate answers nothing. But each word of the question meets itself there, "
+            "among the same neighbours, along a diagonal of the matrix. Pooling hands on only how "
+            "strong the best cells are. So the score cannot see that the one thing asked for is "
+            "missing."
+        ),
+        r"\text{score} = f\big(\mathrm{top}_k(s)\big)",
+        _repeated_question,
+        stages=("interaction", "pooled"),
     ),
 )
-LESSON = Lesson(translatable("MV-LSTM"), INPUTS, with_claim("MV-LSTM", STEPS))
+#: The Chinese model has the tensor form, so its matrix holds no cosines.
+_TENSOR_STEPS = (
+    replace(
+        STEPS[2],
+        text=translatable(
+            "Each position of the question is compared with each of the candidate, which fills a "
+            "matrix. The Chinese model has the tensor form: it learns several ways of comparing, "
+            "and each fills a matrix of its own, called a slice."
+        ),
+        formula=_TENSOR,
+    ),
+    replace(
+        STEPS[3],
+        text=translatable(
+            "From each slice, pooling keeps only the few largest values (their number is called "
+            "k), in order, and forgets where they were. So sentences of any length give the same "
+            "count of numbers."
+        ),
+    ),
+    replace(
+        STEPS[5],
+        text=translatable(
+            "The paper has two simpler ways to compare: the cosine, which learns nothing, and the "
+            "bilinear form, with one learned matrix. The tensor form has several, so that each "
+            "slice may look for another kind of match."
+        ),
+    ),
+)
+LESSON = Lesson("mv-lstm", translatable("MV-LSTM"), INPUTS, (*STEPS, claims.MV_LSTM), _TENSOR_STEPS)

@@ -6,23 +6,22 @@ from typing import Any
 import numpy as np
 
 from mrc_core.errors import InputError
+from mrc_core.figures.draw.captions import titled
 from mrc_core.figures.draw.grids import grids
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.views.reading import ReadingViews
 from mrc_core.language import translatable, translate
-from mrc_core.lessons.parts import (
-    BOTH_TEXTS,
-    OPENING,
-    SINGAPORE,
-    Desk,
+from mrc_core.lessons.exercises import (
     Exercise,
-    Lesson,
-    Shown,
-    Step,
-    clauses,
-    shape,
+    highest,
     yes_or_no,
 )
+from mrc_core.lessons.findings import (
+    BOTH_TEXTS,
+    clauses,
+    shape,
+)
+from mrc_core.lessons.parts import OPENING, PASSAGE, QUESTION, Desk, Lesson, Shown, Step
 from mrc_core.notices import sentences
 from mrc_core.trace import Axis, Field, Trace
 from mrc_core.trace.attention import block, rescaled, self_attention
@@ -68,7 +67,7 @@ def _shares(field: Field) -> dict[str, float]:
 def _bidaf(desk: Desk) -> Shown:
     trace = desk.read()
     finding = translate(
-        "Every passage word gives all its attention to the question. It has no other choice."
+        "The passage gives all its attention to the question. It has no other choice."
     )
     return Shown(
         trace,
@@ -80,14 +79,12 @@ def _bidaf(desk: Desk) -> Shown:
 
 def _where_it_goes(desk: Desk) -> Exercise:
     shares = _shares(_last_layer(desk)[1].at(None))
-    question = translate(
-        "The next model lets passage words look anywhere. What will they look at most?"
-    )
-    listed = clauses(f"{name}: {share:.0%}" for name, share in shares.items())
+    question = translate("The next model lets the passage look anywhere. Where will it look most?")
+    listed = clauses(titled(name, f"{share:.0%}") for name, share in shares.items())
     reveal = translate(
         "{listed}. Markers are tokens that the model adds to the text.", listed=listed
     )
-    return Exercise(question, tuple(shares), (max(shares, key=shares.__getitem__),), reveal)
+    return Exercise(question, tuple(shares), highest(shares, ".0%"), reveal)
 
 
 def _square(desk: Desk) -> Shown:
@@ -104,7 +101,7 @@ def _square(desk: Desk) -> Shown:
     )
     question, passage, markers = _shares(field).values()
     finding = translate(
-        "On average a passage word gives {question:.0%} to the question, {passage:.0%} to the "
+        "On average a passage token gives {question:.0%} to the question, {passage:.0%} to the "
         "passage and {markers:.0%} to the markers.",
         question=question,
         passage=passage,
@@ -122,7 +119,7 @@ def _favourites(desk: Desk) -> tuple[Trace[Any], Field, Field, int]:
 
 def _do_they_agree(desk: Desk) -> Exercise:
     _, ours, _, agreeing = _favourites(desk)
-    question = translate("Will most passage words favour the same question word in both models?")
+    question = translate("Will most passage tokens favour the same question token in both models?")
     return yes_or_no(
         question,
         2 * agreeing > len(ours.values),
@@ -136,10 +133,10 @@ def _corner(desk: Desk) -> Shown:
         ours.described(title=translate("BiDAF's C2Q")),
         theirs.described(title=translate("The transformer's block, rescaled")),
     )
-    caption = translate("Each passage word is a column here, which sums to one.")
+    caption = translate("Each passage token is a column here, which sums to one.")
     panel = desk.strips(translate("Passage to question"), caption, *fields, pointing=fields[1])
     finding = translate(
-        "{agreeing} of {count} passage words favour the same question word in both.",
+        "{agreeing} of {count} passage tokens favour the same question token in both.",
         agreeing=agreeing,
         count=len(ours.values),
     )
@@ -177,8 +174,8 @@ def _heads(desk: Desk) -> Shown:
 
 STEPS = (
     Step(
+        "bidaf",
         translatable("BiDAF"),
-        (0, 0),
         translatable("Attention between two texts"),
         sentences(
             OPENING,
@@ -192,8 +189,8 @@ STEPS = (
         _where_it_goes,
     ),
     Step(
+        "one-sequence",
         translatable("One sequence"),
-        (1, 0),
         translatable("Attention within one sequence"),
         translatable(
             "A transformer joins both texts, between markers such as [CLS] and [SEP], and uses "
@@ -206,8 +203,8 @@ STEPS = (
         _do_they_agree,
     ),
     Step(
+        "one-corner",
         translatable("One corner"),
-        (2, 0),
         translatable("BiDAF is one corner of the square"),
         translatable(
             "Take the square's passage rows and question columns, and you have BiDAF's C2Q again. "
@@ -218,8 +215,8 @@ STEPS = (
         _corner,
     ),
     Step(
+        "many-heads",
         translatable("Many heads"),
-        (3, 0),
         translatable("Many attentions at once"),
         translatable(
             "Each layer has several heads, each with its own matrix, and layers are stacked. So "
@@ -230,4 +227,4 @@ STEPS = (
         _heads,
     ),
 )
-LESSON = Lesson(translatable("To transformers"), SINGAPORE, STEPS)
+LESSON = Lesson("to-transformers", translatable("To transformers"), (QUESTION, PASSAGE), STEPS)

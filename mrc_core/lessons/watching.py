@@ -1,21 +1,30 @@
 """Watch it learn: one text through each snapshot of a small BiDAF's training."""
 
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
+from mrc_core.figures.draw.captions import sentences
 from mrc_core.figures.draw.marks import cell_numbers
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.theme import Palette
 from mrc_core.figures.views.reading import ReadingViews
+from mrc_core.files import read_stored
+from mrc_core.files.paths import bundled
 from mrc_core.language import Message, translatable, translate
-from mrc_core.lessons.parts import SINGAPORE, Desk, Lesson, Shown, Step, best_span, is_chinese
-from mrc_core.lessons.snapshots import Snapshot, snapshots
+from mrc_core.lessons.findings import (
+    best_span,
+    is_chinese,
+)
+from mrc_core.lessons.parts import PASSAGE, QUESTION, Desk, Lesson, Shown, Step
+from mrc_core.predictors.protocols import ReadingModel
 from mrc_core.text import is_word
 from mrc_core.trace import Field, Trace
 from mrc_core.trace.results import Prediction
 
+FOLDER = bundled("assets") / "snapshots"  # written by `mrc train --snapshots`
 FLAT_WITHIN = 0.03  # of an even share
 FOUND_FROM = 0.5  # equal words have found each other once they get this share on average
 _UNTRAINED = translatable(
@@ -28,6 +37,46 @@ _TRAINED = translatable(
     "become more likely. Nothing else is taught: the attention is whatever helps with that. Most "
     "of the change comes early, so each stage has about twice the examples of the one before."
 )
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The scores are percentages on a sample of SQuAD dev, which training never saw."""
+
+    name: str  # of its folder
+    steps: int
+    examples: int
+    exact_match: float
+    f1: float
+
+
+def _config(name: str) -> dict[str, Any]:
+    return read_stored(FOLDER / name / "config.json", "model")
+
+
+@cache
+def snapshots() -> tuple[Snapshot, ...]:
+    """From the random start to the end of the run."""
+    found = []
+    for folder in sorted(FOLDER.glob("step-*")):
+        record = _config(folder.name)["training"]
+        scores = (record["dev"]["exact_match"], record["dev"]["f1"])
+        found.append(Snapshot(folder.name, record["step"], record["examples_seen"], *scores))
+    return tuple(found)
+
+
+@cache
+def open_snapshot(name: str) -> ReadingModel:
+    """A snapshot as a reader. All share the shipped word vectors."""
+    # Imported here, so that listing the lessons does not import torch.
+    from mrc_core.models.bidaf import BiDAF, ReaderConfig
+    from mrc_core.models.parts.checkpoint import load_weights, vectors_for
+    from mrc_core.predictors.words.recurrent import RecurrentReader
+
+    config = _config(name)
+    network = BiDAF(ReaderConfig(**config["network"]))
+    weights = load_weights(network, FOLDER / name)
+    return RecurrentReader(f"bidaf-{name}", network, vectors_for(FOLDER, config), weights)
 
 
 def _equal_words(c2q: Field) -> list[tuple[int, list[int]]]:
@@ -93,25 +142,19 @@ def _from_zero_to_one(panel: Panel, palette: Palette) -> Panel:
         elif mark.text is not None:
             mark.update(cell_numbers(np.asarray(mark.z), 1.0, palette))
     scale = translate("The scale is the same at every stage.")
-    return replace(panel, caption=f"{panel.caption} {scale}")
+    return replace(panel, caption=sentences(panel.caption, scale))
 
 
 def _stage(snapshot: Snapshot, desk: Desk) -> Shown:
-    texts = (desk.text("question"), desk.text("passage"))
-    trace = desk.run(snapshot.name, "snapshot", *texts)
-    final = desk.run(snapshots()[-1].name, "snapshot", *texts)
-    lines = [
-        describe_attention(trace["c2q"]),
-        _describe_answer(trace, final),
-        (
-            translate(
-                "On a sample of SQuAD dev, which it never trains on, {exact_match:.0f}% of its "
-                "answers are exactly right (F1 {f1:.0f}).",
-                exact_match=snapshot.exact_match,
-                f1=snapshot.f1,
-            )
-        ),
-    ]
+    texts = (desk.text(QUESTION), desk.text(PASSAGE))
+    trace, final = (open_snapshot(s.name).trace(*texts) for s in (snapshot, snapshots()[-1]))
+    score = translate(
+        "On a sample of SQuAD dev, which it never trains on, {exact_match:.0f}% of its answers are "
+        "exactly right (F1 {f1:.0f}).",
+        exact_match=snapshot.exact_match,
+        f1=snapshot.f1,
+    )
+    lines = [describe_attention(trace["c2q"]), _describe_answer(trace, final), score]
     if is_chinese(*texts):
         warning = translate(
             "These snapshots were trained on English alone, so they cannot read Chinese. Type an "
@@ -123,21 +166,23 @@ def _stage(snapshot: Snapshot, desk: Desk) -> Shown:
         _from_zero_to_one(panel, desk.palette) for panel in (views.c2q(), views.pointers())
     )
     attention = replace(attention, tints=())  # a tint would single out words of a flat matrix
-    return Shown(trace, attention, "", "\n".join(lines), also=pointers)
+    return Shown(trace, attention, "", lines[0], lines[1:], also=pointers)
 
 
-def _step(place: int, snapshot: Snapshot) -> Step:
+def _step(snapshot: Snapshot) -> Step:
+    """A step is known by the number of examples seen."""
     title, text = translatable("Before any training"), _UNTRAINED
     if snapshot.steps:
         title, text = Message("After {count:,} examples", count=snapshot.examples), _TRAINED
-    return Step(f"{snapshot.examples:,}", (place, 0), title, text, "", partial(_stage, snapshot))
+    seen = snapshot.examples
+    return Step(str(seen), f"{seen:,}", title, text, "", partial(_stage, snapshot))
 
 
-#: A step is named by the number of examples seen.
 LESSON = Lesson(
+    "watch-it-learn",
     translatable("Watch it learn"),
-    SINGAPORE,
-    tuple(_step(place, snapshot) for place, snapshot in enumerate(snapshots())),
+    (QUESTION, PASSAGE),
+    tuple(map(_step, snapshots())),
     slider=translatable("Examples seen"),
     reads_chinese=False,
 )

@@ -6,52 +6,43 @@ from mrc_core.errors import InputError
 from mrc_core.figures.draw.teaching import labelled_bars
 from mrc_core.figures.views import views_of
 from mrc_core.language import translatable, translate
-from mrc_core.lessons.parts import (
-    Desk,
+from mrc_core.lessons.exercises import (
     Exercise,
-    Input,
-    Lesson,
-    Shown,
-    Step,
+    yes_or_no,
+)
+from mrc_core.lessons.findings import (
     answered,
     counted,
     listing,
     quoted,
-    yes_or_no,
 )
-from mrc_core.text import tokenize
+from mrc_core.lessons.parts import Desk, Input, Lesson, Shown, Step
+from mrc_core.text import is_word, tokenize, words_of
 from mrc_core.text.sentences import split_sentences
 from mrc_core.trace import Trace
 
 GENERATOR = "hf:google/flan-t5-small"
 KEPT = 2  # sentences that retrieval passes on
-INPUTS = (
-    Input("library-question", translatable("Question"), "Who repaired the lighthouse?", 3),
-    Input(
-        "library",
-        translatable("Library"),
-        "The ferry leaves at noon. A storm broke the lighthouse in 1930. Orla Venn repaired the "
-        "lighthouse a year later. Barley grows on the hill.",
-        7,
-    ),
+ASKED = Input("library-question", translatable("Question"), "Who repaired the lighthouse?")
+LIBRARY = Input(
+    "library",
+    translatable("Library"),
+    "The ferry leaves at noon. A storm broke the lighthouse in 1930. Orla Venn repaired the "
+    "lighthouse a year later. Barley grows on the hill.",
 )
-
-
-def _question(desk: Desk) -> str:
-    return desk.text("library-question", "question")
 
 
 def _scored_sentences(desk: Desk) -> list[tuple[str, float]]:
     """The library's sentences with their BM25 scores, in their own order."""
     from mrc_core.keywords.search import Bank
 
-    library = desk.text("library")
+    library = desk.text(LIBRARY)
     tokens = tokenize(library)
     sentences = [
         library[tokens[run[0]].start : tokens[run[-1]].end]
         for run in split_sentences(library, tokens)
     ]
-    return list(zip(sentences, Bank(sentences).scores(_question(desk)).tolist(), strict=True))
+    return list(zip(sentences, Bank(sentences).scores(desk.text(ASKED)).tolist(), strict=True))
 
 
 def _retrieval(desk: Desk) -> tuple[str, str]:
@@ -63,17 +54,17 @@ def _retrieval(desk: Desk) -> tuple[str, str]:
 
 
 def _written(desk: Desk, passage: str | None = None) -> Trace[Any]:
-    return desk.trace(GENERATOR, _question(desk), passage or _retrieval(desk)[0])
+    return desk.trace(GENERATOR, desk.text(ASKED), passage or _retrieval(desk)[0])
 
 
-def _view(desk: Desk, trace: Trace[Any], title: str, finding: str) -> Shown:
+def _view(desk: Desk, trace: Trace[Any], view: str, finding: str, *remarks: str) -> Shown:
     views = views_of(trace, desk.palette)
-    panel = views.get(title, views["Answer words"])()  # an empty answer has no sources
-    return Shown(trace, panel, counted(len(trace.prediction.words), "words"), finding)
+    panel = views.get(view, views["answer-words"])()  # an empty answer has no sources
+    return Shown(trace, panel, counted(len(trace.prediction.words), "words"), finding, remarks)
 
 
 def _marking(desk: Desk) -> Shown:
-    trace = desk.trace("bidaf", _question(desk), desk.text("library"))
+    trace = desk.trace("bidaf", desk.text(ASKED), desk.text(LIBRARY))
     bars = [(span.text, span.score) for span in trace.prediction.answers]
     caption = translate("Every one is a piece of your text.")
     panel = labelled_bars(
@@ -106,23 +97,21 @@ def _retrieve(desk: Desk) -> Shown:
 
 def _write(desk: Desk) -> Shown:
     trace = _written(desk)
-    finding = translate("It was given {text}", text=quoted(trace.prediction.full_prompt)).replace(
-        "\n", " "
-    )
-    return _view(
-        desk,
-        trace,
-        "Answer words",
-        finding + "\n" + translate("It writes {answer}.", answer=answered(trace)),
-    )
+    given = translate("It was given {text}", text=quoted(trace.prediction.full_prompt))
+    finding = translate("It writes {answer}.", answer=answered(trace))
+    return _view(desk, trace, "answer-words", finding, given)
 
 
 def _same_as_marked(desk: Desk) -> Exercise:
-    marked = desk.trace("bidaf", _question(desk), desk.text("library"))
+    marked = desk.trace("bidaf", desk.text(ASKED), desk.text(LIBRARY))
     written = _written(desk)
+    words = [
+        [word.lower() for word in words_of(trace.prediction.text) if is_word(word)]
+        for trace in (marked, written)
+    ]
     return yes_or_no(
         translate("Did BiDAF mark exactly the words that the generator writes?"),
-        marked.prediction.text == written.prediction.text,
+        words[0] == words[1],
         translate(
             "BiDAF answers {marked}, and the generator {written}.",
             marked=answered(marked),
@@ -133,9 +122,9 @@ def _same_as_marked(desk: Desk) -> Exercise:
 
 def _attention(desk: Desk) -> Shown:
     finding = translate(
-        "Hover over a word of the answer to see where the model looked while it wrote that."
+        "Click a word of the answer to see where the model looked while it wrote that."
     )
-    return _view(desk, _written(desk), "Answer to passage", finding)
+    return _view(desk, _written(desk), "answer-to-passage", finding)
 
 
 def _sources(desk: Desk) -> Shown:
@@ -147,7 +136,7 @@ def _sources(desk: Desk) -> Shown:
         finding = translate(
             "With {score:.0%}, the first source is {sentence}", score=first.score, sentence=sentence
         )
-    return _view(desk, trace, "Sources", finding)
+    return _view(desk, trace, "sources", finding)
 
 
 def _misled(desk: Desk) -> Trace[Any]:
@@ -160,13 +149,13 @@ def _misled(desk: Desk) -> Trace[Any]:
 def _wrong_sentences(desk: Desk) -> Shown:
     trace = _misled(desk)
     finding = translate("From the other sentences it writes {answer}.", answer=answered(trace))
-    if absent := listing(quoted(word.text) for word in trace.prediction.words if word.absent):
-        finding += " " + translate("Nowhere in them: {absent}.", absent=absent)
-    return _view(desk, trace, "Answer words", finding)
+    absent = listing(quoted(word.text) for word in trace.prediction.words if word.absent)
+    remarks = [translate("Nowhere in them: {absent}.", absent=absent)] if absent else []
+    return _view(desk, trace, "answer-words", finding, *remarks)
 
 
 def _would_bidaf_notice(desk: Desk) -> Exercise:
-    trace = desk.trace("bidaf", _question(desk), _misled(desk).text("context"))
+    trace = desk.trace("bidaf", desk.text(ASKED), _misled(desk).text("context"))
     return yes_or_no(
         translate("Given these sentences, would BiDAF say that the answer is not there?"),
         trace.prediction.abstains,
@@ -176,8 +165,8 @@ def _would_bidaf_notice(desk: Desk) -> Exercise:
 
 STEPS = (
     Step(
-        translatable("Start"),
-        (0, 0),
+        "start",
+        translatable("Opening"),
         translatable("From marking an answer to writing one"),
         translatable(
             "An extractive reader marks a span, so it can only say what the text says. A chat "
@@ -189,8 +178,8 @@ STEPS = (
         _marking,
     ),
     Step(
+        "retrieve",
         translatable("Retrieve"),
-        (1, 0),
         translatable("Find what is worth reading"),
         translatable(
             "A real library is too large for any model to read. So BM25 scores each part of it "
@@ -201,8 +190,8 @@ STEPS = (
         _retrieve,
     ),
     Step(
+        "write",
         translatable("Write"),
-        (2, 0),
         translatable("Write the answer piece by piece"),
         translatable(
             "Passage and question go into one text, the prompt. A generator then gives every word "
@@ -214,8 +203,8 @@ STEPS = (
         _same_as_marked,
     ),
     Step(
+        "attention",
         translatable("Attention"),
-        (3, 0),
         translatable("Look back at the passage"),
         translatable(
             "For each piece that it writes, every head of every layer attends to the prompt. That "
@@ -226,8 +215,8 @@ STEPS = (
         _attention,
     ),
     Step(
+        "sources",
         translatable("Sources"),
-        (4, 0),
         translatable("Ask where the answer came from"),
         translatable(
             "A written answer has no place in the text. Adding up the attention of a few trusted "
@@ -238,8 +227,8 @@ STEPS = (
         _sources,
     ),
     Step(
+        "a-bad-search",
         translatable("A bad search"),
-        (5, 0),
         translatable("When retrieval fails"),
         translatable(
             "Here the generator gets the sentences that the search passed over. Nothing in it "
@@ -250,4 +239,6 @@ STEPS = (
         _would_bidaf_notice,
     ),
 )
-LESSON = Lesson(translatable("To generators"), INPUTS, STEPS, reads_chinese=False)
+LESSON = Lesson(
+    "to-generators", translatable("To generators"), (ASKED, LIBRARY), STEPS, reads_chinese=False
+)

@@ -1,11 +1,11 @@
-"""A lesson's text boxes, and whether they open with the English or the Chinese examples."""
+"""A lesson's text boxes, which hold its English or Chinese examples until the student types."""
 
 from collections.abc import Sequence
 
 import streamlit as st
 
-from mrc_app.state import keys
-from mrc_app.state.session import keep, kept, put
+from mrc_app.state import settings
+from mrc_app.state.session import put
 from mrc_core.language import current_language, translate
 from mrc_core.lessons.parts import Input, Lesson
 
@@ -17,21 +17,21 @@ def example_language(lesson: Lesson) -> str:
     """The student's choice or a link's, else the language of the page."""
     if not lesson.reads_chinese:
         return "en"
-    return keep(keys.LESSON_EXAMPLES) or current_language()
+    return settings.LESSON_EXAMPLES.value or current_language()
 
 
 def show_example_switch(lesson: Lesson) -> None:
-    """Only where Chinese is in play, so that an English page stays calm."""
+    """Shown only if the page or the examples are in Chinese."""
     if "zh" not in (current_language(), example_language(lesson)):
         return
     if not lesson.reads_chinese:
-        st.caption(translate("This lesson's model reads only English."), width="content")
+        st.caption(translate("This lesson's model reads only English."))
         return
     state[_SWITCH] = example_language(lesson) == "en"
     st.toggle(
         translate("English examples"),
         key=_SWITCH,
-        on_change=lambda: put(keys.LESSON_EXAMPLES, "en" if state[_SWITCH] else "zh"),
+        on_change=lambda: settings.LESSON_EXAMPLES.put("en" if state[_SWITCH] else "zh"),
     )
 
 
@@ -41,7 +41,7 @@ def _last_language_key(boxes: Sequence[Input]) -> str:
 
 def _texts_of(boxes: Sequence[Input], language: str) -> dict[str, str]:
     """Boxes that stand together follow a change of examples, unless one has been typed in."""
-    held = {box.key: state.get(keys.lesson_text(box.key)) for box in boxes}
+    held = {box.key: settings.LESSON_TEXTS[box.key].value for box in boxes}
     last = state.get(_last_language_key(boxes), language)
     if all(held[box.key] in (None, box.example(last)) for box in boxes):
         return {box.key: box.example(language) for box in boxes}
@@ -57,15 +57,11 @@ def lesson_texts(lesson: Lesson) -> dict[str, str]:
     return texts
 
 
-def text_boxes(boxes: Sequence[Input], lesson: Lesson) -> None:
-    for box in boxes:
-        keep(keys.lesson_text(box.key))  # takes in what was typed but never sent
+def show_boxes(boxes: Sequence[Input], lesson: Lesson) -> None:
     texts = _texts_of(boxes, example_language(lesson))
     put(_last_language_key(boxes), example_language(lesson))
-    columns = st.columns([box.width for box in boxes], gap="small")
-    for column, box in zip(columns, boxes, strict=True):
-        key = keys.lesson_text(box.key)
-        if state.get(key) != texts[box.key]:
-            put(key, texts[box.key])
-        with column.container(key=f"inline-{box.key}"):
-            st.text_input(translate(box.label), **kept(key))
+    for box in boxes:
+        setting = settings.LESSON_TEXTS[box.key]
+        if setting.value != texts[box.key]:
+            setting.put(texts[box.key])
+        st.text_input(translate(box.label), **setting.widget())

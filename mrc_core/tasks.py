@@ -9,7 +9,6 @@ from mrc_core.language import translatable
 
 @dataclass(frozen=True)
 class _Facts:
-    role: str
     description: str
     command: str
     page: str
@@ -39,11 +38,6 @@ class Task(StrEnum):
             raise InputError(
                 "There is no task {name!r}. Use {choices}.", name=name, choices=", ".join(cls)
             ) from None
-
-    @property
-    def role(self) -> str:
-        """One word for a model that does it: "reader"."""
-        return _FACTS[self].role
 
     @property
     def description(self) -> str:
@@ -84,7 +78,6 @@ class Task(StrEnum):
 _PASSAGE = ("question", "context")
 _FACTS = {
     Task.READING: _Facts(
-        translatable("reader"),
         translatable("a reader"),
         "ask",
         "read",
@@ -93,7 +86,6 @@ _FACTS = {
         _PASSAGE,
     ),
     Task.SELECTION: _Facts(
-        translatable("selector"),
         translatable("a sentence selector"),
         "ask",
         "read",
@@ -102,7 +94,6 @@ _FACTS = {
         _PASSAGE,
     ),
     Task.MATCHING: _Facts(
-        translatable("matcher"),
         translatable("a matcher"),
         "match",
         "match",
@@ -111,7 +102,6 @@ _FACTS = {
         ("a", "b"),
     ),
     Task.RANKING: _Facts(
-        translatable("ranker"),
         translatable("a ranker"),
         "rank",
         "rank",

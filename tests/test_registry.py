@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 import threading
+from itertools import product
 
 import pytest
 
@@ -59,6 +60,40 @@ def test_what_cannot_be_loaded_is_named(model, settings, message):
 def test_pairs_of_the_wrong_type_are_refused(name, pairs):
     with pytest.raises(InputError, match="pair|passage must be text"):
         list(mrc_core.load(name).predict_many(pairs))
+
+
+def test_any_argument_of_a_wrong_type_is_an_input_error(tmp_path):
+    reader, matcher, ranker = map(mrc_core.load, ["bidaf", "keyword-bert", "mv-lstm"])
+    question, passage = "Who?", "Al rang."
+    trace = reader.trace(question, passage)
+    reading = {"question": question, "context": passage, "top_k": 1}
+    pair = {"text_a": question, "text_b": passage, "edits": ()}
+    options = ["task", "select", "abstain", "device", "prompts", "options", "progress", "tokenizer"]
+    calls = [
+        (mrc_core.load, {"name": "bidaf", **dict.fromkeys(options)}),
+        (mrc_core.register, {"name": "mine", "factory": last_word, "task": None, "title": None}),
+        (reader.predict, reading | {"edits": ()}),
+        (mrc_core.load("selector").trace, reading),
+        (matcher.predict, pair | {"keywords": None}),
+        (matcher.trace, pair | {"dictionary": None}),
+        (ranker.rank, {"question": question, "candidates": [passage], "k": 1, "edits": ()}),
+        (ranker.trace, {"question": question, "candidate": passage}),
+        (mrc_core.save_trace, {"trace": trace, "path": tmp_path / "trace.json"}),
+        (mrc_core.load_trace, {"path": tmp_path / "trace.json"}),
+        (mrc_core.importance, {"model": reader, "trace": trace, "target": "Al", "against": "rang"}),
+        (
+            mrc_core.broken,
+            {"model": reader, "kind": "typos", "question": question, "others": passage}
+            | {"answers": (), "seed": 0},
+        ),
+    ]
+    for function, arguments in calls:
+        for name, wrong in product(arguments, (2.5, [[2.5]], {"a": 1}.get)):
+            if callable(wrong) and name in ("factory", "progress", "model", "name"):
+                continue
+            with pytest.raises(InputError):
+                function(**arguments | {name: wrong})
+                pytest.fail(f"{function.__name__} takes {name}={wrong}")
 
 
 def test_a_function_is_a_reader():

@@ -5,17 +5,19 @@ from pathlib import Path
 from typing import Any
 
 from mrc_core.cli.arguments import add_encoding_flag, add_model_flags, count, model_options
-from mrc_core.cli.contrast import (
-    add_contrast_flags,
-    check_contrast_flags,
-    contrast_json,
-    contrast_lines,
-)
 from mrc_core.cli.documents import add_document_flags, add_stages, passages_from, stage_lines
 from mrc_core.cli.exports import add_export_flags, predict_and_export
 from mrc_core.cli.generating import add_generator_flags, generator_json, generator_lines, prompted
-from mrc_core.cli.results import as_json, notice_lines
-from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
+from mrc_core.cli.results import as_json, notice_lines, one_line
+from mrc_core.cli.what_if import (
+    add_contrast_flags,
+    add_what_if_flags,
+    check_contrast_flags,
+    contrast_json,
+    contrast_lines,
+    what_if,
+    what_if_lines,
+)
 from mrc_core.errors import InputError
 from mrc_core.predictors.base import check_top_k
 from mrc_core.predictors.catalog import default_model, load
@@ -91,17 +93,13 @@ def run(args: Namespace) -> Any:
     return result
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
 def _headline(result: Any) -> str:
     if not result["answers"]:
         return "no answer"
     if result["evidence"]:
-        return f"cannot say yes or no; the evidence is {_one_line(result['evidence']['text'])}"
+        return f"cannot say yes or no; the evidence is {one_line(result['evidence']['text'])}"
     best = result["answers"][0]
-    answer = f"{_one_line(best['text'])} ({best['score']:.1%})"
+    answer = f"{one_line(best['text'])} ({best['score']:.1%})"
     if result["abstains"]:
         chance = result["no_answer_score"]
         return f"probably not in the passage ({chance:.1%}); the best guess is {answer}"
@@ -120,7 +118,7 @@ def show(result: Any) -> str:
         chance = result["no_answer_score"]
         lines.append(f"The answer is probably not in the passage ({chance:.1%}). The best guesses:")
     for span in spans:
-        text = _one_line(span["text"])
+        text = one_line(span["text"])
         place = f"[{span['start']}:{span['end']}]"
         if span["start"] is None:
             place = "(not in the passage)"

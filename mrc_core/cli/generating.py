@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import Any
 
+from mrc_core.cli.results import one_line
 from mrc_core.predictors.protocols import Ability
 from mrc_core.trace import Trace
 from mrc_core.trace.edits import parse_edits
@@ -60,10 +61,6 @@ def generator_json(args: Namespace, model: Any, context: str, result: Prediction
     return additions
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
 def generator_lines(result: dict[str, Any]) -> list[str]:
     lines = []
     if absent := dict.fromkeys(word["text"] for word in result.get("words", ()) if word["absent"]):
@@ -71,11 +68,11 @@ def generator_lines(result: dict[str, Any]) -> list[str]:
     if result["sources"]:
         lines.append("Sources:")
     for source in result["sources"][:_SOURCES_SHOWN]:
-        lines.append(f"{source['score']:6.1%}  {_one_line(source['text'])}")
+        lines.append(f"{source['score']:6.1%}  {one_line(source['text'])}")
     if check := result.get("source_check"):
         lines += [check["verdict"], "The answer's probability changes, without each sentence, by:"]
         for sentence in check["removed"]:
-            lines.append(f"{-sentence['fall']:+z7.1%}  {_one_line(sentence['text'])}")
+            lines.append(f"{-sentence['fall']:+z7.1%}  {one_line(sentence['text'])}")
     if alone := result.get("question_alone"):
-        lines.append(f"{alone['verdict']} To the question alone: {_one_line(alone['answer'])}")
+        lines.append(f"{alone['verdict']} To the question alone: {one_line(alone['answer'])}")
     return lines

@@ -22,6 +22,10 @@ def as_json(result: Prediction | Match | Ranking, notices: Sequence[str] = ()) -
     return fields
 
 
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
 def notice_lines(result: dict[str, Any]) -> list[str]:
     """The headline already says what the notice on a yes-or-no question does."""
     notices = [notice for notice in result["notices"] if code_of(notice) != YES_OR_NO.code]

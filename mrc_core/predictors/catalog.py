@@ -372,6 +372,8 @@ def load(
     Raises:
         InputError: If there is no such model, or it does not fit the other arguments.
     """
+    if not isinstance(options, ModelOptions | None) or not (progress is None or callable(progress)):
+        raise InputError("`options` must be a ModelOptions, and `progress` a function.")
     options = replace(options or ModelOptions(), **settings)
     needed = None if task is None else Task.of(task)
     model = _model_of(name, tokenizer, progress)

@@ -15,7 +15,6 @@ from pkgutil import resolve_name
 from typing import Any
 
 from mrc_core.errors import InputError
-from mrc_core.language import translatable
 from mrc_core.predictors.hub.opening import HUB_MODELS
 from mrc_core.predictors.shipped import shipped_configs
 from mrc_core.tasks import Task
@@ -29,7 +28,6 @@ class Architecture:
 
     Attributes:
         name: What a model folder's config.json holds under "architecture".
-        title: The name that people read.
         task: What its models do. The predictor follows that task's protocol in `protocols.py`.
         predictor: The class that takes text and gives results and traces. For a model folder
             it has `from_folder(folder, config, name)`. For a Hugging Face kind it is called with
@@ -45,7 +43,6 @@ class Architecture:
     """
 
     name: str
-    title: str
     task: Task
     predictor: str | type
     network: str | type | None = None
@@ -73,7 +70,6 @@ def _resolved(reference: str | type | None) -> Any:
 
 EXTRACTIVE_TRANSFORMER = Architecture(
     "extractive-transformer",
-    translatable("Transformer reader"),
     Task.READING,
     "mrc_core.predictors.hub.extractive:HuggingFaceReader",
     transformers_classes=("ForQuestionAnswering", "ForQuestionAnsweringSimple"),
@@ -82,7 +78,6 @@ EXTRACTIVE_TRANSFORMER = Architecture(
 )
 GENERATOR = Architecture(
     "generator",
-    translatable("Generator"),
     Task.READING,
     "mrc_core.predictors.hub.generating.generator:Generator",
     transformers_classes=("ForConditionalGeneration", "ForCausalLM", "LMHeadModel"),
@@ -90,27 +85,22 @@ GENERATOR = Architecture(
     offered=("google/flan-t5-small", "google/flan-t5-base", "HuggingFaceTB/SmolLM2-135M-Instruct"),
 )
 _BUILT_IN = (
-    Architecture("bidaf", "BiDAF", Task.READING, _WORD_READER, "mrc_core.models.bidaf:BiDAF"),
+    Architecture("bidaf", Task.READING, _WORD_READER, "mrc_core.models.bidaf:BiDAF"),
     Architecture(
         "ruminating",
-        "Ruminating Reader",
         Task.READING,
         _WORD_READER,
         "mrc_core.models.ruminating:RuminatingReader",
     ),
-    Architecture(
-        "s-reader", "S-Reader", Task.READING, _WORD_READER, "mrc_core.models.selector:SReader"
-    ),
+    Architecture("s-reader", Task.READING, _WORD_READER, "mrc_core.models.selector:SReader"),
     Architecture(
         "selector",
-        translatable("Sentence selector"),
         Task.SELECTION,
         "mrc_core.predictors.words.selecting:Selector",
         "mrc_core.models.selector:SelectorNetwork",
     ),
     Architecture(
         "keyword-bert",
-        "Keyword-BERT",
         Task.MATCHING,
         "mrc_core.predictors.words.matcher:Matcher",
         "mrc_core.models.keyword_bert:KeywordBert",
@@ -118,7 +108,6 @@ _BUILT_IN = (
     ),
     Architecture(
         "mv-lstm",
-        "MV-LSTM",
         Task.RANKING,
         "mrc_core.predictors.words.ranker:Ranker",
         "mrc_core.models.mv_lstm:MVLSTM",
@@ -128,7 +117,6 @@ _BUILT_IN = (
     GENERATOR,
     Architecture(
         "cross-encoder",
-        translatable("Cross-encoder"),
         Task.RANKING,
         "mrc_core.predictors.hub.rerankers.pair_models:cross_encoder",
         transformers_classes=("ForSequenceClassification",),
@@ -138,7 +126,6 @@ _BUILT_IN = (
     ),
     Architecture(
         "sentence-embedder",
-        translatable("Sentence embedder"),
         Task.RANKING,
         "mrc_core.predictors.hub.rerankers.pair_models:embedder",
         transformers_classes=("Model",),  # so it must come after a generator's "LMHeadModel"
@@ -223,7 +210,8 @@ def register(name: str, factory: Any, *, task: str | None = None, title: str | N
             A function without arguments that returns a model, or anything else `load` takes.
             It is called when the model is first needed, and `name` then goes wherever a
             model's name does.
-            A loaded model, or a function from a question and a passage to the answer's text.
+            A loaded model, an object that follows `protocols`, or a function from a question and a
+            passage to the answer's text.
             A subclass of `SpanNetwork`. `mrc train NAME` then trains it as a reader, and `load`
             opens the folders that are written.
         task: The model's task. Without it, listing the model has to load it.
@@ -233,9 +221,13 @@ def register(name: str, factory: Any, *, task: str | None = None, title: str | N
         InputError: If the name is taken or `factory` is none of these.
     """
     _check_name(name)
+    if not isinstance(title, str | None):
+        raise InputError(
+            "The {name} must be text, not {kind}.", name="title", kind=type(title).__name__
+        )
     if isinstance(factory, type) and hasattr(factory, "forward"):
         _check_network(factory)
-        add_architecture(Architecture(name, title or name, Task.READING, _WORD_READER, factory))
+        ARCHITECTURES[name] = Architecture(name, Task.READING, _WORD_READER, factory)
         return
     if not callable(factory) and not hasattr(factory, "task"):
         raise InputError(
@@ -251,12 +243,6 @@ def register(name: str, factory: Any, *, task: str | None = None, title: str | N
     known_task = None if task is None else Task.of(task)
     make = factory if _needs_no_arguments(factory) else lambda: factory
     REGISTERED[name] = Registration(name, title or name, make, known_task)
-
-
-def add_architecture(entry: Architecture) -> None:
-    """Add a kind of model that has a predictor of its own. See `Architecture`."""
-    _check_name(entry.name)
-    ARCHITECTURES[entry.name] = entry
 
 
 def _check_name(name: str) -> None:

@@ -13,7 +13,7 @@ from mrc_core.language import Message, translatable
 from mrc_core.notices import as_message
 from mrc_core.trace import Axis, Field, Point, Trace
 from mrc_core.trace.edits import TEXT_NAMES
-from mrc_core.trace.pairs import pair_weights, parts_of
+from mrc_core.trace.pairs import between, pair_weights, parts_of
 from mrc_core.trace.results import Prediction, Span
 from mrc_core.trace.roles import HEAD_ATTENTION, INTERACTION, SELF_ATTENTION, WORD_PAIRS
 
@@ -61,34 +61,13 @@ class Heads:
 
 
 def block(matrix: Field, source: str) -> Field:
-    """The attention from one text ("context" or "question") to the other, as (context, question).
-
-    Its reading states where the rest went, since a block alone does not sum to one.
-    """
-    axis = matrix.axes[0]
-    places = {part: axis.positions(part) for part in ("context", "question", "special")}
-    rows = matrix.values[places[source]]
-    share = {part: float(rows[:, columns].sum(1).mean()) for part, columns in places.items()}
+    """`between` for a reader, always as (context, question). `source` is the text that attends."""
     if source == "context":
         target, title = "question", translatable("Passage-to-question self-attention")
-        values = rows[:, places[target]]
     else:
         target, title = "context", translatable("Question-to-passage self-attention")
-        values = rows[:, places[target]].T
-    source_name, target_name = TEXT_NAMES[source], TEXT_NAMES[target]
-    reading = Message(
-        "How much each {source} word attends to each {target} word. That is {crossing:.0%} of its "
-        "attention on average; {staying:.0%} stays in the {source} and {special:.0%} goes to "
-        "special tokens, so nothing here sums to one.",
-        source=source_name,
-        target=target_name,
-        crossing=share[target],
-        staying=share[source],
-        special=share["special"],
-    )
-    point = Point(f"{source_name}_to_{target_name}", WORD_PAIRS, "distribution", title, reading)
-    axes = [Axis(part, tuple(axis.tokens[i] for i in places[part])) for part in WORD_PAIRS]
-    return point.field(values, axes)
+    name = f"{TEXT_NAMES[source]}_to_{TEXT_NAMES[target]}"
+    return between(matrix, source, target).arranged(*WORD_PAIRS).described(name=name, title=title)
 
 
 def rescaled(part: Field) -> Field:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
 from mrc_core.errors import InputError
 from mrc_core.language import translatable
 from mrc_core.notices import Notice
@@ -156,6 +158,15 @@ def _checked_texts(model: Any, question: str, others: str | Sequence[str]) -> Se
     return others
 
 
+def _check_numbers(answers: object, seed: object, searched: object) -> None:
+    try:
+        msgspec.convert([answers, seed, searched], tuple[list[tuple[int, int]], int, int])
+    except msgspec.ValidationError as error:
+        raise InputError(
+            "`answers` must be a list of (start, end), and `seed` and `searched` whole numbers."
+        ) from error
+
+
 def broken(
     model: Any,
     kind: str,
@@ -179,6 +190,7 @@ def broken(
     model = load(model)
     check_kind(kind, model.task)
     others = _checked_texts(model, question, others)
+    _check_numbers(answers, seed, searched)
     if kind == "distractor":
         answer = others[0][slice(*answers[0])] if answers else ""
         sentence = perturb.distractor(question, " ".join(others), answer)

@@ -141,7 +141,7 @@ def scripted(family, text):
     """A generator that writes `text`, and then its end marker, whatever it is given."""
     model, tokenizer = tiny_generator(family)
     loaded = mrc_core.load(model, tokenizer=tokenizer)
-    script = iter(loaded.prompter.encode(text) if text else [])
+    script = iter(loaded.prompter.pieces_of(text) if text else [])
 
     def say(module, inputs, logits):
         logits[:, -1, next(script, 1)] += 1000

@@ -26,7 +26,7 @@ from mrc_core.predictors.hub.opening import (
     HUB_MODELS,
     Pretrained,
 )
-from mrc_core.predictors.hub.pieces import Pieces, PieceSplitter, Row, merge_attention
+from mrc_core.predictors.hub.pieces import Alignment, Pieces, PieceSplitter, Row, merge_attention
 from mrc_core.predictors.hub.word_pointers import WordPointers, pointers_by_layer
 from mrc_core.predictors.protocols import Ability
 from mrc_core.text import Token
@@ -174,7 +174,7 @@ class HuggingFaceReader(Reader):
         recorder = Recorder(f"layer{n}.attention" for n in range(1, self.family.layers + 1))
         probe: Probe = recorder if keep_attention and self.family.layers else no_probe
         if query.edits:
-            labels = {"token": self._labels(query, jobs[0])}
+            labels = {"token": self._aligned(query, jobs[0]).labels}
             probe = Editor(query.edits, self.controls, query.texts, labels, probe)
         output = self.family.run(
             self.model,
@@ -275,24 +275,19 @@ class HuggingFaceReader(Reader):
         question, passage, window = job
         return self.splitter.join(question.ids, passage.ids[window.start : window.end])
 
-    def _words_at(self, query: Query, job: Job) -> dict[int, Sequence[Token]]:
-        """The words that each piece of a row touches. Markers touch none."""
+    def _aligned(self, query: Query, job: Job) -> Alignment:
         question, passage, window = job
         row = self._row(job)
-        words_at: dict[int, Sequence[Token]] = {}
+        touched: list[Sequence[Token]] = [
+            (Token(self.splitter.name_of(piece), 0, 0, "special"),) for piece in row.ids
+        ]
         for places, pieces, tokens, first in (
             (row.question, question, query.question_tokens, 0),
             (row.passage, passage, query.context_tokens, window.start),
         ):
             for i, place in enumerate(places, first):
-                words_at[place] = tokens[pieces.first_word[i] : pieces.last_word[i] + 1]
-        return words_at
-
-    def _labels(self, query: Query, job: Job) -> list[Token]:
-        labels = [Token("", 0, 0, "special")] * len(self._row(job).ids)
-        for place, words in self._words_at(query, job).items():
-            labels[place] = replace(words[0], end=words[-1].end)
-        return labels
+                touched[place] = tokens[pieces.first_word[i] : pieces.last_word[i] + 1]
+        return Alignment.of(touched)
 
     def _owned_words(self, query: Query, plan: list[Job]) -> list[range]:
         """The passage tokens that each window speaks for."""
@@ -311,7 +306,7 @@ class HuggingFaceReader(Reader):
         job = plan[number]
         row = self._row(job)
         words = self._word_pointers(query, plan, number)
-        labels = {"token": self._labels(query, job)}
+        labels = {"token": self._aligned(query, job).labels}
 
         def logits(factors: torch.Tensor, edits: Sequence[Edit]) -> WindowLogits:
             probe = scaling(token_words=words.piece_factors(factors))
@@ -330,23 +325,6 @@ class HuggingFaceReader(Reader):
         return PointerWindow(words.read, words.owned, logits, rows_at_once, by_layer)
 
     def _attention(self, query: Query, job: Job, attentions: Sequence[torch.Tensor]) -> Field:
-        row = self._row(job)
-        words_at = self._words_at(query, job)
-        # Markers repeat, so their place tells them apart.
-        columns: dict[tuple[Token, int], int] = {}
-        shares = torch.zeros(len(row.ids), len(row.ids) + sum(map(len, words_at.values())))
-        for place, piece in enumerate(row.ids):
-            if place in words_at:
-                words = [(word, 0) for word in words_at[place]]
-            else:
-                words = [(Token(self.splitter.name_of(piece), 0, 0, "special"), place)]
-            for word in words:
-                shares[place, columns.setdefault(word, len(columns))] = 1 / len(words)
-        shares = shares[:, : len(columns)]
-        merged = torch.stack([merge_attention(layer[0].cpu(), shares) for layer in attentions])
-        axes = (
-            Axis.numbered("layer", merged.shape[0]),
-            Axis.numbered("head", merged.shape[1]),
-            Axis("token", tuple(token for token, _ in columns)),
-        )
-        return ATTENTION.field(merged.numpy(), axes)
+        aligned = self._aligned(query, job)
+        merged = [merge_attention(layer[0].cpu(), aligned.shares) for layer in attentions]
+        return ATTENTION.field(torch.stack(merged).numpy(), [Axis("token", aligned.words)])

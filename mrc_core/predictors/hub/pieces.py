@@ -1,7 +1,7 @@
 """Between a transformer's word pieces and the user's whole words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -48,18 +48,75 @@ class Row:
     null: int  # the marker whose logits mean "no answer"
 
 
-class PieceSplitter:
-    """A private copy of a model's tokenizer that is never reconfigured, so threads can share it."""
+@dataclass(frozen=True)
+class Alignment:
+    """The words and markers that one input of a model holds, in order."""
+
+    words: tuple[Token, ...]
+    shares: Tensor  # (piece, word): each piece is shared evenly among the words that it touches
+    labels: tuple[Token, ...]  # for each piece, the stretch of text that it stands for
+
+    @classmethod
+    def of(cls, touched: Sequence[Sequence[Token]]) -> "Alignment":
+        """From the words that each piece touches. A marker touches one "special" token."""
+        columns: dict[tuple[Token, int], int] = {}  # markers repeat, so their place is in the key
+        places = []
+        for place, words in enumerate(touched):
+            keys = [(word, place if word.part == "special" else 0) for word in words]
+            places.append([columns.setdefault(key, len(columns)) for key in keys])
+        shares = torch.zeros(len(touched), len(columns))
+        for row, chosen in zip(shares, places, strict=True):
+            row[chosen] = 1 / len(chosen)
+        labels = tuple(replace(words[0], end=words[-1].end) for words in touched)
+        return cls(tuple(word for word, _ in columns), shares, labels)
+
+
+def backend_copy(tokenizer: Any) -> Tokenizer:
+    backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    backend.no_truncation()
+    backend.no_padding()
+    return backend
+
+
+class PrivateTokenizer:
+    """A copy of a model's tokenizer that is never reconfigured, so threads can share it."""
 
     def __init__(self, tokenizer: Any) -> None:
-        self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-        self._backend.no_truncation()
-        self._backend.no_padding()
-        self._backend.encode_special_tokens = True  # a typed "[SEP]" stays text
+        self._backend = backend_copy(tokenizer)
         self._padding = tokenizer.pad_token_id or 0
-        self._unknown = tokenizer.unk_token_id
-        self._null = tokenizer.cls_token_id
         self._with_segments = "token_type_ids" in tokenizer.model_input_names
+        self.unknown: int | None = tokenizer.unk_token_id
+
+    def pieces_of(self, text: str) -> list[int]:
+        """A text's pieces, without markers."""
+        return list(self._backend.encode(text, add_special_tokens=False).ids)
+
+    def knows(self, word: str) -> bool:
+        ids = self.pieces_of(f" {word}")
+        return len(ids) == 1 and ids[0] != self.unknown
+
+    def _padded(self, ids: Sequence[list[int]], segments: Sequence[list[int]]) -> dict[str, Tensor]:
+        width = max(map(len, ids))
+
+        def padded(rows: Sequence[list[int]], filler: int) -> Tensor:
+            return torch.tensor([row + [filler] * (width - len(row)) for row in rows])
+
+        inputs = {
+            "input_ids": padded(ids, self._padding),
+            "attention_mask": padded([[1] * len(row) for row in ids], 0),
+        }
+        if self._with_segments:
+            inputs["token_type_ids"] = padded(segments, 0)
+        return inputs
+
+
+class PieceSplitter(PrivateTokenizer):
+    """Makes an extractive reader's input from a question and a window of a passage."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        super().__init__(tokenizer)
+        self._backend.encode_special_tokens = True  # a typed "[SEP]" stays text
+        self._null = tokenizer.cls_token_id
         self._question_side = int(tokenizer.padding_side == "left")  # XLNet reads it second
         # Where the model puts its markers, read off one small pair.
         sample = self._backend.encode("a", "b")
@@ -112,33 +169,15 @@ class PieceSplitter:
         )
 
     def pad(self, rows: Sequence[Row]) -> dict[str, Tensor]:
-        width = max(len(row.ids) for row in rows)
-
-        def padded(lists: Sequence[list[int]], filler: int) -> Tensor:
-            return torch.tensor([values + [filler] * (width - len(values)) for values in lists])
-
-        inputs = {
-            "input_ids": padded([row.ids for row in rows], self._padding),
-            "attention_mask": padded([[1] * len(row.ids) for row in rows], 0),
-        }
-        if self._with_segments:
-            inputs["token_type_ids"] = padded([row.segments for row in rows], 0)
-        return inputs
+        return self._padded([row.ids for row in rows], [row.segments for row in rows])
 
     def sample_rows(self) -> list[Row]:
         """A short row and a longer one, to try a model on."""
-        short, long = (
-            self._backend.encode(text, add_special_tokens=False).ids
-            for text in ("a b c", "a b c d e f g h i")
-        )
+        short, long = self.pieces_of("a b c"), self.pieces_of("a b c d e f g h i")
         return [self.join(short, short), self.join(short, long)]
-
-    def knows(self, word: str) -> bool:
-        ids = self._backend.encode(f" {word}", add_special_tokens=False).ids
-        return len(ids) == 1 and ids[0] != self._unknown
 
     def name_of(self, piece: int) -> str:
         return str(self._backend.id_to_token(piece))
 
     def unknown_share(self, pieces: Pieces) -> float:
-        return pieces.ids.count(self._unknown) / len(pieces.ids)
+        return pieces.ids.count(self.unknown) / len(pieces.ids)

@@ -131,7 +131,7 @@ class Generator(ReadingModel):
     @torch.no_grad()
     def _attach(self, pretrained: Pretrained) -> tuple[int, int]:
         """Try the model once. Returns its numbers of watched layers and heads."""
-        sample = (self.prompter.encode("a b c d e f g") * 7)[:7]
+        sample = (self.prompter.pieces_of("a b c d e f g") * 7)[:7]
 
         def logits() -> Tensor:
             return torch.as_tensor(decoding.forced(self.model, sample, sample[:3]).logits)
@@ -166,8 +166,7 @@ class Generator(ReadingModel):
         return generator
 
     def knows(self, word: str) -> bool:
-        pieces = self.prompter.encode(f" {word}")
-        return len(pieces) == 1 and pieces[0] != self.prompter.unknown
+        return self.prompter.knows(word)
 
     def predict(
         self,
@@ -416,7 +415,7 @@ class Generator(ReadingModel):
         markers = takewhile(prompter.markers.__contains__, traced.pieces[:-1])
         space = " " if prompter.decode(traced.pieces).startswith(" ") else ""
         stop = traced.pieces[-1:] if traced.finished else decoding.stop_pieces(self.model)[:1]
-        pieces = [*markers, *prompter.encode(space + text), *stop]
+        pieces = [*markers, *prompter.pieces_of(space + text), *stop]
         if not 0 < len(pieces) <= MAX_ANSWER_PIECES:
             raise InputError(
                 "{model} writes from 1 to {limit} word pieces, and “{text}” comes to {count:,}. "

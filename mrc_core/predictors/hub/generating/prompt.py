@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor
 
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
 from mrc_core.predictors.hub.opening import first_line
+from mrc_core.predictors.hub.pieces import PrivateTokenizer, backend_copy
 from mrc_core.text import Token, check_text, plain_words
 from mrc_core.text.passages import passage_extents
 
@@ -100,17 +100,16 @@ def _spelled(text: str, tokens: Sequence[Token]) -> list[tuple[str, Token | None
     return stretches
 
 
-class Prompter:
-    """Private copies of a tokenizer that are never reconfigured, so threads can share them."""
+class Prompter(PrivateTokenizer):
+    """Builds a generator's prompts, and reads the pieces that it writes."""
 
     def __init__(self, tokenizer: Any, is_encoder_decoder: bool) -> None:
+        super().__init__(tokenizer)
         self.tokenizer = tokenizer
-        self._with_markers = _backend(tokenizer)
-        self._as_text = _backend(tokenizer)
-        self._as_text.encode_special_tokens = True  # a typed "<|im_end|>" stays text
+        self._with_markers = backend_copy(tokenizer)
+        self._backend.encode_special_tokens = True  # a typed "<|im_end|>" stays text
         added = self._with_markers.get_added_tokens_decoder()
         self.markers = {piece: token.content for piece, token in added.items() if token.special}
-        self.unknown: int | None = tokenizer.unk_token_id
         self.is_chat = bool(tokenizer.chat_template)
         self._continues_text = not self.is_chat and not is_encoder_decoder
         if self.is_chat:
@@ -193,12 +192,12 @@ class Prompter:
     def _encode(self, before: str, message: str, after: str) -> tuple[list[int], Any]:
         """The pieces, and the characters of each. A chat template brings its own markers."""
         if not self.is_chat:
-            encodings = [(0, self._as_text.encode(message))]
+            encodings = [(0, self._backend.encode(message))]
         elif any(marker in message for marker in self.markers.values()):
             last = len(before) + len(message)
             encodings = [
                 (0, self._with_markers.encode(before, add_special_tokens=False)),
-                (len(before), self._as_text.encode(message, add_special_tokens=False)),
+                (len(before), self._backend.encode(message, add_special_tokens=False)),
                 (last, self._with_markers.encode(after, add_special_tokens=False)),
             ]
         else:
@@ -214,14 +213,3 @@ class Prompter:
 
     def decode(self, ids: Sequence[int]) -> str:
         return str(self.tokenizer.decode(list(ids), skip_special_tokens=True))
-
-    def encode(self, text: str) -> list[int]:
-        """A text's pieces, without markers."""
-        return list(self._as_text.encode(text, add_special_tokens=False).ids)
-
-
-def _backend(tokenizer: Any) -> Tokenizer:
-    backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-    backend.no_truncation()
-    backend.no_padding()
-    return backend

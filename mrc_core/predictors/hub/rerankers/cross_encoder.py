@@ -12,9 +12,9 @@ from mrc_core.language import translatable
 from mrc_core.models.parts.probe import Probe, Recorder, no_probe
 from mrc_core.notices import Notice
 from mrc_core.predictors.hub.opening import Pretrained
-from mrc_core.predictors.hub.pieces import merge_attention
+from mrc_core.predictors.hub.pieces import Alignment, merge_attention
 from mrc_core.predictors.hub.rerankers.scorer import PairScorer, Texts
-from mrc_core.predictors.hub.rerankers.sequences import Alignment, Encoded
+from mrc_core.predictors.hub.rerankers.sequences import Encoded
 from mrc_core.predictors.hub.rerankers.settings import Settings
 from mrc_core.trace import Axis, Field, Point
 

@@ -19,8 +19,9 @@ from mrc_core.language import Message, translatable
 from mrc_core.models.parts.probe import Probe, Recorder
 from mrc_core.notices import Notice, as_message
 from mrc_core.predictors.hub.opening import Pretrained
+from mrc_core.predictors.hub.pieces import Alignment
 from mrc_core.predictors.hub.rerankers.scorer import PairScorer, Texts
-from mrc_core.predictors.hub.rerankers.sequences import Alignment, Encoded
+from mrc_core.predictors.hub.rerankers.sequences import Encoded
 from mrc_core.predictors.hub.rerankers.settings import Settings, with_known_prompts
 from mrc_core.text import language_of
 from mrc_core.trace import Axis, Field, Point

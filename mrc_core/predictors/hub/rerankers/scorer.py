@@ -15,7 +15,8 @@ from mrc_core.predictors.answer_scores import Sensitivity
 from mrc_core.predictors.batching import passes
 from mrc_core.predictors.hub.family import prepare
 from mrc_core.predictors.hub.opening import Pretrained
-from mrc_core.predictors.hub.rerankers.sequences import Alignment, Encoded, SequenceEncoder
+from mrc_core.predictors.hub.pieces import Alignment
+from mrc_core.predictors.hub.rerankers.sequences import Encoded, SequenceEncoder
 from mrc_core.predictors.hub.rerankers.settings import Settings
 from mrc_core.trace import Field
 from mrc_core.trace.edits import TEXT_NAMES, Control, Edit

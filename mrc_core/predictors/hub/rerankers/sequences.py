@@ -5,23 +5,14 @@ library cuts them. That is what keeps the scores equal to the library's.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-import torch
-from tokenizers import Encoding, Tokenizer, normalizers
+from tokenizers import Encoding, normalizers
 from torch import Tensor
 
+from mrc_core.predictors.hub.pieces import Alignment, PrivateTokenizer
 from mrc_core.text import Token, covering, has_text, tokenize
-
-
-@dataclass(frozen=True)
-class Alignment:
-    """The words and markers that a sequence holds, in order."""
-
-    words: tuple[Token, ...]
-    shares: Tensor  # (piece, word): each piece is shared evenly among the words that it touches
-    labels: tuple[Token, ...]  # for each piece, the stretch of text that it stands for
 
 
 @dataclass(frozen=True)
@@ -65,20 +56,11 @@ class Encoded:
 
     def aligned(self) -> Alignment:
         tokens = {part: tokenize(text, part) for part, text in self.texts.items()}
-        columns: dict[tuple[Token, int], int] = {}  # markers repeat, so their place is in the key
-        touched_columns = []
-        labels = []
-        for place, stretch in enumerate(self._stretches()):
-            if stretch.part == "special":
-                keys = [(stretch, place)]
-            else:
-                keys = [(word, 0) for word in _words_under(stretch, tokens[stretch.part])]
-            touched_columns.append([columns.setdefault(key, len(columns)) for key in keys])
-            labels.append(replace(keys[0][0], end=keys[-1][0].end))
-        shares = torch.zeros(len(self), len(columns))
-        for place, touched in enumerate(touched_columns):
-            shares[place, touched] = 1 / len(touched)
-        return Alignment(tuple(word for word, _ in columns), shares, tuple(labels))
+        touched = [
+            [piece] if piece.part == "special" else _words_under(piece, tokens[piece.part])
+            for piece in self._stretches()
+        ]
+        return Alignment.of(touched)
 
 
 def _words_under(piece: Token, words: tuple[Token, ...]) -> Sequence[Token]:
@@ -88,22 +70,16 @@ def _words_under(piece: Token, words: tuple[Token, ...]) -> Sequence[Token]:
     return [next((word for word in words if word.start >= piece.start), words[-1])]
 
 
-class SequenceEncoder:
-    """A private copy of a model's tokenizer that is never reconfigured, so threads can share it."""
-
+class SequenceEncoder(PrivateTokenizer):
     def __init__(self, tokenizer: Any, limit: int, lower_case: bool) -> None:
+        super().__init__(tokenizer)
         self.limit = limit
-        self._backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-        self._backend.no_padding()
         self._backend.enable_truncation(
             limit, strategy="longest_first", direction=tokenizer.truncation_side
         )
         if lower_case:
             steps = [normalizers.Lowercase(), self._backend.normalizer]
             self._backend.normalizer = normalizers.Sequence([s for s in steps if s is not None])
-        self._padding = tokenizer.pad_token_id or 0
-        self._unknown = tokenizer.unk_token_id
-        self._with_segments = "token_type_ids" in tokenizer.model_input_names
 
     def encode(self, texts: Mapping[str, str], prompt: str = "") -> Encoded:
         first, *second = texts.values()
@@ -111,23 +87,8 @@ class SequenceEncoder:
         return Encoded(encoding, texts, len(prompt), len(encoding) >= self.limit)
 
     def pad(self, sequences: Sequence[Encoded]) -> dict[str, Tensor]:
-        width = max(map(len, sequences))
-
-        def padded(rows: Sequence[list[int]], filler: int) -> Tensor:
-            return torch.tensor([row + [filler] * (width - len(row)) for row in rows])
-
         encodings = [sequence.encoding for sequence in sequences]
-        inputs = {
-            "input_ids": padded([encoding.ids for encoding in encodings], self._padding),
-            "attention_mask": padded([encoding.attention_mask for encoding in encodings], 0),
-        }
-        if self._with_segments:
-            inputs["token_type_ids"] = padded([encoding.type_ids for encoding in encodings], 0)
-        return inputs
-
-    def knows(self, word: str) -> bool:
-        ids = self._backend.encode(f" {word}", add_special_tokens=False).ids
-        return len(ids) == 1 and ids[0] != self._unknown
+        return self._padded([each.ids for each in encodings], [each.type_ids for each in encodings])
 
     def unknown_pieces(self, sequence: Encoded) -> int:
-        return int(sequence.encoding.ids.count(self._unknown))
+        return int(sequence.encoding.ids.count(self.unknown))

@@ -3,10 +3,13 @@
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 import threading
+from importlib import import_module
 from itertools import product
+from pathlib import Path
 
 import pytest
 
@@ -238,3 +241,12 @@ assert state() == before
 def test_importing_changes_nothing_in_the_process():
     environment = {name: value for name, value in os.environ.items() if "ONEDNN" not in name}
     subprocess.run([sys.executable, "-c", IMPORT_EVERYTHING], env=environment, check=True)
+
+
+def test_the_import_paths_that_the_reference_lists():
+    page = (Path(__file__).parents[1] / "docs" / "reference.md").read_text("utf-8")
+    rows = page.split("| Module of `mrc_core`")[1].split("\n\n")[0].splitlines()[2:]
+    assert len(rows) > 10
+    for row in rows:
+        module, *names = re.findall(r"`([\w.]+)`", "|".join(row.split("|")[:3]))
+        assert set(names) <= set(dir(import_module(f"mrc_core.{module}"))), row

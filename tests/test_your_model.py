@@ -15,8 +15,8 @@ from mrc_core.cli import main
 from samples import write_questions
 
 PAGE = (Path(__file__).parents[1] / "docs" / "your-model.md").read_text("utf-8")
-READER, FUNCTION = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
-[COMMANDS] = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
+MINIMAL, READER = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+ASK_MINIMAL, COMMANDS = re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)
 TRAIN, ASK, DEMO = (shlex.split(line)[1:] for line in COMMANDS.replace("\\\n", "").splitlines())
 
 
@@ -53,8 +53,7 @@ def test_the_reader_is_trained_asked_and_opened_in_the_app(folder, capsys):
         assert "Coattention" in str(client.elements)
 
 
-def test_the_function_is_registered(folder, capsys):
-    (folder / "my_reader.py").write_text(FUNCTION)
-    asked = ["--question", "Who?", "--context", "It was Bo", "--json"]
-    assert main(["ask", "--plugin", "my_reader", "--model", "last-word", *asked]) == 0
+def test_the_least_model_is_registered(folder, capsys):
+    (folder / "my_models.py").write_text(MINIMAL)
+    assert main([*shlex.split(ASK_MINIMAL)[1:], "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["answers"][0]["text"] == "Bo"

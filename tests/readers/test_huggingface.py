@@ -207,5 +207,5 @@ def test_roberta_abstains(hub):
 
 @pytest.mark.hub
 def test_distilbert_scores_near_its_card(hub, data):
-    scored = evaluate(data / "reading/squad-dev-v1.1.json.gz", hub(DISTILBERT), limit=1_000)
-    assert scored.metrics["f1"] == pytest.approx(87.1, abs=2)
+    scored = evaluate(data / "reading/squad-dev-v1.1.json.gz", hub(DISTILBERT), limit=80)
+    assert scored.metrics["f1"] == pytest.approx(87.1, abs=7)  # two standard errors

@@ -22,7 +22,7 @@ PHRASES = (
     translatable("Click to pin."),
     translatable("Tap it again to unpin."),
     translatable("Tint: {title}, for “{word}” (strongest: {value})."),
-    translatable("Strongest words tinted. {title}."),
+    translatable("Tint: {title}. Words like “the” stay clear."),
     translatable("Point at a word or the figure to link them."),
     translatable("Tap a word or the figure to link them."),
     translatable("Point at a cell, or click a word or a stage."),

@@ -87,7 +87,7 @@ def palette(width: int = LIGHT.width) -> Palette:
         width = min(width, max(screen["width"], _NARROWEST))
     if presenting():
         width = round(width / PROJECTED)
-    return replace(DARK if screen.get("dark") else LIGHT, width=width)
+    return replace(DARK if screen.get("dark") else LIGHT, width=width, projected=presenting())
 
 
 def columns_are_stacked() -> bool:

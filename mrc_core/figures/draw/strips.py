@@ -133,7 +133,7 @@ def _height(field: Field, count: int, compact: bool) -> int:
             return 72 if compact or count > 2 else 96
         return 130 if compact else 170
     room = 220 if count == 1 else 110
-    if compact:
+    if compact and count == 1:
         room = 140
     rows = len(field.axes[1])
     return rows * int(np.clip(room // rows, 18, 42))

@@ -30,6 +30,7 @@ class Palette:
     sequential: tuple[str, ...]
     diverging: tuple[str, ...]
     width: int = PAGE_WIDTH  # the room that a figure has
+    projected: bool = False  # in Present, where a figure cannot be scrolled to
 
     @property
     def narrow(self) -> bool:

@@ -304,7 +304,7 @@ function mountProse(root, data, scope, picked = null) {
       legend.textContent = `${tinted} ${hint}`;
     } else {
       for (const { keys, values } of tinting.tints) tint(keys, values, standingOut(values));
-      const tinted = tinting.tints.length ? `${say("Strongest words tinted. {title}.", tinting.tints[0])} ` : "";
+      const tinted = tinting.tints.length ? `${say("Tint: {title}. Words like “the” stay clear.", tinting.tints[0])} ` : "";
       const linking = touching
         ? say("Tap a word or the figure to link them.")
         : say("Point at a word or the figure to link them.");

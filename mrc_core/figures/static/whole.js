@@ -18,7 +18,7 @@ function mountWhole(root, data, scope = root, send = null) {
   nameWords(data);
   const undo = new AbortController();
   const until = { signal: undo.signal };
-  const zoom = data.zoom ?? 1;
+  let zoom = 1;
   const movable = Object.values(data.axes).findLast((axis) => axis.movable);
   const touching = matchMedia("(hover: none)").matches;
   const hint = touching ? say("Tap a word, a cell or a stage's title.") : say("Point at a cell, or click a word or a stage.");
@@ -30,7 +30,7 @@ function mountWhole(root, data, scope = root, send = null) {
   let step = -1; // the stage that Play is at
 
   root.className = data.outline ? "mrc-whole mrc-outline" : "mrc-whole";
-  root.style.fontSize = `${14 * zoom}px`;
+  root.style.fontSize = `${14 * (data.zoom ?? 1)}px`;
   const bar = element("div", "mrc-whole-bar");
   const play = bar.appendChild(button("mrc-play", "", () => (timer ? pause() : playFrom(step < 0 ? 0 : step))));
   const steppers = [-1, 1].map((by) => bar.appendChild(button("mrc-step-by", by < 0 ? "‹" : "›", () => (pause(), goTo(step + by)))));
@@ -214,15 +214,19 @@ function mountWhole(root, data, scope = root, send = null) {
 
   function draw() {
     const font = getComputedStyle(root).fontFamily;
-    const [width, height] = [canvas.clientWidth, data.height ?? roomBelow(canvas, data.keptFree ?? 8)].map((side) => Math.floor(side / zoom));
+    const [width, height] = [canvas.clientWidth, data.height ?? roomBelow(canvas, data.keptFree ?? 8)];
     const colours = WHOLE_COLOURS[isDarkPage(root) ? "dark" : "light"];
-    const wanted = [width, width < 600 ? 0 : height >> 3, colours.ink, state.centre, document.fonts.status].join();
+    const wanted = [width, width < PHONE ? 0 : height >> 3, colours.ink, state.centre, document.fonts.status].join();
     if (!width || wanted === drawnFor) return;
     drawnFor = wanted;
-    layout = layOutWhole(data, { width, height, font, centre: state.centre });
+    // It is enlarged as far as is wished, unless it would then wrap or run off the screen.
+    for (zoom of new Set([data.zoom ?? 1, 1])) {
+      layout = layOutWhole(data, { width: Math.floor(width / zoom), height: height / zoom, font, centre: state.centre });
+      if (layout.bands.length === 1 && layout.height * zoom <= height + 2) break;
+    }
     drawing = drawWhole(data, layout, colours, font);
     const { svg } = drawing;
-    const look = { width: width * zoom, height: layout.height * zoom, role: "group", "aria-label": data.title, tabindex: data.outline ? -1 : 0 };
+    const look = { width: layout.width * zoom, height: layout.height * zoom, role: "group", "aria-label": data.title, tabindex: data.outline ? -1 : 0 };
     for (const [name, value] of Object.entries(look)) svg.setAttribute(name, value);
     svg.onpointermove = (event) => event.pointerType !== "touch" && point(spotUnder(event));
     svg.onpointerleave = svg.onblur = () => point(null);

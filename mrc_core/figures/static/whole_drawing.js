@@ -185,7 +185,7 @@ function drawWhole(data, layout, colours, font) {
       write(words, `${columns.title} →`, block.x - 2, foot + 3 + ABOVE_HEIGHT / 2, SIZES.column, look);
     }
     if (panesOf(data, stage) > 1) {
-      const name = `${data.axes[stage.axes[2]].title} ${block.pane + 1}`;
+      const name = `${data.axes[stage.axes[2]].title} ${block.pane + 1}/${panesOf(data, stage)}`;
       write(group, name, block.x + block.width / 2, band.titleTop + band.titleHeight + 10, SIZES.small, { ...centred, fill: colours.muted });
     }
   }
@@ -246,7 +246,7 @@ function drawWhole(data, layout, colours, font) {
     }
     if (stage.shape === "result") {
       const middle = x + block.width / 2;
-      write(group, stage.subtitle, middle, band.bodyTop + 12, 21, { ...centred, "font-weight": 700, fill: colours[stage.hue] });
+      write(group, stage.subtitle, middle, band.bodyTop + 12, SIZES.result, { ...centred, "font-weight": 700, fill: colours[stage.hue] });
       write(group, stage.cell, middle, band.bodyTop + 34, SIZES.column, centred);
       if (stage.against) write(group, stage.against.title, middle, band.bodyTop + 51, SIZES.small, { ...centred, fill: colours.changed });
     }

@@ -3,7 +3,7 @@
 // The picture is one band of items from left to right, or on a narrow screen several bands, one
 // under the other. An item is the labels of some rows, or a block: a stage, or one pane of it.
 
-const SIZES = { label: 13, column: 12, title: 13, small: 11 }; // of type, in pixels
+const SIZES = { label: 13, column: 12, title: 13, small: 11, result: 21 }; // of type, in pixels
 const TITLE_HEIGHT = 36;
 const ABOVE_HEIGHT = 24; // of the stage that stands over a matrix's columns
 const LANE = 6; // between two wires that pass over other stages
@@ -12,6 +12,7 @@ const PANE_GAP = 8;
 const [NARROWEST_CELL, ROOMY_CELL, NUMBERED_CELL, WIDEST_CELL] = [14, 22, 28, 56];
 const [LOWEST_ROW, HIGHEST_ROW, FEWEST_ROWS, WRAPPED_ROWS] = [16, 30, 8, 16];
 const SENTENCE_LINE = 14;
+const PHONE = 600; // pixels
 
 const isWide = (text) => /^[\u2e80-\uffef]+$/.test(text); // such labels are never slanted
 const rowsOf = (data, stage) => (data.outline || ["result", "vector"].includes(stage.shape) ? null : data.axes[stage.axes[0]]);
@@ -46,13 +47,16 @@ function layOutWhole(data, room) {
     if (!labelWidths.has(axis)) labelWidths.set(axis, Math.max(...axis.labels.map((text) => measure(text, SIZES.label, 700))));
     return Math.max(labelWidths.get(axis), measure(axis.title, SIZES.small)) + 4;
   }
+  const resultWidth = ({ subtitle, cell, against }) =>
+    4 + Math.max(measure(subtitle, SIZES.result, 700), measure(cell, SIZES.column), measure(against?.title ?? "", SIZES.small));
   const titleWidth = (stage) =>
     12 + Math.max(measure(stage.title, SIZES.title, 700), data.outline ? 0 : measure(subtitleOf(stage), SIZES.small));
 
+  let mostPanes = Infinity;
   function blocksOf(stage, cell, most = Infinity) {
     const [rows, columns] = [rowsOf(data, stage), columnsOf(data, stage)];
     if (!columns) {
-      const least = { bars: 62, vectors: 56, vector: 24, result: 112, words: rows && labelWidth(rows) + 8 }[stage.shape];
+      const least = { bars: 62, vectors: 56, words: rows && labelWidth(rows) + 8, result: stage.shape === "result" && resultWidth(stage) }[stage.shape];
       return [{ stage, rows, width: Math.max(least ?? 0, titleWidth(stage)), pane: 0 }];
     }
     const [count, panes] = [columns.labels.length, panesOf(data, stage)];
@@ -61,7 +65,10 @@ function layOutWhole(data, room) {
     const fitting = Math.min(wanted, Math.max(most / count, NARROWEST_CELL));
     const step = Math.min(count, Math.max(Math.floor(most / fitting + 0.01), 1));
     const blocks = [];
+    // A stage's views name its panes, the strongest first.
+    const isLeftOut = (pane) => stage.views.slice(mostPanes).some((view) => view.endsWith(`-${pane + 1}`));
     for (let pane = 0; pane < panes; pane++) {
+      if (isLeftOut(pane)) continue;
       for (let from = 0; from < count; from += step) {
         const shown = Math.min(step, count - from);
         const width = Math.max(shown * fitting, panes > 1 && most === Infinity ? 0 : titleWidth(stage));
@@ -99,7 +106,7 @@ function layOutWhole(data, room) {
     return null;
   }
 
-  // Spare stages go before the cells get narrow. If even that is not enough, the picture wraps.
+  // Spare stages go before the cells get narrow, and then the weakest panes. After that it wraps.
   function chooseBands() {
     const inFocus = data.stages.filter((stage) => data.focusStages?.includes(stage.name));
     const keeping = (spare) => data.stages.filter((stage) => stage.spare <= spare || inFocus.includes(stage));
@@ -108,6 +115,11 @@ function layOutWhole(data, room) {
       const bands = oneBand(keeping(spare), narrowest);
       if (bands) return bands;
     }
+    for (mostPanes = 4; mostPanes >= 2 && room.width > PHONE; mostPanes--) {
+      const bands = oneBand(keeping(0), NARROWEST_CELL + 3);
+      if (bands) return bands;
+    }
+    mostPanes = Infinity;
     const stages = inFocus.length && !data.outline ? inFocus : keeping(data.outline ? 9 : 4);
     const wrapped = [44, 36, NUMBERED_CELL].map((cell) => bandsOf(stages, cell, room.width));
     return oneBand(stages, ROOMY_CELL) ?? wrapped.reduce((best, other) => (other.length < best.length ? other : best));

@@ -204,7 +204,8 @@ class ComparingViews:
                 return sentences(caption, next(iter(notes.values())))
             return sentences(caption, *(titled(name, note) for name, note in notes.items() if note))
 
-        return self._panel(translate("Passage-to-question attention"), self._links, describe)
+        title = translate("Passage-to-question attention")
+        return self._panel(title, self._links, describe, subtract=not self.palette.projected)
 
     def passage_words(self) -> Panel:
         """One weight for each word, which any reader has: its attention, or else its start."""

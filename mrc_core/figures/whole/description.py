@@ -316,6 +316,8 @@ class WholeModel:
             if stage.name in _POINTING
         ]
         weights, links = word_attention(self.trace), word_links(self.trace)
+        if weights and "q2c" in self.trace and "q2c" in self._views:
+            weights = weights.described(title=translatable("Q2C, where the question looks"))
         pointing = links or next(iter(between_words), None)
         fields = tuple(sent(stage.drawn) for stage in self.plan.stages if _rows_of(stage))
         tints = (sent(weights),) if weights else ()

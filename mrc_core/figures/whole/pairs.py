@@ -39,9 +39,8 @@ def pair_plan(trace: Trace[Any]) -> Plan:
         shown = measured(outcome) if outcome.measure else chance
         says = translate("{name}: {text}", name=verdict_words(outcome), text=measured(outcome))
         word = translate("Same") if outcome.match else translate("Different")
-        last = replace(
-            result("verdict", translate("Verdict"), outcome.score, word, says), cell=shown
-        )
+        last = result("verdict", translate("Verdict"), outcome.score, word, says)
+        last = replace(last, cell=shown, hue="score" if outcome.match else "negative")
     else:
         says = translate("Candidates are put in order by this score.")
         last = result("score", translate("Score"), outcome.score, f"{outcome.score:z.2f}", says)
@@ -152,7 +151,7 @@ def _mv_lstm(trace: Trace[Relevance]) -> Plan | None:
         "A BiLSTM reads both texts in both directions, so each vector now knows its neighbours."
     )
     words = (translate("In context"), "BiLSTM", reading)
-    stages += strips(trace, "candidate_encoded", "candidate", *words, spare=1)
+    stages += strips(trace, "candidate_encoded", "candidate", *words)
     asked = strips(trace, "question_encoded", "question", *words, hue="question")
     says = translate("Each word of the candidate is scored against each word of the question.")
     if len(slices) > 1:

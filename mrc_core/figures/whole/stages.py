@@ -13,7 +13,7 @@ from mrc_core.text import Token
 from mrc_core.trace import Axis, Field, Kind, Point, Trace
 
 UNITS = 16  # of a vector, so many are drawn
-Hue = Literal["plain", "passage", "question", "score", "start", "end", "keyword"]
+Hue = Literal["plain", "passage", "question", "score", "start", "end", "keyword", "negative"]
 Shape = Literal["result", "vector", "words", "bars", "vectors", "matrix"]
 Cell = tuple[int, ...]  # a position on each axis of a stage's field
 

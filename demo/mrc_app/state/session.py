@@ -11,6 +11,8 @@ from typing import Any
 
 import streamlit as st
 
+from mrc_core.language import current_language
+
 _KEPT_KEYS = "kept-keys"
 _SHOWN_KEYS = "shown-keys"
 _PAGE = "current-page"
@@ -67,8 +69,9 @@ def suggested(key: str, suggestion: Any) -> dict[str, Any]:
 
     `key` holds only the user's choice. Each suggestion has a widget of its own: a browser that is
     one run behind would otherwise send the old suggestion back, as if the user had chosen it.
+    So has each language, since a browser knows a list's choice by its label.
     """
-    widget_key = f"{key}{_SUGGESTED}{digest(suggestion)}"
+    widget_key = f"{key}{_SUGGESTED}{digest(suggestion, current_language())}"
     if keep(key) == suggestion:
         del state[key]
     value = state.get(key, suggestion)

@@ -34,8 +34,8 @@ def go_to(page, page_name):
 
 def sound(page):
     """The page, which shows neither a traceback nor an error."""
-    assert [(fault.message, fault.stack_trace) for fault in page.exception] == []
-    assert [error.value for error in page.error] == []
+    assert not page.exception, [(fault.message, *fault.stack_trace) for fault in page.exception]
+    assert not page.error, [error.value for error in page.error]
     return page
 
 

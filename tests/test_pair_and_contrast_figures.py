@@ -52,7 +52,11 @@ def test_the_cells_drawn_add_up_to_the_cosine(embedder, task):
 def test_both_directions_of_attention_have_the_question_down_the_side(cross):
     trace = mrc_core.load(cross).trace("the crate", "crate holds rope")
     views = views_of(trace, heads=Heads(1, 0))
-    assert list(views) == ["Question to candidate", "Candidate to question", "Heads"]
+    assert list(views.titles().values()) == [
+        "Question to candidate",
+        "Candidate to question",
+        "Heads",
+    ]
     attention = trace["pair_attention"].values[1, 0]  # [CLS] the crate [SEP] crate holds rope [SEP]
     forward, backward = attention[1:3, 4:7], attention[4:7, 1:3]
     assert np.allclose(views["Question to candidate"]().figure.data[0].z, forward)

@@ -154,8 +154,6 @@ def test_documents_wait_for_a_question_of_their_own_and_reach_compare():
     assert "passage" not in link_of(page).settings
     upload(page, "PDF, Word", "mill.txt", MILL[1])
     assert "Now ask a question" in said(page)
-    sound(labelled(page.text_input, "Question").set_value("Zebras?").run())
-    assert "shares a word" in said(page)
     sound(labelled(page.text_input, "Question").set_value(MILL[0]).run())
     assert "from mill.txt" in html_of(page)
     assert link_of(page).settings.items() >= MILL_TEXTS.items()

@@ -77,7 +77,7 @@ def lay_out() -> Places:
     )
     with st.container(key="top", horizontal=True):
         inputs = controls("inputs", horizontal=True, gap="xsmall")
-        beside = st.container(key="beside", gap=None)
+        beside = st.container(key="standings", gap=None)
     notes, result = st.container(key="notes", gap="xsmall"), st.container(key="result")
     options = menu.container(width=420, key="options-menu")
     return Places(row, example, model, view, what_if, options, inputs, beside, notes, result)

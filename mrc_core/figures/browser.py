@@ -6,7 +6,7 @@ from mrc_core.language import translatable, translate
 
 SCRIPTS = {  # by job. Each also needs common.js, and all share one scope.
     "prose": ("prose.js",),
-    "whole": ("whole_layout.js", "whole_drawing.js", "whole_cards.js", "whole.js"),
+    "whole": ("whole_layout.js", "whole_drawing.js", "whole_spots.js", "whole_play.js", "whole.js"),
     "export": ("picture.js", "save.js"),
 }
 PHRASES = (
@@ -27,6 +27,7 @@ PHRASES = (
     translatable("Tap a word or the figure to link them."),
     translatable("Point at a cell, or click a word or a stage."),
     translatable("Tap a word, a cell or a stage's title."),
+    translatable("the strongest {shown} of {count} slices"),
     translatable("Play"),
     translatable("Pause"),
     translatable("Stop"),

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from mrc_core.figures.browser import phrases
-from mrc_core.figures.browser import static as static
 from mrc_core.figures.draw.captions import wording_for
 from mrc_core.figures.draw.panel import Mark, Panel
 from mrc_core.figures.draw.theme import token_key

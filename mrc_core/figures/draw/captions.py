@@ -72,11 +72,7 @@ def head_title(head: int | None) -> str:
 
 
 def heads_title(heads: Heads) -> str:
-    if not heads.rollout:
-        return listed([layer_title(heads.layer), head_title(heads.head)])
-    if heads.layer is None:
-        return translate("rollout through all layers")
-    return translate("rollout through layer {number}", number=heads.layer + 1)
+    return translate(heads.description)
 
 
 def percent(share: float) -> str:

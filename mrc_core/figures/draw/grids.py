@@ -41,7 +41,6 @@ def grids(
     titles: tuple[str, str],
     palette: Palette = LIGHT,
     keywords: Mapping[str, Sequence[Keyword]] | None = None,
-    width: int | None = None,
     height: int = 250,
     scale: Sequence[Field] | None = None,
 ) -> go.Figure:
@@ -55,7 +54,7 @@ def grids(
         30 if palette.narrow else 44
     )  # the labels before each matrix
     left = colour_bar + gap
-    room = ((width or palette.width) - colour_bar - 16) // len(fields) - gap
+    room = (palette.width - colour_bar - 16) // len(fields) - gap
     column = int(np.clip(room // len(across), 17, 48 if len(across) <= 14 else 30))
     row = int(np.clip(height // len(down), 15, 34))
     x = theme.word_axis(across.tokens, titles[1], palette)

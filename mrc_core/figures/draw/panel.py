@@ -11,15 +11,13 @@ from mrc_core.figures.draw.grids import grids
 from mrc_core.figures.draw.strips import strips
 from mrc_core.figures.draw.theme import LIGHT, Palette, axis_title
 from mrc_core.files.spreadsheet import csv_bytes
-from mrc_core.language import translatable, translate
+from mrc_core.language import translate
 from mrc_core.trace import Field, Trace
 from mrc_core.trace.attention import Heads
 
 MOST_WORDS = 400  # a figure of a longer passage shows one stretch of it
 STRETCH = 120
 MOST_TURNED = 60  # on a phone, a matrix of so many passage words is turned on its side
-_SCROLL = translatable("Scroll sideways for more words.")
-SCROLL_NOTE = f" {_SCROLL}"
 
 Stretch = tuple[int, int] | None  # characters of the passage; None is all of it
 Mark = tuple[int, int, str]  # characters of a text, and the CSS class that they get
@@ -184,7 +182,8 @@ def strip_panel(
 
 
 def scroll_note(figure: go.Figure, palette: Palette) -> str:
-    return translate(_SCROLL) if figure.layout.width > 1.08 * palette.width else ""
+    is_wide = figure.layout.width > 1.08 * palette.width
+    return translate("Scroll sideways for more words.") if is_wide else ""
 
 
 def linked(panel: Panel, stretch: Stretch, tints: Sequence[Field], pointing: Field | None) -> Panel:

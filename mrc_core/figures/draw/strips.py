@@ -20,7 +20,6 @@ from mrc_core.figures.draw.theme import LIGHT, Palette
 from mrc_core.language import translate
 from mrc_core.trace import Field
 
-PAGE_WIDTH = theme.PAGE_WIDTH
 NARROWEST_COLUMN, WIDEST_COLUMN = 19, 92
 _NUMBERED_COLUMN = 44  # from this width on, values are printed
 _BOLD = 1.15  # how much wider a heading is than plain text

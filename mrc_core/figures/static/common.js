@@ -5,6 +5,7 @@ let phrases = {}; // the translations of figures/phrases.py
 
 const filled = (template, values) => template.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 const say = (phrase, values = {}) => filled(phrases[phrase] ?? phrase, values);
+const paragraph = (...sentences) => sentences.join(" ").replaceAll("。 ", "。").trim();
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const isDarkPage = (inside) => parseInt(getComputedStyle(inside).color.match(/\d+/)) > 128;
 

@@ -301,16 +301,16 @@ function mountProse(root, data, scope, picked = null) {
       const value = reach < 0.001 ? "<0.001" : reach.toPrecision(2);
       const tinted = say("Tint: {title}, for “{word}” (strongest: {value}).", { title, word, value });
       root.dataset.tint = tinted; // for a saved picture
-      legend.textContent = `${tinted} ${hint}`;
+      legend.textContent = paragraph(tinted, hint);
     } else {
       for (const { keys, values } of tinting.tints) tint(keys, values, standingOut(values));
-      const tinted = tinting.tints.length ? `${say("Tint: {title}. Words like “the” stay clear.", tinting.tints[0])} ` : "";
+      const tinted = tinting.tints.length ? say("Tint: {title}. Words like “the” stay clear.", tinting.tints[0]) : "";
       const linking = touching
         ? say("Tap a word or the figure to link them.")
         : say("Point at a word or the figure to link them.");
       const hint = data.hint ?? (data.compact ? "" : linking);
       root.dataset.tint = tinted;
-      legend.textContent = words.size ? tinted + hint : "";
+      legend.textContent = words.size ? paragraph(tinted, hint) : "";
     }
     legend.title = legend.textContent;
     for (const plot of plots()) {
@@ -366,7 +366,10 @@ function mountProse(root, data, scope, picked = null) {
   }
 
   root.onpointerover = (event) => (event.target.dataset?.key ? pointFromText(event) : pinned && show(pinned));
-  root.onpointerleave = () => (show(pinned), tell(pinned));
+  root.onpointerleave = () => {
+    show(pinned);
+    tell(pinned);
+  };
   root.onclick = (event) => event.target.dataset?.key && pin(event.target.dataset.key);
   root.onkeydown = (event) => {
     const key = event.target.dataset?.key;

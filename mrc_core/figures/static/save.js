@@ -46,7 +46,9 @@ function openSavingDialog(parts) {
   const value = isWhole ? PAGE_MILLIMETRES : COLUMN_MILLIMETRES;
   const width = control(labels.width, "input", { type: "number", min: 40, max: 400, value, required: true });
   const isLinked = isWhole || Boolean(linksOf(plot));
-  const words = isLinked ? [...([...(prose?.querySelectorAll(".mrc-text") ?? [])].at(-1)?.querySelectorAll(".mrc-word") ?? [])] : [];
+  const words = isLinked
+    ? [...([...(prose?.querySelectorAll(".mrc-text") ?? [])].at(-1)?.querySelectorAll(".mrc-word") ?? [])]
+    : [];
   const ends = (words.length ? [labels.from, labels.to] : []).map((label, end) => {
     const list = control(label, "select", {});
     words.forEach((word, i) => list.add(new Option(`${i + 1} ${word.textContent}`, word.dataset.key)));
@@ -91,10 +93,14 @@ function openExportMenu(pressed) {
     ...(parts.csv ? [["CSV", () => parts.panel.querySelector("[class*='st-key-csv'] button").click()]] : []),
     [parts.labels.paper, () => openSavingDialog(parts)],
     // The app's own downloads, such as the handout, wait in a hidden container.
-    ...[...document.querySelectorAll("[class*='st-key-exports'] button")].map((hidden) => [hidden.textContent, () => hidden.click()]),
+    ...[...document.querySelectorAll("[class*='st-key-exports'] button")].map((hidden) => [
+      hidden.textContent,
+      () => hidden.click(),
+    ]),
   ];
   const menu = document.body.appendChild(Object.assign(element("div", "mrc-menu"), { popover: "auto" }));
-  for (const [label, act] of entries) menu.append(button("", label, () => (menu.hidePopover(), act())));
+  for (const [label, act] of entries) menu.append(button("", label, act));
+  menu.addEventListener("click", () => menu.hidePopover(), { capture: true });
   menu.ontoggle = (event) => event.newState === "closed" && menu.remove();
   menu.showPopover();
   const { right, bottom } = pressed.getBoundingClientRect();
@@ -107,7 +113,11 @@ function openExportMenu(pressed) {
 document.mrcSaving ??= (event) => {
   const pressed = event.target.closest?.("[data-export], [data-save]");
   const { save, name } = pressed?.dataset ?? {};
-  const plot = save && [...document.querySelectorAll(".js-plotly-plot, .mrc-whole:not(.mrc-outline)")].find((one) => one.data?.length || one.mrcFigure);
+  const plot =
+    save &&
+    [...document.querySelectorAll(".js-plotly-plot, .mrc-whole:not(.mrc-outline)")].find(
+      (one) => one.data?.length || one.mrcFigure,
+    );
   if (plot) savePicture({ plot, name, title: pressed.dataset.title ?? name }, save);
   else if (pressed && !save) openExportMenu(pressed);
 };

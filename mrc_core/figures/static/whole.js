@@ -1,7 +1,6 @@
-// The whole model in a page: pointing, pinning, the keyboard, Play, and moving along a long text.
+// The whole model in a page: pointing, pinning, the keyboard, and moving along a long text.
 // Only `send` reaches the server: with {open: a view}, {edit: its spelling} or {focus: a character}.
 
-const PLAY_MILLISECONDS = 6000; // for each stage
 const LEAST_HEIGHT = 260; // with less room than this, the picture is taken to lie further down
 
 // The height from an element's top to the bottom of the window, on a page that is not scrolled.
@@ -20,24 +19,16 @@ function mountWhole(root, data, scope = root, send = null) {
   const until = { signal: undo.signal };
   let zoom = 1;
   const movable = Object.values(data.axes).findLast((axis) => axis.movable);
-  const touching = matchMedia("(hover: none)").matches;
-  const hint = touching ? say("Tap a word, a cell or a stage's title.") : say("Point at a cell, or click a word or a stage.");
   // The stretch and the pin outlast a new description of the same words.
   const subject = JSON.stringify([data.centre, data.cell, data.title, movable?.labels]);
   if (root.state?.subject !== subject) root.state = { subject, centre: data.centre, pinned: data.cell ?? undefined };
   const state = root.state;
-  let layout, drawing, pinned, cursor, timer, drawnFor;
-  let step = -1; // the stage that Play is at
+  let layout, drawing, pinned, cursor, drawnFor;
 
   root.className = data.outline ? "mrc-whole mrc-outline" : "mrc-whole";
   root.style.fontSize = `${14 * (data.zoom ?? 1)}px`;
   const bar = element("div", "mrc-whole-bar");
-  const play = bar.appendChild(button("mrc-play", "", () => (timer ? pause() : playFrom(step < 0 ? 0 : step))));
-  const steppers = [-1, 1].map((by) => bar.appendChild(button("mrc-step-by", by < 0 ? "‹" : "›", () => (pause(), goTo(step + by)))));
-  const stop = bar.appendChild(button("mrc-step-by", "×", () => (pause(), goTo(-1))));
-  [say("Previous stage"), say("Next stage"), say("Stop")].forEach((name, i) => [...steppers, stop][i].setAttribute("aria-label", name));
-  const sentence = bar.appendChild(element("p", "mrc-says"));
-  sentence.setAttribute("aria-live", "polite");
+  const player = addPlayer(bar, data, () => pin(null));
   const mover = bar.appendChild(element("label", "mrc-mover"));
   const extent = mover.appendChild(element("span", ""));
   const slider = mover.appendChild(Object.assign(element("input", ""), { type: "range" }));
@@ -48,42 +39,6 @@ function mountWhole(root, data, scope = root, send = null) {
   root.replaceChildren(...(data.outline || data.bare ? [] : [bar]), canvas, tip, menu);
   if (data.bare && !data.outline) root.append(mover);
   if (data.opened) root.prepend(button("mrc-back", `‹ ${say("Whole model")}`, () => send({ open: "whole-model" })));
-
-  const items = () => layout.bands.flatMap((band) => band.items);
-  const stages = () => [...new Set(layout.bands.flatMap((band) => band.titles.map((title) => title.stage)))];
-  const isDrawn = ({ first, count }, row) => row >= first && row < first + count;
-  const keysAt = (spot) => [spot?.item.rows?.keys[spot.row], spot?.item.columns?.keys[spot.column]].filter(Boolean);
-
-  // A pin is kept as [stage, row's key, column's key, pane], which holds for any layout.
-  const addressOf = ({ item, row, column }) => [item.stage?.name, item.rows?.keys[row], item.columns?.keys[column], item.pane];
-  function spotOf([name, rowKey, columnKey, pane] = []) {
-    for (const item of items()) {
-      if (data.outline || item.stage?.name !== name || (item.pane ?? 0) !== (pane ?? 0) || !(name || rowKey)) continue;
-      const [row, column] = [[item.rows, rowKey], [item.columns, columnKey]].map(([axis, key]) => (key ? (axis?.keys.indexOf(key) ?? -1) : undefined));
-      if ((!rowKey || isDrawn(item.window, row)) && (!columnKey || isDrawn({ first: item.from, count: item.shown }, column))) return { item, row, column };
-    }
-    return null;
-  }
-
-  function spotUnder(event) {
-    const frame = drawing.svg.getBoundingClientRect();
-    const [x, y] = [(event.clientX - frame.left) / zoom, (event.clientY - frame.top) / zoom];
-    const band = layout.bands.findLast((one) => y >= one.top);
-    const name = event.target.closest("[data-stage]")?.dataset.stage;
-    const distance = (item) => Math.max(item.x - x, x - item.x - item.width, 0);
-    const labelled = event.target.dataset.key && name ? band?.items.filter((item) => item.stage?.name === name) : band?.items;
-    const item = labelled?.reduce((best, other) => (distance(other) < distance(best) ? other : best));
-    if (!item || distance(item) > 40) return null;
-    if (y < band.titleTop + band.titleHeight || !item.window) return item.stage && !distance(item) ? { item } : null;
-    let column;
-    if (item.columns) {
-      const pointed = item.columns.keys.indexOf(event.target.dataset.key);
-      column = pointed >= 0 ? pointed : item.from + clamp(Math.floor((x - item.x) / item.cell), 0, item.shown - 1);
-    }
-    if (y < band.bodyTop) return item.stage ? { item, column } : null;
-    const row = item.window.first + Math.floor((y - band.bodyTop) / item.window.row);
-    return isDrawn(item.window, row) ? { item, row, column } : null;
-  }
 
   // Puts a card under its spot, or over it where the window ends.
   function showCard(card, spot, buttons = []) {
@@ -104,11 +59,6 @@ function mountWhole(root, data, scope = root, send = null) {
     card.style.top = `${canvas.offsetTop + (fitsBelow ? bottom * zoom + 5 : top * zoom - cardHeight - 5)}px`;
   }
 
-  // A stage's first view, or that of the pane in which a cell lies.
-  function viewAt({ item: { stage, pane }, row }) {
-    return (row !== undefined && stage?.views.find((view) => view.endsWith(`-${pane + 1}`))) || stage?.views[0];
-  }
-
   function open(spot) {
     const view = data.sendsStages ? spot.item.stage?.name : viewAt(spot);
     if (send && view) send({ open: view });
@@ -118,9 +68,8 @@ function mountWhole(root, data, scope = root, send = null) {
   function point(spot) {
     const shown = spot ?? pinned;
     drawing.light(keysAt(shown), shown);
-    const isPinned = spot && pinned && addressOf(spot).join() === addressOf(pinned).join();
     const isWord = spot && !spot.item.stage && !spot.item.rows.sentences; // its lit path says all
-    showCard(tip, isPinned || isWord ? null : spot);
+    showCard(tip, isSameSpot(spot, pinned) || isWord ? null : spot);
     scope.dispatchEvent(new CustomEvent("mrc-point", { detail: { keys: keysAt(shown), from: root } }));
   }
 
@@ -128,23 +77,32 @@ function mountWhole(root, data, scope = root, send = null) {
     pinned = spot;
     state.pinned = spot ? addressOf(spot) : undefined;
     const edits = spot && send ? editsAt(data, spot) : [];
-    const buttons = edits.map(([label, edit]) => button("", label, () => (pin(null), send({ edit }))));
-    if (spot && send && viewAt(spot) && !data.sendsStages) buttons.push(button("", say("Open this figure"), () => (pin(null), open(spot))));
+    const requests = edits.map(([label, edit]) => [label, { edit }]);
+    if (spot && send && viewAt(spot) && !data.sendsStages) requests.push([say("Open this figure"), { open: viewAt(spot) }]);
+    const buttons = requests.map(([label, request]) =>
+      button("", label, () => {
+        pin(null);
+        send(request);
+      }),
+    );
     showCard(menu, spot, buttons);
     point(null);
   }
 
   // A click on a stage opens its figure. A word, a cell that can be edited, or a tap, pins instead.
   function choose(spot, isMouse) {
-    if (!spot || (pinned && addressOf(spot).join() === addressOf(pinned).join())) return pin(null);
+    if (!spot || isSameSpot(spot, pinned)) return pin(null);
     const isWholeStage = spot.row === undefined && spot.column === undefined;
     const isPlainCell = isMouse && spot.row !== undefined && !spot.item.stage?.edit && !data.sendsStages;
     pin((isWholeStage || isPlainCell) && open(spot) ? null : spot);
   }
 
   function moveCursor(down, across) {
-    const cells = items().filter((item) => item.window).flatMap((item) =>
-      item.columns ? Array.from({ length: item.shown }, (_, i) => ({ item, column: item.from + i })) : [{ item }]);
+    const cells = layout.items
+      .filter((item) => item.window)
+      .flatMap((item) =>
+        item.columns ? Array.from({ length: item.shown }, (_, i) => ({ item, column: item.from + i })) : [{ item }],
+      );
     const at = cells.findIndex(({ item, column }) => item === cursor?.item && column === cursor.column);
     const { item, column } = cells[at < 0 ? 0 : clamp(at + across, 0, cells.length - 1)];
     const { first, count } = item.window;
@@ -157,47 +115,26 @@ function mountWhole(root, data, scope = root, send = null) {
     const move = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
     if (move && !title && !data.outline) moveCursor(...move);
     else if (event.key === "Enter" || event.key === " ") {
-      choose(title ? { item: items().find((item) => item.stage?.name === title.parentNode.dataset.stage) } : cursor);
+      choose(title ? { item: layout.items.find((item) => item.stage?.name === title.parentNode.dataset.stage) } : cursor);
       menu.querySelector("button")?.focus();
     } else return;
     event.preventDefault();
     event.stopPropagation(); // in Present, these keys would also turn the page
   }
 
-  function goTo(wanted) {
-    const all = stages();
-    step = wanted < all.length ? Math.max(wanted, -1) : -1;
-    const stage = all[step];
-    if (!stage) pause();
-    const names = stage ? [stage.name, stage.above?.name] : (data.outline ? [] : (data.focusStages ?? []));
-    drawing.emphasise(names.some((name) => drawing.groups.has(name)) ? names : []);
-    sentence.replaceChildren(...(stage ? [element("b", "", `${step + 1}/${all.length} ${stage.title} `), stage.says] : [data.idea, element("span", "mrc-hint", hint)]));
-    for (const control of [...steppers, stop]) control.hidden = !stage;
-    if (stage && layout.bands.length > 1) drawing.groups.get(stage.name).scrollIntoView({ block: "center" });
-  }
-
-  function playFrom(first) {
-    timer = setInterval(() => goTo(step + 1), PLAY_MILLISECONDS);
-    play.textContent = `❚❚ ${say("Pause")}`;
-    pin(null);
-    goTo(first);
-  }
-
-  function pause() {
-    timer = clearInterval(timer);
-    play.textContent = `▶ ${say("Play")}`;
-  }
-
   // Says which stretch of a long text is drawn, here and in the running text.
   function showStretch() {
-    const item = data.outline ? null : items().find((one) => one.rows?.movable && one.window.count < one.rows.count);
+    const item = data.outline ? null : layout.items.find((one) => one.rows?.movable && one.window.count < one.rows.count);
     mover.hidden = !item;
     scope.mrcStretch = null;
     if (item) {
       const { rows, window } = item;
       const [first, last] = [window.first, window.first + window.count - 1];
       const numbers = { first: rows.numbers[first], last: rows.numbers[last], count: rows.count };
-      extent.textContent = say(rows.sentences ? "Sentences {first}–{last} of {count}" : "Words {first}–{last} of {count}", numbers);
+      extent.textContent = say(
+        rows.sentences ? "Sentences {first}–{last} of {count}" : "Words {first}–{last} of {count}",
+        numbers,
+      );
       const sent = [rows.ranges[0][0], rows.ranges.at(-1)[1]];
       const [min, max] = data.canMove && rows.keys.length < rows.count ? [0, data.length] : sent;
       Object.assign(slider, { min, max, step: Math.ceil((max - min) / rows.count), value: state.centre });
@@ -219,62 +156,73 @@ function mountWhole(root, data, scope = root, send = null) {
     const wanted = [width, width < PHONE ? 0 : height >> 3, colours.ink, state.centre, document.fonts.status].join();
     if (!width || wanted === drawnFor) return;
     drawnFor = wanted;
-    // It is enlarged as far as is wished, unless it would then wrap or run off the screen.
+    // It is enlarged as far as is wished, unless it would then wrap, lose a pane or run off the screen.
     for (zoom of new Set([data.zoom ?? 1, 1])) {
       layout = layOutWhole(data, { width: Math.floor(width / zoom), height: height / zoom, font, centre: state.centre });
-      if (layout.bands.length === 1 && layout.height * zoom <= height + 2) break;
+      if (layout.bands.length === 1 && layout.mostPanes === Infinity && layout.height * zoom <= height + 2) break;
     }
     drawing = drawWhole(data, layout, colours, font);
     const { svg } = drawing;
-    const look = { width: layout.width * zoom, height: layout.height * zoom, role: "group", "aria-label": data.title, tabindex: data.outline ? -1 : 0 };
+    const look = {
+      width: layout.width * zoom,
+      height: layout.height * zoom,
+      role: "group",
+      "aria-label": data.title,
+      tabindex: data.outline ? -1 : 0,
+    };
     for (const [name, value] of Object.entries(look)) svg.setAttribute(name, value);
-    svg.onpointermove = (event) => event.pointerType !== "touch" && point(spotUnder(event));
+    svg.onpointermove = (event) => event.pointerType !== "touch" && point(spotUnder(layout, event));
     svg.onpointerleave = svg.onblur = () => point(null);
-    svg.onclick = (event) => choose(spotUnder(event), event.pointerType === "mouse");
-    svg.ondblclick = (event) => spotUnder(event) && !data.sendsStages && open(spotUnder(event));
+    svg.onclick = (event) => choose(spotUnder(layout, event), event.pointerType === "mouse");
+    svg.ondblclick = (event) => spotUnder(layout, event) && !data.sendsStages && open(spotUnder(layout, event));
     svg.onkeydown = onKey;
     canvas.replaceChildren(svg);
     root.style.setProperty("--paper", colours.paper);
     root.style.setProperty("--link", colours.passage);
-    goTo(step);
-    pin(spotOf(state.pinned));
+    player.follow(layout, drawing);
+    pin(spotOf(layout, state.pinned));
     showStretch();
   }
 
   // For a saved picture: the same stretch and pin, laid out afresh at another width.
   root.mrcFigure = ({ width, stretch, font }) => {
     const colours = WHOLE_COLOURS[isDarkPage(root) ? "dark" : "light"];
-    const [onScreen, room] = [layout, { width: width ?? layout.width, height: layout.height, font, centre: state.centre, stretch }];
-    const shown = items().find((item) => item.rows?.movable);
-    room.stretch ??= shown && [shown.window.first, shown.window.first + shown.window.count - 1].map((row) => shown.rows.ranges[row][0]);
-    layout = layOutWhole(data, room);
-    const saved = drawWhole(data, layout, colours, font);
-    const spot = spotOf(state.pinned);
+    const { rows, window } = layout.items.find((item) => item.rows?.movable) ?? {};
+    const onScreen = rows && [window.first, window.first + window.count - 1].map((row) => rows.ranges[row][0]);
+    const room = { width: width ?? layout.width, height: layout.height, font, centre: state.centre };
+    const afresh = layOutWhole(data, { ...room, stretch: stretch ?? onScreen });
+    const saved = drawWhole(data, afresh, colours, font);
+    const spot = spotOf(afresh, state.pinned);
     saved.light(spot ? keysAt(spot) : [root.textPin].filter(Boolean), spot);
     saved.emphasise(data.focusStages ?? []);
-    const figure = { svg: saved.svg, width: layout.width, height: layout.height, paper: colours.paper, ink: colours.ink, type: SIZES.small };
-    layout = onScreen;
-    return figure;
+    return { ...colours, svg: saved.svg, width: afresh.width, height: afresh.height, type: SIZES.small };
   };
 
-  scope.addEventListener("mrc-point", ({ detail: { keys, from, isClick } }) => {
+  // A word of the running text is pointed at. A click on it also brings its row into the picture.
+  function hear({ detail: { keys, from, isClick } }) {
     if (from === root || !drawing) return;
     if (isClick) root.textPin = keys[0];
     const row = isClick && keys[0] && movable ? positionOf(movable, keys[0]) : -1;
-    if (row >= 0 && !items().some((item) => item.rows === movable && isDrawn(item.window, row))) moveTo(movable.ranges[row][0]);
+    if (row >= 0 && !layout.items.some((item) => item.rows === movable && isDrawn(item.window, row)))
+      moveTo(movable.ranges[row][0]);
     drawing.light(keys.length ? keys : keysAt(pinned), keys.length ? null : pinned);
-  }, until);
+  }
+
+  function unpinFromOutside({ target }) {
+    if (pinned && !data.cell && !root.contains(target) && !target.closest(".mrc-menu, dialog")) pin(null);
+  }
+
+  scope.addEventListener("mrc-point", hear, until);
   slider.oninput = () => moveTo(slider.valueAsNumber);
   document.addEventListener("keydown", (event) => event.key === "Escape" && pinned && pin(null), until);
-  document.addEventListener("pointerdown", (event) => pinned && !data.cell && !root.contains(event.target) && !event.target.closest(".mrc-menu, dialog") && pin(null), until);
+  document.addEventListener("pointerdown", unpinFromOutside, until);
   // What stands above the picture may settle later than the picture is first drawn.
   const watcher = new ResizeObserver(() => requestAnimationFrame(() => undo.signal.aborted || draw()));
   for (let place = root; place; place = place.parentElement) watcher.observe(place);
   document.fonts.addEventListener("loadingdone", draw, until);
-  pause();
   draw();
   return () => {
-    pause();
+    player.pause();
     watcher.disconnect();
     undo.abort();
     scope.mrcStretch = null;

@@ -3,15 +3,50 @@
 // A cell is its stage's hue, as opaque as its value is large.
 const WHOLE_COLOURS = {
   light: {
-    paper: "#ffffff", ink: "#1f2933", muted: "#5f6b78", faint: "#d9dee5", lit: "#fff0b8", litEdge: "#d9a400", questionCell: "#f5a11f", negative: "#b5452b", changed: "#c2185b",
-    plain: "#4a5561", passage: "#0b6ba8", question: "#a85d00", score: "#5b45b0", start: "#00795a", end: "#a8407c", keyword: "#b84f00",
+    paper: "#ffffff",
+    ink: "#1f2933",
+    muted: "#5f6b78",
+    faint: "#d9dee5",
+    lit: "#fff0b8",
+    litEdge: "#d9a400",
+    questionCell: "#f5a11f",
+    negative: "#b5452b",
+    changed: "#c2185b",
+    plain: "#4a5561",
+    passage: "#0b6ba8",
+    question: "#a85d00",
+    score: "#5b45b0",
+    start: "#00795a",
+    end: "#a8407c",
+    keyword: "#b84f00",
   },
   dark: {
-    paper: "#0f141a", ink: "#e6eaf0", muted: "#9aa5b1", faint: "#343e4a", lit: "#3d3517", litEdge: "#e8c547", questionCell: "#f2b63d", negative: "#f59a7e", changed: "#ff7eb3",
-    plain: "#b3bdc8", passage: "#6db9f0", question: "#f2b63d", score: "#b0a0f5", start: "#4ad0a4", end: "#f09acb", keyword: "#ff9b52",
+    paper: "#0f141a",
+    ink: "#e6eaf0",
+    muted: "#9aa5b1",
+    faint: "#343e4a",
+    lit: "#3d3517",
+    litEdge: "#e8c547",
+    questionCell: "#f2b63d",
+    negative: "#f59a7e",
+    changed: "#ff7eb3",
+    plain: "#b3bdc8",
+    passage: "#6db9f0",
+    question: "#f2b63d",
+    score: "#b0a0f5",
+    start: "#4ad0a4",
+    end: "#f09acb",
+    keyword: "#ff9b52",
   },
 };
-const HUE_OF_TEXT = { context: "passage", candidate: "passage", b: "passage", question: "question", a: "question", answer: "start" };
+const HUE_OF_TEXT = {
+  context: "passage",
+  candidate: "passage",
+  b: "passage",
+  question: "question",
+  a: "question",
+  answer: "start",
+};
 const STRONG = 0.68; // on a cell more opaque than this, a number has the paper's colour
 
 const valueAt = (values, ...cell) => cell.reduce((part, i) => (Array.isArray(part) ? part[i] : part), values);
@@ -45,7 +80,13 @@ function describeStage(data, stage) {
 // Gives the SVG, and `light(keys, spot)`, which lights the paths of some words and frames one cell.
 function drawWhole(data, layout, colours, font) {
   const { width, height, measure } = layout;
-  const svg = svgElement(null, "svg", { viewBox: `0 0 ${width} ${height}`, width, height, "font-family": font, fill: colours.ink });
+  const svg = svgElement(null, "svg", {
+    viewBox: `0 0 ${width} ${height}`,
+    width,
+    height,
+    "font-family": font,
+    fill: colours.ink,
+  });
   const [guides, lights, words, wires] = [0, 1, 2, 3].map(() => svgElement(svg, "g"));
   const groups = new Map(); // by stage name
   const labels = []; // each label's key and element
@@ -60,7 +101,10 @@ function drawWhole(data, layout, colours, font) {
 
   function groupOf(stage) {
     if (!groups.has(stage.name)) {
-      groups.set(stage.name, svgElement(svg, "g", { "data-stage": stage.name, role: "group", "aria-label": describeStage(data, stage) }));
+      groups.set(
+        stage.name,
+        svgElement(svg, "g", { "data-stage": stage.name, role: "group", "aria-label": describeStage(data, stage) }),
+      );
     }
     return groups.get(stage.name);
   }
@@ -122,7 +166,13 @@ function drawWhole(data, layout, colours, font) {
       box(group, x + (upright ? 0 : i * unitWidth), y + (upright ? i * unitHeight : 0), unitWidth, unitHeight, look);
     });
     const share = units.filter((_, i) => changed(i)).length / units.length;
-    if (share) box(group, x - 1, y - 1, stripWidth + 2, stripHeight + 2, { fill: "none", stroke: colours.changed, "stroke-width": 0.5 + 1.5 * share, rx: 2 });
+    if (share)
+      box(group, x - 1, y - 1, stripWidth + 2, stripHeight + 2, {
+        fill: "none",
+        stroke: colours.changed,
+        "stroke-width": 0.5 + 1.5 * share,
+        rx: 2,
+      });
   }
 
   function drawBars(group, block) {
@@ -135,19 +185,27 @@ function drawWhole(data, layout, colours, font) {
       if (value === null) return;
       const thickness = Math.min(rowHeight - 3, 20);
       const top = y + (rowHeight - thickness) / 2;
-      const bar = (length, look) => box(group, zero + Math.min(length * scale, 0), top, Math.max(Math.abs(length * scale), 1), thickness, { rx: 2, ...look });
+      const bar = (length, look) =>
+        box(group, zero + Math.min(length * scale, 0), top, Math.max(Math.abs(length * scale), 1), thickness, { rx: 2, ...look });
       const isDropped = stage.ringed.length && !stage.ringed.includes(String(row));
       box(group, x, top, block.width, thickness, { fill: colours.paper });
       box(group, x, top, block.width, thickness, { fill: colours[stage.hue], "fill-opacity": 0.06 });
       bar(value, { fill: hueOf(stage, value), "fill-opacity": isDropped ? 0.3 : 1 });
       if (changeAt(stage, row)) bar(stage.against.values[row], { fill: "none", stroke: colours.changed, "stroke-width": 1.5 });
-      if (stage.ringed.length && !isDropped) box(group, x - 2, top - 2, block.width + 4, thickness + 4, { fill: "none", stroke: colours.ink, "stroke-width": 1.5, rx: 4 });
+      if (stage.ringed.length && !isDropped)
+        box(group, x - 2, top - 2, block.width + 4, thickness + 4, {
+          fill: "none",
+          stroke: colours.ink,
+          "stroke-width": 1.5,
+          rx: 4,
+        });
       if (stage.kind !== "scores" && value < 0.04 * stage.reach) return;
       const text = shortNumber(stage, value);
       const end = zero + Math.max(value * scale, 0);
       const fitsBeside = end + measure(text, SIZES.small) + 4 <= x + block.width;
       const look = fitsBeside ? {} : { "text-anchor": "end", fill: isDropped ? colours.ink : colours.paper };
-      if (fitsBeside || value * scale > measure(text, SIZES.small) + 3) write(group, text, end + (fitsBeside ? 3 : -3), y + rowHeight / 2, SIZES.small, look);
+      if (fitsBeside || value * scale > measure(text, SIZES.small) + 3)
+        write(group, text, end + (fitsBeside ? 3 : -3), y + rowHeight / 2, SIZES.small, look);
     });
     if (stage.threshold !== null) {
       const d = `M${zero + stage.threshold * scale} ${block.band.bodyTop - 8}v${block.window.count * block.window.row + 8}`;
@@ -165,14 +223,17 @@ function drawWhole(data, layout, colours, font) {
       if (isWide(text) && text.length > 1) {
         writeLabel(group, columns, column, middle, foot - 4, SIZES.column, { "writing-mode": "tb", "text-anchor": "end" });
       } else {
-        const look = slant && !isWide(text) ? { transform: `rotate(${-slant} ${middle} ${foot - 3})`, dx: slant < 90 ? -3 : 0 } : centred;
+        const look =
+          slant && !isWide(text) ? { transform: `rotate(${-slant} ${middle} ${foot - 3})`, dx: slant < 90 ? -3 : 0 } : centred;
         writeLabel(group, columns, column, middle, foot - (look === centred ? 7 : 3), SIZES.column, look);
       }
       if (!above) continue;
       const thickness = Math.min(cell - 4, 16);
       const [left, top, value] = [middle - thickness / 2, foot + 3, above.values[column]];
       if (above.shape === "vectors") {
-        drawStrip(groupOf(above), above, value, left, top, thickness, ABOVE_HEIGHT, true, (unit) => changeAt(above, column, unit));
+        drawStrip(groupOf(above), above, value, left, top, thickness, ABOVE_HEIGHT, true, (unit) =>
+          changeAt(above, column, unit),
+        );
       } else {
         const length = Math.max(strengthOf(above, value) * ABOVE_HEIGHT, 1);
         box(groupOf(above), left, top, thickness, ABOVE_HEIGHT, { fill: colours[above.hue], "fill-opacity": 0.08, rx: 2 });
@@ -186,7 +247,10 @@ function drawWhole(data, layout, colours, font) {
     }
     if (panesOf(data, stage) > 1) {
       const name = `${data.axes[stage.axes[2]].title} ${block.pane + 1}/${panesOf(data, stage)}`;
-      write(group, name, block.x + block.width / 2, band.titleTop + band.titleHeight + 10, SIZES.small, { ...centred, fill: colours.muted });
+      write(group, name, block.x + block.width / 2, band.titleTop + band.titleHeight + 10, SIZES.small, {
+        ...centred,
+        fill: colours.muted,
+      });
     }
   }
 
@@ -201,7 +265,16 @@ function drawWhole(data, layout, colours, font) {
         const x = block.x + (column - block.from) * cell;
         const isClosed = stage.kind === "mask" && !value;
         const opacity = 0.06 + 0.94 * strengthOf(stage, value);
-        box(group, x + 1, y + 1, cell - 2, rowHeight - 2, isClosed ? { fill: colours.muted, "fill-opacity": 0.17 } : { fill: hueOf(stage, value), "fill-opacity": opacity.toFixed(2) });
+        box(
+          group,
+          x + 1,
+          y + 1,
+          cell - 2,
+          rowHeight - 2,
+          isClosed
+            ? { fill: colours.muted, "fill-opacity": 0.17 }
+            : { fill: hueOf(stage, value), "fill-opacity": opacity.toFixed(2) },
+        );
         const text = shortNumber(stage, value);
         const isWorthIt = stage.kind === "scores" ? value !== 0 : stage.kind !== "mask" && value >= 0.2 * stage.reach;
         const isBright = colours === WHOLE_COLOURS.light && hueOf(stage, value) === colours.questionCell;
@@ -215,7 +288,13 @@ function drawWhole(data, layout, colours, font) {
         const change = changeAt(stage, row, column, pane);
         if (change) {
           const d = `M${x + cell - 8} ${y + 4 + 3 * change}h8l-4 ${-6 * change}z`;
-          svgElement(group, "path", { d, fill: colours.changed, stroke: colours.paper, "stroke-width": 0.7, class: "mrc-change" });
+          svgElement(group, "path", {
+            d,
+            fill: colours.changed,
+            stroke: colours.paper,
+            "stroke-width": 0.7,
+            class: "mrc-change",
+          });
         }
       }
     });
@@ -227,47 +306,86 @@ function drawWhole(data, layout, colours, font) {
     if (stage.shape === "matrix") drawMatrix(group, block);
     if (stage.shape === "bars") drawBars(group, block);
     if (stage.shape === "vector") {
-      drawStrip(group, stage, stage.values, x + block.width / 2 - 11, band.bodyTop, 22, band.bodyHeight, true, (unit) => changeAt(stage, unit));
+      drawStrip(group, stage, stage.values, x + block.width / 2 - 11, band.bodyTop, 22, band.bodyHeight, true, (unit) =>
+        changeAt(stage, unit),
+      );
     }
     if (stage.shape === "vectors") {
       eachRow(block, (row, y, rowHeight) => {
         const thickness = Math.min(rowHeight - 5, 15);
-        drawStrip(group, stage, stage.values[row], x, y + (rowHeight - thickness) / 2, block.width, thickness, false, (unit) => changeAt(stage, row, unit));
+        drawStrip(group, stage, stage.values[row], x, y + (rowHeight - thickness) / 2, block.width, thickness, false, (unit) =>
+          changeAt(stage, row, unit),
+        );
       });
     }
     if (stage.shape === "words") {
       eachRow(block, (row, y, rowHeight) => {
         const isMarked = stage.values[row] > 0;
         if (isMarked) box(group, x, y + 1, block.width, rowHeight - 2, { fill: colours[stage.hue] });
-        if (changeAt(stage, row) < 0) box(group, x, y + 1, block.width, rowHeight - 2, { fill: "none", stroke: colours.changed, "stroke-width": 1.5 });
+        if (changeAt(stage, row) < 0)
+          box(group, x, y + 1, block.width, rowHeight - 2, { fill: "none", stroke: colours.changed, "stroke-width": 1.5 });
         const look = isMarked ? { fill: colours.paper, "font-weight": 700 } : { fill: colours.muted };
         write(group, block.rows.labels[row], x + 6, y + rowHeight / 2, SIZES.label, look);
       });
     }
     if (stage.shape === "result") {
       const middle = x + block.width / 2;
-      write(group, stage.subtitle, middle, band.bodyTop + 12, SIZES.result, { ...centred, "font-weight": 700, fill: colours[stage.hue] });
+      write(group, stage.subtitle, middle, band.bodyTop + 12, SIZES.result, {
+        ...centred,
+        "font-weight": 700,
+        fill: colours[stage.hue],
+      });
       write(group, stage.cell, middle, band.bodyTop + 34, SIZES.column, centred);
-      if (stage.against) write(group, stage.against.title, middle, band.bodyTop + 51, SIZES.small, { ...centred, fill: colours.changed });
+      if (stage.against)
+        write(group, stage.against.title, middle, band.bodyTop + 51, SIZES.small, { ...centred, fill: colours.changed });
     }
   }
 
   function drawTitle({ stage, x, width: titleWidth }, band) {
     const { titleTop: top, titleHeight } = band;
     box(groupOf(stage), x, top, titleWidth, band.bodyTop + band.bodyHeight - top, { fill: "#000", "fill-opacity": 0 });
-    const title = svgElement(groupOf(stage), "g", { class: "mrc-stage-title", tabindex: 0, role: "button", "aria-label": stage.title });
+    const title = svgElement(groupOf(stage), "g", {
+      class: "mrc-stage-title",
+      tabindex: 0,
+      role: "button",
+      "aria-label": stage.title,
+    });
     const isCurrent = stage.views.includes(data.opened) || data.focusStages?.includes(stage.name);
     const hue = colours[stage.hue];
-    const look = { fill: hue, "fill-opacity": isCurrent ? 0.24 : 0.11, stroke: hue, "stroke-opacity": isCurrent ? 1 : 0, "stroke-width": 1.5, rx: 8 };
+    const look = {
+      fill: hue,
+      "fill-opacity": isCurrent ? 0.24 : 0.11,
+      stroke: hue,
+      "stroke-opacity": isCurrent ? 1 : 0,
+      "stroke-width": 1.5,
+      rx: 8,
+    };
     box(title, x, top, titleWidth, titleHeight, look);
-    const subtitle = data.outline ? "" : subtitleOf(stage);
-    write(title, stage.title, x + titleWidth / 2, top + (subtitle ? 11.5 : titleHeight / 2), SIZES.title, { ...centred, "font-weight": 700 });
-    if (subtitle) write(title, subtitle, x + titleWidth / 2, top + 26, SIZES.small, { ...centred, fill: stage.isOff ? colours.changed : colours.ink, opacity: 0.85 });
+    const panes = { shown: layout.mostPanes, count: panesOf(data, stage) };
+    const cut = panes.shown < panes.count && say("the strongest {shown} of {count} slices", panes);
+    const subtitle = data.outline ? "" : cut || subtitleOf(stage);
+    write(title, stage.title, x + titleWidth / 2, top + (subtitle ? 11.5 : titleHeight / 2), SIZES.title, {
+      ...centred,
+      "font-weight": 700,
+    });
+    if (subtitle)
+      write(title, subtitle, x + titleWidth / 2, top + 26, SIZES.small, {
+        ...centred,
+        fill: stage.isOff ? colours.changed : colours.ink,
+        opacity: 0.85,
+      });
   }
 
   function drawWire({ from, to, lane }, { titles, titleTop, titleHeight }) {
     const [source, target] = [titles[from], titles[to]];
-    const look = { fill: "none", stroke: colours[source.stage.hue], "stroke-opacity": 0.75, "stroke-width": 1.5, "stroke-linejoin": "round", "stroke-linecap": "round" };
+    const look = {
+      fill: "none",
+      stroke: colours[source.stage.hue],
+      "stroke-opacity": 0.75,
+      "stroke-width": 1.5,
+      "stroke-linejoin": "round",
+      "stroke-linecap": "round",
+    };
     if (!lane) {
       const d = `M${source.x + source.width + 2} ${titleTop + titleHeight / 2}H${target.x - 3}m-4 -4l4 4l-4 4`;
       return svgElement(wires, "path", { d, ...look });
@@ -298,12 +416,14 @@ function drawWhole(data, layout, colours, font) {
     lights.replaceChildren();
     frames.replaceChildren();
     for (const label of labels) label.setAttribute("font-weight", keys.includes(label.dataset.key) ? 700 : 400);
-    for (const item of data.outline ? [] : layout.bands.flatMap((band) => band.items)) {
+    for (const item of data.outline ? [] : layout.items) {
       const { band, window, stage } = item;
       const rowTop = (row) => band.bodyTop + (row - window.first) * window.row;
       const columnLeft = (column) => item.x + (column - item.from) * item.cell;
       const frame = (row, column) =>
-        item.columns ? box(frames, columnLeft(column), rowTop(row), item.cell, window.row, { rx: 4 }) : box(frames, item.x - 2, rowTop(row), item.width + 4, window.row, { rx: 4 });
+        item.columns
+          ? box(frames, columnLeft(column), rowTop(row), item.cell, window.row, { rx: 4 })
+          : box(frames, item.x - 2, rowTop(row), item.width + 4, window.row, { rx: 4 });
       for (const key of keys) {
         const row = item.path ? positionOf(item.rows, key) : -1;
         if (row >= 0 && row >= window.first && row < window.first + window.count) {
@@ -322,9 +442,10 @@ function drawWhole(data, layout, colours, font) {
     }
   }
 
-  // Fades all stages but these. With none, all are at full strength.
+  // Fades all stages but these. If none is drawn, all are at full strength.
   function emphasise(names) {
-    for (const [name, group] of groups) group.setAttribute("opacity", !names.length || names.includes(name) ? 1 : 0.28);
+    const fades = names.some((name) => groups.has(name));
+    for (const [name, group] of groups) group.setAttribute("opacity", fades && !names.includes(name) ? 0.28 : 1);
   }
   return { svg, light, emphasise, groups };
 }

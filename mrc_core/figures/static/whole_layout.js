@@ -56,7 +56,12 @@ function layOutWhole(data, room) {
   function blocksOf(stage, cell, most = Infinity) {
     const [rows, columns] = [rowsOf(data, stage), columnsOf(data, stage)];
     if (!columns) {
-      const least = { bars: 62, vectors: 56, words: rows && labelWidth(rows) + 8, result: stage.shape === "result" && resultWidth(stage) }[stage.shape];
+      const least = {
+        bars: 62,
+        vectors: 56,
+        words: rows && labelWidth(rows) + 8,
+        result: stage.shape === "result" && resultWidth(stage),
+      }[stage.shape];
       return [{ stage, rows, width: Math.max(least ?? 0, titleWidth(stage)), pane: 0 }];
     }
     const [count, panes] = [columns.labels.length, panesOf(data, stage)];
@@ -110,7 +115,16 @@ function layOutWhole(data, room) {
   function chooseBands() {
     const inFocus = data.stages.filter((stage) => data.focusStages?.includes(stage.name));
     const keeping = (spare) => data.stages.filter((stage) => stage.spare <= spare || inFocus.includes(stage));
-    const attempts = [[9, NUMBERED_CELL], [4, NUMBERED_CELL], [3, NUMBERED_CELL], [4, ROOMY_CELL], [3, ROOMY_CELL], [2, ROOMY_CELL], [1, ROOMY_CELL], [0, NARROWEST_CELL]];
+    const attempts = [
+      [9, NUMBERED_CELL],
+      [4, NUMBERED_CELL],
+      [3, NUMBERED_CELL],
+      [4, ROOMY_CELL],
+      [3, ROOMY_CELL],
+      [2, ROOMY_CELL],
+      [1, ROOMY_CELL],
+      [0, NARROWEST_CELL],
+    ];
     for (const [spare, narrowest] of attempts) {
       const bands = oneBand(keeping(spare), narrowest);
       if (bands) return bands;
@@ -130,7 +144,9 @@ function layOutWhole(data, room) {
     const labels = block.columns.labels.slice(block.from, block.from + block.shown);
     const widths = labels.map((text) => (isWide(text) ? SIZES.column : measure(text, SIZES.column)));
     const longest = Math.max(...widths);
-    const liesFlat = widths.every((one, i) => [widths[i - 1], widths[i + 1]].every((next) => (one + (next ?? block.cell - 12)) / 2 + 4 <= block.cell + 1));
+    const liesFlat = widths.every((one, i) =>
+      [widths[i - 1], widths[i + 1]].every((next) => (one + (next ?? block.cell - 12)) / 2 + 4 <= block.cell + 1),
+    );
     const stacked = Math.max(1, ...labels.filter(isWide).map((text) => text.length));
     block.slant = liesFlat || labels.every(isWide) ? 0 : block.cell >= 26 ? 32 : block.cell >= 17 ? 50 : 90;
     block.labelHeight = Math.max(longest * Math.sin((block.slant * Math.PI) / 180) + 10, 13 * stacked + 3);
@@ -142,14 +158,25 @@ function layOutWhole(data, room) {
     const [lowest, highest] = axis.sentences ? [2 * SENTENCE_LINE + 4, 3 * SENTENCE_LINE + 4] : [LOWEST_ROW, HIGHEST_ROW];
     const all = axis.labels.length;
     const fitting = all * (lowest - 2) <= height ? all : Math.max(Math.floor(height / lowest), axis.sentences ? 3 : FEWEST_ROWS);
-    let count = axis.movable ? Math.min(all, wrapped ? (axis.sentences ? 5 : all <= 1.5 * WRAPPED_ROWS ? all : WRAPPED_ROWS) : fitting) : all;
-    const middle = Math.max(axis.ranges.findLastIndex(([start]) => start <= room.centre), 0);
+    let count = axis.movable
+      ? Math.min(all, wrapped ? (axis.sentences ? 5 : all <= 1.5 * WRAPPED_ROWS ? all : WRAPPED_ROWS) : fitting)
+      : all;
+    const middle = Math.max(
+      axis.ranges.findLastIndex(([start]) => start <= room.centre),
+      0,
+    );
     let first = clamp(middle - Math.floor(count / 2), 0, all - count);
     if (axis.movable && room.stretch) {
       const inside = ([start, end]) => end > room.stretch[0] && start <= room.stretch[1];
       if (axis.ranges.some(inside)) [first, count] = [axis.ranges.findIndex(inside), axis.ranges.filter(inside).length];
     }
-    const row = wrapped ? (axis.sentences ? highest : count > WRAPPED_ROWS ? 18 : 22) : clamp(Math.floor(height / count), lowest - 2, highest);
+    const row = wrapped
+      ? axis.sentences
+        ? highest
+        : count > WRAPPED_ROWS
+          ? 18
+          : 22
+      : clamp(Math.floor(height / count), lowest - 2, highest);
     return { first, count, row };
   }
 
@@ -163,7 +190,8 @@ function layOutWhole(data, room) {
     spread(items, room.width, chosen.length > 1);
     const titles = titlesOf(items);
     const { wires, lanes } = wiresOf(titles, sourcesOf);
-    const comesFrom = chosen.length > 1 && !data.outline ? [...new Set(sourcesOf(titles[0].stage))].map((name) => byName.get(name).title) : [];
+    const comesFrom =
+      chosen.length > 1 && !data.outline ? [...new Set(sourcesOf(titles[0].stage))].map((name) => byName.get(name).title) : [];
     const titleTop = top + Math.max(lanes ? 5 + LANE * lanes : 2, comesFrom.length ? 18 : 0);
     const titleHeight = data.outline ? 26 : TITLE_HEIGHT;
     const blocks = items.filter((item) => item.columns);
@@ -176,7 +204,14 @@ function layOutWhole(data, room) {
     top = bodyTop + bodyHeight + (data.outline ? 4 : 16);
     return band;
   });
-  return { bands, width: room.width, height: bands.at(-1).bodyTop + bands.at(-1).bodyHeight + 2, measure };
+  return {
+    bands,
+    items: chosen.flat(),
+    width: room.width,
+    height: bands.at(-1).bodyTop + bands.at(-1).bodyHeight + 2,
+    measure,
+    mostPanes,
+  };
 }
 
 const subtitleOf = (stage) => (stage.isOff ? say("switched off") : stage.shape === "result" ? "" : stage.subtitle);
@@ -186,7 +221,9 @@ const widthOf = (items) => sum(items.map((item) => item.gap + item.width)) - ite
 
 // Shares out the width that is left: to the stages, then to the gaps, and the rest to the margins.
 function spread(items, width, wrapped) {
-  const growing = items.filter(({ stage }) => stage?.shape === "bars" || (wrapped && ["vectors", "matrix"].includes(stage?.shape)));
+  const growing = items.filter(
+    ({ stage }) => stage?.shape === "bars" || (wrapped && ["vectors", "matrix"].includes(stage?.shape)),
+  );
   const more = clamp((width - widthOf(items)) / (growing.length + (wrapped ? 0 : 2)), 0, 90);
   for (const item of growing) {
     item.width += item.columns ? clamp(item.shown * WIDEST_CELL - item.width, 0, more) : more;

@@ -5,12 +5,10 @@ from typing import Any
 
 from mrc_core.figures.draw.captions import head_title, qualified, sentences, sums_note, titled
 from mrc_core.figures.draw.grids import grids
-from mrc_core.figures.draw.panel import Panel, View, Views, ViewSettings
+from mrc_core.figures.draw.panel import Panel, View, ViewSettings
 from mrc_core.figures.draw.theme import LIGHT, Palette
-from mrc_core.figures.views.declared import with_declared_views
 from mrc_core.language import translatable, translate
 from mrc_core.trace import Field, Trace
-from mrc_core.trace.attention import Heads
 from mrc_core.trace.results import Match
 from mrc_core.trace.roles import HEAD_ATTENTION
 
@@ -28,10 +26,6 @@ class MatchingViews:
     trace: Trace[Match]
     palette: Palette = LIGHT
     head: int | None = None
-
-    def all(self) -> Views:
-        settings = ViewSettings(self.palette, Heads(head=self.head))
-        return with_declared_views(self.trace, settings, self.offered())
 
     def offered(self) -> list[View]:
         """The views that are more than one field drawn as it is declared."""

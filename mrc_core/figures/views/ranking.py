@@ -8,9 +8,8 @@ import numpy as np
 
 from mrc_core.figures.draw.captions import sentences
 from mrc_core.figures.draw.grids import grids
-from mrc_core.figures.draw.panel import Panel, View, Views, ViewSettings
-from mrc_core.figures.draw.theme import KEYWORD, LIGHT, PAGE_WIDTH, Palette
-from mrc_core.figures.views.declared import with_declared_views
+from mrc_core.figures.draw.panel import Panel, View, ViewSettings
+from mrc_core.figures.draw.theme import KEYWORD, LIGHT, Palette
 from mrc_core.language import Message, translatable, translate
 from mrc_core.trace import Field, Trace
 from mrc_core.trace.results import Cell, Ranking, Relevance
@@ -73,7 +72,6 @@ def _ring(cell: Cell, dash: str) -> dict[str, Any]:
 class RankingViews:
     trace: Trace[Relevance]
     palette: Palette = LIGHT
-    width: int = PAGE_WIDTH
 
     @property
     def _interaction(self) -> Field:
@@ -90,9 +88,6 @@ class RankingViews:
         for cell in self.trace.prediction.cells:
             totals[cell.slice] += cell.value
         return sorted(range(self.slices), key=lambda index: -totals[index])
-
-    def all(self) -> Views:
-        return with_declared_views(self.trace, ViewSettings(self.palette), self.offered())
 
     def offered(self) -> list[View]:
         """One view for each slice of the interaction, the strongest first."""
@@ -137,7 +132,6 @@ class RankingViews:
             [field],
             ("Question", "Candidate"),
             self.palette,
-            width=min(self.width, self.palette.width),
             height=190,
             scale=[every_slice],
         )

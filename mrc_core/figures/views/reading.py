@@ -19,7 +19,6 @@ from mrc_core.figures.draw.panel import (
     Panel,
     Stretch,
     View,
-    Views,
     ViewSettings,
     linked,
     positions_around,
@@ -32,7 +31,6 @@ from mrc_core.figures.views.declared import (
     beside,
     declared_panel,
     hops_of,
-    with_declared_views,
 )
 from mrc_core.figures.views.second_hop import gate_fields, gate_panel
 from mrc_core.figures.views.selecting import passage_panel, sentence_panel
@@ -81,9 +79,6 @@ class ReadingViews:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "trace", self.trace.joined())
-
-    def all(self) -> Views:
-        return with_declared_views(self.trace, self._settings, self.offered())
 
     def offered(self) -> list[View]:
         """The views that are more than one field drawn as it is declared."""

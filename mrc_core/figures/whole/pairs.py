@@ -12,7 +12,9 @@ from mrc_core.figures.whole.stages import (
     Stage,
     derived,
     following,
+    in_context,
     labels,
+    looking_up,
     plain_chain,
     recorded,
     result,
@@ -115,8 +117,8 @@ def _keyword_branch(trace: Trace[Match], mask: Field, attention: Field) -> list[
             )
         )
     says = translate("The new vectors are averaged over each text, and the two means are compared.")
-    words = (translate("Pooling"), translate("vectors to average"), says)
-    return stages + strips(trace, "keyword_states", "token", *words, hue="keyword", spare=1)
+    look = {"subtitle": translate("vectors to average"), "hue": "keyword", "spare": 1}
+    return stages + strips(trace, "keyword_states", translate("Pooling"), says=says, **look)
 
 
 def _branches(verdict: Match) -> list[Stage]:
@@ -142,17 +144,7 @@ def _mv_lstm(trace: Trace[Relevance]) -> Plan | None:
         return None
     slices, question, candidate = interactions[-1].axes
     cells = trace.prediction.cells
-    looking_up = translate(
-        "Each word is looked up as a vector: a list of numbers, drawn as a strip."
-    )
-    words = (translate("Look up"), translate("vectors"), looking_up)
-    stages = strips(trace, "candidate_words", "candidate", *words, hue="plain", spare=2)
-    reading = translate(
-        "A BiLSTM reads both texts in both directions, so each vector now knows its neighbours."
-    )
-    words = (translate("In context"), "BiLSTM", reading)
-    stages += strips(trace, "candidate_encoded", "candidate", *words)
-    asked = strips(trace, "question_encoded", "question", *words, hue="question")
+    stages = [*looking_up(trace, "candidate"), *in_context(trace, "candidate")]
     says = translate("Each word of the candidate is scored against each word of the question.")
     if len(slices) > 1:
         says = translate(
@@ -167,7 +159,7 @@ def _mv_lstm(trace: Trace[Relevance]) -> Plan | None:
         says,
         "score",
         cell=translate("The candidate's “{row}” and the question's “{column}” score {value}."),
-        above=next(iter(asked), None),
+        above=next(iter(in_context(trace, "question", hue="question")), None),
         ringed=[(cell.candidate, cell.question, cell.slice) for cell in cells],
         edit="interaction:slice={pane}:{row}:{column}",
         switch="interaction",

@@ -119,16 +119,30 @@ def some_units(vectors: Field) -> Field:
     return Field(vectors.point, values, (*vectors.axes[:-1], Axis.numbered("unit", len(positions))))
 
 
-def strips(trace: Trace[Any], name: str, axis: str, *words: str, **look: Any) -> list[Stage]:
+def strips(trace: Trace[Any], name: str, title: str, **look: Any) -> list[Stage]:
     """The stage of one vector for each word, or none if the trace did not record them.
 
-    `words` are the stage's title, subtitle and sentence, and `look` its other attributes.
+    `look` holds the stage's other attributes.
     """
-    vectors = recorded(trace, name, axis, "unit")
-    if vectors is None:
+    if name not in trace or trace[name].point.axes[1:] != ("unit",):
         return []
-    title, subtitle, says = words
-    return [Stage(some_units(vectors), title, subtitle, says, **look)]
+    return [Stage(some_units(trace[name]), title, **look)]
+
+
+def looking_up(trace: Trace[Any], part: str) -> list[Stage]:
+    """The vectors with which the words of the text `part` enter a network."""
+    says = translate("Each word is looked up as a vector: a list of numbers, drawn as a strip.")
+    look = {"subtitle": translate("vectors"), "hue": "plain", "spare": 4, "switch": "word_vectors"}
+    return strips(trace, f"{part}_words", translate("Look up"), says=says, **look)
+
+
+def in_context(trace: Trace[Any], part: str, **look: Any) -> list[Stage]:
+    """The same words after the BiLSTM."""
+    says = translate(
+        "A BiLSTM reads both texts in both directions, so each vector now knows its neighbours."
+    )
+    title = translate("In context")
+    return strips(trace, f"{part}_encoded", title, subtitle="BiLSTM", says=says, **look)
 
 
 def result(name: str, title: str, value: float, shown: str, says: str) -> Stage:

@@ -9,6 +9,8 @@ from mrc_core.figures.whole.stages import (
     Working,
     derived,
     following,
+    in_context,
+    looking_up,
     recorded,
     some_units,
     strips,
@@ -31,12 +33,16 @@ def word_reader(trace: Trace[Prediction]) -> Plan | None:
         stage = Stage(alignment, translate("Alignment"), _row_sums(), says, "question")
         stage = replace(stage, above=summary, edit="alignment:{row}:{column}", switch="alignment")
         idea = translate("Each passage word looks at the question, and then the answer is marked.")
-        return Plan(idea, [*_look_up(trace), stage])
+        return Plan(idea, [*looking_up(trace, "context"), stage])
     if not all(recorded(trace, name, *WORD_PAIRS) for name in ("similarity", "c2q")):
         return None
     if not all(recorded(trace, name, "context") for name in ("row_max", "q2c")):
         return None
-    stages = [*_look_up(trace), *_in_context(trace), *_hop(trace, "")]
+    stages = [
+        *looking_up(trace, "context"),
+        *in_context(trace, "context", spare=1),
+        *_hop(trace, ""),
+    ]
     if f"{HOP2}c2q" not in trace:
         idea = translate(
             "Every passage word is compared with every question word, and attention flows both "
@@ -53,23 +59,6 @@ def word_reader(trace: Trace[Prediction]) -> Plan | None:
 
 def _row_sums() -> str:
     return translate("rows sum to 100%")
-
-
-def _look_up(trace: Trace[Prediction]) -> list[Stage]:
-    says = translate("Each word is looked up as a vector: a list of numbers, drawn as a strip.")
-    words = (translate("Look up"), translate("vectors"), says)
-    return strips(
-        trace, "context_words", "context", *words, hue="plain", spare=4, switch="word_vectors"
-    )
-
-
-def _in_context(trace: Trace[Prediction]) -> list[Stage]:
-    says = translate(
-        "A BiLSTM reads both texts in both directions, so each vector now knows its neighbours."
-    )
-    return strips(
-        trace, "context_encoded", "context", translate("In context"), "BiLSTM", says, spare=1
-    )
 
 
 def _hop(trace: Trace[Prediction], hop: str) -> list[Stage]:
@@ -161,10 +150,7 @@ def _hop(trace: Trace[Prediction], hop: str) -> list[Stage]:
 def _over_the_question(trace: Trace[Prediction], hop: str) -> Stage | None:
     """What enters a hop from the question: its vectors, or how far its gate rewrote them."""
     if not hop:
-        words = (translate("Question in context"), "", "")
-        return next(
-            iter(strips(trace, "question_encoded", "question", *words, hue="question")), None
-        )
+        return next(iter(in_context(trace, "question", hue="question")), None)
     gate = recorded(trace, "question_gate", "question")
     return gate and _gate(trace, "question", translate("Question gate"))
 
@@ -200,11 +186,11 @@ def _ruminate(trace: Trace[Prediction]) -> list[Stage]:
 def _merge(trace: Trace[Prediction], hop: str) -> list[Stage]:
     says = translate("Each word's vector is joined with what C2Q and Q2C fetched for it.")
     after = ["context_gate" if hop else "context_encoded", f"{hop}c2q", f"{hop}q2c"]
-    words = (translate("Merge"), "G", says)
-    return strips(trace, f"{hop}fused", "context", *words, hue="score", after=after, spare=1)
+    look = {"subtitle": "G", "hue": "score", "after": after, "spare": 1}
+    return strips(trace, f"{hop}fused", translate("Merge"), says=says, **look)
 
 
 def _read_again(trace: Trace[Prediction]) -> list[Stage]:
     says = translate("More BiLSTMs read the merged words, so each learns what matched nearby.")
-    words = (translate("Read again"), "BiLSTM", says)
-    return strips(trace, "modelled", "context", *words, hue="start", spare=2)
+    title = translate("Read again")
+    return strips(trace, "modelled", title, subtitle="BiLSTM", says=says, hue="start", spare=2)

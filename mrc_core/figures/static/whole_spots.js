@@ -1,8 +1,54 @@
-// What the whole model says about a spot: a cell's arithmetic, and the edits that apply to it.
+// Finding a spot of the whole model, and what is said about it: its arithmetic and its edits.
 //
 // A spot has the `item` of the layout that it lies in, and a `row`, a `column`, both or neither.
 
 const TERMS_LISTED = 5;
+
+const isDrawn = ({ first, count }, row) => row >= first && row < first + count;
+const keysAt = (spot) => [spot?.item.rows?.keys[spot.row], spot?.item.columns?.keys[spot.column]].filter(Boolean);
+
+// A pin is kept as [stage, row's key, column's key, pane], which holds for any layout.
+const addressOf = ({ item, row, column }) => [item.stage?.name, item.rows?.keys[row], item.columns?.keys[column], item.pane];
+const isSameSpot = (one, other) => one && other && addressOf(one).join() === addressOf(other).join();
+
+function spotOf(layout, [name, rowKey, columnKey, pane] = []) {
+  for (const item of layout.items) {
+    if ((rowKey && !item.window) || item.stage?.name !== name || (item.pane ?? 0) !== (pane ?? 0) || !(name || rowKey)) continue;
+    const [row, column] = [
+      [item.rows, rowKey],
+      [item.columns, columnKey],
+    ].map(([axis, key]) => (key ? (axis?.keys.indexOf(key) ?? -1) : undefined));
+    if ((!rowKey || isDrawn(item.window, row)) && (!columnKey || isDrawn({ first: item.from, count: item.shown }, column)))
+      return { item, row, column };
+  }
+  return null;
+}
+
+function spotUnder(layout, event) {
+  const frame = event.currentTarget.getBoundingClientRect();
+  const zoom = frame.width / layout.width;
+  const [x, y] = [(event.clientX - frame.left) / zoom, (event.clientY - frame.top) / zoom];
+  const band = layout.bands.findLast((one) => y >= one.top);
+  const name = event.target.closest("[data-stage]")?.dataset.stage;
+  const distance = (item) => Math.max(item.x - x, x - item.x - item.width, 0);
+  const labelled = event.target.dataset.key && name ? band?.items.filter((item) => item.stage?.name === name) : band?.items;
+  const item = labelled?.reduce((best, other) => (distance(other) < distance(best) ? other : best));
+  if (!item || distance(item) > 40) return null;
+  if (y < band.titleTop + band.titleHeight || !item.window) return item.stage && !distance(item) ? { item } : null;
+  let column;
+  if (item.columns) {
+    const pointed = item.columns.keys.indexOf(event.target.dataset.key);
+    column = pointed >= 0 ? pointed : item.from + clamp(Math.floor((x - item.x) / item.cell), 0, item.shown - 1);
+  }
+  if (y < band.bodyTop) return item.stage ? { item, column } : null;
+  const row = item.window.first + Math.floor((y - band.bodyTop) / item.window.row);
+  return isDrawn(item.window, row) ? { item, row, column } : null;
+}
+
+// A stage's first view, or that of the pane in which a cell lies.
+function viewAt({ item: { stage, pane }, row }) {
+  return (row !== undefined && stage?.views.find((view) => view.endsWith(`-${pane + 1}`))) || stage?.views[0];
+}
 
 const decimal = (value) => signed(value.toFixed(2));
 

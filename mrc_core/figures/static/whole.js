@@ -19,9 +19,15 @@ function mountWhole(root, data, scope = root, send = null) {
   const until = { signal: undo.signal };
   let zoom = 1;
   const movable = Object.values(data.axes).findLast((axis) => axis.movable);
-  // The stretch and the pin outlast a new description of the same words.
+  // The stretch and the pin outlast a new description of the same words, and the stretch an edit.
   const subject = JSON.stringify([data.centre, data.cell, data.title, movable?.labels]);
-  if (root.state?.subject !== subject) root.state = { subject, centre: data.centre, pinned: data.cell ?? undefined };
+  const earlier = root.state;
+  if (earlier?.subject !== subject) {
+    const staysMoved = earlier?.isMoved && earlier.length === data.length && earlier.title !== data.title;
+    const { title, length, centre } = data;
+    root.state = { subject, title, length, centre, pinned: data.cell ?? undefined };
+    if (staysMoved) Object.assign(root.state, { centre: earlier.centre, isMoved: true });
+  }
   const state = root.state;
   let layout, drawing, pinned, cursor, drawnFor;
 
@@ -113,7 +119,7 @@ function mountWhole(root, data, scope = root, send = null) {
   function onKey(event) {
     const title = event.target.closest(".mrc-stage-title");
     const move = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] }[event.key];
-    if (move && !title && !data.outline) moveCursor(...move);
+    if (move && !title && layout.items.some((item) => item.window)) moveCursor(...move);
     else if (event.key === "Enter" || event.key === " ") {
       choose(title ? { item: layout.items.find((item) => item.stage?.name === title.parentNode.dataset.stage) } : cursor);
       menu.querySelector("button")?.focus();
@@ -145,7 +151,7 @@ function mountWhole(root, data, scope = root, send = null) {
   }
 
   function moveTo(centre) {
-    state.centre = centre;
+    Object.assign(state, { centre, isMoved: true });
     draw();
   }
 
@@ -173,8 +179,9 @@ function mountWhole(root, data, scope = root, send = null) {
     for (const [name, value] of Object.entries(look)) svg.setAttribute(name, value);
     svg.onpointermove = (event) => event.pointerType !== "touch" && point(spotUnder(layout, event));
     svg.onpointerleave = svg.onblur = () => point(null);
-    svg.onclick = (event) => choose(spotUnder(layout, event), event.pointerType === "mouse");
-    svg.ondblclick = (event) => spotUnder(layout, event) && !data.sendsStages && open(spotUnder(layout, event));
+    // By a second click something else may lie under the pointer, so it only opens a pinned cell's figure.
+    svg.onclick = (event) => event.detail < 2 && choose(spotUnder(layout, event), event.pointerType === "mouse");
+    svg.ondblclick = () => pinned && !data.sendsStages && open(pinned);
     svg.onkeydown = onKey;
     canvas.replaceChildren(svg);
     root.style.setProperty("--paper", colours.paper);

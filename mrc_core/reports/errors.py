@@ -75,19 +75,19 @@ def _fitted(name: str, room: float, two_lines: bool) -> str:
 
 
 def _bars_layout(
-    names: Sequence[str], titles: tuple[str, str], palette: Palette, **x_axis: Any
+    names: Sequence[str], title: str, palette: Palette, **x_axis: Any
 ) -> dict[str, Any]:
     width = min(WIDTH, palette.width)
-    room = min(1 + max(map(_text_width, names), default=0), 0.42 * width)
+    room = min(1 + max(map(_text_width, names), default=0), 0.48 * width)
     two_lines = any(_text_width(name) > room for name in names)
     count = max(len(names), 1)
     bar_height = 36 if two_lines else min(34, 260 // count)
     layout = theme.base_layout(palette, width, 52 + bar_height * count)
-    layout["margin"] = {"l": round(room) + 40, "r": 8, "t": 4, "b": 48, "autoexpand": False}
+    layout["margin"] = {"l": round(room) + 14, "r": 8, "t": 4, "b": 48, "autoexpand": False}
     layout["barmode"] = "overlay"
-    layout["xaxis"] = _axis(titles[0], palette, **x_axis)
+    layout["xaxis"] = _axis(title, palette, **x_axis)
     layout["yaxis"] = _axis(
-        titles[1],
+        "",  # the heading says what the bars are
         palette,
         tickvals=list(range(len(names))),
         ticktext=[_fitted(name, room, two_lines) for name in names],
@@ -110,7 +110,7 @@ def _bars(
     groups: Sequence[Group],
     values: Sequence[float],
     labels: Sequence[str],
-    titles: tuple[str, str],
+    title: str,
     palette: Palette,
     chosen: Group | None,
     intervals: Sequence[tuple[float, float]] = (),
@@ -126,7 +126,7 @@ def _bars(
         ticks = {"tickvals": [0, 50, 100]}
     elif largest < 5:
         ticks["dtick"] = 1
-    layout = _bars_layout([_title(group) for group in groups], titles, palette, **ticks)
+    layout = _bars_layout([_title(group) for group in groups], title, palette, **ticks)
 
     plot_width = layout["width"] - layout["margin"]["l"] - layout["margin"]["r"]
     label_width = 12 + max(map(_text_width, labels), default=0)
@@ -174,9 +174,11 @@ def _counts_chart(
     total = sum(counts.values())
     labels = [f"{count:,} ({count / total:.0%})" for count in counts.values()]
     name = translate("Cause") if grouping == "cause" else translate("Outcome")
-    titles = (translate("Rows"), name)
-    figure = _bars(groups, list(counts.values()), labels, titles, palette, chosen)
-    table = (titles[::-1], *((translate(name), count) for name, count in counts.items()))
+    figure = _bars(groups, list(counts.values()), labels, translate("Rows"), palette, chosen)
+    table = (
+        (name, translate("Rows")),
+        *((translate(name), count) for name, count in counts.items()),
+    )
     return Chart(Panel(title, caption, figure, (), table=table), groups)
 
 
@@ -220,9 +222,9 @@ def slices_chart(
     labels = [
         f"{score:.0f} ({count:,})" for score, count in zip(scores, worst["count"], strict=True)
     ]
-    titles = (translate("{metric} (rows)", metric=metric), translate("Slice"))
+    title = translate("{metric} (rows)", metric=metric)
     intervals = list(zip(worst["low"], worst["high"], strict=True))
-    figure = _bars(groups, scores, labels, titles, palette, chosen, intervals)
+    figure = _bars(groups, scores, labels, title, palette, chosen, intervals)
     notes = [translate("Your own first, then the worst.") if own else translate("Worst first.")]
     if worst["small"].iloc[own:].any():
         notes.append(translate("Very small ones come last."))

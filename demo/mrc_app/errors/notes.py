@@ -56,8 +56,10 @@ def correct(store: Store, analysis: Analysis, position: int, row: Row, result: s
         if saved:
             st.caption(translate("Saved. The same button takes it back."), width="content")
     if "exact_match" in row:
-        causes = _CAUSES_OF_TEXT if "contains" in row else _CAUSES_OF_SPANS
-        more = st.expander(translate("Set its cause (keys 1 to {last})", last=len(causes)))
+        causes: tuple[str, ...] = _CAUSES_OF_TEXT if "contains" in row else _CAUSES_OF_SPANS
+        if "contains" in row and row["answerable"] is None:  # it has no reference
+            causes = (columns.UNSUPPORTED_SENTENCE, columns.REFUSAL, columns.NOT_RETRIEVED)
+        more = st.expander(translate("Set its cause"))
         with more, controls("causes", horizontal=True, gap="xxsmall"):
             for number, cause in enumerate(causes, 1):
                 button(translate(cause), str(number), Correction(False, cause), "tertiary")

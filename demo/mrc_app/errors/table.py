@@ -15,6 +15,7 @@ from mrc_app.errors.notes import tag_title
 from mrc_app.errors.runs import Scored
 from mrc_app.widgets.display import controls, literal
 from mrc_core.analysis import summary
+from mrc_core.analysis.columns import OTHER_WORDS
 from mrc_core.analysis.cuts.corrections import RULES
 from mrc_core.analysis.cuts.groups import Group, confidence, group_title
 from mrc_core.analysis.runs import search
@@ -137,7 +138,7 @@ def filtered(table: pd.DataFrame, analysis: Analysis, scored: Scored) -> Listing
             **choice("search", analysis, str, "").widget(),
         )
 
-    failing = right.eq(0) | _flag(table, "undecided")
+    failing = right.eq(0) | ~table["cause"].isin(["", OTHER_WORDS])
     if "outcome" in table:  # a row fails if either system gets it wrong
         failing |= table["outcome"].eq("broken")
     passing = pd.Series(True, table.index)

@@ -37,7 +37,7 @@ from mrc_core.data.examples import Question
 from mrc_core.text.passages import join_passages
 
 LOGS = Path(__file__).parent.parent / "training_data" / "logs"
-EVOUNA_ROWS = 3000
+EVOUNA_ROWS = 2500
 LOG_WEIGHT = 4.0  # a row of the logs counts as this many of EVOUNA's, which has one kind of row
 MOST_PER_PATTERN = 40  # of the clauses that one line of clauses.toml stands for
 
@@ -191,7 +191,7 @@ def fit(data: Path, cache: Path) -> None:
     # The words choose among a reference's spellings, so they are fitted twice, from a plain start.
     start = {"bias": 0.0, "share alike": 1.0, "whole phrase": 1.0}
     fitted = {"answer by words": start, "yes or no by words": start}
-    fitted |= fit_clauses(logs, evouna[:EVOUNA_ROWS])
+    fitted |= fit_clauses(logs, evouna[: 2 * EVOUNA_ROWS])
     for judge in ("words", "words", DEFAULT):
         save(fitted)
         cases = cases_of(rows)

@@ -299,33 +299,6 @@ def _examples_for(
         return load_lists(table, limit)  # a ranker can also be given a reading file
 
 
-def id_notices(answers: Mapping[str, str], questions: Sequence[Question]) -> list[str]:
-    """Reports predictions that meet no question. If none meets one, refuses and shows why."""
-    unused = answers.keys() - {item.id for item in questions}
-    if not unused:
-        return []
-    example = next(key for key in answers if key in unused)[:60]
-    if len(unused) < len(answers):
-        template = translatable(
-            "Predictions that meet no question of the file: {count:,}, such as {id!r}."
-        )
-        return [Notice("unused-predictions", template, count=len(unused), id=example)]
-    advice = Message(
-        "Its ids are like {id!r}, and the predictions' like {other!r}.",
-        id=questions[0].id[:60],
-        other=example,
-    )
-    for column, value in questions[0].extras.items():
-        if value.strip() in answers:
-            advice = Message(
-                "Its column {column!r} has them: choose that one (--column id={column}).",
-                column=column,
-            )
-    raise InputError(
-        "None of the file's question ids is in the predictions file. {advice}", advice=advice
-    )
-
-
 def _with_file_report(
     scored: Evaluation, data: Dataset[Any], system: str, notices: Sequence[str] = ()
 ) -> Evaluation:

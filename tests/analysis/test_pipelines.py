@@ -1,5 +1,6 @@
 """A retrieval pipeline's log, and answers in free text: each kind of failure is told apart."""
 
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 import mrc_core
 from mrc_core.analysis import columns, summary
 from mrc_core.analysis.judging.judge import Judge
-from mrc_core.analysis.runs import RESPONSES, Results, add_file, fill
+from mrc_core.analysis.runs import RESPONSES, Results, add_file, fill, judge_answers
 from mrc_core.analysis.scoring.answers import Answer, answer_row
 from mrc_core.analysis.scoring.rows import Scorer, response_rows
 from mrc_core.analysis.store.analyses import Store, System
@@ -80,7 +81,7 @@ def test_a_right_answer_in_other_words_is_no_failure(tmp_path):
     assert summary.correctness(table).tolist() == [1, 1, 1] + [0] * (len(LOG) - 3)
     assert summary.metrics(table)["exact_match"] == pytest.approx(100 / len(LOG))
     assert summary.metrics(table)["contains"] == pytest.approx(300 / len(LOG))
-    assert f"Failures: {len(LOG) - 3}." in causes_chart(table).panel.caption
+    assert f"Failures, by their cause: {len(LOG) - 3}." in causes_chart(table).panel.caption
     assert table.loc[8, ["passage_count", "evidence_rank", "used_rank"]].tolist() == [2, 2, 1]
 
 
@@ -88,9 +89,11 @@ def test_a_log_is_kept_with_its_responses_once(tmp_path):
     store = Store()
     for _ in range(2):
         analysis = add_file(store, "log", *load_any(log_file(tmp_path, LOG)))
+    judged = replace(RESPONSES, judge="words")
+    judge_answers(store, analysis, store.add_run(analysis, judged))
     copy = import_analysis(store, Upload("copy", export_analysis(store, analysis)))
-    assert list(store.runs(copy)) == [RESPONSES]
-    table = Results.of(store, copy, store.runs(copy)[RESPONSES]).table
+    assert set(store.runs(copy)) == {RESPONSES, judged}
+    table = Results.of(store, copy, store.runs(copy)[judged]).table
     assert table["cause"].tolist() == [cause for *_, cause in LOG]
 
 

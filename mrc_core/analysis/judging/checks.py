@@ -21,13 +21,13 @@ class Trial:
         features: The word evidence.
         pairs: What the entailment model is asked, by a name for the features that it gives.
         sources: The sentences of the passages that make up the premise.
-        sign: -1 where entailment speaks against the check.
+        denies: True if the check holds when the hypothesis is contradicted, not entailed.
     """
 
     features: Features
     pairs: Mapping[str, Pair]
     sources: tuple[Range, ...] = ()
-    sign: int = 1
+    denies: bool = False
 
     @property
     def pair(self) -> Pair:
@@ -52,17 +52,16 @@ class Check:
         """The earliest trial with about the most entailment. Without a model, the first."""
         if readings is None or self.settled is not None:
             return self.trials[0]
-        most = max(readings[trial.pair][0] for trial in self.trials)
-        return next(trial for trial in self.trials if readings[trial.pair][0] >= 0.9 * most)
+        chances = [readings[trial.pair][trial.denies] for trial in self.trials]
+        return next(t for t, x in zip(self.trials, chances, strict=True) if x >= 0.9 * max(chances))
 
     def features(self, readings: Readings | None) -> Features:
         trial = self.best(readings)
         features = dict(trial.features)
-        for name, pair in trial.pairs.items() if readings is not None else ():
-            assert readings is not None
-            entails, contradicts = readings[pair]
-            features[f"{name} entails"] = trial.sign * _log_odds(entails)
-            features[f"{name} contradicts"] = trial.sign * _log_odds(contradicts)
+        if readings is not None:
+            for name, pair in trial.pairs.items():
+                features[f"{name} agrees"] = _log_odds(readings[pair][trial.denies])
+                features[f"{name} disagrees"] = _log_odds(readings[pair][not trial.denies])
         return features
 
     def probability(self, readings: Readings | None) -> float:

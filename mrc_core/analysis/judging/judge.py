@@ -12,7 +12,7 @@ from cachetools.keys import hashkey
 from mrc_core.analysis.columns import Claim, Row
 from mrc_core.analysis.judging.checks import Check, Range, Readings
 from mrc_core.analysis.judging.reference import answer_check, is_bare_yes_or_no
-from mrc_core.analysis.judging.responses import Sentence, declines, read_response
+from mrc_core.analysis.judging.responses import Sentence, answering, declines, read_response
 from mrc_core.analysis.judging.support import evidence_check, passages_of, source_of, support_check
 from mrc_core.analysis.judging.terms import terms_of
 from mrc_core.data.examples import Question
@@ -96,14 +96,17 @@ class Case:
         if len(parts) == 1 and all(declines(read_response(text, known)) for text in parts[0]):
             parts = parts if item.gold_ranges else []  # "The context does not say."
         sentences = read_response(response, [*known, *(text for part in parts for text in part)])
-        claims = [sentence.claim for sentence in sentences if sentence.claim]
+        first_claim = next((sentence for sentence in sentences if sentence.claim), None)
         refusal = declines(sentences)
 
         answer = None
         if parts:
-            answer = answer_check(item.question, parts, claims or [s.text for s in sentences])
-            is_the_reference = any(terms_of(response).all == terms_of(t).all for t in parts[0])
-            refusal = refusal and not (is_the_reference and bool(sentences))
+            claims = answering(sentences)
+            # "Unknown" or "Thank You" may be the very answer.
+            if not claims and not (refusal and terms_of(response).all != terms_of(parts[0][0]).all):
+                claims = [sentence.text for sentence in sentences]
+            answer = answer_check(item.question, parts, claims)
+            refusal = refusal and answer.probability(None) < SURE_BY_WORDS
             answer = Check(settled=False) if refusal else answer
         elif item.golds is not None:
             answer = Check(settled=refusal)
@@ -126,7 +129,7 @@ class Case:
                 return None
             if passages is None:
                 return Check(settled=False)
-            lead = sentence.lead or (item.question if sentence.claim == claims[0] else "")
+            lead = sentence.lead or (item.question if sentence is first_claim else "")
             return support_check(passages, sentence.claim, lead)
 
         return cls(item, response, sentences, refusal, answer, evidence, [*map(support, sentences)])
@@ -226,7 +229,8 @@ def evidence_by_words(item: Question) -> list[Range]:
 
 def answer_source(item: Question, row: Row, preferred: Sequence[Range]) -> Range | None:
     """The sentence of the passages that a judged row's first claim takes most from, if any."""
-    claims = [sentence.claim for sentence in read_response(row["prediction"]) if sentence.claim]
+    claims = answering(read_response(row["prediction"]))
+    claims = [claim for claim in claims if not is_bare_yes_or_no(claim, item.question)]
     if not claims or not item.has_passages or item.context == NOTHING_RETRIEVED:
         return None
     return source_of(passages_of(item.context), claims[0], item.question, preferred)
@@ -299,9 +303,10 @@ class Judge:
         if source is None:
             raise InputError("This judge compares words, so it has no attention to show.")
         if number is None:
-            claims = [sentence.claim for sentence in read_response(row["prediction"])]
             parts = [row["gold"]] if len(row["gold"]) else []
-            check = answer_check(row["question"], parts, [claim for claim in claims if claim])
+            check = answer_check(
+                row["question"], parts, answering(read_response(row["prediction"]))
+            )
             pair = check.trials[0].pair if check.trials else None
         else:
             claim = row["claims"][number]

@@ -9,14 +9,22 @@ from mrc_core.analysis.judging.checks import Check, Trial
 from mrc_core.analysis.judging.terms import Term, Terms, is_negative, plain, terms_of
 from mrc_core.analysis.judging.weights import compiled, cue
 
+_AUXILIARY = r"(?:(?:is|was|are|were|has|have|had|do|does|did|can|could|will)(?:n't|not)?|never|no)"
 _CLAUSE_END = compiled(
-    r"""[;!?。—()] | (?<!\d)[,:]|[,:](?!\s?\d) | \.(?:\s|$) | \s-\s
+    rf"""
+      [;!?。—()] | (?<!\d)[,:] | [,:](?!\s?\d) | \.(?:\s(?=\D)|$) | \s-\s
     | (?=\b(?:but|rather\sthan|instead\sof|except|and\snot|because|although|while|which)\b)
-    | (?=而不是|而非|而是|但)
-    | (?<=\w)(?=\snot\s(?:in|on|at|by|from)\b)(?<!\b(?:is|was|are|were))"""
+    | (?=\b(?:(?:and|so|as|since|where|when)\s(?:\w+\s){{0,2}}|that\s|who\s){_AUXILIARY}\b)
+    | (?=\b(?:with|at|for)\sno\b)
+    | (?<=\w)(?<!\b(?:is|was|are|were))(?=\snot\s(?:in|on|at|by|from)\b)
+    | (?=而不是|而非|而是|但|并且|所以|因为)
+    """
 )
+_OPTION_END = compiled(r"\bor\b|[,.;]\s|[、，。；/]|或者?|还是")
+_PLAIN_YES_OR_NO = compiled(r"(?:.*answer.*\s)?(?:yes|no|true|false)|不?[是对]的?|否|错误?|正确")
 _LIST = compiled(r"\sand\s|,\s|[、和与及;]")
 _FIRST_AUXILIARY = compiled(r"^[a-z']+\s|吗|是否|(\p{Han})[不没](?=\1)")
+_SPELLINGS_TRIED = 8
 _SENTENCES_READ = 3  # of a response, by the entailment model
 
 
@@ -30,12 +38,16 @@ def is_sentence(text: str) -> bool:
     return length >= 7 or (length >= 3 and text.rstrip().endswith((".", "。")))
 
 
+def is_yes_or_no_question(question: str) -> bool:
+    return cue("yes_or_no_question").search(plain(question)) is not None
+
+
 def yes_or_no(text: str, question: str) -> bool | None:
     """True if the text opens or ends with a yes, False with a no, and otherwise None."""
     clauses = _clauses(text)
-    is_asked = cue("yes_or_no_question").search(plain(question))
+    is_asked = is_yes_or_no_question(question)
     for clause in [*clauses[:2], *clauses[-1:]]:
-        if not is_asked and len(clause) > 3 and not clause.lower().endswith(("yes", "no")):
+        if not is_asked and not _PLAIN_YES_OR_NO.fullmatch(clause):
             continue
         if cue("no").fullmatch(clause):
             return False
@@ -75,33 +87,51 @@ def _says_no(text: str) -> bool:
     return is_negative(plain(text)) != bool(cue("refusing").search(text))
 
 
-def _is_hedge(sentence: str, question: str, references: Terms, wanted: Sequence[Term]) -> bool:
-    """True if the sentence offers the answer as one of several that it does not choose among."""
-    maybes = len(cue("maybe").findall(sentence))
-    if maybes < 2 and not cue("or").search(sentence):
+def _is_hedge(text: str, question: str, references: Terms, wanted: Sequence[Term]) -> bool:
+    """True if the text offers the answer as one of several that it does not choose among."""
+    options = _OPTION_END.split(text)
+    rivals = references.lacking(
+        Terms.joined(option for option in options if not terms_of(option).share(wanted)).all
+    )
+    unasked = terms_of(question).lacking(rivals)
+    maybes = len(cue("maybe").findall(text))
+    has_or = cue("or").search(text)
+    if maybes > 1 or (maybes and has_or):
+        return bool(rivals) and len(unasked) <= 8
+    named = rivals if cue("or").search(question) else unasked
+    is_alike = has_rival_value(wanted, rivals) or any(term.is_name for term in named)
+    if has_or:
+        return is_alike and len(unasked) <= 4 and "(" not in text
+    repeats_the_choice = cue("or").search(question) and not terms_of(question).lacking(
+        terms_of(text).all
+    )
+    return bool(repeats_the_choice) and is_alike and len(options) > 2 and not is_negative(text)
+
+
+def _is_denied(claims: Sequence[str], question: str, wanted: Sequence[Term]) -> bool:
+    """True if the response names the answer only to say that it is not the answer."""
+    clauses = [clause for claim in claims for clause in _clauses(claim)]
+    key = [term for term in wanted if term.is_specific] or wanted
+    asserted = Terms.joined(clause for clause in clauses if not is_negative(clause))
+    denials = [terms_of(c) for c in clauses if is_negative(c) and terms_of(c).share(key) == 1]
+    if not denials or asserted.share(key) > 0.5:
         return False
-    options = compiled(r"\bor\b|,\s|[、，]|或者?|还是").split(sentence)
-    others = Terms.joined(text for text in options if not terms_of(text).share(wanted))
-    rivals = references.lacking(others.all)
-    if maybes:
-        return bool(rivals)
-    is_offered = cue("or").search(question) and any(t.is_name for t in rivals)
-    is_only_options = len(terms_of(question).lacking(rivals)) <= 4 and "(" not in sentence
-    is_alike = any(t.is_name for t in rivals) and terms_of(sentence).share(wanted) == 1
-    return is_only_options and bool(is_offered or is_alike or has_rival_value(wanted, rivals))
+    others = Terms(wanted, "").lacking(denials[0].all)
+    has_rival = any(term.is_specific for term in terms_of(question).lacking(asserted.all))
+    return has_rival or len(terms_of(question).lacking(others)) <= 1
 
 
 def _polar_check(says_yes: bool, text: str, question: str) -> Check:
     """One side says only yes or no, so the other's `text` must bear the question out or deny it."""
     sign = 1 if says_yes else -1
-    agrees = _says_no(text) == _says_no(question)
+    affirms = _says_no(text) == _says_no(question)
+    repeats = 2 * terms_of(text).share(terms_of(question).all) - 1
     features = {
-        "same polarity": sign * (1 if agrees else -1),
-        "repeats question": sign * (2 * terms_of(text).share(terms_of(question).all) - 1) * agrees,
+        "same polarity": sign * (1 if affirms else -1),
+        "repeats question": sign * repeats * affirms,
     }
-    return Check(
-        "yes or no", [Trial(features, {"text": (text, as_statement(question))}, sign=sign)]
-    )
+    pairs = {"text": (text, as_statement(question))}
+    return Check("yes or no", [Trial(features, pairs, denies=not says_yes)])
 
 
 def _word_features(
@@ -147,43 +177,48 @@ def _word_features(
     return {name: float(x) for name, x in features.items()}
 
 
-def _check(question: str, reference: str, claims: Sequence[str], references: Terms) -> Check:
+def _ruling(question: str, reference: str, claims: Sequence[str], references: Terms) -> bool | None:
+    """The verdict where the words leave no doubt, and otherwise None."""
     response = " ".join(claims)
+    said = Terms.joined(claims)
     wanted = wanted_terms(reference, question)
-    first_and_best = sorted(claims[1:], key=lambda claim: -terms_of(claim).share(wanted))
-    read = " ".join(c for c in claims if c in [claims[0], *first_and_best[: _SENTENCES_READ - 1]])
-    pair = (f"{question} {read}".strip(), f"{question} {reference}".strip())
-
-    def settled(is_right: bool) -> Check:
-        return Check(trials=[Trial({}, {"response": pair})], settled=is_right)
-
-    if not wanted or plain(response).lower().rstrip(".。") == plain(reference).lower().rstrip(
-        ".。"
-    ):
-        return settled(reference.strip().lower() in response.lower() or bool(wanted))
+    if not wanted:  # a sign or an emoji
+        return reference.strip() in response
+    if plain(response).lower().rstrip(".。") == plain(reference).lower().rstrip(".。"):
+        return True
+    offered = references.lacking(terms_of(question).lacking(said.all))
+    has_other_value = has_rival_value(said.lacking(wanted), offered)
     expected, given = yes_or_no(reference, question), yes_or_no(response, question)
-    if expected is not None and given is not None:
-        said = terms_of(response)
-        if expected != given or not has_rival_value(
-            said.lacking(wanted), references.lacking(said.added_to(question))
-        ):
-            return settled(expected == given)
-    elif expected is not None and is_bare_yes_or_no(reference, question):
-        return _polar_check(expected, read, question)
-    elif given is not None and cue("yes_or_no_question").search(plain(question)):
-        return _polar_check(given, reference, question)
+    if expected is not None and given is not None and (expected != given or not has_other_value):
+        return expected == given
+    if expected is not None:
+        return None
+    is_exact = not is_sentence(reference) and not cue("roughly").search(reference)
+    if has_other_value and is_exact and not any(term.is_name for term in wanted):
+        return False
+    naming = [claim for claim in claims if terms_of(claim).share(wanted) > 0.5]
+    if naming and not cue("or").search(reference):
+        hedged = [response if cue("maybe").search(claim) else claim for claim in naming]
+        if all(_is_hedge(text, question, references, wanted) for text in hedged):
+            return False
+    may_deny = _says_no(reference) or _says_no(question)
+    return False if not may_deny and _is_denied(claims, question, wanted) else None
 
-    if not cue("or").search(reference):
-        naming = [claim for claim in claims if terms_of(claim).share(wanted) > 0.5]
-        if naming and all(_is_hedge(claim, question, references, wanted) for claim in naming):
-            return settled(False)
-    if not _says_no(reference) and not is_negative(plain(question)):
-        clauses = [clause for claim in claims for clause in _clauses(claim)]
-        specific = [term for term in wanted if term.is_specific] or wanted
-        asserted = Terms.joined(clause for clause in clauses if not is_negative(clause))
-        denied = Terms.joined(filter(is_negative, clauses))
-        if denied.share(specific) == 1 and asserted.share(specific) <= 0.5:
-            return settled(False)
+
+def _check(question: str, reference: str, claims: Sequence[str], references: Terms) -> Check:
+    wanted = wanted_terms(reference, question)
+    best = sorted(claims[1:], key=lambda claim: -terms_of(claim).share(wanted))
+    chosen = [claims[0], *best[: _SENTENCES_READ - 1]]
+    read = " ".join(claim for claim in claims if claim in chosen)
+    pair = (f"{question} {read}".strip(), f"{question} {reference}".strip())
+    ruling = _ruling(question, reference, claims, references)
+    if ruling is not None:
+        return Check(trials=[Trial({}, {"response": pair})], settled=ruling)
+    expected, given = yes_or_no(reference, question), yes_or_no(" ".join(claims), question)
+    if given is None and expected is not None and is_bare_yes_or_no(reference, question):
+        return _polar_check(expected, read, question)
+    if expected is None and given is not None and is_yes_or_no_question(question):
+        return _polar_check(given, reference, question)
     pairs = {"response": pair}
     if is_sentence(reference):
         pairs = {"sentence: response": pair, "sentence: reference": (pair[1], pair[0])}
@@ -200,7 +235,15 @@ def answer_check(question: str, parts: Sequence[Sequence[str]], claims: Sequence
     """
     if not claims or not parts:
         return Check(settled=False)
-    references = Terms.joined(spelling for part in parts for spelling in part)
+    spellings = [spelling for part in parts for spelling in part]
+    references = Terms.joined(spellings)
+    if len(spellings) > _SPELLINGS_TRIED:  # some data sets list hundreds
+        said = Terms.joined(claims)
+
+        def share_held(spelling: str) -> float:
+            return said.share(wanted_terms(spelling, question))
+
+        parts = [sorted(part, key=share_held, reverse=True)[:_SPELLINGS_TRIED] for part in parts]
 
     def by_words(check: Check) -> float:
         return check.probability(None)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, groupby
 
 import regex
 
-from mrc_core.analysis.judging.terms import is_negative, plain, terms_of
+from mrc_core.analysis.judging.terms import is_negative, plain, terms_of, unquoted
 from mrc_core.analysis.judging.weights import CUES, Features, compiled, cue, probability
 from mrc_core.text import has_text, tokenize
 from mrc_core.text.sentences import sentence_extents
@@ -87,7 +87,7 @@ class Sentence:
 
 def clause_features(clause: str) -> Features:
     """The kinds of words that a clause has, each pair of those kinds, and its words."""
-    text = plain(clause).lower()
+    text = unquoted(plain(clause)).lower()
     kinds = [kind for kind, pattern in CUES["kinds"].items() if compiled(pattern).search(text)]
     words = regex.findall(r"[a-z']+|\p{Han}", text)
     if len(words) <= 5:
@@ -163,20 +163,31 @@ def read_response(response: str, known: Sequence[str] = ()) -> list[Sentence]:
     return sentences
 
 
+def _describes_sources(clause: str) -> bool:
+    """True for "The passages only discuss the pier", which answers nothing."""
+    kinds = clause_features(clause).keys() & {"<source>", "<supplied>", "<record>"}
+    return bool(kinds and cue("describing").search(clause))
+
+
 def declines(sentences: Sequence[Sentence]) -> bool:
-    """True for an empty response, and for one that says it has no answer and then gives none."""
+    """True for an empty response, and for one that says it has no answer and offers no guess."""
     clauses = [clause for sentence in sentences for clause in sentence.clauses]
     roles = [role for _, role in clauses]
     if DECLINES not in roles:
         return not clauses
-    first = roles.index(DECLINES)
-    for number, (text, role) in enumerate(clauses):
-        features = clause_features(text)
-        is_about_sources = (
-            "<source>" in features or "<supplied>" in features or "<record>" in features
-        )
-        describes = is_about_sources and cue("describing").search(text)
-        is_guess = cue("guess").search(text)
-        if role == CLAIMS and (is_guess or (number < first and not describes)):
-            return False
-    return True
+    return not any(
+        cue("guess").search(text)
+        or (number < roles.index(DECLINES) and not _describes_sources(text))
+        for number, (text, role) in enumerate(clauses)
+        if role == CLAIMS
+    )
+
+
+def answering(sentences: Sequence[Sentence]) -> list[str]:
+    """The claims that may give the answer. The items of a list are one claim, with their lead."""
+    is_declining = any(role == DECLINES for sentence in sentences for _, role in sentence.clauses)
+    claims: list[str] = []
+    for lead, group in groupby(sentences, key=lambda sentence: sentence.lead):
+        texts = [sentence.claim for sentence in group if sentence.claim]
+        claims += [f"{lead} {', '.join(texts)}"] if lead and texts else texts
+    return [claim for claim in claims if not (is_declining and _describes_sources(claim))]

@@ -1,6 +1,7 @@
 """Do the passages support a statement, and which of their sentences does?"""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from mrc_core.analysis.judging.checks import Check, Range, Trial
@@ -10,6 +11,7 @@ from mrc_core.analysis.judging.reference import (
     is_bare_yes_or_no,
     is_sentence,
     wanted_terms,
+    yes_or_no,
 )
 from mrc_core.analysis.judging.terms import Term, Terms, is_negative, terms_of
 from mrc_core.analysis.judging.weights import CUES, compiled, cue
@@ -131,14 +133,16 @@ def support_check(passages: Passages, claim: str, lead: str) -> Check:
     """
     wanted = [term for term in terms_of(claim).all if not term.is_one] or terms_of(claim).all
     if is_sentence(claim) or not lead:
-        return Check("support", list(_trials(passages, wanted, "", claim)))
+        subject = lead if cue("pronoun").search(claim) else ""
+        return Check("support", list(_trials(passages, wanted, subject, claim)))
     return Check("evidence", list(_trials(passages, wanted, lead, f"{lead} {claim}")))
 
 
 def _evidence_check(passages: Passages, question: str, reference: str) -> Check:
     if is_bare_yes_or_no(reference, question):
         trials = _trials(passages, terms_of(question).all, question, as_statement(question))
-        return Check("topic", list(trials))
+        denies = not yes_or_no(reference, question)
+        return Check("topic", [replace(trial, denies=denies) for trial in trials])
     stands_alone = (
         is_sentence(reference) and terms_of(reference).share(terms_of(question).all) > 0.4
     )

@@ -20,6 +20,8 @@ _SKIPPED = FUNCTION_WORDS | {*CUES["framing"].split(), "s", "t", "d", "m"}
 _SIGNS = str.maketrans("−–‑’‘", "---''")
 _ACCENT = regex.compile(r"(?<=\p{Latin})\p{M}+")
 _INITIALS = regex.compile(r"(?<=\b\p{Lu})\.(?=\p{Lu}\b)")  # U.S. is US
+_QUOTED = regex.compile(r'"[^"]{1,80}"|“[^”]{1,80}”|《[^》]{1,80}》')
+_ONLY_A_NAME = regex.compile(r"\s*(?:$|[,.;(]|\p{Lu}|(?:or|and)\s\p{Lu})")
 _WORD = regex.compile(r"\p{Han}+|[[\p{L}\p{N}\p{M}]--\p{Han}]+", regex.V1)
 _LETTER_AS_LABEL = regex.compile(r"\s*(?:$|[^\w\s'-]|\p{Han}|(?:is|was|and|or)\b)")
 _GRAMMAR_TAGS = ("u", "p", "c", "y", "r", "e", "x")  # of jieba: particles, pronouns and the like
@@ -96,8 +98,14 @@ def plain(text: str) -> str:
     return _INITIALS.sub("", text)
 
 
+def unquoted(text: str) -> str:
+    """The text without the titles and quotations inside it, whose words are not its own."""
+    return _QUOTED.sub(" ", text) if not _QUOTED.fullmatch(text.strip(" .")) else text
+
+
 def is_negative(text: str) -> bool:
     """True if the text has a negation, other than one that sets a limit: "no more than 5"."""
+    text = unquoted(text)
     return bool(cue("negation").search(text)) and not cue("limit").search(text)
 
 
@@ -127,8 +135,9 @@ def _word_terms(text: str, opens: bool) -> Iterator[Term]:
             if _LETTER_AS_LABEL.match(text, match.end()) or (word == "A" and not is_first):
                 yield Term(word.lower(), is_name=True)
         elif word.lower() not in _SKIPPED or word.isupper():
-            is_name = word[0].isupper() and (not is_first or word.isupper())
-            yield Term(_stem(word), is_name=is_name or not word.isalpha())
+            has_cause = not is_first or word.isupper() or _ONLY_A_NAME.match(text, match.end())
+            is_name = (word[0].isupper() and bool(has_cause)) or not word.isalpha()
+            yield Term(_stem(word), is_name=is_name)
 
 
 @lru_cache(maxsize=20_000)

@@ -106,9 +106,8 @@ class Value:
 
     def rivals(self, other: "Value") -> bool:
         """True for another value that could stand in this one's place."""
-        if self.kind != other.kind and (
-            self.kind and other.kind or MONTH in (self.kind, other.kind)
-        ):
+        kinds = {self.kind, other.kind}
+        if len(kinds) > 1 and ("" not in kinds or kinds & {MONTH, DAY, TIME}):
             return False
         return self._is_year() == other._is_year() and not self.equals(other)
 

@@ -28,8 +28,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from mrc_core.analysis.judging import weights
+from mrc_core.analysis.judging.cases import Case
 from mrc_core.analysis.judging.checks import Check, Readings
-from mrc_core.analysis.judging.judge import DEFAULT, Case, Judge
+from mrc_core.analysis.judging.judge import DEFAULT, Judge
 from mrc_core.analysis.judging.responses import ASIDE, CLAIMS, DECLINES, clause_features
 from mrc_core.analysis.judging.weights import Features
 from mrc_core.data.answers import Gold
@@ -37,7 +38,7 @@ from mrc_core.data.examples import Question
 from mrc_core.text.passages import join_passages
 
 LOGS = Path(__file__).parent.parent / "training_data" / "logs"
-EVOUNA_ROWS = 2500
+EVOUNA_ROWS = 2000
 LOG_WEIGHT = 4.0  # a row of the logs counts as this many of EVOUNA's, which has one kind of row
 MOST_PER_PATTERN = 40  # of the clauses that one line of clauses.toml stands for
 
@@ -177,9 +178,13 @@ def samples_of(
     samples: dict[str, dict[Any, Sample]] = defaultdict(dict)
     for row, case, read in zip(rows, cases, readings, strict=True):
         for check, label in labelled_checks(case, row):
-            name = f"{check.regression} by {'words' if read is None else 'entailment'}"
+            evidence = "words" if read is None else "entailment"
             weight = LOG_WEIGHT if "invented" in row else 1
-            samples[name][tuple(check.pairs)] = Sample(check.features(read), label, weight)
+            features, key = check.features(read), tuple(check.pairs)
+            samples[f"{check.regression} by {evidence}"][key] = Sample(features, label, weight)
+            if check.regression == "support":  # the same without words, for another language
+                alone = {name: x for name, x in features.items() if name.startswith("passage ")}
+                samples[f"meaning by {evidence}"][key] = Sample(alone | {"none": 0}, label, weight)
     return {name: list(each.values()) for name, each in samples.items()}
 
 
@@ -191,7 +196,7 @@ def fit(data: Path, cache: Path) -> None:
     # The words choose among a reference's spellings, so they are fitted twice, from a plain start.
     start = {"bias": 0.0, "share alike": 1.0, "whole phrase": 1.0}
     fitted = {"answer by words": start, "yes or no by words": start}
-    fitted |= fit_clauses(logs, evouna[: 2 * EVOUNA_ROWS])
+    fitted |= fit_clauses(logs, evouna[: 3 * EVOUNA_ROWS])
     for judge in ("words", "words", DEFAULT):
         save(fitted)
         cases = cases_of(rows)

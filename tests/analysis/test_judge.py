@@ -47,6 +47,8 @@ KINDS = [
     ("By what share did it grow?", "0.04", "By 4 per cent.", RIGHT),
     ("What did it cost, in thousands of euros?", "250", "It cost €250,000.", RIGHT),
     ("What did it cost, in thousands of euros?", "250", "It cost €250 million.", WRONG),
+    ("When is it rung?", "at noon", "It is rung by twelve men.", WRONG),
+    ("When is it rung?", "9 am", "It is rung at nine.", RIGHT),
     ("Is the bell bronze?", "no", "Yes, no question about it.", WRONG),
     ("Is the bell bronze?", "No", "No, it is iron.", RIGHT),
     ("Is the bell rung daily?", "yes", "The bell is not rung daily.", WRONG),
@@ -154,7 +156,7 @@ def test_refusals(text, refuses):
 
 
 def test_an_unsure_row_is_blamed_on_nothing(monkeypatch):
-    monkeypatch.setattr(judging, "SURE_BY_WORDS", 0.999999)
+    monkeypatch.setattr("mrc_core.analysis.judging.cases.SURE_BY_WORDS", 0.999999)
     row = judged(reference="Ivo Lenz", response="Runa Falk")
     assert (row["correct"], row["undecided"], row["cause"]) == (False, True, columns.UNDECIDED)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import regex
 
@@ -113,8 +114,8 @@ def _is_denied(claims: Sequence[str], question: str, wanted: Sequence[Term]) -> 
     clauses = [clause for claim in claims for clause in _clauses(claim)]
     key = [term for term in wanted if term.is_specific] or wanted
     asserted = Terms.joined(clause for clause in clauses if not is_negative(clause))
-    denials = [terms_of(c) for c in clauses if is_negative(c) and terms_of(c).share(key) == 1]
-    if not denials or asserted.share(key) > 0.5:
+    denials = [terms_of(c) for c in clauses if is_negative(c) and terms_of(c).share(key) >= 0.5]
+    if not denials or asserted.share(key) >= denials[0].share(key):
         return False
     others = Terms(wanted, "").lacking(denials[0].all)
     has_rival = any(term.is_specific for term in terms_of(question).lacking(asserted.all))
@@ -134,9 +135,16 @@ def _polar_check(says_yes: bool, text: str, question: str) -> Check:
     return Check("yes or no", [Trial(features, pairs, denies=not says_yes)])
 
 
+def _has_replaced_word(expected: Sequence[Term], said: Sequence[Term], missing: list[Term]) -> bool:
+    """True if another name stands in a missing one's place: "Mount Issa" for "Mount Ketra"."""
+    before = {a.stem for a, b in pairwise(expected) if a.stem and b.is_name and b in missing}
+    return any(a.stem in before and b.is_name and b not in expected for a, b in pairwise(said))
+
+
 def _word_features(
-    question: str, reference: str, claims: Sequence[str], wanted: Sequence[Term]
+    question: str, reference: str, claims: Sequence[str], passages: Terms
 ) -> dict[str, float]:
+    wanted = wanted_terms(reference, question)
     said = Terms.joined(claims)
     expected = terms_of(reference)
     missing = said.lacking(wanted)
@@ -166,6 +174,9 @@ def _word_features(
         "name missing": lost_name,
         "name replaced": bool(missing) and extra_name,
         "name beside another": not missing and extra_name,
+        "word replaced": _has_replaced_word(expected.all, terms_of(nearest).all, missing),
+        "passages have what is missing": passages.share(missing),
+        "passages have what replaces it": bool(missing) and passages.share(extra),
         "list incomplete": bool(missing) and bool(_LIST.search(reference)),
         "share of response expected": 1 - len(extra) / max(len(offered), 1),
         "adds nothing else": held > 0 and not extra,
@@ -196,7 +207,9 @@ def _ruling(question: str, reference: str, claims: Sequence[str], references: Te
     is_exact = not is_sentence(reference) and not cue("roughly").search(reference)
     if has_other_value and is_exact and not any(term.is_name for term in wanted):
         return False
-    naming = [claim for claim in claims if terms_of(claim).share(wanted) > 0.5]
+    if any(term.is_letter for term in said.lacking(wanted)) and any(t.is_letter for t in offered):
+        return False  # "gate D" for "gate A"
+    naming = [claim for claim in claims if terms_of(claim).share(wanted) >= 0.5]
     if naming and not cue("or").search(reference):
         hedged = [response if cue("maybe").search(claim) else claim for claim in naming]
         if all(_is_hedge(text, question, references, wanted) for text in hedged):
@@ -205,7 +218,9 @@ def _ruling(question: str, reference: str, claims: Sequence[str], references: Te
     return False if not may_deny and _is_denied(claims, question, wanted) else None
 
 
-def _check(question: str, reference: str, claims: Sequence[str], references: Terms) -> Check:
+def _check(
+    question: str, reference: str, claims: Sequence[str], references: Terms, passages: Terms
+) -> Check:
     wanted = wanted_terms(reference, question)
     best = sorted(claims[1:], key=lambda claim: -terms_of(claim).share(wanted))
     chosen = [claims[0], *best[: _SENTENCES_READ - 1]]
@@ -215,23 +230,27 @@ def _check(question: str, reference: str, claims: Sequence[str], references: Ter
     if ruling is not None:
         return Check(trials=[Trial({}, {"response": pair})], settled=ruling)
     expected, given = yes_or_no(reference, question), yes_or_no(" ".join(claims), question)
-    if given is None and expected is not None and is_bare_yes_or_no(reference, question):
+    is_asked = is_yes_or_no_question(question)
+    if given is None and expected is not None and (is_asked or not is_sentence(reference)):
         return _polar_check(expected, read, question)
-    if expected is None and given is not None and is_yes_or_no_question(question):
+    if expected is None and given is not None and is_asked:
         return _polar_check(given, reference, question)
     pairs = {"response": pair}
     if is_sentence(reference):
         pairs = {"sentence: response": pair, "sentence: reference": (pair[1], pair[0])}
-    return Check("answer", [Trial(_word_features(question, reference, claims, wanted), pairs)])
+    return Check("answer", [Trial(_word_features(question, reference, claims, passages), pairs)])
 
 
-def answer_check(question: str, parts: Sequence[Sequence[str]], claims: Sequence[str]) -> Check:
+def answer_check(
+    question: str, parts: Sequence[Sequence[str]], claims: Sequence[str], passages: Terms
+) -> Check:
     """The check that decides a response: by the words, of the weakest part's best spelling.
 
     Args:
         question: It may be empty.
         parts: The parts of the reference, all of which are needed, each in its spellings.
         claims: The sentences of the response that claim something.
+        passages: The terms of the passages, which may be none.
     """
     if not claims or not parts:
         return Check(settled=False)
@@ -249,6 +268,8 @@ def answer_check(question: str, parts: Sequence[Sequence[str]], claims: Sequence
         return check.probability(None)
 
     def best_spelling(part: Sequence[str]) -> Check:
-        return max((_check(question, text, claims, references) for text in part), key=by_words)
+        return max(
+            (_check(question, text, claims, references, passages) for text in part), key=by_words
+        )
 
     return min(map(best_spelling, parts), key=by_words)

@@ -14,8 +14,9 @@ from mrc_core.analysis.judging.reference import (
     yes_or_no,
 )
 from mrc_core.analysis.judging.terms import Term, Terms, is_negative, terms_of
-from mrc_core.analysis.judging.weights import CUES, compiled, cue
-from mrc_core.text import is_unspaced, tokenize
+from mrc_core.analysis.judging.weights import CUES, Features, compiled, cue
+from mrc_core.data.passages import NOTHING_RETRIEVED
+from mrc_core.text import has_text, is_unspaced, language_of, tokenize
 from mrc_core.text.passages import passage_extents
 from mrc_core.text.sentences import sentence_extents
 
@@ -23,6 +24,8 @@ Window = tuple[int, ...]  # the numbers of the sentences that are read together
 
 _MOST_WINDOWS = 3
 _MOST_JOINED = 3  # sentences from anywhere in the passages, in one window
+_MOST_PASSAGES = 6  # that are read in another language than the statement's
+_BLOCK = compiled(r"(?:[^\n]|(?<![|.:。])\n(?![\n\s|•*\#-]))+")  # rows and items end at their line
 _SHORT_PASSAGE = 600  # characters, up to which a passage is also read whole
 
 
@@ -33,11 +36,10 @@ class Passages:
         self.extents = passage_extents(context)
         self.ranges: list[Range] = []
         self.passage_of: list[int] = []
-        for number, (start, end) in enumerate(self.extents):
-            passage = context[start:end]
-            if tokens := tokenize(passage):
-                found = sentence_extents(passage, tokens)
-                self.ranges += [(start + first, start + last) for first, last in found]
+        for number, (start, end) in enumerate(self.extents if context != NOTHING_RETRIEVED else ()):
+            for block in _BLOCK.finditer(context, start, end):
+                found = sentence_extents(block[0], tokenize(block[0])) if has_text(block[0]) else []
+                self.ranges += [(block.start() + a, block.start() + b) for a, b in found]
                 self.passage_of += [number] * len(found)
         self.sentences = [context[start:end] for start, end in self.ranges]
         self.terms = [terms_of(sentence) for sentence in self.sentences]
@@ -45,6 +47,10 @@ class Passages:
 
     def text(self, window: Window) -> str:
         return " ".join(self.sentences[number] for number in window)
+
+    def trial(self, window: Window, hypothesis: str, features: Features) -> Trial:
+        pairs = {"passage": (self.text(window), hypothesis)}
+        return Trial(features, pairs, tuple(self.ranges[number] for number in window))
 
     def terms_in(self, window: Window) -> Terms:
         return Terms.joined(self.sentences[number] for number in window)
@@ -114,15 +120,29 @@ def _trials(
             "value replaced": has_rival_value(missing, terms.all),
             "share of question": 1 - len(unasked) / max(len(asked), 1),
             "name of question missing": any(term.is_specific for term in unasked),
+            "share of question anywhere": passages.all_terms.share(asked) if asked else 1,
+            "name or value held": any(t.is_specific for t in wanted) and not missing,
+            "passages joined": passages.passage_of[window[0]] != passages.passage_of[window[-1]],
             "other polarity": is_negative(hypothesis) != is_negative(passages.text(window)),
             "speaks of itself": bool(compiled(CUES["kinds"]["me"]).search(hypothesis)),
             "chinese": is_unspaced(hypothesis),
         }
-        yield Trial(
-            {name: float(x) for name, x in features.items()},
-            {"passage": (passages.text(window), hypothesis)},
-            tuple(passages.ranges[number] for number in window),
-        )
+        yield passages.trial(window, hypothesis, {name: float(x) for name, x in features.items()})
+
+
+def _check(
+    regression: str, passages: Passages, wanted: Sequence[Term], question: str, hypothesis: str
+) -> Check:
+    if not passages.sentences:
+        return Check(settled=False)
+    ranked = passages.ranked(wanted, ())
+    languages = {language_of(text) for text in (hypothesis, passages.text(tuple(ranked[:3])))}
+    if len(languages) == 1 or passages.all_terms.share(wanted) == 1:
+        return Check(regression, list(_trials(passages, wanted, question, hypothesis)))
+    # Across languages the words show nothing, so the entailment model alone decides.
+    nearest = list(dict.fromkeys(passages.passage_of[number] for number in ranked))
+    windows = [passages.whole(number) for number in nearest[:_MOST_PASSAGES]]
+    return Check("meaning", [passages.trial(window, hypothesis, {}) for window in windows])
 
 
 def support_check(passages: Passages, claim: str, lead: str) -> Check:
@@ -131,24 +151,22 @@ def support_check(passages: Passages, claim: str, lead: str) -> Check:
     `lead` is what a few words need before them to make a statement: the question, or the line that
     introduces their list.
     """
-    wanted = [term for term in terms_of(claim).all if not term.is_one] or terms_of(claim).all
-    if is_sentence(claim) or not lead:
-        subject = lead if cue("pronoun").search(claim) else ""
-        return Check("support", list(_trials(passages, wanted, subject, claim)))
-    return Check("evidence", list(_trials(passages, wanted, lead, f"{lead} {claim}")))
+    claim = cue("introduction").sub("", claim) or claim
+    wanted = terms_of(claim).added_to("")
+    if lead and not is_sentence(claim):
+        return _check("evidence", passages, wanted, lead, f"{lead} {claim}")
+    return _check("support", passages, wanted, lead if cue("pronoun").search(claim) else "", claim)
 
 
 def _evidence_check(passages: Passages, question: str, reference: str) -> Check:
+    asked = terms_of(question).all
     if is_bare_yes_or_no(reference, question):
-        trials = _trials(passages, terms_of(question).all, question, as_statement(question))
+        check = _check("topic", passages, asked, question, as_statement(question))
         denies = not yes_or_no(reference, question)
-        return Check("topic", [replace(trial, denies=denies) for trial in trials])
-    stands_alone = (
-        is_sentence(reference) and terms_of(reference).share(terms_of(question).all) > 0.4
-    )
+        return replace(check, trials=[replace(trial, denies=denies) for trial in check.trials])
+    stands_alone = is_sentence(reference) and terms_of(reference).share(asked) > 0.4
     hypothesis = reference if stands_alone else f"{question} {reference}".strip()
-    wanted = wanted_terms(reference, question)
-    return Check("evidence", list(_trials(passages, wanted, question, hypothesis)))
+    return _check("evidence", passages, wanted_terms(reference, question), question, hypothesis)
 
 
 def evidence_check(passages: Passages, question: str, parts: Sequence[Sequence[str]]) -> Check:
@@ -157,6 +175,8 @@ def evidence_check(passages: Passages, question: str, parts: Sequence[Sequence[s
     def share_held(reference: str) -> float:
         return passages.all_terms.share(wanted_terms(reference, question))
 
+    if not parts:
+        return Check(settled=False)
     weakest = min((max(part, key=share_held) for part in parts), key=share_held)
     return _evidence_check(passages, question, weakest)
 

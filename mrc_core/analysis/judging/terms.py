@@ -42,6 +42,10 @@ class Term:
         return self.is_name or (self.value is not None and not self.is_one)
 
     @property
+    def is_letter(self) -> bool:
+        return self.is_name and len(self.stem) == 1 and self.stem.isascii()
+
+    @property
     def is_one(self) -> bool:
         return self.value is not None and (self.value.kind, self.value.written) == ("", 1)
 

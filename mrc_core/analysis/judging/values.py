@@ -35,7 +35,7 @@ _NUMERALS = "零〇一二两三四五六七八九十"
 _SPELLED = regex.compile(
     rf"""
       [^\p{{Han}}]+
-    | (?<!礼拜)[{_NUMERALS}][{_NUMERALS}百千万亿]*(?:点[零一二三四五六七八九]+(?![十刻分]))?
+    | (?<!礼拜)(?!零下)[{_NUMERALS}][{_NUMERALS}百千万亿]*(?:点[零一二三四五六七八九]+(?![十刻分]))?
       (?<!千(?=[米克瓦]))
       (?: (?<=[{_NUMERALS}百千万亿点]{{2}}|[第下负到至].|^.(?=\W*$))
         | (?=[{CUES["measures"]}%]|{_CHINESE_UNITS}|[到至比][{_NUMERALS}]) )
@@ -57,6 +57,7 @@ _VALUE = compiled(
     | (?P<hour>[012]?\d)(?:[:.](?P<minute>[0-5]\d))?\s?(?P<half>[ap])\.?m\b
     | (?P<half>[上下中]午|[早晚]上|凌晨|傍晚)?\s?(?P<hour>[012]?\d)\s?
       (?: :(?P<minute>[0-5]\d)(?!:?\d) | [点时](?:(?P<minute>半|[0-5]?\d)分?|钟|整)? )
+    | (?<=\bat\s)(?P<hour>1[012]|[1-9])(?=[.,;]?$|[.,;]\s|\sin\sthe)
     | (?P<year>\d{{3,4}})\s?年 | (?P<year>\d{{3}}0)'?s\b
     | (?P<minus>(?<![\w%)]|\d\s)-|(?<=\p{{Han}})-(?<![年月日]-)|minus\s|negative\s|零下|负)?
       (?P<currency>[$€£¥]|(?:US\$|USD|EUR|GBP|RMB|CNY)\s?)?(?P<minus>(?<=[$€£¥])-)?
@@ -85,19 +86,14 @@ class Value:
     def equals(self, other: "Value") -> bool:
         """True for the same value in another unit, and for one that is rounded from the other."""
         if self.kind and not other.kind:
-            return other.equals(self)
-        if self.kind == other.kind:
-            theirs, step = other.readings, max(self.step, other.step)
-        elif self.kind:
+            return self.kind not in (DAY, TIME) and other.equals(self)
+        if self.kind and self.kind != other.kind:
             return False
-        elif other.kind == "%" and abs(self.written) < 1 < abs(other.written):
-            theirs, step = other.readings, max(self.step, other.step)
-        else:
-            signs = {math.copysign(1, reading) for reading in other.readings}
-            theirs = tuple(sign * abs(other.written) for sign in signs if other.kind == "%")
-            theirs, step = (*theirs, other.written), self.step
-            if other.kind in _CURRENCIES:
-                theirs, step = other.readings, max(self.step, other.step)
+        theirs, step = other.readings, max(self.step, other.step)
+        if self.kind != other.kind and other.kind == "%":  # 12.5% is 12.5, or 0.125
+            theirs = (*theirs, *(100 * reading for reading in theirs))
+        elif self.kind != other.kind and other.kind not in _CURRENCIES:
+            theirs, step = (other.written,), self.step
         return any(
             abs(a - b) <= min(step / 2, _MOST_ROUNDING * abs(a)) + 1e-9 * abs(a)
             for a in self.readings
@@ -192,7 +188,6 @@ def _with_digits(text: str) -> str:
         text = compiled(pattern).sub(replacement, text)
     text = _SCALE_LETTER.sub(lambda m: f"×10^{3 * ('kmb'.index(m[0].lower()) + 1)}", text)
     text = _SCALED.sub(lambda match: f"×10^{_POWERS[match[1].lower()]}", text)
-    text = regex.sub(r"(?<=\b\d?\d)\.(?=[0-5]0\s?[ap]\.?m\b)", ":", text)
     return _SPELLED.sub(lambda match: in_digits(match[0]), text)
 
 

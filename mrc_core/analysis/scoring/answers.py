@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mrc_core.analysis.columns import Row
-from mrc_core.analysis.judging.judge import answer_source, evidence_by_words
+from mrc_core.analysis.judging.cases import answer_source, evidence_by_words
 from mrc_core.analysis.scoring.causes import (
     Range,
     evidence,

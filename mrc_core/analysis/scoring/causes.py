@@ -154,7 +154,7 @@ def span_cause(
         span_limit: The most tokens that the reader may mark.
     """
     texts = gold_texts(item)
-    yes_or_no = item.retrieved and is_yes_or_no(item)
+    yes_or_no = is_yes_or_no(item) and (item.retrieved or not golds)
     is_respelt = answer and any(contains(answer, [t]) and contains(t, [answer]) for t in texts)
     if item.retrieved and is_respelt:
         return columns.OTHER_WORDS

@@ -32,7 +32,11 @@ CHUNK = 256
 JUDGED_AT_ONCE = 16
 Edited = Sequence[tuple[Any, Sequence[Edit]]]  # examples, each with its own edits
 # Notices that say nothing against a row's result.
-_ROUTINE_NOTICES = ("no-keyword", "no-probability", "not-extracted", "unchecked-sources")
+_ROUTINE_NOTICES = (
+    *("no-keyword", "no-probability", "not-extracted", "cross-encoder-verdict"),
+    *("sources-by-removal", "no-source", "sources-not-sought"),
+    *("embedder-prompts", "embedder-verdict"),
+)
 
 
 def has_unanswerable(examples: Sequence[Any]) -> bool:

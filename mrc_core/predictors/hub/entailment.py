@@ -8,7 +8,6 @@ from cachetools import LRUCache
 from torch import Tensor
 
 from mrc_core.errors import InputError
-from mrc_core.language import translatable
 from mrc_core.notices import Notice
 from mrc_core.predictors.devices import on_device
 from mrc_core.predictors.hub.download import Progress
@@ -20,6 +19,9 @@ from mrc_core.trace.results import Relevance
 
 Pair = tuple[str, str]  # a premise and a hypothesis
 
+_SCORE = Notice(
+    "entailment-score", "The score is the probability that the first text entails the second."
+)
 _MOST_PIECES = 384
 _REMEMBERED_CHARACTERS = 20_000_000
 
@@ -40,12 +42,6 @@ class _EntailmentEncoder(CrossEncoder):
 
     def join(self, outputs: Sequence[Tensor]) -> Tensor:
         return outputs[0].softmax(-1)[:, self.labels[0]]
-
-    def verdict_rule(self) -> Notice:
-        template = translatable(
-            "The score is the probability that the first text entails the second."
-        )
-        return Notice("entailment-score", template)
 
 
 class EntailmentModel:
@@ -82,5 +78,5 @@ class EntailmentModel:
         """The model's attention on one pair. The score is the probability of entailment."""
         texts = {"a": premise, "b": hypothesis}
         scored = self.encoder.score_one(texts, (), record=True)
-        result = Relevance(scored.score, (), (*scored.notices, self.encoder.verdict_rule()))
+        result = Relevance(scored.score, (), (*scored.notices, _SCORE))
         return Trace(self.encoder.name, self.weights, tuple(texts.items()), result, scored.fields)

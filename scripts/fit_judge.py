@@ -60,7 +60,7 @@ def records(path: Path) -> list[Record]:
 def question_of(record: Record) -> Question:
     reference = record.get("reference")
     spellings = [reference] if isinstance(reference, str) else reference
-    parts = ()
+    parts: tuple[tuple[str, ...], ...] = ()
     if spellings and isinstance(spellings[0], list):
         parts = tuple(map(tuple, spellings))
         spellings = [", ".join(part[0] for part in parts)]
@@ -197,13 +197,13 @@ def fit(data: Path, cache: Path) -> None:
     start = {"bias": 0.0, "share alike": 1.0, "whole phrase": 1.0}
     fitted = {"answer by words": start, "yes or no by words": start}
     fitted |= fit_clauses(logs, evouna[: 3 * EVOUNA_ROWS])
-    for judge in ("words", "words", DEFAULT):
+    for judges in (["words"], ["words", DEFAULT]):
         save(fitted)
         cases = cases_of(rows)
-        for name, samples in samples_of(
-            rows, cases, readings_of(Judge(judge), cases, cache)
-        ).items():
-            fitted[name] = regression(samples, 0.5)
+        for judge in judges:
+            readings = readings_of(Judge(judge), cases, cache)
+            for name, samples in samples_of(rows, cases, readings).items():
+                fitted[name] = regression(samples, 0.5)
     save(fitted)
 
 

@@ -18,7 +18,7 @@ from mrc_core.data.formats.tables import Data, Table, open_table
 from mrc_core.data.headers import MissingColumns
 from mrc_core.data.lists import CandidateList, load_lists
 from mrc_core.data.predictions import predictions_for
-from mrc_core.data.questions import check_readable, responses_of
+from mrc_core.data.questions import responses_of
 from mrc_core.data.tasks import load_any, load_for
 from mrc_core.errors import InputError
 from mrc_core.figures.export.notebook import first_rows, summary_html
@@ -218,22 +218,9 @@ def evaluate(
         raise InputError("Selection, changes and abstaining need a model, not a predictions file.")
     judging = Judge(judge, options.device, _DownloadBar())
     table = open_table(file, encoding)
-    columns = dict(columns or {})
-    predictions_column = columns.pop("prediction", None) if predictions is not None else None
-
     if predictions is not None:
-        data = load_for(Task.READING, table, columns)
-        if not isinstance(predictions, Mapping):
-            predictions = open_table(predictions)
-        given = predictions_for(predictions, data.examples, predictions_column)
-        examples = seeded_sample(data.examples, limit)
-        scored = _collected(
-            prediction_rows(given.answers, examples, judging), len(examples), progress
-        )
-        name = predictions.name if isinstance(predictions, Table) else "the predictions"
-        if given.column:
-            data = replace(data, columns=data.columns | {"prediction": given.column})
-        return _with_file_report(scored, data, name, given.notices).sliced(filters)
+        scored = _evaluate_predictions(table, predictions, columns, limit, judging, progress)
+        return scored.sliced(filters)
 
     task = None
     if model is None:
@@ -242,10 +229,9 @@ def evaluate(
             examples = seeded_sample(data.examples, limit)
             scored = _collected(response_rows(examples, judging), len(examples), progress)
             return _with_file_report(scored, data, RESPONSES).sliced(filters)
-        check_readable(data.examples)
-    source = default_model_for(task, data.examples) if task else model
-    needed = Task.READING if oracle else task or _task_in_file(source, table, columns)
-    loaded = load(source, task=needed, options=options)
+        model = default_model_for(task, data.examples)
+    needed = Task.READING if oracle else task or _task_in_file(model, table, columns)
+    loaded = load(model, task=needed, options=options)
     check_changes(loaded, changes)
     if task is None:
         data = _examples_for(loaded.task, table, columns, limit)
@@ -255,6 +241,27 @@ def evaluate(
     scored = _scored(scorer, examples, progress)
     notices = _abstaining_notices(loaded, examples)
     return _with_file_report(scored, data, loaded.name, notices).sliced(filters)
+
+
+def _evaluate_predictions(
+    table: Table,
+    predictions: "Data | Mapping[str, str]",
+    columns: Mapping[str, str] | None,
+    limit: int | None,
+    judge: Judge,
+    progress: bool,
+) -> Evaluation:
+    of_data = dict(columns or {})
+    column = of_data.pop("prediction", None)
+    data = load_for(Task.READING, table, of_data)
+    source = predictions if isinstance(predictions, Mapping) else open_table(predictions)
+    given = predictions_for(source, data.examples, column)
+    examples = seeded_sample(data.examples, limit)
+    scored = _collected(prediction_rows(given.answers, examples, judge), len(examples), progress)
+    if given.column:
+        data = replace(data, columns=data.columns | {"prediction": given.column})
+    name = source.name if isinstance(source, Table) else "the predictions"
+    return _with_file_report(scored, data, name, given.notices)
 
 
 def _listed(texts: Sequence[str]) -> list[str]:

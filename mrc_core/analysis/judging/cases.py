@@ -101,9 +101,11 @@ class Case:
         ]
         supports = [claim["support"] for claim in claims if claim["support"] is not None]
         is_retrieved = self.evidence and self.evidence.probability(readings) > 0.5
-        has_sources = self.evidence and self.evidence.trials and is_retrieved
+        evidence: Sequence[Range] = ()
+        if self.evidence and self.evidence.trials and is_retrieved:
+            evidence = self.evidence.best(readings).sources
         return {
-            "evidence": list(self.evidence.best(readings).sources) if has_sources else [],
+            "evidence": list(evidence),
             "answerable": None if right is None else self.answerable,
             "correct": None if right is None else right > 0.5,
             "correct_probability": None if right is None else round(right, 4),

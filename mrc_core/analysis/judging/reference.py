@@ -10,7 +10,9 @@ from mrc_core.analysis.judging.checks import Check, Trial
 from mrc_core.analysis.judging.terms import Term, Terms, is_negative, plain, terms_of
 from mrc_core.analysis.judging.weights import compiled, cue
 
-_AUXILIARY = r"(?:(?:is|was|are|were|has|have|had|do|does|did|can|could|will)(?:n't|not)?|never|no)"
+_AUXILIARY = (
+    r"(?:(?:is|was|are|were|has|have|had|do|does|did|can|could|will)(?:n't|not)?|never|no(?=\s\w))"
+)
 _CLAUSE_END = compiled(
     rf"""
       [;!?。—()] | (?<!\d)[,:] | [,:](?!\s?\d) | \.(?:\s(?=\D)|$) | \s-\s
@@ -25,6 +27,7 @@ _OPTION_END = compiled(r"\bor\b|[,.;]\s|[、，。；/]|或者?|还是")
 _PLAIN_YES_OR_NO = compiled(r"(?:.*answer.*\s)?(?:yes|no|true|false)|不?[是对]的?|否|错误?|正确")
 _LIST = compiled(r"\sand\s|,\s|[、和与及;]")
 _FIRST_AUXILIARY = compiled(r"^[a-z']+\s|吗|是否|(\p{Han})[不没](?=\1)")
+[_ZERO] = terms_of("0").all
 _SPELLINGS_TRIED = 8
 _SENTENCES_READ = 3  # of a response, by the entailment model
 
@@ -88,6 +91,11 @@ def _says_no(text: str) -> bool:
     return is_negative(plain(text)) != bool(cue("refusing").search(text))
 
 
+def _is_choice(question: str, wanted: Sequence[Term]) -> bool:
+    """True if the question names the answer among others: "Is it red or green?"."""
+    return bool(cue("or").search(question)) and terms_of(question).share(wanted) == 1
+
+
 def _is_hedge(text: str, question: str, references: Terms, wanted: Sequence[Term]) -> bool:
     """True if the text offers the answer as one of several that it does not choose among."""
     options = _OPTION_END.split(text)
@@ -99,14 +107,13 @@ def _is_hedge(text: str, question: str, references: Terms, wanted: Sequence[Term
     has_or = cue("or").search(text)
     if maybes > 1 or (maybes and has_or):
         return bool(rivals) and len(unasked) <= 8
-    named = rivals if cue("or").search(question) else unasked
-    is_alike = has_rival_value(wanted, rivals) or any(term.is_name for term in named)
+    is_choice = _is_choice(question, wanted)
     if has_or:
-        return is_alike and len(unasked) <= 4 and "(" not in text
-    repeats_the_choice = cue("or").search(question) and not terms_of(question).lacking(
-        terms_of(text).all
-    )
-    return bool(repeats_the_choice) and is_alike and len(options) > 2 and not is_negative(text)
+        is_alike = has_rival_value(wanted, rivals) or any(term.is_name for term in unasked)
+        is_only_options = is_choice or len(terms_of(text).all) <= len(wanted) + 3
+        return bool(rivals) and (is_alike or is_only_options) and len(unasked) <= 4
+    only_repeats = is_choice and not terms_of(question).lacking(terms_of(text).all)
+    return only_repeats and len(rivals) > 0 and len(options) > 2 and not is_negative(text)
 
 
 def _is_denied(claims: Sequence[str], question: str, wanted: Sequence[Term]) -> bool:
@@ -207,14 +214,17 @@ def _ruling(question: str, reference: str, claims: Sequence[str], references: Te
     is_exact = not is_sentence(reference) and not cue("roughly").search(reference)
     if has_other_value and is_exact and not any(term.is_name for term in wanted):
         return False
-    if any(term.is_letter for term in said.lacking(wanted)) and any(t.is_letter for t in offered):
+    is_label = any(term.is_label and len(term.stem) == 1 for term in said.lacking(wanted))
+    if is_label and any(term.is_label for term in offered):
         return False  # "gate D" for "gate A"
+    if _is_choice(question, wanted) and not any(map(said.likeness, wanted)):
+        return False
     naming = [claim for claim in claims if terms_of(claim).share(wanted) >= 0.5]
     if naming and not cue("or").search(reference):
         hedged = [response if cue("maybe").search(claim) else claim for claim in naming]
         if all(_is_hedge(text, question, references, wanted) for text in hedged):
             return False
-    may_deny = _says_no(reference) or _says_no(question)
+    may_deny = _says_no(reference) or _says_no(question) or terms_of(reference).holds(_ZERO)
     return False if not may_deny and _is_denied(claims, question, wanted) else None
 
 

@@ -14,6 +14,7 @@ from mrc_core.text.sentences import sentence_extents
 CLAIMS, DECLINES, ASIDE = "claims", "declines", "aside"
 
 _LINE = regex.compile(r"(?:[^\n]|\n(?=\p{Ll}))+")  # a line that was only wrapped goes on
+_OPENING_NO = compiled(r"^(?:no|不是?|没有),")
 _TURN = compiled(r"[;；]|,?\s(?=(?:but|however|although|though)\b)|[,，](?=但|不过|然而|只|仅)")
 
 
@@ -55,7 +56,7 @@ class Sentence:
 
 def clause_features(clause: str) -> Features:
     """The kinds of words that a clause has, each pair of those kinds, and its words."""
-    text = unquoted(plain(clause)).lower()
+    text = _OPENING_NO.sub("", unquoted(plain(clause)).lower())
     kinds = [kind for kind, pattern in CUES["kinds"].items() if compiled(pattern).search(text)]
     words = regex.findall(r"[a-z']+|\p{Han}", text)
     if len(words) <= 5:

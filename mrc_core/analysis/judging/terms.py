@@ -42,8 +42,9 @@ class Term:
         return self.is_name or (self.value is not None and not self.is_one)
 
     @property
-    def is_letter(self) -> bool:
-        return self.is_name and len(self.stem) == 1 and self.stem.isascii()
+    def is_label(self) -> bool:
+        """True for a name of one or two letters, as of a gate or a blood group."""
+        return self.is_name and len(self.stem) <= 2 and self.stem.isascii()
 
     @property
     def is_one(self) -> bool:

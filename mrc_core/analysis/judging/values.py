@@ -155,6 +155,11 @@ def _amount(match: regex.Match[str], unit: str, falls: bool) -> Value:
     return Value(kind, number, tuple(n * factor + zero for n in numbers), step * factor)
 
 
+def _is_part_of(amount: Value, larger: Value) -> bool:
+    has_dimension = amount.kind == larger.kind and amount.kind.startswith("[")
+    return has_dimension and 0 < amount.readings[0] < larger.step
+
+
 def _time(match: regex.Match[str]) -> Value:
     hour = int(match["hour"])
     hours = [hour, hour + 12] if hour < 12 and match["hour"][0] != "0" else [hour]
@@ -210,7 +215,13 @@ def split_values(text: str) -> list[str | Value]:
             if unit is None:
                 position = match.start("unit")
             currency = _unit(match["currency"].strip()) if match["currency"] else ""
-            pieces.append(_amount(match, currency or unit or "", falls))
+            amount = _amount(match, currency or unit or "", falls)
+            match pieces[-2:]:
+                case [Value() as larger, "" | " " | " and "] if _is_part_of(amount, larger):
+                    total = larger.readings[0] + amount.readings[0]  # 1 hour 30 minutes
+                    amount = replace(amount, readings=(total,))
+                    del pieces[-2:]
+            pieces.append(amount)
         else:
             pieces += [_time(match)] if match["hour"] else _date(match)
     return [*pieces, text[position:]]

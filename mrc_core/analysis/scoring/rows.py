@@ -18,7 +18,14 @@ from mrc_core.errors import InputError
 from mrc_core.notices import code_of
 from mrc_core.predictors.base import NEVER_ABSTAIN, Reader
 from mrc_core.predictors.batching import chunks
-from mrc_core.predictors.protocols import Ability, Model
+from mrc_core.predictors.protocols import (
+    Ability,
+    MatchingModel,
+    Model,
+    RankingModel,
+    ReadingModel,
+    SelectionModel,
+)
 from mrc_core.predictors.query import oracle_query
 from mrc_core.tasks import Task
 from mrc_core.text.sentences import overlaps
@@ -122,7 +129,7 @@ class Scorer:
     With `oracle`, a reader is given only the sentence that holds the first gold answer.
     """
 
-    model: Any
+    model: Model
     oracle: bool = False
     changes: Sequence[str] = ()
     abstain: bool = True  # for a reader whose `no_answer_score` is a probability
@@ -131,7 +138,7 @@ class Scorer:
     @classmethod
     def for_file(
         cls,
-        model: Any,
+        model: Model,
         examples: Sequence[Any],
         oracle: bool = False,
         changes: Sequence[str] = (),
@@ -163,20 +170,21 @@ class Scorer:
                     yield {"row": chunk[0].row, "refused": error.args[0]}
 
     def _run(self, edited: Edited) -> list[Row]:
-        match self.model.task:
-            case Task.READING if isinstance(self.model, Reader):
-                return self._marked_answers(edited)
-            case Task.READING:
-                return [self._written_answer(item, edits) for item, edits in edited]
-            case Task.SELECTION:
-                return self._selections([item for item, _ in edited])
-            case Task.MATCHING:
-                return self._verdicts(edited)
-            case Task.RANKING:
-                return [self._ranking(item, edits) for item, edits in edited]
+        match model := self.model:
+            case Reader():
+                return self._marked_answers(model, edited)
+            case ReadingModel():
+                return [self._written_answer(model, item, edits) for item, edits in edited]
+            case SelectionModel():
+                items = [item for item, _ in edited]
+                predictions = model.predict_many((item.question, item.context) for item in items)
+                return list(map(self._selection, items, predictions))
+            case MatchingModel():
+                return self._verdicts(model, edited)
+        assert isinstance(model, RankingModel)
+        return [self._ranking(model, item, edits) for item, edits in edited]
 
-    def _marked_answers(self, edited: Edited) -> list[Row]:
-        reader = self.model
+    def _marked_answers(self, reader: Reader, edited: Edited) -> list[Row]:
         items = [item for item, _ in edited]
         queries = reader.queries([(item.question, item.context) for item in items])
         for i, (item, edits) in enumerate(edited):
@@ -201,9 +209,9 @@ class Scorer:
             rows.append(self._answer_row(item, answer, prediction))
         return rows
 
-    def _written_answer(self, item: Question, edits: Sequence[Edit]) -> Row:
+    def _written_answer(self, model: ReadingModel, item: Question, edits: Sequence[Edit]) -> Row:
         """A generator's answer, or a function's."""
-        prediction = self.model.predict(item.question, item.context, top_k=1, edits=edits)
+        prediction = model.predict(item.question, item.context, top_k=1, edits=edits)
         [verdict] = self.judge.verdicts([item], [prediction.text])
         if isinstance(prediction, Generated):
             answer = _generated(prediction, verdict)
@@ -214,13 +222,6 @@ class Scorer:
     def _answer_row(self, item: Question, answer: Answer, prediction: Prediction) -> Row:
         row = answer_row(item, answer, self.model.knows if self.model.can(Ability.TRACE) else None)
         return row | _selection_columns(prediction) | _notices(prediction.notices)
-
-    def _selections(self, items: Sequence[Question]) -> list[Row]:
-        predictions = self.model.predict_many((item.question, item.context) for item in items)
-        return [
-            self._selection(item, prediction)
-            for item, prediction in zip(items, predictions, strict=True)
-        ]
 
     def _selection(self, item: Question, prediction: Prediction) -> Row:
         """A sentence is right if any gold answer lies in it."""
@@ -243,15 +244,13 @@ class Scorer:
             **_notices(prediction.notices),
         }
 
-    def _verdicts(self, edited: Edited) -> list[Row]:
+    def _verdicts(self, model: MatchingModel, edited: Edited) -> list[Row]:
         pairs: list[Pair] = [pair for pair, _ in edited]
         if any(edits for _, edits in edited):
-            verdicts = [
-                self.model.predict(pair.text_a, pair.text_b, edits=edits) for pair, edits in edited
-            ]
+            verdicts = [model.predict(p.text_a, p.text_b, edits=edits) for p, edits in edited]
         else:
-            verdicts = self.model.predict_many((pair.text_a, pair.text_b) for pair in pairs)
-        return [self._verdict(pair, verdict) for pair, verdict in zip(pairs, verdicts, strict=True)]
+            verdicts = list(model.predict_many((pair.text_a, pair.text_b) for pair in pairs))
+        return list(map(self._verdict, pairs, verdicts))
 
     def _verdict(self, pair: Pair, verdict: Match) -> Row:
         labelled = pair.label != UNLABELLED
@@ -271,9 +270,9 @@ class Scorer:
             **_notices(verdict.notices),
         }
 
-    def _ranking(self, item: CandidateList, edits: Sequence[Edit]) -> Row:
+    def _ranking(self, model: RankingModel, item: CandidateList, edits: Sequence[Edit]) -> Row:
         """Ties count against the right candidates, so the order of a file cannot help."""
-        ranked = self.model.rank(item.question, item.candidates, edits=edits)
+        ranked = model.rank(item.question, item.candidates, edits=edits)
         right = [candidate.index >= len(item.wrong) for candidate in ranked.ranking]
         scores = ranking_scores([candidate.score for candidate in ranked.ranking], right)
         rank = round(1 / scores["mrr"]) if scores["mrr"] else None

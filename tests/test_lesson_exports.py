@@ -56,12 +56,12 @@ def test_a_student_who_works_from_the_printed_numbers_gets_the_keys_result():
 
     softmax = task("bidaf", "c2q")
     powers = np.exp(numbers(softmax.table))
-    share = float(softmax.solution[1].split("≈")[-1])
+    share = float(softmax.solution[0].split("≈")[-1])
     assert powers.max() / powers.sum() == pytest.approx(share, abs=0.005)
 
     span = task("bidaf", "span")
     start, end = numbers(span.table)
-    score = float(span.solution[1].split("≈")[1])
+    score = float(span.solution[0].split("≈")[1])
     assert np.triu(np.outer(start, end)).max() == pytest.approx(score, abs=0.002)
 
     keep = task("minimal-context", "keep")
@@ -81,7 +81,7 @@ def test_the_key_is_computed_from_the_lecturers_text():
     question, passage = LIGHTHOUSE
     _, key = worksheet_and_key_html(*lesson_and_desk("bidaf", question=question, passage=passage))
     best = run("bidaf", question, passage).prediction.answers[0]
-    assert f"Score of “{best.text}”" in key and f"{best.score:.3g}" in key
+    assert re.search(f"“{best.text}”: .* ≈ {best.score:.3f}", key)
     assert "Singapore" not in key
 
 

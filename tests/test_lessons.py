@@ -12,7 +12,7 @@ import mrc_core
 from mrc_core import InputError
 from mrc_core.course import markup
 from mrc_core.language import speaking
-from mrc_core.lessons import LESSONS, arithmetic, bidaf_words, glossary, watching
+from mrc_core.lessons import LESSONS, bidaf_words, glossary, watching
 from mrc_core.lessons.exercises import highest, which
 from mrc_core.lessons.parts import Desk, run_directly
 from mrc_core.models.parts.batch import WORD_WIDTH
@@ -59,6 +59,7 @@ def test_every_step_shows_the_students_text_with_finite_numbers(lesson_id, langu
             shown = step.show(student)
             said = " ".join([shown.finding, *shown.remarks, shown.shapes])
             assert not re.search(r"\b(nan|inf|None)\b|[Hh]over|鼠标", said), step.id
+            assert shown.panel or markup.model_of(step, shown)["stages"]
             if shown.trace:
                 first = markup.texts_of(shown.trace, shown)["texts"][0]
                 assert "".join(segment[0] for segment in first["segments"]) in typed
@@ -123,23 +124,9 @@ def test_each_term_is_explained_once_in_a_lesson_and_each_is_used():
     assert "softmax" in glossary.new_terms(LESSONS["bidaf"], LESSONS["bidaf"].step("c2q"))
 
 
-def test_the_arithmetic_of_every_cell_gives_the_cell():
+def test_the_formulas_of_similarity_and_g_give_the_recorded_numbers():
     reader = mrc_core.load("bidaf")
     trace = reader.trace(*MILL, detail=True)
-    for t, j in np.ndindex(trace["c2q"].values.shape):
-        assert arithmetic.similarity(trace, t, j).value == pytest.approx(
-            trace["similarity"].values[t, j], abs=1e-5
-        )
-        assert arithmetic.c2q(trace, t, j).value == pytest.approx(
-            trace["c2q"].values[t, j], abs=1e-6
-        )
-        assert arithmetic.q2c(trace, t).value == pytest.approx(trace["q2c"].values[t], abs=1e-6)
-        if t + j < len(trace["start"].values):
-            assert arithmetic.span(trace, t, t + j).value == pytest.approx(
-                trace["spans"].values[t, j], abs=1e-7
-            )
-    assert "ends before it starts" in arithmetic.span(trace, 3, 2).lines[0]
-    # The three terms, and G, again from the recorded encodings and the weights.
     flow, h, u = (
         reader.network.attention,
         trace["context_encoded"].values,
@@ -168,11 +155,25 @@ def test_the_named_n_gram_is_the_one_that_fired():
     assert alone == pytest.approx(trace["char_vectors"].values[0, best], abs=1e-5)
 
 
-def test_a_click_chooses_the_cell():
-    working = show("bidaf", "similarity", picked=("context:15", "question:6")).working
-    assert working.title == "Similarity of “small” and “is”"
-    working = show("bidaf", "span", picked=("context:21", "context:13")).working
-    assert working.title == "Score of “a small country”"
+@pytest.mark.parametrize(
+    ("lesson", "step", "printed"),
+    [
+        ("bidaf", "similarity", ".2f"),
+        ("bidaf", "c2q", ".0%"),
+        ("bidaf", "q2c", ".0%"),
+        ("ruminating", "first-hop", ".0%"),
+        ("ruminating", "second-hop", ".0%"),
+    ],
+)
+def test_the_pinned_cell_is_the_one_that_the_finding_names(lesson, step, printed):
+    shown = show(lesson, step)
+    name, *place = shown.cell
+    field = shown.trace[name]
+    words = [axis.tokens[i].text for axis, i in zip(field.axes, place, strict=True)]
+    assert re.findall("“(.*?)”", shown.finding) == words
+    assert format(field.values[tuple(place)], printed) in shown.finding
+    model = markup.model_of(LESSONS[lesson].step(step), shown)
+    assert model["cell"][0] == name in [stage["name"] for stage in model["stages"]]
 
 
 def test_the_text_follows_the_model_and_not_the_textbook():
@@ -259,7 +260,7 @@ def test_an_even_split_of_attention_makes_both_places_right():
 )
 def test_the_options_are_whole_keywords_and_the_winner_has_the_most_attention(language, texts):
     shown = show("keyword-bert", "keyword-layer", language, text_a=texts[0], text_b=texts[1])
-    verdict, [attention] = shown.trace.prediction, shown.panel.fields
+    verdict, attention = shown.trace.prediction, shown.trace["keyword_attention"].at(None)
     totals = {}
     for part, keywords in (("a", verdict.keywords_a), ("b", verdict.keywords_b)):
         for keyword in keywords:
@@ -307,12 +308,6 @@ def test_quoted_gates_are_among_the_bars():
     assert quoted and quoted <= {f"{value:.1%}" for value in bars(shown).values()}
 
 
-def test_a_cell_of_the_second_hop_is_worked_out_with_its_difference():
-    texts = dict(zip(("hop_question", "hop_passage"), SINGAPORE, strict=True))
-    shown = show("ruminating", "second-hop", picked=("context:15", "question:6"), **texts)
-    assert shown.working.value == pytest.approx(shown.panel.figure.data[1].z[1][3], abs=1e-5)
-
-
 def test_the_stated_cut_keeps_the_stated_sentences():
     shown = show("minimal-context", "keep", threshold="0,9995")
     needed, kept = re.search(r"= (\S+)\. That keeps (\d)", shown.finding).groups()
@@ -340,7 +335,7 @@ def test_bad_input_is_named(lesson, step, texts, message):
 def test_pmi_and_diff_idf_are_those_of_the_corpus():
     # Counted in assets/corpus-en.csv: "capital" is in 2 of 16 finance texts and 1 of 48 others.
     shown = show("keyword-bert", "diff-idf")
-    assert shown.working.value == pytest.approx(math.log(48 / 2) - math.log(16 / 3))
+    assert shown.working[-1].endswith(f"≈ {math.log(48 / 2) - math.log(16 / 3):.2f}")
     assert "is no keyword" in show("keyword-bert", "diff-idf", domain_word="how").finding
     assert "is not taken as one unit" in show("keyword-bert", "pmi", phrase="is the").finding
     assert "is taken as one" in show("keyword-bert", "pmi").finding

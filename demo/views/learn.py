@@ -28,11 +28,8 @@ from mrc_app.widgets.display import (
 from mrc_app.widgets.models import offered, traced
 from mrc_core import InputError
 from mrc_core.course import markup
-from mrc_core.figures.export.handout import whole_data
-from mrc_core.figures.whole.description import WholeModel
 from mrc_core.language import translate
 from mrc_core.lessons import LESSONS, glossary, transformer, writing
-from mrc_core.lessons.exercises import Exercise
 from mrc_core.lessons.parts import Desk, Lesson, Shown, Step
 from mrc_core.predictors.catalog import task_of
 from mrc_core.tasks import Task
@@ -123,11 +120,11 @@ def show_controls() -> tuple[Lesson, Step, Desk]:
 
 def go_to_stage(lesson: Lesson, stage: str) -> None:
     """Open the first step about a stage of the picture, if the lesson has one."""
-    if about := [each.id for each in lesson.steps if stage in each.stages]:
-        settings.STEP.put(about[0])
+    if about := [each for each in lesson.steps if stage in each.stages]:
+        settings.STEP.put(min(about, key=lambda each: each.stages.index(stage)).id)
 
 
-def show_figures(lesson: Lesson, shown: Shown, desk: Desk) -> None:
+def show_figures(lesson: Lesson, current: Step, shown: Shown, desk: Desk) -> None:
     """On a phone the figure stands above the texts, so that it is on the first screen."""
     above, figure, below = (st.container(gap="xsmall") for _ in range(3))
     if shown.trace:
@@ -138,27 +135,25 @@ def show_figures(lesson: Lesson, shown: Shown, desk: Desk) -> None:
     with figure:
         if shown.panel:
             show_panel(shown.panel, room=PROJECTED_ROOM)
-        elif shown.trace:
-            model = whole_data(WholeModel(shown.trace))
+        elif model := markup.model_of(current, shown):
             show_whole(model, on_stage=partial(go_to_stage, lesson), height=MODEL_HEIGHT)
         if shown.hint:
             st.caption(shown.hint)
-        if shown.working and not presenting():
-            key = "picked-working" if desk.picked else "working"
-            st.container(key=key).html(markup.working_html(shown.working))
+        if shown.working:
+            st.html(markup.working_html(shown.working))
     if shown.also and not presenting():
         show_panel(shown.also, "also")
 
 
-def show_text(current: Step, shown: Shown | None) -> None:
-    st.html(f'<p class="mrc-lesson">{glossary.with_hints(current.text)}</p>')
-    if current.formula:
-        st.container(key="formula").latex(glossary.formula_of(current))
-    if shown and shown.working and presenting():  # beside the figure, so that both fit
-        st.html(markup.working_html(shown.working))
-
-
-def show_exercise(exercise: Exercise) -> None:
+def show_exercise(current: Step, desk: Desk) -> None:
+    try:
+        exercise = current.exercise and current.exercise(desk)
+    except InputError as error:
+        excuse = translate("This step's exercise looks ahead to the next. {error}", error=error)
+        st.caption(literal(excuse))
+        return
+    if not exercise:
+        return
     key = f"guess-{digest(exercise.question, exercise.options, exercise.reveal)}"
     with st.container(border=True, gap="xsmall", key="exercise"):
         st.html(markup.prediction_html(exercise))
@@ -191,40 +186,39 @@ def main() -> None:
     title, where = (html.escape(translate(name)) for name in (current.title, lesson.title))
     st.html(f'<div class="mrc-step-title"><h2>{title}</h2><span>{where}</span></div>')
     outline, whole = st.container(key="outline"), st.container(gap="xsmall")
-    figure_column, text_column = st.columns([FIGURE_SHARE, 1 - FIGURE_SHARE], gap="medium")
-    figure, text = (column.container(gap="xsmall") for column in (figure_column, text_column))
+    left, right = st.columns([FIGURE_SHARE, 1 - FIGURE_SHARE], gap="medium")
+    figure = left.container(gap="xsmall")
     shown = None
     try:
         shown = current.show(desk)
-        if not shown.panel and not desk.palette.narrow:  # the text gets the wider column
-            figure, text = text, figure
-        with figure if shown.panel else whole:
-            show_figures(lesson, shown, desk)
-        is_crowded = shown.working and current.exercise
-        beside = presenting() and shown.panel and not is_crowded
-        (text if beside else figure).html(markup.finding_html(shown))
-        if not desk.palette.narrow and (stages := lesson.outline(current, desk)):
-            with outline:
-                show_whole(stages, "stages", on_stage=partial(go_to_stage, lesson))
     except InputError as error:
         with figure:
             show_error(error)
-    with figure_column:
+    offer_link(lesson, desk, shown)
+    is_opening = bool(shown and not shown.panel and not current.stages)
+    with left.container(gap="xsmall"):
         if current.inputs:
             with controls("step-texts", horizontal=True):
                 show_boxes(current.inputs, lesson)
         offer_downloads(lesson, desk, shown is not None)
-    offer_link(lesson, desk, shown)
-    with text:
-        show_text(current, shown)
-        try:
-            if shown and current.exercise and (exercise := current.exercise(desk)):
-                show_exercise(exercise)
-        except InputError as error:
-            excuse = translate("This step's exercise looks ahead to the next. {error}", error=error)
-            st.caption(literal(excuse))
+    text = right.container(gap="xsmall")
+    with figure if is_opening else text:  # the whole model takes the page's width
+        st.html(f'<p class="mrc-lesson">{glossary.with_hints(current.text)}</p>')
+        if current.formula:
+            st.container(key="formula").latex(glossary.formula_of(current))
+    if shown:
+        if not desk.palette.narrow and (stages := lesson.outline(current, desk)):
+            with outline:
+                show_whole(stages, "stages", on_stage=partial(go_to_stage, lesson))
+        with whole if is_opening else figure:
+            show_figures(lesson, current, shown, desk)
+        with figure if columns_are_stacked() else text:
+            st.html(markup.finding_html(shown))
+        with text:
+            show_exercise(current, desk)
+    with text, controls("terms"):
         if terms := markup.terms_html(lesson, current, shown.shapes if shown else ""):
-            controls("terms").html(terms)
+            st.html(terms)
 
 
 main()

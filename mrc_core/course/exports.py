@@ -18,9 +18,8 @@ from mrc_core.errors import InputError
 from mrc_core.figures.browser import browser_script, browser_styles
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.theme import FONT, LIGHT
-from mrc_core.figures.export.handout import PLOT_CONFIG, heading_html, whole_data
+from mrc_core.figures.export.handout import PLOT_CONFIG, heading_html
 from mrc_core.figures.prose import html_table, page_language
-from mrc_core.figures.whole.description import WholeModel
 from mrc_core.language import translate
 from mrc_core.lessons import glossary
 from mrc_core.lessons.exercises import Exercise
@@ -28,7 +27,6 @@ from mrc_core.lessons.parts import Desk, Lesson, Shown, Step
 
 # The page holds each figure twice, and the browser draws the one for its screen.
 _WIDE, _NARROW = replace(LIGHT, width=860), replace(LIGHT, width=358)
-_MODEL_HEIGHT = 520
 _LINES_TO_WRITE_ON = '<div class="mrc-blank"></div>'
 
 
@@ -123,7 +121,7 @@ def _section_html(lesson: Lesson, worked: _Worked, narrow: Shown | None) -> str:
     ]
     if shown and narrow:
         parts += [
-            '<div class="mrc-prose"></div><div class="mrc-model"></div>',
+            '<div class="mrc-prose"></div>',
             markup.paragraphs(markup.notices_of(shown.trace)) if shown.trace else "",
             _figures_html(shown, "wide"),
             _figures_html(narrow, "narrow"),
@@ -151,13 +149,10 @@ def lesson_html(lesson: Lesson, desk: Desk) -> str:
         worked, narrow = _worked(step, desk), None
         if shown := worked.shown:
             narrow = step.show(replace(desk, palette=_NARROW, picked=()))
-            model = lesson.outline(step, desk)
-            if shown.trace and not shown.panel:
-                model = whole_data(WholeModel(shown.trace)) | {"height": _MODEL_HEIGHT}
             drawings[step.id] = {
                 "wide": _drawing(shown),
                 "narrow": _drawing(narrow),
-                "model": model,
+                "models": [lesson.outline(step, desk), markup.model_of(step, shown)],
             }
         contents += f'<a href="#step-{step.id}">{escape(lesson.label(step))}</a>'
         sections += _section_html(lesson, worked, narrow)

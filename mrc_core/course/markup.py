@@ -6,11 +6,12 @@ from typing import Any
 
 from mrc_core.figures.draw.captions import bold_lead, titled
 from mrc_core.figures.draw.theme import token_key
+from mrc_core.figures.export.handout import export_button
 from mrc_core.figures.prose import prose
-from mrc_core.figures.whole.description import WholeModel
+from mrc_core.figures.whole import whole_model
+from mrc_core.figures.whole.description import WHOLE_MODEL, WholeModel
 from mrc_core.language import translate
 from mrc_core.lessons import glossary
-from mrc_core.lessons.arithmetic import Working
 from mrc_core.lessons.exercises import Exercise
 from mrc_core.lessons.parts import Lesson, Shown, Step
 from mrc_core.notices import Notice
@@ -26,9 +27,9 @@ def finding_html(shown: Shown) -> str:
     return f'<div class="mrc-finding">{paragraphs(lines)}</div>'
 
 
-def working_html(working: Working) -> str:
-    lines = "<br>".join(map(escape, working.lines))
-    return f'<div class="mrc-working">{bold_lead(working.title)} {lines}</div>'
+def working_html(working: Sequence[str]) -> str:
+    title, *lines = working
+    return f'<div class="mrc-working">{bold_lead(title)} {"<br>".join(map(escape, lines))}</div>'
 
 
 def prediction_html(exercise: Exercise) -> str:
@@ -67,6 +68,18 @@ def texts_of(trace: Trace[Any], shown: Shown) -> dict[str, Any]:
             for segment in text["segments"]:
                 segment[2] = segment[2].replace("answer", "").replace("guess", "")
     return data
+
+
+def model_of(step: Step, shown: Shown) -> dict[str, Any] | None:
+    """What whole.js draws for a step whose figure is the model's picture, else None."""
+    if shown.panel or not shown.trace:
+        return None
+    model = whole_model(shown.trace, step.stages, shown.cell)
+    drawn = [stage for stage in model["stages"] if stage["name"] in step.stages]
+    if drawn:  # the outline shows where they are in the model
+        main = min(drawn, key=lambda stage: step.stages.index(stage["name"]))
+        model |= {"stages": drawn, "idea": main["says"]}
+    return model | {"exporter": export_button(WHOLE_MODEL, model["title"])}
 
 
 def _without_advice(notice: str) -> str:

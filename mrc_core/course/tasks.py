@@ -11,16 +11,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mrc_core.figures.draw.captions import listed
+from mrc_core.figures.draw.captions import listed, titled
 from mrc_core.language import translatable, translate
-from mrc_core.lessons import arithmetic
-from mrc_core.lessons.findings import answer_position, best_cell
+from mrc_core.lessons.findings import answer_position, best_cell, quoted
 from mrc_core.lessons.parts import Shown
 from mrc_core.trace import Axis, Trace
 from mrc_core.trace.results import Prediction, Relevance
 
 MOST_COLUMNS = 15  # that a printed table has room for
 _RIVALS = 3
+_ROUNDED = translatable(
+    "Every number is rounded here, so a calculator may differ in the last digit."
+)
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,11 @@ def _similarity(trace: Trace[Prediction]) -> Task | None:
         word=field.axes[0].tokens[t].text,
         asked=field.axes[1].tokens[j].text,
     )
-    working = arithmetic.similarity(trace, t, j)
     terms = (trace["context_term"].values[t], trace["question_term"].values[j])
     row = [f"{term:z.2f}" for term in (*terms, trace["product_term"].values[t, j])]
+    total = f"{' + '.join(row)} ≈ {field.values[t, j]:z.2f}".replace("+ -", "− ")
     change = translate("The first and the third. The second depends on the question alone.")
-    return Task(task, [*working.lines, change], [["w₁ · H", "w₂ · U", "w₃ · (H ∘ U)"], row])
+    return Task(task, [total, change], [["w₁ · H", "w₂ · U", "w₃ · (H ∘ U)"], row])
 
 
 def _softmax_of_a_word(trace: Trace[Prediction]) -> Task | None:
@@ -72,7 +74,9 @@ def _softmax_of_a_word(trace: Trace[Prediction]) -> Task | None:
         asked=question.tokens[j].text,
     )
     row = [passage.tokens[t].text, *(f"{value:z.2f}" for value in similarity.values[t])]
-    return Task(task, arithmetic.c2q(trace, t, j).lines, [["", *_words(question)], row])
+    powers = [f"{power:,.2f}" for power in np.exp(similarity.values[t].astype(float))]
+    share = f"exp({row[j + 1]}) ÷ ({' + '.join(powers)}) ≈ {trace['c2q'].values[t, j]:.3f}"
+    return Task(task, [share, translate(_ROUNDED)], [["", *_words(question)], row])
 
 
 def _row_maxima(trace: Trace[Prediction]) -> Task | None:
@@ -100,7 +104,7 @@ def _row_maxima(trace: Trace[Prediction]) -> Task | None:
         highest=float(maxima[first]),
         second_highest=float(maxima[second]),
     )
-    return Task(task, [solution, translate(arithmetic.ROUNDED)], [["", *_words(question)], *rows])
+    return Task(task, [solution, translate(_ROUNDED)], [["", *_words(question)], *rows])
 
 
 def _span_search(trace: Trace[Prediction]) -> Task | None:
@@ -120,9 +124,12 @@ def _span_search(trace: Trace[Prediction]) -> Task | None:
             (translate("End probability"), end),
         )
     ]
-    working = arithmetic.span(trace, first, first + more)
+    product = f"{start.values[first]:.3f} × {end.values[first + more]:.3f}"
+    solution = titled(
+        quoted(trace.prediction.answers[0].text), f"{product} ≈ {spans[first, more]:.3f}"
+    )
     header = ["", *(_numbered(start.axes[0], t) for t in places)]
-    return Task(task, [working.title, *working.lines], [header, *rows])
+    return Task(task, [solution], [header, *rows])
 
 
 def _threshold(trace: Trace[Prediction]) -> Task | None:
@@ -167,12 +174,12 @@ def _from_trace(make: Callable[[Trace[Any]], Task | None], shown: Shown) -> Task
 
 
 def _from_counts(shown: Shown) -> Task | None:
-    """A step's own arithmetic: its first line gives the counts, and the rest is the solution."""
+    """A step's own arithmetic: the task gives its counts, and the solution its formula."""
     if not shown.working:
         return None
-    counts, *solution = shown.working.lines
-    task = translate("{counts}. Work out the {title}.", counts=counts, title=shown.working.title)
-    return Task(task, [*solution, shown.finding])
+    title, counts, solution = shown.working
+    task = translate("{counts}. Work out the {title}.", counts=counts, title=title)
+    return Task(task, [solution, shown.finding])
 
 
 def _from_finding(question: str, shown: Shown) -> Task:

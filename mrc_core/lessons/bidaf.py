@@ -6,10 +6,9 @@ import numpy as np
 
 from mrc_core import notices
 from mrc_core.figures.draw.captions import percent, sentences
-from mrc_core.figures.draw.theme import KEYWORD, token_key
-from mrc_core.figures.views.reading import ReadingViews
+from mrc_core.figures.draw.theme import KEYWORD
 from mrc_core.language import translatable, translate
-from mrc_core.lessons import arithmetic, bidaf_words, claims
+from mrc_core.lessons import bidaf_words, claims
 from mrc_core.lessons.exercises import (
     Exercise,
     by_word,
@@ -36,8 +35,6 @@ from mrc_core.lessons.findings import (
 from mrc_core.lessons.parts import OPENING, PASSAGE, QUESTION, Desk, Lesson, Shown, Step
 from mrc_core.trace import Point, Trace
 from mrc_core.trace.results import Prediction
-
-CLICK_A_CELL = translatable("Click a cell to see its arithmetic.")
 
 
 def pointer_shapes(trace: Trace[Prediction]) -> str:
@@ -74,16 +71,7 @@ def _similarity(desk: Desk) -> Shown:
         other=quoted(field.axes[1].tokens[j]),
         value=field.values[t, j],
     )
-    t, j = desk.cell(field, (t, j))
-    return Shown(
-        trace,
-        ReadingViews(trace, desk.palette).similarity(),
-        shape("S", field, *BOTH_TEXTS),
-        finding,
-        working=arithmetic.similarity(trace, t, j),
-        hint=translate(CLICK_A_CELL),
-        focus=field.axes[0].tokens[t],
-    )
+    return Shown(trace, None, shape("S", field, *BOTH_TEXTS), finding, cell=("similarity", t, j))
 
 
 def _without_c2q(desk: Desk) -> Exercise:
@@ -113,54 +101,20 @@ def _c2q(desk: Desk) -> Shown:
         asked=quoted(asked),
         weight=weight,
     )
-    t, j = desk.cell(field, (t, int(field.values[t].argmax())))
-    working = arithmetic.c2q(trace, t, j)
-    panel = ReadingViews(trace, desk.palette).c2q()
-    return Shown(
-        trace,
-        panel,
-        shape("a", field, *BOTH_TEXTS),
-        finding,
-        working=working,
-        hint=translate(CLICK_A_CELL),
-        focus=field.axes[0].tokens[t],
-    )
+    cell = ("c2q", t, int(field.values[t].argmax()))
+    return Shown(trace, None, shape("a", field, *BOTH_TEXTS), finding, cell=cell)
 
 
 def _q2c(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
     field, best = trace["q2c"], trace.prediction.answers[0]
     word, weight = strongest(field)
-    span = _what_is_marked(trace)
+    place = translatable("{word} gets the most, {weight:.0%}. It is not part of the {span}.")
     if best.start <= word.start < best.end:
-        finding = translate(
-            "{word} gets the most, {weight:.0%}. It lies in the {span}.",
-            word=quoted(word),
-            weight=weight,
-            span=span,
-        )
-    else:
-        finding = translate(
-            "{word} gets the most, {weight:.0%}. It is not part of the {span}.",
-            word=quoted(word),
-            weight=weight,
-            span=span,
-        )
-    t = desk.position(field.axes[0], int(field.values.argmax()))
-    working = arithmetic.q2c(trace, t)
-    maxima = trace["row_max"].described(title=translate("Highest similarity"))
-    caption = translate("The lower bars are the softmax of the upper ones, and sum to one.")
-    panel = desk.strips("Q2C", caption, maxima, field, pointing=trace["c2q"])
-    hint = translate("Click a bar to see its arithmetic.")
-    return Shown(
-        trace,
-        panel,
-        shape("b", field, "passage tokens"),
-        finding,
-        working=working,
-        hint=hint,
-        focus=field.axes[0].tokens[t],
-    )
+        place = translatable("{word} gets the most, {weight:.0%}. It lies in the {span}.")
+    finding = translate(place, word=quoted(word), weight=weight, span=_what_is_marked(trace))
+    cell = ("q2c", int(field.values.argmax()))
+    return Shown(trace, None, shape("b", field, "passage tokens"), finding, cell=cell)
 
 
 def _fusion(desk: Desk) -> Shown:
@@ -209,13 +163,6 @@ def _modelling(desk: Desk) -> Shown:
 
 def _spans(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
-    views, words = ReadingViews(trace, desk.palette), trace["start"].axes[0]
-    best = trace.prediction.answers[0]
-    first = answer_position(trace, words)
-    last = max(i for i, token in enumerate(words.tokens) if token.end <= best.end)
-    keys = [token_key(token) for token in words.tokens]
-    if clicked := [keys.index(key) for key in desk.picked if key in keys]:
-        first, last = clicked[-1], clicked[0]  # a cell's column is its end, and its row its start
     winner = best_span(trace)
     finding = translate("The winner is {winner}.", winner=winner)
     for second in trace.prediction.answers[1:2]:
@@ -228,12 +175,7 @@ def _spans(desk: Desk) -> Shown:
             finding,
             translate("But all scores are so low that the answer is probably not in the passage."),
         )
-    grid = views.spans()
-    # A blank cell must take a click too, or the cell that was pointed at last would get it.
-    grid.figure.update_traces(hoverongaps=True, hovertemplate="%{hovertext}<extra></extra>")
-    shapes = shape("p¹, p²", trace["start"], "tokens")
-    working, hint = arithmetic.span(trace, first, last), translate(CLICK_A_CELL)
-    return Shown(trace, grid, shapes, finding, working=working, hint=hint, also=views.pointers())
+    return Shown(trace, None, shape("p¹, p²", trace["start"], "tokens"), finding)
 
 
 def _journey(trace: Trace[Prediction], t: int) -> list[str]:
@@ -282,11 +224,9 @@ def _story(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
     words = trace["start"].axes[0]
     t = desk.position(words, answer_position(trace, words))
-    start = trace["start"]
-    panel = desk.strips(start.point.title, translate(start.point.reading), start)
     first, *rest = _journey(trace, t)
     hint = translate("Click any word of the passage to follow it instead.")
-    return Shown(trace, panel, "", first, rest, hint=hint, focus=words.tokens[t])
+    return Shown(trace, None, "", first, rest, cell=("start", t), hint=hint)
 
 
 STEPS = (
@@ -331,7 +271,7 @@ STEPS = (
         r"a_t = \mathrm{softmax}(S_{t:}) \qquad \tilde U_t = \textstyle\sum_j a_{tj} U_j",
         _c2q,
         _without_c2q,
-        stages=("c2q",),
+        stages=("c2q", "similarity"),
     ),
     Step(
         "q2c",
@@ -401,6 +341,7 @@ STEPS = (
         ),
         "",
         _story,
+        stages=("c2q", "start", "answer"),
     ),
 )
 LESSON = Lesson("bidaf", translatable("BiDAF"), (QUESTION, PASSAGE), (*STEPS, claims.BIDAF))

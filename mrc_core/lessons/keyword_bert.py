@@ -5,10 +5,8 @@ from typing import Any
 
 from mrc_core.figures.draw import theme
 from mrc_core.figures.draw.captions import percent, sentences
-from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.teaching import labelled_bars, token_boxes
 from mrc_core.figures.headlines import keyword_note
-from mrc_core.figures.views.matching import MatchingViews
 from mrc_core.language import translatable, translate
 from mrc_core.lessons import claims, keyword_data
 from mrc_core.lessons.exercises import (
@@ -25,7 +23,7 @@ from mrc_core.lessons.findings import (
     strongest,
 )
 from mrc_core.lessons.parts import Desk, Input, Lesson, Shown, Step
-from mrc_core.trace import Field, Trace
+from mrc_core.trace import Trace
 from mrc_core.trace.results import Match
 
 INPUTS = (
@@ -55,15 +53,6 @@ def _said(score: float) -> str:
     if score > 0.5:
         return translate("“same” ({chance} likely the same)", chance=percent(score))
     return translate("“different” ({chance} likely the same)", chance=percent(score))
-
-
-def _grid(desk: Desk, trace: Trace[Match], field: Field, caption: str) -> Panel:
-    return MatchingViews(trace, desk.palette).grid(field.point.title, caption, field)
-
-
-def _words_only(field: Field) -> Field:
-    axis = field.axes[0]
-    return field.take([*axis.positions("a"), *axis.positions("b")])
 
 
 def _opening(desk: Desk) -> Shown:
@@ -101,16 +90,16 @@ def _keywords(desk: Desk) -> Shown:
 
 def _ordinary(desk: Desk) -> Shown:
     trace = _match(desk)
-    field = trace["last_attention"].at(None)
-    word, weight = strongest(_words_only(field.at(0)))
-    caption = translate("The mean of all heads in the last layer. Each row sums to one.")
+    field = trace["last_attention"].at(None).at(0)
+    axis = field.axes[0]
+    word, weight = strongest(field.take([*axis.positions("a"), *axis.positions("b")]))
     finding = translate(
         "Markers aside, [CLS] looks most at {word}: {weight:.0%} of its attention.",
         word=quoted(word),
         weight=weight,
     )
     shapes = shape(translate("attention"), trace["last_attention"], "heads", *_SQUARE)
-    return Shown(trace, _grid(desk, trace, field, caption), shapes, finding)
+    return Shown(trace, None, shapes, finding)
 
 
 def _mask(desk: Desk) -> Shown:
@@ -124,12 +113,7 @@ def _mask(desk: Desk) -> Shown:
     if not (trace.prediction.keywords_a and trace.prediction.keywords_b):
         why = translate("A question without keywords leaves the other's words nothing to look at.")
         finding = sentences(finding, why)
-    return Shown(
-        trace,
-        MatchingViews(trace, desk.palette).mask(),
-        shape(translate("mask"), mask, *_SQUARE),
-        finding,
-    )
+    return Shown(trace, None, shape(translate("mask"), mask, *_SQUARE), finding)
 
 
 def _received(trace: Trace[Match]) -> dict[str, float]:
@@ -156,7 +140,6 @@ def _most_seen(desk: Desk) -> Exercise | None:
 
 def _keyword_layer(desk: Desk) -> Shown:
     trace = _match(desk)
-    caption = translate("The mean of all heads. Each row sums to one, or is empty.")
     finding = translate("With no keywords, every row is empty.")
     if received := _received(trace):
         finding = translate(
@@ -165,9 +148,7 @@ def _keyword_layer(desk: Desk) -> Shown:
             total=max(received.values()),
         )
     shapes = shape(translate("attention"), trace["keyword_attention"], "heads", *_SQUARE)
-    return Shown(
-        trace, _grid(desk, trace, trace["keyword_attention"].at(None), caption), shapes, finding
-    )
+    return Shown(trace, None, shapes, finding)
 
 
 def _without_mask(desk: Desk) -> Exercise:
@@ -249,7 +230,7 @@ STEPS = (
         ),
         r"\mathrm{softmax}\big(Q K^\top / \sqrt d\,\big)\, V",
         _ordinary,
-        stages=("layer_attention", "last_attention"),
+        stages=("last_attention", "layer_attention"),
     ),
     Step(
         "mask",
@@ -276,7 +257,7 @@ STEPS = (
         r"\mathrm{softmax}\big(Q K^\top / \sqrt d \text{ where } m = 1\big)\, V",
         _keyword_layer,
         _without_mask,
-        stages=("keyword_attention",),
+        stages=("keyword_attention", "keyword_mask"),
     ),
     Step(
         "verdict",

@@ -12,7 +12,6 @@ from mrc_core.files.paths import bundled
 from mrc_core.keywords.dictionary import Dictionary, Phrase, phrase_text, shipped_dictionary
 from mrc_core.keywords.mining import DEFAULT_DIFF_IDF, Mining
 from mrc_core.language import translatable, translate
-from mrc_core.lessons.arithmetic import Working
 from mrc_core.lessons.exercises import (
     Exercise,
     highest,
@@ -76,36 +75,22 @@ def _pmi(desk: Desk) -> Shown:
     bars = sorted([(text, cohesion.pmi), *others[: BARS - 1]], key=lambda bar: -bar[1])
     caption = translate("Your phrase, beside some that were found in the lesson's corpus.")
     panel = labelled_bars("PMI", caption, bars, (translate("Phrase"), "PMI"), desk.palette)
-    working = Working(
-        translate("PMI of {text}", text=quoted(text)),
-        (
-            translate(
-                "Together {together}, {left} {left_count}, {right} {right_count}, all tokens "
-                "{total}",
-                together=cohesion.together,
-                left=left,
-                left_count=cohesion.left,
-                right=right,
-                right_count=cohesion.right,
-                total=cohesion.total,
-            ),
-            f"ln({cohesion.together} × {cohesion.total} / ({cohesion.left} × {cohesion.right})) "
-            f"≈ {cohesion.pmi:.2f}",
-        ),
-        cohesion.pmi,
+    counts = translate(
+        "Together {together}, {left} {left_count}, {right} {right_count}, all tokens {total}",
+        together=cohesion.together,
+        left=left,
+        left_count=cohesion.left,
+        right=right,
+        right_count=cohesion.right,
+        total=cohesion.total,
     )
+    ratio = f"{cohesion.together} × {cohesion.total} / ({cohesion.left} × {cohesion.right})"
+    title = translate("PMI of {text}", text=quoted(text))
+    working = (title, counts, f"ln({ratio}) ≈ {cohesion.pmi:.2f}")
+    verdict = translatable("{text} is not taken as one unit. Its PMI is {pmi:.2f}.")
     if phrase in mining.phrases:
-        finding = translate(
-            "{text} is taken as one unit. Its PMI is {pmi:.2f}.",
-            text=quoted(text),
-            pmi=cohesion.pmi,
-        )
-    else:
-        finding = translate(
-            "{text} is not taken as one unit. Its PMI is {pmi:.2f}.",
-            text=quoted(text),
-            pmi=cohesion.pmi,
-        )
+        verdict = translatable("{text} is taken as one unit. Its PMI is {pmi:.2f}.")
+    finding = translate(verdict, text=quoted(text), pmi=cohesion.pmi)
     size = translate("{total} tokens in the corpus", total=cohesion.total)
     return Shown(None, panel, size, finding, working=working)
 
@@ -123,40 +108,25 @@ def _diff_idf(desk: Desk) -> Shown:
     panel = labelled_bars(
         "diff-idf", caption, bars, (translate("Subject"), "diff-idf"), desk.palette
     )
-    working = Working(
-        translate("diff-idf of {word} in {domain}", word=quoted(word), domain=best.domain),
-        (
-            translate(
-                "In {inside} of its {count} texts, and in {outside} of the other {others}",
-                inside=best.inside,
-                count=best.size,
-                outside=best.outside,
-                others=best.others,
-            ),
-            f"ln({best.others} / ({best.outside} + 1)) − ln({best.size} / ({best.inside} + 1)) "
-            f"≈ {best.diff_idf:.2f}",
-        ),
-        best.diff_idf,
+    counts = translate(
+        "In {inside} of its {count} texts, and in {outside} of the other {others}",
+        inside=best.inside,
+        count=best.size,
+        outside=best.outside,
+        others=best.others,
     )
-    finding = translate(
-        "{word} is a keyword of {domain}: it reaches {threshold}.",
-        word=quoted(word),
-        domain=best.domain,
-        threshold=DEFAULT_DIFF_IDF,
-    )
+    formula = f"ln({best.others} / ({best.outside} + 1)) − ln({best.size} / ({best.inside} + 1))"
+    title = translate("diff-idf of {word} in {domain}", word=quoted(word), domain=best.domain)
+    working = (title, counts, f"{formula} ≈ {best.diff_idf:.2f}")
+    verdict = translatable("{word} is a keyword of {domain}: it reaches {threshold}.")
     if best.diff_idf < DEFAULT_DIFF_IDF:
-        finding = translate(
-            "{word} is no keyword: it stays below {threshold} everywhere.",
-            word=quoted(word),
-            threshold=DEFAULT_DIFF_IDF,
-        )
+        verdict = translatable("{word} is no keyword: it stays below {threshold} everywhere.")
     elif not mining.dictionary().entry(word):
-        finding = translate(
+        verdict = translatable(
             "{word} reaches {threshold}, but is no keyword: it is too rare to judge, or is not "
-            "the kind of word or phrase that can be one.",
-            word=quoted(word),
-            threshold=DEFAULT_DIFF_IDF,
+            "the kind of word or phrase that can be one."
         )
+    finding = translate(verdict, word=quoted(word), domain=best.domain, threshold=DEFAULT_DIFF_IDF)
     size = translate("{count} texts", count=mining.sizes.total())
     return Shown(None, panel, size, finding, working=working)
 

@@ -179,13 +179,7 @@ def _keep(desk: Desk) -> Shown:
         kept=kept,
         count=len(judged),
     )
-    return Shown(
-        trace,
-        ReadingViews(trace, desk.palette).sentences(),
-        counted(kept, "sentences"),
-        finding,
-        marked=False,
-    )
+    return Shown(trace, None, counted(kept, "sentences"), finding, marked=False)
 
 
 def _same_answer(desk: Desk) -> Exercise:
@@ -213,8 +207,7 @@ def _answer(desk: Desk) -> Shown:
         answer=answered(trace),
         full=answered(full),
     )
-    shapes = pointer_shapes(trace)
-    return Shown(trace, ReadingViews(trace, desk.palette).pointers(), shapes, finding)
+    return Shown(trace, None, pointer_shapes(trace), finding)
 
 
 STEPS = (

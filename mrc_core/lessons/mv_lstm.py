@@ -5,7 +5,6 @@ from typing import Any
 
 from mrc_core.figures.draw.adjusting import share_scales
 from mrc_core.figures.draw.captions import listed, titled
-from mrc_core.figures.draw.teaching import labelled_bars
 from mrc_core.figures.views.ranking import FORMS, RankingViews
 from mrc_core.language import translatable, translate
 from mrc_core.lessons import claims
@@ -15,11 +14,9 @@ from mrc_core.lessons.exercises import (
     yes_or_no,
 )
 from mrc_core.lessons.findings import (
-    UNITS_SHOWN,
     clauses,
     cosine,
     counted,
-    first_units,
     is_chinese,
     listing,
     quoted,
@@ -96,12 +93,7 @@ def _positions(desk: Desk) -> Shown:
             was=was,
             now=now,
         )
-    caption = translate(
-        "One column for each position: the first {shown} of its units.",
-        shown=UNITS_SHOWN,
-    )
-    panel = desk.strips(translate("Candidate 1 after the BiLSTM"), caption, first_units(after))
-    return Shown(trace, panel, shape("v", after, "tokens", "units"), finding)
+    return Shown(trace, None, shape("v", after, "tokens", "units"), finding)
 
 
 def _joins_equal_words(trace: Trace[Relevance], cell: Cell) -> bool:
@@ -123,16 +115,11 @@ def _same_word_wins(desk: Desk) -> Exercise:
 
 def _interaction(desk: Desk) -> Shown:
     trace = _trace(desk)
-    views, best = RankingViews(trace, desk.palette), _best_cell(trace)
-    panel = views.interaction(best.slice)
-    panel.figure.layout.shapes = ()  # the rings of pooling, which is the next step
-    caption = translate("Each cell is the cosine of two positions; nothing sums to one.")
-    if _is_chinese(desk):
-        caption = translate("The slice with the strongest cell is drawn; nothing sums to one.")
-    pair, value = views.word_pair(best), f"{best.value:.2f}"
+    best = _best_cell(trace)
+    pair, value = RankingViews(trace).word_pair(best), f"{best.value:.2f}"
     finding = translate("The strongest pair is {pair}, at {value}.", pair=pair, value=value)
     shapes = shape("s", trace["interaction"].at(0), "question tokens", "candidate tokens")
-    return Shown(trace, replace(panel, caption=caption), shapes, finding)
+    return Shown(trace, None, shapes, finding)
 
 
 def _pooling(desk: Desk) -> Shown:
@@ -166,32 +153,15 @@ def _with_one_cell(desk: Desk) -> Exercise | None:
 
 
 def _score(desk: Desk) -> Shown:
-    trace = _trace(desk)
-    drawn = _best_cell(trace).slice
-    bars = [
-        (translate("{name}, cell {rank}", name=translate(box.label), rank=rank), float(value))
-        for box in (CANDIDATE, RIVAL)
-        for rank, value in enumerate(_trace(desk, desk.text(box))["pooled"].values[drawn], 1)
-    ]
-    caption = translate("All that the last layers are told about each candidate.")
-    axes = (translate("Cell"), translate("Cosine"))
-    if _is_chinese(desk):
-        caption = translate(
-            "The values of slice {number}. The last layers get those of every slice.",
-            number=drawn + 1,
-        )
-        axes = (translate("Cell"), translate("Value"))
-    panel = labelled_bars(translate("Pooled values"), caption, bars, axes, desk.palette)
+    trace = _trace(desk, detail=True)
     first, second = _scores(desk).values()
     finding = translate(
-        "From these come the scores {first:.2f} and {second:.2f}.", first=first, second=second
+        "Candidate 1 gets {first:z.2f}. In the same way, candidate 2 gets {second:z.2f}.",
+        first=first,
+        second=second,
     )
-    return Shown(
-        None,
-        panel,
-        translate("{count} values → 1 score", count=trace["pooled"].values.size),
-        finding,
-    )
+    shapes = translate("{count} values → 1 score", count=trace["pooled"].values.size)
+    return Shown(trace, None, shapes, finding)
 
 
 def _winners(desk: Desk) -> dict[str, str]:
@@ -223,8 +193,7 @@ def _forms(desk: Desk) -> Shown:
     else:
         finding = _by_form(_winners(desk))
     shapes = shape("s", trace["interaction"], "slices", "question tokens", "candidate tokens")
-    liveliest = int(trace["pooled"].values.sum(1).argmax())
-    return Shown(trace, RankingViews(trace, desk.palette).interaction(liveliest), shapes, finding)
+    return Shown(trace, None, shapes, finding)
 
 
 def _echo(desk: Desk) -> Trace[Relevance]:
@@ -247,7 +216,8 @@ def _echo_wins(desk: Desk) -> Exercise:
 
 def _repeated_question(desk: Desk) -> Shown:
     echo, answer = _echo(desk), _trace(desk)
-    drawn = _best_cell(echo).slice
+    equal = [cell.slice for cell in echo.prediction.cells if _joins_equal_words(echo, cell)]
+    drawn = max(equal, key=equal.count, default=0)  # the slice that shows it best
     titles = (translate("The repeated question"), translate("Candidate 1"))
     panels, remarks = [], []
     for title, trace in zip(titles, (echo, answer), strict=True):
@@ -296,7 +266,7 @@ STEPS = (
         r"v_t = [\,\overrightarrow{h}_t;\ \overleftarrow{h}_t\,]",
         _positions,
         _same_word_wins,
-        stages=("candidate_words", "candidate_encoded"),
+        stages=("candidate_encoded", "candidate_words"),
     ),
     Step(
         "interaction",
@@ -337,7 +307,7 @@ STEPS = (
         r"\text{score} = w \cdot \mathrm{ReLU}(W q + b) + c",
         _score,
         _forms_agree,
-        stages=("hidden_terms", "score"),
+        stages=("hidden_terms", "score", "pooled"),
     ),
     Step(
         "other-forms",

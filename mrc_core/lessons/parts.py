@@ -10,7 +10,6 @@ from mrc_core.figures.draw.panel import Panel, strip_panel
 from mrc_core.figures.draw.theme import LIGHT, Palette, token_key
 from mrc_core.figures.whole import whole_model
 from mrc_core.language import Message, speaking_of_characters, translatable, translate
-from mrc_core.lessons.arithmetic import Working
 from mrc_core.lessons.exercises import Exercise
 from mrc_core.lessons.findings import is_chinese
 from mrc_core.predictors.catalog import NEED_THE_HUB, SHIPPED, load
@@ -113,10 +112,6 @@ class Desk:
         keys = [token_key(token) for token in axis.tokens]
         return next((keys.index(key) for key in self.picked if key in keys), default)
 
-    def cell(self, matrix: Field, default: tuple[int, int]) -> tuple[int, int]:
-        """The cell of a matrix that the student clicked."""
-        return self.position(matrix.axes[0], default[0]), self.position(matrix.axes[1], default[1])
-
     def strips(
         self, title: str, caption: str, *fields: Field, pointing: Field | None = None
     ) -> Panel:
@@ -135,7 +130,8 @@ class Shown:
         shapes: The sizes of the step's arrays.
         finding: What the figure shows on this text.
         remarks: Further paragraphs.
-        working: The arithmetic of one cell.
+        cell: A field's name and a position on each of its axes, to pin in the model's picture.
+        working: For a sum that the figure does not show: its title, its counts and its formula.
         hint: What a click does. Without it, clicks do nothing.
         marked: False hides the answer's mark, where it would give an exercise away.
         focus: The word that a wide figure opens on.
@@ -147,7 +143,8 @@ class Shown:
     shapes: str
     finding: str
     remarks: Sequence[str] = ()
-    working: Working | None = None
+    cell: tuple[str, *tuple[int, ...]] | None = None
+    working: tuple[str, str, str] | None = None
     hint: str | None = None
     marked: bool = True
     focus: Token | None = None
@@ -165,7 +162,7 @@ class Step:
         show: Works the step out on a desk's texts.
         exercise: Gives a prediction to make, or None if these texts allow none.
         inputs: Boxes that this step has besides the lesson's.
-        stages: The trace fields that it is about, which stand out in the picture of the model.
+        stages: The stages of the model's picture that it is about, the main one first.
     """
 
     id: str
@@ -223,9 +220,10 @@ class Lesson:
 
     def outline(self, step: Step, desk: Desk) -> dict[str, Any] | None:
         """The model's stages in one strip, with a step's standing out. None if it has none."""
-        if not step.stages:
+        try:
+            trace = self.steps[0].show(desk).trace if step.stages else None  # of the whole model
+        except InputError:  # a step with boxes of its own needs none of the lesson's texts
             return None
-        trace = self.steps[0].show(desk).trace  # the opening draws the whole model
         return whole_model(trace, step.stages, outline=True) if trace else None
 
     def step(self, step_id: str) -> Step:

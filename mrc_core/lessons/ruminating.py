@@ -5,15 +5,10 @@ from functools import partial
 import numpy as np
 
 from mrc_core import notices
-from mrc_core.figures.draw.captions import sentences
-from mrc_core.figures.draw.grids import grids
-from mrc_core.figures.draw.panel import Panel
-from mrc_core.figures.views.declared import difference
-from mrc_core.figures.views.reading import ReadingViews
 from mrc_core.figures.views.second_hop import rewritten
 from mrc_core.language import translatable, translate
-from mrc_core.lessons import arithmetic, claims
-from mrc_core.lessons.bidaf import CLICK_A_CELL, pointer_shapes
+from mrc_core.lessons import claims
+from mrc_core.lessons.bidaf import pointer_shapes
 from mrc_core.lessons.exercises import (
     Exercise,
     by_word,
@@ -27,14 +22,13 @@ from mrc_core.lessons.findings import (
     answered,
     best_cell,
     counted,
-    first_units,
     listing,
     quoted,
     shape,
     strongest,
 )
 from mrc_core.lessons.parts import OPENING, Desk, Input, Lesson, Shown, Step
-from mrc_core.trace import Trace
+from mrc_core.trace import Field, Trace
 from mrc_core.trace.results import Prediction
 
 INPUTS = (
@@ -66,50 +60,38 @@ def _first_hop(desk: Desk) -> Shown:
         asked=quoted(field.axes[1].tokens[j]),
         value=field.values[t, j],
     )
-    caption = sentences(translate(field.point.reading), translate("Each column sums to one."))
-    panel = desk.strips(translate("C2Q of the first hop"), caption, field, pointing=field)
-    working = arithmetic.c2q(trace, *desk.cell(field, (t, j)))
     shapes = shape("G", trace["fused"], "tokens", "units")
-    return Shown(trace, panel, shapes, finding, working=working, hint=translate(CLICK_A_CELL))
+    return Shown(trace, None, shapes, finding, cell=("c2q", t, j))
 
 
 def _summary(desk: Desk) -> Shown:
     trace = _read(desk)
-    summary, fused = trace["summary"], trace["fused"]
-    shown = first_units(summary, 16)
-    figure = grids([shown], ("", translate("Unit")), desk.palette)
-    panel = Panel(
-        translate("The summary"),
-        translate("Its first 16 units. One row stands for both texts."),
-        figure,
-        (shown,),
-    )
+    size = trace["summary"].values.size
     finding = translate(
         "The {count:,} numbers of G have been boiled down to {summary_size}.",
-        count=fused.values.size,
-        summary_size=summary.values.size,
+        count=trace["fused"].values.size,
+        summary_size=size,
     )
-    return Shown(trace, panel, "s = " + counted(summary.values.size, "units"), finding)
+    return Shown(trace, None, "s = " + counted(size, "units"), finding)
+
+
+def _rewritten(desk: Desk, part: str) -> Field:
+    """The share of each word's vector that the gate of the text `part` replaces."""
+    return rewritten(_read(desk)[f"{part}_gate"], translate("Share rewritten: 1 − f"))
 
 
 def _gate(part: str, desk: Desk) -> Shown:
-    trace = _read(desk)
-    moved = trace[f"{part}_moved"]
-    (most, furthest), (least, nearest) = strongest(moved), strongest(moved, -1)
+    trace, share = _read(desk), _rewritten(desk, part)
+    (most, largest), (least, smallest) = strongest(share), strongest(share, -1)
     finding = translate(
-        "{most} moves furthest, by {furthest:.1%} of its vector's length, and {least} least, by "
-        "{nearest:.1%}.",
+        "{most} is rewritten most, by {largest:.1%}, and {least} least, by {smallest:.1%}.",
         most=quoted(most),
-        furthest=furthest,
+        largest=largest,
         least=quoted(least),
-        nearest=nearest,
+        smallest=smallest,
     )
-    if furthest < 0.1:
-        finding = sentences(finding, translate("So the summary changes these words very little."))
-    share = rewritten(trace[f"{part}_gate"], translate("Share rewritten: 1 − f"))
-    caption = translate("f is the gate's mean over all units. The move is relative to the length.")
-    moved = moved.described(title=translate("How far the vector moved"))
-    panel = desk.strips(translate("What the gate changed"), caption, share, moved)
+    caption = translate("f is the gate's mean over all units.")
+    panel = desk.strips(share.point.title, caption, share)
     return Shown(trace, panel, shape("f", trace[f"{part}_gate_units"], "tokens", "units"), finding)
 
 
@@ -117,7 +99,7 @@ def _most_rewritten(desk: Desk) -> Exercise | None:
     question = translate(
         "The summary will now be mixed into the question. Which word will it change most?"
     )
-    return which(question, by_word(_read(desk)["question_moved"]), ".1%")
+    return which(question, by_word(_rewritten(desk, "question")), ".1%")
 
 
 def _moves(desk: Desk) -> Exercise:
@@ -141,8 +123,8 @@ def _without_second_hop(desk: Desk) -> Exercise:
 def _second_hop(desk: Desk) -> Shown:
     trace = _read(desk)
     field = trace["hop2.c2q"]
-    change = difference(field, trace["c2q"], translate("Hop 2 minus hop 1"))
-    t, j = map(int, np.unravel_index(np.abs(change.values).argmax(), change.values.shape))
+    change = np.abs(field.values - trace["c2q"].values)
+    t, j = map(int, np.unravel_index(change.argmax(), change.shape))
     finding = translate(
         "The largest change is in what {word} gives {asked}: from {before:.0%} to {after:.0%}.",
         word=quoted(field.axes[0].tokens[t]),
@@ -150,19 +132,7 @@ def _second_hop(desk: Desk) -> Shown:
         before=trace["c2q"].values[t, j],
         after=field.values[t, j],
     )
-    if abs(change.values[t, j]) < 0.01:
-        finding = translate("No cell differs from the first hop's by as much as 1%.")
-    caption = translate("Each column of the upper matrix sums to one.")
-    panel = desk.strips(
-        translate("C2Q of the second hop"),
-        caption,
-        field.described(title=translate("Hop 2")),
-        change,
-        pointing=field,
-    )
-    working = arithmetic.c2q_change(trace, *desk.cell(field, (t, j)))
-    shapes = shape("a", field, *BOTH_TEXTS)
-    return Shown(trace, panel, shapes, finding, working=working, hint=translate(CLICK_A_CELL))
+    return Shown(trace, None, shape("a", field, *BOTH_TEXTS), finding, cell=("hop2.c2q", t, j))
 
 
 def _answer(desk: Desk) -> Shown:
@@ -173,8 +143,7 @@ def _answer(desk: Desk) -> Shown:
         answer=answered(trace),
         once=answered(once),
     )
-    shapes = shape("p¹, p²", trace["start"], "tokens")
-    return Shown(trace, ReadingViews(trace, desk.palette).pointers(), shapes, finding)
+    return Shown(trace, None, shape("p¹, p²", trace["start"], "tokens"), finding)
 
 
 STEPS = (
@@ -203,7 +172,7 @@ STEPS = (
         ),
         r"G = \mathrm{AttentionFlow}(C, Q)",
         _first_hop,
-        stages=("similarity", "c2q", "q2c"),
+        stages=("c2q", "similarity", "q2c"),
     ),
     Step(
         "summary",
@@ -216,7 +185,7 @@ STEPS = (
         r"s = [\,\overrightarrow{h}_T;\ \overleftarrow{h}_1\,]",
         _summary,
         _most_rewritten,
-        stages=("summary",),
+        stages=("summary", "c2q", "q2c"),
     ),
     Step(
         "question-gate",
@@ -256,7 +225,7 @@ STEPS = (
         r"G^{(2)} = \mathrm{AttentionFlow}(\tilde C, \tilde Q)",
         _second_hop,
         _without_second_hop,
-        stages=("hop2.similarity", "hop2.c2q", "hop2.q2c"),
+        stages=("hop2.c2q", "hop2.similarity", "hop2.q2c"),
     ),
     Step(
         "answer",

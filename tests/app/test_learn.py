@@ -18,17 +18,6 @@ def choose(page, key, option):
     settle(page)
 
 
-def click_cell(page, across, down):
-    """At shares of the first figure's width and height."""
-    area = page.locator(".nsewdrag").first
-    box = area.bounding_box()
-    place = {"x": across * box["width"], "y": down * box["height"]}
-    area.hover(position=place, force=True)
-    page.wait_for_timeout(200)
-    area.click(position=place, force=True)
-    settle(page)
-
-
 def test_a_student_goes_from_the_picture_to_a_step_and_shares_it(page, app):
     visit(page, f"{app}/learn")
     page.locator(".mrc-whole").get_by_text("C2Q", exact=True).click()
@@ -54,13 +43,16 @@ def test_on_a_phone_the_figure_comes_first_and_a_cells_arithmetic_is_in_view(pag
     choose(page, "step", "7 C2Q")
     row = page.locator(".st-key-controls-lesson").bounding_box()
     assert row["height"] < 50 and row["x"] + row["width"] <= 390
-    expect(page.locator(PLOT)).to_be_in_viewport(ratio=1)
-    click_cell(page, 0.35, 0.3)
-    weight = mrc_core.load("bidaf").trace(*SINGAPORE)["c2q"].values[3, 1]
-    working = page.locator(".mrc-working")
-    expect(working).to_contain_text("Attention of “small” to “is”")
-    expect(working).to_contain_text(f"≈ {weight:.3g}")
-    expect(working).to_be_in_viewport(ratio=0.95)
+    stage = page.locator(".mrc-whole [data-stage=c2q]").last
+    expect(stage).to_be_in_viewport(ratio=0.5)
+    word = page.locator(".mrc-whole").get_by_text("small", exact=True).first.bounding_box()
+    box = stage.bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, word["y"] + word["height"] / 2)
+    weight = mrc_core.load("bidaf").trace(*SINGAPORE)["c2q"].values[3, 2]
+    card = page.locator(".mrc-card-pinned")
+    expect(card).to_contain_text("“small” gives the question's “Singapore”")
+    expect(card).to_contain_text(f"≈ {percent(weight)}")
+    expect(card).to_be_in_viewport(ratio=0.99)
 
 
 def test_a_lesson_exports_its_key_although_one_step_refuses_its_text(page, app):
@@ -90,7 +82,7 @@ def test_present_fits_each_step_of_the_lesson_with_the_tallest_figures(page, app
         expect(page.locator("h2")).to_have_text(step.title)
         settle(page)
         expect(page.locator(".katex-error, [data-testid=stException]")).to_have_count(0)
-        parts = page.locator(f"{PLOT}, .mrc-whole, .mrc-lesson, .mrc-finding, .mrc-working").all()
+        parts = page.locator(f"{PLOT}, .mrc-whole, .mrc-lesson, .mrc-finding").all()
         for part in parts:
             expect(part).to_be_in_viewport(ratio=0.99)
         page.keyboard.press("ArrowRight")

@@ -8,7 +8,11 @@ function drawSteps(drawings, config) {
     section.querySelectorAll(".mrc-scroll > div").forEach((place, j) => {
       Plotly.newPlot(place, { ...figures[j], config });
     });
-    if (texts) mountProse(section.querySelector(".mrc-prose"), texts, section);
-    if (drawing.model) mountWhole(section.querySelector(".mrc-model"), drawing.model, section);
+    const prose = section.querySelector(".mrc-prose");
+    if (texts) mountProse(prose, texts, section);
+    for (const model of drawing.models.filter(Boolean).reverse()) {
+      const place = prose.insertAdjacentElement("afterend", document.createElement("div"));
+      mountWhole(place, { ...model, height: 520 }, section);
+    }
   }
 }

@@ -9,6 +9,7 @@ from mrc_core.files import Upload
 from mrc_core.keywords.dictionary import Dictionary
 from mrc_core.keywords.negatives import NegativeMaker, keyword_distance, pairs_file
 from mrc_core.keywords.search import Bank
+from mrc_core.whatif.perturb import distractor
 
 DICTIONARY = Dictionary.of_words(["Orm", "Tavi", "ferry", "train"])
 BANK = [
@@ -47,6 +48,35 @@ def test_entity_swaps():
     assert chinese.by_swap(0, random.Random(0)).text_b == "西安下雨吗"
 
 
+def test_a_name_is_swapped_only_for_one_of_its_kind():
+    bank = ["What drives the GDP of China?", "Is France big?", "How do I install Python?"]
+    maker = NegativeMaker(bank, Dictionary.of_words(["GDP", "China", "France", "Python"]))
+    made = {pair.text_b for seed in range(5) for pair in maker.make(seed=seed, rules=["swap"])}
+    assert made == {"What drives the GDP of France?", "Is China big?"}
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "expected"),
+    [
+        ("What do bees make?", "honey", "Wasps make wax."),
+        ("Where is Singapore situated?", "Asia", "Tennyson is situated in Chicago."),
+        ("Who repaired the lighthouse?", "Orla", "Jeff Lorne repaired the chapel."),
+        ("What city did Tesla move to in 1880?", "Prague", "Valdivia moved to Chicago in 1883."),
+        ("How many hearts does the octopus have?", "three", "The crab has 47 hearts."),
+        ("In what year did the school open?", "1924", "The museum opened in 1912."),
+        ("How tall is the tower?", "30 metres", "The chapel is 33 metres tall."),
+        ("How much does a ticket cost?", "€4", "In a novel by Marlow, a ticket costs €7."),
+        ("Is the ferry late?", "", "The answer to “Is the barge late?” is no."),
+        ("蜜蜂酿造什么？", "蜂蜜", "黄蜂酿造蜂蜡。"),
+        ("李明在哪里创办了咖啡馆？", "", "林志明在石坪创办了咖啡馆。"),
+        ("2008年有多少人来过北京？", "", "2011年有47人来过青山。"),
+        ("图书馆周二开门吗？", "", "“博物馆周二开门吗？”的答案是否定的。"),
+    ],
+)
+def test_a_distractor_is_a_sentence_about_something_else(question, answer, expected):
+    assert distractor(question, answer, answer) == expected
+
+
 @pytest.mark.parametrize("as_csv", [False, True])
 def test_the_output_is_a_training_file(as_csv):
     made = list(NegativeMaker(BANK, DICTIONARY).make())
@@ -62,9 +92,10 @@ WORDS = Dictionary.of_words(["Orm", "Tavi", "ferry", "weight", "杭州", "西安
     ("rule", "question", "made", "label"),
     [
         ("antonym", "How do I lose weight?", "How do I gain weight?", 0),
+        ("antonym", "Can an adult swim?", "Can a child swim?", 0),
         ("antonym", "怎么减肥", "怎么增肥", 0),
         ("order", "A ferry from Orm to Tavi?", "A ferry from Tavi to Orm?", 0),
-        ("order", "杭州到西安多远", "西安到杭州多远", 0),
+        ("order", "杭州到西安怎么走", "西安到杭州怎么走", 0),
         ("symmetric", "Is it Orm or Tavi?", "Is it Tavi or Orm?", 1),
         ("symmetric", "杭州和西安哪个大", "西安和杭州哪个大", 1),
         ("synonym", "Who will fix the ferry?", "Who will repair the ferry?", 1),
@@ -81,6 +112,18 @@ def test_each_rule_gives_its_pair_with_a_reason(rule, question, made, label):
     ("rule", "question"),
     [
         ("antonym", "What are the pros and cons?"),
+        ("antonym", "How long should I boil an egg?"),
+        ("antonym", "Where does the salt come from?"),
+        ("synonym", "How do I store apples?"),
+        ("moved", "Where does the salt in seawater come from?"),
+        ("moved", "Who built the ferry that sank in 1990?"),
+        ("number", "Is 1 egg enough against COVID-19?"),
+        ("polite", "The ferry stops."),
+        ("order", "How can an adult learn to swim?"),
+        ("order", "What drives the GDP of China?"),
+        ("order", "How far is it from Orm to Tavi?"),
+        ("order", "杭州到西安多远"),
+        ("symmetric", "Who wrote Pride and Prejudice?"),
         ("order", "Is it Orm or Tavi?"),
         ("order", "Is Orm different from Tavi?"),
         ("symmetric", "A ferry from Orm to Tavi?"),

@@ -42,7 +42,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def _sentences(path: Path) -> "Dataset[str]":
     """The sentences of a reading file's passages that are about as short as questions."""
-    from mrc_core.data.examples import Dataset
     from mrc_core.data.questions import load_questions
     from mrc_core.text import tokenize
     from mrc_core.text.sentences import extent, split_sentences
@@ -58,7 +57,7 @@ def _sentences(path: Path) -> "Dataset[str]":
     if not sentences:
         shortest, longest = _SENTENCE_TOKENS[0], _SENTENCE_TOKENS[-1]
         raise InputError(f"{path} has no sentence of {shortest} to {longest} words.")
-    return Dataset(sentences, data.problems, data.skipped, notices=data.notices)
+    return data.with_examples(sentences)
 
 
 def run(args: Namespace) -> Any:

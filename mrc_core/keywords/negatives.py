@@ -1,7 +1,7 @@
 """Hard negatives as in Miao et al. 2020, section 3.3: look-alikes that mean something else.
 
-Beside the paper's two rules stand those of `rewriting`, some of which make positives. The labels
-come from rules, so a few generated pairs will be labelled wrongly.
+Beside the paper's two rules stand those of `rewriting`, some of which make positives. A rule
+passes over a question that it might turn into nonsense or label wrongly.
 """
 
 import json
@@ -11,24 +11,29 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, fields
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from mrc_core.errors import InputError
 from mrc_core.files.spreadsheet import csv_bytes
 from mrc_core.keywords import rewriting
 from mrc_core.keywords.dictionary import Dictionary, phrase_text
+from mrc_core.keywords.function_words import FUNCTION_WORDS
+from mrc_core.keywords.rewriting import NAME_KINDS, Term, is_exchangeable, replaced, terms_of
 from mrc_core.keywords.search import Bank, best_of
 from mrc_core.keywords.word_lists import SYNONYMS
 from mrc_core.language import Message
 from mrc_core.notices import listed
 from mrc_core.text import is_unspaced, words_of
+from mrc_core.text.tagging import english_tag
 from mrc_core.trace.results import Keyword
 
 ALPHA, BETA = 0.6, 0.2
 RETRIEVED = 10
+_NOUNS = ("NN", "NNS", "n")
+_TRIED = 20  # words that might take another's place
 SEARCHED = 4_000  # a question is looked for among so many others, which keeps the time linear
 
-Rewrite = Callable[[str, Sequence[Keyword], random.Random], rewriting.Rewriting | None]
+Rewrite = Callable[[str, random.Random], rewriting.Rewriting | None]
 #: The rules that need only the question itself, each with the label of its pairs.
 REWRITINGS: dict[str, tuple[Rewrite, int]] = {
     "antonym": (rewriting.antonym, 0),
@@ -79,22 +84,45 @@ class NegativeMaker:
         self.bank = Bank(list(dict.fromkeys(questions)))
         self.dictionary, self.alpha, self.beta = dictionary, alpha, beta
         self.keywords = [dictionary.find(text) for text in self.bank.texts]
-        self._entities: dict[str, list[Keyword]] = defaultdict(list)
-        for i in range(len(self.keywords)):
-            for entity in self._entities_of(i):
-                self._entities[self._kind(i, entity)].append(entity)
-                self._entities[""].append(entity)
 
-    def _entities_of(self, i: int) -> list[Keyword]:
-        """Keywords capitalised inside the sentence; in a script without capitals, all keywords."""
-        named = (k for k in self.keywords[i] if len(k.text) > 1)  # not the U of U.S.
-        return [k for k in named if is_unspaced(k.text) or (k.start and k.text[0].isupper())]
+    @cached_property
+    def _terms(self) -> list[list[Term]]:
+        """For each question, the names that hold a keyword and the nouns that are one."""
+        terms = []
+        for text, keywords in zip(self.bank.texts, self.keywords, strict=True):
+            starts = {keyword.start for keyword in keywords}
+            extents = {(keyword.start, keyword.end) for keyword in keywords}
+            terms.append(
+                [
+                    term
+                    for term in terms_of(text)
+                    if (term.kind in _NOUNS and (term.start, term.end) in extents)
+                    or (
+                        term.kind in NAME_KINDS
+                        and term.start in starts
+                        and is_exchangeable(text, term)
+                    )
+                ]
+            )
+        return terms
 
-    def _kind(self, i: int, entity: Keyword) -> str:
-        """Entities stand in well for each other if they follow the same word and share a domain."""
-        entry = self.dictionary.entry(entity.text)
-        before = words_of(self.bank.texts[i][: entity.start])[-1:]
-        return f"{entry.domain if entry else ''}/{before}"
+    def _role(self, name: Term) -> tuple[object, ...]:
+        """Names of one role stand in for each other. One of no known kind must be used alike."""
+        role = (name.kind, is_unspaced(name.text), name.before == "the")
+        if name.kind in ("country", "city"):
+            return role
+        entry = self.dictionary.entry(name.text)
+        is_verb = bool(name.before) and english_tag(name.before).startswith("VB")
+        is_object = is_verb and name.before not in FUNCTION_WORDS
+        return (*role, entry.domain if entry else "", is_object or name.before)
+
+    @cached_property
+    def _by_role(self) -> dict[tuple[object, ...], list[Term]]:
+        names = defaultdict(list)
+        for term in chain.from_iterable(self._terms):
+            if term.kind in NAME_KINDS:
+                names[self._role(term)].append(term)
+        return names
 
     @cached_property
     def _searches(self) -> dict[int, tuple[Bank, list[int], int]]:
@@ -123,13 +151,16 @@ class NegativeMaker:
             other = set(map(_key, self.keywords[j]))
             similarity, distance = score / float(scores[place]), keyword_distance(asked, other)
             if similarity < self.alpha and distance is not None and distance > self.beta:
+                written = (
+                    format(distance, ".2f") if math.isfinite(distance) else Message("infinite")
+                )
                 reason = Message(
                     "Search score {score:.2f} of the question's own (below {alpha:g}); keyword "
                     "distance {distance} (above {beta:g}). Shared: {shared}. Not shared: "
                     "{unshared}.",
                     score=similarity,
                     alpha=self.alpha,
-                    distance=f"{distance:.2f}" if math.isfinite(distance) else Message("infinite"),
+                    distance=written,
                     beta=self.beta,
                     shared=listed(sorted(asked & other)) or Message("none"),
                     unshared=listed(sorted(asked ^ other)),
@@ -137,57 +168,54 @@ class NegativeMaker:
                 return Negative(question, self.bank.texts[j], "overlap", reason)
         return None
 
-    def by_swap(self, i: int, rng: random.Random) -> Negative | None:
-        """The question with one entity replaced by another from the bank."""
-        question, entities = self.bank.texts[i], self._entities_of(i)
-        if not entities:
-            return None
-        old = rng.choice(entities)
-        taken = {word for keyword in self.keywords[i] for word in words_of(keyword.text)}
-        for pool in (self._entities[self._kind(i, old)], self._entities[""]):
-            for new in rng.sample(pool, min(len(pool), 20)):
-                if taken.isdisjoint(words_of(new.text)) and is_unspaced(new.text) == is_unspaced(
-                    old.text
-                ):
-                    swapped = question[: old.start] + new.text + question[old.end :]
-                    return Negative(
-                        question,
-                        swapped,
-                        "swap",
-                        Message("“{old}” replaced by “{new}”.", old=old.text, new=new.text),
-                    )
+    def _replacing(
+        self, i: int, old: Term, others: Sequence[Term], rng: random.Random
+    ) -> tuple[str, str] | None:
+        """Question `i` with one of `others` that is new to it in place of `old`, and that one."""
+        question = self.bank.texts[i]
+        asked = set(words_of(question))
+        for new in rng.sample(others, min(len(others), _TRIED)):
+            is_same = new.text.lower()[:4] == old.text.lower()[:4]
+            is_same = is_same or new.text.lower() in SYNONYMS.get(old.text.lower(), ())
+            if asked.isdisjoint(words_of(new.text)) and not is_same:
+                return replaced(question, old, new.text), new.text
         return None
 
-    def _setting(self, i: int, keyword: Keyword) -> tuple[str, ...]:
-        """The two tokens before a keyword and the one after it."""
+    def by_swap(self, i: int, rng: random.Random) -> Negative | None:
+        """The question with one name replaced by another of its kind from the bank."""
+        names = [term for term in self._terms[i] if term.kind in NAME_KINDS]
+        for old in rng.sample(names, len(names)):
+            if made := self._replacing(i, old, self._by_role[self._role(old)], rng):
+                reason = Message("“{old}” replaced by “{new}”.", old=old.text, new=made[1])
+                return Negative(self.bank.texts[i], made[0], "swap", reason)
+        return None
+
+    def _setting(self, i: int, term: Term) -> tuple[str, ...]:
+        """A term's kind, the three tokens before it and the two after it."""
         text = self.bank.texts[i]
-        before = words_of(text[max(keyword.start - 40, 0) : keyword.start])[-2:]
-        return (*before, "", *words_of(text[keyword.end : keyword.end + 20])[:1])
+        before = words_of(text[max(term.start - 60, 0) : term.start])[-3:]
+        return (*before, f"<{term.kind}>", *words_of(text[term.end : term.end + 40])[:2])
 
     @cached_property
-    def _by_setting(self) -> dict[tuple[str, ...], list[Keyword]]:
+    def _by_setting(self) -> dict[tuple[str, ...], list[Term]]:
         seen = defaultdict(list)
-        for i, keywords in enumerate(self.keywords):
-            for keyword in keywords:
-                seen[self._setting(i, keyword)].append(keyword)
+        for i, terms in enumerate(self._terms):
+            for term in terms:
+                seen[self._setting(i, term)].append(term)
         return seen
 
     def by_neighbour(self, i: int, rng: random.Random) -> Negative | None:
         """The question with a keyword replaced by one that the bank has between the same words."""
-        question = self.bank.texts[i]
-        asked = set(words_of(question))
-        for old in rng.sample(self.keywords[i], len(self.keywords[i])):
-            new = rng.choice(self._by_setting[self._setting(i, old)])
-            same_stem = _key(new)[:4] == _key(old)[:4]
-            same_meaning = _key(new) in SYNONYMS.get(_key(old), ())
-            if asked.isdisjoint(words_of(new.text)) and not (same_stem or same_meaning):
-                changed = question[: old.start] + new.text + question[old.end :]
+        for old in rng.sample(self._terms[i], len(self._terms[i])):
+            if old.after == "of" or old.before == "什么":  # such a noun shapes the whole question
+                continue
+            if made := self._replacing(i, old, self._by_setting[self._setting(i, old)], rng):
                 reason = Message(
                     "“{old}” replaced by “{new}”, seen between the same words.",
                     old=old.text,
-                    new=new.text,
+                    new=made[1],
                 )
-                return Negative(question, changed, "neighbour", reason)
+                return Negative(self.bank.texts[i], made[0], "neighbour", reason)
         return None
 
     def by_rule(self, rule: str, i: int, rng: random.Random) -> Negative | None:
@@ -200,7 +228,7 @@ class NegativeMaker:
             return self.by_neighbour(i, rng)
         rewrite, label = REWRITINGS[rule]
         question = self.bank.texts[i]
-        rewritten = rewrite(question, self.keywords[i], rng)
+        rewritten = rewrite(question, rng)
         if rewritten is None:
             return None
         return Negative(question, rewritten.text, rule, rewritten.reason, label)

@@ -1,4 +1,4 @@
-"""Opposites, near-synonyms and joining words for the rules that make pairs, written by a model."""
+"""Opposites, synonyms, kindred nouns and joining words for rewriting, written by a model."""
 
 from collections import defaultdict
 
@@ -7,23 +7,23 @@ good/bad best/worst better/worse big/small bigger/smaller biggest/smallest large
 largest/smallest high/low higher/lower highest/lowest long/short longer/shorter longest/shortest
 tall/short taller/shorter old/young older/younger oldest/youngest old/new hot/cold warm/cool
 fast/slow faster/slower fastest/slowest quickly/slowly easy/hard easier/harder easiest/hardest
-easy/difficult cheap/expensive cheapest/dearest free/paid rich/poor richest/poorest strong/weak
-strongest/weakest strengths/weaknesses heavy/light dark/light thick/thin fat/thin wet/dry oily/dry
+easy/difficult cheap/expensive cheapest/dearest rich/poor richest/poorest strong/weak
+strongest/weakest strengths/weaknesses thick/thin fat/thin wet/dry oily/dry
 full/empty clean/dirty safe/dangerous safest/riskiest safe/unsafe healthy/unhealthy legal/illegal
-possible/impossible happy/sad happy/unhappy happiest/saddest true/false real/fake right/wrong
-left/right positive/negative public/private male/female man/woman men/women boy/girl boys/girls
+possible/impossible happy/sad happy/unhappy happiest/saddest true/false real/fake
+positive/negative public/private male/female man/woman men/women boy/girl boys/girls
 guy/girl guys/girls husband/wife boyfriend/girlfriend father/mother son/daughter brother/sister
 king/queen adult/child adults/children friend/enemy friends/enemies teacher/student buyer/seller
 employer/employee landlord/tenant beginners/experts introvert/extrovert married/single first/last
-early/late earliest/latest before/after past/future morning/evening day/night summer/winter
-today/tomorrow yesterday/tomorrow north/south east/west northern/southern eastern/western
-top/bottom above/below over/under up/down inside/outside indoor/outdoor internal/external
-front/back near/far closest/farthest online/offline with/without always/never more/less most/least
-many/few maximum/minimum major/minor majority/minority common/rare similar/different same/different
+early/late earliest/latest before/after morning/evening summer/winter
+north/south east/west northern/southern eastern/western
+top/bottom above/below inside/outside indoor/outdoor internal/external
+front/back near/far closest/farthest online/offline always/never more/less most/least
+maximum/minimum major/minor majority/minority common/rare similar/different
 similarities/differences advantages/disadvantages advantage/disadvantage pros/cons benefits/risks
-benefits/drawbacks success/failure successful/unsuccessful profit/loss income/expenses war/peace
-life/death birth/death alive/dead born/buried cause/prevent causes/prevents causes/effects
-love/hate loves/hates like/dislike buy/sell buying/selling bought/sold lose/gain losing/gaining
+benefits/drawbacks success/failure successful/unsuccessful profit/loss income/expenses
+birth/death alive/dead causes/effects
+love/hate loves/hates buy/sell buying/selling bought/sold lose/gain losing/gaining
 lost/gained loss/gain win/lose wins/loses won/lost winning/losing pass/fail passed/failed
 succeed/fail start/stop start/quit starting/stopping started/ended begin/end began/ended
 beginning/end open/close opened/closed opening/closing increase/decrease increase/reduce
@@ -31,18 +31,18 @@ increased/decreased increasing/decreasing improve/worsen raise/lower rise/fall r
 rose/fell grow/shrink add/remove adding/removing added/removed create/delete recover/delete
 install/uninstall enable/disable activate/deactivate lock/unlock block/unblock connect/disconnect
 follow/unfollow subscribe/unsubscribe upload/download import/export imports/exports input/output
-encrypt/decrypt upgrade/downgrade login/logout show/hide send/receive sent/received give/take
+encrypt/decrypt upgrade/downgrade login/logout show/hide send/receive sent/received
 lend/borrow deposit/withdraw save/spend earn/spend saving/spending join/leave joined/left
-enter/exit arrive/depart arrival/departure come/go push/pull accept/reject accepted/rejected
+enter/exit arrive/depart arrival/departure push/pull accept/reject accepted/rejected
 allow/forbid allowed/banned agree/disagree support/oppose supported/opposed attack/defend
-hire/fire hired/fired build/destroy built/destroyed remember/forget learn/teach learning/teaching
-ask/answer read/write reading/writing sleep/wake laugh/cry marry/divorce marriage/divorce
-book/cancel freeze/melt heat/cool include/exclude attract/repel inflation/deflation supply/demand
+hire/fire hired/fired build/destroy built/destroyed remember/forget
+read/write reading/writing sleep/wake laugh/cry marry/divorce marriage/divorce
+freeze/melt heat/cool include/exclude attract/repel inflation/deflation supply/demand
 credit/debit urban/rural ancient/modern natural/artificial permanent/temporary direct/indirect
 formal/informal active/passive static/dynamic domestic/international simple/complex loud/quiet
 sweet/sour smart/stupid beautiful/ugly useful/useless interesting/boring overrated/underrated
-popular/unpopular vertical/horizontal odd/even black/white can/cannot
-大/小 多/少 高/低 长/短 快/慢 胖/瘦 冷/热 早/晚 远/近 轻/重 深/浅 厚/薄 买/卖 男/女
+popular/unpopular vertical/horizontal odd/even black/white
+大/小 高/低 长/短 快/慢 胖/瘦 冷/热 早/晚 远/近 轻/重 深/浅 厚/薄 买/卖 男/女
 左/右 输/赢 涨/跌
 最好/最差 好处/坏处 优点/缺点 便宜/昂贵 简单/复杂 容易/困难 安全/危险 免费/收费 成功/失败 正确/错误
 增加/减少 提高/降低 提升/降低 上升/下降 放大/缩小 增肥/减肥 变白/变黑 开始/结束 开始/停止 播放/暂停
@@ -53,29 +53,40 @@ popular/unpopular vertical/horizontal odd/even black/white can/cannot
 支持/反对 喜欢/讨厌 记住/忘记 结婚/离婚 上班/下班 上课/下课 入职/离职 出发/到达 起飞/降落 起床/睡觉
 提前/推迟 之前/之后 以前/以后 饭前/饭后 婚前/婚后 今天/明天 昨天/明天 今年/去年 上午/下午 早上/晚上
 白天/晚上 夏天/冬天 南方/北方 国内/国外 里面/外面 上面/下面 线上/线下 爸爸/妈妈 老公/老婆 儿子/女儿
-哥哥/姐姐 老师/学生 老人/小孩 开心/难过 相同/不同 原因/后果 预防/治疗 可以/不能
-能吃/不能吃 有用/没用
+哥哥/姐姐 老师/学生 老人/小孩 开心/难过 相同/不同 原因/后果 预防/治疗
+有用/没用
 """
 
+# Only words that can stand for each other in any sentence, as the part of speech they mostly are.
 _SAME = """
-buy/purchase big/large biggest/largest small/little begin/start began/started quickly/fast
-fix/repair learn/study movie/film movies/films photo/picture photos/pictures kids/children
-get/obtain make/create choose/pick/select reduce/decrease increase/raise improve/enhance
-difficult/hard easy/simple easiest/simplest cheap/inexpensive best/finest/greatest good/decent
-bad/poor wrong/incorrect stop/quit delete/remove/erase show/display help/assist need/require
-way/method ways/methods job/position car/automobile phone/smartphone website/site app/application
-apps/applications money/cash reason/cause problem/issue problems/issues tips/advice smart/clever
-rich/wealthy famous/renowned important/significant main/chief/principal often/frequently
-usually/normally/typically almost/nearly also/additionally later/afterwards about/regarding
-located/situated built/constructed called/named used/utilized many/numerous several/various
-part/portion area/region town/township people/persons received/got became/turned however/but
-advantages/benefits disadvantages/drawbacks difference/distinction mean/signify really/actually
-doctor/physician shop/store happen/occur happens/occurs try/attempt answer/reply sick/ill
-怎么/如何/怎样/咋 为什么/为啥/为何 哪里/哪儿/什么地方 多久/多长时间 有哪些/有什么 是什么/是啥
-可以/能/能够 哪个/哪一个 什么时候/何时/啥时候 多少钱/什么价格 购买/买 打开/开启 关闭/关掉 删除/删掉
-修改/更改 提高/提升 减少/降低 方法/办法 区别/差别 意思/含义 喜欢/喜爱 好处/益处 原因/缘故 使用/用
-照片/相片 电脑/计算机 孩子/小孩 医生/大夫 妈妈/母亲 爸爸/父亲 开心/高兴 漂亮/好看 马上/立刻
-查询/查看 取消/撤销 挑选/选择 治疗/医治 制作/做 一般/通常 现在/目前 需要/要 没有/没 无法/不能
+buy/purchase bought/purchased biggest/largest quickly/rapidly fix/repair movies/films
+photo/photograph photos/photographs kids/children choose/select easiest/simplest
+cheap/inexpensive cars/automobiles bicycle/bike bicycles/bikes usually/normally/typically
+often/frequently almost/nearly located/situated built/constructed disadvantages/drawbacks
+doctor/physician doctors/physicians happen/occur happens/occurs happened/occurred maybe/perhaps
+delete/erase huge/enormous costly/expensive
+怎么/如何/怎样 为什么/为啥/为何 哪里/哪儿/什么地方 多久/多长时间 哪个/哪一个 删除/删掉 修改/更改
+提高/提升 方法/办法 区别/差别 好处/益处 照片/相片 电脑/计算机 孩子/小孩 医生/大夫 妈妈/母亲
+爸爸/父亲 开心/高兴 马上/立刻 挑选/选择 治疗/医治
+"""
+
+# Things of one sort. The first of each group are those that take the others' places.
+_KINDRED = """
+wasp/beetle/ant/bee/moth/spider goat/rabbit/dog/cat/horse/cow/pig camel/tiger/lion/bear/elephant
+swan/duck/owl/eagle/penguin/bird crab/dolphin/whale/shark/octopus/otter willow/maple/oak/pine/tree
+chapel/tower/lighthouse/mill/bridge/castle/cathedral/barn museum/hotel/school/hospital/library
+market/restaurant/shop/bakery/factory/station/airport barge/yacht/ferry/ship/boat
+tram/truck/train/car/plane/bicycle/bus canal/lake/river/stream/sea village/town/city/island
+cellar/garage/kitchen/garden/bedroom poem/song/novel/book/film flute/violin/piano/cello/guitar
+baker/sailor/teacher/doctor/farmer/student/driver/captain mayor/prince/king/queen/president
+cousin/sister/mother/father/brother/uncle/aunt lamp/bell/clock pear/lemon/apple/banana/carrot
+wax/sugar/honey/milk/butter/salt/flour/bread/rice cider/juice/tea/coffee/wine/beer
+copper/silver/gold/iron/steel/wood/stone/glass purple/yellow/red/blue/green/white/black
+concert/lecture/meeting/festival/wedding
+黄蜂/蚂蚁/蜜蜂/蝴蝶 山羊/兔子/猫/狗 大象/老虎/熊猫/狮子 海豚/螃蟹/章鱼/鲨鱼 水塔/磨坊/灯塔/石桥
+博物馆/医院/学校/图书馆/银行/工厂 超市/书店/商店/饭店/咖啡馆 轮船/火车/汽车/飞机/地铁/渡船
+司机/农民/老师/医生/学生 姐姐/哥哥/爸爸/妈妈 西瓜/香蕉/苹果/橘子 蜂蜡/牛奶/蜂蜜/面包/米饭
+果汁/咖啡/绿茶/红茶 吉他/笛子/钢琴/小提琴 紫色/黄色/红色/蓝色/绿色 演出/比赛/会议/考试
 """
 
 
@@ -91,6 +102,7 @@ def _alternatives(groups: str) -> dict[str, list[str]]:
 
 ANTONYMS = _alternatives(_OPPOSITES)
 SYNONYMS = _alternatives(_SAME)
+KINDRED = _alternatives(_KINDRED)
 
 
 def _words(text: str) -> frozenset[str]:
@@ -98,13 +110,16 @@ def _words(text: str) -> frozenset[str]:
 
 
 #: What stands on either side of these can be exchanged without changing the meaning.
-SYMMETRIC = _words("and or vs vs. versus & 和 与 跟 或 或者 还是 、")
-#: English words that may relate two things both ways, so that no label is safe.
-MUTUAL = _words("different differ similar compared compare same married with between like")
-#: Chinese words that give two things different roles. In English, any other word is taken to.
-DIRECTED = _words("到 比 去 至 飞 给 转 换 对 被 变成 转成 换成 转到 改成 属于 喜欢 影响 打败")
-#: A phrase that begins with one of these can stand at either end of a sentence.
-MOVABLE = _words("in on at after before during since if when until")
+SYMMETRIC = _words("and or vs versus 和 与 或 或者 还是 、")
+#: Words that give the things on either side of them different roles.
+DIRECTED = _words(
+    "to into before after beat defeat defeated invade invaded attack attacked support supports "
+    "到 比 去 至 飞 喜欢 打败"
+)
+TIMES = (
+    "January|February|March|April|May|June|July|August|September|October|November|December|"
+    "summer|winter|autumn|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?"
+)
 
-POLITE_ENGLISH = ("Quick question: {}?", "{}, please?", "{}? Thanks!", "Hi, {}?", "So {}?")
-POLITE_CHINESE = ("请问{}", "谁知道{}", "想问一下，{}", "求助，{}", "{}啊", "{}呢？", "{}，谢谢")
+POLITE_ENGLISH = ("Quick question: {}", "{} Thanks!", "Hi, {}", "Just wondering, {}")
+POLITE_CHINESE = ("请问{}", "想问一下，{}", "求助，{}", "你好，{}")

@@ -1,6 +1,6 @@
 """The rules of `perturb` for Chinese, which has no blanks between words and no capital letters.
 
-Every word that they add is written alike in Simplified and in Traditional characters.
+The names that they add are written alike in Simplified and in Traditional characters.
 """
 
 import re
@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import regex
 
-from mrc_core.keywords.function_words import FUNCTION_WORDS
+from mrc_core.keywords.word_lists import KINDRED
 from mrc_core.text import Token
-from mrc_core.text.traditional import simplified
+from mrc_core.text.tagging import chinese_tagged, plain_chinese
 
 PEOPLE = ("林志明", "周文山", "方小青", "宋子安")
 PLACES = ("青山", "白水", "江城", "石坪")
@@ -26,46 +26,32 @@ _ASKING = (
     ("多少|几(?!乎)", "how many"),
     ("多[高长远深宽大]", "how large"),
     ("怎么样|怎么|怎样|如何", "how"),
-    ("哪一?[个些种]|什么|啥|哪", "what"),
+    ("哪一?[个些种条座家本]|什么(?=[^是]\\w)", "which"),
+    ("什么|啥|哪", "what"),
 )
 _MADE_UP = {
     "when": "1912年",
     "how long": "47天",
     "how many": "47",
     "how large": "47米",
-    "how": "用竹子",
+    "how": "靠朋友",
     "why": "",
-    "what": "竹子",
+    "what": "别的东西",
 }
 
 
-def plain(text: str) -> str:
-    """The text in Simplified characters, at the same length."""
-    return "".join(map(simplified, text))
-
-
-def tagged_words(text: str) -> list[tuple[Token, str]]:
-    """Each word as it is written in the text, with jieba's part of speech."""
-    import rjieba  # its dictionary takes a moment to load, which English text is spared
-
-    words = []
-    start = 0
-    for word, tag in rjieba.tag(plain(text.encode(errors="replace").decode())):
-        end = start + len(word)
-        words.append((Token(text[start:end], start, end), tag))
-        start = end
-    return words
+tagged_words = chinese_tagged
 
 
 def long_words(text: str) -> list[Token]:
     """The words of two or more Chinese characters."""
-    return [word for word, _ in tagged_words(text) if _HAN_WORD.fullmatch(word.text)]
+    return [word for word, _ in chinese_tagged(text) if _HAN_WORD.fullmatch(word.text)]
 
 
 def names_in(text: str) -> dict[str, bool]:
     """Each name, in order, and whether it is a person's."""
     names = {}
-    for word, tag in tagged_words(text):
+    for word, tag in chinese_tagged(text):
         # A name that jieba has to guess may take in the verb after it.
         name = word.text.rstrip("有是在的和")
         if tag.startswith(_NAME_TAGS) and _HAN_WORD.fullmatch(name):
@@ -86,38 +72,46 @@ def _altered(text: str, taken: Sequence[str]) -> str:
     return re.sub(r"[0-9]{1,9}", lambda digits: str(int(digits[0]) + 3), text)
 
 
-def _with_other_noun(text: str) -> str:
-    """The text with its last noun, or else its last topical word, replaced."""
-    words = [
-        (word, tag)
-        for word, tag in tagged_words(text)
-        if word.text.isalpha() and plain(word.text) not in FUNCTION_WORDS
-    ]
-    nouns = [word for word, tag in words if tag.startswith("n")] or [word for word, _ in words]
-    if not nouns:
-        return text
-    return f"{text[: nouns[-1].start]}木船{text[nouns[-1].end :]}"
+def _kindred(word: str, passage: str) -> str | None:
+    """Another thing of the same sort that the passage does not name."""
+    return next(
+        (other for other in KINDRED.get(plain_chinese(word), ()) if other not in passage), None
+    )
 
 
-def distractor(question: str, passage: str) -> str:
+def _with_other_noun(text: str, passage: str) -> str:
+    for word, _ in chinese_tagged(text):
+        if other := _kindred(word.text, passage):
+            return text[: word.start] + other + text[word.end :]
+    return text
+
+
+def distractor(question: str, passage: str, answer: str) -> str:
     """Chinese asks in place, so a made-up answer goes where the question word stood."""
-    question = question.strip().rstrip("？?。.！! 呢吗嗎啊")
-    kind = "what"
-    before, after = f"{question}是", ""
+    question = question.strip().rstrip("？?。.！! 呢啊").removeprefix("请问")
+    question = re.sub("^什[么麼]是(.+)", r"\1是什么", question)
+    kind = ""
+    before, after = question, ""
     for pattern, name in _ASKING:
-        if asking := re.search(pattern, plain(question)):
+        if asking := re.search(pattern, plain_chinese(question)):
             kind = name
             before, after = question[: asking.start()], question[asking.end() :]
             break
-    if kind in ("who", "where"):
-        made_up = unused_names([passage, question], people=kind == "who")[-1]
-    else:
-        made_up = _MADE_UP[kind]
+    name = unused_names([passage, question], people=kind == "who")[-1]
+    made_up = {**_MADE_UP, "who": name, "where": name, "which": f"{name}的", "": ""}[kind]
+    if kind == "what":
+        made_up = _kindred(answer, passage) or made_up
+    if kind == "how" and not after:  # it asks what something is like
+        made_up = "很好"
     taken = [passage, question, made_up]
     changed = (_altered(before, taken), _altered(after, taken))
     if changed == (before, after):
-        changed = (_with_other_noun(before), after)
-    if changed == (before, after):
-        changed = (before, _with_other_noun(after))
-    reason = "，原因是大雨" if kind == "why" else ""
-    return f"{changed[0]}{made_up}{changed[1]}{reason}。"
+        changed = (_with_other_noun(before, passage), _with_other_noun(after, passage))
+    statement = f"{changed[0]}{made_up}{changed[1]}"
+    if kind == "why":
+        statement += "，原因是大雨"
+    elif not kind:
+        statement = f"“{statement}？”的答案是否定的"
+    if changed == (before, after):  # nothing could be changed, so it is said of a story
+        statement = f"在{unused_names(taken, people=True)[0]}的故事中，{statement}"
+    return f"{statement}。"

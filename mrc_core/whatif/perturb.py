@@ -13,12 +13,13 @@ from mrc_core.language import translatable
 from mrc_core.text import Token, is_unspaced, is_word, language_of, tokenize
 from mrc_core.text.passages import join_passages, split_passages
 from mrc_core.text.sentences import overlaps, sentence_extents
-from mrc_core.whatif import chinese
+from mrc_core.text.tagging import plain_chinese
+from mrc_core.whatif import chinese, english
 
 RULES = {
     "distractor": translatable(
         "The question is turned into a statement with a made-up answer of the same type. Its "
-        "names and numbers, or else its last noun, are changed, so the right answer still holds."
+        "names and numbers, or else a noun, are changed, so the right answer still holds."
     ),
     "name": translatable("One name is replaced wherever it stands, in both texts."),
     "typos": translatable(
@@ -38,11 +39,7 @@ TITLES = {
     "shorten": translatable("Shorten the question"),
 }
 TYPO_SHARE = 0.2
-_ASKING = ("what", "which", "who", "whom", "whose", "when", "where", "why", "how")
 _ASKING_ZH = ("为什么", "什么", "多少", "如何", "怎么", "哪", "谁", "几")
-_DO = {"do", "does", "did"}
-_AUXILIARY = {"is", "are", "was", "were", "has", "have", "had", "can", "could", "will", "would"}
-_NAMES = ("Marlow", "Ostrava", "Tennyson", "Valdivia", "Kestrel")
 _MONTHS = "january|february|march|april|may|june|july|august|september|october|november|december"
 _DATE = re.compile(rf"\b(1[0-9]{{3}}|20[0-9]{{2}})s?\b|\bcentury\b|\b({_MONTHS})\b|[0-9][年月日]")
 _NUMBER = re.compile(
@@ -54,9 +51,9 @@ _NUMBER = re.compile(
 def question_word(words: Sequence[str]) -> str:
     """The first question word among `words_of` a question, or "other"."""
     for word, following in zip(words, [*words[1:], ""], strict=False):
-        if word in _ASKING:
+        if word in english.ASKING:
             return f"how {following}" if word == "how" and following in ("many", "much") else word
-    joined = chinese.plain("".join(words))
+    joined = plain_chinese("".join(words))
     return next((word for word in _ASKING_ZH if word in joined), "other")
 
 
@@ -93,85 +90,18 @@ def _capitalised(word: str) -> bool:
     return word[0].isupper() and word.lower() not in FUNCTION_WORDS
 
 
-def unused_names(*texts: str) -> list[str]:
-    return [name for name in _NAMES if not any(name in text for text in texts)] or [_NAMES[0]]
-
-
 def other_name(name: str, *texts: str) -> str:
     """A name of the same script and kind that none of the texts holds."""
     if language_of(name or texts[0]) != "Chinese":
-        return unused_names(*texts)[0]
+        return english.unused_names(*texts)[0]
     return chinese.unused_names(texts, people=chinese.names_in(name).get(name, True))[0]
-
-
-def _altered(words: list[str], passage: str) -> list[str]:
-    """The question's words, made to be about something else."""
-    names = unused_names(passage, *words)
-    changed = list(words)
-    for i, word in enumerate(words):
-        if i and _capitalised(word):
-            first_of_name = not _capitalised(words[i - 1]) or i == 1
-            changed[i] = names[i % len(names)] if first_of_name else ""
-        elif word.isascii() and word.isdigit() and len(word) < 10:
-            changed[i] = str(int(word) + 3)
-    if changed == words:
-        content = [i for i, word in enumerate(words) if word.lower() not in FUNCTION_WORDS]
-        nouns = [i for i in content if i and words[i - 1].lower() in ("the", "a", "an", *_DO)]
-        if content:
-            last = (nouns or content)[-1]
-            changed[last] = "engine" if last and words[last - 1].lower() == "an" else "lantern"
-    return [word for word in changed if word]
-
-
-def _made_up(asking: str, answer: str, passage: str) -> str:
-    kind = {"when": "date", "how many": "number"}.get(asking) or answer_type(answer)
-    if asking.startswith("who"):
-        return "Jeff Lorne"
-    if asking == "where" or kind == "name":
-        return "Lima" if "Chicago" in passage else "Chicago"
-    return {"date": "1912", "number": "47"}.get(kind, "copper wire")
 
 
 def distractor(question: str, passage: str, answer: str) -> str:
     """A sentence that looks as if it answered the question. See `RULES`."""
     if language_of(question) == "Chinese":
-        return chinese.distractor(question, passage)
-    tokens = [t.text for t in tokenize(question) if is_word(t.text) or len(t.text) > 1]
-    words = _altered(tokens, passage)
-    lower = [word.lower() for word in words]
-    asking = question_word(lower)
-    made_up = _made_up(asking, answer, passage)
-    at = next((i for i, word in enumerate(lower) if word in _ASKING), None)
-    if at is None:
-        return _sentence([*words, made_up])
-    after = at + len(asking.split())
-    verb = next((i for i in range(after, len(words))[:4] if lower[i] in _DO | _AUXILIARY), None)
-    rest = [] if verb is None else words[verb + 1 :]
-    is_subject = not rest or rest[0] == "not" or rest[0].endswith("ed")
-    if verb is None or at > 1 or is_subject or (asking == "who" and lower[verb] not in _DO):
-        determiner = asking == "which" and made_up == "copper wire"  # it stands before a noun
-        return _sentence([*words[:at], "copper" if determiner else made_up, *words[after:]])
-    rest.insert(_place_of_auxiliary(lower[verb], rest), lower[verb])
-    joint = {"where": ["in"], "when": ["in"], "why": ["because", "of"], "how": ["by"]}
-    about = words[after:verb]
-    phrase = [made_up, *about]
-    if about and not asking.startswith("how"):
-        phrase = ["the", *about, "of", made_up]
-    return _sentence([*rest, *lower[:at], *joint.get(asking, ()), *phrase])
-
-
-def _place_of_auxiliary(auxiliary: str, words: Sequence[str]) -> int:
-    """It goes back after the subject: before a verb if one can be told, or else at the end."""
-    if auxiliary in _DO:
-        content = [i for i, word in enumerate(words) if word.lower() not in FUNCTION_WORDS]
-        return next((i for i in content[1:] if not words[i][0].isupper()), len(words) - 1)
-    verbs = (i for i, word in enumerate(words) if i and word.endswith(("ed", "born")))
-    return next(verbs, len(words))
-
-
-def _sentence(words: Sequence[str]) -> str:
-    text = re.sub(r" (?=['’])", "", " ".join(words))
-    return f"{text[:1].upper()}{text[1:]}."
+        return chinese.distractor(question, passage, answer)
+    return english.distractor(question, passage, answer, answer_type(answer))
 
 
 def appended(passage: str, sentence: str) -> str:

@@ -10,6 +10,7 @@ import tempfile
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
+from unittest.mock import patch
 
 import atheris
 
@@ -17,8 +18,11 @@ import atheris
 def main(name: str, *flags: str) -> None:
     sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
     with atheris.instrument_imports(include=["mrc_core"]):
-        load, samples = import_module("loaders").LOADERS[name]
+        loaders = import_module("loaders")
         from mrc_core import InputError
+    load, samples = loaders.LOADERS[name]
+    for module in ("data.formats.tables", "documents.reading"):  # a child's crash would be hidden
+        patch(f"mrc_core.{module}.read_in_child", loaders.read_here).start()
 
     def one(content: bytes) -> None:
         with suppress(InputError):

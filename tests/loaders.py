@@ -19,16 +19,29 @@ from mrc_core.analysis.store.archive import export_analysis, import_analysis
 from mrc_core.data.datasets import load_corpus, load_texts
 from mrc_core.data.predictions import load_predictions
 from mrc_core.data.tasks import load_any
-from mrc_core.figures.export.handout import edit_lines
+from mrc_core.documents import Collection, read_document
+from mrc_core.figures.draw.captions import edit_lines
 from mrc_core.figures.prose import prose
 from mrc_core.figures.views import views_of
+from mrc_core.figures.whole import whole_model
 from mrc_core.files import Upload
 from mrc_core.files.spreadsheet import csv_bytes, xlsx_bytes
 from mrc_core.keywords.dictionary import Dictionary
 from mrc_core.serving.links import Scene
 from mrc_core.trace.file import load_trace
+from pdfs import pdf, placed
 
 V1 = Path(__file__).parent / "fixtures" / "v1"
+
+
+def read_here(read, data, name, seconds):
+    """Stands for `read_in_child`."""
+    return read(data, name)
+
+
+def document(content):
+    passages = Collection([read_document(Upload("file", content))]).passages
+    return [passage.place_at(len(passage.text) - 1).label for passage in passages]
 
 
 def data(content):
@@ -50,7 +63,7 @@ def notes(content):
             table = annotated(results.table, store.notes(analysis))
             assert len(table) == len(results.table)
             csv_bytes(table_rows(results.slices))
-            json.dumps([results.scores, results.notices], allow_nan=False)
+            json.dumps(results.scores, allow_nan=False)
             csv_bytes(table_rows(table[search(table, "a")]))
     return store.examples(analysis)
 
@@ -60,6 +73,7 @@ def trace(content):
     loaded = load_trace(Upload("file", content))
     views = views_of(loaded).values()
     try:
+        whole_model(loaded)
         panels = [view() for view in views]
         return edit_lines(loaded), [(panel.csv(), prose(loaded, panel)) for panel in panels]
     except InputError as error:
@@ -84,6 +98,28 @@ LOADERS = {
             "text_a\ttext_b\tlabel\nWho?\tWhy?\t1\n".encode("utf-16"),
             gzip.compress(b"question;candidate;label\nWho?;Al.;1\nWho?;No.;0\n", mtime=0),
             xlsx_bytes([["context", "question", "answer"], ["rope or tar", "What?", "tar"]]),
+        ],
+    ),
+    "log": (
+        lambda c: load_any(Upload("file", c)),
+        [
+            b'{"request": {"messages": [{"role": "user", "content": [{"text": "Who?"}]}]}, '
+            b'"outputs": {"answer": "Al", "docs": [{"node": {"text": "Al did."}}]}, '
+            b'"gold": [["Al"], ["Bo"]]}',
+            b'{"results": {"cases": [{"input": "Who?", "output": "Al", "expected": "Al<OR>Bo"}]}}',
+            b'inputs,contexts,answer,gold\n"{""query"": ""Who?""}",[\'Al did.\' \'No.\'],Al,Al\n',
+            pd.DataFrame({"question": ["Who?"], "contexts": [["Al did."]]}).to_parquet(),
+        ],
+    ),
+    "document": (
+        document,
+        [
+            pdf(
+                *[placed((50, 780, "Notes"), (50, 99, "a well-"), (300, 99, "b c"), (50, 85, "d"))]
+                * 2
+            ),
+            b"<html><table><tr><td>Rope &amp; tar</td></tr></table><ol><li>Al<pre>Bo</pre></ol>",
+            b"Rope was tarred by\r\n\fAl in a second-\nhand shed.",
         ],
     ),
     "corpus": (lambda c: load_corpus(Upload("file", c)), [b"domain,text\nsea,Rope and tar.\n"]),

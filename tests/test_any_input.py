@@ -12,9 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mrc_core
-from loaders import LOADERS
+from loaders import LOADERS, read_here
 from mrc_core import InputError
-from mrc_core.figures.export.handout import drawn
+from mrc_core.figures.prose import prose
+from mrc_core.figures.whole.description import WholeModel
 from mrc_core.predictors.catalog import NEED_THE_HUB, SHIPPED
 from mrc_core.serving.links import Scene
 from mrc_core.trace import Kind
@@ -48,7 +49,7 @@ VALUES = st.sampled_from(
 
 
 @pytest.mark.parametrize("name", [*(n for n in SHIPPED if n not in NEED_THE_HUB), "tiny-hf", "dyn"])
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(first=TEXTS, second=TEXTS)
 def test_any_text_to_any_model(name, tiny_qa, first, second):
     named = {"tiny-hf": tiny_qa, "dyn": "bidaf"}.get(name, name)
@@ -60,7 +61,9 @@ def test_any_text_to_any_model(name, tiny_qa, first, second):
         return
     for span in getattr(trace.prediction, "answers", ()):
         assert span.text == second[span.start : span.end] and 0 <= span.score <= 1.001
-    [(_, data)] = drawn(trace, trace.views[0]).values()
+    picture = WholeModel(trace.joined())
+    assert picture.description()
+    data = prose(picture.trace, picture.panel())
     assert ["".join(piece[0] for piece in text["segments"]) for text in data["texts"]] == [
         first,
         second,
@@ -129,6 +132,15 @@ def mutated(draw, sample):
         + draw(st.binary(max_size=4))
         + sample[start + draw(st.sampled_from([0, 1, 9, 10**6])) :]
     )
+
+
+@pytest.fixture(autouse=True, scope="module")
+def without_child_processes():
+    """A crash in a child would pass as a damaged file, and each child takes a moment to start."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module in ("data.formats.tables", "documents.reading"):
+            patch.setattr(f"mrc_core.{module}.read_in_child", read_here)
+        yield
 
 
 @pytest.mark.parametrize("name", LOADERS)

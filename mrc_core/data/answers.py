@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 from mrc_core.data.cells import as_list, as_text, unpacked_cell
 from mrc_core.data.layouts import WITHHELD_MARKERS
@@ -16,7 +17,7 @@ Report = Callable[[str], None]
 Written = tuple[str, Any]  # an answer's text and its offset, as the file has them
 
 MAX_ANSWERS = 1_000  # to one question; TriviaQA lists some hundreds of aliases
-_MOST_LOOSE_WORDS = 50  # a loose search takes as long as its words times the passage's
+_LONGEST_LOOSE = 300  # a loose search may take as long as its text times the passage
 _OFFSET = re.compile(r"(\d{1,9}|\d{1,3}(,\d{3}){1,2})(\.0+)?|\d(\.\d{1,15})?[eE]\+?0?\d")
 _NOT_IN_PASSAGE = translatable("Label problem: the gold answer {text!r} is not in the passage.")
 _NO_OFFSET = ("", "None", "nan", "-1", "-1.0")
@@ -121,12 +122,12 @@ def _offset(written: Any, report: Report) -> int | None:
 
 
 def _loose_matches(text: str, context: str) -> Iterator[re.Match[str]]:
-    """The same whole words in any case and with any spaces, which no score tells apart."""
-    words = text.split()
-    if len(words) > _MOST_LOOSE_WORDS:
+    """The same whole words in any case, with any spaces, and with accents stored either way."""
+    if len(text) > _LONGEST_LOOSE:
         return re.finditer(re.escape(text), context)
-    pattern = r"\s+".join(map(re.escape, words))
-    return re.finditer(rf"(?<![a-z\d]){pattern}(?![a-z\d])", context, re.IGNORECASE)
+    forms = dict.fromkeys([text, normalize("NFC", text), normalize("NFD", text)])
+    pattern = "|".join(r"\s+".join(map(re.escape, form.split())) for form in forms)
+    return re.finditer(rf"(?<![a-z\d])(?:{pattern})(?![a-z\d])", context, re.IGNORECASE)
 
 
 def _nearest(text: str, context: str, start: int) -> re.Match[str] | None:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from mrc_core.errors import InputError
+from mrc_core.text import mended
 
 _TRUTH_VALUES = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _HIGHEST_GRADE = 10
@@ -37,7 +38,13 @@ def as_text(value: Any, name: str) -> str:
         return value
     if isinstance(value, list | dict):
         raise InputError("The {column} must be text, not a list or an object.", column=name)
+    if isinstance(value, float) and value.is_integer():  # one gap in a column makes 1911.0 of 1911
+        return str(int(value))
     return "" if value is None else str(value)
+
+
+def as_id(value: Any, name: str = "id") -> str:
+    return re.sub(r"^(\d+)\.0$", r"\1", mended(as_text(value, name)).strip())
 
 
 def as_label(value: Any) -> int:
@@ -85,6 +92,23 @@ def unpacked_cell(value: Any) -> Any:
             tree = ast.parse(with_commas, mode="eval")
         return _value_of(tree.body)
     return value
+
+
+def first_text(value: Any) -> str:
+    """What a person would call a cell's first value: of a list the first, of an object its prose.
+
+    >>> first_text([{"id": 7, "text": "The mill"}, {"id": 8}]), first_text("['Al', 'Bo']")
+    ('The mill', 'Al')
+    """
+    value = unpacked_cell(value)
+    while isinstance(value, list | dict):
+        if isinstance(value, dict) and "text" in value:
+            value = value["text"]
+        elif isinstance(value, dict):
+            value = max(value.values(), key=lambda item: str(item).count(" "), default="")
+        else:
+            value = value[0] if value else ""
+    return "" if value is None else str(value)
 
 
 def _value_of(node: ast.expr | None) -> Any:

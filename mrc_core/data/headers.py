@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from mrc_core.data.cells import is_blank
+from mrc_core.data.cells import first_text, is_blank
 from mrc_core.errors import InputError
 from mrc_core.language import Message
 from mrc_core.notices import Notice, either, listed
@@ -44,7 +44,7 @@ class Sample:
 
     def taken(self, column: str) -> Taken:
         value = next(iter(self.values(column)), "")
-        text = " ".join(str(value)[: 4 * _LONGEST_VALUE_SHOWN].split())
+        text = " ".join(first_text(value)[: 4 * _LONGEST_VALUE_SHOWN].split())
         if len(text) > _LONGEST_VALUE_SHOWN:
             text = text[: _LONGEST_VALUE_SHOWN - 1] + "…"
         return Taken(mended(column), mended(text))

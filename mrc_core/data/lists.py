@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from mrc_core.data.answers import Report
-from mrc_core.data.cells import as_grade, as_text
+from mrc_core.data.cells import as_grade, as_id, as_text
 from mrc_core.data.datasets import LABELS_WITHHELD, labels_are_withheld
 from mrc_core.data.examples import Dataset, Question, examples_of, seeded_sample
 from mrc_core.data.formats.tables import Data, open_table
@@ -19,7 +19,6 @@ from mrc_core.text import (
     MAX_CANDIDATE_LENGTH,
     MAX_QUESTION_CHARACTERS,
     check_text,
-    mended,
     tokenize,
 )
 from mrc_core.text.sentences import overlaps, sentence_extents
@@ -64,7 +63,7 @@ def load_ranking_file(
         text = as_text(values.get("candidate"), "candidate")
         check_text(question, "question", MAX_QUESTION_CHARACTERS)
         check_text(text, "candidate", MAX_CANDIDATE_LENGTH)
-        question_id = mended(as_text(values.get("question_id"), "question_id")).strip()
+        question_id = as_id(values.get("question_id"), "question_id")
         has_label = not withheld and (labelled or "label" in values)
         label = as_grade(values.get("label")) if has_label else 0
         return _Candidate(record, question_id, question, text, label)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mrc_core.data.cells import as_text
+from mrc_core.data.cells import as_id, as_text
 from mrc_core.data.examples import Question
 from mrc_core.data.formats.sheets import MAX_COLUMNS
 from mrc_core.data.formats.tables import Data, Table, open_table
@@ -146,7 +146,7 @@ def _read(table: Table, column: str | None) -> Predictions:
             file=str(table),
         )
     try:
-        texts = {key.strip(): predicted_text(answer) for key, answer in answers.items()}
+        texts = {as_id(key): predicted_text(answer) for key, answer in answers.items()}
     except InputError as error:
         raise InputError("{forms} {cause}", forms=_forms_of(table), cause=error) from error
     return Predictions(texts, taken)
@@ -205,7 +205,7 @@ def _rows_by_id(table: Table, column: str | None) -> tuple[dict[str, Any], Taken
                 row=record.row,
                 cause=record.fault,
             )
-        key = str(record.values.get("id", "")).strip()
+        key = as_id(record.values.get("id"))
         if record.warning or not key or "prediction" not in record.values:
             cause = record.warning or Message("It lacks its id or its prediction.")
             raise InputError(

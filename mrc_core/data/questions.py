@@ -14,7 +14,7 @@ from mrc_core.data.answers import (
     says_no_answer,
     written_answers,
 )
-from mrc_core.data.cells import as_list, as_text, is_blank, is_true, unpacked_cell
+from mrc_core.data.cells import as_id, as_list, as_text, is_blank, is_true, unpacked_cell
 from mrc_core.data.examples import Dataset, Question, examples_of
 from mrc_core.data.formats.tables import Data, open_table
 from mrc_core.data.headers import key_of
@@ -132,7 +132,7 @@ class _Builder:
         if self.has_passages:
             check_text(context, translatable("passage"), MAX_PASSAGE_CHARACTERS)
         question = self._question(values, report)
-        key = mended(as_text(values.get("id"), "id")).strip() or str(self.places[id(record)])
+        key = as_id(values.get("id")) or str(self.places[id(record)])
         response = predicted_text(values.get("response")) if self.is_log else None
         first = self.first_with_id.get(key)
         if first is not None and _identity(first) == (key, question, context, response):
@@ -140,6 +140,8 @@ class _Builder:
         elif first is not None:
             report(Message("The id {id!r} was already used in row {row}.", id=key, row=first.row))
         golds = self._golds(values, context, passages is not None, report)
+        if response == "" and golds is None and context in ("", NOTHING_RETRIEVED):
+            raise InputError(Message("The row has no response, no reference and no passages."))
         parts = self._parts(values.get("answer")) if golds else ()
         if parts:
             golds = (free_gold(", ".join(part[0] for part in parts), context),)

@@ -17,7 +17,7 @@ from mrc_core.keywords import word_lists
 from mrc_core.keywords.function_words import FUNCTION_WORDS, QUESTION_CHARACTERS
 from mrc_core.language import Message, translatable
 from mrc_core.text import is_unspaced, words_of
-from mrc_core.text.tagging import english_tag, plain_chinese, tagged
+from mrc_core.text.tagging import english_tag, may_be_verb, plain_chinese, tagged
 
 _COMPOUND_JOINT = re.compile(r"[-.,/:][A-Za-z0-9]")
 _ARTICLE = re.compile(r"\b([Aa])n? $")
@@ -123,7 +123,10 @@ def _fits(text: str, term: Term, new: str) -> bool:
         return False  # the other verb would need other words after it
     if term.kind.startswith("NN") and term.before in ("i", "you", "we", "they", "to"):
         return False  # here it may be a verb
-    return english_tag(new)[:2] == term.kind[:2] and term.after != "of"
+    if term.kind in ("VB", "VBP"):
+        return may_be_verb(new)
+    kinds = {english_tag(new)[:2], term.kind[:2]}
+    return (len(kinds) == 1 or kinds == {"JJ", "RB"}) and term.after != "of"
 
 
 def _by_list(
@@ -133,7 +136,7 @@ def _by_list(
     options = [
         (term, new)
         for term in terms_of(text)
-        for new in listed.get(term.text.lower(), ())
+        for new in listed.get(term.text.lower(), [])[:1]  # the others belong to rarer senses
         if new not in present and _fits(text, term, new)  # "pros and cons" is not "cons and cons"
     ]
     if not options:

@@ -20,6 +20,7 @@ import torch
 
 import mrc_core
 from bench.common import Figure, Missing, long_passage, medians, questions, time_ratio
+from bench.shapes import SHAPES, cost_of
 from mrc_core import load
 from mrc_core.cli import main
 from mrc_core.predictors.limits import MAX_CANDIDATES, MAX_TOP_K, MAX_TRACE_CELLS
@@ -83,6 +84,14 @@ def _under_the_cap() -> list[Figure]:
         extra = _memory("VmHWM") - loaded
         figures.append(Figure(f"memory against 1 GB, {name}", extra / CAP, most=1))
     return figures
+
+
+def _shapes() -> Iterator[Figure]:
+    for name, (make, _) in SHAPES.items():
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            seconds, memory = pool.submit(cost_of, name, make()).result()
+        yield Figure(f"time against 30 s, {name}", seconds / 30, most=1)
+        yield Figure(f"memory against 2 GB, {name}", memory / (2 * 10**9), most=1)
 
 
 def _command(*words: object) -> None:
@@ -154,6 +163,7 @@ def measure(settings: Namespace) -> Iterator[Figure]:
         raise Missing("memory is capped and read by Linux's means")
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         yield from pool.submit(_under_the_cap).result()
+    yield from _shapes()
     torch.set_num_threads(1)  # a thread that waits for another would count as working
     with tempfile.TemporaryDirectory() as folder:
         yield from _growth(Path(folder), min(settings.rounds, 5))

@@ -128,6 +128,7 @@ def test_each_role_has_its_column_and_first_value():
     data = load_questions(file_of([{**ROWS["LangSmith"], "metadata": {"topic": "clay"}}]))
     assert data.columns["answer"] == Taken("reference_outputs.answer", GOLD)
     assert data.columns["response"] == Taken("outputs.answer", SAID)
+    assert data.columns["context"] == Taken("outputs.documents", TEXTS[0])
     assert "metadata.topic" in data.header and data.examples[0].extras == {"metadata.topic": "clay"}
 
 
@@ -237,6 +238,11 @@ def test_a_copy_of_the_golds_is_not_taken_for_predictions(questions):
         predictions_for(file_of(table % "mine"), questions)
     assert "--column prediction=mine" in caught.value.advice
     assert predictions_for(file_of(table % "mine"), questions, "mine").answers == named.answers
+
+
+def test_ids_that_became_floats_and_a_note_below_a_log():
+    data = load_questions(file_of(f"id,reference,response\n7.0,{GOLD},{SAID}\nExported today\n"))
+    assert ([item.id for item in data.examples], data.skipped) == (["7"], 1)
 
 
 def test_a_corpus_with_chinese_or_chosen_columns():

@@ -131,7 +131,9 @@ def test_mrqa_offsets_place_the_gold_and_aliases_are_no_problem():
     assert not data.problems
 
 
-@pytest.mark.parametrize(("passage", "gold"), [("Oda\u00a0Brill", "Oda Brill"), ("Oda", "oda")])
+@pytest.mark.parametrize(
+    ("passage", "gold"), [("Oda\u00a0Brill", "Oda Brill"), ("Oda", "oda"), ("Zoe\u0308", "Zoë")]
+)
 def test_a_gold_in_another_case_or_spacing_is_moved(passage, gold):
     data = load_questions(upload([{"context": f"By {passage}.", "question": "Q", "answer": gold}]))
     assert data.examples[0].golds == (Gold(passage, 3),)

@@ -57,7 +57,7 @@ def frame_rows(frame: Any, name: str) -> list[dict[str, Any]]:
 
 
 def _plain(value: Any) -> Any:
-    """Without NumPy's types. One missing value turns 1911 into 1911.0, which is undone here."""
+    """Without NumPy's types. A whole number stays one, though a gap made its column floats."""
     if isinstance(value, str):
         return value
     if hasattr(value, "tolist"):

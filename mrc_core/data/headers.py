@@ -9,7 +9,7 @@ from typing import Any, Self
 from mrc_core.data.cells import first_text, is_blank
 from mrc_core.errors import InputError
 from mrc_core.language import Message
-from mrc_core.notices import Notice, either, listed
+from mrc_core.notices import either, listed
 from mrc_core.text import mended
 
 SAMPLE_ROWS = 100
@@ -103,7 +103,6 @@ class Layout:
 
     Attributes:
         columns: Its column for each role that names alone would not settle.
-        notice: What the user should know about a file in this layout.
         refusal: For a layout that cannot be read, a template that says why, and what to do.
     """
 
@@ -111,7 +110,6 @@ class Layout:
     has: Sequence[str]
     lacks: Sequence[str] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
-    notice: Notice | None = None
     refusal: str = ""
 
     def fits(self, keys: Iterable[str]) -> bool:

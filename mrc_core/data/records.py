@@ -85,7 +85,6 @@ def records_of(table: Table, columns: Columns) -> Records:
     else:
         rows, notices, sample, matched = _object_records(table, columns)
     taken = {role: sample.taken(matched[role]) for role in columns.names if role in matched}
-    notices += [layout.notice for layout in columns.layouts_of(sample.header) if layout.notice]
     if key_of(matched.get("response", "")) == "answer" and "response" not in columns.chosen:
         notices.append(_ANSWER_IS_RESPONSE)
     notices = list(dict.fromkeys([*table.notices, *notices]))
@@ -250,27 +249,10 @@ def _header_by_position(sheet: Sheet, columns: Columns, name: str) -> _Header | 
     return _without_header(sheet, unnamed, matched, name, order.spaced)
 
 
-def _places(columns: Sequence[tuple[str, str]]) -> Message:
-    """Says which of our columns each numbered one is."""
-    (cell, column), *others = columns
-    number = cell.removeprefix("column ")
-    if not others:
-        return Message("column {number} is {column}", number=number, column=column)
-    return Message(
-        "column {number} is {column}, {part}", number=number, column=column, part=_places(others)
-    )
-
-
 def _without_header(
     sheet: Sheet, names: list[str], matched: dict[str, str], name: str, spaced: bool = False
 ) -> _Header:
-    in_order = sorted(matched, key=lambda column: names.index(matched[column]))
-    notice = Notice(
-        "no-header",
-        "{file} has no header, so its first row is data too: {part}.",
-        file=name,
-        part=_places([(matched[column], column) for column in in_order]),
-    )
+    notice = Notice("no-header", "{file} has no header, so its first row is data too.", file=name)
     sample = _sample_of_lines(headerless.numbered_names(len(names)), sheet.lines)
     return _Header(names, sample, matched, sheet.lines, spaced=spaced, notices=(notice,))
 

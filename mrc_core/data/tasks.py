@@ -37,12 +37,6 @@ def load_for(task: str, file: Data, columns: Mapping[str, str] | None = None) ->
         return load_ranking_file(table, columns, labelled=False)
 
 
-def header_of(task: str, file: Data) -> list[str]:
-    """The names of a file's columns, for the user to choose among."""
-    layout = READING if Task.of(task).has_passage else LAYOUTS[task]
-    return sample_of(open_table(file), layout).names
-
-
 def likeliest_task(header: list[str]) -> Task:
     """The task of whose required columns the header has most."""
 

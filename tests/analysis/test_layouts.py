@@ -21,7 +21,7 @@ from mrc_core.data.lists import load_ranking_file
 from mrc_core.data.passages import NOTHING_RETRIEVED
 from mrc_core.data.predictions import load_predictions
 from mrc_core.data.questions import load_questions, responses_of
-from mrc_core.data.tasks import header_of, load_any, load_for
+from mrc_core.data.tasks import load_any, load_for
 from mrc_core.files import Upload
 from mrc_core.files.spreadsheet import csv_bytes
 from mrc_core.text.passages import split_passages
@@ -260,7 +260,9 @@ def test_the_names_of_public_pairs(header):
 @pytest.mark.parametrize("delimiter", ";\t|")
 def test_unknown_names_are_offered_whatever_the_delimiter(delimiter):
     rows = [("Absatz", "Frage", "Antwort"), *[("Ash, elm, oak, fir.", "Which?", "elm")] * 2]
-    assert header_of("reading", upload("\n".join(map(delimiter.join, rows)))) == list(rows[0])
+    with pytest.raises(MissingColumns) as caught:
+        load_any(upload("\n".join(map(delimiter.join, rows))))
+    assert caught.value.header == list(rows[0]) and caught.value.samples["Antwort"] == "elm"
 
 
 def test_a_rare_layout_is_refused_by_name():

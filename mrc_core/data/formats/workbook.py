@@ -15,6 +15,7 @@ from mrc_core.data.formats.shown import shown
 from mrc_core.errors import InputError
 from mrc_core.files import check_unpacked_size
 
+_EXCELS_COLUMNS = 16_384  # a row may have so many cells that hold nothing but a style
 _MERGED_RANGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 
 
@@ -22,6 +23,7 @@ def read_workbook(data: bytes, name: str) -> list[Sheet]:
     """For a child process, since openpyxl builds a whole row before it can be counted."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            _check_cell_counts(archive, name)
             with warnings.catch_warnings(action="ignore"):
                 book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             sheets = []
@@ -44,6 +46,16 @@ def read_workbook(data: bytes, name: str) -> list[Sheet]:
         ) from error
 
 
+def _check_cell_counts(archive: zipfile.ZipFile, name: str) -> None:
+    """Counting the tags refuses at once most of what the child's limits would refuse later."""
+    for member in archive.namelist():
+        if "worksheets/" in member:
+            xml = archive.read(member)
+            cells = xml.count(b"<c ") + xml.count(b"<c/") + xml.count(b"<c>")
+            width = cells // max(xml.count(b"<row"), 1)
+            check_size(name, cells=cells, columns=width if width > _EXCELS_COLUMNS else 0)
+
+
 def _merged_downwards(xml: bytes) -> dict[int, dict[int, int]]:
     """The last row of each merged cell, by its first row and its column from 0.
 
@@ -61,9 +73,7 @@ def _lines(
 ) -> tuple[list[Line], int]:
     """A sheet's rows, and the count of cells read so far. A merged cell fills each of its rows."""
     worksheet.reset_dimensions()  # some writers declare a size that is too small
-    xml = archive.read(worksheet._worksheet_path)
-    check_size(name, cells=cells_read + xml.count(b"<c ") + xml.count(b"<c/") + xml.count(b"<c>"))
-    merges = _merged_downwards(xml)
+    merges = _merged_downwards(archive.read(worksheet._worksheet_path))
     carried: dict[int, tuple[int, str]] = {}  # by column: the last row to fill, and the text
     lines: list[Line] = []
     for row, stored in enumerate(worksheet.iter_rows(), 1):

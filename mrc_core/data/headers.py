@@ -196,7 +196,7 @@ class Columns:
 
     def candidates(self, sample: Sample, settled: Mapping[str, str]) -> dict[str, list[str]]:
         """For each role that is not settled, the free columns that have the best name for it."""
-        roles = {column: role for column in sample.header if (role := self.role_of(column))}
+        roles = {column: named for column in sample.header if (named := self.role_of(column))}
         # An object that holds the columns, such as `outputs`, is no column itself.
         holders = {
             holder

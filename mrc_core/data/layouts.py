@@ -19,7 +19,7 @@ _WRITER = (
 )
 _SAID = "answers?|ans|responses?|outputs?|completions?|predictions?|reply|replies"
 _TEXTS = "contexts?|passages?|documents?|docs?|chunks?|nodes|paragraphs?|snippets?"
-_VALUE = "(_(texts?|value|content|str|list))?"
+_VALUE = "(_(texts?|value|content|str|list|numbered))?"
 
 _QUESTION = (
     "question",
@@ -229,6 +229,11 @@ PARTS = ("qas", "paragraphs", "data", "questions", "rows", "examples")
 INHERITED = ("title", *_PASSAGE_NAMES, "context_text")
 # An object that has one of these is a row, whatever lists it holds.
 ROW_KEYS = ("question", "answers", "query_text", "user_input", "query", "input")
+
+# Columns such as context_1 and context_2 are one list of passages.
+NUMBERED_PASSAGE = f"(retrieved_)?({_TEXTS}|上下文|段落|文档|片段)_?[0-9]+"
+# The kinds of promptfoo's assertions whose value is a reference.
+REFERENCE_CHECKS = ("equals", "contains", "icontains", "factuality", "similar")
 
 # The keys under which retrievers keep a passage's text, or an object that has it.
 PASSAGE_KEYS = (

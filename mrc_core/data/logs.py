@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from mrc_core.data.cells import unpacked_cell
+from mrc_core.data.cells import first_text, unpacked_cell
 from mrc_core.data.headers import Columns, Sample, holders_of, key_of, without_copies
 from mrc_core.text import count_tokens
 
@@ -38,6 +38,10 @@ class ReadingColumns(Columns):
             found.pop("response", None)  # a test set that has not been run yet
         has_reference = "answer" in settled or "answer" in found
         is_open = "response" not in settled and "response" not in found
+        if any(_holds(sample, column, _is_flag_or_link) for column in found.get("answer", ())):
+            has_reference = False  # `target` or `reference` may mean something else, so it is asked
+        if any(_holds(sample, column, _is_file_names) for column in found.get("context", ())):
+            del found["context"]
         if plain and has_reference and is_open and _holds(sample, plain[0], _is_text):
             found["response"] = plain
         elif plain and "answer" not in settled:
@@ -62,6 +66,9 @@ class ReadingColumns(Columns):
         if found.get("response"):
             guesses["question"] = [name for name in unknown if _holds(sample, name, _is_question)]
             guesses["context"] = [name for name in unknown if _holds(sample, name, _is_passages)]
+            for column in found.get("answer", ()) if "answer" not in self.chosen else ():
+                if key_of(column) == "reference" and _holds(sample, column, _is_paragraphs):
+                    guesses["context"].append(column)  # Phoenix's name for what was retrieved
         elif "response" not in found and self._may_be_responses(sample, found):
             return {"response": [*found["answer"], *answers], "answer": [*found["answer"]]}
         return {role: columns for role, columns in guesses.items() if columns and role not in found}
@@ -71,7 +78,8 @@ class ReadingColumns(Columns):
         if "answer" in self.chosen or not found.get("answer") or not found.get("context"):
             return False
         answer, passages = found["answer"][0], found["context"][0]
-        if key_of(answer) != "answer" or key_of(passages) in _PLAIN_PASSAGES:
+        is_short = not _holds(sample, answer, _is_sentence)
+        if key_of(answer) != "answer" or (key_of(passages) in _PLAIN_PASSAGES and is_short):
             return False
         if not _holds(sample, passages, _is_passages) or not _holds(sample, answer, _is_text):
             return False
@@ -95,13 +103,27 @@ def _is_question(value: Any) -> bool:
     return isinstance(value, str) and value.rstrip().endswith(("?", "？"))
 
 
+def _is_flag_or_link(value: Any) -> bool:
+    return str(value).lower() in ("0", "1", "true", "false") or str(value).startswith("http")
+
+
+def _is_file_names(value: Any) -> bool:
+    return bool(re.fullmatch(r"https?://\S+|\S+\.[a-z]{2,4}", first_text(value)[:300]))
+
+
+def _is_paragraphs(value: Any) -> bool:
+    return isinstance(value, str) and len(value) > 300 and "\n\n" in value
+
+
+def _is_sentence(value: Any) -> bool:
+    return isinstance(value, str) and count_tokens(value[:200]) >= 5 and "://" not in value[:20]
+
+
 def _is_passages(value: Any) -> bool:
     """True for a list that begins with a sentence, or with an object that holds one."""
     match unpacked_cell(value):
-        case [str(text), *_]:
-            texts = [text]
         case [dict(first), *_]:
-            texts = [text for text in first.values() if isinstance(text, str)]
-        case _:
-            return False
-    return any(count_tokens(text[:200]) >= 5 and "://" not in text[:20] for text in texts)
+            return any(map(_is_sentence, first.values()))
+        case [first, *_]:
+            return _is_sentence(first)
+    return False

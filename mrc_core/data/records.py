@@ -21,6 +21,7 @@ from mrc_core.data.headers import (
     holders_of,
     key_of,
 )
+from mrc_core.data.layouts import NUMBERED_PASSAGE
 from mrc_core.errors import InputError
 from mrc_core.files import Source, as_source, read_unpacked
 from mrc_core.files.encodings import decode
@@ -138,6 +139,7 @@ def _further_columns(header: Sequence[str], matched: Mapping[str, str]) -> dict[
     """The user's own columns, each with the name that it is shown under."""
     used = set(matched.values())
     holders = {holder for column in header for holder in holders_of(column)}
+    header = [column for column in header if not re.fullmatch(NUMBERED_PASSAGE, key_of(column))]
     free = [column for column in header if used.isdisjoint([column, *holders_of(column)])]
     return {name: mended(name.strip()) for name in free if name.strip() and name not in holders}
 
@@ -259,7 +261,7 @@ def _without_header(
 
 def _rows_of(sheet: Sheet, header: _Header, several: bool) -> Iterator[Record]:
     further = _further_columns(header.sample.header, header.matched)
-    has_nested = any(holders_of(column) for column in header.sample.header)
+    has_nested = not set(header.names).issuperset(header.sample.header)
     sheet_name = sheet.name if several else ""
     for row, cells, warning in header.lines:
         if cells == header.written:  # as where files were joined

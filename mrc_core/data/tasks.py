@@ -1,5 +1,6 @@
 """Opening a data file for a task, or finding its task from its columns."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -56,7 +57,9 @@ def load_any(file: Data, columns: Mapping[str, str] | None = None) -> tuple[Task
             data = load_for(task, table, columns)
         except MissingColumns:
             continue
-        if task is Task.READING and not columns and _has_only_labels(data):
+        if task is Task.READING and not columns and _is_about_labels(data):
+            with suppress(MissingColumns):
+                return Task.MATCHING, load_pairs(table, labelled=False)
             with suppress(MissingColumns):
                 return Task.RANKING, load_ranking_file(table)
         if task is Task.MATCHING and not columns and _is_ranking(data):
@@ -67,6 +70,7 @@ def load_any(file: Data, columns: Mapping[str, str] | None = None) -> tuple[Task
         return task, data
     sample = sample_of(table, READING)
     needs = "; ".join(" and ".join(layout.required) for layout in LAYOUTS.values())
+    needs += "; response and answer; response and context"
     raise MissingColumns(
         Message(
             "{file} has none of the usual sets of columns ({needs}).", file=str(table), needs=needs
@@ -76,10 +80,11 @@ def load_any(file: Data, columns: Mapping[str, str] | None = None) -> tuple[Task
     )
 
 
-def _has_only_labels(data: Dataset[Question]) -> bool:
-    """True for questions and passages with a label and no answers, which are a ranking."""
-    has_label = RANKING.guess("label", data.header) is not None
-    return has_label and data.columns.keys().isdisjoint(("answer", "response"))
+def _is_about_labels(data: Dataset[Question]) -> bool:
+    """True for passages with a label and no answers, and for responses that are probabilities."""
+    if "response" in data.columns:
+        return all(re.fullmatch(r"[01](\.\d+)?", item.response or "") for item in data.examples)
+    return "answer" not in data.columns and RANKING.guess("label", data.header) is not None
 
 
 def _is_ranking(pairs: Dataset[Pair]) -> bool:

@@ -102,6 +102,17 @@ ROWS = {
         "inputs.ground_truth": GOLD,
         "outputs.relevance.relevance": 4,
     },
+    "promptfoo's assertion": {
+        "vars": {"question": Q, "context": TEXTS},
+        "response": {"output": SAID},
+        "testCase": {"assert": [{"type": "icontains", "value": GOLD}]},
+    },
+    "Haystack's builder": {
+        "query": Q,
+        "builder": {"answers": [{"data": SAID, "documents": under("content")}]},
+        "ground_truth": GOLD,
+    },
+    "numbered": {"question": Q, "doc1": TEXTS[0], "doc2": TEXTS[1], "gold": GOLD, "output": SAID},
     "a conversation": {"messages": [*ASKING, REPLY], "chunks": TEXTS, "ideal": GOLD},
     "Chinese": {"问题": Q, "检索结果": TEXTS, "回答": SAID, "标准答案": GOLD},
 }
@@ -156,6 +167,7 @@ def test_a_response_is_never_guessed(more, choices):
     [
         ({"reference": GOLD, "ground_truth": "Al"}, "answer", ["reference", "ground_truth"]),
         ({"reference": GOLD, "found": TEXTS}, "context", ["found"]),
+        ({"reference": "\n\n".join(TEXTS * 5)}, "context", ["reference"]),
         ({"reference": GOLD, "Frage": Q}, "question", ["Frage"]),
     ],
 )
@@ -163,6 +175,20 @@ def test_other_roles_are_asked_for_too(row, role, choices):
     with pytest.raises(UnclearColumns) as caught:
         load_any(file_of([{"response": SAID, **row}]))
     assert caught.value.choices == {role: choices}
+
+
+@pytest.mark.parametrize("other", [{"target": 1}, {"reference": "https://example.org/kiln"}])
+def test_a_flag_or_a_link_does_not_make_the_gold_a_response(other):
+    with pytest.raises(UnclearColumns) as caught:
+        load_any(file_of([{"question": Q, "context": TEXTS[1], "answer": GOLD, **other}]))
+    assert caught.value.choices == {"answer": [*other, "answer"]}
+
+
+def test_predicted_labels_and_file_names_are_not_taken_for_text():
+    assert load_any(file_of("sentence1,sentence2,gold,pred\na,b,1,0\n"))[0] == "matching"
+    assert load_any(file_of("question,answer,label,prediction\nwho,Al,1,0.7\n"))[0] == "ranking"
+    row = {"documents": ["a.pdf"], "response": SAID, "expected": GOLD}
+    assert not load_questions(file_of([row])).examples[0].has_passages
 
 
 def test_no_column_is_scored_against_itself():

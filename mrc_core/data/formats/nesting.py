@@ -1,14 +1,24 @@
 """From JSON, however it is nested or turned, to one flat object for each row."""
 
+import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from flatten_dict import flatten
 
 from mrc_core.data.cells import json_value, unpacked_cell
 from mrc_core.data.formats.sheets import check_size
-from mrc_core.data.headers import distinct
-from mrc_core.data.layouts import INHERITED, PARTS, READING, ROW_KEYS, is_known
+from mrc_core.data.headers import distinct, key_of
+from mrc_core.data.layouts import (
+    INHERITED,
+    NUMBERED_PASSAGE,
+    PARTS,
+    READING,
+    REFERENCE_CHECKS,
+    ROW_KEYS,
+    is_known,
+)
 from mrc_core.errors import InputError
 from mrc_core.files import parse_json
 from mrc_core.text import split_lines
@@ -102,8 +112,11 @@ def with_nested(row: dict[str, Any]) -> dict[str, Any]:
     for column, value in row.items():
         if isinstance(value, str) and column not in INHERITED and value.startswith(("{", "[{")):
             value = unpacked_cell(value)
-        if isinstance(value, dict) or _last_turns(value):
+        if isinstance(value, dict) or _columns_in_list(value):
             holders[column] = value
+    numbered = [value for column, value in row.items() if _is_numbered_passage(column)]
+    if len(numbered) > 1:
+        row = {**row, "contexts (numbered)": numbered}
     if not holders:
         return row
     try:
@@ -111,14 +124,30 @@ def with_nested(row: dict[str, Any]) -> dict[str, Any]:
     except ValueError:  # two paths have one dotted name
         return row
     for column, value in list(nested.items()):
-        nested |= {f"{column}.{turn}": text for turn, text in _last_turns(value).items()}
+        nested |= {f"{column}.{name}": item for name, item in _columns_in_list(value).items()}
     return row | nested
 
 
-def _last_turns(messages: Any) -> dict[str, Any]:
-    """A conversation's last question and the reply to it. Empty for any other value."""
-    if not isinstance(messages, list) or not messages or not isinstance(messages[0], dict):
-        return {}
+@lru_cache(maxsize=4096)
+def _is_numbered_passage(column: str) -> bool:
+    return re.fullmatch(NUMBERED_PASSAGE, key_of(column)) is not None
+
+
+def _columns_in_list(items: Any) -> dict[str, Any]:
+    """What a list holds for a row, if it is a conversation, or Haystack's or promptfoo's."""
+    match items:
+        case [{"data": str(response), "documents": documents}, *_]:
+            return {"response": response, "documents": documents}
+        case [{"type": _, "value": _}, *_]:
+            checks = [check for check in _objects(items) if check.get("type") in REFERENCE_CHECKS]
+            return {"expected": checks[0].get("value")} if len(checks) == 1 else {}
+        case [dict(), *_]:
+            return _last_turns(items)
+    return {}
+
+
+def _last_turns(messages: list[Any]) -> dict[str, Any]:
+    """A conversation's last question and the reply to it."""
     turns: dict[str, Any] = {}
     for item in _objects(messages):
         message = item["message"] if isinstance(item.get("message"), dict) else item

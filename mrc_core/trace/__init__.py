@@ -8,7 +8,6 @@ from typing import Any, Generic, Literal, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from mrc_core.errors import InputError
 from mrc_core.text import Token
 from mrc_core.trace.edits import Edit
 from mrc_core.trace.results import Match, Prediction, Relevance
@@ -227,16 +226,16 @@ class Trace(Generic[Result]):
 
     @property
     def views(self) -> list[str]:
-        """The titles that `figure` takes."""
-        from mrc_core.figures.views import views_of
+        """The titles that `show` and `save_figure` take. The first is "Whole model"."""
+        from mrc_core.figures.export.naming import view_titles
 
-        return list(views_of(self).titles().values())
+        return list(view_titles(self).values())
 
     def figure(self, view: str | None = None) -> Any:
-        """One view as a Plotly figure, by its title; by default the first."""
-        from mrc_core.figures.views import views_of
+        """One view as a Plotly figure, by its title; by default the first after "Whole model"."""
+        from mrc_core.figures.export.naming import plotly_figure
 
-        return views_of(self)[self._title_of(view)]().figure
+        return plotly_figure(self, view)
 
     def save_figure(
         self,
@@ -262,16 +261,15 @@ class Trace(Generic[Result]):
         """
         from mrc_core.figures.export.saving import save_figure
 
-        title = self._title_of(view)
-        save_figure(self, path, title, millimetres, stretch, gold, pin, texts, figure)
+        save_figure(self, path, view, millimetres, stretch, gold, pin, texts, figure)
 
     def show(self, view: str | None = None) -> None:
-        """In a notebook, display the texts and one view, linked by hovering."""
+        """In a notebook, display the texts and one view, linked by pointing."""
         from IPython.display import display
 
         from mrc_core.figures.export.notebook import trace_outputs
 
-        for output in trace_outputs(self, self._title_of(view)):
+        for output in trace_outputs(self, view):
             display(output, raw=True)
 
     def handout(self) -> Any:
@@ -281,24 +279,11 @@ class Trace(Generic[Result]):
 
         return Html(notebook_html(self))
 
-    def _title_of(self, view: str | None) -> str:
-        from mrc_core.figures.export.handout import view_titles
-
-        titles = view_titles(self)
-        if view is not None and view not in titles:
-            raise InputError(
-                "{model} has no view {view!r}. It has: {choices}.",
-                model=self.model,
-                view=view,
-                choices=", ".join(titles),
-            )
-        return view or titles[0]
-
     def _ipython_display_(self) -> None:
         self.show()
 
     def _repr_html_(self) -> str:
-        """The result and the texts, for what displays HTML without IPython."""
+        """The result, the texts and the whole model, for what displays HTML without IPython."""
         from mrc_core.figures.export.notebook import texts_html
 
         return texts_html(self)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -41,7 +42,7 @@ def show_boxes(places: Places) -> tuple[str, tuple[str, ...]]:
     return question, tuple(lines_of(text))
 
 
-def choose_k(ranker: RankingModel) -> dict[str, int]:
+def choose_k(ranker: RankingModel) -> dict[str, Any]:
     """The keyword arguments for a model that pools fewer cells than it can."""
     most = ranker.k
     if not ranker.can(Ability.POOL) or most not in settings.POOLED_CELLS:

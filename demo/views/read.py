@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from mrc_app.flow import remarks
 from mrc_app.flow.page import Outcome, OwnView, Places, show_page
@@ -69,7 +70,7 @@ def vocabulary_note(trace: Trace[Prediction]) -> str:
     return translate("Not in the vocabulary, so known only from their parts: {words}.", words=shown)
 
 
-def full_run(name: str, texts: Texts, options: dict[str, str]) -> minimal.Run | str:
+def full_run(name: str, texts: Texts, options: dict[str, Any]) -> minimal.Run | str:
     """The run without the selector, or why there is none, as when it does not fit a prompt."""
     try:
         return read(name, texts.question, texts.context, **options)

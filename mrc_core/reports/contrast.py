@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from mrc_core.errors import InputError
 from mrc_core.figures.draw import theme
 from mrc_core.figures.draw.captions import bold_lead, percent, sentences
 from mrc_core.figures.draw.grids import grids
@@ -188,8 +187,8 @@ def _turning_note(off: SwitchedOff, losses: Sequence[float], if_none: str) -> st
 
 
 def heads_panel(off: SwitchedOff, rivals: Rivals, palette: Palette = LIGHT) -> Panel:
-    if off.heads is None:
-        raise InputError("This model has no heads that can be switched off.")
+    if off.heads is None:  # whole layers stood in for them, and are among the parts
+        return parts_panel(off, rivals, palette)
     losses = off.heads.values
     notes = [translate(off.heads.point.reading), _colour_key(rivals)]
     for name, sign in zip(rivals.names, (1, -1), strict=True):

@@ -1,10 +1,14 @@
 """Plug-ins, generators, rerankers and embedders on their pages, run without a browser."""
 
+import threading
+import time
+
 import pytest
 
 import mrc_core
 from headless import choose, click, html_of, labelled, link_of, opened, said, shown_trace
 from mrc_core.serving import MODELS_VARIABLE
+from mrc_core.work import Cancelled, WorkQueue
 from samples import CAPITALS, MILL, save_tiny_cross_encoder, save_tiny_embedder
 from tiny_generators import save_tiny_generator
 from toys import register_minimal
@@ -59,6 +63,23 @@ def test_a_reader_that_inherits_nothing_is_selected_for_and_compared(forget_regi
     assert page.get("plotly_chart") and "gives only its results" in said(page)
     page = opened("compare", compared=["bidaf", "minimal-reader"], **TEXTS)
     assert "gives only its results" in said(page)
+
+
+def test_a_download_stops_once_nobody_waits_for_it():
+    from mrc_app.widgets.models import _load_and_report
+
+    stopped = threading.Event()
+
+    def download(progress):
+        try:
+            while True:
+                progress(1, 2)
+                time.sleep(0.01)
+        finally:
+            stopped.set()
+
+    job = WorkQueue().submit("model", "tab", lambda: _load_and_report(download), lease=0.5)
+    assert isinstance(job.future.exception(30), Cancelled) and stopped.wait(30)
 
 
 def test_a_plug_in_is_listed_by_its_title_for_a_guest_too(monkeypatch, forget_registrations):

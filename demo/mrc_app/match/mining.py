@@ -95,7 +95,7 @@ def choose_columns(entry: FileEntry, header: list[str]) -> dict[str, str]:
     with controls("corpus-columns", horizontal=True):
         for name, setting in COLUMNS.items():
             setting.tie(entry)
-            columns[name] = st.selectbox(
+            chosen = st.selectbox(
                 translate(COLUMN_LABELS[name]),
                 header,
                 index=None,
@@ -103,7 +103,8 @@ def choose_columns(entry: FileEntry, header: list[str]) -> dict[str, str]:
                 width=240,
                 **setting.widget(),
             )
-    if None in columns.values():
+            columns[name] = chosen or ""
+    if not all(columns.values()):
         raise Stopped(translatable("Choose the column with the domain and the one with the text."))
     return columns
 

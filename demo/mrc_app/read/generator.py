@@ -1,6 +1,7 @@
 """What a generator adds to its pages: its prompt, and two tests of where its answer came from."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -23,7 +24,7 @@ from mrc_core.whatif.grounding import MOST_CHECKED, check_sources, question_alon
 FIRST_SOURCES = 10  # are checked where the heads can be trusted to have put the right one there
 
 
-def choose_prompt(model: ReadingModel) -> dict[str, str]:
+def choose_prompt(model: ReadingModel) -> dict[str, Any]:
     """The box for the prompt. Gives the keyword arguments for each call of the model.
 
     An edited prompt stays for every generator, until the default is asked for again.

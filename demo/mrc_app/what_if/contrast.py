@@ -161,7 +161,7 @@ def _show_switched_off(run: Run, rivals: Rivals, view: str) -> None:
 
     off = run(switched_off, translatable("Switching each off"))
     show_finding(rivals.preference(off.margin))
-    draw = figures.heads_panel if view == "heads" and off.heads is not None else figures.parts_panel
+    draw = figures.heads_panel if view == "heads" else figures.parts_panel
     show_panel(draw(off, rivals, palette()), "contrast")
     st.caption(said([*off.notices, NOT_AN_ABLATION]))
 

@@ -1,6 +1,8 @@
 """The trials of What if that leave the model as it is: did attention matter, and break it."""
 
-from typing import Any
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -17,14 +19,15 @@ from mrc_app.widgets.display import (
     show_panel,
 )
 from mrc_app.widgets.inputs import INPUT_KEYS, carry
-from mrc_app.widgets.models import predicted, rule_title
+from mrc_app.widgets.models import rank, rule_title, traced
 from mrc_app.widgets.undo import offer_undo, show_undo
-from mrc_app.widgets.work import computed, heavy
+from mrc_app.widgets.work import computed, heavy, quick
 from mrc_core import InputError
 from mrc_core.figures.changes import changed_html
 from mrc_core.figures.headlines import result_line
 from mrc_core.figures.prose import html_table
 from mrc_core.language import translatable, translate
+from mrc_core.predictors.limits import is_quick
 from mrc_core.predictors.protocols import Ability
 from mrc_core.reports.importance import method_note, removal_panel, strongest_words_html
 from mrc_core.tasks import Task
@@ -33,6 +36,8 @@ from mrc_core.trace.results import Prediction, Span
 from mrc_core.whatif import breaking, perturb
 from mrc_core.whatif.attribution import Importance
 from mrc_core.whatif.breaking import Broken
+
+Result = TypeVar("Result")
 
 _HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
 _NEEDS = {MATTER: Ability.GRADIENTS, CONTRAST: Ability.SCORE_ANSWERS}
@@ -71,6 +76,12 @@ def _show_importance(subject: Subject) -> None:
     controls("method").expander(translate("How this was measured")).caption(said(notes))
 
 
+def _prepared(subject: Subject, work: Callable[[], Result], *key: Hashable) -> Result:
+    """A change to the subject's texts, made in the queue that fits their length."""
+    lane = quick if is_quick(subject.question, subject.others) else heavy
+    return computed((*key, *subject.key), work, lane, translatable("Changing the text"))
+
+
 def _best_answer(subject: Subject) -> tuple[Span, ...]:
     result = subject.trace.prediction
     return result.answers[:1] if isinstance(result, Prediction) else ()
@@ -83,7 +94,9 @@ def _spared(subject: Subject) -> list[tuple[int, int]]:
 def _with_distractor(subject: Subject) -> tuple[Broken, str]:
     question, others = subject.question, subject.others
     answer = "".join(span.text for span in _best_answer(subject))
-    suggestion = perturb.distractor(question, " ".join(others), answer)
+    suggestion = _prepared(
+        subject, partial(perturb.distractor, question, " ".join(others), answer), "distractor"
+    )
     setting = settings.DISTRACTOR[subject.page]
     setting.tie(question, others)
     label = translate("Distractor")
@@ -106,7 +119,9 @@ def _with_other_name(subject: Subject) -> tuple[Broken, str]:
         translate("Name"): settings.OLD_NAME[subject.page],
         translate("Becomes"): settings.NEW_NAME[subject.page],
     }
-    suggestions = breaking.suggested_swap(question, others, subject.task)
+    suggestions = _prepared(
+        subject, partial(breaking.suggested_swap, question, others, subject.task), "names"
+    )
     names = []
     for (label, setting), suggestion in zip(boxes.items(), suggestions, strict=True):
         setting.tie(question, others)
@@ -147,15 +162,17 @@ def _changed(subject: Subject, kind: str) -> tuple[Broken, str]:
     seed = setting.value
     st.button(translate("Try another"), on_click=setting.put, args=[seed + 1])
     texts = (subject.question, subject.others)
-    return breaking.broken(subject.model, kind, *texts, _spared(subject), seed), ""
+    change = partial(breaking.broken, subject.model, kind, *texts, _spared(subject), seed)
+    return _prepared(subject, change, "broken", kind, seed), ""
 
 
 def _result(subject: Subject, inputs: Broken, select: str | None) -> str:
-    texts = (inputs.question, inputs.others)
+    name, question, options = subject.name, inputs.question, subject.settings
     try:
-        return result_line(
-            predicted(subject.name, subject.task, *texts, select, **subject.settings)
-        )
+        if subject.task == Task.RANKING:
+            return result_line(rank(name, question, tuple(inputs.others), **options))
+        trace = traced(name, subject.task, question, inputs.others[0], select=select, **options)
+        return result_line(trace.prediction)
     except Stopped:
         raise
     except InputError as error:  # as when only the selected sentences fit a prompt

@@ -9,7 +9,6 @@ from mrc_app.state import history, keys, settings
 from mrc_app.state.examples import Example, examples, listed_for, opening_example
 from mrc_app.state.session import keep, put, untie
 from mrc_app.state.settings import Setting
-from mrc_app.widgets.passages import as_typed
 from mrc_app.widgets.uploads import parse_upload
 from mrc_core.files import Upload, read_decoded
 from mrc_core.language import Message, current_language, translatable, translate
@@ -17,15 +16,22 @@ from mrc_core.notices import sentences
 from mrc_core.predictors.limits import check_candidates
 from mrc_core.tasks import Task
 from mrc_core.text import MAX_CANDIDATE_LENGTH, MAX_PASSAGE_CHARACTERS, check_text
+from mrc_core.text.passages import SEPARATOR
 
 if TYPE_CHECKING:
     from mrc_core.data.examples import Dataset
 
 INPUT_KEYS: dict[str, tuple[str, ...]] = {task: group.keys for task, group in history.TEXTS.items()}
 _CHOSEN_EXAMPLE = {task: Setting(f"chosen-example-{task}") for task in history.TEXTS}
+BORDER = "\n---\n"  # between two passages in one text box
 _EARLIER_LISTED = 3
 _MOST_PROBLEMS = 5
 state = st.session_state
+
+
+def as_typed(joined: str) -> str:
+    """What a model was given, as the text box shows it."""
+    return joined.replace(SEPARATOR, BORDER)
 
 
 def _id_of_example(task: Task, texts: Mapping[str, str]) -> str | None:

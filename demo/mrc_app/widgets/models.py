@@ -13,7 +13,7 @@ import mrc_core
 from mrc_app.state.settings import BY_SCRIPT, Setting
 from mrc_app.state.visitor import is_private
 from mrc_app.widgets.display import literal
-from mrc_app.widgets.work import attendance, computed, heavy, quick
+from mrc_app.widgets.work import computed, heavy, quick
 from mrc_core import InputError
 from mrc_core.keywords.dictionary import Dictionary
 from mrc_core.keywords.search import Bank
@@ -32,12 +32,14 @@ from mrc_core.tasks import Task
 from mrc_core.text import check_reading_input
 from mrc_core.text.selection import Rule
 from mrc_core.trace import Trace
-from mrc_core.trace.results import Match, Prediction, Ranking
+from mrc_core.trace.results import Prediction, Ranking
+from mrc_core.work import Cancelled, WorkQueue, report
 
 Result = TypeVar("Result")
 
 WITH_SELECTOR = " + selector"  # after a reader's name, on Compare
 _QUICK_BANK_CHARACTERS = 100_000
+_loading = WorkQueue(turn=0.5)  # apart from the others, so that a download holds up no answer
 _SMALL = frozenset(catalog.SHIPPED) - frozenset(catalog.NEED_THE_HUB)
 
 
@@ -124,37 +126,32 @@ def open_model(
         if "/" in name and not catalog.tasks_of(name):
             name = catalog.HUB_PREFIX + name
     load = partial(mrc_core.load, name, task=task, select=select, abstain=abstain)
-    return load() if catalog.is_loaded(name) else _loaded_with_progress(name, load)
+    if not catalog.is_loaded(name):
+        doing = literal(translate("Loading {model}", model=model_title(name)))
+        computed(("loading", name, task), partial(_load_and_report, load), _loading, doing)
+    return load()
 
 
-def _loaded_with_progress(name: str, load: Callable[..., Model]) -> Model:
-    """The hub client reports from threads of its own, which may not draw; so this one watches."""
-    bytes_done = bytes_in_all = 0
+def _load_and_report(load: Callable[..., Model]) -> None:
+    """The hub client reports from threads of its own, so the job watches them and passes it on."""
+    downloaded = (0, 0)  # bytes so far, and in all
+    is_wanted = True
 
     def note(done: int, total: int) -> None:
-        nonlocal bytes_done, bytes_in_all
-        bytes_done, bytes_in_all = done, total
+        nonlocal downloaded
+        if not is_wanted:
+            raise Cancelled
+        downloaded = (done, total)
 
     pool = ThreadPoolExecutor(1)
     loading = pool.submit(load, progress=note)
     pool.shutdown(wait=False)
-    place = st.empty()
-    with attendance.resting():
+    try:
         while wait([loading], timeout=0.3).not_done:
-            done, total = bytes_done, bytes_in_all
-            if done < total:
-                text = translate(
-                    "Downloading {name}: {done:,.0f} of {total:,.0f} MB",
-                    name=name,
-                    done=done / 1e6,
-                    total=total / 1e6,
-                )
-                place.progress(done / total, literal(text))
-            else:
-                text = translate("Loading {model}…", model=model_title(name))
-                place.progress(1.0 if total else 0.0, literal(text))
-    place.empty()
-    return loading.result()
+            report(*downloaded)
+    finally:
+        is_wanted = False
+    loading.result()
 
 
 def cache_key(value: Hashable) -> Hashable:
@@ -215,21 +212,6 @@ def traced(
     """A model's trace. That of a model which records nothing holds its result alone."""
     model = open_model(name, task, select)
     return _timed_call(model, model.trace_or_result, inputs, settings, [select, None])[0]
-
-
-def predicted(
-    name: str,
-    task: str,
-    question: str,
-    others: Sequence[str],
-    select: str | None = None,
-    **settings: Any,
-) -> Prediction | Match | Ranking:
-    """The result alone. `others` holds the passage, the second text, or the candidates."""
-    if task == Task.RANKING:
-        return rank(name, question, tuple(others), **settings)
-    model = open_model(name, task, select)
-    return _timed_call(model, model.predict, (question, others[0]), settings, [select, None])[0]
 
 
 def rank(

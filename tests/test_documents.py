@@ -8,7 +8,7 @@ import pytest
 
 from mrc_core import InputError, load
 from mrc_core.cli import main
-from mrc_core.documents import Collection, cutting, limits, read_document, reading
+from mrc_core.documents import Collection, cutting, read_document, reading
 from mrc_core.documents import pdf as pdf_reading
 from mrc_core.documents.markup import html_text
 from mrc_core.documents.printed import Piece, PrintedLine, running_text
@@ -194,10 +194,12 @@ def test_scanned_pages_among_others_are_named():
     assert document.text == "Rope." and document.notices[0].endswith("searched: 2.")
 
 
-@pytest.mark.parametrize(("limit", "message"), [("PAGES", "3 pages"), ("CHARACTERS", "characters")])
-def test_limits(monkeypatch, limit, message):
-    monkeypatch.setattr(pdf_reading if limit == "PAGES" else limits, f"MAX_{limit}", 2)
-    with pytest.raises(InputError, match=message):
+def test_limits(monkeypatch):
+    monkeypatch.setattr(reading, "MAX_CHARACTERS", 2)
+    with pytest.raises(InputError, match="more than 2 characters"):
+        read_document(Upload("f", VILLAGE))
+    monkeypatch.setattr(pdf_reading, "MAX_PAGES", 2)
+    with pytest.raises(InputError, match="3 pages"):
         pdf_reading.pdf_pages(VILLAGE, "f")
 
 

@@ -39,6 +39,18 @@ def test_the_overlap_rule_passes_over_a_near_copy():
     assert NegativeMaker(BANK[:2], DICTIONARY, alpha=2).by_overlap(0) is None  # the same keywords
 
 
+@pytest.mark.parametrize(
+    "bank",
+    [
+        ["What factors affect China's GDP?", "What drives the GDP of China?", "Is Japan's GDP up?"],
+        ["哪些因素会影响中国的GDP", "中国的GDP受什么影响", "中国的房价高吗"],
+    ],
+)
+def test_the_overlap_rule_passes_over_another_wording(bank):
+    words = Dictionary.of_words(["factors", "China", "Japan", "GDP", "因素", "中国", "房价"])
+    assert NegativeMaker(bank, words, alpha=0.99).by_overlap(0).text_b == bank[2]
+
+
 def test_entity_swaps():
     assert (
         NegativeMaker(BANK, DICTIONARY).by_swap(0, random.Random(0)).text_b

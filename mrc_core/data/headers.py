@@ -8,13 +8,13 @@ from typing import Any, Self
 
 from mrc_core.data.cells import first_text, is_blank
 from mrc_core.errors import InputError
+from mrc_core.files import first_few
 from mrc_core.language import Message
-from mrc_core.notices import either, listed
+from mrc_core.notices import either
 from mrc_core.text import mended
 
 SAMPLE_ROWS = 100
 _LONGEST_VALUE_SHOWN = 80
-_MOST_NAMES_SHOWN = 20
 _TOP_LEVEL_ROLES = ("id", "title")  # metadata.id is no id of the row
 
 
@@ -84,8 +84,10 @@ class UnclearColumns(InputError):
             if len(columns) == 1 and role != "prediction":
                 options.append(f"--column {role}= for none")
             flags.append(" or ".join(options))
-        names = ", ".join(" ".join(name[:40].split()) for name in self.header[:_MOST_NAMES_SHOWN])
-        return f"Use {'; and '.join(flags) or '--column NAME=COLUMN'}; the file has: {names}."
+        names = first_few([" ".join(name[:40].split()) for name in self.header])
+        is_one_column = len({tuple(columns) for columns in self.choices.values()}) == 1
+        joint = ", or else " if is_one_column and all(self.choices.values()) else "; and "
+        return f"Use {joint.join(flags) or '--column NAME=COLUMN'}; the file has: {names}."
 
 
 def _flag(role: str, column: str) -> str:
@@ -237,7 +239,7 @@ class Columns:
             message = Message(
                 "{file}: the columns {names} could each be '{column}'. Say which one it is.",
                 file=file,
-                names=listed([repr(column) for column in columns[:_MOST_NAMES_SHOWN]]),
+                names=first_few([repr(column) for column in columns]),
                 column=role,
             )
         else:

@@ -52,6 +52,10 @@ _RESPONSE = (
 _ID = ("id", "qid|question_id", "query_id")
 
 _PASSAGE_NAMES = ("context", "passage", "paragraph")
+_NEWSQA = translatable(
+    "{file} is in the layout of NewsQA, whose answers are ranges, not text. Convert it to SQuAD's "
+    "layout, or use MRQA's version of it."
+)
 _READING_LAYOUTS = (
     Layout("MRQA", has=("qid", "id", "answers"), columns={"id": "qid"}),
     Layout(
@@ -77,24 +81,8 @@ _READING_LAYOUTS = (
         has=("context_span_id", "input", "output", "reference"),
         columns={"context": "reference"},
     ),
-    Layout(
-        "NewsQA",
-        has=("answer_char_ranges",),
-        columns={"answer": "answer_char_ranges"},
-        refusal=translatable(
-            "{file} is in the layout of NewsQA, whose answers are ranges of characters, not text. "
-            "Convert it to SQuAD's layout, or use MRQA's version of it."
-        ),
-    ),
-    Layout(
-        "NewsQA",
-        has=("answer_token_ranges",),
-        columns={"answer": "answer_token_ranges"},
-        refusal=translatable(
-            "{file} is in the layout of NewsQA, whose answers are ranges of tokens, not text. "
-            "Convert it to SQuAD's layout, or use MRQA's version of it."
-        ),
-    ),
+    Layout("NewsQA", has=("answer_char_ranges",), lacks=("answer",), refusal=_NEWSQA),
+    Layout("NewsQA", has=("answer_token_ranges",), lacks=("answer",), refusal=_NEWSQA),
     Layout(
         "Natural Questions",
         has=("long_answer_candidates", "annotations"),

@@ -8,6 +8,7 @@ from itertools import zip_longest
 from typing import Any
 
 from mrc_core.data import headerless
+from mrc_core.data.cells import as_text
 from mrc_core.data.formats.nesting import with_nested
 from mrc_core.data.formats.sheets import HEADER_WITHIN, MAX_COLUMNS, Line, Sheet, check_size, filled
 from mrc_core.data.formats.tables import Table, is_binary_table, open_table, table_of_text
@@ -23,7 +24,7 @@ from mrc_core.data.headers import (
 )
 from mrc_core.data.layouts import NUMBERED_PASSAGE
 from mrc_core.errors import InputError
-from mrc_core.files import Source, as_source, read_unpacked
+from mrc_core.files import Source, as_source, first_few, read_unpacked
 from mrc_core.files.encodings import decode
 from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice
@@ -154,7 +155,7 @@ def _record(
         elif isinstance(plain := item.get(column.partition(".")[0]), str):
             values[role] = plain  # this row has a text where others have an object
     extras = {
-        further[column]: "" if value is None else mended(str(value))
+        further[column]: mended(as_text(value, column))
         for column, value in item.items()
         if column in further and not isinstance(value, list | dict)
     }
@@ -188,27 +189,22 @@ def _sheet_records(table: Table, columns: Columns) -> _Read:
     if not any(headers):
         raise _no_such_columns(table, columns)
     read = [(sheet, header) for sheet, header in zip(sheets, headers, strict=True) if header]
-    left_out = [sheet.name for sheet, header in zip(sheets, headers, strict=True) if not header]
+    left_out = [
+        repr(sheet.name) for sheet, header in zip(sheets, headers, strict=True) if not header
+    ]
     rows: list[Record] = []
     notices: list[str] = []
     for sheet, header in read:
         rows += paced(_rows_of(sheet, header, several=len(read) > 1))
         notices += header.notices
     if len(read) > 1:
-        names = _listed([sheet.name for sheet, _ in read])
+        names = first_few([repr(sheet.name) for sheet, _ in read])
         notices.append(Notice("sheets-read", "These sheets were all read: {names}.", names=names))
     if left_out:
         template = translatable("These sheets lack the columns needed, and were left out: {names}.")
-        notices.append(Notice("sheets-left-out", template, names=_listed(left_out)))
+        notices.append(Notice("sheets-left-out", template, names=first_few(left_out)))
     _, first = read[0]
     return rows, notices, first.sample, first.matched
-
-
-def _listed(names: Sequence[str]) -> str:
-    shown = ", ".join(map(repr, names[:20]))
-    if len(names) <= 20:
-        return shown
-    return Message("{names} and {count:,} more", names=shown, count=len(names) - 20)
 
 
 def _written_header(sheet: Sheet, columns: Columns, name: str) -> _Header | None:

@@ -10,8 +10,6 @@ from inscriptis.html_properties import Display
 from inscriptis.model.config import ParserConfig
 from inscriptis.model.html_element import HtmlElement
 
-from mrc_core.documents.limits import check_characters
-
 _HIDDEN = HtmlElement(display=Display.none)
 _STYLES = CSS_PROFILES["strict"] | dict.fromkeys(("template", "noscript", "svg"), _HIDDEN)
 # A table's cells are read in their order. Laid out side by side, their lines would be mixed.
@@ -22,7 +20,6 @@ def html_text(data: bytes, name: str) -> str:
     """`data` is UTF-8, whatever the page says of itself."""
     html = _TABLE_TAG.sub(lambda tag: f" <{tag[1]}{'div' if tag[2] else 'span'}", data.decode())
     text = get_text(html, ParserConfig(css=_STYLES))
-    check_characters(name, len(text))
     return "\n\n".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
 
 

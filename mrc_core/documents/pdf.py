@@ -6,11 +6,11 @@ from itertools import pairwise
 import pypdfium2 as pdfium
 import regex
 
-from mrc_core.documents.limits import MAX_PAGES, check_characters
 from mrc_core.documents.printed import Piece, PrintedLine, running_text
 from mrc_core.errors import InputError
 from mrc_core.text import has_text, mended
 
+MAX_PAGES = 2_000
 _LOCKED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
 _HYPHEN_MARKS = "\ufffe\x02"  # PDFium's, in place of a hyphen and the end of its line
 _LINE = regex.compile(rf"[^\r\n{_HYPHEN_MARKS}]+[{_HYPHEN_MARKS}]?")
@@ -23,7 +23,6 @@ def pdf_pages(data: bytes, name: str) -> tuple[list[str], list[int]]:
     """The running text of each page, and the numbers of the pages that are only pictures."""
     pages = []
     scanned = []
-    characters = 0
     try:
         document = pdfium.PdfDocument(data)
         if len(document) > MAX_PAGES:
@@ -35,8 +34,6 @@ def pdf_pages(data: bytes, name: str) -> tuple[list[str], list[int]]:
             )
         for index in range(len(document)):
             with closing(document[index]) as page, closing(page.get_textpage()) as letters:
-                characters += letters.count_chars()
-                check_characters(name, characters)
                 text = letters.get_text_range()
                 pages.append(_lines(letters, text))
                 if len(text.strip()) < _FEW_CHARACTERS and _is_picture(page, text):

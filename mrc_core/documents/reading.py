@@ -8,18 +8,26 @@ from itertools import accumulate
 from pathlib import PurePath
 from typing import Literal
 
-from mrc_core.documents.limits import MAX_DOCUMENT_BYTES, MAX_SECONDS, check_characters
 from mrc_core.errors import InputError
-from mrc_core.files import FileOrUpload, Upload, read_unpacked, with_encoding, zip_members
+from mrc_core.files import (
+    FileOrUpload,
+    Upload,
+    first_few,
+    read_unpacked,
+    with_encoding,
+    zip_members,
+)
 from mrc_core.files.child import read_in_child
 from mrc_core.files.encodings import decode
-from mrc_core.language import Message, translatable
-from mrc_core.notices import Notice, listed
+from mrc_core.language import translatable
+from mrc_core.notices import Notice
 from mrc_core.text import has_text, mended
 
 Unit = Literal["page", "line", "paragraph"]
 
-_PAGES_NAMED = 10
+MAX_DOCUMENT_BYTES = 50_000_000
+MAX_CHARACTERS = 5_000_000  # in all the documents together
+MAX_SECONDS = 20  # of the processor, for one PDF, Word file or web page
 _HTML_NAME = re.compile(r"\.x?html?(\.gz)?$", re.IGNORECASE)
 _HTML_START = re.compile(
     r"(?:\s|<\?xml[^>]*>|<!--.*?-->)*+"
@@ -49,6 +57,15 @@ class Document:
         return 2 * len(self.text) + 8 * len(self.starts)
 
 
+def check_characters(name: str, characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise InputError(
+            "{name}: more than {limit:,} characters. Leave some text out.",
+            name=name,
+            limit=MAX_CHARACTERS,
+        )
+
+
 def read_document(file: FileOrUpload, encoding: str | None = None) -> Document:
     """A PDF, a Word document, or a web page or text file in `encoding`, which is otherwise guessed.
 
@@ -72,6 +89,7 @@ def read_document(file: FileOrUpload, encoding: str | None = None) -> Document:
         document = Document(name, text, "paragraph", _starts(text, "\n\n"))
     else:
         document = _text_document(upload, name)
+    check_characters(name, len(document.text))
     if not has_text(document.text):
         raise InputError("{name} has no text.", name=name)
     return document
@@ -106,10 +124,7 @@ def _pdf_document(data: bytes, name: str) -> Document:
         )
     notices: tuple[str, ...] = ()
     if scanned:
-        numbers = listed([str(number) for number in scanned[:_PAGES_NAMED]])
-        if len(scanned) > _PAGES_NAMED:
-            more = len(scanned) - _PAGES_NAMED
-            numbers = Message("{pages} and {count:,} more", pages=numbers, count=more)
+        numbers = first_few([str(number) for number in scanned])
         template = translatable(
             "{name} has pages that are scans or pictures, which cannot be searched: {pages}."
         )

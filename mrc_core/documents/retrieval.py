@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mrc_core.documents.cutting import Passage, Place, passages_of
-from mrc_core.documents.limits import check_characters
-from mrc_core.documents.reading import Document
+from mrc_core.documents.reading import Document, check_characters
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice
@@ -88,7 +87,12 @@ class Collection:
     def __init__(self, documents: Sequence[Document]) -> None:
         if not documents:
             raise InputError("There are no documents. Add a PDF, Word, HTML or text file.")
-        check_document_count(len(documents))
+        if len(documents) > MAX_DOCUMENTS:
+            raise InputError(
+                "There are {count:,} documents; the limit is {limit}.",
+                count=len(documents),
+                limit=MAX_DOCUMENTS,
+            )
         check_characters(
             Message("The documents"), sum(len(document.text) for document in documents)
         )
@@ -153,13 +157,6 @@ class Collection:
             )
             raise InputError(Notice("no-shared-word", template))
         return best
-
-
-def check_document_count(count: int) -> None:
-    if count > MAX_DOCUMENTS:
-        raise InputError(
-            "There are {count:,} documents; the limit is {limit}.", count=count, limit=MAX_DOCUMENTS
-        )
 
 
 def check_counts(count: int, keep: int) -> None:

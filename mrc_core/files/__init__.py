@@ -8,7 +8,7 @@ import os
 import uuid
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,8 @@ from typing import IO, Any
 
 from mrc_core.errors import InputError
 from mrc_core.files.encodings import Decoded, decode
-from mrc_core.language import translatable
+from mrc_core.language import Message, translatable
+from mrc_core.notices import listed
 
 MAX_FILE_BYTES = 200_000_000
 MAX_JSON_VALUES = 20_000_000
@@ -67,6 +68,13 @@ def with_encoding(file: FileOrUpload, encoding: str | None) -> Source:
     if encoding is None:
         return source
     return Upload(str(source), read_bytes(source, MAX_FILE_BYTES + 1), encoding)
+
+
+def first_few(names: Sequence[str]) -> str:
+    """A file's pages, sheets or columns for a message: the first 20, and a count of the rest."""
+    if len(names) <= 20:
+        return listed(names)
+    return Message("{names} and {count:,} more", names=listed(names[:20]), count=len(names) - 20)
 
 
 def read_bytes(path: Source, limit: int = -1) -> bytes:

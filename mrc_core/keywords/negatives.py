@@ -18,7 +18,15 @@ from mrc_core.files.spreadsheet import csv_bytes
 from mrc_core.keywords import rewriting
 from mrc_core.keywords.dictionary import Dictionary, phrase_text
 from mrc_core.keywords.function_words import FUNCTION_WORDS
-from mrc_core.keywords.rewriting import NAME_KINDS, Term, is_exchangeable, replaced, terms_of
+from mrc_core.keywords.rewriting import (
+    NAME_KINDS,
+    NOUN_KINDS,
+    Term,
+    are_about_other_things,
+    is_exchangeable,
+    replaced,
+    terms_of,
+)
 from mrc_core.keywords.search import Bank, best_of
 from mrc_core.keywords.word_lists import SYNONYMS
 from mrc_core.language import Message
@@ -29,7 +37,6 @@ from mrc_core.trace.results import Keyword
 
 ALPHA, BETA = 0.6, 0.2
 RETRIEVED = 10
-_NOUNS = ("NN", "NNS", "n")
 _TRIED = 20  # words that might take another's place
 SEARCHED = 4_000  # a question is looked for among so many others, which keeps the time linear
 
@@ -96,7 +103,7 @@ class NegativeMaker:
                 [
                     term
                     for term in terms_of(text)
-                    if (term.kind in _NOUNS and (term.start, term.end) in extents)
+                    if (term.kind in NOUN_KINDS and (term.start, term.end) in extents)
                     or (
                         term.kind in NAME_KINDS
                         and term.start in starts
@@ -141,7 +148,7 @@ class NegativeMaker:
         return searches
 
     def by_overlap(self, i: int) -> Negative | None:
-        """The best search result that is unlike the question in both score and keywords."""
+        """The best search result that is unlike the question in score, keywords and subject."""
         question = self.bank.texts[i]
         bank, members, place = self._searches[i]
         scores = bank.scores(question, self.dictionary)
@@ -150,7 +157,8 @@ class NegativeMaker:
             j = members[hit]
             other = set(map(_key, self.keywords[j]))
             similarity, distance = score / float(scores[place]), keyword_distance(asked, other)
-            if similarity < self.alpha and distance is not None and distance > self.beta:
+            is_unlike = similarity < self.alpha and distance is not None and distance > self.beta
+            if is_unlike and distance and are_about_other_things(question, self.bank.texts[j]):
                 written = (
                     format(distance, ".2f") if math.isfinite(distance) else Message("infinite")
                 )

@@ -24,7 +24,7 @@ _ARTICLE = re.compile(r"\b([Aa])n? $")
 _END_MARKS = ".?!。？！ "
 _NAME_KINDS = {"NNP": "name", "nr": "person", "ns": "city"}
 NAME_KINDS = ("name", "person", "city", "country", "abbreviation")
-_NOUN_KINDS = ("NN", "NNS", "n")
+NOUN_KINDS = ("NN", "NNS", "n")
 _TIME = rf"(?:in|on|during|since|before|after) (?:1\d{{3}}|20\d\d|{word_lists.TIMES})"
 _TIME_FIRST = re.compile(rf"({_TIME}), ([^,]+)", re.IGNORECASE)
 _TIME_LAST = re.compile(rf"([^,]+) ({_TIME})")
@@ -100,6 +100,22 @@ def is_exchangeable(text: str, name: Term) -> bool:
         return name.kind == "city" and not any(tag.startswith("n") for _, tag in following)
     is_before_noun = bool(name.after) and english_tag(name.after).startswith(("NN", "JJ", "?"))
     return name.kind in ("name", "city") and not is_before_noun
+
+
+def are_about_other_things(first: str, second: str) -> bool:
+    """True if each has a name that the other lacks, or each ends on a noun that the other lacks.
+
+    Two wordings of one question may share few keywords, but they do share its subject.
+    """
+    has_own_name, has_own_subject = [], []
+    for text, other in ((first, second.lower()), (second, first.lower())):
+        things = [
+            term for term in terms_of(text) if term.kind in (*NAME_KINDS, *NOUN_KINDS, "eng", "?")
+        ]
+        own = [term for term in things if term.text.lower()[:5] not in other]
+        has_own_name.append(any(term.kind in NAME_KINDS for term in own))
+        has_own_subject.append(not things or things[-1] in own)
+    return all(has_own_name) or all(has_own_subject)
 
 
 def replaced(text: str, term: Term, new: str) -> str:
@@ -185,7 +201,7 @@ def _like_neighbours(text: str) -> Iterator[tuple[Term, Term, str]]:
     """Each two names or nouns of a kind that can change places, with the words between them."""
     if _UNSAFE_TO_EXCHANGE.search(plain_chinese(text)):
         return
-    things = [term for term in terms_of(text) if term.kind in (*NAME_KINDS, *_NOUN_KINDS)]
+    things = [term for term in terms_of(text) if term.kind in (*NAME_KINDS, *NOUN_KINDS)]
     for left, right in pairwise(things):
         kinds = {left.kind, right.kind}
         is_alike = len(kinds) == 1 or kinds == {"name", "city"}

@@ -1,4 +1,4 @@
-"""The rows of a Parquet file or a pandas DataFrame, as plain Python objects."""
+"""The rows of a Parquet file or a pandas DataFrame, as JSON."""
 
 import io
 import json
@@ -8,7 +8,6 @@ from mrc_core.data.formats.sheets import check_size
 from mrc_core.data.headers import distinct
 from mrc_core.errors import InputError
 from mrc_core.files import check_unpacked_size
-from mrc_core.work import paced
 
 _BATCH_ROWS = 200
 
@@ -28,7 +27,7 @@ def parquet_json(data: bytes, name: str) -> str:
         for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
             check_unpacked_size(unpacked + batch.nbytes, name)  # a repeated text is stored once
             for row in batch.to_pylist():
-                rows.append(json.dumps(_plain(row), ensure_ascii=False, default=str))
+                rows.append(json.dumps(row, ensure_ascii=False, default=_as_json))
                 unpacked += len(rows[-1])
                 check_unpacked_size(unpacked, name)
     except (InputError, MemoryError):
@@ -45,29 +44,20 @@ def is_frame(value: Any) -> bool:
     return hasattr(value, "itertuples") and hasattr(value, "columns")
 
 
-def frame_rows(frame: Any, name: str) -> list[dict[str, Any]]:
-    """An index that has a name counts as a column."""
+def frame_json(frame: Any, name: str) -> str:
+    """The rows as a JSON list. An index that has a name counts as a column."""
     check_size(name, rows=len(frame), columns=len(frame.columns))
     if frame.index.name is not None and frame.index.name not in frame.columns:
         frame = frame.reset_index()
     header = distinct([str(column) for column in frame.columns])
-    cells = frame.astype(object).where(frame.notna(), None)
-    rows = cells.itertuples(index=False, name=None)
-    return [_plain(dict(zip(header, row, strict=True))) for row in paced(rows)]
+    rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
+    return json.dumps(
+        [dict(zip(header, row, strict=True)) for row in rows], default=_as_json, skipkeys=True
+    )
 
 
-def _plain(value: Any) -> Any:
-    """Without NumPy's types. A whole number stays one, though a gap made its column floats."""
-    if isinstance(value, str):
-        return value
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+def _as_json(value: Any) -> Any:
+    """NumPy's values as Python's, and bytes or a date as text."""
     if isinstance(value, bytes):
         return value.decode(errors="surrogateescape")  # which the checks of a text then report
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    return value
+    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mrc_core.data.formats.delimited import read_delimited
-from mrc_core.data.formats.frames import frame_rows, is_frame, parquet_json
+from mrc_core.data.formats.frames import frame_json, is_frame, parquet_json
 from mrc_core.data.formats.nesting import JsonValue, json_rows, json_values, with_nested
 from mrc_core.data.formats.sheets import Sheet, check_size
 from mrc_core.errors import InputError
@@ -81,7 +81,7 @@ def open_table(data: Data, encoding: str | None = None) -> Table:
         return data
     if is_frame(data):
         name = "The DataFrame"
-        return Table(name, values=[(None, frame_rows(data, name))])
+        return Table(name, values=json_values(frame_json(data, name), name))
     file = read_unpacked(with_encoding(data, encoding))
     if file.data.startswith(_WORKBOOK_SIGNATURE):
         return Table(file.name, sheets=_sheets_of_workbook(file))

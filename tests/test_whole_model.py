@@ -109,7 +109,7 @@ def test_a_transformer_is_ringed_where_its_answer_emerges(tiny_qa):
     late[0, 2] = late[1, 5] = 1
     fields = [replace(lens, values=late) if one is lens else one for one in trace.fields]
     data = whole_model(replace(trace, fields=tuple(fields)))
-    assert stages_of(data)["layer_start"]["ringed"] == ["5,1"] and "layer 2 of 2" in data["idea"]
+    assert stages_of(data)["layer_start"]["ringed"] == ["5,1"] and "at layer 2." in data["idea"]
 
 
 def test_edits_are_offered_as_the_model_declares_them_and_compared_with_the_unedited_pass():

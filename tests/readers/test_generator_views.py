@@ -16,13 +16,14 @@ from mrc_core.figures.export.handout import handout_html
 from mrc_core.figures.prose import prose
 from mrc_core.figures.views import views_of
 from mrc_core.figures.views.comparing import ComparingViews
+from mrc_core.figures.whole import whole_model
 from mrc_core.reports.grounding import removal_table
 from mrc_core.trace.attention import Heads
 from mrc_core.trace.edits import Edit
 from mrc_core.trace.results import Span
 from mrc_core.whatif.grounding import Removed, SourceCheck, check_sources, question_alone
 from samples import LIGHTHOUSE, MILL, write_questions
-from tiny_generators import save_tiny_generator, tiny_generator
+from tiny_generators import save_tiny_generator, scripted, tiny_generator
 
 
 @pytest.fixture(scope="module")
@@ -71,19 +72,16 @@ def test_a_trace_file_opens_whole_and_a_damaged_one_is_refused(trace, tmp_path):
         "Answer words",
         "Passages",
     ]
-    assert "has not been checked" in handout_html(opened)
+    assert "loses when sentences are left out" in handout_html(opened)
     mrc_core.save_trace(replace(trace, fields=trace.fields[:1]), path)
     with pytest.raises(InputError, match="damaged"):
         mrc_core.load_trace(path)
 
 
 def test_an_empty_answer_is_said_and_drawn():
-    network, tokenizer = tiny_generator("gpt2")
-    network.generation_config.sequence_bias = [[[tokenizer.eos_token_id], 100.0]]
-    model = mrc_core.load(network, tokenizer=tokenizer)
-    trace = model.trace(*MILL)
+    trace = scripted("t5", "").trace(*MILL)
     assert trace.prediction.text == "" and "wrote nothing" in handout_html(trace)
-    assert len(check_sources(model, trace).removed) == 5
+    assert whole_model(trace)["axes"]["answer"]["labels"] == ["(nothing)"]
 
 
 def test_it_stands_beside_bidaf(trace):
@@ -159,7 +157,7 @@ def test_ask_takes_a_prompt_and_prints_sources(name, capsys):
     printed = capsys.readouterr().out
     assert "Sources:" in printed and "Without the edits" in printed
     assert main([*words, "--model", "bidaf"]) == 2
-    assert "need a generator" in capsys.readouterr().err
+    assert "needs a generator" in capsys.readouterr().err
 
 
 def test_errors_scores_it_as_free_text(name, tmp_path):

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -171,14 +171,12 @@ def show_notices(notices: Iterable[str]) -> None:
         st.warning(literal(translate(notice)))
 
 
-def choose_view(views: Mapping[str, str] | Collection[str], key: str, as_list: bool = False) -> str:
+def choose_view(views: Mapping[str, str] | Views, key: str, as_list: bool = False) -> str:
     """Tabs, or with `as_list` a drop-down list, of English titles by id. Gives the chosen id.
 
     The choice is kept for as long as the model on screen has that view.
     """
-    if isinstance(views, Views):
-        views = views.titles()
-    titles = dict(views) if isinstance(views, Mapping) else {title: title for title in views}
+    titles = views.titles() if isinstance(views, Views) else views
     ids = list(titles)
     state.setdefault(keys.STEPPABLE, (key, ids))  # the page's first choice of views
     if (stored := keep(key)) not in ids:  # an old link names a plug-in's view by its title

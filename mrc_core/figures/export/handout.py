@@ -14,8 +14,7 @@ from plotly.offline import get_plotlyjs
 
 from mrc_core.errors import InputError
 from mrc_core.figures.browser import browser_script, browser_styles, static
-from mrc_core.figures.draw.captions import bold_lead, listed, titled, with_edits
-from mrc_core.figures.draw.captions import edit_lines as edit_lines
+from mrc_core.figures.draw.captions import bold_lead, edit_lines, listed, titled, with_edits
 from mrc_core.figures.draw.panel import MOST_WORDS, Panel
 from mrc_core.figures.draw.theme import FONT, LIGHT, Palette
 from mrc_core.figures.export.naming import view_titles

@@ -42,8 +42,7 @@ function mountWhole(root, data, scope = root, send = null) {
   const canvas = element("div", "mrc-whole-canvas");
   const [tip, menu] = [element("div", "mrc-card"), element("div", "mrc-card mrc-card-pinned")];
   tip.setAttribute("aria-live", "polite");
-  root.replaceChildren(...(data.outline || data.bare ? [] : [bar]), canvas, tip, menu);
-  if (data.bare && !data.outline) root.append(mover);
+  root.replaceChildren(...(data.outline ? [] : [bar]), canvas, tip, menu);
   if (data.opened) root.prepend(button("mrc-back", `‹ ${say("Whole model")}`, () => send({ open: "whole-model" })));
 
   // Puts a card under its spot, or over it where the window ends.

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pkgutil import resolve_name
 from typing import Any
 
 from mrc_core.errors import InputError
@@ -11,6 +10,7 @@ from mrc_core.figures.draw.adjusting import mark_borders, share_scales
 from mrc_core.figures.draw.captions import wording_for
 from mrc_core.figures.draw.panel import Panel, View, Views, ViewSettings
 from mrc_core.figures.draw.theme import LIGHT, Palette
+from mrc_core.figures.views import generating, matching, pairs, ranking, reading
 from mrc_core.figures.views.declared import with_declared_views
 from mrc_core.trace import Trace
 from mrc_core.trace.attention import Heads
@@ -20,12 +20,12 @@ Source = Callable[[Trace[Any], ViewSettings], list[View]]
 
 # Each gives the views that it has for a trace, or none. A kind of model that draws its fields in
 # a way of its own adds a function here; every other field gets its view from `declared`.
-SOURCES: list[str | Source] = [
-    "mrc_core.figures.views.generating:views",
-    "mrc_core.figures.views.reading:views",
-    "mrc_core.figures.views.matching:views",
-    "mrc_core.figures.views.ranking:views",
-    "mrc_core.figures.views.pairs:views",
+SOURCES: list[Source] = [
+    generating.views,
+    reading.views,
+    matching.views,
+    ranking.views,
+    pairs.views,
 ]
 
 
@@ -41,10 +41,7 @@ def views_of(
     """
     trace = checked_trace(trace)
     settings = ViewSettings(palette, heads or Heads(), focus)
-    views: list[View] = []
-    for source in SOURCES:
-        function = resolve_name(source) if isinstance(source, str) else source
-        views += function(trace, settings)
+    views = [view for source in SOURCES for view in source(trace, settings)]
     by_id = with_declared_views(trace, settings, views)
     for code, view in by_id.items():
         by_id[code] = replace(view, build=partial(_finished, view, trace))

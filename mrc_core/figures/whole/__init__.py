@@ -18,7 +18,6 @@ def whole_model(
     focus_stages: Sequence[str] = (),
     cell: tuple[Any, ...] | None = None,
     outline: bool = False,
-    bare: bool = False,
 ) -> dict[str, Any]:
     """The picture's description, in the current language, as a lesson or a document shows it.
 
@@ -27,7 +26,6 @@ def whole_model(
             whole does not fit the width, only they are drawn.
         cell: A field's name and a position on each of its axes. That cell starts out pinned.
         outline: Whether to draw only the stages' titles and the wires between them.
-        bare: Whether to leave out the bar with Play and Export.
     """
     trace = checked_trace(trace)
     keys: list[str] = []
@@ -40,4 +38,4 @@ def whole_model(
         focus = words[0].start if words[0].part == "context" else None
     picture = WholeModel(trace, focus=focus)
     described = picture.outline() if outline else picture.description()
-    return described | {"focusStages": list(focus_stages), "cell": keys or None, "bare": bare}
+    return described | {"focusStages": list(focus_stages), "cell": keys or None}

@@ -231,7 +231,7 @@ class WholeModel:
         scaling, switch = offered.get(stage.edit.partition(":")[0]), offered.get(stage.switch)
         is_off = any(str(edit) == f"off:{stage.switch}" for edit in self.trace.edits)
         edits: Json = {"isOff": is_off}
-        if scaling and scaling.scalable:
+        if scaling and scaling.scalable and scaling.texts:
             edits["edit"] = stage.edit
         if switch and switch.off and not is_off:
             label = translate("Switch off: {part}", part=translate(switch.title))
@@ -332,7 +332,7 @@ class WholeModel:
     def table(self) -> list[Sequence[Any]]:
         """Every number that is sent, one to a row, for a CSV file."""
         table: list[Sequence[Any]] = [("stage", "row", "column", "pane", "value")]
-        for stage in self.plan.stages:
+        for stage in (stage for stage in self.plan.stages if stage.drawn.axes):
             kept = [self._kept[name] for name in _axis_ids(stage.drawn, _rows_of(stage))]
             for cell, value in np.ndenumerate(self._cut(stage.drawn, _rows_of(stage))):
                 names = [axis.tokens[i].text for axis, i in zip(kept, cell, strict=True)]

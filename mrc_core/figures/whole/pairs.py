@@ -14,6 +14,7 @@ from mrc_core.figures.whole.stages import (
     following,
     in_context,
     labels,
+    layers,
     looking_up,
     plain_chain,
     recorded,
@@ -22,7 +23,7 @@ from mrc_core.figures.whole.stages import (
 )
 from mrc_core.language import translate
 from mrc_core.trace import Axis, Field, Trace
-from mrc_core.trace.pairs import pair_attention, pair_terms, parts_of, word_totals
+from mrc_core.trace.pairs import pair_attention, parts_of
 from mrc_core.trace.results import Match, Relevance
 from mrc_core.trace.roles import HEAD_ATTENTION, INTERACTION
 
@@ -30,22 +31,17 @@ from mrc_core.trace.roles import HEAD_ATTENTION, INTERACTION
 def pair_plan(trace: Trace[Any]) -> Plan:
     outcome = trace.prediction
     plan = _keyword_bert(trace) if isinstance(outcome, Match) else _mv_lstm(trace)
-    plan = plan or _cross_encoder(trace) or _embedder(trace)
-    if plan is None:
-        idea = translate("What this model recorded, in the order of its pass.")
-        if not trace.fields:
-            idea = translate("This model records nothing but its result.")
-        plan = Plan(idea, plain_chain(trace.fields))
+    plan = plan or _cross_encoder(trace) or plain_chain(trace.fields)
     if isinstance(outcome, Match):
         chance = translate("same: {chance}", chance=percent(outcome.score))
         shown = measured(outcome) if outcome.measure else chance
         says = translate("{name}: {text}", name=verdict_words(outcome), text=measured(outcome))
         word = translate("Same") if outcome.match else translate("Different")
-        last = result("verdict", translate("Verdict"), outcome.score, word, says)
+        last = result("verdict", translate("Verdict"), word, says)
         last = replace(last, cell=shown, hue="score" if outcome.match else "negative")
     else:
         says = translate("Candidates are put in order by this score.")
-        last = result("score", translate("Score"), outcome.score, f"{outcome.score:z.2f}", says)
+        last = result("score", translate("Score"), f"{outcome.score:z.2f}", says)
     return replace(plan, stages=[*plan.stages, last])
 
 
@@ -56,14 +52,7 @@ def _keyword_bert(trace: Trace[Match]) -> Plan | None:
     words = last.axes[1]
     stages = []
     if lower := recorded(trace, "layer_attention", "layer", "token", "token"):
-        received = derived(lower.name, "distribution", lower.values.mean(1).T, words, lower.axes[0])
-        says = translate(
-            "Both texts pass through BERT's layers together. A column shows how much each word is "
-            "looked at in one layer."
-        )
-        cell = translate("In layer {column}, “{row}” gets {value} of the attention.")
-        stage = Stage(received, "BERT", translate("layer by layer"), says, "plain", cell=cell)
-        stages.append(replace(stage, edit="attention:layer={number}:{row}"))
+        stages.append(replace(layers(lower.name, "BERT", words, lower.values.mean(1)), hue="plain"))
     fork = [stage.name for stage in stages]
     stages.append(
         Stage(
@@ -173,11 +162,16 @@ def _mv_lstm(trace: Trace[Relevance]) -> Plan | None:
                 note = translate(
                     "From “{row}” and “{column}”.", row=pair[0].text, column=pair[1].text
                 )
-                notes[number, rank] = (note, pair)
+                notes[rank, number] = (note, pair)
         says = translate("Only the strongest cells are kept, in order. All others are forgotten.")
-        cell_words = translate("Place {column} in slice {row}: {value}.")
+        cell_words = translate("Place {row} in slice {column}: {value}.")
         stage = Stage(
-            pooled, "k-max", translate("strongest first"), says, "keyword", cell=cell_words
+            pooled.arranged("rank", "slice"),
+            "k-max",
+            translate("of each slice"),
+            says,
+            "keyword",
+            cell=cell_words,
         )
         stages.append(replace(stage, notes=notes))
     idea = translate(
@@ -208,36 +202,11 @@ def _cross_encoder(trace: Trace[Any]) -> Plan | None:
     attention = pair_attention(trace)
     if attention is None:
         return None
-    layers, _, tokens, _ = attention.axes
+    tokens = attention.axes[2]
     first, second = (tokens.positions(part) for part in parts_of(trace))
     means = attention.values.mean(1)
     received = [means[:, second].mean(1)[:, first], means[:, first].mean(1)[:, second]]
     words = Axis("token", tuple(tokens.tokens[i] for i in first + second))
-    stage = Stage(
-        derived(attention.name, "distribution", np.hstack(received).T, words, layers),
-        translate("Attention from the other text"),
-        translate("layer by layer"),
-        translate(
-            "Both texts pass through the layers together. A column shows how much the other text "
-            "looks at each word in one layer."
-        ),
-        cell=translate("In layer {column}, “{row}” gets {value} of the other text's attention."),
-        edit="attention:layer={number}:{row}",
-    )
+    title = translate("Attention from the other text")
+    stage = layers(attention.name, title, words, np.hstack(received))
     return Plan(translate("Both texts are read together, layer after layer."), [stage])
-
-
-def _embedder(trace: Trace[Any]) -> Plan | None:
-    terms = pair_terms(trace)
-    if terms is None:
-        return None
-    title = translate("Word-by-word terms")
-    matrix = Stage(
-        terms.arranged("second", "first"), title, "", translate(terms.point.reading), "score"
-    )
-    says = translate("Each word's terms are added up, and these totals add up to the score.")
-    totals = Stage(
-        word_totals(terms, 1), translate("Total"), translate("of each row"), says, "score"
-    )
-    idea = translate("Each text becomes one vector by itself. Their product is the score.")
-    return Plan(idea, [matrix, totals])

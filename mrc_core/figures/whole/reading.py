@@ -15,6 +15,7 @@ from mrc_core.figures.whole.stages import (
     Stage,
     Working,
     derived,
+    layers,
     plain_chain,
     recorded,
     result,
@@ -35,8 +36,12 @@ def reading_plan(trace: Trace[Prediction]) -> Plan:
         plan = word_reader(trace) or _transformer(trace) or _plain_reader(trace)
         plan = replace(plan, stages=[*plan.stages, *_pointers(trace, plan)])
     sentences = trace.prediction.sentences
+    if not sentences and not plan.stages:
+        chance = max((span.score for span in trace.prediction.answers), default=0.0)
+        says = result_line(trace.prediction)
+        return Plan(plan.idea, [result("answer", translate("Answer"), percent(chance), says)])
     if not sentences:
-        return plan if plan.stages else _result_alone(trace.prediction)
+        return plan
     idea = translate(
         "Every sentence is scored first, and only the best go on: {kept:,} of {count:,}.",
         kept=sum(sentence.kept for sentence in sentences),
@@ -45,23 +50,13 @@ def reading_plan(trace: Trace[Prediction]) -> Plan:
     return Plan(idea, [*_selector(trace), *plan.stages])
 
 
-def _result_alone(prediction: Prediction) -> Plan:
-    chance = prediction.answers[0].score if prediction.answers else 0.0
-    stage = result("answer", translate("Answer"), chance, percent(chance), result_line(prediction))
-    return Plan(translate("This model records nothing but its result."), [stage])
-
-
 def _plain_reader(trace: Trace[Prediction]) -> Plan:
-    fields = [
+    before_the_pointers = [
         field
         for field in trace.fields
-        if field.role not in ("start", "end")
-        and not field.name.startswith(SELECTOR)
-        and field.name != "assembled"
+        if field.role not in ("start", "end") and not field.name.startswith(SELECTOR)
     ]
-    return Plan(
-        translate("What this model recorded, in the order of its pass."), plain_chain(fields)
-    )
+    return plain_chain(before_the_pointers)
 
 
 def _pointers(trace: Trace[Prediction], before: Plan) -> list[Stage]:
@@ -150,11 +145,6 @@ def _selector(trace: Trace[Prediction]) -> list[Stage]:
     return [*stages, Stage(drawn, title, subtitle, says, ringed=kept, threshold=threshold)]
 
 
-def _by_layer(field: Field, words: Axis, values: np.ndarray) -> Field:
-    """`values`, which is (layer, word), with one column for each layer."""
-    return derived(field.name, "distribution", values.T, words, Axis.numbered("layer", len(values)))
-
-
 def _transformer(trace: Trace[Prediction]) -> Plan | None:
     attention = self_attention(trace)
     if attention is None:
@@ -163,21 +153,8 @@ def _transformer(trace: Trace[Prediction]) -> Plan | None:
     passage = tokens.positions("context")
     words = Axis("context", tuple(tokens.tokens[i] for i in passage))
     received = attention.values[:, :, tokens.positions("question")].mean((1, 2))[:, passage]
-    stages = [
-        Stage(
-            _by_layer(attention, words, received),
-            translate("Attention from the question"),
-            translate("layer by layer"),
-            translate(
-                "Both texts pass through the layers together. A column shows where the question's "
-                "words look in one layer, as the mean of its heads."
-            ),
-            "question",
-            cell=translate("In layer {column}, “{row}” gets {value} of the question's attention."),
-            edit="attention:layer={number}:{row}",
-        )
-    ]
-    idea = translate("Question and passage are read together, layer after layer.")
+    stages = [layers(attention.name, translate("Attention from the question"), words, received)]
+    idea = translate("Both texts are read together, layer after layer.")
     titles: dict[Hue, str] = {
         "start": translate("Start, if it stopped here"),
         "end": translate("End, if it stopped here"),
@@ -195,16 +172,12 @@ def _transformer(trace: Trace[Prediction]) -> Plan | None:
             word=lens.axes[1].tokens[best[-1]].text,
         )
         cell = translate("After layer {column}, “{row}” would get {value}.")
-        drawn = _by_layer(lens, lens.axes[1], lens.values)
-        stage = Stage(drawn, title, translate("layer by layer"), says, role, [attention.name], cell)
+        drawn = lens.arranged("context", "layer")
+        stage = Stage(drawn, title, stages[0].subtitle, says, role, [attention.name], cell)
         stages.append(replace(stage, ringed=[(int(best[-1]), settled)]))
         if role == "start":
-            idea = translate(
-                "Question and passage are read together, layer after layer. The answer's start "
-                "emerges at layer {number} of {count}.",
-                number=settled + 1,
-                count=len(best),
-            )
+            emerges = translate("The answer's start emerges at layer {number}.", number=settled + 1)
+            idea = captions.sentences(idea, emerges)
     return Plan(idea, stages)
 
 
@@ -213,20 +186,14 @@ def _generator(trace: Trace[Prediction], prediction: Generated) -> Plan:
     idea = translate("It writes its answer word by word, looking back at the passage.")
     if ANSWER_ATTENTION.name in trace:
         attention = trace[ANSWER_ATTENTION.name]
-        by_layer = _by_layer(attention, attention.axes[3], attention.values.mean((1, 2)))
-        says = translate(
-            "A column shows where the model looks in one layer while it writes, as the mean of "
-            "all heads and written words."
-        )
-        cell = translate("In layer {column}, “{row}” gets {value} of the attention.")
-        title = translate("Attention while writing")
-        stage = Stage(by_layer, title, translate("layer by layer"), says, cell=cell)
-        word, layer = np.unravel_index(by_layer.values.argmax(), by_layer.values.shape)
-        stages.append(replace(stage, ringed=[(int(word), int(layer))]))
+        words, means = attention.axes[3], attention.values.mean((1, 2))
+        layer, word = map(int, np.unravel_index(means.argmax(), means.shape))
+        stage = layers(attention.name, translate("Attention while writing"), words, means)
+        stages.append(replace(stage, ringed=[(word, layer)]))
         sharpest = translate(
             "It looks hardest in layer {number}, at “{word}”.",
             number=layer + 1,
-            word=by_layer.axes[0].tokens[word].text,
+            word=words.tokens[word].text,
         )
         idea = captions.sentences(idea, sharpest)
         heads = translate("chosen heads") if prediction.trusted_heads else translate("all heads")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mrc_core.figures.views.declared import drawable
 from mrc_core.language import translate
@@ -145,13 +145,29 @@ def in_context(trace: Trace[Any], part: str, **look: Any) -> list[Stage]:
     return strips(trace, f"{part}_encoded", title, subtitle="BiLSTM", says=says, **look)
 
 
-def result(name: str, title: str, value: float, shown: str, says: str) -> Stage:
-    """The last stage of a model whose result is one number."""
-    return Stage(derived(name, "scores", value), title, shown, says, "start")
+def layers(name: str, title: str, words: Axis, by_layer: NDArray[Any]) -> Stage:
+    """A transformer in outline: `by_layer` is the (layer, word) attention that words receive."""
+    count = len(by_layer)
+    drawn = derived(name, "distribution", by_layer.T, words, Axis.numbered("layer", count))
+    says = translate(
+        "The words pass through the layers together. A column shows how much of this attention "
+        "each word gets in one layer, as the mean of its heads."
+    )
+    cell = translate("In layer {column}, “{row}” gets {value} of the attention.")
+    edit = "attention:layer={number}:{row}"
+    return Stage(drawn, title, translate("layer by layer"), says, "question", cell=cell, edit=edit)
 
 
-def plain_chain(fields: Sequence[Field]) -> list[Stage]:
-    """One stage for each field, in the order of the pass, from what its `Point` declares."""
+def result(name: str, title: str, shown: str, says: str) -> Stage:
+    """The last stage of a model whose result is one number, which is `shown` as text."""
+    return Stage(derived(name, "scores", 0), title, shown, says, "start")
+
+
+def plain_chain(fields: Sequence[Field]) -> Plan:
+    """One stage for each field, in the order of the pass, from what its `Point` declares.
+
+    A control that has a field's name is offered on its stage.
+    """
     stages = []
     for declared in fields:
         if declared.role in ("detail", "spans") or not declared.axes:
@@ -162,8 +178,11 @@ def plain_chain(fields: Sequence[Field]) -> list[Stage]:
         hue: Hue = "score" if drawn.point.kind == "scores" else "passage"
         says = " ".join(filter(None, [translate(drawn.point.reading), averaging]))
         title = translate(drawn.point.title) or drawn.name
-        stages.append(Stage(drawn, title, says=says, hue=hue))
-    return stages
+        edit = ":".join([drawn.name, "{row}", "{column}"][: len(drawn.axes) + 1])
+        stages.append(Stage(drawn, title, says=says, hue=hue, edit=edit, switch=drawn.name))
+    if not stages:
+        return Plan(translate("This model records nothing but its result."), [])
+    return Plan(translate("What this model recorded, in the order of its pass."), stages)
 
 
 def following(stages: Sequence[Stage], *sources: str) -> list[Stage]:

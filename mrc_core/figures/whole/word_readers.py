@@ -1,4 +1,4 @@
-"""The stages of the readers that work on word vectors: BiDAF, Ruminating Reader and S-Reader."""
+"""The stages of the readers with attention flow: BiDAF and the Ruminating Reader."""
 
 from dataclasses import replace
 
@@ -26,14 +26,6 @@ MOST_REWRITTEN = 3  # so many words stand out under the gate
 
 def word_reader(trace: Trace[Prediction]) -> Plan | None:
     """The stages before the pointers; None if the trace is of another kind of reader."""
-    if alignment := recorded(trace, "alignment", *WORD_PAIRS):
-        weights = recorded(trace, "question_weights", "question")
-        says = translate("Each passage word shares its attention among the question words.")
-        summary = weights and Stage(weights, translate("Question summary"), hue="question")
-        stage = Stage(alignment, translate("Alignment"), _row_sums(), says, "question")
-        stage = replace(stage, above=summary, edit="alignment:{row}:{column}", switch="alignment")
-        idea = translate("Each passage word looks at the question, and then the answer is marked.")
-        return Plan(idea, [*looking_up(trace, "context"), stage])
     if not all(recorded(trace, name, *WORD_PAIRS) for name in ("similarity", "c2q")):
         return None
     if not all(recorded(trace, name, "context") for name in ("row_max", "q2c")):
@@ -57,10 +49,6 @@ def word_reader(trace: Trace[Prediction]) -> Plan | None:
     return Plan(idea, stages)
 
 
-def _row_sums() -> str:
-    return translate("rows sum to 100%")
-
-
 def _hop(trace: Trace[Prediction], hop: str) -> list[Stage]:
     """The similarity, and the two attentions that fork from it. `hop` prefixes their names."""
     scores, maxima = trace[f"{hop}similarity"], trace[f"{hop}row_max"]
@@ -81,7 +69,7 @@ def _hop(trace: Trace[Prediction], hop: str) -> list[Stage]:
     c2q = Stage(
         trace[f"{hop}c2q"],
         "C2Q",
-        _row_sums(),
+        translate("rows sum to 100%"),
         translate(
             "A softmax along each row: each passage word shares its attention among the question "
             "words. One that matches none must still give it all, often to “who” or “?”."

@@ -23,7 +23,7 @@ from mrc_core.trace.edits import Edit
 from mrc_core.trace.results import Span
 from mrc_core.whatif.grounding import Removed, SourceCheck, check_sources, question_alone
 from samples import LIGHTHOUSE, MILL, write_questions
-from tiny_generators import save_tiny_generator, scripted, tiny_generator
+from tiny_generators import save_tiny_generator, tiny_generator
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +79,11 @@ def test_a_trace_file_opens_whole_and_a_damaged_one_is_refused(trace, tmp_path):
 
 
 def test_an_empty_answer_is_said_and_drawn():
-    trace = scripted("t5", "").trace(*MILL)
+    network, tokenizer = tiny_generator("gpt2")
+    stop = torch.zeros(network.config.vocab_size)
+    stop[tokenizer.eos_token_id] = 100
+    network.lm_head.register_forward_hook(lambda _, inputs, logits: logits + stop)
+    trace = mrc_core.load(network, tokenizer=tokenizer).trace(*MILL)
     assert trace.prediction.text == "" and "wrote nothing" in handout_html(trace)
     assert whole_model(trace)["axes"]["answer"]["labels"] == ["(nothing)"]
 

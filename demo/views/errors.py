@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from mrc_app.errors import adding, charts, files
-from mrc_app.errors.choices import picked
+from mrc_app.errors.choices import HIDDEN_LABEL, picked
 from mrc_app.errors.exports import OnScreen, forget_order, show_exports
 from mrc_app.errors.linked import add_styles
 from mrc_app.errors.row import show_row
@@ -115,7 +115,7 @@ def show_selected_row(store: Store, analysis: Analysis, screen: OnScreen, positi
             if screen.second and position in screen.second.scored.table.index:
                 both = [screen.second.scored, scored]
                 titles = [either.title for either in both]
-                look: dict[str, Any] = {"width": 280, "label_visibility": "collapsed"}
+                look = {"width": 280, **HIDDEN_LABEL}
                 label = translate("Whose result")
                 scored = both[st.selectbox(label, [0, 1], format_func=titles.__getitem__, **look)]
             st.space("stretch")

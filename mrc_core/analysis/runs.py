@@ -23,7 +23,7 @@ from mrc_core.analysis.scoring.rows import (
 )
 from mrc_core.analysis.store.analyses import Analysis, Run, Store, System, unused_name
 from mrc_core.analysis.store.notes import Note
-from mrc_core.data.examples import Dataset, Pair, Problem, Question
+from mrc_core.data.examples import Dataset, Problem, Question
 from mrc_core.data.predictions import predictions_for
 from mrc_core.errors import InputError
 from mrc_core.files import Source
@@ -37,23 +37,9 @@ from mrc_core.work import report
 STEP_SECONDS = 2.0  # about how much work a cancellation or a kill can lose
 FIRST_STEP = 8
 RESPONSES = System(translatable("The log's responses"), predictions=True)
-_SAMPLED_ROWS = 50
 _NOT_SEARCHED = ["f1_counts", "answer_type", "question_word", "judge"]
 
 Score = Callable[[Scorer, Sequence[Any]], Iterable[Row]]
-
-
-def sample_texts(store: Store, analysis: Analysis) -> list[str]:
-    """Enough of a file's texts to tell its script."""
-    texts = []
-    for item in store.examples(analysis, 0, _SAMPLED_ROWS):
-        if isinstance(item, Pair):
-            texts += [item.text_a, item.text_b]
-        elif isinstance(item, Question):
-            texts += [item.question, item.context[:200]]
-        else:
-            texts += [item.question, item.candidates[0][:200]]
-    return texts
 
 
 def weights_of(model: Model, *texts: str) -> str:
@@ -147,7 +133,9 @@ def add_predictions(
         Message("{file}: {sentence}", file=system.name, sentence=notice)
         for notice in predictions.notices
     ]
-    store.add_run(analysis, system, rows=rows, column=predictions.column)
+    store.add_run(analysis, system, rows)
+    if predictions.column:
+        store.save_columns(analysis, {"prediction": predictions.column}, system.name)
     store.add_notices(analysis, notices)
     return system
 
@@ -226,10 +214,6 @@ class Results:
         intervals = summary.intervals(self.table)
         metrics = summary.metrics(self.table)
         return {name: (value, intervals[name]) for name, value in metrics.items()}
-
-    @cached_property
-    def rule_notices(self) -> list[str]:
-        return summary.rule_notices(self.table)
 
     @cached_property
     def cautions(self) -> list[str]:

@@ -198,10 +198,6 @@ EXAMPLE_REWRITES = {
         translatable("Move the first sentence to the end"),
         _example("passage", (r"(?s)^(.+?[.!?]) (.+)", r"\2 \1"), (r"(?s)^(.+?。)(.+)", r"\2\1")),
     ),
-    "shorten": (
-        translatable("Drop the question's small words"),
-        _example("question", (r" (the|an?|of|do|does|did)\b", ""), ("[的了是]", "")),
-    ),
 }
 
 

@@ -135,7 +135,7 @@ def test_what_a_broken_page_spares_is_recovered(saved):
     saved.write_bytes(content)
     store, notice = open_store(saved)
     [analysis] = store.analyses()
-    assert notice.values == {"file": "saved.sqlite.damaged", "lost": "long"}
+    assert notice.endswith("saved.sqlite.damaged. Its analyses were recovered, except for: long.")
     assert store.notes(analysis) == NOTES and store.runs(analysis)[BIDAF].done == 10
     assert open_store(saved)[1] is None
 

@@ -15,7 +15,7 @@ from mrc_core.tasks import Task
 from mrc_core.text.selection import Rule
 from mrc_core.trace.edits import Edit
 
-OPEN_IN = {
+_OPEN_IN = {
     "read": translatable("Open in Read"),
     "match": translatable("Open in Match"),
     "rank": translatable("Open in Rank"),
@@ -74,5 +74,5 @@ def carry_buttons(
     if task is Task.READING and not edits:  # Compare runs models as they were trained
         pages.append("compare")
     for page in pages:
-        if st.button(translate(OPEN_IN[page]), key=f"open-in-{page}"):
+        if st.button(translate(_OPEN_IN[page]), key=f"open-in-{page}"):
             _open(page, task, item, system, edits, candidate)

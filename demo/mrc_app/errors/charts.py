@@ -60,7 +60,7 @@ def scores_html(analysis: Analysis, scored: Scored) -> str:
     if results.scores:
         table = errors.scores_table(scored.table, results.scores, scored.uncorrected_metrics)
         label = translate("All scores")
-        rules = [] if summary.is_free_text(scored.table) else results.rule_notices
+        rules = [] if summary.is_free_text(scored.table) else summary.rule_notices(scored.table)
         parts.append(
             f"<details><summary>{label}</summary>{_numbers_html(table)}"
             f"<small>{html.escape(said(rules))}</small></details>"

@@ -4,12 +4,18 @@ import html
 
 from mrc_core.analysis.columns import NO_PREDICTION, Row
 from mrc_core.analysis.cuts.corrections import RULES
+from mrc_core.analysis.summary import VERDICTS
 from mrc_core.figures.draw.captions import percent
 from mrc_core.language import translatable, translate
 
 _LONGEST_TEXT = 1_000
 Fact = tuple[str, str]  # its name and the rest, as they are shown
-_MEANINGS = {0: translatable("different meaning"), 1: translatable("same meaning")}
+_NUMBERS = {
+    "no_answer_probability": translatable("Probability of no answer:"),
+    "correct_probability": translatable("The judge's probability that it is right:"),
+    "evidence_rank": translatable("First passage with the evidence:"),
+    "used_rank": translatable("Passage that the answer comes from:"),
+}
 
 
 def _as_html(facts: list[Fact], marked: str | None = None) -> str:
@@ -23,13 +29,9 @@ def _as_html(facts: list[Fact], marked: str | None = None) -> str:
     return f'<div class="mrc-facts">{"<br>".join(lines)}</div>'
 
 
-def _meaning(verdict: int) -> str:
-    return translate(_MEANINGS.get(verdict, ""))
-
-
 def _gold(row: Row) -> list[Fact]:
     if row.get("label") is not None:
-        return [(translate("Label:"), _meaning(row["label"]))]
+        return [(translate("Label:"), translate(VERDICTS.get(row["label"], "")))]
     if row.get("answerable") is False:
         return [(translate("Gold:"), translate("no answer"))]
     golds = row["gold"] if "exact_match" in row else [row.get("gold")]
@@ -50,29 +52,18 @@ def _gold_standing(row: Row) -> list[Fact]:
     return [(translate("The gold among the model's choices:"), standing)]
 
 
-def _probabilities(row: Row) -> list[Fact]:
-    names = {
-        "no_answer_probability": translate("Probability of no answer:"),
-        "correct_probability": translate("The judge's probability that it is right:"),
-    }
-    return [(name, percent(row[key])) for key, name in names.items() if row.get(key) is not None]
-
-
-def _passages(row: Row) -> list[Fact]:
-    names = {
-        "evidence_rank": translate("First passage with the evidence:"),
-        "used_rank": translate("Passage that the answer comes from:"),
-    }
-    return [(name, f"{row[key]:.0f}") for key, name in names.items() if row.get(key) is not None]
-
-
 def facts_html(row: Row) -> str:
     """The cause, the gold, and how near the model came to it."""
     facts: list[Fact] = []
     if cause := row["cause"]:
         name = translate("{cause}.", cause=translate(cause).capitalize())
         facts.append((name, translate(RULES.get(cause, ""))))
-    facts += [*_gold(row), *_gold_standing(row), *_probabilities(row), *_passages(row)]
+    facts += [*_gold(row), *_gold_standing(row)]
+    for key, name in _NUMBERS.items():
+        if (number := row.get(key)) is not None:
+            facts.append(
+                (translate(name), f"{number:.0f}" if key.endswith("rank") else percent(number))
+            )
     if row.get("gold_start") is None or row.get("claims") is not None:
         return _as_html(facts)
     return _as_html(facts, row["context"][int(row["gold_start"]) : int(row["gold_end"])])
@@ -82,7 +73,9 @@ def result_html(row: Row) -> str:
     """The saved result, for a row that is shown without its model."""
     if "text_a" in row:
         texts = [(translate("First:"), row["text_a"]), (translate("Second:"), row["text_b"])]
-        return _as_html([*texts, (translate("Verdict:"), _meaning(row["prediction"]))])
+        return _as_html(
+            [*texts, (translate("Verdict:"), translate(VERDICTS.get(row["prediction"], "")))]
+        )
     if "best" in row:
         question = (translate("Question:"), row["question"])
         return _as_html([question, (translate("Ranked first:"), row["best"])])

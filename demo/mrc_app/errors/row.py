@@ -4,7 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app.errors.carrying import OPEN_IN, carry_buttons
+from mrc_app.errors.carrying import carry_buttons
+from mrc_app.errors.choices import HIDDEN_LABEL
 from mrc_app.errors.facts import facts_html, result_html
 from mrc_app.errors.notes import annotate, correct
 from mrc_app.errors.runs import Scored
@@ -33,7 +34,7 @@ from mrc_core.figures.export.handout import HandoutOptions, whole_data
 from mrc_core.figures.prose import marked_texts, prose
 from mrc_core.figures.views import views_of
 from mrc_core.figures.whole.description import TITLE, WHOLE_MODEL, WholeModel
-from mrc_core.language import Message, translatable, translate
+from mrc_core.language import translatable, translate
 from mrc_core.predictors.protocols import Ability
 from mrc_core.tasks import Task
 from mrc_core.trace import Trace
@@ -72,20 +73,15 @@ def _as_run(
 
 
 def _choose_candidate(item: Any, row: Row) -> int:
-    texts = {translatable("Ranked first"): row["best"], translatable("Right"): row["gold"]}
-    options = [name for name, text in texts.items() if text in item.candidates]
-    if not options:
-        return 0
-    chosen = options[0]
-    if len(options) > 1 and row["best"] != row["gold"]:
-        chosen = st.selectbox(
-            translate("Candidate"),
-            options,
-            format_func=translate,
-            width=150,
-            label_visibility="collapsed",
-        )
-    return int(item.candidates.index(texts[chosen]))
+    """The position of the candidate that was ranked first, or of the right one."""
+    titles = {row["gold"]: translate("Right"), row["best"]: translate("Ranked first")}
+    texts = [text for text in reversed(titles) if text in item.candidates]
+    if len(texts) > 1:
+        label = translate("Candidate")
+        texts = [
+            st.selectbox(label, texts, format_func=titles.__getitem__, width=150, **HIDDEN_LABEL)
+        ]
+    return int(item.candidates.index(texts[0])) if texts else 0
 
 
 def _trace(
@@ -217,9 +213,3 @@ def show_row(store: Store, analysis: Analysis, scored: Scored, position: int, bu
     elif not is_judged:
         with text_column:
             _show_saved(row)
-    if scored.outdated:
-        template = translatable(
-            "There are no figures, as the weights that gave this result are gone. "
-            "{button} runs the present ones."
-        )
-        st.caption(translate(template, button=Message(OPEN_IN[analysis.task.page])))

@@ -12,7 +12,7 @@ import streamlit as st
 
 from mrc_app.errors.systems import judge_setting, model_of, present_weights, system_title
 from mrc_app.state.visitor import token
-from mrc_app.widgets.display import controls, literal, said, show_error
+from mrc_app.widgets.display import controls, literal, show_error
 from mrc_app.widgets.work import (
     Memory,
     attendance,
@@ -82,17 +82,11 @@ class Scored:
         return remarks
 
 
-def _runs_key(analysis: Analysis) -> tuple[Any, ...]:
-    return ("run", token(), analysis.id)
-
-
-def _job_key(analysis: Analysis, run: Run) -> tuple[Any, ...]:
-    return (*_runs_key(analysis), run.id)
-
-
 def stop_runs(analysis: Analysis) -> None:
-    """Cancel this visitor's runs on one file."""
-    heavy.withdraw(token(), lambda key: isinstance(key, tuple) and key[:3] == _runs_key(analysis))
+    """Cancel this visitor's runs on one file. A run's job has the key `(token, analysis, run)`."""
+    heavy.withdraw(
+        token(), lambda key: isinstance(key, tuple) and key[:2] == (token(), analysis.id)
+    )
 
 
 def _judge_button(label: str, analysis: Analysis, system: System, judge: str) -> None:
@@ -133,7 +127,7 @@ def _start(
         check_changes(model, system.changes)
         run = store.run_for(analysis, system, present_weights(store, analysis, system))
         work = partial(fill, store, analysis, run, model, positions, shared)
-    job = state[f"job-{run.id}"] = heavy.submit(_job_key(analysis, run), token(), work)
+    job = state[f"job-{run.id}"] = heavy.submit((token(), analysis.id, run.id), token(), work)
     count = analysis.count if positions is None else len(positions)
     if count <= SMALL_FILE:
         with attendance.resting(), st.spinner(translate("Scoring…")):
@@ -222,21 +216,15 @@ def _start_button(label: str, name: str, **look: Any) -> None:
     st.button(label, key=f"run-{name}", on_click=start_soon, args=[name], **look)
 
 
-def _show_outdated(run: Run, name: str, wanted: int) -> None:
-    if run.system.earlier:
-        reason = translatable("{model} cannot be run again.")
-    else:
-        reason = translatable("{model} has other weights or code than when it was scored.")
-    text = translate(reason, model=system_title(run.system))
-    shown = translate("These are its results as they were saved.")
-    if run.done < wanted:
-        template = translatable(
-            "These are its results as they were saved, on {done:,} of {total:,} rows."
-        )
-        shown = translate(template, done=run.done, total=wanted)
+def _show_outdated(system: System, name: str) -> None:
+    text = translate(
+        "These are the saved results of {model}, which has other weights or code now. "
+        "They have no figures.",
+        model=system_title(system),
+    )
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.info(literal(said([text, shown])))
-        if not run.system.earlier:
+        st.info(literal(text))
+        if not system.earlier:
             hint = translate("The earlier results stay in the list, and so do your tags and notes.")
             _start_button(translate("Score again"), name, help=hint)
 
@@ -272,7 +260,7 @@ def results_of(
     if run is None:
         _show_stopped(name, 0, wanted)
         return None
-    job = heavy.find(_job_key(analysis, run))
+    job = heavy.find((token(), analysis.id, run.id))
     if job is None:
         run = store.runs(analysis).get(system, run)  # it may have ended a moment ago
         _show_failure(run)
@@ -283,7 +271,7 @@ def results_of(
     if job:
         _show_progress(job, name, done, time.monotonic())
     elif outdated:
-        _show_outdated(run, name, wanted)
+        _show_outdated(system, name)
     elif done < wanted:
         _show_stopped(name, done, wanted)
     elif summary.is_free_text(table) and not system.judge:

@@ -129,11 +129,6 @@ def show_rewriting(analysis: Analysis, is_open: bool) -> None:
             show_error(refusal)
 
 
-def _is_saved_alike(store: Store, analysis: Analysis, first: Scored, changed: System) -> bool:
-    run = store.runs(analysis).get(changed)
-    return run is not None and run.weights == first.weights
-
-
 def _rewritten_count(first: pd.DataFrame, second: pd.DataFrame, positions: pd.Index) -> int:
     before, after = (
         table.loc[positions].filter(_TEXTS).astype(object) for table in (first, second)
@@ -150,7 +145,8 @@ def show_second(
     if table.empty:
         st.info(translate("The slice that you clicked has no rows for this model."))
         return None
-    if other.changes and first.outdated and not _is_saved_alike(store, analysis, first, other):
+    run = store.runs(analysis).get(other)
+    if other.changes and first.outdated and not (run and run.weights == first.weights):
         st.info(
             translate(
                 "The earlier weights are gone, so this change cannot be run on them. Score again."

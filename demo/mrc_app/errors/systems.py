@@ -12,7 +12,7 @@ from mrc_app.state.visitor import is_private
 from mrc_app.widgets.models import model_title, offered, open_model, rule_title
 from mrc_core.analysis.evaluate import default_model_for
 from mrc_core.analysis.judging.judge import WORDS, Judge
-from mrc_core.analysis.runs import RESPONSES, sample_texts, weights_of
+from mrc_core.analysis.runs import RESPONSES, weights_of
 from mrc_core.analysis.scoring.rows import writes_answers
 from mrc_core.analysis.store.analyses import Analysis, Store, System, short_weights
 from mrc_core.language import translatable, translate
@@ -21,12 +21,11 @@ from mrc_core.tasks import Task
 from mrc_core.text.selection import DEFAULT_THRESHOLD
 
 _SELECTION = f"dyn:{DEFAULT_THRESHOLD}"
-_ROWS_FOR_SCRIPT = 500
-_ABSTAINING = {"auto": None, "yes": True, "no": False}
-_ABSTAINING_TITLES = {
-    "auto": translatable("Automatic"),
-    "yes": translatable("Allowed"),
-    "no": translatable("Never"),
+_ROWS_FOR_SCRIPT, _ROWS_FOR_SELECTOR = 500, 50  # that tell the script, for a model and a selector
+_ABSTAINING = {
+    "auto": (None, translatable("Automatic")),
+    "yes": (True, translatable("Allowed")),
+    "no": (False, translatable("Never")),
 }
 _JUDGE_TITLES = {
     "default": translatable("By meaning (a model, downloaded once)"),
@@ -136,7 +135,8 @@ def model_of(analysis: Analysis, system: System) -> Model:
 
 def present_weights(store: Store, analysis: Analysis, system: System) -> str:
     """What a run of this system would record today."""
-    texts = sample_texts(store, analysis) if system.select else []
+    sample = store.examples(analysis, 0, _ROWS_FOR_SELECTOR) if system.select else []
+    texts = [text for item in sample for text in (item.question, item.context[:200])]
     return weights_of(model_of(analysis, system), *texts)
 
 
@@ -187,11 +187,11 @@ def choose_options(store: Store, analysis: Analysis, system: System, menu: Any) 
     if writes:
         return replace(system, judge=_choose_judge(store, analysis, system, menu))
     if not system.predictions:
-        last = next(key for key, value in _ABSTAINING.items() if value is latest.abstain)
+        last = next(key for key, (value, _) in _ABSTAINING.items() if value is latest.abstain)
         abstaining = menu.radio(
             translate("Saying “no answer”"),
             list(_ABSTAINING),
-            format_func=lambda key: translate(_ABSTAINING_TITLES[key]),
+            format_func=lambda key: translate(_ABSTAINING[key][1]),
             horizontal=True,
             help=translate(
                 "Automatic lets a shipped reader say so if the file has unanswerable questions, "
@@ -199,5 +199,5 @@ def choose_options(store: Store, analysis: Analysis, system: System, menu: Any) 
             ),
             **choice(f"abstain-{name}", analysis).among(_ABSTAINING, last),
         )
-        system = replace(system, abstain=_ABSTAINING[abstaining])
+        system = replace(system, abstain=_ABSTAINING[abstaining][0])
     return system

@@ -35,7 +35,6 @@ _ORDERS = {  # by the column that is sorted, largest first
     "row": translatable("File order"),
     "score": translatable("Most confident first"),
     "gold_rank": translatable("Lowest-ranked gold first"),
-    "no_answer_probability": translatable("Likeliest no answer"),
 }
 _COLUMNS = {
     "row": translatable("Row"),
@@ -102,7 +101,7 @@ def _order(analysis: Analysis, scored: Scored, positions: pd.Index) -> pd.Index:
     values = _flag(table, "undecided")
     if name == "score" and (probabilities := confidence(table)) is not None:
         values = probabilities
-    elif name in ("gold_rank", "no_answer_probability") and name in table:
+    elif name == "gold_rank" and name in table:
         values = table[name]
     return values[positions].astype(float).sort_values(ascending=False, kind="stable").index
 

@@ -1,12 +1,11 @@
 """Analyses in SQLite: files, each system's rows and the user's work, committed as they are made.
 
 Many questions share a passage, so each passage is stored once, apart from its examples and rows.
-What goes in and comes out has its passage in place; only the `bare_` methods leave it out.
+What goes in and comes out has its passage in place; only `bare_rows` leaves it out.
 """
 
 import hashlib
 import os
-import sqlite3
 import time
 import uuid
 from collections.abc import Mapping, Sequence
@@ -178,29 +177,10 @@ def _packed_rows(rows: Mapping[int, Row], examples: Sequence[Any]) -> PackedRows
     return packed
 
 
-def _insert_run(
-    connection: sqlite3.Connection, analysis: int, system: System, weights: str, rows: PackedRows
-) -> int:
-    source = encoded(system.as_stored())
-    connection.execute("DELETE FROM runs WHERE analysis = ? AND source = ?", (analysis, source))
-    insert = "INSERT INTO runs VALUES (NULL, ?, ?, ?)"
-    run = connection.execute(insert, (analysis, source, weights)).lastrowid or 0
-    connection.executemany(f"INSERT INTO results VALUES ({run}, ?, ?)", rows)
-    return run
-
-
-def _insert_columns(
-    connection: sqlite3.Connection, analysis: int, columns: Mapping[str, Taken], file: str = ""
-) -> None:
-    insert = "INSERT OR REPLACE INTO columns VALUES (?, ?, ?)"
-    connection.execute(insert, (analysis, file, encoded(columns)))
-
-
 class Store:
     """One database; with no path, one in memory. Threads may share it."""
 
     def __init__(self, path: Path | None = None, most_bytes: int | None = None) -> None:
-        self.path = path
         self.identity = uuid.uuid4().hex  # for caches: ids are unique only within one database
         self.database = Database(path, _SCHEMA, most_bytes)
 
@@ -241,7 +221,7 @@ class Store:
             present = self.analyses()
             for other in present:
                 if other.digest == digest and not is_new:
-                    _insert_columns(connection, other.id, data.columns)
+                    self.save_columns(other, data.columns)
                     return other
             name = unused_name(name, [other.name for other in present])
             head = (name, task, digest, len(examples), data.skipped)
@@ -251,12 +231,17 @@ class Store:
                 f"INSERT INTO passages VALUES ({key}, ?, ?)", enumerate(passages)
             )
             connection.executemany(f"INSERT INTO examples VALUES ({key}, ?, ?, ?)", examples)
-            _insert_columns(connection, key, data.columns)
-            for (system, weights, _), rows in zip(work.runs, results, strict=True):
-                _insert_run(connection, key, system, weights, rows)
             analysis = Analysis(key, *head)
+            self.save_columns(analysis, data.columns)
             self.add_notices(analysis, data.notices)
-            self.add_marks(analysis, work)
+            for (system, weights, _), rows in zip(work.runs, results, strict=True):
+                self._insert_run(analysis, system, weights, rows)
+            for position, note in work.notes.items():
+                self.save_note(analysis, position, note)
+            for (position, result), correction in work.corrections.items():
+                self.save_correction(analysis, position, result, correction)
+            for title, text in work.slices.items():
+                self.save_slice(analysis, title, text)
         return analysis
 
     def problems(self, analysis: Analysis) -> list[Problem]:
@@ -269,6 +254,10 @@ class Store:
         query = "SELECT data FROM columns WHERE analysis = ? AND file = ?"
         records = self.database.select(query, analysis.id, file)
         return self.database.decode(records[0][0], dict[str, Taken]) if records else {}
+
+    def save_columns(self, analysis: Analysis, taken: Mapping[str, Taken], file: str = "") -> None:
+        insert = "INSERT OR REPLACE INTO columns VALUES (?, ?, ?)"
+        self.database.execute(insert, analysis.id, file, encoded(taken))
 
     def save_source(self, analysis: Analysis, upload: Upload, file: str = "") -> None:
         """Keep the data file, or a predictions `file`, so that its columns can be chosen again."""
@@ -320,12 +309,6 @@ class Store:
             [text for [text] in self.database.select(texts, analysis.id)],
         )
 
-    def bare_examples(self, analysis: Analysis) -> list[tuple[int, Any]]:
-        """Each example's number among the `contexts`, and the example without its passage."""
-        query = "SELECT passage, data FROM examples WHERE analysis = ? ORDER BY position"
-        records = self.database.select(query, analysis.id)
-        return [(number, self.database.decode(data)) for number, data in paced(records)]
-
     # Deleting
 
     def discard(self, analysis: Analysis) -> None:
@@ -373,24 +356,22 @@ class Store:
             runs[system] = Run(key, system, weights, count)
         return runs
 
-    def add_run(
-        self,
-        analysis: Analysis,
-        system: System,
-        weights: str = "",
-        rows: Mapping[int, Row] | None = None,
-        column: Taken | None = None,
+    def _insert_run(
+        self, analysis: Analysis, system: System, weights: str, rows: PackedRows
     ) -> Run:
-        """Start a run, in place of any that this system has. `run_for` keeps that one.
-
-        `column` is the one that a predictions file's answers were taken from.
-        """
-        packed = _packed_rows(rows, self.examples(analysis)) if rows else []
+        values = (analysis.id, encoded(system.as_stored()), weights)
         with self.database.transaction() as connection:
-            key = _insert_run(connection, analysis.id, system, weights, packed)
-            if column:
-                _insert_columns(connection, analysis.id, {"prediction": column}, system.name)
-        return Run(key, system, weights, len(packed))
+            insert = "INSERT OR REPLACE INTO runs VALUES (NULL, ?, ?, ?)"
+            key = connection.execute(insert, values).lastrowid or 0
+            connection.executemany(f"INSERT INTO results VALUES ({key}, ?, ?)", rows)
+        return Run(key, system, weights, len(rows))
+
+    def add_run(
+        self, analysis: Analysis, system: System, rows: Mapping[int, Row] | None = None
+    ) -> Run:
+        """Start a run, in place of any that this system has. `run_for` keeps that one."""
+        packed = _packed_rows(rows, self.examples(analysis)) if rows else []
+        return self._insert_run(analysis, system, "", packed)
 
     def run_for(self, analysis: Analysis, system: System, weights: str) -> Run:
         """The system's run with these weights, begun if need be.
@@ -408,11 +389,8 @@ class Store:
                     connection.execute(rename, (encoded(earlier.as_stored()), run.id))
                 else:
                     connection.execute("DELETE FROM runs WHERE id = ?", (run.id,))
-            if existing := self.runs(analysis).get(system):
-                return existing
-            return Run(
-                _insert_run(connection, analysis.id, system, weights, []), system, weights, 0
-            )
+            existing = self.runs(analysis).get(system)
+            return existing or self._insert_run(analysis, system, weights, [])
 
     def save_rows(self, run: Run, rows: Mapping[int, Row], examples: Sequence[Any]) -> None:
         packed = _packed_rows(rows, examples)
@@ -506,13 +484,3 @@ class Store:
         else:
             insert = "INSERT OR REPLACE INTO slices VALUES (?, ?, ?)"
             self.database.execute(insert, analysis.id, mended(name), mended(text))
-
-    def add_marks(self, analysis: Analysis, work: Work) -> None:
-        """Save the notes, corrections and slices of `work`, all or nothing."""
-        with self.database.transaction():
-            for position, note in work.notes.items():
-                self.save_note(analysis, position, note)
-            for (position, result), correction in work.corrections.items():
-                self.save_correction(analysis, position, result, correction)
-            for name, text in work.slices.items():
-                self.save_slice(analysis, name, text)

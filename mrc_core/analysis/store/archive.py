@@ -63,11 +63,11 @@ def _lines(store: Store, analysis: Analysis) -> Iterator[Any]:
     yield stamped("notes", head | {"columns": store.columns(analysis), "notices": notices})
     for problem in store.problems(analysis):
         yield ["problem", packing.packed_problem(problem)]
-    _, passages = store.contexts(analysis)
+    numbers, passages = store.contexts(analysis)
     for passage in passages:
         yield ["passage", passage]
-    for number, example in store.bare_examples(analysis):
-        yield ["example", number, example]
+    for number, example in zip(numbers, store.examples(analysis), strict=True):
+        yield ["example", number, unpacked_example(example, passage="")]
     for run in store.runs(analysis).values():
         yield ["run", run.system.as_stored(), run.weights]
         for position, row in store.bare_rows(run).items():

@@ -96,23 +96,16 @@ def recover(path: Path, most_bytes: int | None = None) -> tuple[Store, Notice]:
     aside = _set_aside(path)
     fresh = Store(path, most_bytes)
     lost = _salvage(aside, fresh)
+    code, outcome = "database-recovered", Message("All its analyses were recovered.")
     if lost is None:
-        template = translatable(
-            "A database of saved analyses was damaged, and is set aside as {file}. "
-            "Nothing in it can be read."
-        )
-        return fresh, Notice("database-lost", template, file=aside.name)
-    if lost:
-        template = translatable(
-            "A database of saved analyses was damaged, and is set aside as {file}. "
-            "Its analyses were recovered, except for: {lost}."
-        )
-        return fresh, Notice("database-part-lost", template, file=aside.name, lost=listed(lost))
+        code, outcome = "database-lost", Message("Nothing in it can be read.")
+    elif lost:
+        code = "database-part-lost"
+        outcome = Message("Its analyses were recovered, except for: {lost}.", lost=listed(lost))
     template = translatable(
-        "A database of saved analyses was damaged, and is set aside as {file}. "
-        "All its analyses were recovered."
+        "A database of saved analyses was damaged, and is set aside as {file}. {outcome}"
     )
-    return fresh, Notice("database-recovered", template, file=aside.name)
+    return fresh, Notice(code, template, file=aside.name, outcome=outcome)
 
 
 def open_store(path: Path, most_bytes: int | None = None) -> tuple[Store, Notice | None]:

@@ -1,20 +1,15 @@
 """The jobs that a model can do, and what the rest of the program needs to know about each."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any, Self
 
 from mrc_core.errors import InputError
 from mrc_core.language import translatable
 
-
-@dataclass(frozen=True)
-class _Facts:
-    description: str
-    command: str
-    page: str
-    page_title: str
-    data_title: str
-    parts: tuple[str, str]
+_ON_READ = ("question", "context"), "ask", "read", translatable("Read")
+_ON_MATCH = ("a", "b"), "match", "match", translatable("Match")
+_ON_RANK = ("question", "candidate"), "rank", "rank", translatable("Rank")
+_PASSAGES = translatable("Passages and questions")
 
 
 class Task(StrEnum):
@@ -22,12 +17,34 @@ class Task(StrEnum):
 
     >>> Task.of("matching") is Task.MATCHING == "matching"
     True
+
+    Attributes:
+        description: Such a model as a message names it: "a sentence selector".
+        data_title: What a data file for it holds.
+        parts: The names of its two texts in a trace and in an edit.
+        command: The `mrc` command that runs such a model on one input.
+        page: The id of the app's page for it, which links and saved work hold.
+        page_title: That page's title, for display only.
     """
 
-    READING = "reading"
-    SELECTION = "selection"
-    MATCHING = "matching"
-    RANKING = "ranking"
+    READING = "reading", translatable("a reader"), _PASSAGES, _ON_READ
+    SELECTION = "selection", translatable("a sentence selector"), _PASSAGES, _ON_READ
+    MATCHING = "matching", translatable("a matcher"), translatable("Pairs"), _ON_MATCH
+    RANKING = "ranking", translatable("a ranker"), translatable("Candidates to rank"), _ON_RANK
+
+    description: str
+    data_title: str
+    parts: tuple[str, str]
+    command: str
+    page: str
+    page_title: str
+
+    def __new__(cls, name: str, *facts: Any) -> Self:
+        task = str.__new__(cls, name)
+        task._value_ = name
+        task.description, task.data_title, where = facts
+        task.parts, task.command, task.page, task.page_title = where
+        return task
 
     @classmethod
     def of(cls, name: str) -> "Task":
@@ -40,73 +57,6 @@ class Task(StrEnum):
             ) from None
 
     @property
-    def description(self) -> str:
-        """Such a model as a message names it: "a sentence selector"."""
-        return _FACTS[self].description
-
-    @property
-    def command(self) -> str:
-        """The `mrc` command that runs such a model on one input."""
-        return _FACTS[self].command
-
-    @property
-    def page(self) -> str:
-        """The id of the app's page for it, which links and saved work hold."""
-        return _FACTS[self].page
-
-    @property
-    def page_title(self) -> str:
-        """That page's title, for display only."""
-        return _FACTS[self].page_title
-
-    @property
-    def data_title(self) -> str:
-        """What a data file for it holds."""
-        return _FACTS[self].data_title
-
-    @property
-    def parts(self) -> tuple[str, str]:
-        """The names of its two texts in a trace and in an edit."""
-        return _FACTS[self].parts
-
-    @property
     def has_passage(self) -> bool:
         """True if its input is a question and a passage."""
         return "context" in self.parts
-
-
-_PASSAGE = ("question", "context")
-_FACTS = {
-    Task.READING: _Facts(
-        translatable("a reader"),
-        "ask",
-        "read",
-        translatable("Read"),
-        translatable("Passages and questions"),
-        _PASSAGE,
-    ),
-    Task.SELECTION: _Facts(
-        translatable("a sentence selector"),
-        "ask",
-        "read",
-        translatable("Read"),
-        translatable("Passages and questions"),
-        _PASSAGE,
-    ),
-    Task.MATCHING: _Facts(
-        translatable("a matcher"),
-        "match",
-        "match",
-        translatable("Match"),
-        translatable("Pairs"),
-        ("a", "b"),
-    ),
-    Task.RANKING: _Facts(
-        translatable("a ranker"),
-        "rank",
-        "rank",
-        translatable("Rank"),
-        translatable("Candidates to rank"),
-        ("question", "candidate"),
-    ),
-}

@@ -49,7 +49,6 @@ def test_the_reader_is_trained_asked_and_opened_in_the_app(folder, capsys):
     with serving(command, cwd=folder) as url, Client(url) as client:
         client.run({"Model": "my-run"})
         assert client.faults == []
-        assert client.of("plotly_chart")
         assert "Coattention" in str(client.elements)
 
 

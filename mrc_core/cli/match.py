@@ -9,7 +9,7 @@ from mrc_core.cli.arguments import add_model_flags, add_prompts_flag, model_opti
 from mrc_core.cli.exports import add_export_flags, predict_and_export
 from mrc_core.cli.results import as_json, notice_lines
 from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
-from mrc_core.predictors.catalog import load, matcher_for
+from mrc_core.predictors.catalog import default_model, load
 from mrc_core.tasks import Task
 from mrc_core.text import check_pair_input
 
@@ -31,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> Any:
     check_pair_input(args.text_a, args.text_b)
-    name = args.model or matcher_for(args.text_a, args.text_b)
+    name = args.model or default_model(Task.MATCHING, args.text_a, args.text_b)
     model = load(name, task=Task.MATCHING, options=model_options(args))
     keywords = None
     if args.keywords is not None:

@@ -173,7 +173,8 @@ class Reader(ReadingModel, ABC):
         """The `top_k` best answers in a passage, or in a list of passages."""
         check_top_k(top_k)
         [query] = self.queries([(question, context)])
-        [prediction] = self.answer([self.edited(query, edits)], top_k)
+        query = self.edited(query, edits)
+        prediction, _ = self.decode(query, self.run([query], record=False)[0], top_k)
         return in_offsets_of(context, prediction)
 
     def predict_many(
@@ -182,17 +183,10 @@ class Reader(ReadingModel, ABC):
         """`predict` for each (question, passage), in order, computed in batches."""
         check_top_k(top_k)
         for chunk in pair_chunks(pairs, 128, lists=True):
-            predictions = self.answer(self.queries(chunk), top_k)
-            for (_, context), prediction in zip(chunk, predictions, strict=True):
-                yield in_offsets_of(context, prediction)
-
-    def answer(self, queries: Sequence[Query], top_k: int = 1) -> list[Prediction]:
-        """Predictions for queries that are already prepared."""
-        predictions = []
-        for query, reading in zip(queries, self.run(queries, record=False), strict=True):
-            prediction, _ = self.decode(query, reading, top_k)
-            predictions.append(prediction)
-        return predictions
+            queries = self.queries(chunk)
+            passes = self.run(queries, record=False)
+            for (_, context), query, done in zip(chunk, queries, passes, strict=True):
+                yield in_offsets_of(context, self.decode(query, done, top_k)[0])
 
     def trace(
         self,

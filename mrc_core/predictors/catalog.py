@@ -6,7 +6,7 @@ import os
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, overload
@@ -17,8 +17,6 @@ from mrc_core.errors import InputError
 from mrc_core.files import parse_json, read_stored, read_text
 from mrc_core.language import Message
 from mrc_core.notices import as_message
-from mrc_core.predictors.by_script import SelectorByScript
-from mrc_core.predictors.function import FunctionReader
 from mrc_core.predictors.hub.download import (
     Progress,
     fetch,
@@ -26,7 +24,7 @@ from mrc_core.predictors.hub.download import (
     local_folder,
 )
 from mrc_core.predictors.hub.opening import copy_pretrained, open_pretrained, opening
-from mrc_core.predictors.own import HasTask, completed
+from mrc_core.predictors.own import Function, HasTask, completed
 from mrc_core.predictors.protocols import (
     MatchingModel,
     Model,
@@ -73,22 +71,6 @@ def _place_in_lists(name: str) -> tuple[int, bool, int, str]:
 SHIPPED = tuple(sorted(shipped_configs(), key=_place_in_lists))
 # Shipped models whose frozen layers are downloaded on first use.
 NEED_THE_HUB = tuple(name for name in SHIPPED if shipped_configs()[name].get("frozen_from"))
-
-
-class ModelCache:
-    """Keeps the most recently used models. Loading one never makes users of another wait."""
-
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self._models: LRUCache[Hashable, Any] = LRUCache(size)
-        # With a condition, callers of one model wait for a single load, outside the lock.
-        self._get = cached(self._models, _cache_key, condition=threading.Condition())(_open)
-
-    def holds(self, name: str) -> bool:
-        return _cache_key(name) in self._models
-
-    def get(self, name: str, progress: Progress | None) -> Any:
-        return self._get(name, progress)
 
 
 def _cache_key(name: str, progress: Progress | None = None) -> Hashable:
@@ -162,17 +144,13 @@ def _open_registered(name: str) -> Any:
     return model
 
 
-def _class_names(folder: Path) -> list[str]:
-    """Empty if the config is damaged: the model's predictor then says what is wrong with it."""
+def _hub_architecture(folder: Path) -> Architecture:
     path = folder / "config.json"
     try:
-        return [str(name) for name in parse_json(read_text(path), str(path))["architectures"]]
-    except (InputError, KeyError, TypeError):
-        return []
-
-
-def _hub_architecture(folder: Path) -> Architecture:
-    return for_transformers(_class_names(folder), folder)
+        classes = [str(name) for name in parse_json(read_text(path), str(path))["architectures"]]
+    except (InputError, KeyError, TypeError):  # opening the model then says what is wrong
+        classes = []
+    return for_transformers(classes, folder)
 
 
 def _known_hub_architecture(source: str) -> Architecture:
@@ -194,17 +172,18 @@ def _known_hub_architecture(source: str) -> Architecture:
     return EXTRACTIVE_TRANSFORMER
 
 
-_shipped = ModelCache(max(len(SHIPPED), 1))
-_others = ModelCache(CACHE_SIZE)
+def _keeping(size: int) -> Any:
+    """`_open` with a cache. Callers of one model wait for a single load, and no others do."""
+    return cached(LRUCache(size), _cache_key, condition=threading.Condition())(_open)
 
 
-def _cache_for(name: str) -> ModelCache:
-    return _shipped if name in SHIPPED else _others
+_open_shipped = _keeping(max(len(SHIPPED), 1))
+_open_other = _keeping(CACHE_SIZE)
 
 
 def is_loaded(name: str) -> bool:
     """True if `load` would return at once."""
-    return _cache_for(name).holds(name)
+    return _cache_key(name) in (_open_shipped if name in SHIPPED else _open_other).cache
 
 
 def tasks_of(name: str) -> tuple[Task, ...]:
@@ -313,19 +292,23 @@ class ModelOptions:
             model = on_device(model, self.device)
         if self.select is None:
             return model
-        return model.selecting(self._selection(Rule.parse(self.select)))
+        rule = Rule.parse(self.select)
+        selector: SelectionModel | None = None
+        if rule.kind != "tfidf" and self.selector is None:
+            selector = _SelectorByScript(self.device)
+        elif rule.kind != "tfidf" and self.selector is not None:
+            selector = load(self.selector, task=Task.SELECTION, device=self.device)
+        return model.selecting(Selection(rule, selector))
 
-    def _selection(self, rule: Rule) -> Selection:
-        if rule.kind == "tfidf":
-            return Selection(rule, None)
 
-        def open_selector(source: ModelSource) -> SelectionModel:
-            return load(source, task=Task.SELECTION, device=self.device)
+class _SelectorByScript(SelectionModel):
+    """Stands for whichever shipped selector reads each text's script."""
 
-        if self.selector is not None:
-            return Selection(rule, open_selector(self.selector))
-        choose = partial(default_model, Task.SELECTION)
-        return Selection(rule, SelectorByScript(choose, open_selector))
+    def __init__(self, device: str | None) -> None:
+        self._open = cache(partial(load, task=Task.SELECTION, device=device))
+
+    def chosen_for(self, *texts: str) -> SelectionModel:
+        return self._open(default_model(Task.SELECTION, *texts))
 
 
 @overload
@@ -394,11 +377,11 @@ def _model_of(source: Any, tokenizer: Any, progress: Progress | None) -> Model:
         name = os.fsdecode(source)
         if name.startswith(_HUB_ADDRESS):
             name = HUB_PREFIX + name
-        return _cache_for(name).get(name, progress)
+        return (_open_shipped if name in SHIPPED else _open_other)(name, progress)
     if isinstance(source, HasTask) and not isinstance(source, type):
         return completed(source)
     if _answers_questions(source):
-        return FunctionReader(source)
+        return completed(Function(source))
     raise InputError(
         "A {kind} is not a model. Give a name, a folder, an object with a `task`, a transformers "
         "model with its tokenizer, or a function of a question and a passage.",

@@ -1,4 +1,4 @@
-"""A user's own object as a whole model: input is checked, and what it lacks is filled in.
+"""A user's object or function as a whole model: input is checked, and what it lacks filled in.
 
 This is the only place that looks at which members such an object has.
 """
@@ -7,11 +7,12 @@ import copy
 import inspect
 import math
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Protocol, Self, runtime_checkable
 
 from mrc_core.errors import InputError
+from mrc_core.notices import Notice
 from mrc_core.predictors.base import check_top_k
 from mrc_core.predictors.passages import passage_shares, placed
 from mrc_core.predictors.protocols import (
@@ -24,14 +25,12 @@ from mrc_core.predictors.protocols import (
 )
 from mrc_core.predictors.query import Query, with_best_sentences
 from mrc_core.tasks import Task
-from mrc_core.text import Token
-from mrc_core.text.passages import Context
+from mrc_core.text import Token, has_text, occurrences
+from mrc_core.text.passages import Context, split_passages
 from mrc_core.trace import Trace
 from mrc_core.trace.edits import Edits, ranking_edits
-from mrc_core.trace.results import Match, Prediction, Ranking, Relevance
+from mrc_core.trace.results import Match, Prediction, Ranking, Relevance, Span
 from mrc_core.work import pause
-
-_WRAPPED = ("trace", "abstaining", "prompted", "with_prompts")  # the others are not
 
 
 @runtime_checkable
@@ -50,7 +49,7 @@ def _defined(own: object, member: str) -> Any:
 
 
 class OwnModel(Model):
-    """Wraps the user's object, `own`, and has each ability whose members that defines."""
+    """Wraps the user's object, `own`, and has each ability whose member that defines."""
 
     def __init__(self, own: Any) -> None:
         self.name = _defined(own, "name") or type(own).__name__
@@ -59,33 +58,18 @@ class OwnModel(Model):
         method = "rank" if self.task is Task.RANKING else "predict"
         if not callable(_defined(own, method)):
             raise InputError("{model} needs a method `{method}`.", model=self.name, method=method)
-        self.abilities = frozenset(
-            ability for ability in Ability if all(_defined(own, name) for name in ability.members)
-        )
-        self._forward_to(own)
-
-    def _forward_to(self, own: Any) -> None:
         self.own = own
-        members = [name for ability in self.abilities for name in ability.members]
-        for name in (*members, "knows"):
-            if name not in _WRAPPED and (member := _defined(own, name)):
+        self.abilities = frozenset(each for each in Ability if _defined(own, each.member))
+        for name in ("knows", "controls", "sensitivity", "answer_scores", "dictionary", "k"):
+            if member := _defined(own, name):
                 setattr(self, name, member)
 
-    def _variant(self, ability: Ability, method: str, *values: object) -> Self:
-        """This wrapper around the other object that one of the object's methods gives."""
-        self.require(ability)
-        model = copy.copy(self)
-        model._forward_to(getattr(self.own, method)(*values))
-        model.weights = _defined(model.own, "weights") or f"{self.weights}{values}"
-        return model
-
     def abstaining(self, allowed: bool) -> Self:
-        model = self._variant(Ability.ABSTAIN, "abstaining", allowed)
+        self.require(Ability.ABSTAIN)
+        model = copy.copy(self)
+        model.own = self.own.abstaining(allowed)
         model.must_answer = not allowed
         return model
-
-    def with_prompts(self, first: str, second: str) -> Self:
-        return self._variant(Ability.PROMPTS, "with_prompts", first, second)
 
     @property
     def never_abstains(self) -> bool:
@@ -177,9 +161,6 @@ class OwnReader(OwnModel, ReadingModel):
             prediction=self._completed(trace.prediction, query, context, top_k),
             fields=(*trace.fields, *query.fields),
         )
-
-    def prompted(self, template: str) -> Self:
-        return self._variant(Ability.GENERATE, "prompted", template)
 
     def _asked(
         self, question: str, context: Context, top_k: int, edits: Edits, record: bool
@@ -292,6 +273,40 @@ class OwnRanker(OwnModel, RankingModel):
 
     def _k(self, k: int | None) -> int | None:
         return k if self.can(Ability.POOL) else None
+
+
+class Function:
+    """Makes a reader of `function(question, passage) -> str`. "" or None is "no answer".
+
+    Several passages reach it as one text, with a blank line between them.
+    """
+
+    task = Task.READING
+
+    def __init__(self, function: Callable[[str, str], str | None]) -> None:
+        self.function = function
+        self.name: str = getattr(function, "__name__", type(function).__name__)
+
+    def predict(self, question: str, context: str) -> Prediction:
+        """One answer at most, placed at its first occurrence, with a nominal score of one."""
+        answer = self.function(question, "\n\n".join(split_passages(context)))
+        if answer is not None and not isinstance(answer, str):
+            raise InputError(
+                "{model} must return text, not {kind}.", model=self.name, kind=type(answer).__name__
+            )
+        answer = (answer or "").strip()
+        if not has_text(answer):
+            return Prediction(())
+        notices = [Notice("no-probability", "{model} gives no probability.", model=self.name)]
+        if answer in context:
+            start = context.index(answer)
+            end = start + len(answer)
+        elif places := occurrences(answer, context):
+            start, end = places[0]
+        else:
+            start = end = 0
+            notices.append(Notice("not-extracted", "The answer is not a part of the passage."))
+        return Prediction((Span(answer, start, end, 1.0),), notices=tuple(notices))
 
 
 def completed(source: Any) -> Model:

@@ -36,43 +36,44 @@ class Ability(Enum):
     """What a model may be able to do beyond giving results.
 
     Attributes:
-        members: The methods or attributes that a model of your own defines to have the ability.
+        member: The method or attribute that a model of your own defines to have the ability.
+            It is empty for those that only Hugging Face models have.
         refusal: What the user is told if the model lacks it.
     """
 
     TRACE = (
-        ("trace",),
+        "trace",
         translatable(
             "{model} gives only its results, so there is nothing inside it to show. They can be "
             "analysed on Errors, or with `mrc evaluate`."
         ),
     )
-    EDIT = ("controls",), translatable("{model} has no part that can be edited.")
-    GRADIENTS = ("sensitivity",), translatable("{model} cannot be run with words removed.")
+    EDIT = "controls", translatable("{model} has no part that can be edited.")
+    GRADIENTS = "sensitivity", translatable("{model} cannot be run with words removed.")
     SCORE_ANSWERS = (
-        ("answer_scores",),
+        "answer_scores",
         translatable("{model} cannot score an answer that it did not give."),
     )
     ABSTAIN = (
-        ("abstaining",),
+        "abstaining",
         translatable(
             "{model} cannot be told whether to abstain: it was not trained to say that there is "
             "no answer, or it decides that by itself."
         ),
     )
     GENERATE = (
-        ("prompt", "prompted", "log_probability_without", "without_passage"),
+        "",
         translatable("This needs a generator, such as hf:google/flan-t5-small; {model} is none."),
     )
     KEYWORDS = (
-        ("dictionary",),
+        "dictionary",
         translatable("{model} has no keyword layer, so it takes no keywords and no dictionary."),
     )
-    PROMPTS = ("with_prompts",), translatable("{model} is no embedder, so it takes no prompts.")
-    POOL = ("k",), translatable("{model} pools no cells, so it takes no k.")
+    PROMPTS = "", translatable("{model} is no embedder, so it takes no prompts.")
+    POOL = "k", translatable("{model} pools no cells, so it takes no k.")
 
-    def __init__(self, members: tuple[str, ...], refusal: str) -> None:
-        self.members = members
+    def __init__(self, member: str, refusal: str) -> None:
+        self.member = member
         self.refusal = refusal
 
 
@@ -218,11 +219,6 @@ class ReadingModel(Model):
     ) -> Trace[Prediction]:
         """Return what `predict` gives with the arrays of that pass; with `detail`, all of them."""
         self._refuse(Ability.TRACE)
-
-    @property
-    def selector(self) -> "SelectionModel | None":
-        """The model that scores the sentences for `selection`, if one does."""
-        return self.selection.selector if self.selection else None
 
     def selecting(self, selection: Selection) -> Self:
         """Return the same reader, which is given only the sentences that `selection` keeps."""

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise, starmap
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -176,14 +176,17 @@ class Selection:
         """
         if self.selector is None:
             return [self._narrowed(query, _by_tfidf(query)) for query in queries]
-        pairs = [(query.question, query.context) for query in queries]
-        if not record:
-            return list(map(self._narrowed, queries, self.selector.predict_many(pairs, 1)))
-        traces = [self.selector.chosen_for(*pair).trace_or_result(*pair) for pair in pairs]
-        return [
-            self._narrowed(query, trace.prediction, trace.fields)
-            for query, trace in zip(queries, traces, strict=True)
-        ]
+        choose = self.selector.chosen_for
+        results: list[Query] = []
+        for selector, run in groupby(queries, lambda query: choose(query.question, query.context)):
+            group = list(run)
+            pairs = [(query.question, query.context) for query in group]
+            if not record:
+                results += map(self._narrowed, group, selector.predict_many(pairs, 1))
+                continue
+            for query, trace in zip(group, starmap(selector.trace_or_result, pairs), strict=True):
+                results.append(self._narrowed(query, trace.prediction, trace.fields))
+        return results
 
     def _narrowed(self, query: Query, scored: Prediction, fields: Sequence[Field] = ()) -> Query:
         scored = _cut_by(self.rule, scored)

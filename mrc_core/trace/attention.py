@@ -13,9 +13,9 @@ from mrc_core.language import Message, translatable
 from mrc_core.notices import as_message
 from mrc_core.trace import Axis, Field, Point, Trace
 from mrc_core.trace.edits import TEXT_NAMES
-from mrc_core.trace.pairs import between, pair_weights, parts_of
+from mrc_core.trace.pairs import attention_over_both, between, pair_weights, parts_of
 from mrc_core.trace.results import Prediction, Span
-from mrc_core.trace.roles import HEAD_ATTENTION, INTERACTION, SELF_ATTENTION, WORD_PAIRS
+from mrc_core.trace.roles import HEAD_ATTENTION, INTERACTION, WORD_PAIRS
 
 SELECTOR = "selector."  # before the names of what a selector recorded in front of the reader
 _THE_ANSWER = Message("the answer")
@@ -104,11 +104,8 @@ def ranked_heads(overview: Field) -> list[tuple[Heads, float]]:
 
 
 def self_attention(trace: Trace[Any]) -> Field | None:
-    """A transformer reader's (layer, head, token, token) attention over question and passage."""
-    for field in trace.with_role("attention", *SELF_ATTENTION):
-        if all(field.axes[2].positions(part) for part in WORD_PAIRS):
-            return field
-    return None
+    """`attention_over_both` for a reader."""
+    return attention_over_both(trace) if isinstance(trace.prediction, Prediction) else None
 
 
 def _candidates(trace: Trace[Any]) -> list[Field]:

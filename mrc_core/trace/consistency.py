@@ -6,19 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from mrc_core.tasks import Task
 from mrc_core.text.passages import passage_extents
 from mrc_core.trace import Axis, Field, Trace
 from mrc_core.trace.generation import GENERATOR_POINTS, Generated
-from mrc_core.trace.results import Match, Prediction, Relevance, Span
+from mrc_core.trace.results import Match, Prediction, Relevance, Span, task_of_result
 from mrc_core.trace.roles import INTERACTION
 
-_TASKS = {
-    Prediction: Task.READING,
-    Generated: Task.READING,
-    Match: Task.MATCHING,
-    Relevance: Task.RANKING,
-}
 _NOT_WORDS = ("special", "number", "label")  # the parts of tokens that are in no text
 
 
@@ -29,7 +22,7 @@ class Inconsistent(ValueError):
 def check_trace(trace: Trace[Any]) -> None:
     """Raise `Inconsistent` unless everything that the views rely on holds."""
     texts = dict(trace.texts)
-    parts = _TASKS[type(trace.prediction)].parts
+    parts = task_of_result(trace.prediction).parts
     _require(set(texts) - {"answer"} == set(parts), f"its texts are not {' and '.join(parts)}")
     _require(trace.answer_window < max(len(trace.windows), 1), "no window has that number")
     axes = {axis for field in trace.fields for axis in field.axes}

@@ -77,7 +77,7 @@ class WrittenWord:
     absent: bool
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Generated(Prediction):
     """One answer, scored by the probability of writing exactly its pieces.
 

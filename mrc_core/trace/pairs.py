@@ -5,25 +5,28 @@ from typing import Any
 import numpy as np
 
 from mrc_core.language import Message, translatable
-from mrc_core.tasks import Task
 from mrc_core.trace import Axis, Field, Point, Trace
 from mrc_core.trace.edits import TEXT_NAMES
-from mrc_core.trace.results import Match, Prediction
+from mrc_core.trace.results import Match, Prediction, task_of_result
 from mrc_core.trace.roles import SELF_ATTENTION
 
 
 def parts_of(trace: Trace[Any]) -> tuple[str, str]:
-    return (Task.MATCHING if isinstance(trace.prediction, Match) else Task.RANKING).parts
+    """The names of a trace's two texts."""
+    return task_of_result(trace.prediction).parts
 
 
-def pair_attention(trace: Trace[Any]) -> Field | None:
-    """A cross-encoder's (layer, head, token, token) attention."""
-    if isinstance(trace.prediction, Prediction):
-        return None
+def attention_over_both(trace: Trace[Any]) -> Field | None:
+    """A transformer's (layer, head, token, token) attention over one sequence of both texts."""
     for field in trace.with_role("attention", *SELF_ATTENTION):
         if all(field.axes[2].positions(part) for part in parts_of(trace)):
             return field
     return None
+
+
+def pair_attention(trace: Trace[Any]) -> Field | None:
+    """`attention_over_both` for a cross-encoder."""
+    return None if isinstance(trace.prediction, Prediction) else attention_over_both(trace)
 
 
 def pair_terms(trace: Trace[Any]) -> Field | None:

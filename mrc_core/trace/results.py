@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
+from mrc_core.tasks import Task
 from mrc_core.trace.display import Displayed, quoted
 
 
@@ -237,3 +238,9 @@ class Ranking(Displayed):
     def __repr__(self) -> str:
         best = f", best {quoted(self.ranking[0].text)}" if self.ranking else ""
         return f"<Ranking of {len(self.ranking):,}{best}>"
+
+
+def task_of_result(result: Prediction | Match | Relevance) -> Task:
+    if isinstance(result, Prediction):
+        return Task.READING
+    return Task.MATCHING if isinstance(result, Match) else Task.RANKING

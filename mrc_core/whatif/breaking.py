@@ -42,13 +42,13 @@ def judge(model: Any, others: Sequence[str], **settings: Any) -> Judge:
             tops = (model.rank(question, others, **settings).ranking[0] for question in questions)
             return [(top.index, top.score) for top in tops]
         pairs = [(question, others[0]) for question in questions]
-        if model.task != Task.MATCHING:
-            return list(map(_answer_and_sureness, model.predict_many(pairs, 1, **settings)))
         if settings:
-            verdicts = [model.predict(*pair, **settings) for pair in pairs]
+            found = [model.predict(*pair, **settings) for pair in pairs]
         else:
-            verdicts = list(model.predict_many(pairs))
-        return [(verdict.match, abs(verdict.score - verdict.threshold)) for verdict in verdicts]
+            found = list(model.predict_many(pairs))
+        if model.task != Task.MATCHING:
+            return list(map(_answer_and_sureness, found))
+        return [(verdict.match, abs(verdict.score - verdict.threshold)) for verdict in found]
 
     return results
 

@@ -12,11 +12,10 @@ from mrc_core.notices import as_message
 from mrc_core.predictors.answer_scores import Sensitivity
 from mrc_core.predictors.catalog import ModelSource, load
 from mrc_core.predictors.protocols import Ability, ReadingModel
-from mrc_core.tasks import Task
 from mrc_core.text import Token
 from mrc_core.text.sentences import overlaps
 from mrc_core.trace import Trace
-from mrc_core.trace.results import NO_ANSWER, Match, Prediction, Relevance, Span
+from mrc_core.trace.results import NO_ANSWER, Match, Prediction, Span, task_of_result
 from mrc_core.whatif.attribution import LEAST, MOST, RANDOM, Importance, Removal, attention_by_word
 from mrc_core.whatif.contrast import contrast, scores_of
 from mrc_core.whatif.removing import WordRemover
@@ -45,8 +44,7 @@ def importance(
     """
     if not isinstance(trace, Trace):
         raise InputError("This test needs a trace, not a {kind}.", kind=type(trace).__name__)
-    tasks = {Match: Task.MATCHING, Relevance: Task.RANKING}
-    loaded = load(model, task=tasks.get(type(trace.prediction), Task.READING))
+    loaded = load(model, task=task_of_result(trace.prediction))
     if against is not None:
         return contrast(loaded, trace, find_rivals(loaded, trace, target, against))
     answer = None if target is None else find_answer(loaded, trace, target)
@@ -73,9 +71,7 @@ def importance(
     )
     reading = Message("Here, {meaning}.", meaning=as_message(meaning))
     return Importance(
-        target=Message("Probability of {answer}", answer=name_of(answer))
-        if answer
-        else _target(trace.prediction),
+        target=_target(trace.prediction, answer),
         attention=remover.field("attention", translatable("Attention"), reading, attention),
         removals=removals,
         spared=len(remover.units) - len(free),
@@ -103,20 +99,18 @@ def _outside(words: Sequence[Token], answer: Span) -> list[int]:
     return [i for i, word in enumerate(words) if not overlaps((word.start, word.end), extent)]
 
 
-def _target(result: Any) -> str:
-    if isinstance(result, Prediction):
-        if result.followed is NO_ANSWER:
-            return translatable("Probability of no answer")
-        return (
-            translatable("Probability of the best guess")
-            if result.abstains
-            else translatable("Probability of the answer")
-        )
-    return (
-        translatable("Probability of the verdict")
-        if _is_probability(result)
-        else translatable("Score")
-    )
+def _target(result: Any, answer: Span | None) -> str:
+    if answer:
+        return Message("Probability of {answer}", answer=name_of(answer))
+    if not _is_probability(result):
+        return translatable("Score")
+    if isinstance(result, Match):
+        return translatable("Probability of the verdict")
+    if result.followed is NO_ANSWER:
+        return translatable("Probability of no answer")
+    if result.abstains:
+        return translatable("Probability of the best guess")
+    return translatable("Probability of the answer")
 
 
 def _is_probability(result: Any) -> bool:

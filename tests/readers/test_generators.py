@@ -12,9 +12,9 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import mrc_core
 from mrc_core import InputError
 from mrc_core.notices import code_of
+from mrc_core.predictors.hub.generating import decoding
 from mrc_core.predictors.hub.generating import generator as generating
 from mrc_core.predictors.hub.generating.answer import steps_of_words
-from mrc_core.predictors.hub.generating.decoding import MAX_ANSWER_PIECES
 from mrc_core.predictors.hub.generating.sources import TrustedHead, place_of, pooled, word_use
 from mrc_core.text import tokenize
 from mrc_core.whatif.grounding import NOTHING_TO_TEST, check_sources, question_alone
@@ -24,6 +24,12 @@ from tiny_generators import FAMILIES, WITH_ENCODER, save_tiny_generator, tiny_ge
 
 WITH_ATTENTION = [family for family in FAMILIES if family != "bloom"]
 plain = cache(tiny_generator)
+
+
+@pytest.fixture(autouse=True)
+def short_answers(monkeypatch):
+    """An untrained model never stops by itself."""
+    monkeypatch.setattr(decoding, "MAX_ANSWER_PIECES", 20)
 
 
 @cache
@@ -45,7 +51,7 @@ def plain_generate(family, question, passage):
     return plain(family)[0].generate(
         **plain_inputs(family, question, passage),
         do_sample=False,
-        max_new_tokens=MAX_ANSWER_PIECES,
+        max_new_tokens=decoding.MAX_ANSWER_PIECES,
         output_attentions=True,
         output_logits=True,
         return_dict_in_generate=True,

@@ -1,7 +1,6 @@
 """From a model's folder, hub id or address to a complete folder on this machine."""
 
 import io
-import json
 import os
 import re
 from collections.abc import Callable
@@ -31,14 +30,9 @@ _SMALL_FILES = [
     "merges.txt",
     "sp*.model",
     "sentencepiece*.model",
-    "model.safetensors.index.json",
-    "pytorch_model.bin.index.json",
+    "*model.*.index.json",
 ]
-# Each format's single file, and the pattern that also matches its shards.
-_WEIGHT_FILES = {
-    "model.safetensors": "model*.safetensors",
-    "pytorch_model.bin": "pytorch_model*.bin",
-}
+_WEIGHT_FILES = ("model*.safetensors", "pytorch_model*.bin")  # whole, or in shards
 _ADDRESS = re.compile(
     r"(?:https?://)?(?:www\.)?(?:huggingface\.co|hf\.co)/(?P<id>[^?#]+?)"
     r"(?:/(?:tree|blob|resolve|commit)/(?P<revision>[^/?#]+)[^?#]*)?/?(?:[?#].*)?"
@@ -59,22 +53,8 @@ def local_folder(source: str) -> Path | None:
     return Path(folder) if os.path.isdir(folder) else None
 
 
-def _shards(index: Path) -> set[str]:
-    try:
-        return set(json.loads(index.read_bytes())["weight_map"].values())
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return set()
-
-
 def has_weights(folder: Path) -> bool:
-    """True if the folder holds one file of weights, or every shard that its index names."""
-    for name in _WEIGHT_FILES:
-        needed = _shards(folder / f"{name}.index.json")
-        if (folder / name).is_file():
-            return True
-        if needed and all((folder / shard).is_file() for shard in needed):
-            return True
-    return False
+    return any(path.is_file() for pattern in _WEIGHT_FILES for path in folder.glob(pattern))
 
 
 def _refuse_adapter(source: str, folder: Path) -> None:
@@ -131,7 +111,7 @@ def fetch(source: str, progress: Progress | None = None) -> Path:
     model_id, revision = id_and_revision(source)
     bar = _reporting_bar(progress) if progress else None
     try:
-        for pattern in _WEIGHT_FILES.values():  # the weights in one format only
+        for pattern in _WEIGHT_FILES:  # the weights in one format only
             folder = _snapshot(model_id, revision, [*_SMALL_FILES, pattern], bar)
             if has_weights(folder):
                 break

@@ -27,7 +27,6 @@ from mrc_core.predictors.batching import PREPARED_TOKENS, pair_chunks, sentence_
 from mrc_core.predictors.decode import NO_ANSWER_THRESHOLD, no_answer_probability, softmax
 from mrc_core.predictors.limits import check_trace_size
 from mrc_core.predictors.protocols import Ability, SelectionModel
-from mrc_core.predictors.query import oracle_query as oracle_query
 from mrc_core.predictors.query import sentence_tokens, with_best_sentences
 from mrc_core.text.passages import Context
 from mrc_core.text.sentences import split_sentences

@@ -124,10 +124,6 @@ class Generator(ReadingModel):
         self.longest_prompt = _longest_prompt(self.model.config)
         self.language = "English" if pretrained.hub_id in GENERATOR.offered else None
 
-    @property
-    def opened(self) -> Self:
-        return self
-
     @torch.no_grad()
     def _attach(self, pretrained: Pretrained) -> tuple[int, int]:
         """Try the model once. Returns its numbers of watched layers and heads."""

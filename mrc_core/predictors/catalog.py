@@ -6,7 +6,7 @@ import os
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, overload
@@ -305,7 +305,7 @@ class _SelectorByScript(SelectionModel):
     """Stands for whichever shipped selector reads each text's script."""
 
     def __init__(self, device: str | None) -> None:
-        self._open = cache(partial(load, task=Task.SELECTION, device=device))
+        self._open = cache(lambda name: load(name, task=Task.SELECTION, device=device))
 
     def chosen_for(self, *texts: str) -> SelectionModel:
         return self._open(default_model(Task.SELECTION, *texts))

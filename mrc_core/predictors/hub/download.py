@@ -103,9 +103,9 @@ def fetch(source: str, progress: Progress | None = None) -> Path:
     """The folder of a local model, or of a hub model, which is downloaded only if need be."""
     if not source.strip():
         raise InputError("Name a Hugging Face model or a folder after hf:.")
-    if folder := local_folder(source):
-        _refuse_adapter(source, folder)
-        return folder
+    if local := local_folder(source):
+        _refuse_adapter(source, local)
+        return local
     from huggingface_hub import errors
 
     model_id, revision = id_and_revision(source)

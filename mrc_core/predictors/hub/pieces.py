@@ -85,7 +85,7 @@ class PrivateTokenizer:
         self._backend = backend_copy(tokenizer)
         self._padding = tokenizer.pad_token_id or 0
         self._with_segments = "token_type_ids" in tokenizer.model_input_names
-        self.unknown: int | None = tokenizer.unk_token_id
+        self.unknown: int = -1 if tokenizer.unk_token_id is None else tokenizer.unk_token_id
 
     def pieces_of(self, text: str) -> list[int]:
         """A text's pieces, without markers."""

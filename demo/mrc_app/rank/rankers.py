@@ -30,7 +30,7 @@ def show_forms(subject: Subject) -> None:
         k = min(subject.settings.get("k", most), most)
         trace = traced(name, Task.RANKING, question, candidates[subject.chosen], k=k)
         views = RankingViews(trace, palette(_A_THIRD))
-        strongest = max(trace.prediction.cells, key=lambda cell: cell.value).slice
+        strongest = views.strongest_first[0]
         caption = translate(
             "Place {place} of {count}, score {score:z.2f}.",
             place=Order.of(rank(name, question, candidates, k)).places[subject.chosen],

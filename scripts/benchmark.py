@@ -12,7 +12,17 @@ from importlib import import_module
 
 from bench.common import Missing
 
-PARTS = ("models", "pages", "bertviz_peer", "files", "bounds", "generators", "classroom", "install")
+PARTS = (
+    "models",
+    "pages",
+    "bertviz_peer",
+    "files",
+    "bounds",
+    "judging",
+    "generators",
+    "classroom",
+    "install",
+)
 
 
 def run_part(part: str, settings: Namespace) -> int:

@@ -132,11 +132,11 @@ def upload(page, name, data):
     settle(page)
 
 
-def download(page, name, menu="Share"):
-    """The path of the file that a button in a menu gives."""
-    press(page, menu)
+def export(page, name):
+    """The path of the file that an entry of the first figure's Export menu gives."""
+    page.locator("[data-export]").first.click()
     with page.expect_download() as started:
-        page.get_by_role("button", name=name).click()
+        page.locator(".mrc-menu").get_by_role("button", name=name).click()
     return started.value.path()
 
 

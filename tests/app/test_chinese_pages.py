@@ -1,20 +1,15 @@
 """Each visitor's own language."""
 
-import sys
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 from playwright.sync_api import expect
 
-from browsing import box, enter, press, serving, settle, view, visit
+from browsing import box, enter, press, view, visit
+from mrc_app.shell.language import language_on_arrival
 
 PASSAGE = "Mira keeps nine bees in Oslo."
-
-
-@pytest.fixture
-def chinese(browser):
-    context = browser.new_context(viewport={"width": 1366, "height": 768}, locale="zh-CN")
-    yield context.new_page()
-    context.close()
 
 
 def expect_language(page, tag, title):
@@ -25,15 +20,14 @@ def expect_language(page, tag, title):
 def test_a_switch_keeps_texts_and_choices_and_is_remembered(app, page):
     visit(page, app)
     enter(page, "Passage", PASSAGE)
-    views = page.locator(".st-key-view button")
-    view(page, views.nth(2).inner_text())
+    view(page, "Span grid")
     box(page, "Question").fill("Who keeps bees?")  # still in its box
     press(page, "中文")
     expect_language(page, "zh-CN", "阅读")
     for _ in range(2):
         expect(page.locator(".st-key-passage textarea")).to_have_value(PASSAGE)
         expect(page.locator(".st-key-question input")).to_have_value("Who keeps bees?")
-        expect(views.nth(2)).to_have_attribute("aria-checked", "true")
+        expect(page.locator(".st-key-view input")).to_have_value("片段网格")
         expect(page.get_by_text("由语言模型翻译")).to_have_count(1)
         visit(page, app)
     press(page, "English")
@@ -41,18 +35,19 @@ def test_a_switch_keeps_texts_and_choices_and_is_remembered(app, page):
     expect(box(page, "Passage")).to_have_value(PASSAGE)
 
 
-def test_the_hosts_default_comes_before_the_browsers(page):
-    with serving([sys.executable, "-m", "mrc_core", "demo", "--language", "zh"]) as url:
-        page.goto(f"{url}/models")
-        expect_language(page, "zh-CN", "模型")
-        settle(page)
-        press(page, "English")
-        page.reload()
-        expect_language(page, "en", "Models")
-
-
-def test_a_chinese_browser_gets_chinese_beside_an_english_one(app, page, chinese):
-    visit(chinese, f"{app}/models")
-    expect_language(chinese, "zh-CN", "模型")
-    visit(page, f"{app}/models")
-    expect_language(page, "en", "Models")
+@pytest.mark.parametrize(
+    ("cookie", "hosts", "browsers", "language"),
+    [
+        ("", "", "zh-TW", "zh"),
+        ("", "", "fr", "en"),
+        ("", "zh", "en", "zh"),
+        ("en", "zh", "zh", "en"),
+    ],
+)
+def test_their_own_choice_comes_first_then_the_hosts_then_the_browsers(
+    cookie, hosts, browsers, language, monkeypatch
+):
+    monkeypatch.setenv("MRC_LANGUAGE", hosts)
+    context = SimpleNamespace(locale=browsers, cookies={"mrc_language": cookie})
+    with patch("streamlit.context", context):
+        assert language_on_arrival() == language

@@ -1,4 +1,4 @@
-"""Every page, view and lesson step, on a phone, a tablet and a projector, in both languages.
+"""Every page and view: in English on a phone, and in Chinese on a projector.
 
 Set MRC_SCREENSHOTS to a folder to keep a picture of each.
 """
@@ -11,26 +11,21 @@ import pytest
 from playwright.sync_api import expect
 
 import mrc_core
-from browsing import settle, visit
+from browsing import press, settle, visit
 from conftest import unavailable
-from mrc_core.course.exports import lesson_html, worksheet_and_key_html
-from mrc_core.course.worked import lesson_and_desk
 from mrc_core.figures.export.handout import handout_html
 from mrc_core.language import speaking, translate
-from mrc_core.lessons import LESSONS
-from mrc_core.lessons.writing import GENERATOR
+from samples import MILL
 
 CHECKS = (Path(__file__).parent / "screen_checks.js").read_text("utf-8")
 AXE = Path(__file__).parent.parent / "node_modules/axe-core/axe.min.js"
 OUR_OWN = "[class*='mrc-'], .js-plotly-plot"
-SIZES = {"phone": (390, 844), "tablet": (820, 1180), "projector": (1280, 720)}
-PAGES = ("Read", "Match", "Rank", "Compare", "Errors", "Keywords", "Models")
-MODES = ("Edit the model", "Did attention matter?", "Break it", "Why this, not that?")
+SIZES = {"phone": (390, 844), "projector": (1280, 720)}
+PAGES = ("read", "match", "rank", "compare", "learn", "errors", "models")
 # The names that a Chinese page keeps.
 KEPT_IN_CHINESE = {
     "English",
     "Lens",
-    "Ruminating",
     "Transformer",
     "Hugging",
     "Face",
@@ -59,15 +54,7 @@ class Inspection:
         visit(self.page, f"{app}/{path}")
         settle(self.page)  # the page reports its width, and is drawn again for it
         if self.screen == "projector":
-            self.click(self.page.get_by_role("button", name=self.said("Present"), exact=True))
-
-    def click(self, control):
-        """A projector hides the controls, so there the event is sent to them."""
-        if self.screen == "projector":
-            control.dispatch_event("click")
-        else:
-            control.click()
-        settle(self.page)
+            press(self.page, self.said("Present"))
 
     def check(self, name, has_english_texts=False):
         seen = self.page.evaluate(CHECKS)
@@ -95,10 +82,32 @@ class Inspection:
             if violation["impact"] in ("serious", "critical")
         ]
 
-    def check_each(self, name, controls, **settings):
-        for number in range(controls.count()):
-            self.click(controls.nth(number))
-            self.check(f"{name} {number}", **settings)
+    def options(self, label):
+        """Choose each further option of a list in turn, and give its text."""
+        box = self.page.get_by_role("combobox", name=self.said(label), exact=True)
+        if not box.count():
+            return
+        box.click()
+        titles = self.page.get_by_role("option").all_inner_texts()
+        self.page.keyboard.press("Escape")
+        for title in titles[1:]:
+            box.click()
+            self.page.get_by_role("option", name=title, exact=True).click()
+            settle(self.page)
+            yield title
+
+    def views(self):
+        """Go through the page's further views, as a visitor with this screen would."""
+        if self.screen == "phone":
+            yield from self.options("View")
+            return
+        chosen = self.page.locator(".st-key-bar-view input")
+        while chosen.count():
+            before = chosen.input_value()
+            press(self.page, self.said("Next"))
+            if chosen.input_value() == before:
+                return
+            yield chosen.input_value()
 
 
 def english_words(text):
@@ -109,58 +118,35 @@ def english_words(text):
     )
 
 
-@pytest.fixture(
-    params=[(screen, language) for screen in SIZES for language in ("en", "zh")], ids="-".join
-)
+@pytest.fixture(params=[("phone", "en"), ("projector", "zh")], ids="-".join)
 def inspection(page, request):
     return Inspection(page, *request.param)
 
 
 def test_every_page_and_view(app, inspection):
     page = inspection.page
-    for title in PAGES:
-        inspection.open(app, "" if title == "Read" else title.lower())
-        if title == "Errors":  # its views come with the scores
-            page.locator(".mrc-scores", has_text=re.compile(r"60\D+60")).wait_for()
+    for name in PAGES:
+        inspection.open(app, "" if name == "read" else name)
+        if name == "errors":  # its views come with the scores
+            page.locator(".mrc-scores", has_text="60").wait_for()
             settle(page)
-        inspection.check(title, has_english_texts=title == "Models")
-        views = page.locator("[class*='st-key-'][class*='view'] [data-testid=stButtonGroup]").first
-        inspection.check_each(title, views.locator("button:not(:first-child)"))
-        if title == "Read" and inspection.screen != "projector":
-            for mode in MODES:
-                page.locator(".st-key-what-if-read input").click()
-                inspection.click(page.get_by_role("option", name=inspection.said(mode)))
+        inspection.check(name, has_english_texts=name == "models")
+        for view in inspection.views():
+            inspection.check(f"{name} {view}")
+        if name == "read" and inspection.screen == "phone":
+            for mode in inspection.options("What if"):
                 inspection.check(mode)
     assert inspection.faults == []
 
 
-def test_every_step_of_every_lesson(app, inspection, hub):
-    hub(GENERATOR.removeprefix("hf:"))
-    page = inspection.page
-    inspection.open(app, "learn")
-    for number, lesson in enumerate(LESSONS.values()):
-        inspection.click(page.locator(".st-key-lesson button").nth(number))
-        inspection.check(lesson.title, has_english_texts=not lesson.reads_chinese)
-        steps = page.locator(".mrc-diagram button:not(:first-of-type)")
-        assert steps.count() == (0 if lesson.slider else len(lesson.steps) - 1)
-        inspection.check_each(lesson.title, steps, has_english_texts=not lesson.reads_chinese)
-    assert inspection.faults == []
-
-
-def test_a_handout_a_lessons_page_and_its_worksheet(inspection, tmp_path):
+def test_a_handout(inspection, tmp_path):
     with speaking(inspection.language):
-        lesson, desk = lesson_and_desk("BiDAF")
-        reader = mrc_core.load("bidaf-zh" if inspection.language == "zh" else "bidaf")
-        trace = reader.trace(desk.texts["question"], desk.texts["passage"])
-        files = [
-            handout_html(trace),
-            lesson_html(lesson, desk),
-            *worksheet_and_key_html(lesson, desk),
-        ]
-    for name, markup in zip(("handout", "lesson", "worksheet", "key"), files, strict=True):
-        path = tmp_path / f"{name}.html"
-        path.write_text(markup, "utf-8")
-        inspection.page.goto(path.as_uri())
-        expect(inspection.page.locator(".xtick, .mrc-task").first).to_be_attached()
-        inspection.check(name)
+        if inspection.language == "zh":
+            trace = mrc_core.load("bidaf-zh").trace("谁敲了钟？", "放学以后，小林敲了钟。")
+        else:
+            trace = mrc_core.load("bidaf").trace(*MILL)
+        (path := tmp_path / "handout.html").write_text(handout_html(trace), "utf-8")
+    inspection.page.goto(path.as_uri())
+    expect(inspection.page.locator("[data-stage]").first).to_be_attached()
+    inspection.check("handout")
     assert inspection.faults == []

@@ -15,17 +15,13 @@ from streamlit.testing.v1 import AppTest
 import mrc_core
 from browsing import free_port, serving
 from clients import Client
+from headless import shown_trace
 from mrc_core.cli import main
 from mrc_core.files.paths import bundled
 from mrc_core.serving.links import Scene
 from samples import CRATES, MILL
 
 DEMO = [sys.executable, "-m", "mrc_core", "demo"]
-
-
-@pytest.fixture(autouse=True)
-def app_folder(monkeypatch):
-    monkeypatch.syspath_prepend(bundled("demo"))
 
 
 def opened(scene=None):
@@ -67,11 +63,9 @@ def test_identical_requests_and_other_views_cost_no_second_call():
     link = Scene("read", {"question": "Who sang, once?", "passage": MILL[1]}).code()
     with patch.object(reader, "run", wraps=reader.run) as run:
         first, second = opened(link), opened(link)
-        second.session_state["view"] = "Span grid"
-        assert (
-            first.get("plotly_chart")
-            and "Starts at" in second.run().get("plotly_chart")[0].proto.spec
-        )
+        second.session_state["view"] = "spans"
+        assert shown_trace(first).prediction.answers
+        assert "Starts at" in second.run().get("plotly_chart")[0].proto.spec
     assert run.call_count == 1
 
 
@@ -85,14 +79,10 @@ def test_a_link_cannot_name_a_folder_or_break_a_widget(tiny_qa):
         "view": "None",
     }
     page = opened(Scene("read", odd, ("off:nothing",)).code())
-    assert [page.selectbox(key="reader").value, len(page.error), len(page.exception)] == [
-        "Choose by script",
-        1,
-        0,
-    ]
-    assert page.session_state["token"] != "x" and page.get("plotly_chart")
+    assert [shown_trace(page).model, len(page.error), len(page.exception)] == ["bidaf", 1, 0]
+    assert page.session_state["token"] != "x"
     page = opened(Scene("read", {"question": "Who?"}).code()[:-9])
-    assert "cut short" in page.error[0].value and page.get("plotly_chart")
+    assert "cut short" in page.error[0].value and shown_trace(page).model == "bidaf"
 
 
 @pytest.mark.slow
@@ -117,8 +107,8 @@ def test_cut_weights_an_unreachable_hub_and_an_unwritable_folder(tmp_path):
         client.run({"Model": "bidaf"})
         assert not client.faults and client.prose["answers"]
         client.go_to("Errors")
-        [warning] = client.of("alert")
-        assert "MRC\\_HOME" in warning.body and "Exact match" in client.text
+        warnings = " ".join(alert.body for alert in client.of("alert"))
+        assert "MRC\\_HOME" in warnings and "not being saved" in warnings and not client.faults
 
 
 def test_a_full_disk_keeps_the_note_in_its_box():
@@ -137,9 +127,7 @@ def test_a_full_disk_keeps_the_note_in_its_box():
 
 def test_a_full_disk_leaves_an_export_as_it_was(tmp_path, capsys):
     (tmp_path / "t.json").write_text("old")
-    with patch.object(
-        Path, "write_bytes", side_effect=OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-    ):
+    with patch("os.replace", side_effect=OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))):
         assert (
             main(["ask", "--question=a", "--context=b", "--trace", str(tmp_path / "t.json")]) == 2
         )

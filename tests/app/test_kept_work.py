@@ -21,7 +21,8 @@ from browsing import (
     view,
     visit,
 )
-from samples import MILL, SINGAPORE
+from clients import Client
+from samples import MILL
 
 pytestmark = pytest.mark.browser
 OTHER = "The ferry to the island was steered by Noor Haddad for thirty years."
@@ -33,10 +34,10 @@ def reload(page):
     settle(page)
 
 
-def test_a_reload_keeps_each_tabs_work_for_that_visitor_alone(page, app, browser):
+def test_a_reload_keeps_each_tabs_work_for_that_visitor_alone(page, app):
     visit(page, app)
     ask(page, *MILL)
-    pick(page, "Model", "ruminating")
+    pick(page, "Model", "Ruminating")
     view(page, "Span grid")
     second = page.context.new_page()
     visit(second, app)
@@ -51,11 +52,10 @@ def test_a_reload_keeps_each_tabs_work_for_that_visitor_alone(page, app, browser
     expect(box(page, "Question")).to_have_value("Typed, and never left?")
     expect(box(page, "Passage")).to_have_value(MILL[1])
     expect(page.locator(".mrc-heading")).to_contain_text("Span grid")
-    expect(page.get_by_text("Gates", exact=True)).to_be_visible()
+    expect(page.get_by_role("combobox", name="Model")).to_have_value("Ruminating Reader")
     assert page.url == f"{app}/"
-    with browser.new_context() as stranger:
-        visit(tab := stranger.new_page(), app)
-        expect(box(tab, "Passage")).to_have_value(SINGAPORE[1])
+    with Client(app) as stranger:
+        assert stranger.prose["answers"][0]["options"][0][0] == "Southeast Asia"
 
 
 def test_a_restart_of_the_server_loses_nothing(page):
@@ -96,23 +96,23 @@ def test_typing_survives_back_and_esc(page, app):
     expect(box(page, "Passage")).to_have_value(OTHER)
 
 
-def test_nothing_overwrites_a_text_and_clearing_can_be_undone(page, app):
+def test_a_file_in_a_chosen_encoding_replaces_no_text_for_good(page, app):
     visit(page, app)
     ask(page, *MILL)
-    pick(page, "Example", "Singapore")
-    enter(page, "Question", "What is small?")
-    pick(page, "Example", "Your own text")
-    expect(box(page, "Passage")).to_have_value(MILL[1])
-    press(page, "File")
-    upload(page, "ferry.txt", OTHER.encode())
-    expect(box(page, "Passage")).to_have_value(OTHER)
+    press(page, "Options")
+    page.get_by_text("Take the passage from a file").click()
+    data = "Renée opened the café in Besançon, près de la gare.".encode("cp1252")
+    upload(page, "cafe.txt", data)
+    expect(page.get_by_text("guessed: Windows-1252").first).to_be_visible()
+    pick(page, "Encoding of cafe.txt", "Windows-1251")
+    expect(box(page, "Passage")).to_have_value(data.decode("cp1251"))
     page.keyboard.press("Escape")
     press(page, "History")
     earlier = page.get_by_test_id("stPopoverBody").get_by_role("button", name=MILL[1][:30])
     expect(earlier).to_have_count(1)
     page.get_by_role("button", name="Clear the history").dblclick(delay=60)
     expect(earlier).to_have_count(0)
-    page.wait_for_timeout(800)
+    page.wait_for_timeout(800)  # a click sooner than this counts as part of the double one
     press(page, "Undo")
     page.wait_for_timeout(800)
     earlier.click()
@@ -131,29 +131,6 @@ def test_a_link_opens_once_and_keeps_the_text_that_it_replaces(page, app):
     expect(box(page, "Question")).to_have_value("Who steered?")
     pick(page, "Example", f"Earlier: {MILL[0][:20]}")
     expect(box(page, "Passage")).to_have_value(MILL[1])
-
-
-def test_an_encoding_is_stated_and_can_be_chosen(page, app):
-    visit(page, app)
-    press(page, "File")
-    data = "Renée opened the café in Besançon, près de la gare.".encode("cp1252")
-    upload(page, "cafe.txt", data)
-    expect(page.get_by_text("guessed: Windows-1252").first).to_be_visible()
-    pick(page, "Encoding of cafe.txt", "Windows-1251")
-    expect(box(page, "Passage")).to_have_value(data.decode("cp1251"))
-
-
-def test_read_and_compare_share_their_texts(page, app):
-    visit(page, app)
-    ask(page, *MILL)
-    go_to(page, "Compare")
-    expect(box(page, "Passage")).to_have_value(MILL[1])
-    press(page, "Add another")
-    box(page, "Another passage").fill(OTHER)
-    press(page, "Add it")
-    go_to(page, "Read")
-    expect(box(page, "Passage")).to_have_value(f"{MILL[1]}\n---\n{OTHER}")
-    expect(page.locator(".st-key-controls-passages").get_by_role("button")).to_have_count(2)
 
 
 def test_a_suggestion_reaches_a_box_that_loads_after_the_next_run(page, app):

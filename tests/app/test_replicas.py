@@ -14,7 +14,7 @@ import pytest
 from playwright.sync_api import expect
 
 import mrc_core
-from browsing import download, free_port, press, serving, upload, visit
+from browsing import export, free_port, press, serving, upload, visit
 from clients import Client
 from mrc_core.serving.cookies import cookie_name
 from mrc_core.trace.file import trace_bytes
@@ -92,7 +92,7 @@ def test_uploads_and_downloads_reach_the_visitors_process(page, shared, tmp_path
         upload(page, "mill.json", trace_bytes(saved))
         expect(page.get_by_text("a saved forward pass")).to_be_visible()
         page.keyboard.press("Escape")
-        downloaded = mrc_core.load_trace(download(page, "Trace"))
+        downloaded = mrc_core.load_trace(export(page, "Trace"))
         assert downloaded.prediction.text == saved.prediction.text
         page.goto("about:blank")
     routes = re.findall(r"(?m)^([0-9a-f]{32}) \S+$", (tmp_path / "log").read_text())

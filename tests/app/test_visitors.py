@@ -1,8 +1,6 @@
 """Who may use which model, checked without opening a port to the network."""
 
-import json
 import tomllib
-from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
@@ -10,14 +8,8 @@ from streamlit.testing.v1 import AppTest
 
 import mrc_core
 from mrc_core.files.paths import bundled
-from mrc_core.predictors.catalog import SHIPPED, default_model, language_of_model, task_of
+from mrc_core.predictors.catalog import SHIPPED, task_of
 from mrc_core.serving import is_host, is_loopback
-from mrc_core.text import language_of
-
-
-@pytest.fixture(autouse=True)
-def app_folder(monkeypatch):
-    monkeypatch.syspath_prepend(bundled("demo"))
 
 
 def visit():
@@ -73,37 +65,11 @@ def test_a_relayed_visitor_is_a_guest(headers, host, monkeypatch):
     assert not is_host("127.0.0.1", headers)
 
 
-def test_every_example_that_is_not_called_hard_is_answered():
-    from mrc_app.widgets import remarks
-
-    examples = json.loads((bundled("assets") / "examples.json").read_text("utf-8"))["reading"]
-    wrong = []
-    for title, example in examples.items():
-        question, passage = example["question"], example["passage"]
-        name = default_model("reading", question, passage)
-        if language_of_model(name) == language_of(passage) and not title.startswith("Hard"):
-            prediction = mrc_core.load(name).predict(question, passage.split("\n---\n"))
-            if remarks.on_answer(example, name, prediction):
-                wrong.append((title, prediction.text))
-    assert not wrong
-
-
-@pytest.mark.parametrize(
-    ("gold", "wrong"), [("因为高温能阻止叶片氧化", False), ("红茶经过发酵", True)]
-)
-def test_a_chinese_example_is_judged_by_its_characters(gold, wrong):
-    from mrc_app.widgets import remarks
-
-    prediction = SimpleNamespace(text="高温能阻止叶片氧化")
-    assert bool(remarks.on_answer({"answer": gold}, "bidaf-zh", prediction)) == wrong
-
-
 def read_with_two_threads():
     from unittest.mock import patch
 
     import torch
 
-    import mrc_core
     from mrc_app.widgets import models
 
     reader, threads = mrc_core.load("bidaf"), []

@@ -19,7 +19,7 @@ _SWITCHED = "switched-language"
 state = st.session_state
 
 
-def _on_arrival() -> str:
+def language_on_arrival() -> str:
     browsers = (st.context.locale or "").partition("-")[0].lower()
     wishes = (st.context.cookies.get(COOKIE), os.environ.get(DEFAULT_VARIABLE), browsers)
     return next((wish for wish in wishes if wish in LANGUAGES), "en")
@@ -30,7 +30,7 @@ def visitors_language() -> str:
     if get_script_run_ctx(suppress_warning=True) is None:
         return "en"
     if keys.LANGUAGE not in state:
-        state[keys.LANGUAGE] = _on_arrival()
+        state[keys.LANGUAGE] = language_on_arrival()
     return str(state[keys.LANGUAGE])
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app.state import keys
+from mrc_app.state import settings
 from mrc_app.state.examples import built_in_bank, examples
 from mrc_app.state.saving import LONGEST_TEXT, is_unsaved, tab_name, workspace, write
 from mrc_app.state.session import put, snapshot, take_draft
@@ -73,7 +73,7 @@ class Group:
 
 def _lesson_examples(language: str) -> dict[str, str]:
     boxes = (box for lesson in LESSONS.values() for box in lesson.all_inputs)
-    return {keys.lesson_text(box.key): box.example(language) for box in boxes}
+    return {settings.LESSON_TEXTS[box.key].key: box.example(language) for box in boxes}
 
 
 TEXTS = {
@@ -81,32 +81,38 @@ TEXTS = {
         "reading",
         translatable("Passages"),
         ("read", "compare"),
-        (keys.QUESTION, keys.PASSAGE),
+        (settings.QUESTION.key, settings.PASSAGE.key),
         lambda: examples(Task.READING).values(),
-        keys.QUESTION,
-        keys.SOURCE,
+        settings.QUESTION.key,
+        settings.SOURCE.key,
     ),
     Task.MATCHING: Group(
         "matching",
         translatable("Pairs"),
         ("match",),
-        (keys.TEXT_A, keys.TEXT_B),
+        (settings.TEXT_A.key, settings.TEXT_B.key),
         lambda: examples(Task.MATCHING).values(),
     ),
     Task.RANKING: Group(
         "ranking",
         translatable("Candidates"),
         ("rank",),
-        (keys.RANK_QUESTION, keys.CANDIDATES),
+        (settings.RANK_QUESTION.key, settings.CANDIDATES.key),
         lambda: examples(Task.RANKING).values(),
-        keys.RANK_QUESTION,
+        settings.RANK_QUESTION.key,
     ),
 }
 BANKS = Group(
-    "bank", translatable("Banks"), ("match",), (keys.BANK,), lambda: [{keys.BANK: built_in_bank()}]
+    "bank",
+    translatable("Banks"),
+    ("match",),
+    (settings.BANK.key,),
+    lambda: [{settings.BANK.key: built_in_bank()}],
 )
-DICTIONARIES = Group("dictionary", translatable("Dictionaries"), ("match",), (keys.DICTIONARY,))
-CORPORA = Group("corpus", translatable("Corpora"), ("match",), (keys.CORPUS_FILE,))
+DICTIONARIES = Group(
+    "dictionary", translatable("Dictionaries"), ("match",), (settings.DICTIONARY.key,)
+)
+CORPORA = Group("corpus", translatable("Corpora"), ("match",), (settings.CORPUS_FILE.key,))
 LESSON_TEXTS = Group(
     "lesson",
     translatable("Lessons' texts"),

@@ -17,7 +17,6 @@ from mrc_core.files import read_bytes, read_stored, write_bytes, write_stored
 
 FORMAT = "work"
 MOST_TABS = 30
-LARGEST_FILE = 20_000_000  # bytes
 # Of the files that no tab uses, the newest are kept up to this number and size.
 MOST_FILES, MOST_FILE_BYTES = 30, 600_000_000
 

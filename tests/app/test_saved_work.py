@@ -50,11 +50,8 @@ def test_work_saved_by_the_first_version_opens_whole(disk):
     ]
     assert disk.history("reading")[1]["question"] == "Who steered the ferry?"
     page.switch_page("views/match.py").run()
-    assert values(page, "text_a", "matcher", "what-if-match") == [
-        "Is the barn red?",
-        "auto",
-        "break",
-    ]
+    assert values(page, "text_a", "what-if-match") == ["Is the barn red?", "break"]
+    assert page.session_state["offered"].trace.model == "keyword-bert"
     page.switch_page("views/rank.py").run()
     assert values(page, "rank-view", "rank_question") == [
         "interaction-3",

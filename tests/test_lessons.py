@@ -197,12 +197,6 @@ def test_the_cell_of_g_that_is_named_is_framed_and_the_largest_of_its_row():
     assert f"{cells[row, column]:.2f}" in shown.finding
 
 
-def test_the_word_that_stands_out_has_the_highest_bar():
-    shown = show("bidaf", "modelling")
-    apart = shown.panel.fields[-1]
-    assert f"“{apart.axes[0].tokens[apart.values.argmax()].text}”" in shown.finding
-
-
 def test_a_word_of_several_characters_is_compared_whole():
     texts = ("我吃了一个苹果。", "苹果发布了新手机。")
     shown = show("bidaf", "neighbours", "zh", word="苹果", first=texts[0], second=texts[1])

@@ -5,27 +5,19 @@ from dataclasses import replace
 import numpy as np
 
 from mrc_core import notices
-from mrc_core.figures.draw.captions import percent, sentences
+from mrc_core.figures.draw.captions import listed, percent, sentences
 from mrc_core.figures.draw.theme import KEYWORD
 from mrc_core.language import translatable, translate
 from mrc_core.lessons import bidaf_words, claims
-from mrc_core.lessons.exercises import (
-    Exercise,
-    by_word,
-    does_the_answer_change,
-    which,
-)
+from mrc_core.lessons.exercises import Exercise, by_word, does_the_answer_change, which
 from mrc_core.lessons.findings import (
     BOTH_TEXTS,
-    UNITS_SHOWN,
     answer_position,
     answered,
     best_cell,
-    best_span,
     content_positions,
     cosine,
     counted,
-    first_units,
     labelled,
     quoted,
     scored,
@@ -33,7 +25,7 @@ from mrc_core.lessons.findings import (
     strongest,
 )
 from mrc_core.lessons.parts import OPENING, PASSAGE, QUESTION, Desk, Lesson, Shown, Step
-from mrc_core.trace import Point, Trace
+from mrc_core.trace import Trace
 from mrc_core.trace.results import Prediction
 
 
@@ -145,31 +137,22 @@ def _fusion(desk: Desk) -> Shown:
 
 def _modelling(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
-    field = trace["modelled"]
-    point = Point("apart", ("context",), "scores", translate("Distance from the mean"), "")
-    distances = np.linalg.norm(field.values - field.values.mean(0), axis=1)
-    apart = point.field(distances, field.axes[:1])
-    caption = translate(
-        "Above, the first {shown} of {count} units. Below, how far each whole vector lies from "
-        "the passage's mean.",
-        shown=UNITS_SHOWN,
-        count=len(field.axes[1]),
+    t = answer_position(trace, trace["start"].axes[0])
+    finding = translate(
+        "{word} got {weight:.0%} of Q2C. After these layers, its chance of being the start is "
+        "{chance}.",
+        word=quoted(trace["start"].axes[0].tokens[t]),
+        weight=trace["q2c"].values[t],
+        chance=percent(float(trace["start"].values[t])),
     )
-    word = strongest(apart)[0]
-    finding = translate("The vector of {word} now stands out most.", word=quoted(word))
-    panel = desk.strips("M", caption, first_units(field), apart)
-    return Shown(trace, panel, shape("M", field, "tokens", "units"), finding, focus=word)
+    shapes = shape("M", trace["modelled"], "tokens", "units")
+    return Shown(trace, None, shapes, finding, cell=("modelled", t))
 
 
 def _spans(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
-    winner = best_span(trace)
-    finding = translate("The winner is {winner}.", winner=winner)
-    for second in trace.prediction.answers[1:2]:
-        runner_up = scored(second.text, second.score)
-        finding = translate(
-            "The winner is {winner}; next comes {runner_up}.", winner=winner, runner_up=runner_up
-        )
+    spans = listed(scored(span.text, span.score) for span in trace.prediction.answers[:3])
+    finding = translate("The best spans, in order: {spans}.", spans=spans)
     if trace.prediction.abstains:
         finding = sentences(
             finding,
@@ -311,7 +294,7 @@ STEPS = (
         ),
         r"M = \mathrm{BiLSTM}(\mathrm{BiLSTM}(G))",
         _modelling,
-        stages=("modelled",),
+        stages=("modelled", "q2c", "fused", "start"),
     ),
     Step(
         "span",

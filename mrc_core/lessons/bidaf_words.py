@@ -13,11 +13,7 @@ from mrc_core.figures.draw.grids import grids
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.teaching import labelled_bars, token_boxes
 from mrc_core.language import Message, translatable, translate
-from mrc_core.lessons.exercises import (
-    Exercise,
-    highest,
-    yes_or_no,
-)
+from mrc_core.lessons.exercises import Exercise, highest, yes_or_no
 from mrc_core.lessons.findings import (
     UNITS_SHOWN,
     content_positions,

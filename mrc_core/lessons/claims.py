@@ -1,7 +1,6 @@
 """The last step of each paper's lesson: what the paper claims, beside what our models measure."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 
 from mrc_core.figures.draw.captions import sentences
@@ -14,12 +13,11 @@ from mrc_core.predictors.cards import card
 CLOSE = 0.5  # points; one training run cannot settle a smaller difference
 
 
-@dataclass(frozen=True)
-class Evidence:
-    measure: str
-    bars: list[tuple[str, float]]
-    finding: str
-    remarks: Sequence[str] = ()
+def _shown(desk: Desk, measure: str, bars: dict[str, float], finding: str, *remarks: str) -> Shown:
+    caption = translate("These scores are from the models' cards, not from your text.")
+    axes = (translate("Model"), measure)
+    panel = labelled_bars(measure, caption, list(bars.items()), axes, desk.palette, ".1f")
+    return Shown(None, panel, "", finding, remarks)
 
 
 def _score(model: str, metric: str, whose: str = "value") -> float:
@@ -62,7 +60,7 @@ def _switched_off(model: str, part: str) -> list[str]:
     ]
 
 
-def _bidaf() -> Evidence:
+def _bidaf(desk: Desk) -> Shown:
     ours, theirs = _score("bidaf", "F1"), _score("bidaf", "F1", "paper")
     finding = translate(
         "Our BiDAF scores {ours:.1f} F1 on SQuAD 1.1 dev: {standing}. It is smaller, and has "
@@ -70,14 +68,11 @@ def _bidaf() -> Evidence:
         ours=ours,
         standing=_standing(ours, theirs),
     )
-    return Evidence(
-        translate("F1 on SQuAD 1.1 dev"),
-        [(translate("The paper"), theirs), (translate("Ours"), ours)],
-        finding,
-    )
+    bars = {translate("The paper"): theirs, translate("Ours"): ours}
+    return _shown(desk, translate("F1 on SQuAD 1.1 dev"), bars, finding)
 
 
-def _ruminating() -> Evidence:
+def _ruminating(desk: Desk) -> Shown:
     ours, theirs = (
         _score("ruminating", "F1", whose) - _score("bidaf", "F1", whose)
         for whose in ("value", "paper")
@@ -93,16 +88,16 @@ def _ruminating() -> Evidence:
         equal=equal["value"],
         ours=ours,
     )
-    bars = [
-        (translate("The paper"), theirs),
-        (translate("Ours, trained alike"), equal["value"]),
-        (translate("Ours, in this app"), ours),
-    ]
+    bars = {
+        translate("The paper"): theirs,
+        translate("Ours, trained alike"): equal["value"],
+        translate("Ours, in this app"): ours,
+    }
     remarks = _switched_off("ruminating", translate("the second hop"))
-    return Evidence(translate("F1 gained over BiDAF"), bars, finding, remarks)
+    return _shown(desk, translate("F1 gained over BiDAF"), bars, finding, *remarks)
 
 
-def _minimal_context() -> Evidence:
+def _minimal_context(desk: Desk) -> Shown:
     ours, theirs = (_score("selector", "top-1 accuracy", whose) for whose in ("value", "paper"))
     finding = translate(
         "Our selector's first sentence holds the answer for {ours:.1f}% of SQuAD 1.1 dev: "
@@ -114,18 +109,16 @@ def _minimal_context() -> Evidence:
         "To see whether that saves time, switch on Minimal context on Read. In front of a small "
         "reader and a single paragraph, it may not."
     )
-    bars = [(translate("The paper"), theirs), (translate("Ours"), ours)]
-    return Evidence(translate("First sentence right, %"), bars, finding, [remark])
+    bars = {translate("The paper"): theirs, translate("Ours"): ours}
+    return _shown(desk, translate("First sentence right, %"), bars, finding, remark)
 
 
-def _keyword_bert(model: str) -> Evidence:
-    bars, lines = [], []
+def _keyword_bert(model: str, desk: Desk) -> Shown:
+    bars, lines = {}, []
     for trial in card("keyword-bert")["keyword_layer_gains"]:
         depth, ours, theirs = trial["layers"], trial["value"], trial["paper"]
-        bars += [
-            (translate("Paper, {depth} layers", depth=depth), theirs),
-            (translate("Ours, {depth} layers", depth=depth), ours),
-        ]
+        bars[translate("Paper, {depth} layers", depth=depth)] = theirs
+        bars[translate("Ours, {depth} layers", depth=depth)] = ours
         lines.append(
             translate(
                 "{gain} with {depth} layers: {ours:+.1f} points.",
@@ -138,10 +131,10 @@ def _keyword_bert(model: str) -> Evidence:
         translate("Ours are small runs on 4,000 English pairs; the paper's pairs are not public.")
     )
     remarks = _switched_off(model, translate("the keyword layer"))
-    return Evidence(translate("Accuracy gained, points"), bars, sentences(*lines), remarks)
+    return _shown(desk, translate("Accuracy gained, points"), bars, sentences(*lines), *remarks)
 
 
-def _mv_lstm() -> Evidence:
+def _mv_lstm(desk: Desk) -> Shown:
     scores = {translate(form): _score(model, "MAP") for form, model in FORMS.items()}
     best = max(scores, key=scores.__getitem__)
     spread = scores[best] - min(scores.values())
@@ -152,17 +145,10 @@ def _mv_lstm() -> Evidence:
         best=best.lower(),
         spread=spread,
     )
-    return Evidence(translate("MAP on WikiQA dev"), list(scores.items()), finding)
+    return _shown(desk, translate("MAP on WikiQA dev"), scores, finding)
 
 
-def _claim(text: str, measured: Callable[[], Evidence]) -> Step:
-    def show(desk: Desk) -> Shown:
-        evidence = measured()
-        caption = translate("These scores are from the models' cards, not from your text.")
-        axes = (translate("Model"), evidence.measure)
-        panel = labelled_bars(evidence.measure, caption, evidence.bars, axes, desk.palette, ".1f")
-        return Shown(None, panel, "", evidence.finding, evidence.remarks)
-
+def _claim(text: str, show: Callable[[Desk], Shown]) -> Step:
     title = translatable("Does the paper's claim hold?")
     return Step("claim", translatable("The paper's claim"), title, text, "", show)
 

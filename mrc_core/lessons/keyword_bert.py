@@ -5,23 +5,12 @@ from typing import Any
 
 from mrc_core.figures.draw import theme
 from mrc_core.figures.draw.captions import percent, sentences
-from mrc_core.figures.draw.teaching import labelled_bars, token_boxes
+from mrc_core.figures.draw.teaching import token_boxes
 from mrc_core.figures.headlines import keyword_note
 from mrc_core.language import translatable, translate
 from mrc_core.lessons import claims, keyword_data
-from mrc_core.lessons.exercises import (
-    Exercise,
-    highest,
-    which,
-    yes_or_no,
-)
-from mrc_core.lessons.findings import (
-    counted,
-    listing,
-    quoted,
-    shape,
-    strongest,
-)
+from mrc_core.lessons.exercises import Exercise, highest, which, yes_or_no
+from mrc_core.lessons.findings import counted, listing, quoted, shape, strongest
 from mrc_core.lessons.parts import Desk, Input, Lesson, Shown, Step
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Match
@@ -40,7 +29,6 @@ INPUTS = (
         "怎么改签机票",
     ),
 )
-_NO_MASK = "off:keyword_mask"
 _SQUARE = ("tokens", "tokens")
 
 
@@ -152,7 +140,7 @@ def _keyword_layer(desk: Desk) -> Shown:
 
 
 def _without_mask(desk: Desk) -> Exercise:
-    before, after = (_match(desk, edits=edits).prediction for edits in ((), (_NO_MASK,)))
+    before, after = _match(desk).prediction, _match(desk, edits=("off:keyword_mask",)).prediction
     reveal = translate(
         "With the mask: {before}. Without: {after}.",
         before=_said(before.score),
@@ -165,18 +153,8 @@ def _without_mask(desk: Desk) -> Exercise:
 def _verdict(desk: Desk) -> Shown:
     trace = _match(desk)
     verdict = trace.prediction
-    bars = [
-        (translate("As trained"), verdict.score),
-        (translate("Mask lifted"), _match(desk, edits=(_NO_MASK,)).prediction.score),
-        (translate("Keyword layer off"), verdict.score_without_keywords or 0.0),
-    ]
-    caption = translate(
-        "Parts are switched off after training, which is not the paper's retrained comparison."
-    )
-    axes = (translate("Run"), translate("Likely the same"))
-    panel = labelled_bars(translate("Three runs"), caption, bars, axes, desk.palette, ".1%")
     finding = translate("Its verdict is {verdict}.", verdict=_said(verdict.score))
-    return Shown(trace, panel, translate("2 probabilities"), finding, [keyword_note(verdict) or ""])
+    return Shown(trace, None, translate("2 probabilities"), finding, [keyword_note(verdict) or ""])
 
 
 def _swapped(desk: Desk) -> Exercise:
@@ -271,7 +249,7 @@ STEPS = (
         r"[\,h_{\text{CLS}};\ h_A;\ h_B;\ h_A - h_B;\ h_B - h_A\,] \to P",
         _verdict,
         _swapped,
-        stages=("branches", "keyword_states", "verdict"),
+        stages=("branches", "verdict"),
     ),
 )
 LESSON = Lesson(

@@ -12,16 +12,8 @@ from mrc_core.files.paths import bundled
 from mrc_core.keywords.dictionary import Dictionary, Phrase, phrase_text, shipped_dictionary
 from mrc_core.keywords.mining import DEFAULT_DIFF_IDF, Mining
 from mrc_core.language import translatable, translate
-from mrc_core.lessons.exercises import (
-    Exercise,
-    highest,
-    yes_or_no,
-)
-from mrc_core.lessons.findings import (
-    counted,
-    listing,
-    quoted,
-)
+from mrc_core.lessons.exercises import Exercise, highest, yes_or_no
+from mrc_core.lessons.findings import counted, listing, quoted
 from mrc_core.lessons.parts import Desk, Input, Shown, Step
 from mrc_core.notices import either
 from mrc_core.text import language_of
@@ -257,8 +249,8 @@ STEPS = (
         translatable("Make look-alikes to train on"),
         translatable(
             "Random pairs are too easy to learn from. A hard negative is taken from the search "
-            "results, if its score is low enough and its keywords differ. Or it is made by "
-            "swapping a name."
+            "results, if its score is low enough and its keywords and subject differ. Or it is "
+            "made by swapping a name."
         ),
         r"\frac{\text{score}}{\text{own score}} < \alpha,\ \ "
         r"\frac{\text{keywords not shared}}{\text{shared}} > \beta",

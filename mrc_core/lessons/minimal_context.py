@@ -11,13 +11,7 @@ from mrc_core.figures.views.selecting import tfidf_field
 from mrc_core.language import translatable, translate
 from mrc_core.lessons import claims
 from mrc_core.lessons.bidaf import pointer_shapes
-from mrc_core.lessons.exercises import (
-    Exercise,
-    by_word,
-    highest,
-    which,
-    yes_or_no,
-)
+from mrc_core.lessons.exercises import Exercise, by_word, highest, which, yes_or_no
 from mrc_core.lessons.findings import (
     BOTH_TEXTS,
     answered,
@@ -83,14 +77,8 @@ def _sentences(desk: Desk) -> Shown:
         for number, sentence in enumerate(axis.tokens, 1)
     ]
     caption = translate("Each is scored without sight of the others.")
-    panel = labelled_bars(
-        translate("Sentences"),
-        caption,
-        bars,
-        (translate("Sentence"), translate("Tokens")),
-        desk.palette,
-        ".0f",
-    )
+    axes = (translate("Sentence"), translate("Tokens"))
+    panel = labelled_bars(translate("Sentences"), caption, bars, axes, desk.palette, ".0f")
     finding = (
         translate("Your passage has {count} sentences.", count=len(bars))
         if len(bars) > 1

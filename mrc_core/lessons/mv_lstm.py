@@ -8,20 +8,8 @@ from mrc_core.figures.draw.captions import listed, titled
 from mrc_core.figures.views.ranking import FORMS, RankingViews
 from mrc_core.language import translatable, translate
 from mrc_core.lessons import claims
-from mrc_core.lessons.exercises import (
-    Exercise,
-    highest,
-    yes_or_no,
-)
-from mrc_core.lessons.findings import (
-    clauses,
-    cosine,
-    counted,
-    is_chinese,
-    listing,
-    quoted,
-    shape,
-)
+from mrc_core.lessons.exercises import Exercise, highest, yes_or_no
+from mrc_core.lessons.findings import clauses, cosine, counted, is_chinese, listing, quoted, shape
 from mrc_core.lessons.parts import Desk, Input, Lesson, Shown, Step
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Cell, Relevance

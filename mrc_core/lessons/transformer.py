@@ -9,18 +9,9 @@ from mrc_core.errors import InputError
 from mrc_core.figures.draw.captions import titled
 from mrc_core.figures.draw.grids import grids
 from mrc_core.figures.draw.panel import Panel
-from mrc_core.figures.views.reading import ReadingViews
 from mrc_core.language import translatable, translate
-from mrc_core.lessons.exercises import (
-    Exercise,
-    highest,
-    yes_or_no,
-)
-from mrc_core.lessons.findings import (
-    BOTH_TEXTS,
-    clauses,
-    shape,
-)
+from mrc_core.lessons.exercises import Exercise, highest, yes_or_no
+from mrc_core.lessons.findings import BOTH_TEXTS, clauses, shape
 from mrc_core.lessons.parts import OPENING, PASSAGE, QUESTION, Desk, Lesson, Shown, Step
 from mrc_core.notices import sentences
 from mrc_core.trace import Axis, Field, Trace
@@ -69,12 +60,7 @@ def _bidaf(desk: Desk) -> Shown:
     finding = translate(
         "The passage gives all its attention to the question. It has no other choice."
     )
-    return Shown(
-        trace,
-        ReadingViews(trace, desk.palette).c2q(),
-        shape("a", trace["c2q"], *BOTH_TEXTS),
-        finding,
-    )
+    return Shown(trace, None, shape("a", trace["c2q"], *BOTH_TEXTS), finding)
 
 
 def _where_it_goes(desk: Desk) -> Exercise:
@@ -187,6 +173,7 @@ STEPS = (
         r"a_t = \mathrm{softmax}_j\big(S(H_t, U_j)\big)",
         _bidaf,
         _where_it_goes,
+        stages=("c2q",),
     ),
     Step(
         "one-sequence",

@@ -14,10 +14,7 @@ from mrc_core.figures.views.reading import ReadingViews
 from mrc_core.files import read_stored
 from mrc_core.files.paths import bundled
 from mrc_core.language import Message, translatable, translate
-from mrc_core.lessons.findings import (
-    best_span,
-    is_chinese,
-)
+from mrc_core.lessons.findings import best_span, is_chinese
 from mrc_core.lessons.parts import PASSAGE, QUESTION, Desk, Lesson, Shown, Step
 from mrc_core.predictors.protocols import ReadingModel
 from mrc_core.text import is_word

@@ -6,16 +6,9 @@ from mrc_core.errors import InputError
 from mrc_core.figures.draw.teaching import labelled_bars
 from mrc_core.figures.views import views_of
 from mrc_core.language import translatable, translate
-from mrc_core.lessons.exercises import (
-    Exercise,
-    yes_or_no,
-)
-from mrc_core.lessons.findings import (
-    answered,
-    counted,
-    listing,
-    quoted,
-)
+from mrc_core.lessons.bidaf import pointer_shapes
+from mrc_core.lessons.exercises import Exercise, yes_or_no
+from mrc_core.lessons.findings import answered, counted, listing, quoted
 from mrc_core.lessons.parts import Desk, Input, Lesson, Shown, Step
 from mrc_core.text import is_word, tokenize, words_of
 from mrc_core.text.sentences import split_sentences
@@ -65,22 +58,8 @@ def _view(desk: Desk, trace: Trace[Any], view: str, finding: str, *remarks: str)
 
 def _marking(desk: Desk) -> Shown:
     trace = desk.trace("bidaf", desk.text(ASKED), desk.text(LIBRARY))
-    bars = [(span.text, span.score) for span in trace.prediction.answers]
-    caption = translate("Every one is a piece of your text.")
-    panel = labelled_bars(
-        translate("Best spans"),
-        caption,
-        bars,
-        (translate("Span"), translate("Probability")),
-        desk.palette,
-        ".1%",
-    )
-    return Shown(
-        trace,
-        panel,
-        translate("{count} spans", count=len(bars)),
-        translate("BiDAF answers {answer}.", answer=answered(trace)),
-    )
+    finding = translate("BiDAF answers {answer}.", answer=answered(trace))
+    return Shown(trace, None, pointer_shapes(trace), finding)
 
 
 def _retrieve(desk: Desk) -> Shown:

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from mrc_core.predictors.words.recurrent import RecurrentReader
 
 WORD_WIDTH, FILTER_WIDTH = 16, 5  # of the shipped model
-_FILTERS_SHOWN, _UNITS_COMPARED = 7, 16
+_FILTERS_SHOWN, _UNITS_COMPARED = 7, 12
 _ALIKE = 0.01  # mean gates that differ by less are called the same
 _BEFORE_AND_AFTER = {
     "context_words": translatable("Before, sentence {number}"),

@@ -23,8 +23,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
 from sklearn.feature_extraction import DictVectorizer
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from mrc_core.analysis.judging import weights
@@ -41,6 +42,9 @@ LOGS = Path(__file__).parent.parent / "training_data" / "logs"
 EVOUNA_ROWS = 2000
 LOG_WEIGHT = 4.0  # a row of the logs counts as this many of EVOUNA's, which has one kind of row
 MOST_PER_PATTERN = 40  # of the clauses that one line of clauses.toml stands for
+AGAINST = re.compile(  # the features that speak against a check
+    "disagrees|none held|later|missing|replaced|beside|incomplete|other pol|nowhere|joined|itself"
+)
 
 Record = dict[str, Any]
 
@@ -121,16 +125,38 @@ def labelled_checks(case: Case, row: Record) -> Iterator[tuple[Check, bool]]:
             yield check, bool(label)
 
 
-def regression(samples: Sequence[Sample], strength: float) -> dict[str, float]:
+def regression(samples: Sequence[Sample], variance: float, signed: bool) -> dict[str, float]:
+    """A logistic regression's weights, under a normal prior of this variance.
+
+    If `signed`, a feature may count only in its own direction. That keeps a few hundred rows from
+    teaching that a missing name speaks for an answer.
+    """
     vectorizer = DictVectorizer()
-    model = LogisticRegression(C=strength, max_iter=2000).fit(
-        vectorizer.fit_transform([sample.features for sample in samples]),
-        [sample.label for sample in samples],
-        sample_weight=[sample.weight for sample in samples],
+    inputs = vectorizer.fit_transform([{**sample.features, "bias": 1} for sample in samples])
+    names = vectorizer.feature_names_
+    labels = np.array([sample.label for sample in samples], float)
+    counts = np.array([sample.weight for sample in samples])
+    precisions = np.array([0 if name == "bias" else 1 / variance for name in names])
+
+    def loss_and_gradient(w: Any) -> tuple[float, Any]:
+        logits = inputs @ w
+        loss = counts @ (np.logaddexp(0, logits) - labels * logits) + precisions @ w**2 / 2
+        return loss, inputs.T @ (counts * (expit(logits) - labels)) + precisions * w
+
+    def bounds(name: str) -> tuple[float | None, float | None]:
+        if not signed or name in ("bias", "chinese"):
+            return None, None
+        return (None, 0) if AGAINST.search(name) else (0, None)
+
+    best = minimize(
+        loss_and_gradient,
+        np.zeros(len(names)),
+        jac=True,
+        bounds=[*map(bounds, names)],
+        method="L-BFGS-B",
     )
-    named = zip(vectorizer.feature_names_, model.coef_[0], strict=True)
-    kept = {name: round(float(x), 3) for name, x in named if abs(x) >= 0.03}
-    return {"bias": round(float(model.intercept_[0]), 3)} | kept
+    named = zip(names, best.x, strict=True)
+    return {name: round(float(x), 3) for name, x in named if abs(x) >= 0.03 or name == "bias"}
 
 
 def save(fitted: dict[str, dict[str, float]]) -> None:
@@ -166,7 +192,9 @@ def fit_clauses(logs: Sequence[Record], evouna: Sequence[Record]) -> dict[str, d
                 roles.setdefault(first, role)
     features = {clause: clause_features(clause) for clause in roles}
     return {
-        wanted: regression([Sample(features[c], role == wanted) for c, role in roles.items()], 2)
+        wanted: regression(
+            [Sample(features[c], role == wanted) for c, role in roles.items()], 2, False
+        )
         for wanted in (DECLINES, ASIDE)
     }
 
@@ -184,7 +212,7 @@ def samples_of(
             samples[f"{check.regression} by {evidence}"][key] = Sample(features, label, weight)
             if check.regression == "support":  # the same without words, for another language
                 alone = {name: x for name, x in features.items() if name.startswith("passage ")}
-                samples[f"meaning by {evidence}"][key] = Sample(alone | {"none": 0}, label, weight)
+                samples[f"meaning by {evidence}"][key] = Sample(alone, label, weight)
     return {name: list(each.values()) for name, each in samples.items()}
 
 
@@ -195,7 +223,7 @@ def fit(data: Path, cache: Path) -> None:
     rows = [*logs, *evouna[:EVOUNA_ROWS]]
     # The words choose among a reference's spellings, so they are fitted twice, from a plain start.
     start = {"bias": 0.0, "share alike": 1.0, "whole phrase": 1.0}
-    fitted = {"answer by words": start, "yes or no by words": start}
+    fitted = {f"{name} by words": start for name in ("phrase", "sentence", "yes or no")}
     fitted |= fit_clauses(logs, evouna[: 3 * EVOUNA_ROWS])
     for judges in (["words"], ["words", DEFAULT]):
         save(fitted)
@@ -203,7 +231,7 @@ def fit(data: Path, cache: Path) -> None:
         for judge in judges:
             readings = readings_of(Judge(judge), cases, cache)
             for name, samples in samples_of(rows, cases, readings).items():
-                fitted[name] = regression(samples, 0.5)
+                fitted[name] = regression(samples, 0.5, signed=True)
     save(fitted)
 
 

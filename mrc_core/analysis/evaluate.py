@@ -111,14 +111,13 @@ def run_problems(results: Iterable[Row]) -> list[Problem]:
     return problems
 
 
-def _collected(rows: Iterable[Row], count: int, progress: bool) -> Evaluation:
-    return Evaluation.of(
-        tqdm(rows, total=count, unit="row", disable=not progress, mininterval=1, leave=False)
-    )
+def _collected(rows: Iterable[Row], examples: Sequence[Any], progress: bool) -> Evaluation:
+    shown = tqdm(rows, total=len(examples), unit="row", disable=not progress, leave=False)
+    return Evaluation.of(shown)
 
 
 def _scored(scorer: Scorer, examples: Sequence[Any], progress: bool) -> Evaluation:
-    return _collected(scorer.rows(examples), len(examples), progress)
+    return _collected(scorer.rows(examples), examples, progress)
 
 
 def score_reader(
@@ -218,16 +217,26 @@ def evaluate(
         raise InputError("Selection, changes and abstaining need a model, not a predictions file.")
     judging = Judge(judge, options.device, _DownloadBar())
     table = open_table(file, encoding)
+    columns = dict(columns or {})
+    predictions_column = columns.pop("prediction", None)
+
     if predictions is not None:
-        scored = _evaluate_predictions(table, predictions, columns, limit, judging, progress)
-        return scored.sliced(filters)
+        data = load_for(Task.READING, table, columns)
+        source = predictions if isinstance(predictions, Mapping) else open_table(predictions)
+        given = predictions_for(source, data.examples, predictions_column)
+        examples = seeded_sample(data.examples, limit)
+        scored = _collected(prediction_rows(given.answers, examples, judging), examples, progress)
+        if given.column:
+            data = replace(data, columns=data.columns | {"prediction": given.column})
+        name = source.name if isinstance(source, Table) else "the predictions"
+        return _with_file_report(scored, data, name, given.notices).sliced(filters)
 
     task = None
     if model is None:
         task, data = load_any(table, columns)
         if responses_of(data.examples) and not needs_a_model:
             examples = seeded_sample(data.examples, limit)
-            scored = _collected(response_rows(examples, judging), len(examples), progress)
+            scored = _collected(response_rows(examples, judging), examples, progress)
             return _with_file_report(scored, data, RESPONSES).sliced(filters)
         model = default_model_for(task, data.examples)
     needed = Task.READING if oracle else task or _task_in_file(model, table, columns)
@@ -241,27 +250,6 @@ def evaluate(
     scored = _scored(scorer, examples, progress)
     notices = _abstaining_notices(loaded, examples)
     return _with_file_report(scored, data, loaded.name, notices).sliced(filters)
-
-
-def _evaluate_predictions(
-    table: Table,
-    predictions: "Data | Mapping[str, str]",
-    columns: Mapping[str, str] | None,
-    limit: int | None,
-    judge: Judge,
-    progress: bool,
-) -> Evaluation:
-    of_data = dict(columns or {})
-    column = of_data.pop("prediction", None)
-    data = load_for(Task.READING, table, of_data)
-    source = predictions if isinstance(predictions, Mapping) else open_table(predictions)
-    given = predictions_for(source, data.examples, column)
-    examples = seeded_sample(data.examples, limit)
-    scored = _collected(prediction_rows(given.answers, examples, judge), len(examples), progress)
-    if given.column:
-        data = replace(data, columns=data.columns | {"prediction": given.column})
-    name = source.name if isinstance(source, Table) else "the predictions"
-    return _with_file_report(scored, data, name, given.notices)
 
 
 def _listed(texts: Sequence[str]) -> list[str]:

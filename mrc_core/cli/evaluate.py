@@ -129,12 +129,11 @@ def _evaluations(args: Namespace) -> tuple["Evaluation", "Evaluation | None"]:
     shared: dict[str, Any] = {
         "selector": args.selector,
         "limit": args.limit,
+        "columns": dict(args.column),
         "device": args.device,
         "judge": args.judge,
         "progress": True,
     }
-    columns = dict(args.column)
-    of_data = {role: name for role, name in columns.items() if role != "prediction"}
     is_only_for_second = args.against and args.predictions
     first = evaluate(
         data,
@@ -142,17 +141,16 @@ def _evaluations(args: Namespace) -> tuple["Evaluation", "Evaluation | None"]:
         predictions=args.predictions,
         select=args.select,
         slices=args.slice,
-        columns=columns if args.predictions else of_data,
         abstain=None if is_only_for_second else args.abstain,
         **shared,
     )
     if second_predictions is not None:
-        return first, evaluate(data, predictions=second_predictions, columns=columns, **shared)
+        return first, evaluate(data, predictions=second_predictions, **shared)
     if args.against:
-        return first, evaluate(data, args.against, abstain=args.abstain, columns=of_data, **shared)
+        return first, evaluate(data, args.against, abstain=args.abstain, **shared)
     if args.what_if:
         changed = {"select": args.select, "changes": args.what_if, "abstain": args.abstain}
-        return first, evaluate(data, args.model, columns=of_data, **changed, **shared)
+        return first, evaluate(data, args.model, **changed, **shared)
     return first, None
 
 

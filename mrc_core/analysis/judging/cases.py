@@ -12,7 +12,7 @@ from mrc_core.analysis.judging.terms import terms_of
 from mrc_core.data.examples import Question
 from mrc_core.text.passages import passage_at
 
-SURE = 0.75  # a row whose likelier verdict is less probable than this is undecided
+SURE = 0.8  # a row whose likelier verdict is less probable than this is undecided
 SURE_BY_WORDS = 0.85
 _CONTRADICTED = 0.9
 
@@ -140,7 +140,7 @@ class Case:
             return claim
         trial = check.best(readings)
         if support <= 0.5:
-            trial = check.trials[0]  # which holds most of the sentence's words
+            trial = check.best(None)
             is_opposed = any(map(trial.features.get, ("value replaced", "other polarity")))
             if readings is not None:
                 is_opposed = readings[trial.pair][1] > _CONTRADICTED

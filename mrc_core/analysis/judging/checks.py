@@ -49,10 +49,13 @@ class Check:
         return [pair for trial in trials for pair in trial.pairs.values()]
 
     def best(self, readings: Readings | None) -> Trial:
-        """The earliest trial with about the most entailment. Without a model, the first."""
+        """The first trial with about the most entailment or, if none has any, the most words."""
+        by_words = max(self.trials, key=lambda trial: trial.features.get("share held", 0))
         if readings is None or self.settled is not None:
-            return self.trials[0]
+            return by_words
         chances = [readings[trial.pair][trial.denies] for trial in self.trials]
+        if max(chances) < 0.3:
+            return by_words
         return next(t for t, x in zip(self.trials, chances, strict=True) if x >= 0.9 * max(chances))
 
     def features(self, readings: Readings | None) -> Features:

@@ -8,32 +8,15 @@ import regex
 
 from mrc_core.analysis.judging.checks import Check, Trial
 from mrc_core.analysis.judging.terms import Term, Terms, is_negative, plain, terms_of
-from mrc_core.analysis.judging.weights import compiled, cue
+from mrc_core.analysis.judging.weights import CUES, compiled, cue
 
-_AUXILIARY = (
-    r"(?:(?:is|was|are|were|has|have|had|do|does|did|can|could|will)(?:n't|not)?|never|no(?=\s\w))"
-)
-_CLAUSE_END = compiled(
-    rf"""
-      [;!?。—()] | (?<!\d)[,:] | [,:](?!\s?\d) | \.(?:\s(?=\D)|$) | \s-\s
-    | (?=\b(?:but|rather\sthan|instead\sof|except|and\snot|because|although|while|which)\b)
-    | (?=\b(?:(?:and|so|as|since|where|when)\s(?:\w+\s){{0,2}}|that\s|who\s){_AUXILIARY}\b)
-    | (?=\b(?:with|at|for)\sno\b)
-    | (?<=\w)(?<!\b(?:is|was|are|were))(?=\snot\s(?:in|on|at|by|from)\b)
-    | (?=而不是|而非|而是|但|并且|所以|因为)
-    """
-)
-_OPTION_END = compiled(r"\bor\b|[,.;]\s|[、，。；/]|或者?|还是")
-_PLAIN_YES_OR_NO = compiled(r"(?:.*answer.*\s)?(?:yes|no|true|false)|不?[是对]的?|否|错误?|正确")
-_LIST = compiled(r"\sand\s|,\s|[、和与及;]")
-_FIRST_AUXILIARY = compiled(r"^[a-z']+\s|吗|是否|(\p{Han})[不没](?=\1)")
 [_ZERO] = terms_of("0").all
-_SPELLINGS_TRIED = 8
+_SPELLINGS_TRIED = 8  # some data sets list hundreds
 _SENTENCES_READ = 3  # of a response, by the entailment model
 
 
 def _clauses(text: str) -> list[str]:
-    return [clause.strip() for clause in _CLAUSE_END.split(plain(text)) if clause.strip()]
+    return [clause.strip() for clause in cue("clause_end").split(plain(text)) if clause.strip()]
 
 
 def is_sentence(text: str) -> bool:
@@ -51,17 +34,13 @@ def yes_or_no(text: str, question: str) -> bool | None:
     clauses = _clauses(text)
     is_asked = is_yes_or_no_question(question)
     for clause in [*clauses[:2], *clauses[-1:]]:
-        if not is_asked and not _PLAIN_YES_OR_NO.fullmatch(clause):
+        if not is_asked and not cue("plain_yes_or_no").fullmatch(clause):
             continue
         if cue("no").fullmatch(clause):
             return False
         # Chinese says yes by repeating the question's verb.
-        echoes = (
-            is_asked
-            and regex.fullmatch(r"\p{Han}{1,3}", clause)
-            and clause.rstrip("了的") in question
-        )
-        if echoes or cue("yes").fullmatch(clause):
+        is_echo = regex.fullmatch(r"\p{Han}{1,3}", clause) and clause.rstrip("了的") in question
+        if is_echo or cue("yes").fullmatch(clause):
             return True
     return None
 
@@ -70,9 +49,21 @@ def is_bare_yes_or_no(text: str, question: str) -> bool:
     return all(yes_or_no(clause, question) is not None for clause in _clauses(text) or [""])
 
 
-def as_statement(question: str) -> str:
-    """Roughly what a yes would mean: "Does it sail?" gives "it sail."."""
-    return _FIRST_AUXILIARY.sub("", question).rstrip("?？ ") + "."
+def as_statement(question: str, answer: str = "") -> str:
+    """A question and its short answer, or a yes, in about the form of a statement.
+
+    Entailment models were trained on statements, and mind the grammar little.
+
+    >>> as_statement("Does it sail?"), as_statement("How many carts does it take?", "3")
+    ('it sail.', 'it take 3 carts.')
+    """
+    asked, answer = question.strip().rstrip("?？"), answer.rstrip(".。")
+    if not answer:
+        return cue("asking_word").sub("", asked) + "."
+    for pattern, statement in CUES["statements"].items():
+        if match := compiled(pattern).fullmatch(asked):
+            return " ".join(statement.format(*match.groups(""), answer=answer).split())
+    return f"{question} {answer}".strip()
 
 
 def wanted_terms(reference: str, question: str) -> list[Term]:
@@ -98,7 +89,7 @@ def _is_choice(question: str, wanted: Sequence[Term]) -> bool:
 
 def _is_hedge(text: str, question: str, references: Terms, wanted: Sequence[Term]) -> bool:
     """True if the text offers the answer as one of several that it does not choose among."""
-    options = _OPTION_END.split(text)
+    options = cue("option_end").split(text)
     rivals = references.lacking(
         Terms.joined(option for option in options if not terms_of(option).share(wanted)).all
     )
@@ -131,13 +122,8 @@ def _is_denied(claims: Sequence[str], question: str, wanted: Sequence[Term]) -> 
 
 def _polar_check(says_yes: bool, text: str, question: str) -> Check:
     """One side says only yes or no, so the other's `text` must bear the question out or deny it."""
-    sign = 1 if says_yes else -1
     affirms = _says_no(text) == _says_no(question)
-    repeats = 2 * terms_of(text).share(terms_of(question).all) - 1
-    features = {
-        "same polarity": sign * (1 if affirms else -1),
-        "repeats question": sign * repeats * affirms,
-    }
+    features = {"same polarity": 1.0 if affirms == says_yes else -1.0}
     pairs = {"text": (text, as_statement(question))}
     return Check("yes or no", [Trial(features, pairs, denies=not says_yes)])
 
@@ -161,37 +147,29 @@ def _word_features(
     extra = terms_of(question).lacking(known.lacking(offered))
     values = [term for term in wanted if term.value]
     lost_values = said.lacking(values)
-    lost_name = any(term.is_name and said.likeness(term) < 0.8 for term in missing)
     held = said.share(wanted)
     extra_name = any(term.is_name for term in extra)
     features = {
-        "share held": held,
         "share alike": sum(map(said.likeness, wanted)) / len(wanted),
-        "all held": not missing,
         "all alike": all(said.likeness(term) >= 0.8 for term in missing),
         "none held": held == 0,
-        "last held": said.holds(wanted[-1]),
         "whole phrase": not lost_values and expected.letters in said.letters and held > 0,
         "held only later": held - terms_of(claims[0]).share(wanted),
         "values held": bool(values) and not lost_values,
         "value missing": bool(lost_values),
         "value replaced": has_rival_value(lost_values, extra),
         "value beside another": not lost_values and has_rival_value(values, extra),
-        "names held": any(term.is_name for term in wanted) and not lost_name,
-        "name missing": lost_name,
+        "name missing": any(term.is_name and said.likeness(term) < 0.8 for term in missing),
         "name replaced": bool(missing) and extra_name,
         "name beside another": not missing and extra_name,
         "word replaced": _has_replaced_word(expected.all, terms_of(nearest).all, missing),
         "passages have what is missing": passages.share(missing),
-        "passages have what replaces it": bool(missing) and passages.share(extra),
-        "list incomplete": bool(missing) and bool(_LIST.search(reference)),
+        "list incomplete": bool(missing) and bool(cue("list").search(reference)),
         "share of response expected": 1 - len(extra) / max(len(offered), 1),
         "adds nothing else": held > 0 and not extra,
         "other polarity": _says_no(nearest) != _says_no(reference) and not _says_no(question),
         "chinese": max(question + reference) >= "一",
     }
-    if is_sentence(reference):
-        features |= {f"sentence: {name}": x for name, x in features.items()} | {"sentence": 1}
     return {name: float(x) for name, x in features.items()}
 
 
@@ -245,10 +223,10 @@ def _check(
         return _polar_check(expected, read, question)
     if expected is None and given is not None and is_asked:
         return _polar_check(given, reference, question)
-    pairs = {"response": pair}
+    features = _word_features(question, reference, claims, passages)
     if is_sentence(reference):
-        pairs = {"sentence: response": pair, "sentence: reference": (pair[1], pair[0])}
-    return Check("answer", [Trial(_word_features(question, reference, claims, passages), pairs)])
+        return Check("sentence", [Trial(features, {"response": pair, "reference": pair[::-1]})])
+    return Check("phrase", [Trial(features, {"response": pair})])
 
 
 def answer_check(
@@ -264,22 +242,15 @@ def answer_check(
     """
     if not claims or not parts:
         return Check(settled=False)
-    spellings = [spelling for part in parts for spelling in part]
-    references = Terms.joined(spellings)
-    if len(spellings) > _SPELLINGS_TRIED:  # some data sets list hundreds
-        said = Terms.joined(claims)
-
-        def share_held(spelling: str) -> float:
-            return said.share(wanted_terms(spelling, question))
-
-        parts = [sorted(part, key=share_held, reverse=True)[:_SPELLINGS_TRIED] for part in parts]
+    references = Terms.joined(spelling for part in parts for spelling in part)
+    said = Terms.joined(claims)
 
     def by_words(check: Check) -> float:
         return check.probability(None)
 
     def best_spelling(part: Sequence[str]) -> Check:
-        return max(
-            (_check(question, text, claims, references, passages) for text in part), key=by_words
-        )
+        likeliest = sorted(part, key=lambda text: -said.share(wanted_terms(text, question)))
+        tried = likeliest[:_SPELLINGS_TRIED]
+        return max((_check(question, t, claims, references, passages) for t in tried), key=by_words)
 
     return min(map(best_spelling, parts), key=by_words)

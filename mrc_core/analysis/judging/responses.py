@@ -14,8 +14,6 @@ from mrc_core.text.sentences import sentence_extents
 CLAIMS, DECLINES, ASIDE = "claims", "declines", "aside"
 
 _LINE = regex.compile(r"(?:[^\n]|\n(?=\p{Ll}))+")  # a line that was only wrapped goes on
-_OPENING_NO = compiled(r"^(?:no|不是?|没有),")
-_TURN = compiled(r"[;；]|,?\s(?=(?:but|however|although|though)\b)|[,，](?=但|不过|然而|只|仅)")
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class Sentence:
 
 def clause_features(clause: str) -> Features:
     """The kinds of words that a clause has, each pair of those kinds, and its words."""
-    text = _OPENING_NO.sub("", unquoted(plain(clause)).lower())
+    text = cue("opening_no").sub("", unquoted(plain(clause)).lower())
     kinds = [kind for kind, pattern in CUES["kinds"].items() if compiled(pattern).search(text)]
     words = regex.findall(r"[a-z']+|\p{Han}", text)
     if len(words) <= 5:
@@ -91,7 +89,7 @@ def _citations(text: str) -> Iterator[Citation]:
 
 
 def _clauses(sentence: str, known: Sequence[str]) -> tuple[tuple[str, str], ...]:
-    parts = [part.strip() for part in _TURN.split(sentence) if any(map(str.isalnum, part))]
+    parts = [part.strip() for part in cue("turn").split(sentence) if any(map(str.isalnum, part))]
     roles = [role_of(part, known) for part in parts]
     if len(parts) > 1 and DECLINES not in roles and is_negative(parts[-1]):
         # "The text names the builder, but not the year" declines only as a whole.

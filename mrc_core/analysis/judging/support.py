@@ -70,7 +70,7 @@ class Passages:
         return (number,)
 
     def windows(self, wanted: Sequence[Term], asked: Sequence[Term]) -> list[Window]:
-        """The likeliest premises: sentences that hold the terms together, and the best alone."""
+        """The likeliest premises: the best sentence, those that add to it, and its passage."""
         best, *others = self.ranked(wanted, asked)
         together = {best}
         for _ in range(_MOST_JOINED - 1):
@@ -79,8 +79,8 @@ class Passages:
             if self.terms[following].share(missing):
                 together.add(following)
         windows = [
-            tuple(sorted({n for number in together for n in self._with_antecedent(number)})),
             self._with_antecedent(best),
+            tuple(sorted({n for number in together for n in self._with_antecedent(number)})),
         ]
         passage = self.whole(self.passage_of[best])
         if len(self.text(passage)) > _SHORT_PASSAGE:
@@ -111,17 +111,13 @@ def _trials(
             "share held": terms.share(wanted),
             "share alike": sum(map(terms.likeness, wanted)) / max(len(wanted), 1),
             "share in one sentence": max(passages.terms[n].share(wanted) for n in window),
-            "share anywhere": passages.all_terms.share(wanted),
-            "all held": not missing,
-            "terms nowhere": min(len(absent), 5) / 5,
             "value nowhere": any(term.value and term.is_specific for term in absent),
             "name nowhere": any(term.is_name for term in absent),
             "values held": any(t.value for t in wanted) and not any(t.value for t in missing),
             "value replaced": has_rival_value(missing, terms.all),
             "share of question": 1 - len(unasked) / max(len(asked), 1),
+            "share of question nearby": terms.share(asked) if asked else 1,
             "name of question missing": any(term.is_specific for term in unasked),
-            "share of question anywhere": passages.all_terms.share(asked) if asked else 1,
-            "name or value held": any(t.is_specific for t in wanted) and not missing,
             "passages joined": passages.passage_of[window[0]] != passages.passage_of[window[-1]],
             "other polarity": is_negative(hypothesis) != is_negative(passages.text(window)),
             "speaks of itself": bool(compiled(CUES["kinds"]["me"]).search(hypothesis)),
@@ -154,7 +150,7 @@ def support_check(passages: Passages, claim: str, lead: str) -> Check:
     claim = cue("introduction").sub("", claim) or claim
     wanted = terms_of(claim).added_to("")
     if lead and not is_sentence(claim):
-        return _check("evidence", passages, wanted, lead, f"{lead} {claim}")
+        return _check("evidence", passages, wanted, lead, as_statement(lead, claim))
     return _check("support", passages, wanted, lead if cue("pronoun").search(claim) else "", claim)
 
 
@@ -164,8 +160,10 @@ def _evidence_check(passages: Passages, question: str, reference: str) -> Check:
         check = _check("topic", passages, asked, question, as_statement(question))
         denies = not yes_or_no(reference, question)
         return replace(check, trials=[replace(trial, denies=denies) for trial in check.trials])
-    stands_alone = is_sentence(reference) and terms_of(reference).share(asked) > 0.4
-    hypothesis = reference if stands_alone else f"{question} {reference}".strip()
+    hypothesis = as_statement(question, reference)
+    if is_sentence(reference):
+        names_its_subject = terms_of(reference).share(asked) > 0.4
+        hypothesis = reference if names_its_subject else f"{question} {reference}".strip()
     return _check("evidence", passages, wanted_terms(reference, question), question, hypothesis)
 
 

@@ -7,8 +7,8 @@ from mrc_core.analysis.columns import Row
 from mrc_core.analysis.judging.cases import answer_source, evidence_by_words
 from mrc_core.analysis.scoring.causes import (
     Range,
-    evidence,
     gold_texts,
+    gold_words,
     locate,
     scoring_rule,
     span_cause,
@@ -58,10 +58,10 @@ def _scores(item: Question, answer: Answer, rule: str) -> Row:
 def _evidence(item: Question, answer: Answer) -> list[Range]:
     """Where the gold answers stand or, failing that, the sentences that say one in other words."""
     if answer.verdict is None:
-        return evidence(item, item.retrieved) or (evidence_by_words(item) if item.retrieved else [])
+        return (gold_words(item) or evidence_by_words(item)) if item.retrieved else item.gold_places
     if not answer.verdict["evidence_retrieved"]:
         return []
-    places = evidence(item, lenient=True)
+    places = gold_words(item)
     sentences = answer.verdict["evidence"]
     inside = [p for p in places if any(start <= p[0] < end for start, end in sentences)]
     return inside or sentences or places

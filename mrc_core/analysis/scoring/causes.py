@@ -50,30 +50,16 @@ def is_yes_or_no(item: Question) -> bool:
     return bool(texts) and texts <= {"yes", "no"}
 
 
-def evidence(item: Question, lenient: bool = False) -> list[Range]:
-    """Where the gold answers stand.
-
-    If `lenient`, those in a list count only as whole words, so that "12" is not found in "1912".
-    Failing those, the sentences count that hold one in another spelling: "11" for "eleven".
-    """
-    if not lenient:
-        return item.gold_places
+def gold_words(item: Question) -> list[Range]:
+    """Where the gold answers stand as whole words, so that "12" is not found in "1912"."""
     if is_yes_or_no(item):
         return []
     # One passage was chosen to hold the answer, and a Korean word runs on into its particle.
     if item.gold_places and (not item.retrieved or is_korean(item.question)):
         return item.gold_places
-    places: list[Range] = []
-    for gold in item.golds or ():
-        if gold.start is None or gold.guessed:
-            places += occurrences(gold.text, item.context)
-        else:
-            places.append((gold.start, gold.start + len(gold.text)))
-    texts = gold_texts(item)
-    if places or not texts:
-        return places
-    sentences = _sentences(item.context)
-    return [(start, end) for start, end in sentences if contains(item.context[start:end], texts)]
+    if any(gold.start is not None and not gold.guessed for gold in item.golds or ()):
+        return item.gold_ranges
+    return [place for text in gold_texts(item) for place in occurrences(text, item.context)]
 
 
 def locate(answer: str, item: Question, whole_words: bool = False) -> Range | None:

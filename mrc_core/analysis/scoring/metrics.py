@@ -20,7 +20,6 @@ CHARACTERS = "characters"
 KOREAN = "korean"
 CMRC = "cmrc"
 HOTPOTQA = "hotpotqa"
-CHARACTER_RULES = (CHARACTERS, KOREAN, CMRC)
 
 _RULE_NOTICES = {
     CHARACTERS: Notice(

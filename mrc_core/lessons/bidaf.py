@@ -146,7 +146,7 @@ def _modelling(desk: Desk) -> Shown:
         chance=percent(float(trace["start"].values[t])),
     )
     shapes = shape("M", trace["modelled"], "tokens", "units")
-    return Shown(trace, None, shapes, finding, cell=("modelled", t))
+    return Shown(trace, None, shapes, finding, cell=("start", t))
 
 
 def _spans(desk: Desk) -> Shown:

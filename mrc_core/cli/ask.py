@@ -122,8 +122,8 @@ def show(result: Any) -> str:
         place = f"[{span['start']}:{span['end']}]"
         if span["start"] is None:
             place = "(not in the passage)"
-        elif "stages" in result:
-            place = f"({result['stages']['retrieved'][span['passage']]['label']})"
+        elif "label" in span:
+            place = f"({span['label']})"
         elif result["passages"]:
             place += f" of passage {span['passage'] + 1}"
         lines.append(f"{span['score']:6.1%}  {text}  {place}")

@@ -8,7 +8,7 @@ from typing import Any
 
 from mrc_core.predictors.cost import BUDGET, Meter
 from mrc_core.text import is_unspaced, is_word, language_of, tokenize
-from mrc_core.whatif import chinese
+from mrc_core.text.tagging import chinese_tagged
 from mrc_core.work import report
 
 SEARCHED = 256  # shorter questions that are tried in full, after the greedy search
@@ -34,7 +34,7 @@ class _Search:
         self.results = results
         tokens = tokenize(question)
         if language_of(question) == "Chinese":
-            tokens = tuple(word for word, _ in chinese.tagged_words(question))
+            tokens = tuple(word for word, _ in chinese_tagged(question))
         self.words = [token for token in tokens if is_word(token.text)]
         with Meter(BUDGET / FEWEST_RUNS) as meter:
             [(self.wanted, _)] = results([question])

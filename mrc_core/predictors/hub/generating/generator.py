@@ -61,7 +61,7 @@ _SOURCE_NOTICES = {
     ),
     "sources-not-sought": translatable(
         "This model's sources can only be found by removing sentences, which takes a while here. "
-        "Ask for it with Removal, or --check-sources."
+        "Choose the view “Check the sources by removal”, or add --check-sources."
     ),
 }
 

@@ -157,8 +157,8 @@ def lesson_html(lesson: Lesson, desk: Desk) -> str:
         contents += f'<a href="#step-{step.id}">{escape(lesson.label(step))}</a>'
         sections += _section_html(lesson, worked, narrow)
     note = translate(
-        "Every number here was computed from these texts. To change them, or to work out another "
-        "cell, open the lesson in MRC Lens."
+        "Every number here was computed from these texts. To change them, open the lesson in MRC "
+        "Lens."
     )
     data = json.dumps([drawings, PLOT_CONFIG]).replace("<", "\\u003c")  # no text can end the script
     script = browser_script() + _own_file("page.js")

@@ -196,7 +196,7 @@ def _thought(question: str, answer: str) -> Callable[[Shown], Task]:
 
 
 _CLAIM = partial(
-    _from_finding, translatable("Compare these measurements. Do they bear out the paper's claim?")
+    _from_finding, translatable("What do our measurements show, beside the paper's claim?")
 )
 _ONLY_MARKS = _thought(
     translatable("Could BiDAF answer with a word that is not in the passage? Why?"),

@@ -106,11 +106,11 @@ def controls(name: str, **layout: Any) -> Any:
 
 
 def show_prose(data: dict[str, Any], on_pick: Callable[[list[str]], None] | None = None) -> None:
-    """`on_pick` is given the keys of a clicked word, or of a clicked cell's column and row."""
+    """`on_pick` is given the key of a clicked word, in a list."""
 
     def picked() -> None:
         if on_pick and (words := state["prose"].get("asked")):
-            on_pick([str(word) for word in words[:2]])
+            on_pick([str(words[0])])
 
     component("prose")(
         data=data | {"picks": bool(on_pick), "listens": True}, key="prose", on_asked_change=picked

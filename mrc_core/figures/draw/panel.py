@@ -172,7 +172,6 @@ def strip_panel(
         down, across = shown[0].axes
         titles = (axis_title(down.name), axis_title(across.name))
         figure = grids(shown, titles, palette, height=24 * len(down))
-        figure.layout.meta = {**figure.layout.meta, "turned": True}
     if caption is None:
         reading = translate(fields[0].point.reading)
         caption = sentences(reading, sums_note(fields[0], shown[0], turned))

@@ -41,5 +41,4 @@ function percent(share) {
 }
 
 // Of a Plotly figure: for each axis of words, their keys. The app puts `meta` in a list.
-const metaOf = (plot) => [plot.layout?.meta].flat()[0];
-const linksOf = (plot) => metaOf(plot)?.links;
+const linksOf = (plot) => [plot.layout?.meta].flat()[0]?.links;

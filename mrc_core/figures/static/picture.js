@@ -145,7 +145,8 @@ async function plotlyFigure(plot, stretch, asked) {
 async function composePicture(plot, prose, title, wishes = {}) {
   const { millimetres, stretch, withTexts = false, withFigure = true, unedited = false } = wishes;
   const asked = millimetres ? millimetres * PIXELS_IN_A_MILLIMETRE : null;
-  const readTexts = () => paragraphsOf(prose, stretch);
+  const drawn = [...(prose?.querySelectorAll(".mrc-drawn") ?? [])].map((word) => word.dataset.key);
+  const readTexts = () => paragraphsOf(prose, stretch ?? (drawn.length ? [drawn[0], drawn.at(-1)] : null));
   const texts = withTexts && prose ? (unedited ? prose.mrcUnedited(readTexts) : readTexts()) : [];
   const figure = plot.mrcFigure
     ? plot.mrcFigure({ width: asked, stretch: stretch?.map((key) => Number(key.split(":")[1])), font: PICTURE_FONT })

@@ -233,8 +233,8 @@ function standingOut(values) {
   return lower.at(-1) ?? sorted[0];
 }
 
-// `scope` holds the figures to link. `picked` is told the keys of the words that a click chose:
-// one from a text, or a cell's column and row. Returns a function that undoes the linking.
+// `scope` holds the figures to link. `picked` is told the key of a clicked word, in a list.
+// Returns a function that undoes the linking.
 function mountProse(root, data, scope, picked = null) {
   phrases = data.phrases ?? {};
   const touching = matchMedia("(hover: none)").matches;
@@ -261,9 +261,6 @@ function mountProse(root, data, scope, picked = null) {
   root.pinnedIn = setting;
   let pinned = words.has(root.dataset.pinned) ? root.dataset.pinned : "";
 
-  // A word is framed on both axes; a cell that was clicked, by its own column and row.
-  const linesOf = (key) => (key && key === pinned && root.pinnedCell) || { x: [key], y: [key] };
-
   // Values up to `floor` stay clear.
   function tint(keys, values, floor = null) {
     const strengths = values.map((value) => (floor === null ? Math.abs(value) : Math.max(value - floor, 0)));
@@ -280,7 +277,7 @@ function mountProse(root, data, scope, picked = null) {
 
   let tinting = data;
   let framed; // the lines on show, which a figure gets too when it is drawn again
-  function show(key, lines = linesOf(key)) {
+  function show(key, lines = { x: [key], y: [key] }) {
     framed = lines;
     for (const [wordKey, word] of words) {
       word.style.removeProperty("--weight");
@@ -349,12 +346,11 @@ function mountProse(root, data, scope, picked = null) {
     return found;
   };
 
-  function pin(key, chosen = [key], cell = null) {
-    root.pinnedCell = cell;
+  function pin(key) {
     pinned = root.dataset.pinned = key === pinned && !data.picks ? "" : key;
     show(pinned || key);
     tell(pinned, true);
-    if (data.picks && key) picked(chosen.filter(Boolean));
+    if (data.picks && key) picked([key]);
   }
 
   function pointFromText(event) {
@@ -401,10 +397,7 @@ function mountProse(root, data, scope, picked = null) {
       },
       plotly_react: adoptBeforePainting, // it may change no element, which the watcher would miss
       plotly_unhover: () => show(pinned),
-      plotly_click: ({ points: [point] }) => {
-        const [key, { x, y }] = wordsAt(plot, point);
-        pin(key, metaOf(plot).turned ? [...y, ...x] : [...x, ...y], data.picks ? { x, y } : null);
-      },
+      plotly_click: ({ points: [point] }) => pin(wordsAt(plot, point)[0]),
     };
     for (const [name, handler] of Object.entries(handlers)) plot.on(name, handler);
     undo.signal.addEventListener("abort", () => {

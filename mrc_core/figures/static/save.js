@@ -11,7 +11,7 @@ function savedParts(pressed) {
   const prose = (pressed.closest(".mrc-view, .mrc-step") ?? document).querySelector(".mrc-prose");
   const isFramed = plot?.mrcFrames?.length && plot.mrcFramed;
   const title = isFramed ? filled(about.labels.framed, { title: about.title, word: plot.mrcFramed }) : about.title;
-  const look = { background: isDarkPage(pressed) ? "#0f141a" : "#fff", color: getComputedStyle(pressed.parentElement).color };
+  const look = { background: isDarkPage(pressed.parentElement) ? "#0f141a" : "#fff", color: getComputedStyle(pressed.parentElement).color };
   return { ...about, title, panel, plot, prose, look };
 }
 

@@ -96,7 +96,14 @@ class ReadingViews:
         gated = {"context": translatable("Gates"), "question": translatable("Question gates")}
         for part, title in gated.items():
             if names := tuple(field.name for field in gate_fields(self.trace, part)):
-                offered.append(View(f"{part}-gates", title, partial(self.gates, part), names))
+                offered.append(
+                    View(
+                        f"{part}-gates",
+                        title,
+                        partial(gate_panel, self.trace, part, self._settings),
+                        names,
+                    )
+                )
         alignments = (
             ("", "alignment", translatable("Alignment")),
             (SELECTOR, "selector-attention", translatable("Selector attention")),
@@ -218,9 +225,6 @@ class ReadingViews:
         fields = [*maxima, *weights]
         title = hops[0].point.title
         return strip_panel(title, fields, self.palette, stretch, caption, [last], self.word_links)
-
-    def gates(self, part: str = "context") -> Panel:
-        return gate_panel(self.trace, part, self._settings)
 
     def alignment(self, name: str) -> Panel:
         panel = declared_panel(self.trace, self.trace[name], self._settings)

@@ -120,8 +120,9 @@ def test_each_page_opens_on_its_own_example_until_one_is_chosen():
     go_to(page, "compare")
     assert EXAMPLES["reading"][labelled(page.selectbox, "Example").value]["opens"] == ["compare"]
     assert go_to(page, "read").text_area(key="passage").value == SINGAPORE[1]
-    choose(go_to(page, "compare"), "Example", "singapore")
-    assert page.text_area(key="passage").value == SINGAPORE[1]
+    go_to(page, "compare").text_area(key="passage").set_value(SINGAPORE[1])
+    page.text_input(key="question").set_value(SINGAPORE[0]).run()
+    assert go_to(go_to(page, "read"), "compare").text_area(key="passage").value == SINGAPORE[1]
     linked = opened("compare", question=SINGAPORE[0], passage=SINGAPORE[1])
     assert linked.text_area(key="passage").value == SINGAPORE[1]
 

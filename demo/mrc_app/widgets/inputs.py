@@ -54,12 +54,19 @@ def _open_on_example(task: Task, page: str) -> None:
     opening = opening_example(task, page, current_language())
     for key in group.keys:
         keep(key, opening[key])
+    place = (page, current_language())
+    has_moved = state.get(f"example-place-{task}") != place
+    state[f"example-place-{task}"] = place
     name = _id_of_example(task, group.current())
     if name is None or name == _CHOSEN_EXAMPLE[task].value or keys.FOLLOWED_LINK in state:
         return
     shown = examples(task)[name]
-    if "opens" in shown and shown is not opening:
+    if shown is opening or "opens" not in shown:
+        return
+    if has_moved:
         history.fill(group, opening, remember=False)
+    else:  # the visitor has typed another page's example
+        _CHOSEN_EXAMPLE[task].put(name)
 
 
 def example_picker(task: Task, page: str) -> None:

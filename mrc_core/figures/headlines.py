@@ -82,7 +82,7 @@ def _is_a_guess(prediction: Prediction) -> bool:
 
 def _answer(prediction: Prediction, label: str | None) -> dict[str, Any]:
     if prediction.evidence:
-        said = {"options": [], "noAnswer": None, "abstains": translate(YES_OR_NO)}
+        said: dict[str, Any] = {"options": [], "noAnswer": None, "abstains": translate(YES_OR_NO)}
         return {"label": label or translate("Answer"), **said}
     unsure = _is_a_guess(prediction)
     meaning = translate("Start probability times end probability")

@@ -17,7 +17,6 @@ from mrc_core.figures.browser import browser_script, browser_styles, static
 from mrc_core.figures.draw.captions import bold_lead, edit_lines, listed, titled, with_edits
 from mrc_core.figures.draw.panel import MOST_WORDS, Panel
 from mrc_core.figures.draw.theme import FONT, LIGHT, Palette
-from mrc_core.figures.export.naming import view_titles
 from mrc_core.figures.prose import before_and_after, html_table, page_language, prose
 from mrc_core.figures.views import before_after_panels, checked_trace, views_of
 from mrc_core.figures.whole.description import WHOLE_MODEL, WholeModel
@@ -169,18 +168,17 @@ def handout_html(
     options = options or HandoutOptions()
     picture = WholeModel(trace, before, options.focus)
     sections = ['<div class="mrc-panel"><div class="mrc-whole"></div></div>']
-    views = [{"whole": whole_data(picture), "prose": texts_beside(trace, before, picture.panel())}]
+    texts = texts_beside(trace, before, picture.panel())
+    views = [{"id": WHOLE_MODEL, "whole": whole_data(picture), "prose": texts}]
     for code in views_of(trace):
         section = ""
-        view: dict[str, Any] = {}
+        view: dict[str, Any] = {"id": code}
         for screen, palette in _SCREENS.items():
             panels, markup = _panels(trace, before, code, palette, options)
             section += f'<div class="mrc-{screen}">{markup}</div>'
             view[screen] = [json.loads(panel.figure.to_json()) for panel in panels]
         sections.append(section)
         views.append(view | {"prose": texts_beside(trace, before, *panels)})
-    for code, view in zip(view_titles(trace), views, strict=True):
-        view["id"] = code
     notices = [*edit_lines(trace), *trace.prediction.notices, *_omissions(trace, before, options)]
     return Template(static("handout.html")).substitute(
         model=html.escape(trace.model),

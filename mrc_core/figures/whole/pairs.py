@@ -1,5 +1,6 @@
 """The stages of the models that score two texts: matchers and rankers."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from mrc_core.figures.draw.captions import percent
 from mrc_core.figures.headlines import measured, verdict_words
 from mrc_core.figures.whole.stages import (
+    Cell,
     Plan,
     Stage,
     derived,
@@ -22,6 +24,7 @@ from mrc_core.figures.whole.stages import (
     strips,
 )
 from mrc_core.language import translate
+from mrc_core.text import Token
 from mrc_core.trace import Axis, Field, Trace
 from mrc_core.trace.pairs import pair_attention, parts_of
 from mrc_core.trace.results import Match, Relevance
@@ -155,7 +158,7 @@ def _mv_lstm(trace: Trace[Relevance]) -> Plan | None:
     )
     stages.append(interaction)
     if pooled := recorded(trace, "pooled", "slice", "rank"):
-        notes = {}
+        notes: dict[Cell, tuple[str, Sequence[Token]]] = {}
         for number in range(len(slices)):
             for rank, cell in enumerate(cell for cell in cells if cell.slice == number):
                 pair = (candidate.tokens[cell.candidate], question.tokens[cell.question])

@@ -72,7 +72,7 @@ def _pointers(trace: Trace[Prediction], before: Plan) -> list[Stage]:
     def pointer(role: Hue, field: Field, title: str, says: str, cell: str) -> Stage:
         scores = recorded(trace, f"{role}_scores", "context")
         after = [f"layer_{role}"] if f"layer_{role}" in names else sources
-        working = scores and Working("softmax", (scores,))
+        working = Working("softmax", (scores,)) if scores else None
         return Stage(field, title, translate("probability"), says, role, after, cell, working)
 
     start = pointer(

@@ -140,7 +140,7 @@ def _over_the_question(trace: Trace[Prediction], hop: str) -> Stage | None:
     if not hop:
         return next(iter(in_context(trace, "question", hue="question")), None)
     gate = recorded(trace, "question_gate", "question")
-    return gate and _gate(trace, "question", translate("Question gate"))
+    return _gate(trace, "question", translate("Question gate")) if gate else None
 
 
 def _gate(trace: Trace[Prediction], part: str, title: str) -> Stage:

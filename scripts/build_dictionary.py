@@ -4,11 +4,16 @@ Usage: python scripts/build_dictionary.py {en,zh} DATA_FOLDER dictionary.json
 English needs `pip install better-profanity` for its list of words to leave out.
 """
 
+import random
 import sys
+from collections import Counter
 from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
+import rjieba
+from everyday.blocks import read_blocks
+from everyday.pairs import frame_pairs
 
 from mrc_core.data.datasets import load_corpus
 from mrc_core.keywords.dictionary import Dictionary, Entry, Phrase, phrase_text
@@ -31,6 +36,9 @@ QUESTION_FILES = ("keywordbert-train", "zh-pairs-train", "zh-pairs-unlabelled")
 LOAN_SOURCES = ("afqmc", "bq")
 # Paired questions repeat each other, so a run of characters needs more of them than of titles.
 MIN_QUESTIONS = 5
+FRAME_QUESTIONS = 40_000
+# Conjunctions, adverbs, numerals, prepositions, measure words, pronouns and particles
+FUNCTION_TAGS = {"c", "d", "m", "p", "q", "r", "u", "y"}
 NEUTRAL = {"gay", "gays", "lesbian", "lesbians", "god", "urine", "virgin", "nazi", "hitler"}
 STEMS = (
     "fuck",
@@ -66,7 +74,20 @@ def chinese_questions(data: Path) -> list[tuple[str, str]]:
             domain = "loans" if pair.get("source") in LOAN_SOURCES else "everyday"
             for question in (pair["text_a"], pair["text_b"]):
                 domains["".join(map(simplified, question))] = domain
+    frames = read_blocks("train", "frames", "zh")
+    for question, *_ in frame_pairs(frames, FRAME_QUESTIONS, random.Random(0)):
+        domains[question] = "everyday"
     return [(domain, question) for question, domain in domains.items()]
+
+
+def whole_words(texts: list[str]) -> set[str]:
+    """What a word segmenter cuts out of these texts several times, other than function words."""
+    tagged = Counter(pair for text in texts for pair in rjieba.tag(text))
+    return {
+        word.lower()
+        for (word, tag), count in tagged.items()
+        if count >= 3 and tag not in FUNCTION_TAGS
+    }
 
 
 def main(language: str, data: Path, out: Path) -> None:
@@ -86,6 +107,9 @@ def main(language: str, data: Path, out: Path) -> None:
             for spread in mining.candidates
             if spread.domain not in ("loans", "everyday") or spread.inside >= MIN_QUESTIONS
         ]
+        if language == "zh":
+            words = whole_words([text for _, text in documents])
+            mining.candidates = [s for s in mining.candidates if phrase_text(s.phrase) in words]
         mined = mining.dictionary(threshold)
         method[Path(name).name] = mined.method
         for phrase, entry in mined.entries.items():

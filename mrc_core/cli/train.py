@@ -20,9 +20,9 @@ ONLY_FOR = {
     **dict.fromkeys(("vectors", "hidden", "dropout"), WORD_MODELS),
     **dict.fromkeys(("transfer", "modify", "normalise"), ("selector",)),
     **dict.fromkeys(
-        ("backbone", "layers", "frozen_layers", "keyword_layer", "dictionary", "calibrate"),
-        MATCHERS,
+        ("backbone", "layers", "frozen_layers", "keyword_layer", "dictionary"), MATCHERS
     ),
+    "calibrate": ("selector", *MATCHERS),
     **dict.fromkeys(("oracle", "span_limit", "overlap", "snapshots"), READERS),
     **dict.fromkeys(("stretches", "unanswerable", "plain", "longest"), (*READERS, "selector")),
     **dict.fromkeys(("distractors", "pointers"), ("selector",)),
@@ -47,6 +47,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--init", metavar="MODEL", help="start from this model's weights")
     add("--graft", metavar="ID", help="add this multilingual model's Chinese characters")
     add("--careless", type=share, help="share of questions typed as if in a hurry")
+    add("--calibrate", type=Path, metavar="FILE", help="matchers, selector: held-out rows to fit to")
     add("--seed", type=whole)
     add("--epochs", type=positive, help="may be a fraction")
     add("--learning-rate", type=positive)
@@ -83,13 +84,13 @@ def configure(parser: ArgumentParser) -> None:
     add("--backbone", metavar="ID", help="a BERT model on the hub, or its folder")
     add("--layers", type=count, metavar="N", help="use only the backbone's first N layers")
     add("--keyword-layer", action=BooleanOptionalAction, help="without it, plain BERT")
-    add("--calibrate", type=Path, metavar="FILE", help="held-out pairs to fit probabilities to")
     add("--frozen-layers", type=whole, metavar="N", help="lower layers left as they are")
     add("--dictionary", type=Path, metavar="F", help="default: the shipped model's")
 
 
 def run(args: Namespace) -> Any:
-    settings = {f.name: getattr(args, f.name) for f in fields(Options) if hasattr(args, f.name)}
+    given = vars(args)
+    settings = {field.name: given[field.name] for field in fields(Options) if field.name in given}
     # A reader that was registered after this file was imported takes the first reader's flags.
     model = args.model if args.model in (*WORD_MODELS, *MATCHERS) else READERS[0]
     for name in settings:

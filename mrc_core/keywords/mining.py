@@ -112,8 +112,16 @@ def find_phrases(
     return {p: c for p, c in phrases.items() if inside_longer[p] <= _FRAGMENT * c.together}
 
 
+def _is_fragment(characters: str) -> bool:
+    """True for a Chinese word with a stray character at one end, such as 会影响 or 样才能."""
+    import rjieba  # its dictionary takes a moment to load, which English text is spared
+
+    lengths = [len(word) for word in rjieba.cut(characters, False)]
+    return max(lengths) > 1 and 1 in (lengths[0], lengths[-1])
+
+
 def may_be_keyword(phrase: Phrase) -> bool:
-    """False for signs, numbers, single characters and what a function word begins or ends."""
+    """False for signs, numbers, single characters, fragments and what a function word begins or ends."""
     phrase = tuple(map(simplified, phrase))
     edges = [phrase[0], phrase[-1]]
     if is_unspaced(phrase[0]):
@@ -123,6 +131,8 @@ def may_be_keyword(phrase: Phrase) -> bool:
     if not QUESTION_CHARACTERS.isdisjoint(phrase):
         return False
     joined = "".join(phrase)
+    if is_unspaced(joined) and _is_fragment(joined):
+        return False
     return len(joined) > 1 and any(map(str.isalpha, joined))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from mrc_core.keywords.word_lists import ANTONYMS
 from mrc_core.training.careless import Words
-from mrc_core.training.passages import Passage
+from mrc_core.training.passages import TrainingPassage
 
 _QUESTION_WORDS = ("who", "whom", "when", "where", "why", "how", "which", "what")
 _LEFT_OUT = ("many", "much", "do", "does", "did", "?")
@@ -23,7 +23,7 @@ def _is_name(question: Words, place: int) -> bool:
 class Distractors:
     """Restates an English question as a sentence about something else, with a wrong answer."""
 
-    def __init__(self, passages: Sequence[Passage]) -> None:
+    def __init__(self, passages: Sequence[TrainingPassage]) -> None:
         self.answers: dict[str | None, list[Words]] = defaultdict(list)  # by question word
         self.names: list[str] = []
         for passage in passages:

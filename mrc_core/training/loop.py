@@ -6,7 +6,7 @@ import random
 import sys
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
+from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from mrc_core.errors import InputError
@@ -46,18 +47,24 @@ def _has_bfloat16(device: torch.device) -> bool:
     return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 
 
-class Task(ABC):
+class Training(ABC):
     """What is particular to one model's training."""
 
     network: nn.Module
     optimizers: list[torch.optim.Optimizer]
+    gpu_workers = 0  # processes that run `prepared`, where a GPU would otherwise wait for it
 
     @abstractmethod
     def batches(self, rng: random.Random) -> Sequence[Sequence[Any]]:
         """One epoch, in the order to train in."""
 
+    def prepared(self, examples: Sequence[Any]) -> Any:
+        """What `loss` takes for one batch. On a GPU, other processes work this out in advance."""
+        return examples
+
     @abstractmethod
-    def loss(self, examples: Sequence[Any]) -> Tensor: ...
+    def loss(self, prepared: Any, /) -> Tensor:
+        """The mean loss of one batch, with its gradients."""
 
     @abstractmethod
     def score(self, sample: int | None) -> dict[str, float]:
@@ -105,10 +112,10 @@ class Run:
     """One run in one folder. `recipe` holds all that a resumed run must share with its start."""
 
     def __init__(
-        self, task: Task, schedule: Schedule, folder: Path, recipe: dict[str, Any]
+        self, training: Training, schedule: Schedule, folder: Path, recipe: dict[str, Any]
     ) -> None:
-        self.task, self.schedule, self.folder, self.recipe = task, schedule, folder, recipe
-        self.weights = {n: p for n, p in task.network.named_parameters() if p.requires_grad}
+        self.training, self.schedule, self.folder, self.recipe = training, schedule, folder, recipe
+        self.weights = {n: p for n, p in training.network.named_parameters() if p.requires_grad}
         self.averages = {n: p.detach().clone() for n, p in self.weights.items() if schedule.average}
         self.step = 0
         self.seconds = 0.0  # processor time spent on training steps
@@ -118,7 +125,7 @@ class Run:
         """Train to the end, write the model, and return the run's record."""
         keep_freed_memory()
         plan = self._plan()
-        groups = [group for optimizer in self.task.optimizers for group in optimizer.param_groups]
+        groups = [group for optimizer in self.training.optimizers for group in optimizer.param_groups]
         peaks = [group["lr"] for group in groups]
         check_every = max(len(plan) // max(self.schedule.dev_checks, 1), 1)
         saved, running = time.monotonic(), None
@@ -128,10 +135,11 @@ class Run:
         with tqdm(
             total=len(plan), initial=self.step, unit="step", mininterval=2, smoothing=0.02
         ) as bar:
-            for examples in plan[self.step :]:
+            for prepared in self._prepared(plan[self.step :]):
                 for group, peak in zip(groups, peaks, strict=True):
                     group["lr"] = peak * self._rate(len(plan))
-                loss = self._step(examples)
+                self.examples += len(plan[self.step])
+                loss = self._step(prepared)
                 running = loss if running is None else 0.99 * running + 0.01 * loss
                 bar.set_postfix(loss=f"{running:.3f}", refresh=False)
                 bar.update()
@@ -150,32 +158,35 @@ class Run:
 
     def _plan(self) -> list[Sequence[Any]]:
         rng = random.Random(self.schedule.seed)
-        plan = list(self.task.batches(rng))
+        plan = list(self.training.batches(rng))
         steps = max(round(len(plan) * self.schedule.epochs), 1)
         while len(plan) < steps:
-            plan += self.task.batches(rng)
+            plan += self.training.batches(rng)
         return plan[:steps]
+
+    def _prepared(self, batches: Any) -> Iterable[Any]:
+        workers = self.training.gpu_workers if self.training.device.type == "cuda" else 0
+        return DataLoader(batches, None, collate_fn=self.training.prepared, num_workers=workers)
 
     def _rate(self, steps: int) -> float:
         warm = (self.step + 1) / min(100, 1 + steps // 10)
         return min(warm, 1.0, (1 - self.step / steps) / (1 - self.schedule.steady))
 
-    def _step(self, examples: Sequence[Any]) -> float:
+    def _step(self, prepared: Any) -> float:
         began = time.process_time()
         # Seeding each step makes a resumed run equal to one that was never stopped.
         torch.manual_seed(self.schedule.seed * 1_000_003 + self.step)
-        self.task.network.train().zero_grad()
-        in_bfloat16 = self.schedule.bfloat16 and _has_bfloat16(self.task.device)
-        with torch.autocast(self.task.device.type, torch.bfloat16, in_bfloat16):
-            loss = self.task.loss(examples)
+        self.training.network.train().zero_grad()
+        in_bfloat16 = self.schedule.bfloat16 and _has_bfloat16(self.training.device)
+        with torch.autocast(self.training.device.type, torch.bfloat16, in_bfloat16):
+            loss = self.training.loss(prepared)
         if not loss.isfinite():
             raise InputError(f"The loss is {loss} at step {self.step}. Lower --learning-rate.")
         loss.backward()
         nn.utils.clip_grad_norm_(self.weights.values(), self.schedule.clip)
-        for optimizer in self.task.optimizers:
+        for optimizer in self.training.optimizers:
             optimizer.step()
         self.step += 1
-        self.examples += len(examples)
         decay = min(self.schedule.average, self.step / (self.step + 9))
         for name, average in self.averages.items():
             average.lerp_(self.weights[name].detach(), 1 - decay)
@@ -186,9 +197,9 @@ class Run:
     def _averaged(self) -> Iterator[None]:
         """Swap the averaged weights in, and the raw ones back."""
         raw = {name: weight.detach().clone() for name, weight in self.weights.items()}
-        self.task.network.eval().load_state_dict(self.averages, strict=False)
+        self.training.network.eval().load_state_dict(self.averages, strict=False)
         yield
-        self.task.network.load_state_dict(raw, strict=False)
+        self.training.network.load_state_dict(raw, strict=False)
 
     def _record(self, sample: int | None, steps: int) -> dict[str, Any]:
         return {
@@ -196,29 +207,30 @@ class Run:
             "step": self.step,
             "steps": steps,
             "examples_seen": self.examples,
+            "device": self.training.device.type,
             "processor_seconds": round(self.seconds, 1),
-            "dev": self.task.score(sample),
+            "dev": self.training.score(sample),
         }
 
     def _publish(self, sample: int | None, steps: int) -> dict[str, Any]:
         with self._averaged():
             record = self._record(sample, steps)
-            self.task.save(self.folder, record)
+            self.training.save(self.folder, record)
         return record
 
     def _keep_snapshot(self, steps: int) -> None:
         folder = self.folder / f"step-{self.step:0{len(str(steps))}}"
         with self._averaged():
             # Round first, so that the dev score is that of the stored weights.
-            self.task.network.load_state_dict(unpack(pack(self.weights, int8=True)), strict=False)
-            self.task.save_snapshot(folder, self._record(self.schedule.dev_sample, steps))
+            self.training.network.load_state_dict(unpack(pack(self.weights, int8=True)), strict=False)
+            self.training.save_snapshot(folder, self._record(self.schedule.dev_sample, steps))
 
     def _save_state(self) -> None:
         tensors: dict[str, Tensor] = {
             f"weight/{name}": weight for name, weight in self.weights.items()
         }
         tensors |= {f"average/{name}": average for name, average in self.averages.items()}
-        for i, optimizer in enumerate(self.task.optimizers):
+        for i, optimizer in enumerate(self.training.optimizers):
             for weight, state in optimizer.state_dict()["state"].items():
                 tensors |= {f"optimizer/{i}/{weight}/{key}": value for key, value in state.items()}
         progress = {"step": self.step, "seconds": self.seconds, "examples": self.examples}
@@ -249,12 +261,12 @@ class Run:
             header["seconds"],
             header["examples"],
         )
-        states: list[dict[int, dict[str, Tensor]]] = [{} for _ in self.task.optimizers]
+        states: list[dict[int, dict[str, Tensor]]] = [{} for _ in self.training.optimizers]
         for name, tensor in tensors.items():
             kind, *rest = name.split("/")
             if kind == "optimizer":
                 states[int(rest[0])].setdefault(int(rest[1]), {})[rest[2]] = tensor
             else:
                 (self.weights if kind == "weight" else self.averages)[rest[0]].copy_(tensor)
-        for optimizer, state in zip(self.task.optimizers, states, strict=True):
+        for optimizer, state in zip(self.training.optimizers, states, strict=True):
             optimizer.load_state_dict({**optimizer.state_dict(), "state": state})

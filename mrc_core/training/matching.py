@@ -17,18 +17,18 @@ from mrc_core.data.examples import Pair, seeded_sample
 from mrc_core.errors import InputError
 from mrc_core.files import write_bytes, write_stored
 from mrc_core.keywords.dictionary import Dictionary, shipped_dictionary
-from mrc_core.models.keyword_bert import KeywordBert
+from mrc_core.models.keyword_bert import KeywordBert, PairBatch
 from mrc_core.models.parts.checkpoint import WEIGHTS, pack, save_tensors, unpack
 from mrc_core.models.parts.probe import Probe, no_probe
 from mrc_core.predictors.catalog import load
 from mrc_core.predictors.hub.backbone import from_bert, is_frozen
 from mrc_core.predictors.hub.opening import load_pretrained
-from mrc_core.predictors.hub.pairs import EncodedPair, PairEncoder, make_pair_batch
+from mrc_core.predictors.hub.pairs import PairEncoder, make_pair_batch
 from mrc_core.predictors.words.matcher import Matcher
 from mrc_core.text import language_of
 from mrc_core.training.careless import careless_text
 from mrc_core.training.graft import grafted
-from mrc_core.training.loop import Task, length_batches
+from mrc_core.training.loop import Training, length_batches
 from mrc_core.training.options import Options
 
 COMMON_PIECES = 4_000  # BERT lists its signs and then its words, the most frequent first
@@ -123,8 +123,9 @@ def _starting_matcher(options: Options, train: Sequence[Pair]) -> Matcher:
     )
 
 
-class MatchingTask(Task):
+class MatchingTraining(Training):
     network: KeywordBert
+    gpu_workers = 4
 
     def __init__(
         self, options: Options, train: list[Pair], dev: list[Pair], calibration: list[Pair]
@@ -170,11 +171,13 @@ class MatchingTask(Task):
             for place, pair in enumerate(pairs):
                 if rng.random() < self.options.careless:
                     pairs[place] = replace(pair, text_a=careless_text(pair.text_a))
-        lengths = [len(self._encode(pair).ids) for pair in pairs]
+        lengths = [len(pair.text_a) + len(pair.text_b) for pair in pairs]
         return length_batches([[pair] for pair in pairs], lengths, self.options.batch_size, rng)
 
-    def _encode(self, pair: Pair) -> EncodedPair:
-        return self.matcher.encode(pair.text_a, pair.text_b, self.matcher.dictionary)
+    def prepared(self, examples: Sequence[Pair]) -> tuple[PairBatch, Tensor]:
+        dictionary = self.matcher.dictionary
+        encoded = [self.matcher.encode(pair.text_a, pair.text_b, dictionary) for pair in examples]
+        return make_pair_batch(encoded), torch.tensor([pair.label for pair in examples])
 
     def _without_cls(self, name: str, value: Tensor) -> Tensor:
         """A probe that zeroes the [CLS] part, so that the keyword layer has to decide alone."""
@@ -183,10 +186,9 @@ class MatchingTask(Task):
         hidden = self.network.config.hidden
         return F.pad(value[:, hidden:], (hidden, 0))
 
-    def loss(self, examples: Sequence[Pair]) -> Tensor:
+    def loss(self, prepared: tuple[PairBatch, Tensor]) -> Tensor:
         self.network.layers[: self.frozen].eval()
-        batch = make_pair_batch([self._encode(pair) for pair in examples]).to(self.device)
-        labels = torch.tensor([pair.label for pair in examples], device=self.device)
+        batch, labels = prepared[0].to(self.device), prepared[1].to(self.device)
         probe: Probe = no_probe
         if self.options.drop_cls and torch.rand(()) < self.options.drop_cls:
             probe = self._without_cls

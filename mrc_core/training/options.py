@@ -22,6 +22,7 @@ class Options:
     limit: int | None = None
     dev_limit: int | None = None
     dev_checks: int = 8
+    calibrate: Path | None = None
     # Models that read whole words
     vectors: Path | None = None
     init: str | None = None
@@ -40,7 +41,6 @@ class Options:
     layers: int | None = None
     frozen_layers: int | None = None
     keyword_layer: bool = True
-    calibrate: Path | None = None
     dictionary: Path | None = None
     drop_cls: float = 0.0
     # Variations of the training data

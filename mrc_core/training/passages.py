@@ -24,7 +24,7 @@ class Asked:
 
 
 @dataclass
-class Passage:
+class TrainingPassage:
     words: Words
     sentences: list[range]
     asked: list[Asked] = field(default_factory=list)
@@ -39,14 +39,14 @@ class Passage:
             if asked.answer
         ]
 
-    def cut(self, sentences: Sequence[range]) -> "Passage":
+    def cut(self, sentences: Sequence[range]) -> "TrainingPassage":
         """Consecutive sentences, with the questions that they answer or that have no answer."""
         start, stop = sentences[0].start, sentences[-1].stop
 
         def shifted(positions: range) -> range:
             return range(positions.start - start, positions.stop - start)
 
-        stretch = Passage(self.words[start:stop], [shifted(sentence) for sentence in sentences])
+        stretch = TrainingPassage(self.words[start:stop], [shifted(sentence) for sentence in sentences])
         for asked in self.asked:
             if asked.answer is None:
                 stretch.asked.append(asked)
@@ -64,15 +64,15 @@ def searchable(words: Words) -> str:
     return f" {' '.join(words).lower()} "
 
 
-def passages_of(questions: Sequence[Question]) -> list[Passage]:
+def passages_of(questions: Sequence[Question]) -> list[TrainingPassage]:
     """The distinct passages. A question whose gold answer is not in its passage is left out."""
     by_text: dict[tuple[str, str], list[Question]] = defaultdict(list)
     for item in questions:
         by_text[item.title, item.context].append(item)
-    articles: dict[str, list[Passage]] = defaultdict(list)
+    articles: dict[str, list[TrainingPassage]] = defaultdict(list)
     for (title, context), items in by_text.items():
         tokens = tokenize(context)
-        passage = Passage(tuple(token.text for token in tokens), split_sentences(context, tokens))
+        passage = TrainingPassage(tuple(token.text for token in tokens), split_sentences(context, tokens))
         for item in items:
             question = tuple(token.text for token in tokenize(item.question))
             if item.golds == ():
@@ -87,7 +87,7 @@ def passages_of(questions: Sequence[Question]) -> list[Passage]:
     return [passage for article in articles.values() for passage in article]
 
 
-def _lend_questions(paragraphs: Sequence[Passage]) -> None:
+def _lend_questions(paragraphs: Sequence[TrainingPassage]) -> None:
     lent = [paragraph.lendable() for paragraph in paragraphs]
     for place, paragraph in enumerate(paragraphs):
         before = lent[max(place - NEIGHBOURS, 0) : place]
@@ -107,8 +107,8 @@ class Variety:
         return any((self.stretches, self.unanswerable, self.careless))
 
     def draw(
-        self, passages: Sequence[Passage], longest: int, rng: random.Random
-    ) -> Iterator[Passage]:
+        self, passages: Sequence[TrainingPassage], longest: int, rng: random.Random
+    ) -> Iterator[TrainingPassage]:
         """Each question once, in a piece of its passage that has about `longest` words at most."""
         for passage in passages:
             most = LONGEST_STRETCH if rng.random() < self.stretches else None
@@ -117,7 +117,7 @@ class Variety:
                 if piece.asked and len(piece.words) <= 2 * longest:
                     yield self._varied(piece, rng)
 
-    def _varied(self, passage: Passage, rng: random.Random) -> Passage:
+    def _varied(self, passage: TrainingPassage, rng: random.Random) -> TrainingPassage:
         asked = [a for a in passage.asked if a.answer or self.unanswerable]
         asked += self._unanswerable(passage, rng)
         for place, example in enumerate(asked):
@@ -126,9 +126,9 @@ class Variety:
         words = passage.words
         if rng.random() < self.careless * _LOWER_CASE_PASSAGES:
             words = lower_case(words)
-        return Passage(words, passage.sentences, asked)
+        return TrainingPassage(words, passage.sentences, asked)
 
-    def _unanswerable(self, passage: Passage, rng: random.Random) -> list[Asked]:
+    def _unanswerable(self, passage: TrainingPassage, rng: random.Random) -> list[Asked]:
         """Questions about nearby text whose answer does not occur in this passage."""
         count = sum(rng.random() < self.unanswerable for asked in passage.asked if asked.answer)
         if not count:
@@ -139,7 +139,7 @@ class Variety:
 
 
 def _runs_of_sentences(
-    passage: Passage, most: int | None, longest: int, rng: random.Random
+    passage: TrainingPassage, most: int | None, longest: int, rng: random.Random
 ) -> Iterator[list[range]]:
     """The passage in runs of one to `most` sentences. No border falls inside an answer."""
     answers = [asked.answer for asked in passage.asked if asked.answer]

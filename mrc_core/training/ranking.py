@@ -17,7 +17,7 @@ from mrc_core.models.mv_lstm import MVLSTM, MVLSTMConfig
 from mrc_core.predictors.catalog import load
 from mrc_core.predictors.words.ranker import Ranker
 from mrc_core.text import words_of
-from mrc_core.training.loop import Task, length_batches
+from mrc_core.training.loop import Training, length_batches
 from mrc_core.training.options import Options
 from mrc_core.training.word_models import (
     choose_vectors,
@@ -36,7 +36,7 @@ def hinge_loss(scores: Tensor) -> Tensor:
     return (1 - scores[0] + scores[1:]).relu().mean()
 
 
-class RankingTask(Task):
+class RankingTraining(Training):
     def __init__(
         self, options: Options, train: list[CandidateList], dev: list[CandidateList]
     ) -> None:

@@ -23,9 +23,9 @@ from mrc_core.predictors.registry import for_training
 from mrc_core.predictors.words.recurrent import RecurrentReader
 from mrc_core.text import covering, tokenize
 from mrc_core.text.sentences import split_sentences
-from mrc_core.training.loop import Task, length_batches
+from mrc_core.training.loop import Training, length_batches
 from mrc_core.training.options import Options
-from mrc_core.training.passages import Passage, Variety, passages_of
+from mrc_core.training.passages import TrainingPassage, Variety, passages_of
 from mrc_core.training.word_models import (
     choose_vectors,
     made_questions,
@@ -115,7 +115,7 @@ def start_at_random(network: nn.Module) -> None:
                 nn.init.uniform_(third, -bound, bound)
 
 
-class ReadingTask(Task):
+class ReadingTraining(Training):
     def __init__(self, options: Options, train: list[Question], dev: list[Question]) -> None:
         self.options, self.dev = options, dev
         if options.init and options.random_start:
@@ -145,7 +145,7 @@ class ReadingTask(Task):
         self.variety = Variety(options.stretches, options.unanswerable, options.careless)
         if options.oracle and (self.variety or options.longest):
             raise InputError("--oracle fixes the passages; leave out the flags that vary them.")
-        self.passages: list[Passage] = []
+        self.passages: list[TrainingPassage] = []
         self.groups: list[list[SpanExample]] = []
         if self.variety or options.longest:
             self.passages = passages_of(train)

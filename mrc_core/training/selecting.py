@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -23,13 +24,15 @@ from mrc_core.models.parts.vectors import WordVectors
 from mrc_core.models.selector import SelectorNetwork, SReader
 from mrc_core.predictors.batching import SENTENCE_BATCH_TOKENS, by_length
 from mrc_core.predictors.catalog import load
+from mrc_core.predictors.decode import NO_ANSWER_THRESHOLD
+from mrc_core.predictors.words.recurrent import RecurrentReader
 from mrc_core.predictors.words.selecting import Selector
 from mrc_core.text import tokenize
 from mrc_core.text.sentences import extent, overlaps, split_sentences
 from mrc_core.training.distractors import Distractors
-from mrc_core.training.loop import Task
+from mrc_core.training.loop import Training
 from mrc_core.training.options import Options
-from mrc_core.training.passages import Asked, Passage, Variety, passages_of
+from mrc_core.training.passages import Asked, TrainingPassage, Variety, passages_of
 from mrc_core.training.word_models import (
     choose_vectors,
     made_questions,
@@ -39,6 +42,7 @@ from mrc_core.training.word_models import (
 )
 
 LONGEST = 400  # words; a longer passage is cut into several
+FALSE_ALARMS = 0.01  # the share of answerable questions that may be told "no sentence answers"
 
 Sentences = tuple[tuple[str, ...], ...]
 
@@ -51,7 +55,7 @@ class SentenceExample:
     answer: tuple[int, int, int] | None = None  # its sentence, and its first and last word there
 
 
-def _example_of(asked: Asked, passage: Passage) -> SentenceExample:
+def _example_of(asked: Asked, passage: TrainingPassage) -> SentenceExample:
     sentences = tuple(passage.words[s.start : s.stop] for s in passage.sentences)
     if asked.answer is None:
         return SentenceExample(asked.question, sentences, (False,) * len(sentences))
@@ -98,26 +102,39 @@ def _starting_network(
 ) -> tuple[SelectorNetwork, WordVectors]:
     if options.init and options.transfer:
         raise InputError("Give --init or --transfer, not both.")
-    source: Any = None
+    start: SReader | SelectorNetwork | None = None
+    inherited = None
     if options.transfer:
-        source = load(options.transfer)
-        if not isinstance(getattr(source, "network", None), SReader):
+        reader = load(options.transfer)
+        if not (isinstance(reader, RecurrentReader) and isinstance(reader.network, SReader)):
             raise InputError("--transfer needs a folder written by `mrc train s-reader --oracle`.")
+        start, inherited = reader.network, reader.vectors
     elif options.init:
-        source = load(options.init, task="selection")
-    vectors = choose_vectors(options, source.vectors if source else None)
-    inherited = source.network.config if source else None
-    network = SelectorNetwork(reader_config(options, inherited, vectors, dev))
-    if options.transfer:
-        network.encoder.load_state_dict(source.network.encoder.state_dict())
-    elif options.init:
-        network.load_state_dict(source.network.state_dict())
+        selector = load(options.init, task="selection")
+        if not isinstance(selector, Selector):
+            raise InputError("--init needs a shipped selector or a folder written by `mrc train`.")
+        start, inherited = selector.network, selector.vectors
+    vectors = choose_vectors(options, inherited)
+    network = SelectorNetwork(reader_config(options, start.config if start else None, vectors, dev))
+    if isinstance(start, SReader):
+        network.encoder.load_state_dict(start.encoder.state_dict())
+    elif start:
+        network.load_state_dict(start.state_dict())
     return network, vectors
 
 
-class SelectingTask(Task):
-    def __init__(self, options: Options, train: list[Question], dev: list[Question]) -> None:
+class SelectingTraining(Training):
+    def __init__(
+        self,
+        options: Options,
+        train: list[Question],
+        dev: list[Question],
+        calibration: list[Question],
+    ) -> None:
         self.options, self.dev = options, dev
+        self.calibration = [item for item in calibration if item.gold_ranges]
+        if options.calibrate and not (self.calibration and options.unanswerable):
+            raise InputError("--calibrate needs --unanswerable, and questions that have an answer.")
         answered = [item for item in train if item.gold_ranges]
         if not answered:
             raise InputError("No training question has a gold answer that is in its passage.")
@@ -176,7 +193,9 @@ class SelectingTask(Task):
         lengths = [len(sentence) for _, sentence in pairs]
         logits = torch.zeros(len(pairs), device=self.device)
         pointed = logits.new_full((len(pairs), 2, max(lengths)), torch.finfo(logits.dtype).min)
-        for group in by_length(lengths, SENTENCE_BATCH_TOKENS):
+        # Small groups of like length suit a processor's cache; a GPU does best with one group.
+        budget = SENTENCE_BATCH_TOKENS if self.device.type == "cpu" else max(lengths) * len(pairs)
+        for group in by_length(lengths, budget):
             batch = make_batch([pairs[i] for i in group], self.vectors).to(self.device)
             encoded, question = network.encoder(batch, no_probe)
             logits[group] = network.decide(encoded, question, batch.context_mask).float()
@@ -193,27 +212,42 @@ class SelectingTask(Task):
         labels = torch.tensor([label for e in examples for label in e.labels], device=self.device)
         total = F.binary_cross_entropy_with_logits(logits, labels.float(), reduction="sum")
         sizes = [len(example.sentences) for example in examples]
-        paragraphs = zip(
-            examples, logits.split(sizes), labels.split(sizes), pointed.split(sizes), strict=True
-        )
-        for example, scores, gold, word_scores in paragraphs:
-            if gold.any():
-                total = total + scores.logsumexp(0) - scores[gold].logsumexp(0)
-            if self.options.pointers and example.answer:
-                sentence, first, last = example.answer
-                right = word_scores[sentence, 0, first] + word_scores[sentence, 1, last]
-                span_loss = word_scores.logsumexp((0, 2)).sum() - right
-                total = total + self.options.pointers * span_loss
+        paragraph_of = torch.arange(len(sizes)).repeat_interleave(torch.tensor(sizes))
+        belongs = F.one_hot(paragraph_of).T.bool().to(self.device)  # (paragraph, sentence)
+
+        def pooled(scores: Tensor, among: Tensor) -> Tensor:
+            """For each paragraph, the logarithm of the summed exponentials of some scores."""
+            return hide(scores.expand(len(sizes), -1), among).logsumexp(1)
+
+        gold = belongs & labels
+        total = total + (pooled(logits, belongs) - pooled(logits, gold))[gold.any(1)].sum()
+        answered = [(place, *e.answer) for place, e in enumerate(examples) if e.answer]
+        if self.options.pointers and answered:
+            paragraph, sentence, first, last = torch.tensor(answered, device=self.device).T
+            sentence = sentence + belongs.int().argmax(1)[paragraph]
+            starts, ends = pointed.logsumexp(2).T
+            every_span = (pooled(starts, belongs) + pooled(ends, belongs))[paragraph]
+            right = pointed[sentence, 0, first] + pointed[sentence, 1, last]
+            total = total + self.options.pointers * (every_span - right).sum()
         return total / len(examples)
 
     def score(self, sample: int | None) -> dict[str, float]:
         return score_selector(self.selector, seeded_sample(self.dev, sample)).metrics
+
+    def _no_sentence_threshold(self) -> float:
+        """The lowest threshold at which few answerable held-out questions get "no sentence"."""
+        if not self.calibration:
+            return NO_ANSWER_THRESHOLD
+        asked = [(item.question, item.context) for item in self.calibration]
+        scores = [found.no_sentence_score or 0.0 for found in self.selector.predict_many(asked)]
+        return max(float(np.quantile(scores, 1 - FALSE_ALARMS)), NO_ANSWER_THRESHOLD)
 
     def save(self, folder: Path, record: dict[str, Any]) -> None:
         config = {
             "architecture": "selector",
             "network": asdict(self.selector.network.config),
             "normalise": self.options.normalise,
+            "no_sentence_threshold": self._no_sentence_threshold(),
             "training": record,
         }
         save_word_model(folder, self.selector.network, self.vectors, config)

@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 
-from mrc_core import tasks
 from mrc_core.data.datasets import load_pairs
 from mrc_core.data.examples import Dataset, Example, seeded_sample
 from mrc_core.data.lists import load_lists
@@ -18,7 +17,8 @@ from mrc_core.errors import InputError
 from mrc_core.files import check_writable
 from mrc_core.predictors.devices import checked_device
 from mrc_core.predictors.registry import for_training
-from mrc_core.training.loop import STATE, Run, Schedule, Task
+from mrc_core.tasks import Task
+from mrc_core.training.loop import STATE, Run, Schedule, Training
 from mrc_core.training.options import Options
 
 # A resumed run may differ from its start in these alone.
@@ -41,29 +41,30 @@ def _examples(
     return seeded_sample(examples, limit)
 
 
-def _task(options: Options) -> tuple[Task, Schedule]:
+def _training(options: Options) -> tuple[Training, Schedule]:
     common: dict[str, Any] = {
         "seed": options.seed,
         "dev_checks": options.dev_checks,
         "bfloat16": options.bfloat16,
         "snapshots": options.snapshots,
     }
-    job = for_training(options.model).task
-    if job is tasks.Task.MATCHING:
-        from mrc_core.training.matching import MatchingTask
+    calibration_files = [options.calibrate] if options.calibrate else []
+    task = for_training(options.model).task
+    if task is Task.MATCHING:
+        from mrc_core.training.matching import MatchingTraining
 
         pairs = _examples(load_pairs, options.train, options.limit)
         dev_pairs = _examples(load_pairs, [options.dev], options.dev_limit)
-        held_out = _examples(load_pairs, [options.calibrate] if options.calibrate else [], None)
+        held_out = _examples(load_pairs, calibration_files, None)
         schedule = Schedule(options.epochs or 1, steady=0.1, clip=1.0, **common)
-        return MatchingTask(options, pairs, dev_pairs, held_out), schedule
-    if job is tasks.Task.RANKING:
-        from mrc_core.training.ranking import RankingTask
+        return MatchingTraining(options, pairs, dev_pairs, held_out), schedule
+    if task is Task.RANKING:
+        from mrc_core.training.ranking import RankingTraining
 
         # Sampling each file first spares retrieval for questions that would be left out.
         lists = _examples(partial(load_lists, limit=options.limit), options.train, options.limit)
         dev_lists = _examples(partial(load_lists, limit=options.dev_limit), [options.dev], None)
-        return RankingTask(options, lists, dev_lists), Schedule(
+        return RankingTraining(options, lists, dev_lists), Schedule(
             options.epochs or 1, average=0.99, **common
         )
 
@@ -72,13 +73,14 @@ def _task(options: Options) -> tuple[Task, Schedule]:
     if not any(item.gold_ranges for item in dev):
         raise InputError(f"{options.dev} has no gold answers to score against.")
     schedule = Schedule(options.epochs or 3, average=0.998, **common)
-    if job is tasks.Task.SELECTION:
-        from mrc_core.training.selecting import SelectingTask
+    if task is Task.SELECTION:
+        from mrc_core.training.selecting import SelectingTraining
 
-        return SelectingTask(options, train, dev), schedule
-    from mrc_core.training.reading import ReadingTask
+        calibration = _examples(load_questions, calibration_files, None)
+        return SelectingTraining(options, train, dev, calibration), schedule
+    from mrc_core.training.reading import ReadingTraining
 
-    return ReadingTask(options, train, dev), schedule
+    return ReadingTraining(options, train, dev), schedule
 
 
 def _recorded(value: Any) -> Any:
@@ -99,10 +101,10 @@ def train(options: Options, command: str) -> dict[str, Any]:
     torch.set_flush_denormal(True)  # saturated gates otherwise slow a CPU several times over
     try:
         torch.manual_seed(options.seed)
-        task, schedule = _task(options)
+        training, schedule = _training(options)
         settings = {k: _recorded(v) for k, v in asdict(options).items() if k not in _FREE_ON_RESUME}
         recipe = {"command": command, "options": settings, "dev_file": options.dev.name}
-        run = Run(task, schedule, options.out, recipe)
+        run = Run(training, schedule, options.out, recipe)
         run.resume()
         return run.train()
     finally:

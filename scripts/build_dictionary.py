@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pandas as pd
 import rjieba
+
 from everyday.blocks import read_blocks
 from everyday.pairs import frame_pairs
-
 from mrc_core.data.datasets import load_corpus
 from mrc_core.keywords.dictionary import Dictionary, Entry, Phrase, phrase_text
 from mrc_core.keywords.mining import Mining, MiningSettings
@@ -81,13 +81,10 @@ def chinese_questions(data: Path) -> list[tuple[str, str]]:
 
 
 def whole_words(texts: list[str]) -> set[str]:
-    """What a word segmenter cuts out of these texts several times, other than function words."""
-    tagged = Counter(pair for text in texts for pair in rjieba.tag(text))
-    return {
-        word.lower()
-        for (word, tag), count in tagged.items()
-        if count >= 3 and tag not in FUNCTION_TAGS
-    }
+    """The content words that a segmenter finds several times, and leaves whole when alone."""
+    tagged = (pair for text in texts for pair in rjieba.tag(text.lower()))
+    counts = Counter(word for word, tag in tagged if tag not in FUNCTION_TAGS)
+    return {word for word, count in counts.items() if count >= 3 and len(rjieba.cut(word)) == 1}
 
 
 def main(language: str, data: Path, out: Path) -> None:

@@ -59,14 +59,12 @@ def main() -> None:
         for other in paragraphs.without_answer(item, 1):
             true_pairs.append((item.question, item.context))
             false_pairs.append((item.question, other))
-    on_true, on_false = (
-        np.array([no_answer_probability(prediction) for prediction in model.predict_many(pairs)])
-        for pairs in (true_pairs, false_pairs)
-    )
+    own, others = (list(model.predict_many(pairs)) for pairs in (true_pairs, false_pairs))
+    on_true, on_false = (np.array([*map(no_answer_probability, found)]) for found in (own, others))
     auroc = (1 + np.sign(on_false[:, None] - on_true).mean()) / 2
     print(f"{len(true_pairs):,} questions: AUROC {auroc:.3f}")
-    print(f"Abstains on {np.mean(on_true > 0.5):.1%} of true pairs")
-    print(f"Abstains on {np.mean(on_false > 0.5):.1%} of the others")
+    print(f"Abstains on {np.mean([found.abstains for found in own]):.1%} of true pairs")
+    print(f"Abstains on {np.mean([found.abstains for found in others]):.1%} of the others")
 
     chosen_rightly = []
     for item in seeded_sample(questions, args.of_five) if args.of_five else ():

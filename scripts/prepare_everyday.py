@@ -16,7 +16,6 @@ from typing import Any
 
 from everyday import pairs, ranking, reading
 from everyday.blocks import read_blocks, train_and_dev
-
 from mrc_core.data.datasets import load_pairs
 from mrc_core.data.lists import load_lists
 from mrc_core.files.paths import bundled
@@ -107,7 +106,9 @@ def write_training(language: str, data: Path, out: Path) -> None:
 def write_ranking(data: Path | None, out: Path) -> None:
     train, dev = train_and_dev("ranking", "en")
     write_lines(out / "ranking-en-dev.jsonl", ranking.as_rows(dev))
-    write_lines(out / "ranking-en-test.jsonl", ranking.as_rows(read_blocks("test", "ranking", "en")))
+    write_lines(
+        out / "ranking-en-test.jsonl", ranking.as_rows(read_blocks("test", "ranking", "en"))
+    )
     if data:
         lists = load_lists(data / "reading/squad-train-v1.1.json.gz", RANKED_QUESTIONS).examples
         blocks = [*ranking.with_echoes(lists, random.Random(0)), *train * 8]

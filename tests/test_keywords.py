@@ -6,7 +6,7 @@ from mrc_core import InputError
 from mrc_core.data.datasets import load_corpus
 from mrc_core.files.paths import bundled
 from mrc_core.keywords.dictionary import Dictionary, Entry, shipped_dictionary
-from mrc_core.keywords.mining import Mining, MiningSettings
+from mrc_core.keywords.mining import Mining, MiningSettings, may_be_keyword
 from mrc_core.reports.mining import frequency_panel
 
 CORPUS = [
@@ -104,3 +104,9 @@ def test_the_shipped_dictionary_is_clean(matcher):
     listed = " ".join(" ".join(phrase) for phrase in matcher.dictionary.entries)
     assert len(matcher.dictionary.entries) > 10_000
     assert not any(stem in listed for stem in ("fuck", "shit", "bitch", "asshole"))
+
+
+@pytest.mark.parametrize("run", ["样才能", "会影响", "影响了"])
+def test_a_chinese_word_with_a_stray_character_is_no_keyword(run):
+    assert not may_be_keyword(tuple(run))
+    assert all(may_be_keyword(tuple(word)) for word in ("影响", "扫码", "手机壳", "路由器"))

@@ -45,7 +45,8 @@ def test_bidaf_learns_and_its_folder_loads_anywhere(train, tmp_path):
 )
 def test_every_word_model_trains_in_bfloat16(train, call):
     model, *flags = call.split()
-    assert train(model, "a", "--hidden", 8, "--epochs", 1, "--bfloat16", *flags)["step"] > 0
+    dev = train(model, "a", "--hidden", 8, "--epochs", 6, "--bfloat16", *flags)["dev"]
+    assert max(dev.values()) > 50
 
 
 @pytest.mark.slow
@@ -174,6 +175,31 @@ def test_the_selectors_three_techniques(train, tmp_path):
         load_questions(tmp_path / "questions.jsonl").examples[:2], failed={1}
     )
     assert [example.labels for example in examples] == [(False, True, False), (False,) * 3]
+
+
+def test_a_selectors_threshold_is_fitted_to_spare_answerable_questions(train, tmp_path):
+    # The shipped selector sees no answer here, so only a raised threshold lets these through.
+    rows = [
+        {"context": f"Geese left {day}. Rain fell.", "question": "Who won?", "answer": "Geese"}
+        for day in ("early", "late", "today", "again")
+    ]
+    held_out = write_lines(tmp_path / "held-out.jsonl", rows)
+    flags = [
+        "--init",
+        "selector",
+        "--epochs",
+        0.1,
+        "--learning-rate",
+        1e-9,
+        "--calibrate",
+        held_out,
+    ]
+    assert "needs --unanswerable" in train("selector", "a", *flags)
+    train("selector", "a", *flags, "--unanswerable", 0.1)
+    selector = mrc_core.load(tmp_path / "a")
+    found = [selector.predict(row["question"], row["context"]) for row in rows]
+    assert min(prediction.no_sentence_score for prediction in found) > 0.5
+    assert sum(prediction.abstains for prediction in found) <= 1
 
 
 @pytest.mark.parametrize("oracle", [False, True])

@@ -116,12 +116,15 @@ def _is_fragment(characters: str) -> bool:
     """True for a Chinese word with a stray character at one end, such as 会影响 or 样才能."""
     import rjieba  # its dictionary takes a moment to load, which English text is spared
 
-    lengths = [len(word) for word in rjieba.cut(characters, False)]
-    return max(lengths) > 1 and 1 in (lengths[0], lengths[-1])
+    words = rjieba.tag(characters, False)
+    (first, _), (last, last_tag) = words[0], words[-1]
+    if len(words) == len(characters):  # a new word, such as 花呗
+        return False
+    return len(first) == 1 or (len(last) == 1 and last_tag != "n")  # 手机壳 ends in a noun
 
 
 def may_be_keyword(phrase: Phrase) -> bool:
-    """False for signs, numbers, single characters, fragments and what a function word begins or ends."""
+    """False for signs, numbers, lone characters, fragments, and a function word at either end."""
     phrase = tuple(map(simplified, phrase))
     edges = [phrase[0], phrase[-1]]
     if is_unspaced(phrase[0]):

@@ -125,7 +125,9 @@ class Run:
         """Train to the end, write the model, and return the run's record."""
         keep_freed_memory()
         plan = self._plan()
-        groups = [group for optimizer in self.training.optimizers for group in optimizer.param_groups]
+        groups = [
+            group for optimizer in self.training.optimizers for group in optimizer.param_groups
+        ]
         peaks = [group["lr"] for group in groups]
         check_every = max(len(plan) // max(self.schedule.dev_checks, 1), 1)
         saved, running = time.monotonic(), None
@@ -222,7 +224,9 @@ class Run:
         folder = self.folder / f"step-{self.step:0{len(str(steps))}}"
         with self._averaged():
             # Round first, so that the dev score is that of the stored weights.
-            self.training.network.load_state_dict(unpack(pack(self.weights, int8=True)), strict=False)
+            self.training.network.load_state_dict(
+                unpack(pack(self.weights, int8=True)), strict=False
+            )
             self.training.save_snapshot(folder, self._record(self.schedule.dev_sample, steps))
 
     def _save_state(self) -> None:

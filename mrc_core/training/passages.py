@@ -46,7 +46,9 @@ class TrainingPassage:
         def shifted(positions: range) -> range:
             return range(positions.start - start, positions.stop - start)
 
-        stretch = TrainingPassage(self.words[start:stop], [shifted(sentence) for sentence in sentences])
+        stretch = TrainingPassage(
+            self.words[start:stop], [shifted(sentence) for sentence in sentences]
+        )
         for asked in self.asked:
             if asked.answer is None:
                 stretch.asked.append(asked)
@@ -72,7 +74,9 @@ def passages_of(questions: Sequence[Question]) -> list[TrainingPassage]:
     articles: dict[str, list[TrainingPassage]] = defaultdict(list)
     for (title, context), items in by_text.items():
         tokens = tokenize(context)
-        passage = TrainingPassage(tuple(token.text for token in tokens), split_sentences(context, tokens))
+        passage = TrainingPassage(
+            tuple(token.text for token in tokens), split_sentences(context, tokens)
+        )
         for item in items:
             question = tuple(token.text for token in tokenize(item.question))
             if item.golds == ():

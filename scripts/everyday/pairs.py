@@ -1,4 +1,4 @@
-"""Labelled pairs of questions: from families, from frames, and by changing one word of real ones."""
+"""Labelled pairs of questions: from families, from frames, and by changing a word of real ones."""
 
 import random
 import re
@@ -144,7 +144,7 @@ class Thesaurus:
                     self.same[word] += [other for other in choice.split("/") if other != word]
 
     def places(self, text: str) -> list[tuple[int, int]]:
-        """Where the text has a run of up to three words with a synonym. Short ones are ambiguous."""
+        """Where a run of up to three words has a synonym. Very short words are too ambiguous."""
         if text.isascii():
             words, shortest = [found.span() for found in re.finditer(r"[\w'-]+", text)], 3
         else:

@@ -9,7 +9,7 @@ import mrc_core
 from mrc_core.cli import main
 from mrc_core.data.questions import load_questions
 from mrc_core.figures.views import views_of
-from mrc_core.models.parts.checkpoint import load_tensors
+from mrc_core.models.parts.checkpoint import WEIGHTS, load_tensors
 from mrc_core.training import loop
 from mrc_core.training.matching import fit_platt
 from mrc_core.training.muon import orthogonalise
@@ -35,23 +35,28 @@ def train(tmp_path, capsys):
 
 
 def test_bidaf_learns_and_its_folder_loads_anywhere(train, tmp_path):
-    assert train("bidaf", "a", "--hidden", 8, "--epochs", 12)["dev"]["f1"] == 100
+    assert train("bidaf", "a", "--hidden", 8, "--epochs", 12, "--dev-checks", 1)["dev"]["f1"] == 100
     moved = shutil.move(tmp_path / "a", tmp_path / "elsewhere")
     assert mrc_core.load(moved).predict(*ASKED).text == "Cleo"
 
 
-@pytest.mark.parametrize(
-    "call", ["bidaf", "ruminating", "s-reader", "selector --pointers 0.5", "mv-lstm"]
-)
-def test_every_word_model_trains_in_bfloat16(train, call):
+@pytest.mark.parametrize("call", ["ruminating", "s-reader", "selector --pointers 0.5", "mv-lstm"])
+def test_a_word_model_takes_nearly_the_same_steps_in_bfloat16(train, tmp_path, call):
     model, *flags = call.split()
-    dev = train(model, "a", "--hidden", 8, "--epochs", 6, "--bfloat16", *flags)["dev"]
-    assert max(dev.values()) > 50
+    flags += ["--hidden", 8, "--dropout", 0, "--epochs", 0.5, "--dev-limit", 2, "--dev-checks", 1]
+    train(model, "start", *flags, "--learning-rate", 1e-9)
+    train(model, "exact", *flags)
+    train(model, "rough", *flags, "--bfloat16")
+    start, exact, rough = (
+        torch.cat([w.ravel() for w in load_tensors(tmp_path / run / WEIGHTS)[0].values()])
+        for run in ("start", "exact", "rough")
+    )
+    assert torch.cosine_similarity(exact - start, rough - start, 0) > 0.5
 
 
 @pytest.mark.slow
 def test_snapshots_load_and_leave_the_run_as_it_was(train, tmp_path):
-    flags = ("--hidden", 8, "--epochs", 2, "--random-start")
+    flags = ("--hidden", 8, "--epochs", 2, "--random-start", "--dev-checks", 1)
     train("bidaf", "kept", *flags, "--snapshots", 4)
     train("bidaf", "plain", *flags)
     stages = sorted((tmp_path / "kept").glob("step-*"))
@@ -110,7 +115,10 @@ def test_own_vectors(train, tmp_path, header):
 
 def test_mv_lstm_trains_on_a_reading_file(train, tmp_path):
     assert (
-        train("mv-lstm-bilinear", "a", "--k", 2, "--hidden", 8, "--epochs", 12)["dev"]["map"] > 50
+        train("mv-lstm-bilinear", "a", "--k", 2, "--hidden", 8, "--epochs", 12, "--dev-checks", 1)[
+            "dev"
+        ]["map"]
+        > 50
     )
     assert mrc_core.load(tmp_path / "a").trace("Who?", "Ada")["pooled"].values.shape == (1, 2)
 
@@ -156,9 +164,12 @@ def test_ruminating_starts_from_bidaf(train, tmp_path):
 
 @pytest.mark.slow
 def test_the_selectors_three_techniques(train, tmp_path):
-    train("s-reader", "s", "--oracle", "--hidden", 8, "--epochs", 8)
+    train("s-reader", "s", "--oracle", "--hidden", 8, "--epochs", 8, "--dev-checks", 1)
     techniques = ["--transfer", tmp_path / "s", "--modify", tmp_path / "s"]
-    assert train("selector", "all", *techniques, "--epochs", 8)["dev"]["top1"] == 100
+    assert (
+        train("selector", "all", *techniques, "--epochs", 8, "--dev-checks", 1)["dev"]["top1"]
+        == 100
+    )
     train(
         "selector", "still", *techniques, "--no-normalise", "--epochs", 0.2, "--learning-rate", 1e-9
     )

@@ -75,8 +75,12 @@ def write_dev_and_test(language: str, out: Path) -> None:
 
 
 def public_pairs(names: Sequence[str], data: Path) -> list[pairs.Pair]:
-    files = [load_pairs(data / f"matching/{name}.jsonl.gz") for name in names]
-    return [(p.text_a, p.text_b, p.label, "public") for file in files for p in file.examples]
+    """Each pair's kind is the set that it comes from."""
+    return [
+        (pair.text_a, pair.text_b, pair.label, pair.extras.get("source", name))
+        for name in names
+        for pair in load_pairs(data / f"matching/{name}.jsonl.gz").examples
+    ]
 
 
 def write_training(language: str, data: Path, out: Path) -> None:

@@ -17,7 +17,7 @@ RANKERS = trainable(Task.RANKING)
 MATCHERS = trainable(Task.MATCHING)
 WORD_MODELS = (*READERS, "selector", *RANKERS)
 ONLY_FOR = {
-    **dict.fromkeys(("vectors", "hidden", "dropout"), WORD_MODELS),
+    **dict.fromkeys(("vectors", "hidden"), WORD_MODELS),
     **dict.fromkeys(("transfer", "modify", "normalise"), ("selector",)),
     **dict.fromkeys(
         ("backbone", "layers", "frozen_layers", "keyword_layer", "dictionary"), MATCHERS
@@ -53,6 +53,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--seed", type=whole)
     add("--epochs", type=positive, help="may be a fraction")
     add("--learning-rate", type=positive)
+    add("--dropout", type=share)
     add("--batch-size", type=count)
     add("--limit", type=count, metavar="N", help="train on a seeded sample of N rows")
     add("--dev-limit", type=count, metavar="N", help="score a seeded sample of N dev rows")
@@ -61,7 +62,6 @@ def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("readers, the selector and MV-LSTM").add_argument
     add("--vectors", type=Path, metavar="F", help="a GloVe or word2vec text file")
     add("--hidden", type=count, help="units in each LSTM direction (default 64; MV-LSTM 50)")
-    add("--dropout", type=share)
     add("--k", type=count, help="MV-LSTM: cells pooled from each slice (default 5)")
     add("--aqsl", type=finite, metavar="W", help="ruminating: weight of that loss (default 1)")
     add("--oracle", action="store_true", help="train a reader on the gold sentences alone")

@@ -139,6 +139,9 @@ class MatchingTraining(Training):
         self.class_weights = torch.tensor(counts.mean() / counts, dtype=torch.float32)
         self.matcher, recipe = _starting_matcher(options, train), RECIPES[options.model]
         self.network = self.matcher.network.to(options.device)
+        for layer in self.network.modules():
+            if isinstance(layer, nn.Dropout):
+                layer.p = options.dropout
         if options.drop_cls and self.network.keyword_layer is None:
             raise InputError("--drop-cls needs the keyword layer.")
         depth = len(self.network.layers)

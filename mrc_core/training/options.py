@@ -19,6 +19,7 @@ class Options:
     epochs: float | None = None
     learning_rate: float | None = None
     batch_size: int = 32
+    dropout: float = 0.15
     limit: int | None = None
     dev_limit: int | None = None
     dev_checks: int = 8
@@ -27,7 +28,6 @@ class Options:
     vectors: Path | None = None
     init: str | None = None
     hidden: int | None = None
-    dropout: float = 0.15
     oracle: bool = False
     aqsl: float = 1.0
     # Selector

@@ -21,7 +21,7 @@ from mrc_core.data.lists import load_lists
 from mrc_core.files.paths import bundled
 
 PUBLIC_PAIRS = {"en": ["qqp-train"], "zh": ["zh-pairs-train", "keywordbert-train"]}
-READING_COPIES = 8
+READING_COPIES = 24
 FRAME_PAIRS = 90_000
 RANKED_QUESTIONS = 30_000
 # The Keyword-BERT paper's pair on joining a WeChat group is a test, so nothing like it is taught.

@@ -47,9 +47,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--init", metavar="MODEL", help="start from this model's weights")
     add("--graft", metavar="ID", help="add this multilingual model's Chinese characters")
     add("--careless", type=share, help="share of questions typed as if in a hurry")
-    add(
-        "--calibrate", type=Path, metavar="FILE", help="held-out rows to fit probabilities to"
-    )
+    add("--calibrate", type=Path, metavar="FILE", help="held-out rows to fit probabilities to")
     add("--seed", type=whole)
     add("--epochs", type=positive, help="may be a fraction")
     add("--learning-rate", type=positive)

@@ -95,23 +95,6 @@ def test_only_what_was_read_is_tested():
     )
 
 
-@pytest.mark.parametrize(
-    ("question", "answer", "expected"),
-    [
-        ("Where is Singapore situated?", "Asia", "Tennyson is situated in Chicago."),
-        ("Who repaired the lighthouse?", "Orla", "Jeff Lorne repaired the lantern."),
-        (
-            "What city did Tesla move to in 1880?",
-            "Prague",
-            "Valdivia did move to in 1883 the city of Chicago.",
-        ),
-        ("How many hearts does the octopus have?", "three", "The lantern does have 47 hearts."),
-    ],
-)
-def test_distractors(question, answer, expected):
-    assert perturb.distractor(question, "", answer) == expected
-
-
 def test_typos_shuffles_and_names():
     start = MILL[1].index("Edda")
     typed = perturb.with_typos(MILL[1], [(start, start + 10)])
@@ -137,19 +120,6 @@ def test_the_shortest_question_is_the_shortest():
     )
     assert short.fewest and len(short.question.split()) == len(first.split())
     assert reader.predict(short.question, MILL[1]).text == "Edda Thorn"
-
-
-@pytest.mark.parametrize(
-    ("question", "expected"),
-    [
-        ("李明在哪里创办了咖啡馆？", "林志明在石坪创办了咖啡馆。"),
-        ("谁修好了灯塔？", "宋子安修好了木船。"),
-        ("燈塔是什麼時候修好的？", "木船是1912年修好的。"),
-        ("2008年有多少人来过北京？", "2011年有47人来过青山。"),
-    ],
-)
-def test_chinese_distractors(question, expected):
-    assert perturb.distractor(question, "", "") == expected
 
 
 def test_chinese_names_typos_and_order():

@@ -1,5 +1,6 @@
 """Errors, without a browser: what it opens on, and what it does with saved work."""
 
+import re
 import secrets
 import shutil
 import sqlite3
@@ -140,6 +141,8 @@ def test_a_log_leads_with_one_score_and_says_how_it_was_read(token, tmp_path):
     assert "Correct <b>33.3</b>" in text and "Exact match" not in text and "F1" not in text
     assert "<b>Question</b> <code>query</code> <i>Who built" in text
     assert "<b>Ivo</b>" not in text
+    labelled(page.selectbox, "Rows").set_value("unsupported").run()
+    assert re.findall(r"data-position=\W+(\d)", text_of(page)) == ["2"]
 
     responses = labelled(page.selectbox, "Model or").value
     labelled(page.selectbox, "Model or").set_value("bidaf").run()

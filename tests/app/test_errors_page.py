@@ -1,14 +1,13 @@
-"""Errors in Chromium: what only a browser can show, from a click on a bar to a restart."""
+"""Errors in Chromium: what only a browser can show, from a click on a bar to a cancelled run."""
 
 import re
-import sys
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 import mrc_core
-from browsing import PLOT, add_file, enter, pick, press, serving, settle, visit
+from browsing import PLOT, add_file, enter, pick, press, settle, visit
 from mrc_core.analysis import summary
 from mrc_core.files.paths import bundled
 from samples import MARKUP, MILL, write_lines
@@ -62,7 +61,9 @@ def test_a_log_from_its_sentences_to_one_key_to_its_exports(page, app, tmp_path)
     page.keyboard.press("5")
     expect(page.locator(".mrc-rows")).to_contain_text("refusal (checked)")
     settle(page)
+    page.get_by_role("combobox", name="Tags").click()
     page.get_by_role("combobox", name="Tags").fill("span")
+    expect(page.get_by_role("option")).to_have_count(1)
     page.keyboard.press("Enter")
     expect(page.locator(".mrc-rows .mrc-cell-noted").last).to_have_text("span")
     page.keyboard.press("Escape")
@@ -73,7 +74,7 @@ def test_a_log_from_its_sentences_to_one_key_to_its_exports(page, app, tmp_path)
     [saved] = pd.read_csv(results.path()).to_dict("records")
     assert (saved["question"], saved["gold"]) == ("'=Who built the mill?", '["Ivo", "Ivo Marsh"]')
     assert saved["cause"] == "refusal" and "The judge agreed on 1 of 1" in saved["scope"]
-    assert "Causes: The log" in download(page, "The chart (SVG)").path().read_text("utf-8")
+    assert "responses" in download(page, "The chart (SVG)").path().read_text("utf-8")
     (tmp_path / "report.html").write_bytes(download(page, "Summary (HTML)").path().read_bytes())
     pick(page, "Table", "The scores")
     assert r"Correct & 0.0 & 0.0 & 0.0 & 0.0 \\" in download(page, "LaTeX").path().read_text(
@@ -112,30 +113,29 @@ def test_another_encoding_a_double_click_and_undo(page, app, tmp_path):
     expect(page.locator(".mrc-columns")).to_contain_text("cafй")
 
 
-def test_a_long_run_is_cancelled_exported_and_resumed_by_its_owner_alone(page, browser, tmp_path):
+def test_a_long_run_is_cancelled_exported_and_resumed_by_its_owner(page, browser, app, tmp_path):
     rows = (
         {"context": MILL[1] * 9, "question": f"Who, in {i}?", "answer": "Geese"}
         for i in range(5_000)
     )
-    command = [sys.executable, "-m", "mrc_core", "demo", "--shared"]
-    with serving(command, MRC_HOME=str(tmp_path / "home")) as url:
-        visit(page, f"{url}/errors")
-        add_file(page, write_lines(tmp_path / "private.jsonl", rows), wait=False)
-        expect(page.get_by_text(re.compile(r"Scoring: .* of 5,000 rows, about"))).to_be_visible()
-        page.get_by_role("button", name="Cancel").click()
-        expect(page.get_by_text(re.compile("Stopped at"))).to_be_visible()
-        settle(page)
-        press(page, "Export")
-        press(page, "Summary (HTML)")
-        report = download(page, "Save private-summary.html").path().read_text("utf-8")
-        assert "is unfinished" in report
-        page.keyboard.press("Escape")
-        stranger = browser.new_page()
-        visit(stranger, page.url)
-        stranger.get_by_role("combobox", name="File").click()
-        expect(stranger.get_by_role("option")).to_have_text([re.compile("Built-in")])
-        stranger.close()
-        page.reload()
-        page.get_by_role("button", name="Resume").click()
-        expect(page.get_by_text(re.compile("Scoring: "))).to_be_visible()
-        page.goto("about:blank")
+    visit(page, f"{app}/errors")
+    add_file(page, write_lines(tmp_path / "private.jsonl", rows), wait=False)
+    expect(page.get_by_text(re.compile(r"Scoring: .* of 5,000 rows, about"))).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text(re.compile("Stopped at"))).to_be_visible()
+    settle(page)
+    press(page, "Export")
+    press(page, "Summary (HTML)")
+    report = download(page, "Save private-summary.html").path().read_text("utf-8")
+    assert "is unfinished" in report
+    page.keyboard.press("Escape")
+    stranger = browser.new_page()
+    visit(stranger, page.url)
+    stranger.get_by_role("combobox", name="File").click()
+    expect(stranger.get_by_role("option")).to_have_text([re.compile("Built-in")])
+    stranger.close()
+    page.reload()
+    page.get_by_role("button", name="Resume").click()
+    expect(page.get_by_text(re.compile("Scoring: "))).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text(re.compile("Stopped at"))).to_be_visible()

@@ -28,6 +28,7 @@ LONGEST_CELL = 110
 _KINDS = {
     "failures": translatable("Failures"),
     "flipped": translatable("Fixed or broken"),
+    "unsupported": translatable("With an unsupported sentence"),
     "all": translatable("All rows"),
     "noted": translatable("Checked or noted"),
 }
@@ -116,6 +117,8 @@ def filtered(table: pd.DataFrame, analysis: Analysis, scored: Scored) -> Listing
     """Draws the filters. `table` is the system's, cut to the picked slice."""
     right = scored.results.right[table.index]
     kinds = ["failures", "all", "noted"] if scored.results.scores else ["all", "noted"]
+    if "unsupported" in table:  # a right answer may have one too
+        kinds.insert(-1, "unsupported")
     setting = choice("shown-rows", analysis)
     if "outcome" in table:
         flipped = table["outcome"].isin(["fixed", "broken"])
@@ -126,7 +129,7 @@ def filtered(table: pd.DataFrame, analysis: Analysis, scored: Scored) -> Listing
             translate("Rows"),
             kinds,
             format_func=lambda kind: translate(_KINDS[kind]),
-            width=170,
+            width=210,
             **HIDDEN_LABEL,
             **setting.among(kinds),
         )
@@ -146,6 +149,8 @@ def filtered(table: pd.DataFrame, analysis: Analysis, scored: Scored) -> Listing
         passing = failing | (_flag(table, "corrected") & is_open)
     elif kind == "flipped":
         passing = flipped
+    elif kind == "unsupported":
+        passing = summary.scores_of(table, "supported").eq(0)
     elif kind == "noted":
         passing = _flag(table, "corrected") | table["tags"].map(bool) | table["note"].ne("")
     picks = _picks(table, analysis)

@@ -52,8 +52,8 @@ def _retrieved(args: Namespace, documents: list[Document]) -> Stages:
 
 
 def add_stages(result: dict[str, Any], stages: Stages) -> None:
-    """Give each answer its file and place. Its `passage` is an index into `stages.retrieved`."""
-    for answer in result["answers"]:
+    """Give each span its file and place. Its `passage` is an index into `stages.retrieved`."""
+    for answer in filter(None, [*result["answers"], result.get("evidence")]):
         answer.update(file=None, page=None, line=None, label=None)
         if answer["start"] is not None:
             place = stages.kept[answer["passage"]].passage.place_at(answer["start"])

@@ -1,4 +1,4 @@
-"""Checked examples, and the loop that makes them: a bad row is reported and spares the rest."""
+"""The examples of a file, and the loop that makes them. A bad row is skipped and reported."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from mrc_core.data.headers import Taken
 from mrc_core.data.records import Record, Records
 from mrc_core.errors import InputError
 from mrc_core.language import Message
-from mrc_core.notices import code_of
+from mrc_core.notices import Notice
 from mrc_core.text import mended, occurrences
 from mrc_core.work import paced
 
@@ -119,19 +119,17 @@ class Document:
     text: str
 
 
-def _as_message(text: str) -> Message:
-    """Also mended, since a broken character could not be shown."""
-    if isinstance(text, Message) and mended(text) == text:
-        return text
-    return Message(mended(text))
-
-
-def _said_of_a_row(error: InputError) -> str:
-    """The checks of a text speak to someone who is typing it, so one of them is reworded."""
-    message = error.args[0]
-    if code_of(message) == "no-text":
-        return Message("The {part} has no text. The row is left out.", part=message.values["name"])
-    return str(error) if not isinstance(message, Message) else message
+def _problem(record: Record, message: str) -> Problem:
+    """A broken character in the message is mended, since it could not be shown."""
+    if isinstance(message, Notice) and message.code == "no-text":  # worded for someone who types
+        message = Message(
+            "The {part} has no text. The row is left out.", part=message.values["name"]
+        )
+    if not isinstance(message, Message) or mended(message) != message:
+        message = Message(mended(message))
+    if record.sheet:
+        message = Message("Sheet {sheet!r}: {sentence}", sheet=record.sheet, sentence=message)
+    return Problem(record.row, message)
 
 
 def examples_of(records: Records, build: Callable[[Record, Report], Example]) -> Dataset[Example]:
@@ -146,13 +144,8 @@ def examples_of(records: Records, build: Callable[[Record, Report], Example]) ->
             try:
                 examples.append(build(record, messages.append))
             except InputError as error:
-                messages.append(_said_of_a_row(error))
-        for message in dict.fromkeys(messages):
-            if record.sheet:
-                message = Message(
-                    "Sheet {sheet!r}: {sentence}", sheet=record.sheet, sentence=_as_message(message)
-                )
-            problems.append(Problem(record.row, _as_message(message)))
+                messages.append(error.args[0])
+        problems += [_problem(record, message) for message in dict.fromkeys(messages)]
     if not examples:
         raise InputError(
             "{file} has no usable row. Row {row}: {sentence}",

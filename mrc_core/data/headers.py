@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -13,7 +13,6 @@ from mrc_core.language import Message
 from mrc_core.notices import either
 from mrc_core.text import mended
 
-SAMPLE_ROWS = 100
 _LONGEST_VALUE_SHOWN = 80
 _TOP_LEVEL_ROLES = ("id", "title")  # metadata.id is no id of the row
 
@@ -51,7 +50,7 @@ class Sample:
 
 
 class UnclearColumns(InputError):
-    """It takes the user to say which of the file's columns has which role.
+    """The user must say which of the file's columns has which role.
 
     Attributes:
         header: Every column of the file.
@@ -64,12 +63,11 @@ class UnclearColumns(InputError):
     def __init__(
         self,
         message: str,
-        sample: Sample | None = None,
+        sample: Sample,
         choices: Mapping[str, Sequence[str]] | None = None,
         taken: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(message)
-        sample = sample or Sample(())
         self.header = sample.names
         self.samples = {mended(column): sample.taken(column).first for column in sample.header}
         self.choices = {role: list(map(mended, names)) for role, names in (choices or {}).items()}
@@ -113,10 +111,6 @@ class Layout:
     lacks: Sequence[str] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
     refusal: str = ""
-
-    def fits(self, keys: Iterable[str]) -> bool:
-        names = set(keys)
-        return names.issuperset(self.has) and names.isdisjoint(self.lacks)
 
 
 @dataclass(frozen=True)
@@ -163,20 +157,14 @@ class Columns:
                 )
         return replace(self, chosen={role: str(name) for role, name in (chosen or {}).items()})
 
-    def layouts_of(self, header: Iterable[str]) -> list[Layout]:
-        """The layouts that fit a header, but for those that the user's choice goes against."""
-        keys = [key_of(column) for column in header]
-        return [
-            layout for layout in self.layouts if layout.fits(keys) and not self._overrules(layout)
-        ]
-
-    def _overrules(self, layout: Layout) -> bool:
+    def _applies(self, layout: Layout, keys: set[str]) -> bool:
+        """True if a layout fits a header's keys, and the user's choice does not contradict it."""
         for role, column in self.chosen.items():
             if role in layout.columns and key_of(column) != layout.columns[role]:
-                return True
+                return False
             if role not in layout.columns and key_of(column) in layout.columns.values():
-                return True
-        return False
+                return False
+        return keys.issuperset(layout.has) and keys.isdisjoint(layout.lacks)
 
     def role_of(self, column: str) -> tuple[str, int] | None:
         """The role that a column's name suggests, with the place of the pattern that it fits.
@@ -255,7 +243,8 @@ class Columns:
     def _settled(self, sample: Sample, file: str) -> dict[str, str]:
         """The columns that a layout or the user names; "" for none, or for one that is absent."""
         wanted: dict[str, str] = {}
-        for layout in self.layouts_of(sample.header):
+        keys = set(map(key_of, sample.header))
+        for layout in [layout for layout in self.layouts if self._applies(layout, keys)]:
             if layout.refusal:
                 raise InputError(layout.refusal, file=file)
             wanted = {**layout.columns, **wanted}
@@ -323,8 +312,5 @@ def distinct(header: Sequence[str]) -> list[str]:
     names = []
     for cell in header:
         seen[cell] += 1
-        if seen[cell] > 1 and cell.strip():
-            names.append(f"{cell} ({seen[cell]})")
-        else:
-            names.append(cell)
+        names.append(f"{cell} ({seen[cell]})" if seen[cell] > 1 and cell.strip() else cell)
     return names

@@ -51,7 +51,6 @@ _RESPONSE = (
 )
 _ID = ("id", "qid|question_id", "query_id")
 
-_PASSAGE_NAMES = ("context", "passage", "paragraph")
 _NEWSQA = translatable(
     "{file} is in the layout of NewsQA, whose answers are ranges, not text. Convert it to SQuAD's "
     "layout, or use MRQA's version of it."
@@ -61,7 +60,7 @@ _READING_LAYOUTS = (
     Layout(
         "Label Studio",
         has=("text", "question", "answer"),
-        lacks=(*_PASSAGE_NAMES, "contexts", "retrieved_contexts", "label"),
+        lacks=("context", "passage", "paragraph", "contexts", "retrieved_contexts", "label"),
         columns={"context": "text"},
     ),
     Layout(
@@ -137,40 +136,35 @@ _HEADERLESS_PAIRS = (
     Headerless(("label", "text_a", "mask", "text_b", "mask"), spaced=True),  # Keyword-BERT
 )
 PAIRS = Columns(("text_a", "text_b", "label"), (), _IN_PAIRS, headerless=_HEADERLESS_PAIRS)
-UNLABELLED_PAIRS = Columns(
-    required=("text_a", "text_b"),
-    optional=("label",),
-    patterns=_IN_PAIRS,
-    headerless=(*_HEADERLESS_PAIRS, Headerless(("text_a", "text_b"))),
-)
+_ANY_PAIRS = (*_HEADERLESS_PAIRS, Headerless(("text_a", "text_b")))
+UNLABELLED_PAIRS = Columns(("text_a", "text_b"), ("label",), _IN_PAIRS, headerless=_ANY_PAIRS)
 
-_IN_RANKINGS = {
-    "question": ("question", "query|first_half", "qtext|text_left|问题|問題"),
-    "candidate": ("candidate", "sentence|second_half", "atext|text_right"),
-    "label": ("label", "labels|relevance|relevant|rel|grade|标签|標籤"),
-    "question_id": ("question_?id", "qid", "query_id|id_left"),
-}
-_HEADERLESS_RANKINGS = (
-    Headerless(("question", "candidate", "label")),  # WikiQA's .txt files
-    Headerless(("label", "question", "candidate")),  # MatchZoo
-    Headerless(("question_id", "question", "candidate", "label")),
-    Headerless(("question_id", "question", "id", "title", "id", "candidate", "label")),  # WikiQA
+_CANDIDATE = ("candidate", "sentence|second_half", "atext|text_right")
+UNLABELLED_RANKING = Columns(
+    required=("question", "candidate"),
+    optional=("label", "question_id"),
+    patterns={
+        "question": ("question", "query|first_half", "qtext|text_left|问题|問題"),
+        "candidate": _CANDIDATE,
+        "label": ("label", "labels|relevance|relevant|rel|grade|标签|標籤"),
+        "question_id": ("question_?id", "qid", "query_id|id_left"),
+    },
+    headerless=(
+        Headerless(("question", "candidate", "label")),  # WikiQA's .txt files
+        Headerless(("label", "question", "candidate")),  # MatchZoo
+        Headerless(("question_id", "question", "candidate", "label")),
+        Headerless(("question_id", "question", "id", "title", "id", "candidate", "label")),
+    ),
 )
-# Only beside a label is "answer" or "passage" likelier a candidate than a column of a reading file.
+# A column called "answer" or "passage" is a candidate only in a file that has labels.
 RANKING = Columns(
     required=("question", "candidate", "label"),
     optional=("question_id",),
     patterns={
-        **_IN_RANKINGS,
-        "candidate": (*_IN_RANKINGS["candidate"], "answer", "passage|document|doc|text"),
+        **UNLABELLED_RANKING.patterns,
+        "candidate": (*_CANDIDATE, "answer", "passage|document|doc|text"),
     },
-    headerless=_HEADERLESS_RANKINGS,
-)
-UNLABELLED_RANKING = Columns(
-    required=("question", "candidate"),
-    optional=("label", "question_id"),
-    patterns=_IN_RANKINGS,
-    headerless=_HEADERLESS_RANKINGS,
+    headerless=UNLABELLED_RANKING.headerless,
 )
 
 CORPUS = Columns(
@@ -212,16 +206,8 @@ def is_known(column: str) -> bool:
     return any(kind.role_of(column) for kind in (READING, PAIRS, RANKING, CORPUS, *TEXTS))
 
 
-# Nested JSON: the keys that hold an object's parts, and those that its parts inherit.
-PARTS = ("qas", "paragraphs", "data", "questions", "rows", "examples")
-INHERITED = ("title", *_PASSAGE_NAMES, "context_text")
-# An object that has one of these is a row, whatever lists it holds.
-ROW_KEYS = ("question", "answers", "query_text", "user_input", "query", "input")
-
 # Columns such as context_1 and context_2 are one list of passages.
 NUMBERED_PASSAGE = f"(retrieved_)?({_TEXTS}|上下文|段落|文档|片段)_?[0-9]+"
-# The kinds of promptfoo's assertions whose value is a reference.
-REFERENCE_CHECKS = ("equals", "contains", "icontains", "factuality", "similar")
 
 # The keys under which retrievers keep a passage's text, or an object that has it.
 PASSAGE_KEYS = (

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mrc_core.data.answers import Report
 from mrc_core.data.cells import as_grade, as_id, as_text
@@ -15,12 +15,7 @@ from mrc_core.data.questions import load_questions
 from mrc_core.data.records import Record, records_of
 from mrc_core.language import translatable
 from mrc_core.notices import Notice
-from mrc_core.text import (
-    MAX_CANDIDATE_LENGTH,
-    MAX_QUESTION_CHARACTERS,
-    check_text,
-    tokenize,
-)
+from mrc_core.text import MAX_CANDIDATE_LENGTH, MAX_QUESTION_CHARACTERS, check_text, tokenize
 from mrc_core.text.sentences import overlaps, sentence_extents
 
 RETRIEVED = 10  # wrong candidates kept for a question of a reading file
@@ -40,15 +35,6 @@ class CandidateList:
         return (*self.wrong, *self.right)
 
 
-@dataclass(slots=True)
-class _Candidate:
-    record: Record
-    question_id: str
-    question: str
-    text: str
-    label: int
-
-
 def load_ranking_file(
     path: Data, columns: Mapping[str, str] | None = None, labelled: bool = True
 ) -> Dataset[CandidateList]:
@@ -57,7 +43,8 @@ def load_ranking_file(
     records = records_of(open_table(path), layout.choosing(columns))
     withheld = labels_are_withheld(records.rows)
 
-    def build(record: Record, report: Report) -> _Candidate:
+    def build(record: Record, report: Report) -> tuple[CandidateList, str, int]:
+        """The row's question as a list with no candidates yet, its candidate and its grade."""
         values = record.values
         question = as_text(values.get("question"), "question")
         text = as_text(values.get("candidate"), "candidate")
@@ -66,15 +53,19 @@ def load_ranking_file(
         question_id = as_id(values.get("question_id"), "question_id")
         has_label = not withheld and (labelled or "label" in values)
         label = as_grade(values.get("label")) if has_label else 0
-        return _Candidate(record, question_id, question, text, label)
+        return CandidateList(record.row, question_id, question, (), (), record.extras), text, label
 
     data = examples_of(records, build)
-    grades = {candidate.label for candidate in data.examples}
+    grades = {grade for _, _, grade in data.examples}
     lowest = min(grades) if len(grades) > 1 else 0  # on a scale from 1 to 5, 1 is "not relevant"
     grouped = defaultdict(list)
-    for candidate in data.examples:
-        grouped[candidate.question_id, candidate.question.strip()].append(candidate)
-    lists = [_candidate_list(candidates, lowest) for candidates in grouped.values()]
+    for asked, text, grade in data.examples:
+        grouped[asked.id, asked.question.strip()].append((asked, text, grade))
+    lists = []
+    for rows in grouped.values():
+        right = tuple(text for _, text, grade in rows if grade > lowest)
+        wrong = tuple(text for _, text, grade in rows if grade <= lowest)
+        lists.append(replace(rows[0][0], right=right, wrong=wrong))
     if (highest := max(grades)) > 1:
         template = translatable(
             "The labels are graded from {lowest} to {highest}. Every grade from {least} up counts "
@@ -91,18 +82,6 @@ def load_ranking_file(
         )
         data.notices.append(Notice("no-right-candidate", template, count=unscored))
     return data.with_examples(lists)
-
-
-def _candidate_list(candidates: Sequence[_Candidate], lowest: int) -> CandidateList:
-    first = candidates[0]
-    return CandidateList(
-        first.record.row,
-        first.question_id,
-        first.question,
-        right=tuple(candidate.text for candidate in candidates if candidate.label > lowest),
-        wrong=tuple(candidate.text for candidate in candidates if candidate.label <= lowest),
-        extras=first.record.extras,
-    )
 
 
 def load_lists(path: Data, limit: int | None = None) -> Dataset[CandidateList]:

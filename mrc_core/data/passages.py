@@ -16,12 +16,12 @@ _JOINT = re.compile(r"(?<=[.!?。！？])[ \t]?\|+[ \t]?(?=[^\s|])|\n\n?(?:-{3,}
 
 
 @dataclass(frozen=True)
-class TitledText:
+class Titled:
     text: str
     title: str = ""
 
 
-def passages_of(cell: Any) -> list[TitledText] | None:
+def passages_of(cell: Any) -> list[Titled] | None:
     """None if the cell holds one text, not a list. Blank passages keep their places."""
     items = unpacked_cell(cell)
     if isinstance(items, str):
@@ -40,22 +40,22 @@ def passages_of(cell: Any) -> list[TitledText] | None:
     return passages if any(has_text(passage.text) for passage in passages) else []
 
 
-def joined_passages(text: str) -> list[TitledText]:
+def joined_passages(text: str) -> list[Titled]:
     """The passages of a log that has them in one text."""
     is_table = "|\n|" in text
     parts = [text] if is_table else _JOINT.split(text)
-    return [TitledText(part) for part in parts if has_text(part)]
+    return [Titled(part) for part in parts if has_text(part)]
 
 
 def _text_in(item: dict[str, Any]) -> Any:
     return next((item[key] for key in PASSAGE_KEYS if item.get(key) is not None), None)
 
 
-def _passage(item: Any) -> TitledText:
+def _passage(item: Any) -> Titled:
     match item:
         case [str(title), list(sentences)]:
             texts = [as_text(sentence, "sentence").strip() for sentence in sentences]
-            return TitledText(" ".join(texts), title)
+            return Titled(" ".join(texts), title)
         case [str() | dict() as passage, int() | float()]:  # with its retrieval score
             return _passage(passage)
         case dict():
@@ -65,11 +65,11 @@ def _passage(item: Any) -> TitledText:
                 )
             if isinstance(content, dict):
                 return _passage(content)
-            return TitledText(as_text(content, "passage"), str(item.get("title", "")))
-    return TitledText(as_text(item, "passage"))
+            return Titled(as_text(content, "passage"), str(item.get("title", "")))
+    return Titled(as_text(item, "passage"))
 
 
-def supporting_passages(facts: Any, passages: list[TitledText]) -> tuple[int, ...]:
+def supporting(facts: Any, passages: list[Titled]) -> tuple[int, ...]:
     """The positions of the passages that HotpotQA's `supporting_facts` name by their titles."""
     facts = unpacked_cell(facts)
     if isinstance(facts, dict):

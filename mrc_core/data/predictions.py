@@ -21,7 +21,6 @@ _FROM_ZERO = Notice(
     "ids-from-zero",
     "The predictions count the rows from 0, so the one with the id 0 answers the first row.",
 )
-_EXAMPLE = '{"question id": "answer"}'
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ def _forms_of(table: Table) -> Message:
         "{file} must be one JSON object of the form {example}, or a table or JSON list with the "
         "columns id and prediction.",
         file=table.name,
-        example=_EXAMPLE,
+        example='{"question id": "answer"}',
     )
 
 
@@ -78,7 +77,7 @@ def _counts_from_zero(answers: Mapping[str, str], questions: Sequence[Question])
 
 
 def _unused_predictions(answers: Mapping[str, str], questions: Sequence[Question]) -> list[str]:
-    """Reports predictions that meet no question. If none meets one, refuses and shows why."""
+    """A notice on predictions whose id no question has. Raises `InputError` if that is all."""
     unused = answers.keys() - {item.id for item in questions}
     if not unused:
         return []
@@ -109,7 +108,9 @@ def _check_not_the_golds(
 ) -> None:
     """A column called `answer` that repeats every gold, beside other columns, may be their copy."""
     sample = sample_of(table, PREDICTIONS)
-    others = [name for name in sample.names if name != column and not _has_role(name, "id")]
+    others = [
+        name for name in sample.names if name != column and not PREDICTIONS.guess("id", [name])
+    ]
     scored = [item for item in questions if item.golds and item.id in answers]
     is_copy = all(
         answers[item.id].strip().lower() in [gold.text.lower() for gold in item.golds or ()]
@@ -123,10 +124,6 @@ def _check_not_the_golds(
             name=column,
         )
         raise UnclearColumns(message, sample, {"prediction": [*others[::-1][:5], column]})
-
-
-def _has_role(name: str, role: str) -> bool:
-    return PREDICTIONS.guess(role, [name]) is not None
 
 
 def load_predictions(path: Data) -> dict[str, str]:
@@ -180,13 +177,10 @@ def _object_by_id(table: Table) -> dict[str, Any] | None:
             return None
         case [(None, {"predictions": dict(answers), **others})] if "id" not in others:
             return answers
-        case [(None, dict(answers))] if not _names_columns(answers):
-            return answers
+        case [(None, dict(answers))]:
+            is_row = len(answers) <= MAX_COLUMNS and PREDICTIONS.guess("id", list(answers))
+            return None if is_row else answers
     return None
-
-
-def _names_columns(keys: Mapping[str, Any]) -> bool:
-    return len(keys) <= MAX_COLUMNS and any(_has_role(key, "id") for key in keys)
 
 
 def _rows_by_id(table: Table, column: str | None) -> tuple[dict[str, Any], Taken | None]:
@@ -198,28 +192,16 @@ def _rows_by_id(table: Table, column: str | None) -> tuple[dict[str, Any], Taken
         raise InputError(_forms_of(table)) from error
     answers: dict[str, Any] = {}
     for record in records.rows:
+        key, answer = as_id(record.values.get("id")), record.values.get("prediction")
+        cause = record.fault or record.warning
+        if not cause and (not key or "prediction" not in record.values):
+            cause = Message("It lacks its id or its prediction.")
+        if not cause and answers.setdefault(key, answer) != answer:
+            cause = Message("The id {id!r} already has another prediction.", id=key)
         if not record.values:
-            raise InputError(
-                "{forms} Row {row}: {cause}",
-                forms=_forms_of(table),
-                row=record.row,
-                cause=record.fault,
-            )
-        key = as_id(record.values.get("id"))
-        if record.warning or not key or "prediction" not in record.values:
-            cause = record.warning or Message("It lacks its id or its prediction.")
-            raise InputError(
-                "{file}, row {row}: {cause} Mend that row.",
-                file=str(table),
-                row=record.row,
-                cause=cause,
-            )
-        if answers.setdefault(key, record.values["prediction"]) != record.values["prediction"]:
-            raise InputError(
-                "{file}, row {row}: the id {id!r} already has another prediction. "
-                "Keep one for each id.",
-                file=str(table),
-                row=record.row,
-                id=key,
-            )
+            template = translatable("{forms} Row {row}: {cause}")
+            raise InputError(template, forms=_forms_of(table), row=record.row, cause=cause)
+        if cause:
+            template = translatable("{file}, row {row}: {cause} Mend that row.")
+            raise InputError(template, file=table.name, row=record.row, cause=cause)
     return answers, records.columns.get("prediction")

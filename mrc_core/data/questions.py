@@ -4,16 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from mrc_core.data.answers import (
-    Gold,
-    Report,
-    detected_golds,
-    free_gold,
-    placed_gold,
-    required_parts,
-    says_no_answer,
-    written_answers,
-)
+from mrc_core.data import answers
+from mrc_core.data.answers import Gold, Report, free_gold, placed_gold, written_answers
 from mrc_core.data.cells import as_id, as_list, as_text, is_blank, is_true, unpacked_cell
 from mrc_core.data.examples import Dataset, Question, examples_of
 from mrc_core.data.formats.tables import Data, open_table
@@ -21,16 +13,16 @@ from mrc_core.data.headers import key_of
 from mrc_core.data.layouts import NO_ANSWER_MARKERS, READING
 from mrc_core.data.passages import (
     NOTHING_RETRIEVED,
-    TitledText,
+    Titled,
     joined_passages,
     passages_of,
-    supporting_passages,
+    supporting,
 )
 from mrc_core.data.predictions import predicted_text
 from mrc_core.data.records import Record, Records, records_of
 from mrc_core.errors import InputError
 from mrc_core.language import Message, translatable
-from mrc_core.notices import Notice, code_of
+from mrc_core.notices import Notice
 from mrc_core.text import (
     MAX_CANDIDATE_LENGTH,
     MAX_PASSAGE_CHARACTERS,
@@ -41,7 +33,6 @@ from mrc_core.text import (
 )
 from mrc_core.text.passages import check_passage_count, join_passages
 
-_EMPTY_ANSWER = Notice("empty-answer", "The gold answer is empty, so the row is not scored.")
 _WITHHELD = Notice(
     "answers-withheld",
     "No question has an answer, as in a test split, so there are predictions but no scores. If "
@@ -68,10 +59,8 @@ def load_questions(
         data.notices.append(Notice("no-answer-marker", template, count=builder.marked_unanswerable))
     if builder.has_repeats:
         data = _with_repeats_merged(data)
-    is_explicit = builder.flagged_unanswerable or builder.marked_unanswerable
-    has_golds = any(item.golds for item in data.examples)
-    if "answer" in data.columns and not is_explicit and not has_golds:
-        return _with_answers_withheld(data)
+    if builder.answers_withheld and not builder.is_log:
+        data.notices.append(_WITHHELD)
     return data
 
 
@@ -103,7 +92,6 @@ class _Builder:
         # A row with no id is known by its place, which a skipped row before it must not shift.
         self.places = {id(record): place for place, record in enumerate(records.rows, 1)}
         self.is_log = "response" in records.columns
-        self.has_questions = "question" in records.columns
         self.has_passages = not self.is_log or any(
             not is_blank(record.values.get("context")) for record in records.rows
         )
@@ -111,7 +99,7 @@ class _Builder:
         self.lists_facts = reference is not None and key_of(reference.name).endswith("_facts")
         self.first_with_id: dict[str, Question] = {}
         self.has_repeats = False
-        self.flagged_unanswerable = 0
+        self.answers_withheld = reference is not None and not any(map(_is_answered, records.rows))
         self.marked_unanswerable = 0
 
     def build(self, record: Record, report: Report) -> Question:
@@ -124,7 +112,7 @@ class _Builder:
             context = as_text(values.get("context"), "passage")
         elif passages:
             check_passage_count(len(passages))
-            evidence = supporting_passages(values.get("supporting_facts"), passages)
+            evidence = supporting(values.get("supporting_facts"), passages)
             context = join_passages([passage.text for passage in passages])
         else:
             report(translatable("The list of passages is empty."))
@@ -141,7 +129,7 @@ class _Builder:
             report(Message("The id {id!r} was already used in row {row}.", id=key, row=first.row))
         golds = self._golds(values, context, passages is not None, report)
         if response == "" and golds is None and context in ("", NOTHING_RETRIEVED):
-            raise InputError(Message("The row has no response, no reference and no passages."))
+            raise InputError("The row has no response, no reference and no passages.")
         parts = self._parts(values.get("answer")) if golds else ()
         if parts:
             golds = (free_gold(", ".join(part[0] for part in parts), context),)
@@ -161,8 +149,8 @@ class _Builder:
         self.first_with_id.setdefault(key, item)
         return item
 
-    def _passages(self, values: Mapping[str, Any]) -> list[TitledText] | None:
-        """None for one passage that is meant to hold the answer, and for a log without any."""
+    def _passages(self, values: Mapping[str, Any]) -> list[Titled] | None:
+        """The retrieved passages. None if the row has a single passage, or the log has none."""
         if not self.has_passages:
             return None
         passages = passages_of(values.get("context"))
@@ -172,7 +160,7 @@ class _Builder:
 
     def _question(self, values: Mapping[str, Any], report: Report) -> str:
         question = as_text(values.get("question"), "question")
-        if self.is_log and not (self.has_questions and has_text(question)):
+        if self.is_log and not has_text(question):
             return ""
         if self.trim and len(question) > MAX_QUESTION_CHARACTERS >= len(question.strip()):
             blanks = len(question) - len(question.strip())
@@ -185,30 +173,41 @@ class _Builder:
     def _parts(self, reference: Any) -> tuple[tuple[str, ...], ...]:
         if self.lists_facts:
             reference = [[fact] for fact in as_list(unpacked_cell(reference))]
-        return required_parts(reference)
+        return answers.required_parts(reference)
 
     def _golds(
         self, values: Mapping[str, Any], context: str, retrieved: bool, report: Report
     ) -> tuple[Gold, ...] | None:
-        if "is_impossible" in values and is_true(values["is_impossible"]):
-            self.flagged_unanswerable += 1
+        if self.answers_withheld:
+            return None
+        if is_true(values.get("is_impossible")):
             return ()
         written = written_answers(values, context)
         if written is None:
             if "answer" in values:
-                report(_EMPTY_ANSWER)
+                report(translatable("The gold answer is empty, so the row is not scored."))
             return None
         real = [answer for answer in written if answer[0].strip().lower() not in NO_ANSWER_MARKERS]
         is_free = retrieved or not self.has_passages
         if is_free:
-            real = [answer for answer in real if not says_no_answer(answer[0])]
+            real = [answer for answer in real if not answers.says_no_answer(answer[0])]
         if written and not real:
             self.marked_unanswerable += 1
         if is_free:
             return tuple(free_gold(text, context) for text, _ in real)
         if real and values.get("detected_answers"):
-            return tuple(detected_golds(real, values["detected_answers"], context, report))
+            return tuple(answers.detected_golds(real, values["detected_answers"], context, report))
         return tuple([placed_gold(text, start, context, report) for text, start in real])
+
+
+def _is_answered(record: Record) -> bool:
+    """True if a row gives an answer, even a faulty one, or says that there is none."""
+    try:
+        return is_true(record.values.get("is_impossible")) or bool(
+            written_answers(record.values, "")
+        )
+    except InputError:
+        return True
 
 
 def _has_offsets(values: Mapping[str, Any]) -> bool:
@@ -239,19 +238,3 @@ def _with_repeats_merged(data: Dataset[Question]) -> Dataset[Question]:
         count=len(data.examples) - len(examples),
     )
     return replace(data, examples=examples, notices=[*data.notices, notice])
-
-
-def _with_answers_withheld(data: Dataset[Question]) -> Dataset[Question]:
-    notices = data.notices if "response" in data.columns else [*data.notices, _WITHHELD]
-    return replace(
-        data,
-        examples=[replace(item, golds=None) for item in data.examples],
-        problems=[problem for problem in data.problems if not _is_empty_answer(problem.message)],
-        notices=notices,
-    )
-
-
-def _is_empty_answer(message: str) -> bool:
-    """True also where the message is said of one sheet among several."""
-    within = message.values.get("sentence", message) if isinstance(message, Message) else message
-    return code_of(within) == _EMPTY_ANSWER.code

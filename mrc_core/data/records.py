@@ -1,8 +1,7 @@
-"""A table's rows under our names for their columns."""
+"""Finding a table's header, and giving each row's values by role."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
@@ -11,9 +10,8 @@ from mrc_core.data import headerless
 from mrc_core.data.cells import as_text
 from mrc_core.data.formats.nesting import with_nested
 from mrc_core.data.formats.sheets import HEADER_WITHIN, MAX_COLUMNS, Line, Sheet, check_size, filled
-from mrc_core.data.formats.tables import Table, is_binary_table, open_table, table_of_text
+from mrc_core.data.formats.tables import Table
 from mrc_core.data.headers import (
-    SAMPLE_ROWS,
     Columns,
     MissingColumns,
     Sample,
@@ -24,14 +22,13 @@ from mrc_core.data.headers import (
 )
 from mrc_core.data.layouts import NUMBERED_PASSAGE
 from mrc_core.errors import InputError
-from mrc_core.files import Source, as_source, first_few, read_unpacked
-from mrc_core.files.encodings import decode
+from mrc_core.files import first_few
 from mrc_core.language import Message, translatable
 from mrc_core.notices import Notice
-from mrc_core.text import has_text, mended, split_lines
+from mrc_core.text import mended
 from mrc_core.work import paced
 
-_TABLE_NAME = re.compile(r"\.(csv|tsv|jsonl?)(\.gz)?$", re.IGNORECASE)
+SAMPLE_ROWS = 100
 _TOO_MANY_CELLS = Message("The row has more cells than the header. Check its quotes.")
 _ANSWER_IS_RESPONSE = Notice(
     "answer-is-response",
@@ -52,10 +49,6 @@ class Record:
     sheet: str = ""  # where rows come from several
 
 
-# A table's rows, the notices on them, its top rows, and the column of each role.
-_Read = tuple[list[Record], list[str], Sample, dict[str, str]]
-
-
 @dataclass(frozen=True)
 class Records:
     """Every row of a table, with its columns and notices on how the file as a whole was read."""
@@ -65,6 +58,11 @@ class Records:
     notices: list[str]
     columns: dict[str, Taken] = field(default_factory=dict)
     header: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        check_size(self.name, rows=len(self.rows))
+        if not self.rows:
+            raise InputError("{file} has no rows.", file=self.name)
 
 
 @dataclass(frozen=True)
@@ -77,32 +75,34 @@ class _Header:
     lines: list[Line]
     written: list[str] | None = None  # None if the sheet has no header
     spaced: bool = False
-    notices: tuple[str, ...] = ()
+    notice: str = ""
 
 
 def records_of(table: Table, columns: Columns) -> Records:
     """A table's rows by role. Raises `UnclearColumns` before reading any, if a role is in doubt."""
-    if any(sheet.lines for sheet in table.sheets):
-        rows, notices, sample, matched = _sheet_records(table, columns)
+    if table.sheets:
+        headers, notices = _sheet_headers(table, columns)
+        several = len(headers) > 1
+        rows = [row for sheet, header in headers for row in paced(_rows_of(sheet, header, several))]
+        _, first = headers[0]
+        sample, matched = first.sample, first.matched
     else:
-        rows, notices, sample, matched = _object_records(table, columns)
+        sample, notices = sample_of(table, columns), []
+        matched = columns.match(sample, table.name)
+        if sample.rows and columns.missing(matched):
+            raise _no_such_columns(table, columns)
+        further = _further_columns(sample.header, matched)
+        rows = [_record(row, item, matched, further) for row, item in paced(table.objects)]
     taken = {role: sample.taken(matched[role]) for role in columns.names if role in matched}
     if key_of(matched.get("response", "")) == "answer" and "response" not in columns.chosen:
         notices.append(_ANSWER_IS_RESPONSE)
     notices = list(dict.fromkeys([*table.notices, *notices]))
-    return Records(table.name, _checked(table.name, rows), notices, taken, sample.names)
-
-
-def _checked(name: str, rows: list[Record]) -> list[Record]:
-    check_size(name, rows=len(rows))
-    if not rows:
-        raise InputError("{file} has no rows.", file=name)
-    return rows
+    return Records(table.name, rows, notices, taken, sample.names)
 
 
 def sample_of(table: Table, columns: Columns) -> Sample:
     """A table's columns and top rows, for the user to choose among."""
-    if any(sheet.lines for sheet in table.sheets):
+    if table.sheets:
         return _likeliest_header(table, columns)
     objects = [item for _, item in table.objects if isinstance(item, dict)]
     header = dict.fromkeys(column for item in paced(objects) for column in item)
@@ -145,9 +145,11 @@ def _further_columns(header: Sequence[str], matched: Mapping[str, str]) -> dict[
     return {name: mended(name.strip()) for name in free if name.strip() and name not in holders}
 
 
-def _record(
-    row: int, item: Mapping[str, Any], matched: Mapping[str, str], further: Mapping[str, str]
-) -> Record:
+def _record(row: int, item: Any, matched: Mapping[str, str], further: Mapping[str, str]) -> Record:
+    if isinstance(item, Exception):
+        return Record(row, {}, Message("This is not a JSON object ({cause}).", cause=str(item)))
+    if not isinstance(item, dict):
+        return Record(row, {}, Message("This is not a JSON object."))
     values = {}
     for role, column in matched.items():
         if column in item:
@@ -162,49 +164,23 @@ def _record(
     return Record(row, values, extras=extras)
 
 
-def _object_records(table: Table, columns: Columns) -> _Read:
-    sample = sample_of(table, columns)
-    matched = columns.match(sample, table.name)
-    if sample.rows and columns.missing(matched):
-        raise _no_such_columns(table, columns)
-    further = _further_columns(sample.header, matched)
-    rows = []
-    for row, item in paced(table.objects):
-        if isinstance(item, dict):
-            rows.append(_record(row, item, matched, further))
-        elif isinstance(item, Exception):
-            fault = Message("This is not a JSON object ({cause}).", cause=str(item))
-            rows.append(Record(row, {}, fault))
-        else:
-            rows.append(Record(row, {}, Message("This is not a JSON object.")))
-    return rows, [], sample, matched
-
-
-def _sheet_records(table: Table, columns: Columns) -> _Read:
-    """From every sheet that has the required columns. The others are named."""
-    sheets = [sheet for sheet in table.sheets if sheet.lines]
-    headers = [_written_header(sheet, columns, table.name) for sheet in paced(sheets, 1)]
+def _sheet_headers(table: Table, columns: Columns) -> tuple[list[tuple[Sheet, _Header]], list[str]]:
+    """Each sheet that has the required columns, with its header, and notices on the sheets."""
+    headers = [_written_header(sheet, columns, table.name) for sheet in paced(table.sheets, 1)]
     if not any(headers):
-        headers = [_header_by_position(sheet, columns, table.name) for sheet in sheets]
+        headers = [_header_by_position(sheet, columns, table.name) for sheet in table.sheets]
     if not any(headers):
         raise _no_such_columns(table, columns)
-    read = [(sheet, header) for sheet, header in zip(sheets, headers, strict=True) if header]
-    left_out = [
-        repr(sheet.name) for sheet, header in zip(sheets, headers, strict=True) if not header
-    ]
-    rows: list[Record] = []
-    notices: list[str] = []
-    for sheet, header in read:
-        rows += paced(_rows_of(sheet, header, several=len(read) > 1))
-        notices += header.notices
+    pairs = list(zip(table.sheets, headers, strict=True))
+    read = [(sheet, header) for sheet, header in pairs if header]
+    notices = [header.notice for _, header in read if header.notice]
     if len(read) > 1:
         names = first_few([repr(sheet.name) for sheet, _ in read])
         notices.append(Notice("sheets-read", "These sheets were all read: {names}.", names=names))
-    if left_out:
+    if left_out := [repr(sheet.name) for sheet, header in pairs if not header]:
         template = translatable("These sheets lack the columns needed, and were left out: {names}.")
         notices.append(Notice("sheets-left-out", template, names=first_few(left_out)))
-    _, first = read[0]
-    return rows, notices, first.sample, first.matched
+    return read, notices
 
 
 def _written_header(sheet: Sheet, columns: Columns, name: str) -> _Header | None:
@@ -222,17 +198,17 @@ def _written_header(sheet: Sheet, columns: Columns, name: str) -> _Header | None
             places = dict(zip(names, numbered, strict=True))
             matched = {role: places[cell] for role, cell in matched.items() if cell in places}
             return _without_header(sheet, numbered, matched, name)
-        notices: tuple[str, ...] = ()
+        notice = ""
         width = max(len(filled(line.cells)), 3)
         if any(len(filled(above.cells)) >= width for above in sheet.lines[:position]):
             template = translatable("The header is in row {row}. The rows above it were left out.")
-            notices = (Notice("rows-above-header", template, row=line.row),)
-        return _Header(names, sample, matched, below, line.cells, notices=notices)
+            notice = Notice("rows-above-header", template, row=line.row)
+        return _Header(names, sample, matched, below, line.cells, notice=notice)
     return None
 
 
 def _header_by_position(sheet: Sheet, columns: Columns, name: str) -> _Header | None:
-    """By the columns' numbers that the user chose, or else by what the columns hold."""
+    """For a sheet with no header: the user's numbered columns, or a known order that fits."""
     width = len(headerless.usual_rows(sheet)[0])
     names = headerless.numbered_names(width)
     if columns.chosen:
@@ -252,7 +228,7 @@ def _without_header(
 ) -> _Header:
     notice = Notice("no-header", "{file} has no header, so its first row is data too.", file=name)
     sample = _sample_of_lines(headerless.numbered_names(len(names)), sheet.lines)
-    return _Header(names, sample, matched, sheet.lines, spaced=spaced, notices=(notice,))
+    return _Header(names, sample, matched, sheet.lines, spaced=spaced, notice=notice)
 
 
 def _rows_of(sheet: Sheet, header: _Header, several: bool) -> Iterator[Record]:
@@ -277,55 +253,20 @@ def _rows_of(sheet: Sheet, header: _Header, several: bool) -> Iterator[Record]:
 
 
 def _likeliest_header(table: Table, columns: Columns) -> Sample:
-    """The top row with most of the columns, or else the first of the usual width."""
-    sheets = [sheet for sheet in table.sheets if sheet.lines]
+    """The row near the top that names most roles, or else the first row of the usual width."""
 
     def known_columns(lines: list[Line]) -> int:
         if headerless.looks_like_data(lines[0].cells):
             return 0
         return len(columns.candidates(Sample(lines[0].cells), {}))
 
-    tops = [sheet.lines[: HEADER_WITHIN + SAMPLE_ROWS] for sheet in sheets]
+    tops = [sheet.lines[: HEADER_WITHIN + SAMPLE_ROWS] for sheet in table.sheets]
     starts = (top[first:] for top in tops for first in range(min(len(top), HEADER_WITHIN)))
     lines = max(starts, key=known_columns)
     if not known_columns(lines) or len(filled(lines[0].cells)) < 2:
-        longest = max(sheets, key=lambda sheet: len(sheet.lines))
+        longest = max(table.sheets, key=lambda sheet: len(sheet.lines))
         usual = headerless.usual_rows(longest)[0]
         lines = [line for line in longest.lines if len(filled(line.cells)) >= len(filled(usual))]
         if headerless.looks_like_data(lines[0].cells):
             return _sample_of_lines(headerless.numbered_names(len(usual)), lines)
     return _sample_of_lines(distinct(lines[0].cells), lines[1:])
-
-
-def list_records(path: Source, layouts: Sequence[Columns]) -> Records:
-    """A table in the first layout that fits it, or else a text file with one item on each line."""
-    file = read_unpacked(as_source(path))
-    if is_binary_table(file):
-        return _first_that_fits(open_table(file), layouts)
-    decoded = decode(file.data, file.name, file.encoding)
-    # Lines may hold commas or look like a header, so only these count as tables.
-    if _TABLE_NAME.search(file.name) or decoded.text.lstrip().startswith('{"'):
-        return _first_that_fits(table_of_text(decoded.text, file.name, decoded.notices), layouts)
-    check_size(file.name, cells=decoded.text.count("\n"))
-    rows = []
-    for row, line in paced(enumerate(split_lines(decoded.text), 1)):
-        if has_text(line):
-            rows.append(Record(row, {"text": line}))
-            check_size(file.name, rows=len(rows))
-    return Records(file.name, _checked(file.name, rows), list(decoded.notices))
-
-
-def _first_that_fits(table: Table, layouts: Sequence[Columns]) -> Records:
-    fitting = []
-    for columns in layouts:
-        with suppress(MissingColumns):
-            fitting.append(records_of(table, columns))
-    if not fitting:
-        names = ", ".join(" and ".join(columns.required) for columns in layouts)
-        raise InputError(
-            "{file} needs a header with one of: {names}. Or save it as a .txt list.",
-            file=str(table),
-            names=names,
-        )
-    # A cell further down may happen to read like a header.
-    return min(fitting, key=lambda records: records.rows[0].row)

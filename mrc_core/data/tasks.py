@@ -13,7 +13,7 @@ from mrc_core.data.layouts import RANKING, READING, UNLABELLED_PAIRS, UNLABELLED
 from mrc_core.data.lists import load_ranking_file
 from mrc_core.data.questions import load_questions
 from mrc_core.data.records import sample_of
-from mrc_core.language import Message
+from mrc_core.language import Message, translatable
 from mrc_core.notices import code_of
 from mrc_core.tasks import Task
 
@@ -63,21 +63,15 @@ def load_any(file: Data, columns: Mapping[str, str] | None = None) -> tuple[Task
             with suppress(MissingColumns):
                 return Task.RANKING, load_ranking_file(table)
         if task is Task.MATCHING and not columns and _is_ranking(data):
-            try:
+            with suppress(MissingColumns):
                 return Task.RANKING, load_for(Task.RANKING, table)
-            except MissingColumns:
-                pass
         return task, data
     sample = sample_of(table, READING)
     needs = "; ".join(" and ".join(layout.required) for layout in LAYOUTS.values())
     needs += "; response and answer; response and context"
-    raise MissingColumns(
-        Message(
-            "{file} has none of the usual sets of columns ({needs}).", file=str(table), needs=needs
-        ),
-        sample,
-        taken=READING.match(sample, table.name),
-    )
+    template = translatable("{file} has none of the usual sets of columns ({needs}).")
+    message = Message(template, file=table.name, needs=needs)
+    raise MissingColumns(message, sample, taken=READING.match(sample, table.name))
 
 
 def _is_about_labels(data: Dataset[Question]) -> bool:
@@ -88,7 +82,7 @@ def _is_about_labels(data: Dataset[Question]) -> bool:
 
 
 def _is_ranking(pairs: Dataset[Pair]) -> bool:
-    """With no header, only the repeating of its first texts tells a ranking file from pairs."""
+    """True for a file with no header whose first texts repeat, as a ranking file's questions do."""
     if "no-header" not in map(code_of, pairs.notices):
         return False
     return 2 * len({pair.text_a for pair in pairs.examples}) <= len(pairs.examples)

@@ -9,14 +9,7 @@ from pathlib import PurePath
 from typing import Literal
 
 from mrc_core.errors import InputError
-from mrc_core.files import (
-    FileOrUpload,
-    Upload,
-    first_few,
-    read_unpacked,
-    with_encoding,
-    zip_members,
-)
+from mrc_core.files import FileOrUpload, Upload, first_few, read_unpacked, zip_members
 from mrc_core.files.child import read_in_child
 from mrc_core.files.encodings import decode
 from mrc_core.language import translatable
@@ -72,7 +65,7 @@ def read_document(file: FileOrUpload, encoding: str | None = None) -> Document:
     Raises:
         InputError: If the file is scanned, locked, damaged, empty or past a limit, and says which.
     """
-    upload = read_unpacked(with_encoding(file, encoding))
+    upload = read_unpacked(file, encoding)
     name = mended(PurePath(upload.name).name)
     if len(upload.data) > MAX_DOCUMENT_BYTES:
         raise InputError(

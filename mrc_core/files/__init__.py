@@ -62,19 +62,16 @@ def as_source(file: FileOrUpload) -> Source:
     return Path(file)
 
 
-def with_encoding(file: FileOrUpload, encoding: str | None) -> Source:
-    """The file as every loader will read it in this encoding. None leaves it to be guessed."""
-    source = as_source(file)
-    if encoding is None:
-        return source
-    return Upload(str(source), read_bytes(source, MAX_FILE_BYTES + 1), encoding)
-
-
 def first_few(names: Sequence[str]) -> str:
     """A file's pages, sheets or columns for a message: the first 20, and a count of the rest."""
     if len(names) <= 20:
         return listed(names)
     return Message("{names} and {count:,} more", names=listed(names[:20]), count=len(names) - 20)
+
+
+def unreadable(name: str, error: Exception) -> InputError:
+    cause = error.strerror if isinstance(error, OSError) else None
+    return InputError("Cannot read {path}: {cause}.", path=name, cause=cause or str(error))
 
 
 def read_bytes(path: Source, limit: int = -1) -> bytes:
@@ -84,13 +81,9 @@ def read_bytes(path: Source, limit: int = -1) -> bytes:
         with open(path, "rb") as file:
             return file.read(limit)
     except OSError as error:
-        raise InputError(
-            "Cannot read {path}: {cause}.", path=str(path), cause=error.strerror
-        ) from error
-    except ValueError as error:
-        raise InputError(
-            "Cannot read {path!r}: {cause}.", path=str(path), cause=str(error)
-        ) from error
+        raise unreadable(str(path), error) from error
+    except ValueError as error:  # the name has a character that no path can have
+        raise unreadable(repr(str(path)), error) from error
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -117,9 +110,9 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 
 def check_writable(path: Path) -> None:
-    """Fail before long work, not after it."""
+    """Refuse a path that cannot be written, so that long work is not started in vain."""
     nearest = next(folder for folder in (path, *path.absolute().parents) if os.path.exists(folder))
-    # What is there already must be a file to replace, or else a folder to make the file in.
+    # What exists must be a file to replace, or else a folder to make the file in.
     usable = not nearest.is_dir() if nearest == path else nearest.is_dir()
     if not usable or not os.access(nearest, os.W_OK):
         raise InputError(
@@ -127,8 +120,10 @@ def check_writable(path: Path) -> None:
         )
 
 
-def unpacked(data: bytes, name: str) -> bytes:
-    """A file's bytes, gunzipped if need be, and refused as soon as they pass the limit."""
+def read_unpacked(file: FileOrUpload, encoding: str | None = None) -> Upload:
+    """A file in memory, gunzipped if need be, and refused as soon as it passes the limit."""
+    source = as_source(file)
+    name, data = str(source), read_bytes(source, MAX_FILE_BYTES + 1)
     if data[:2] == b"\x1f\x8b" and len(data) <= MAX_FILE_BYTES:
         try:
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
@@ -140,13 +135,12 @@ def unpacked(data: bytes, name: str) -> bytes:
         raise InputError(
             "{file} holds more than {limit} MB. Split it.", file=name, limit=MAX_FILE_BYTES // 10**6
         )
-    return data
+    if encoding is None and isinstance(source, Upload):
+        encoding = source.encoding
+    return Upload(name, data, encoding)
 
 
-def read_unpacked(path: Source) -> Upload:
-    """A file in memory, gunzipped if need be."""
-    data = unpacked(read_bytes(path, MAX_FILE_BYTES + 1), str(path))
-    return Upload(str(path), data, path.encoding if isinstance(path, Upload) else None)
+with_encoding = read_unpacked
 
 
 def check_unpacked_size(size: int, name: str) -> None:
@@ -186,9 +180,7 @@ def open_text(path: Path) -> Iterator[IO[str]]:
         with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
             yield file
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(
-            "Cannot read {path}: {cause}.", path=str(path), cause=str(error)
-        ) from error
+        raise unreadable(str(path), error) from error
 
 
 def check_json_size(text: str, name: str) -> None:

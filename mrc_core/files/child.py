@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from mrc_core.errors import InputError
+from mrc_core.files import unreadable
 from mrc_core.work import pause
 
 MAX_MEMORY = 10**9  # bytes that the child may hold
@@ -51,7 +52,7 @@ def read_in_child(
             reply.seek(0)
             outcome = pickle.load(reply) if status == 0 else _refusal(status, name, seconds)
     except OSError as error:
-        raise InputError("Cannot read {path}: {cause}.", path=name, cause=error.strerror) from error
+        raise unreadable(name, error) from error
     if isinstance(outcome, InputError):
         raise outcome
     return outcome

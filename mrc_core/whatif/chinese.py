@@ -40,9 +40,6 @@ _MADE_UP = {
 }
 
 
-tagged_words = chinese_tagged
-
-
 def long_words(text: str) -> list[Token]:
     """The words of two or more Chinese characters."""
     return [word for word, _ in chinese_tagged(text) if _HAN_WORD.fullmatch(word.text)]

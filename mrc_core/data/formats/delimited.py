@@ -7,16 +7,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
-from mrc_core.data.formats.sheets import (
-    HEADER_WITHIN,
-    MAX_COLUMNS,
-    MAX_ROWS,
-    Line,
-    Sheet,
-    check_size,
-    filled,
-)
+from mrc_core.data.formats import sheets
+from mrc_core.data.formats.sheets import HEADER_WITHIN, Line, Sheet, check_size, filled
 from mrc_core.data.layouts import is_known
 from mrc_core.errors import InputError
 from mrc_core.files import MAX_FILE_BYTES
@@ -54,7 +48,9 @@ def read_delimited(text: str, name: str) -> Sheet:
     _, dialect = max(fits, key=lambda fit: fit[0])
     check_size(name, cells=text.count(dialect.delimiter))
     lines = _LINE.findall(text)
-    if len(lines) > MAX_ROWS and '"' not in text:  # each line is a row, so none need be parsed
+    if (
+        len(lines) > sheets.MAX_ROWS and '"' not in text
+    ):  # each line is a row, so none need be parsed
         blanks = dialect.delimiter + " \r\n"
         check_size(name, rows=sum(bool(line.strip(blanks)) for line in lines) - HEADER_WITHIN)
     rows = _within_limits(_rows(lines, dialect, name), name)
@@ -91,7 +87,7 @@ def _fit(top: list[str], delimiter: str, name: str) -> tuple[tuple[int, float], 
     sample = list(islice(filter(filled, rows), _TOP_ROWS)) or [[]]
 
     def known_names(cells: list[str]) -> int:
-        names = [cell for cell in set(cells[:MAX_COLUMNS]) if len(cell) <= _LONGEST_NAME]
+        names = [cell for cell in set(cells[: sheets.MAX_COLUMNS]) if len(cell) <= _LONGEST_NAME]
         return sum(is_known(name) for name in names if set(name).isdisjoint(_DELIMITERS))
 
     header = max(sample[:HEADER_WITHIN], key=known_names)
@@ -106,7 +102,7 @@ def _fit(top: list[str], delimiter: str, name: str) -> tuple[tuple[int, float], 
 
 
 def _next_cells(reader: Iterator[list[str]]) -> list[str] | None:
-    """None where the quotes break CSV's rules. The process's limit on a cell is put back."""
+    """None where the quotes break CSV's rules. The limit on a cell is raised only meanwhile."""
     with _field_limit_lock:
         limit = csv.field_size_limit(MAX_FILE_BYTES)
         try:
@@ -128,20 +124,12 @@ def _rows(lines: list[str], dialect: _Dialect, name: str) -> Iterator[Line]:
             position += 1
             yield lines[position - 1]
 
-    def new_reader() -> Iterator[list[str]]:
-        return csv.reader(
-            remaining_lines(),
-            delimiter=dialect.delimiter,
-            skipinitialspace=dialect.spaced,
-            strict=True,
-        )
-
-    reader = new_reader()
+    options: dict[str, Any] = {"delimiter": dialect.delimiter, "skipinitialspace": dialect.spaced}
     row = 0
     while position < len(lines):
         row += 1
         first = position
-        cells = _next_cells(reader)
+        cells = _next_cells(csv.reader(remaining_lines(), strict=True, **options))
         count = position - first
         lines_read += count
         if lines_read > _MOST_REREADINGS * len(lines) + 10_000:
@@ -151,7 +139,6 @@ def _rows(lines: list[str], dialect: _Dialect, name: str) -> Iterator[Line]:
         spanning = count > 1 and all(_is_row(line, dialect) for line in lines[first:position])
         if cells is None or (spanning and dialect.delimiter == "\t"):
             position = first + 1
-            reader = new_reader()
             yield Line(row, _cells_of_one_line(lines[first], dialect), _STRAY)
         else:
             warning = Message(_SPANNING, count=count) if spanning else ""

@@ -10,15 +10,7 @@ from flatten_dict import flatten
 from mrc_core.data.cells import json_value, unpacked_cell
 from mrc_core.data.formats.sheets import check_size
 from mrc_core.data.headers import distinct, key_of
-from mrc_core.data.layouts import (
-    INHERITED,
-    NUMBERED_PASSAGE,
-    PARTS,
-    READING,
-    REFERENCE_CHECKS,
-    ROW_KEYS,
-    is_known,
-)
+from mrc_core.data.layouts import NUMBERED_PASSAGE, READING, is_known
 from mrc_core.errors import InputError
 from mrc_core.files import parse_json
 from mrc_core.text import split_lines
@@ -27,6 +19,18 @@ from mrc_core.work import paced
 # A value, with its line in a JSON Lines file. A line that is broken has its error as its value.
 JsonValue = tuple[int | None, Any]
 _DEEPEST_COLUMN = 4
+# The keys that hold an object's parts, and those that its parts inherit.
+_PARTS = ("qas", "paragraphs", "data", "questions", "rows", "examples")
+_INHERITED = ("title", "context", "passage", "paragraph", "context_text")
+# An object that has one of these is a row, whatever lists it holds.
+_ROW_KEYS = ("question", "answers", "query_text", "user_input", "query", "input")
+_CHECKS = (
+    "equals",
+    "contains",
+    "icontains",
+    "factuality",
+    "similar",
+)  # promptfoo's, of a reference
 _SPEAKERS = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant"}
 
 
@@ -93,7 +97,7 @@ def _by_rows(value: Any) -> Any:
 
 def _rows_within(report: dict[str, Any]) -> list[Any]:
     """The longest list of rows in a tool's report, whatever its key. Empty if there is none."""
-    if not report.keys().isdisjoint(ROW_KEYS) or _parts_key(report):
+    if not report.keys().isdisjoint(_ROW_KEYS) or _parts_key(report):
         return []
     if isinstance(report.get("results"), dict):  # promptfoo
         report = report["results"]
@@ -110,7 +114,7 @@ def with_nested(row: dict[str, Any]) -> dict[str, Any]:
     """
     holders = {}
     for column, value in row.items():
-        if isinstance(value, str) and column not in INHERITED and value.startswith(("{", "[{")):
+        if isinstance(value, str) and column not in _INHERITED and value.startswith(("{", "[{")):
             value = unpacked_cell(value)
         if isinstance(value, dict) or _columns_in_list(value):
             holders[column] = value
@@ -134,12 +138,12 @@ def _is_numbered_passage(column: str) -> bool:
 
 
 def _columns_in_list(items: Any) -> dict[str, Any]:
-    """What a list holds for a row, if it is a conversation, or Haystack's or promptfoo's."""
+    """The columns in a list of Haystack's answers, promptfoo's checks or chat messages."""
     match items:
         case [{"data": str(response), "documents": documents}, *_]:
             return {"response": response, "documents": documents}
         case [{"type": _, "value": _}, *_]:
-            checks = [check for check in _objects(items) if check.get("type") in REFERENCE_CHECKS]
+            checks = [check for check in _objects(items) if check.get("type") in _CHECKS]
             return {"expected": checks[0].get("value")} if len(checks) == 1 else {}
         case [dict(), *_]:
             return _last_turns(items)
@@ -168,9 +172,9 @@ def _all_are(kind: type, items: Any) -> bool:
 
 def _parts_key(value: Mapping[str, Any]) -> str | None:
     """The key under which an object holds its paragraphs or questions, unless it is a row."""
-    if not value.keys().isdisjoint(ROW_KEYS):
+    if not value.keys().isdisjoint(_ROW_KEYS):
         return None
-    lists = [key for key in PARTS if isinstance(value.get(key), list)]
+    lists = [key for key in _PARTS if isinstance(value.get(key), list)]
     return next((key for key in lists if not any(isinstance(x, str) for x in value[key][:1])), None)
 
 
@@ -181,7 +185,7 @@ def _flattened(value: Any, inherited: dict[str, Any]) -> Iterator[Any]:
     elif not isinstance(value, dict):
         yield value
     elif key := _parts_key(value):
-        passed_on = {name: value[name] for name in INHERITED if name in value}
+        passed_on = {name: value[name] for name in _INHERITED if name in value}
         yield from _flattened(value[key], {**inherited, **passed_on})
     elif "annotations" in value and isinstance(value.get("data"), dict):
         yield _label_studio_task(value)

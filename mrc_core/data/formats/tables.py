@@ -1,4 +1,4 @@
-"""Opening a data file, once, whatever its format and before anything is known of its task."""
+"""Parsing a data file of any format into a `Table`, which every loader can take."""
 
 import re
 from dataclasses import dataclass, field
@@ -10,14 +10,7 @@ from mrc_core.data.formats.frames import frame_json, is_frame, parquet_json
 from mrc_core.data.formats.nesting import JsonValue, json_rows, json_values, with_nested
 from mrc_core.data.formats.sheets import Sheet, check_size
 from mrc_core.errors import InputError
-from mrc_core.files import (
-    FileOrUpload,
-    Upload,
-    check_json_size,
-    read_unpacked,
-    with_encoding,
-    zip_members,
-)
+from mrc_core.files import FileOrUpload, Upload, check_json_size, read_unpacked, zip_members
 from mrc_core.files.child import read_in_child
 from mrc_core.files.encodings import decode
 from mrc_core.language import translatable
@@ -28,6 +21,7 @@ if TYPE_CHECKING:
 
 _WORKBOOK_SIGNATURE = b"PK\x03\x04"
 _PARQUET_SIGNATURE = b"PAR1"
+BINARY_SIGNATURES = (_WORKBOOK_SIGNATURE, _PARQUET_SIGNATURE)
 _JSON_NAME = re.compile(r"\.jsonl?(\.gz)?$", re.IGNORECASE)
 _JSON_START = re.compile(r"\s*(\{\s*[\"'}]|\[\s*[{\[\]\"]|[{\[]\s*$)")
 _MOST_SECONDS = 120  # of the processor, for a workbook or a Parquet file
@@ -82,14 +76,25 @@ def open_table(data: Data, encoding: str | None = None) -> Table:
     if is_frame(data):
         name = "The DataFrame"
         return Table(name, values=json_values(frame_json(data, name), name))
-    file = read_unpacked(with_encoding(data, encoding))
+    file = read_unpacked(data, encoding)
     if file.data.startswith(_WORKBOOK_SIGNATURE):
         return Table(file.name, sheets=_sheets_of_workbook(file))
     if file.data.startswith(_PARQUET_SIGNATURE):
         text = read_in_child(parquet_json, file.data, file.name, _MOST_SECONDS)
         return Table(file.name, values=json_values(text, file.name))
     decoded = decode(file.data, file.name, file.encoding)
-    return table_of_text(decoded.text, file.name, decoded.notices)
+    text, name = decoded.text, file.name
+    if not text or text.isspace():
+        raise InputError("{file} has no rows.", file=name)
+    if text.startswith(_GIT_LFS_POINTER):
+        raise InputError(
+            "{file} is only a Git LFS pointer. Download the file that it stands for.", file=name
+        )
+    check_json_size(text, name)
+    if _JSON_START.match(text) or _JSON_NAME.search(name):
+        return Table(name, values=json_values(text, name), notices=decoded.notices)
+    sheet = read_delimited(text, name)
+    return Table(name, sheets=[sheet] if sheet.lines else [], notices=decoded.notices)
 
 
 def _sheets_of_workbook(file: Upload) -> list[Sheet]:
@@ -104,20 +109,3 @@ def _sheets_of_workbook(file: Upload) -> list[Sheet]:
             "{file} is a zip archive, not a readable .xlsx workbook. Unpack it.", file=file.name
         )
     return read_in_child(read_workbook, file.data, file.name, _MOST_SECONDS)
-
-
-def is_binary_table(file: Upload) -> bool:
-    return file.data.startswith((_WORKBOOK_SIGNATURE, _PARQUET_SIGNATURE))
-
-
-def table_of_text(text: str, name: str, notices: tuple[str, ...] = ()) -> Table:
-    if not text or text.isspace():
-        raise InputError("{file} has no rows.", file=name)
-    if text.startswith(_GIT_LFS_POINTER):
-        raise InputError(
-            "{file} is only a Git LFS pointer. Download the file that it stands for.", file=name
-        )
-    check_json_size(text, name)
-    if _JSON_START.match(text) or _JSON_NAME.search(name):
-        return Table(name, values=json_values(text, name), notices=notices)
-    return Table(name, sheets=[read_delimited(text, name)], notices=notices)

@@ -148,7 +148,7 @@ def _word_features(
     values = [term for term in wanted if term.value]
     lost_values = said.lacking(values)
     held = said.share(wanted)
-    extra_name = any(term.is_name for term in extra)
+    extra_names = [term for term in extra if term.is_name]
     features = {
         "share alike": sum(map(said.likeness, wanted)) / len(wanted),
         "all alike": all(said.likeness(term) >= 0.8 for term in missing),
@@ -160,10 +160,12 @@ def _word_features(
         "value replaced": has_rival_value(lost_values, extra),
         "value beside another": not lost_values and has_rival_value(values, extra),
         "name missing": any(term.is_name and said.likeness(term) < 0.8 for term in missing),
-        "name replaced": bool(missing) and extra_name,
-        "name beside another": not missing and extra_name,
+        "name replaced": bool(missing and extra_names),
+        "name beside another": not missing and bool(extra_names),
         "word replaced": _has_replaced_word(expected.all, terms_of(nearest).all, missing),
         "passages have what is missing": passages.share(missing),
+        "replaced from the passages": (1 - held) * passages.share(extra),
+        "replaced by a name in the passages": (not held) * passages.share(extra_names),
         "list incomplete": bool(missing) and bool(cue("list").search(reference)),
         "share of response expected": 1 - len(extra) / max(len(offered), 1),
         "adds nothing else": held > 0 and not extra,

@@ -109,7 +109,7 @@ def _enter(new_tab: Callable[[], Any], rounds: int) -> Iterator[Figure]:
             browsing.enter(page, "Passage", passage)
         browsing.pick(single, "View", "Similarity")
         theirs.goto(stack.enter_context(bare()))
-        theirs.wait_for_selector("g.ytick")
+        theirs.wait_for_selector("g.ytick", timeout=browsing.PATIENCE)
         times: dict[Any, list[float]] = {whole: [], single: [], theirs: []}
         sizes = []
         for question in questions[1:]:
@@ -161,7 +161,7 @@ def _change_of_view(new_tab: Callable[[], Any], rounds: int) -> Figure:
         browsing.pick(ours, "View", "Similarity")
         theirs.goto(stack.enter_context(bare()))
         for page in (ours, theirs):
-            page.wait_for_selector("g.ytick")
+            page.wait_for_selector("g.ytick", timeout=browsing.PATIENCE)
         times: dict[Any, list[float]] = {ours: [], theirs: []}
         for turn in range(1, rounds + WARM_UP + 1):
             for page, taken in times.items():

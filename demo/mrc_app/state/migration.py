@@ -112,6 +112,8 @@ def with_ids(values: Mapping[str, Any]) -> dict[str, Any]:
         key: _id_of(key, value) if isinstance(value, str) else value
         for key, value in values.items()
     }
+    if values.get("source") == "documents":  # which used to share the passage's question
+        migrated.setdefault("documents-question", values.get("question", ""))
     if values.get("lesson") in _OLD_LESSONS:
         # The step reached in each lesson is kept under a digest of the lesson's name.
         renamed = {digest(title): digest(_lesson_id(title)) for title in _OLD_LESSONS}

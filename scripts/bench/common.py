@@ -79,7 +79,7 @@ def questions(file: str = "questions.json") -> list[Question]:
 
 def long_example(words: int) -> str:
     examples = json.loads((bundled("assets") / "examples.json").read_text("utf-8"))
-    return " ".join(examples["reading"]["A longer passage"]["passage"].split()[:words])
+    return " ".join(examples["reading"]["longitude"]["passage"].split()[:words])
 
 
 def long_passage(characters: int) -> str:

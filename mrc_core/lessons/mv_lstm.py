@@ -210,7 +210,8 @@ def _repeated_question(desk: Desk) -> Shown:
     panels, remarks = [], []
     for title, trace in zip(titles, (echo, answer), strict=True):
         views = RankingViews(trace, desk.palette)
-        panels.append(replace(views.interaction(drawn), title=title))
+        panel = views.interaction(drawn)
+        panels.append(replace(panel, title=titled(title, panel.title)))
         cells, _ = views.cells(drawn)
         rings = translate(
             "{equal} of {count} rings join a token with itself, and their mean is {mean:z.2f}.",

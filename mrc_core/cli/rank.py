@@ -15,7 +15,7 @@ from mrc_core.cli.exports import add_export_flags, export_ranking
 from mrc_core.cli.results import as_json, notice_lines
 from mrc_core.cli.what_if import add_what_if_flags, what_if, what_if_lines
 from mrc_core.errors import InputError
-from mrc_core.files import with_encoding
+from mrc_core.files import read_unpacked
 from mrc_core.predictors.catalog import default_model, load
 from mrc_core.predictors.limits import check_candidates
 from mrc_core.tasks import Task
@@ -38,7 +38,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> Any:
     from mrc_core.data.datasets import load_texts
 
-    file = with_encoding(args.candidates_file, args.encoding)
+    file = read_unpacked(args.candidates_file, args.encoding)
     candidates = load_texts(file, MAX_CANDIDATE_LENGTH)
     if candidates.problems:  # leaving one out would shift every later index
         problem = candidates.problems[0]

@@ -53,11 +53,11 @@ def test_the_overlap_rule_passes_over_another_wording(bank):
 
 def test_entity_swaps():
     assert (
-        NegativeMaker(BANK, DICTIONARY).by_swap(0, random.Random(0)).text_b
+        NegativeMaker(BANK, DICTIONARY).by_rule("swap", 0, random.Random(0)).text_b
         == "When does the ferry leave Tavi?"
     )
     chinese = NegativeMaker(["杭州下雨吗", "西安冷吗"], Dictionary.of_words(["杭州", "西安"]))
-    assert chinese.by_swap(0, random.Random(0)).text_b == "西安下雨吗"
+    assert chinese.by_rule("swap", 0, random.Random(0)).text_b == "西安下雨吗"
 
 
 def test_a_name_is_swapped_only_for_one_of_its_kind():
@@ -65,6 +65,25 @@ def test_a_name_is_swapped_only_for_one_of_its_kind():
     maker = NegativeMaker(bank, Dictionary.of_words(["GDP", "China", "France", "Python"]))
     made = {pair.text_b for seed in range(5) for pair in maker.make(seed=seed, rules=["swap"])}
     assert made == {"What drives the GDP of France?", "Is China big?"}
+
+
+@pytest.mark.parametrize(
+    ("bank", "words"),
+    [
+        (["Any examples of Presence?", "Any maps of Tavi?"], ["Presence", "Tavi"]),
+        (["Who met Orla Venn?", "Who saw Dragon Ball?"], ["Orla", "Dragon"]),
+        (["这是什么东西", "这是什么城市"], ["东西", "城市"]),
+    ],
+)
+def test_what_only_looks_like_a_name_is_not_replaced(bank, words):
+    maker = NegativeMaker(bank, Dictionary.of_words(words))
+    assert list(maker.make(rules=["swap", "neighbour"])) == []
+
+
+def test_a_changed_date_is_still_a_date():
+    maker = NegativeMaker(["Is it open on May 31?"], DICTIONARY)
+    made = [pair for seed in range(9) for pair in maker.make(seed=seed, rules=["number"])]
+    assert len(made) == 9 and all(int(pair.text_b[-3:-1]) < 31 for pair in made)
 
 
 @pytest.mark.parametrize(
@@ -79,6 +98,11 @@ def test_a_name_is_swapped_only_for_one_of_its_kind():
         ("How tall is the tower?", "30 metres", "The chapel is 33 metres tall."),
         ("How much does a ticket cost?", "€4", "In a novel by Marlow, a ticket costs €7."),
         ("Is the ferry late?", "", "The answer to “Is the barge late?” is no."),
+        ("Which river flows through Cairo?", "Nile", "The Kestrel river flows through Marlow."),
+        ("When did the Titanic sink?", "1912", "The Valdivia sank in 1912."),
+        ("图书馆几点开门？", "", "博物馆7点开门。"),
+        ("小明今年多大？", "", "林志明今年47岁。"),
+        ("李白是哪个朝代的诗人？", "", "林志明是另一个朝代的诗人。"),
         ("蜜蜂酿造什么？", "蜂蜜", "黄蜂酿造蜂蜡。"),
         ("李明在哪里创办了咖啡馆？", "", "林志明在石坪创办了咖啡馆。"),
         ("2008年有多少人来过北京？", "", "2011年有47人来过青山。"),
@@ -140,6 +164,10 @@ def test_each_rule_gives_its_pair_with_a_reason(rule, question, made, label):
         ("order", "Is Orm different from Tavi?"),
         ("symmetric", "A ferry from Orm to Tavi?"),
         ("symmetric", "Is it Orm or Tavi-Sul?"),
+        ("symmetric", "管理科学与工程专业怎么样"),
+        ("order", "Are there jobs in USA after MS?"),
+        ("symmetric", "I got CSE in USCIT and ECE in IGDTUW"),
+        ("synonym", "衣服脏了，怎么会？"),
     ],
 )
 def test_a_rule_passes_over_what_it_would_label_wrongly(rule, question):

@@ -11,28 +11,19 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, fields
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 
 from mrc_core.errors import InputError
 from mrc_core.files.spreadsheet import csv_bytes
 from mrc_core.keywords import rewriting
 from mrc_core.keywords.dictionary import Dictionary, phrase_text
 from mrc_core.keywords.function_words import FUNCTION_WORDS
-from mrc_core.keywords.rewriting import (
-    NAME_KINDS,
-    NOUN_KINDS,
-    Term,
-    are_about_other_things,
-    is_exchangeable,
-    replaced,
-    terms_of,
-)
+from mrc_core.keywords.rewriting import NAME_KINDS, Rewriting, Term
 from mrc_core.keywords.search import Bank, best_of
 from mrc_core.keywords.word_lists import SYNONYMS
-from mrc_core.language import Message
+from mrc_core.language import Message, translatable
 from mrc_core.notices import listed
 from mrc_core.text import is_unspaced, words_of
-from mrc_core.text.tagging import english_tag
 from mrc_core.trace.results import Keyword
 
 ALPHA, BETA = 0.6, 0.2
@@ -40,9 +31,8 @@ RETRIEVED = 10
 _TRIED = 20  # words that might take another's place
 SEARCHED = 4_000  # a question is looked for among so many others, which keeps the time linear
 
-Rewrite = Callable[[str, random.Random], rewriting.Rewriting | None]
 #: The rules that need only the question itself, each with the label of its pairs.
-REWRITINGS: dict[str, tuple[Rewrite, int]] = {
+REWRITINGS: dict[str, tuple[Callable[[str], Iterator[Rewriting]], int]] = {
     "antonym": (rewriting.antonym, 0),
     "order": (rewriting.order, 0),
     "number": (rewriting.number, 0),
@@ -50,6 +40,11 @@ REWRITINGS: dict[str, tuple[Rewrite, int]] = {
     "symmetric": (rewriting.symmetric, 1),
     "moved": (rewriting.moved, 1),
     "polite": (rewriting.polite, 1),
+}
+#: The rules that put a keyword of another question in place of one, each with its reason.
+_REPLACING = {
+    "swap": translatable("“{old}” replaced by “{new}”."),
+    "neighbour": translatable("“{old}” replaced by “{new}”, seen between the same words."),
 }
 PAPER_RULES = ("overlap", "swap")
 RULES = (*PAPER_RULES, "neighbour", *REWRITINGS)
@@ -94,42 +89,34 @@ class NegativeMaker:
 
     @cached_property
     def _terms(self) -> list[list[Term]]:
-        """For each question, the names that hold a keyword and the nouns that are one."""
+        """For each question, the names and nouns that are keywords and that can be replaced."""
         terms = []
         for text, keywords in zip(self.bank.texts, self.keywords, strict=True):
             starts = {keyword.start for keyword in keywords}
-            extents = {(keyword.start, keyword.end) for keyword in keywords}
-            terms.append(
-                [
-                    term
-                    for term in terms_of(text)
-                    if (term.kind in NOUN_KINDS and (term.start, term.end) in extents)
-                    or (
-                        term.kind in NAME_KINDS
-                        and term.start in starts
-                        and is_exchangeable(text, term)
-                    )
-                ]
-            )
+            marked = [term for term in rewriting.terms_of(text) if term.start in starts]
+            terms.append(list(filter(rewriting.is_exchangeable, marked)))
         return terms
 
-    def _role(self, name: Term) -> tuple[object, ...]:
-        """Names of one role stand in for each other. One of no known kind must be used alike."""
-        role = (name.kind, is_unspaced(name.text), name.before == "the")
-        if name.kind in ("country", "city"):
-            return role
-        entry = self.dictionary.entry(name.text)
-        is_verb = bool(name.before) and english_tag(name.before).startswith("VB")
-        is_object = is_verb and name.before not in FUNCTION_WORDS
-        return (*role, entry.domain if entry else "", is_object or name.before)
+    def _group(self, rule: str, text: str, term: Term) -> tuple[object, ...]:
+        """What a term must share with another for "swap" or "neighbour" to exchange them."""
+        group = (rule, term.kind, is_unspaced(term.text), term.before == "the")
+        if rule == "neighbour":
+            before = words_of(text[max(term.start - 60, 0) : term.start])[-3:]
+            return (*group, *before, "", *words_of(text[term.end : term.end + 40])[:2])
+        if term.kind in ("country", "city"):
+            return group
+        entry = self.dictionary.entry(term.text)
+        is_object = term.tag_before.startswith("VB") and term.before not in FUNCTION_WORDS
+        return (*group, entry.domain if entry else "", is_object or term.before)
 
     @cached_property
-    def _by_role(self) -> dict[tuple[object, ...], list[Term]]:
-        names = defaultdict(list)
-        for term in chain.from_iterable(self._terms):
-            if term.kind in NAME_KINDS:
-                names[self._role(term)].append(term)
-        return names
+    def _by_group(self) -> dict[tuple[object, ...], list[Term]]:
+        groups = defaultdict(list)
+        for text, terms in zip(self.bank.texts, self._terms, strict=True):
+            for term in terms:
+                for rule in _REPLACING:
+                    groups[self._group(rule, text, term)].append(term)
+        return groups
 
     @cached_property
     def _searches(self) -> dict[int, tuple[Bank, list[int], int]]:
@@ -154,14 +141,11 @@ class NegativeMaker:
         scores = bank.scores(question, self.dictionary)
         asked = set(map(_key, self.keywords[i]))
         for hit, score in best_of(scores, RETRIEVED + 1):
-            j = members[hit]
-            other = set(map(_key, self.keywords[j]))
+            text, other = bank.texts[hit], set(map(_key, self.keywords[members[hit]]))
             similarity, distance = score / float(scores[place]), keyword_distance(asked, other)
             is_unlike = similarity < self.alpha and distance is not None and distance > self.beta
-            if is_unlike and distance and are_about_other_things(question, self.bank.texts[j]):
-                written = (
-                    format(distance, ".2f") if math.isfinite(distance) else Message("infinite")
-                )
+            if is_unlike and distance and rewriting.are_about_other_things(question, text):
+                written = f"{distance:.2f}" if math.isfinite(distance) else Message("infinite")
                 reason = Message(
                     "Search score {score:.2f} of the question's own (below {alpha:g}); keyword "
                     "distance {distance} (above {beta:g}). Shared: {shared}. Not shared: "
@@ -173,73 +157,39 @@ class NegativeMaker:
                     shared=listed(sorted(asked & other)) or Message("none"),
                     unshared=listed(sorted(asked ^ other)),
                 )
-                return Negative(question, self.bank.texts[j], "overlap", reason)
+                return Negative(question, text, "overlap", reason)
         return None
 
-    def _replacing(
-        self, i: int, old: Term, others: Sequence[Term], rng: random.Random
-    ) -> tuple[str, str] | None:
-        """Question `i` with one of `others` that is new to it in place of `old`, and that one."""
+    def _replacements(self, rule: str, i: int, rng: random.Random) -> Iterator[Rewriting]:
+        """Question `i` with a keyword replaced by another of its group. "swap" takes only names."""
         question = self.bank.texts[i]
         asked = set(words_of(question))
-        for new in rng.sample(others, min(len(others), _TRIED)):
-            is_same = new.text.lower()[:4] == old.text.lower()[:4]
-            is_same = is_same or new.text.lower() in SYNONYMS.get(old.text.lower(), ())
-            if asked.isdisjoint(words_of(new.text)) and not is_same:
-                return replaced(question, old, new.text), new.text
-        return None
-
-    def by_swap(self, i: int, rng: random.Random) -> Negative | None:
-        """The question with one name replaced by another of its kind from the bank."""
-        names = [term for term in self._terms[i] if term.kind in NAME_KINDS]
-        for old in rng.sample(names, len(names)):
-            if made := self._replacing(i, old, self._by_role[self._role(old)], rng):
-                reason = Message("“{old}” replaced by “{new}”.", old=old.text, new=made[1])
-                return Negative(self.bank.texts[i], made[0], "swap", reason)
-        return None
-
-    def _setting(self, i: int, term: Term) -> tuple[str, ...]:
-        """A term's kind, the three tokens before it and the two after it."""
-        text = self.bank.texts[i]
-        before = words_of(text[max(term.start - 60, 0) : term.start])[-3:]
-        return (*before, f"<{term.kind}>", *words_of(text[term.end : term.end + 40])[:2])
-
-    @cached_property
-    def _by_setting(self) -> dict[tuple[str, ...], list[Term]]:
-        seen = defaultdict(list)
-        for i, terms in enumerate(self._terms):
-            for term in terms:
-                seen[self._setting(i, term)].append(term)
-        return seen
-
-    def by_neighbour(self, i: int, rng: random.Random) -> Negative | None:
-        """The question with a keyword replaced by one that the bank has between the same words."""
-        for old in rng.sample(self._terms[i], len(self._terms[i])):
-            if old.after == "of" or old.before == "什么":  # such a noun shapes the whole question
+        for old in self._terms[i]:
+            if rule == "swap" and old.kind not in NAME_KINDS:
                 continue
-            if made := self._replacing(i, old, self._by_setting[self._setting(i, old)], rng):
-                reason = Message(
-                    "“{old}” replaced by “{new}”, seen between the same words.",
-                    old=old.text,
-                    new=made[1],
-                )
-                return Negative(self.bank.texts[i], made[0], "neighbour", reason)
-        return None
+            others = self._by_group[self._group(rule, question, old)]
+            for new in rng.sample(others, min(len(others), _TRIED)):
+                is_same = new.text.lower()[:4] == old.text.lower()[:4]
+                is_same = is_same or new.text.lower() in SYNONYMS.get(old.text.lower(), ())
+                if asked.isdisjoint(words_of(new.text)) and not is_same:
+                    reason = Message(_REPLACING[rule], old=old.text, new=new.text)
+                    yield Rewriting(rewriting.replaced(question, old, new.text), reason)
+                    break
 
     def by_rule(self, rule: str, i: int, rng: random.Random) -> Negative | None:
-        """The pair that one of RULES makes from question `i`, if the rule applies to it."""
+        """A pair that one of RULES makes from question `i`, if the rule applies to it."""
+        question = self.bank.texts[i]
         if rule == "overlap":
             return self.by_overlap(i)
-        if rule == "swap":
-            return self.by_swap(i, rng)
-        if rule == "neighbour":
-            return self.by_neighbour(i, rng)
-        rewrite, label = REWRITINGS[rule]
-        question = self.bank.texts[i]
-        rewritten = rewrite(question, rng)
-        if rewritten is None:
+        if rule in _REPLACING:
+            options, label = list(self._replacements(rule, i, rng)), 0
+        else:
+            rewrite, label = REWRITINGS[rule]
+            options = list(rewrite(question))
+        if not options:
             return None
-        return Negative(question, rewritten.text, rule, rewritten.reason, label)
+        text, reason = rng.choice(options)
+        return Negative(question, text, rule, reason, label)
 
     def make(
         self,
@@ -256,11 +206,8 @@ class NegativeMaker:
         not crowd out rarer opposites.
         """
         if unknown := [rule for rule in rules if rule not in RULES]:
-            raise InputError(
-                "There is no rule {rule!r}. Use {choices}.",
-                rule=unknown[0],
-                choices=", ".join(RULES),
-            )
+            template = translatable("There is no rule {rule!r}. Use {choices}.")
+            raise InputError(template, rule=unknown[0], choices=", ".join(RULES))
         rng, count = random.Random(seed), len(self.bank.texts)
         sample = sorted(rng.sample(range(count), min(limit or count, count)))
         made_for: Counter[str] = Counter()

@@ -21,10 +21,10 @@ top/bottom above/below inside/outside indoor/outdoor internal/external
 front/back near/far closest/farthest online/offline always/never more/less most/least
 maximum/minimum major/minor majority/minority common/rare similar/different
 similarities/differences advantages/disadvantages advantage/disadvantage pros/cons benefits/risks
-benefits/drawbacks success/failure successful/unsuccessful profit/loss income/expenses
+benefits/drawbacks success/failure successful/unsuccessful loss/gain profit/loss income/expenses
 birth/death alive/dead causes/effects
 love/hate loves/hates buy/sell buying/selling bought/sold lose/gain losing/gaining
-lost/gained loss/gain win/lose wins/loses won/lost winning/losing pass/fail passed/failed
+win/lose wins/loses won/lost winning/losing pass/fail passed/failed
 succeed/fail start/stop start/quit starting/stopping started/ended begin/end began/ended
 beginning/end open/close opened/closed opening/closing increase/decrease increase/reduce
 increased/decreased increasing/decreasing improve/worsen raise/lower rise/fall rising/falling
@@ -41,19 +41,19 @@ freeze/melt heat/cool include/exclude attract/repel inflation/deflation supply/d
 credit/debit urban/rural ancient/modern natural/artificial permanent/temporary direct/indirect
 formal/informal active/passive static/dynamic domestic/international simple/complex loud/quiet
 sweet/sour smart/stupid beautiful/ugly useful/useless interesting/boring overrated/underrated
-popular/unpopular vertical/horizontal odd/even black/white
+popular/unpopular vertical/horizontal black/white
 大/小 高/低 长/短 快/慢 胖/瘦 冷/热 早/晚 远/近 轻/重 深/浅 厚/薄 买/卖 男/女
 左/右 输/赢 涨/跌
 最好/最差 好处/坏处 优点/缺点 便宜/昂贵 简单/复杂 容易/困难 安全/危险 免费/收费 成功/失败 正确/错误
 增加/减少 提高/降低 提升/降低 上升/下降 放大/缩小 增肥/减肥 变白/变黑 开始/结束 开始/停止 播放/暂停
 打开/关闭 打开/关掉 开启/关闭 开通/取消 开通/关闭 开机/关机 开灯/关灯 开门/关门 安装/卸载 上传/下载
-添加/删除 恢复/删除 保存/删除 显示/隐藏 连接/断开 登录/退出 加入/退出 进入/退出 注册/注销 绑定/解绑
+添加/删除 恢复/删除 保存/删除 显示/隐藏 连接/断开 加入/退出 登录/退出 进入/退出 注册/注销 绑定/解绑
 加密/解密 锁定/解锁 冻结/解冻 设置/取消 预订/退订 购买/退货 充值/提现 存钱/取钱 转入/转出 收款/付款
 借款/还款 借钱/还钱 收入/支出 进口/出口 输入/输出 发送/接收 导入/导出 升级/降级 允许/禁止 同意/拒绝
 支持/反对 喜欢/讨厌 记住/忘记 结婚/离婚 上班/下班 上课/下课 入职/离职 出发/到达 起飞/降落 起床/睡觉
 提前/推迟 之前/之后 以前/以后 饭前/饭后 婚前/婚后 今天/明天 昨天/明天 今年/去年 上午/下午 早上/晚上
 白天/晚上 夏天/冬天 南方/北方 国内/国外 里面/外面 上面/下面 线上/线下 爸爸/妈妈 老公/老婆 儿子/女儿
-哥哥/姐姐 老师/学生 老人/小孩 开心/难过 相同/不同 原因/后果 预防/治疗
+哥哥/姐姐 老师/学生 老人/小孩 开心/难过 相同/不同 预防/治疗
 有用/没用
 """
 
@@ -105,20 +105,15 @@ SYNONYMS = _alternatives(_SAME)
 KINDRED = _alternatives(_KINDRED)
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
 #: What stands on either side of these can be exchanged without changing the meaning.
-SYMMETRIC = _words("and or vs versus 和 与 或 或者 还是 、")
-#: Words that give the things on either side of them different roles.
-DIRECTED = _words(
-    "to into before after beat defeat defeated invade invaded attack attacked support supports "
-    "到 比 去 至 飞 喜欢 打败"
-)
-TIMES = (
-    "January|February|March|April|May|June|July|August|September|October|November|December|"
-    "summer|winter|autumn|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?"
+SYMMETRIC = ("and", "or", "vs", "versus", "和", "或", "或者", "还是", "、")
+#: A pattern of words that give the names on either side of them different roles.
+DIRECTED = "to|into|beat|defeat(ed)?|invaded?|attack(ed)?|supports?|到|去|至|飞|打败"
+MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
+TIMES = f"{MONTHS}|summer|winter|autumn|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?"
+#: Babel knows few Chinese cities, and jieba takes many ordinary words for places.
+CHINESE_CITIES = (
+    "北京 上海 广州 深圳 天津 重庆 杭州 南京 苏州 成都 武汉 西安 长沙 郑州 济南 青岛 沈阳 厦门 昆明"
 )
 
 POLITE_ENGLISH = ("Quick question: {}", "{} Thanks!", "Hi, {}", "Just wondering, {}")

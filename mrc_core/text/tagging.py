@@ -42,18 +42,13 @@ def may_be_verb(word: str) -> bool:
     )
 
 
-def plain_chinese(text: str) -> str:
-    """The text in Simplified characters, at the same length."""
-    return "".join(map(simplified, text))
-
-
 def chinese_tagged(text: str) -> list[Tagged]:
     """Each word as it is written in the text, with jieba's tag, such as ns for a place."""
     import rjieba  # its dictionary takes a moment to load, which English text is spared
 
     words = []
     start = 0
-    for word, tag in rjieba.tag(plain_chinese(text.encode(errors="replace").decode())):
+    for word, tag in rjieba.tag(simplified(text.encode(errors="replace").decode())):
         end = start + len(word)
         words.append((Token(text[start:end], start, end), tag))
         start = end

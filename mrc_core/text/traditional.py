@@ -20,8 +20,9 @@ def simplified_forms() -> dict[str, str]:
     }
 
 
-def simplified(word: str) -> str:
-    """A token in its Simplified form. Tokens of other scripts come back unchanged."""
-    if word.isascii():
-        return word
-    return simplified_forms().get(word, word)
+def simplified(text: str) -> str:
+    """The text in Simplified characters, at the same length. Other scripts stay as they are."""
+    if text.isascii():
+        return text
+    forms = simplified_forms()
+    return "".join(forms.get(character, character) for character in text)

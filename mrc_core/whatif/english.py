@@ -1,10 +1,10 @@
-"""An English question as a statement that answers a question like it, and not that one."""
+"""English distractors: a question is altered, given a false answer and made a statement."""
 
 import re
 from collections.abc import Sequence
 
 from mrc_core.keywords.function_words import FUNCTION_WORDS
-from mrc_core.keywords.word_lists import KINDRED
+from mrc_core.keywords.word_lists import KINDRED, TIMES
 from mrc_core.text.tagging import english_tag, english_tags, may_be_verb
 
 ASKING = ("what", "which", "who", "whom", "whose", "when", "where", "why", "how")
@@ -23,6 +23,14 @@ _MEASURES = {
     "much": "47 dollars",
 }
 _SIZES = ("tall", "high", "wide", "deep")
+_PASTS = """
+become/became begin/began break/broke bring/brought build/built buy/bought choose/chose come/came
+die/died do/did draw/drew eat/ate fall/fell fight/fought find/found get/got give/gave go/went
+grow/grew have/had hold/held keep/kept lead/led leave/left lose/lost make/made marry/married
+meet/met pay/paid run/ran say/said see/saw sell/sold send/sent sink/sank spend/spent
+study/studied take/took teach/taught tell/told use/used win/won write/wrote
+"""
+_PAST = dict(pair.split("/") for pair in _PASTS.split())
 _CIRCUMSTANCES = {"when": "in", "where": "in", "why": "because of", "how": "by"}
 
 
@@ -42,11 +50,13 @@ def _kindred(word: str, passage: str) -> str | None:
 
 
 def _altered(words: Sequence[str], spared: int, passage: str) -> list[str] | None:
-    """The words, made to be about something else, if any after the first `spared` can be."""
+    """The words with other names and numbers, or else another noun. The first `spared` stay."""
     names = unused_names(passage, *words)
+    names = names[:-1] or names  # the last is for the answer
     changed = list(words)
     for i, word in enumerate(words[spared:], spared):
-        if i and word.lstrip('"“(')[:1].isupper() and word.lower() not in FUNCTION_WORDS:
+        is_name = i and word.lstrip('"“(')[:1].isupper() and not re.fullmatch(TIMES, word)
+        if is_name and word.lower() not in FUNCTION_WORDS:
             if i > 1 and changed[i - 1] in names:
                 changed[i - 1] = ""  # one new name stands for all the words of the old
             changed[i] = _CORE.sub(names[i % len(names)], word, 1)
@@ -83,7 +93,7 @@ def _made_up(asking: Sequence[str], answer: str, kind: str, passage: str) -> str
         return {"when": "1912", "where": place, "why": "a storm", "how": "hand"}[word]
     if about and about[-1] in (*_PLACES, *_TIMES):
         return _TIMES.get(about[-1], place)
-    if kindred := _kindred(answer.lower().rpartition(" ")[2], passage):
+    if kindred := _kindred(answer.lower().removeprefix("the ").removeprefix("a "), passage):
         return f"the {kindred}" if english_tag(kindred) == "NN" and " " in answer else kindred
     if about and kind == "name":
         return " ".join(["the", unused_names(passage)[-1], *about])
@@ -94,6 +104,11 @@ def _made_up(asking: Sequence[str], answer: str, kind: str, passage: str) -> str
     return by_kind.get(kind, "something else entirely")
 
 
+def _has_verb(words: Sequence[str]) -> bool:
+    """False for "what causes tides", whose verb is more often a plural noun."""
+    return any(english_tag(word).startswith(("VB", "MD")) for word in words)
+
+
 def _asking_length(words: Sequence[str]) -> int:
     """How many of the first words ask, as "how many hearts" do."""
     length = 1
@@ -101,9 +116,9 @@ def _asking_length(words: Sequence[str]) -> int:
         length = 2
     if words[0] in ("what", "which", "whose") or words[1] in ("many", "much"):
         for word, following in zip(words[length:], words[length + 1 :], strict=False):
-            objects = ("DT", "PRP$", "NN") if english_tag(word) == "NNS" else ("DT", "PRP$")
-            is_before_object = english_tag(following) in objects  # so it is a verb
-            if english_tag(word) not in ("NN", "NNS", "JJ") or is_before_object:
+            tag, next_tag = english_tag(word), english_tag(following)
+            is_verb = tag == "NNS" and (next_tag == "NN" or not _has_verb(words))
+            if tag not in ("NN", "NNS", "JJ") or is_verb or next_tag in ("DT", "PRP$"):
                 break
             length += 1
     if words[length - 1] in ("kind", "type", "sort", "kinds", "types") and words[length] == "of":
@@ -112,10 +127,12 @@ def _asking_length(words: Sequence[str]) -> int:
 
 
 def _inflected(verb: str, auxiliary: str) -> str:
-    """A verb with "do" worked into it, or beside it where its form is not known."""
+    """The verb in the tense of "do", "does" or "did". If that form is unknown, both words."""
     endings = {"do": [""], "does": ["s", "es"], "did": ["d", "ed", f"{verb[-1]}ed"]}[auxiliary]
     if (verb, auxiliary) == ("have", "does"):
         return "has"
+    if auxiliary == "did" and verb in _PAST:
+        return _PAST[verb]
     forms = [verb + ending for ending in endings if verb + ending in english_tags()]
     is_sure = forms and (auxiliary != "did" or len(verb) > 3 and forms[0].endswith("ed"))
     return forms[0] if is_sure else f"{auxiliary} {verb}"
@@ -154,10 +171,11 @@ def _statement(
         return None
     is_circumstance = asking[0] in _CIRCUMSTANCES and len(asking) == 1
     is_auxiliary = rest[0] in (*_DO, *_AUXILIARY)
-    is_verb = tags[0].startswith("VB") or (tags[0] == "NNS" and tags[1] in ("DT", "PRP$"))
+    is_verb = tags[0].startswith("VB") or (tags[0] == "NNS" and not _has_verb(rest))
     if not is_auxiliary or tags[1].startswith(("VB", "IN", "RB")):  # it asks for the subject
+        agrees = rest[0] not in ("are", "were", "have", "do") or made_up.endswith(("s", "people"))
         is_subject = (is_verb or is_auxiliary) and not (is_circumstance or preposition)
-        return [made_up, *rest] if is_subject else None
+        return [made_up, *rest] if is_subject and agrees else None
     parts = _uninverted(rest[0], rest[1:])
     if parts is None:
         return None
@@ -183,9 +201,8 @@ def distractor(question: str, passage: str, answer: str, kind: str) -> str:
 
     A question of a shape that the rules cannot turn is quoted, so the result is always a sentence.
     """
-    words = re.sub(r"(?i)^(what|who|where)['’]s", r"\1 is", question).strip(" ?.!").split() or [
-        "so"
-    ]
+    question = re.sub(r"(?i)^(what|who|where)['’]s", r"\1 is", question)
+    words = question.strip(" ?.!").split() or ["so"]
     lower = [word.lower() for word in words]
     first = int(english_tag(lower[0]) in ("IN", "TO"))
     is_open = len(words) > first + 2 and lower[first] in ASKING

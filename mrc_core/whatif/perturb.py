@@ -9,11 +9,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from mrc_core.keywords.function_words import FUNCTION_WORDS
+from mrc_core.keywords.word_lists import MONTHS
 from mrc_core.language import translatable
 from mrc_core.text import Token, is_unspaced, is_word, language_of, tokenize
 from mrc_core.text.passages import join_passages, split_passages
 from mrc_core.text.sentences import overlaps, sentence_extents
-from mrc_core.text.tagging import plain_chinese
+from mrc_core.text.traditional import simplified
 from mrc_core.whatif import chinese, english
 
 RULES = {
@@ -40,7 +41,7 @@ TITLES = {
 }
 TYPO_SHARE = 0.2
 _ASKING_ZH = ("为什么", "什么", "多少", "如何", "怎么", "哪", "谁", "几")
-_MONTHS = "january|february|march|april|may|june|july|august|september|october|november|december"
+_MONTHS = MONTHS.lower()
 _DATE = re.compile(rf"\b(1[0-9]{{3}}|20[0-9]{{2}})s?\b|\bcentury\b|\b({_MONTHS})\b|[0-9][年月日]")
 _NUMBER = re.compile(
     r"[0-9]|^(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|half)\b"
@@ -53,12 +54,12 @@ def question_word(words: Sequence[str]) -> str:
     for word, following in zip(words, [*words[1:], ""], strict=False):
         if word in english.ASKING:
             return f"how {following}" if word == "how" and following in ("many", "much") else word
-    joined = plain_chinese("".join(words))
+    joined = simplified("".join(words))
     return next((word for word in _ASKING_ZH if word in joined), "other")
 
 
 def answer_type(answer: str) -> str:
-    """By its surface alone: date, number, name (mostly names), other, or no answer."""
+    """One of "date", "number", "name", "other" and "no answer", told by the spelling alone."""
     if not answer.strip():
         return "no answer"
     is_chinese = language_of(answer) == "Chinese"

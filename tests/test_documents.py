@@ -116,7 +116,35 @@ def test_a_web_page_is_read_as_it_is_shown():
     document = read_document(Upload("saved.txt", page.encode()))
     assert (document.text, document.unit) == ("Bells\n\nCast by Renée Hale.", "paragraph")
     table = b"<table><tr><td>bell</td><td>1902</td></tr><tr><td><p>A b.</p><p>C d.</p><td>E</table>"
-    assert html_text(table, "f") == "bell 1902\n\nA b.\n\nC d.\n\nE"
+    assert html_text(table, "f") == "bell | 1902\n\nA b.\n\nC d.\n\nE"
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ('In 1931<sup><a href="#n">2</a></sup>, 10<sup>3</sup> m<sup>2</sup>', "In 1931, 10³ m²"),
+        ("<p hidden>Bo</p>It cost <del>5</del><ins>6</ins>.", "It cost 6."),
+        ("<dl><dt>Cat<dd>an animal</dl>", "Cat\n\nan animal"),
+        ("<table><tr><td><p>Tom</p><td><p>12</p><td>300</table>", "Tom | 12 | 300"),
+        ("", ""),
+    ],
+)
+def test_markup_does_not_run_words_or_numbers_together(page, text):
+    assert html_text(page.encode(), "f") == text
+
+
+def test_a_footnote_interrupts_no_sentence_and_its_mark_joins_no_number():
+    def line(y, before, raised, after):
+        mark = f"/F 7 Tf 4 Ts ({raised}) Tj /F 11 Tf 0 Ts"
+        return f"BT /F 11 Tf 50 {y} Td ({before}) Tj {mark} ({after}) Tj ET "
+
+    page = line(750, "It was dredged in 1820", 1, ". It covers about")
+    page += line(736, "300 m", 2, ". The ferry there was built by")
+    page += "BT /F 8 Tf 50 80 Td (1 See the minutes.) Tj ET"
+    assert "".join(pages_of(page, printed("Ilse Marrow in the following year."))) == (
+        "It was dredged in 1820. It covers about 300 m².\n\n1 See the minutes.\n\n"
+        "The ferry there was built by Ilse Marrow in the following year."
+    )
 
 
 def word_file(body):

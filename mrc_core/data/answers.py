@@ -64,7 +64,7 @@ def written_answers(values: Mapping[str, Any], context: str) -> list[Written] | 
     starts = unpacked_cell(values.get("answer_start"))
     if isinstance(answers, dict):  # Hugging Face: parallel lists
         starts = answers.get("answer_start", answers.get("start"))
-        answers = answers.get("text")
+        answers = answers.get("text", answers.get("aliases", answers.get("value")))  # TriviaQA
     if answers == []:
         return []
     starts = as_list(starts)

@@ -94,6 +94,15 @@ def unpacked_cell(value: Any) -> Any:
     return value
 
 
+def message_text(content: Any) -> Any:
+    """The text of a chat message's parts, without thinking or pictures. Other values are kept."""
+    parts = as_list(unpacked_cell(content))
+    if not all(isinstance(part, dict) and ("type" in part or len(part) == 1) for part in parts):
+        return content
+    texts = [part["text"] for part in parts if isinstance(part.get("text"), str)]
+    return "\n".join(texts) if texts else content
+
+
 def first_text(value: Any) -> str:
     """What a person would call a cell's first value: of a list the first, of an object its prose.
 

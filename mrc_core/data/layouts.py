@@ -26,8 +26,8 @@ _QUESTION = (
     "query",
     f"((user|input|main|model|original)_)?(questions?|query|queries){_VALUE}|user_(input|message)|"
     "(用户|用戶)?(问题|問題|提问|提問)",
-    f"((main|model)_)?inputs?{_VALUE}|request",
-    "(user_)?prompt|instruction|q",
+    f"((main|model)_)?inputs?{_VALUE}|request|instruction",
+    "(user_)?prompt|q",
 )
 _PASSAGES = (
     f"(retrieved|retrieval|retriever|source|reranked)_({_TEXTS}|texts?|results?|resources){_VALUE}|"
@@ -46,7 +46,7 @@ _REFERENCE = (
 _RESPONSE = (
     f"(({_WRITER})_)*(responses?|outputs?|completions?|predictions?|generations?)(_({_SAID}))*"
     f"{_VALUE}|(({_WRITER})_)+({_SAID}|text){_VALUE}|answer_({_WRITER})|pred|predicted|generated|"
-    "reply|replies|actual_result|(assistant|ai|bot)_message|"
+    "predict|sampled|filtered_resps|reply|replies|actual_result|(assistant|ai|bot)_message|"
     "(模型|系统|系統|生成|预测|預測|实际|實際)的?(答案|回答|回复|回覆|输出|輸出)",
 )
 _ID = ("id", "qid|question_id", "query_id")

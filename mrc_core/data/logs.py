@@ -56,7 +56,8 @@ class ReadingColumns(Columns):
     def guesses(self, sample: Sample, found: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
         used = {column for columns in found.values() for column in columns}
         free = [name for name in sample.header if used.isdisjoint([name, *holders_of(name)])]
-        unknown = [name for name in free if not self.role_of(name)]
+        holders = {holder for column in used for holder in holders_of(column)}
+        unknown = [name for name in free if name not in holders and not self.role_of(name)]
         answers = [
             name
             for name in unknown

@@ -32,6 +32,9 @@ def passages_of(cell: Any) -> list[Titled] | None:
         items = [list(pair) for pair in zip(titles, as_list(items["sentences"]), strict=False)]
     elif isinstance(items, dict) and isinstance(text := _text_in(items), list):  # MS MARCO
         items = text
+    match items:
+        case [[str(), *_] as texts] if all(isinstance(text, str) for text in texts):
+            items = texts  # Chroma gives a list for each query
     if not isinstance(items, list):
         return None
     if isinstance(cell, str) and not all(isinstance(item, str | list | dict) for item in items):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mrc_core.data.cells import as_id, as_text
+from mrc_core.data.cells import as_id, as_text, message_text
 from mrc_core.data.examples import Question
 from mrc_core.data.formats.sheets import MAX_COLUMNS
 from mrc_core.data.formats.tables import Data, Table, open_table
@@ -151,14 +151,19 @@ def _read(table: Table, column: str | None) -> Predictions:
 
 def predicted_text(answer: Any) -> str:
     """An answer's text. Of an n-best list, the likeliest, or else the first."""
-    if isinstance(answer, list):
-        answer = max(answer, key=_probability, default="")
-    if isinstance(answer, dict):
-        keys = PREDICTIONS.candidates(Sample(list(answer)), {}).get("prediction", [])
-        keys += [key for key in ("content", "data") if key in answer]
-        if not keys:
-            raise InputError("A prediction is an object with no text.")
-        answer = answer[keys[0]]
+    match answer:
+        case [{"type": "text" | "output_text" | "thinking" | "reasoning"}, *_] | str():
+            answer = message_text(answer)
+        case list():
+            return predicted_text(max(answer, key=_probability, default=""))
+        case {"parts": list(parts)}:
+            answer = message_text(parts)
+        case dict():
+            keys = PREDICTIONS.candidates(Sample(list(answer)), {}).get("prediction", [])
+            keys += [key for key in ("content", "data", "candidates") if key in answer]
+            if not keys:
+                raise InputError("A prediction is an object with no text.")
+            return predicted_text(answer[keys[0]])
     text = mended(as_text(answer, "prediction"))
     return "" if text.strip().lower() in NO_ANSWER_MARKERS else text
 

@@ -6,7 +6,15 @@ from typing import Any
 
 from mrc_core.data import answers
 from mrc_core.data.answers import Gold, Report, free_gold, placed_gold, written_answers
-from mrc_core.data.cells import as_id, as_list, as_text, is_blank, is_true, unpacked_cell
+from mrc_core.data.cells import (
+    as_id,
+    as_list,
+    as_text,
+    is_blank,
+    is_true,
+    message_text,
+    unpacked_cell,
+)
 from mrc_core.data.examples import Dataset, Question, examples_of
 from mrc_core.data.formats.tables import Data, open_table
 from mrc_core.data.headers import key_of
@@ -159,7 +167,7 @@ class _Builder:
         return passages
 
     def _question(self, values: Mapping[str, Any], report: Report) -> str:
-        question = as_text(values.get("question"), "question")
+        question = as_text(message_text(values.get("question")), "question")
         if self.is_log and not has_text(question):
             return ""
         if self.trim and len(question) > MAX_QUESTION_CHARACTERS >= len(question.strip()):

@@ -1,26 +1,38 @@
 """The text that a web page or a Word document shows, with a blank line after each paragraph."""
 
 import io
-import re
 
 import mammoth
-from inscriptis import get_text
 from inscriptis.css_profiles import CSS_PROFILES
-from inscriptis.html_properties import Display
+from inscriptis.html_engine import Inscriptis
 from inscriptis.model.config import ParserConfig
-from inscriptis.model.html_element import HtmlElement
+from lxml import html
 
-_HIDDEN = HtmlElement(display=Display.none)
-_STYLES = CSS_PROFILES["strict"] | dict.fromkeys(("template", "noscript", "svg"), _HIDDEN)
-# A table's cells are read in their order. Laid out side by side, their lines would be mixed.
-_TABLE_TAG = re.compile(r"<(/?)(?:(table|tr)|td|th)(?=[\s>/])", re.IGNORECASE)
+from mrc_core.text.spelling import RAISED_DIGITS
+
+_NOT_TEXT = """
+    //template | //noscript | //svg | //nav | //select | //rt | //del | //body//*[@hidden]
+    | //sup[.//a[starts-with(@href, "#")]] | //a[starts-with(@href, "#")][sup or . = "↑"]
+"""  # the second line is the links between a footnote and its mark
 
 
 def html_text(data: bytes, name: str) -> str:
-    """`data` is UTF-8, whatever the page says of itself."""
-    html = _TABLE_TAG.sub(lambda tag: f" <{tag[1]}{'div' if tag[2] else 'span'}", data.decode())
-    text = get_text(html, ParserConfig(css=_STYLES))
-    return "\n\n".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
+    """`data` is UTF-8, whatever the page says of itself. A table is read row by row."""
+    page = html.document_fromstring(data + b"<br>", html.HTMLParser(encoding="utf-8"))
+    for element in page.xpath(_NOT_TEXT):
+        element.drop_tree()
+    for raised in page.iter("sup"):
+        if raised.text and not raised.text.startswith("["):  # "[3]" is plainly a citation
+            raised.text = raised.text.translate(RAISED_DIGITS)
+    for cell in page.iter("td", "th"):
+        cell.tag, cell.tail = "span", " | "
+        if len(paragraphs := cell.findall("p")) == 1:  # as in every cell of a Word table
+            paragraphs[0].tag = "span"
+    for block in page.iter("table", "tr", "caption", "dt", "dd"):
+        block.tag = "div"
+    text = Inscriptis(page, ParserConfig(css=CSS_PROFILES["strict"])).get_text()
+    lines = (" ".join(line.split()).strip("| ") for line in text.splitlines())
+    return "\n\n".join(filter(None, lines))
 
 
 def word_text(data: bytes, name: str) -> str:

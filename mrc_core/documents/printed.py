@@ -5,14 +5,15 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 import regex
 
 from mrc_core.keywords.function_words import FUNCTION_WORDS
-from mrc_core.text import count_tokens, is_unspaced
-from mrc_core.text.sentences import ends_sentence
-from mrc_core.text.spelling import is_compound
+from mrc_core.text import count_tokens, is_unspaced, tokenize
+from mrc_core.text.sentences import ends_sentence, sentence_extents
+from mrc_core.text.spelling import RAISED_DIGITS, is_compound
 
 _SHORT_LINE = 0.7  # a line with less than this share of a full line ends its paragraph
 _EDGE_LINES = 2  # at the top and at the bottom of a page, which may be a running head
@@ -23,6 +24,9 @@ _PROSE = 4  # words in a line of prose, which few cells of a table have
 _NUMBER = re.compile(r"\d{1,9}")
 _PAGE_NUMBER = re.compile(r"\W*(?:page |第 ?)?(\d{1,4})(?: ?(?:of|/) ?\d+| ?页)?\W*", re.IGNORECASE)
 _WORD = regex.compile(r"\p{L}++(?:-\p{L}++)?")
+_NOTE_NUMBER = re.compile(r"[\d⁰¹²³⁴-⁹]{1,3}(?!\d)|[*†]")
+# Raised digits after a short word are a power, as in m² or 10³.
+_MARK = regex.compile(r"(?<=\S{3}|\p{Han}|[.,;:)。，]) ?([⁰¹²³⁴-⁹]++)")
 _BEFORE_HYPHEN = regex.compile(r"(?r)(\p{L}*)[-\u2010]$")
 
 
@@ -35,10 +39,11 @@ class Piece(NamedTuple):
 
 
 class PrintedLine(NamedTuple):
-    """The pieces on one line of a page. `top` is in points from the page's bottom."""
+    """The pieces on one line of a page. `top`, from the page's bottom, and `size` are in points."""
 
     pieces: list[Piece]
     top: float
+    size: float = 0
 
     @property
     def text(self) -> str:
@@ -50,11 +55,12 @@ def running_text(pages: Sequence[Sequence[PrintedLine]]) -> list[str]:
 
     A page ends with what joins it to the next: nothing at all, if a word goes on there.
     """
-    bodies = [_by_columns(page) for page in _without_running_heads(pages)]
+    parts = [_body_and_footnotes(page) for page in _without_running_heads(pages)]
+    bodies = [body for body, _ in parts]
     words = {word.lower() for body in bodies for line in body for word in _WORD.findall(line)}
     texts = []
     following = ""
-    for body in reversed(bodies):
+    for body, notes in reversed(parts):
         lengths = sorted(map(_width, body)) or [0]
         full_line = lengths[len(lengths) * 4 // 5]
         lines = [_joined(line, after, full_line, words) for line, after in pairwise(body)]
@@ -63,8 +69,39 @@ def running_text(pages: Sequence[Sequence[PrintedLine]]) -> list[str]:
             shortest = 0 if goes_on else 2 * _width(body[-1])
             lines.append(_joined(body[-1], following, shortest, words) if following else body[-1])
             following = body[0]
-        texts.append("".join(lines))
+        texts.append(_with_footnotes("".join(lines), notes, words))
     return texts[::-1]
+
+
+def _body_and_footnotes(page: Sequence[PrintedLine]) -> tuple[list[str], list[str]]:
+    """The lines of a page's text, without the marks of its footnotes, and the footnotes' lines.
+
+    Footnotes are in smaller type, below all the rest, and begin with a number.
+    """
+    small = 0.93 * median([line.size for line in page[: len(page) // 2 + 1]] or [0])
+    lowest = min((line.top for line in page if line.size >= small), default=0)
+    notes = [line for line in page if line.top < lowest]
+    numbers = [_NOTE_NUMBER.match(line.text) for line in notes]
+    if not notes or not numbers[0]:
+        return _by_columns(page), []
+    marks = {number[0].translate(RAISED_DIGITS) for number in numbers if number}
+    body = _by_columns([line for line in page if line.top >= lowest])
+    body = [_MARK.sub(lambda mark: "" if mark[1] in marks else mark[0], line) for line in body]
+    return body, _by_columns(notes)
+
+
+def _with_footnotes(text: str, notes: Sequence[str], words: set[str]) -> str:
+    """The footnotes follow a page's last whole sentence, so that they interrupt none."""
+    if not notes:
+        return text
+    lines = [
+        f"{line}\n\n" if ends_sentence(line) else _joined(line, after, 0, words)
+        for line, after in pairwise(notes)
+    ]
+    end = len(text)
+    if not ends_sentence(text.rstrip()):
+        end = sentence_extents(text, tokenize(text))[-1][0]
+    return f"{text[:end].rstrip()}\n\n{''.join(lines)}{notes[-1]}\n\n{text[end:]}"
 
 
 def _width(line: str) -> int:

@@ -32,6 +32,7 @@ _PRINTED_FORMS = regex.compile(
 )
 # Chinese is normally written with these, so they are made plain only in other text.
 FULL_WIDTH_SIGNS = {code: code - 0xFEE0 for code in range(ord("！"), ord("～") + 1)}
+RAISED_DIGITS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def plain_spelling(word: str) -> str:

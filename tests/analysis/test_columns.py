@@ -114,6 +114,18 @@ ROWS = {
     },
     "numbered": {"question": Q, "doc1": TEXTS[0], "doc2": TEXTS[1], "gold": GOLD, "output": SAID},
     "a conversation": {"messages": [*ASKING, REPLY], "chunks": TEXTS, "ideal": GOLD},
+    "Chroma": {"question": Q, "documents": [TEXTS], "sampled": SAID, "ideal": GOLD},
+    "ShareGPT": {
+        "conversations": [{"from": "human", "value": Q}, {"from": "gpt", "value": SAID}],
+        "contexts": TEXTS,
+        "gold": GOLD,
+    },
+    "a message in parts": {
+        "input": {"text": Q},
+        "contexts": TEXTS,
+        "response": [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": SAID}],
+        "gold": {"value": GOLD, "aliases": [GOLD]},
+    },
     "Chinese": {"问题": Q, "检索结果": TEXTS, "回答": SAID, "标准答案": GOLD},
 }
 FORMS = {
@@ -168,6 +180,7 @@ def test_a_response_is_never_guessed(more, choices):
         ({"reference": GOLD, "ground_truth": "Al"}, "answer", ["reference", "ground_truth"]),
         ({"reference": GOLD, "found": TEXTS}, "context", ["found"]),
         ({"reference": "\n\n".join(TEXTS * 5)}, "context", ["reference"]),
+        ({"gold": GOLD, "instruction": Q, "input": TEXTS[1]}, "question", ["instruction", "input"]),
         ({"reference": GOLD, "Frage": Q}, "question", ["Frage"]),
     ],
 )

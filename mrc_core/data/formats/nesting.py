@@ -7,7 +7,7 @@ from typing import Any
 
 from flatten_dict import flatten
 
-from mrc_core.data.cells import json_value, unpacked_cell
+from mrc_core.data.cells import json_value, message_text, unpacked_cell
 from mrc_core.data.formats.sheets import check_size
 from mrc_core.data.headers import distinct, key_of
 from mrc_core.data.layouts import NUMBERED_PASSAGE, READING, is_known
@@ -31,7 +31,9 @@ _CHECKS = (
     "factuality",
     "similar",
 )  # promptfoo's, of a reference
-_SPEAKERS = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant"}
+_SPEAKERS = {"user": "user", "human": "user"} | dict.fromkeys(
+    ("assistant", "ai", "gpt"), "assistant"
+)
 
 
 def json_values(text: str, name: str) -> list[JsonValue]:
@@ -155,14 +157,12 @@ def _last_turns(messages: list[Any]) -> dict[str, Any]:
     turns: dict[str, Any] = {}
     for item in _objects(messages):
         message = item["message"] if isinstance(item.get("message"), dict) else item
-        speaker = _SPEAKERS.get(str(message.get("role", message.get("type"))))
-        if speaker and "content" in message:
-            content = message["content"]
-            if isinstance(content, list):  # of parts, such as texts and pictures
-                content = "\n".join(str(part.get("text", "")) for part in _objects(content))
+        speaker = _SPEAKERS.get(str(message.get("role", message.get("type", message.get("from")))))
+        content = message.get("content", message.get("value"))
+        if speaker and content is not None:
             if speaker == "user":
                 turns.clear()
-            turns[f"{speaker}_message"] = content
+            turns[f"{speaker}_message"] = message_text(content)
     return turns
 
 

@@ -60,7 +60,9 @@ class Case:
         sentences = read_response(response, known)
         refusal = declines(sentences)
         claims = answering(sentences)
-        if not claims and not any(sentence.declines for sentence in sentences):
+        if any(response.strip() in part for part in parts):
+            claims = [response]
+        elif not claims and not any(sentence.declines for sentence in sentences):
             claims = [sentence.text for sentence in sentences]  # "Thank You" may be the answer
         answer = answer_check(item.question, parts, claims, passages.all_terms)
         gives_it = answer.probability(None) >= SURE_BY_WORDS

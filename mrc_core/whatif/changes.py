@@ -134,7 +134,7 @@ class Rewrite:
         for match in paced(compiled(self.pattern).finditer(text)):
             if replacements and match.end() == replacements[-1][1]:
                 continue  # an empty match right after another one does not count, as in sed
-            replacements.append((*match.span(), self._filled(match)))
+            replacements.append((match.start(), match.end(), self._filled(match)))
             length += len(replacements[-1][2]) - len(match[0])
             if len(replacements) > MOST_MATCHES or length > MAX_PASSAGE_CHARACTERS:
                 raise InputError("The rewrite matches too often, or makes the text too long.")

@@ -237,6 +237,28 @@ def test_a_model_with_only_the_required_protocol(token, tmp_path, forget_registr
     assert [system.name for system in store.runs(analysis)][1:] == [model]
 
 
+def test_a_corrected_pair_takes_the_models_label(token, tmp_path):
+    with_file(token, tmp_path, [{"text_a": "Is it hot?", "text_b": "Is it hot?", "label": 0}])
+    page = tab(token)
+    assert "Confusion matrix" in text_of(page) and "False match" in text_of(page)
+    text = text_of(labelled(page.button, "It is right").click().run())
+    assert "Accuracy <b>100.0</b>" in text and '<b>Label:</b> <span class="">same' in text
+
+
+def test_a_rankings_right_candidate_is_taken_to_rank(token, tmp_path):
+    candidates = {"Spain won the cup.": 0, "Rain.": 1}
+    rows = [
+        {"question": "Who won the cup?", "candidate": text, "label": label}
+        for text, label in candidates.items()
+    ]
+    with_file(token, tmp_path, rows)
+    page = tab(token)
+    assert "MAP <b>50.0</b>" in text_of(page)
+    labelled(page.selectbox, "Candidate").set_value("Rain.").run()
+    labelled(page.button, "Open in Rank").click().run()
+    assert not page.exception and page.session_state["own-candidate"] == 1
+
+
 def test_a_sentence_is_linked_to_its_source_and_a_wrong_citation_is_marked(token):
     from mrc_app.errors.support import judged_html
 

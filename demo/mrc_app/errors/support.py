@@ -23,9 +23,11 @@ from mrc_core.text.passages import passage_extents
 from mrc_core.trace.attention import Heads
 
 _FINDINGS = {
-    "supported": translatable("The highlighted passage supports this sentence ({support})."),
+    "supported": translatable(
+        "The highlighted passage supports this sentence (support: {support})."
+    ),
     "contradicted": translatable("The highlighted passage contradicts this sentence."),
-    "unsupported": translatable("No passage supports this sentence ({support})."),
+    "unsupported": translatable("No passage supports this sentence (support: {support})."),
 }
 _VERDICT = -1  # in place of a sentence's number: the response against the reference
 

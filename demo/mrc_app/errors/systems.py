@@ -89,7 +89,7 @@ def _system_box(label: str, setting: Setting, systems: list[System], **look: Any
         **HIDDEN_LABEL,
         **setting.widget(),
     )
-    return by_id.get(chosen)
+    return by_id.get(chosen or "")
 
 
 def put_first(analysis: Analysis, system: System) -> None:
@@ -162,7 +162,9 @@ def _choose_judge(store: Store, analysis: Analysis, system: System, menu: Any) -
     return menu.radio(
         translate("Judge of written answers"),
         judges,
-        format_func=lambda judge: translate(_JUDGE_TITLES.get(judge, judge)),
+        format_func=lambda judge: (
+            translate(_JUDGE_TITLES[judge]) if judge in _JUDGE_TITLES else judge
+        ),
         **judge_setting(analysis, system).among(judges, "" if set(used) == {""} else None),
     )
 

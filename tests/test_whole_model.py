@@ -59,7 +59,7 @@ def test_what_is_sent_stays_small_for_two_passes_of_a_long_question():
     before, after = (reader.trace(question, CRATES[1][-2400:], edits=e) for e in ((), "off:q2c"))
     picture = WholeModel(after, before, controls=reader.controls)
     data = whole_data(picture)
-    assert len(json.dumps([data, texts_beside(after, before, picture.panel())])) < 220_000
+    assert len(json.dumps([data, texts_beside(after, before, picture.panel())])) < 160_000
     assert "the 48 of 85 with the largest values" in data["idea"]
 
 

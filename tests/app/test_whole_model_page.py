@@ -106,8 +106,8 @@ def test_a_long_passage_is_drawn_around_its_answer_and_can_be_moved(page):
     assert "anchor" in rows.all_text_contents()
     expect(page.locator(".mrc-mover")).to_contain_text("of 1509")
     assert page.locator(".mrc-drawn").all_text_contents() == rows.all_text_contents()
-    page.locator(".mrc-context .mrc-word", has_text="280").click()
-    assert "280" in rows.all_text_contents() and "anchor" not in rows.all_text_contents()
+    page.locator(".mrc-context .mrc-word", has_text="290").click()
+    assert "290" in rows.all_text_contents() and "anchor" not in rows.all_text_contents()
 
 
 def test_read_opens_on_the_whole_model_and_only_edits_and_figures_ask_the_server(page, app):

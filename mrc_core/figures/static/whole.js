@@ -29,7 +29,7 @@ function mountWhole(root, data, scope = root, send = null) {
     if (staysMoved) Object.assign(root.state, { centre: earlier.centre, isMoved: true });
   }
   const state = root.state;
-  let layout, drawing, pinned, cursor, drawnFor;
+  let layout, drawing, pointed, pinned, cursor, drawnFor;
 
   root.className = data.outline ? "mrc-whole mrc-outline" : "mrc-whole";
   root.style.fontSize = `${14 * (data.zoom ?? 1)}px`;
@@ -71,6 +71,7 @@ function mountWhole(root, data, scope = root, send = null) {
   }
 
   function point(spot) {
+    pointed = spot;
     const shown = spot ?? pinned;
     drawing.light(keysAt(shown), shown);
     const isWord = spot && !spot.item.stage && !spot.item.rows.sentences; // its lit path says all
@@ -176,7 +177,10 @@ function mountWhole(root, data, scope = root, send = null) {
       tabindex: data.outline ? -1 : 0,
     };
     for (const [name, value] of Object.entries(look)) svg.setAttribute(name, value);
-    svg.onpointermove = (event) => event.pointerType !== "touch" && point(spotUnder(layout, event));
+    svg.onpointermove = (event) => {
+      const spot = spotUnder(layout, event);
+      if (event.pointerType !== "touch" && !isSameSpot(spot, pointed)) point(spot);
+    };
     svg.onpointerleave = svg.onblur = () => point(null);
     // By a second click something else may lie under the pointer, so it only opens a pinned cell's figure.
     svg.onclick = (event) => event.detail < 2 && choose(spotUnder(layout, event), event.pointerType === "mouse");

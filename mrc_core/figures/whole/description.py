@@ -29,7 +29,7 @@ from mrc_core.trace.results import Prediction
 
 WHOLE_MODEL = "whole-model"  # the view's id
 TITLE = translatable("Whole model")
-MOST_NUMBERS = 17_000  # with these, a description stays under 200 kB
+MOST_NUMBERS = 12_000  # with these, a page with its scripts and texts stays under 300 kB
 MOST_ROWS = 160  # of a passage, around the answer; the browser draws as many as it has room for
 MOST_OTHERS = 48  # rows or columns of any other axis
 LONGEST_WORD, LONGEST_SENTENCE = 30, 160  # characters

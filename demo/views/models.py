@@ -9,6 +9,7 @@ import streamlit as st
 from mrc_app.state import settings
 from mrc_app.widgets.display import controls, literal
 from mrc_app.widgets.models import model_title
+from mrc_core.analysis.judging.weights import judge_card
 from mrc_core.figures.draw.captions import listed
 from mrc_core.language import current_language, translate
 from mrc_core.predictors.cards import card
@@ -71,7 +72,7 @@ def show_card(shown: Card) -> None:
 
 
 def main() -> None:
-    cards = {name: card(name) for name in SHIPPED}
+    cards = {name: card(name) for name in SHIPPED} | {"judge": judge_card()}
     name = controls("card").selectbox(
         translate("Model"),
         list(cards),

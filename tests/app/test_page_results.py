@@ -1,5 +1,6 @@
 """What Read, Match, Rank, Compare and Models compute and say, run without a browser."""
 
+import html
 import json
 from unittest.mock import patch
 
@@ -19,6 +20,7 @@ from headless import (
     shown_trace,
     sound,
 )
+from mrc_core.analysis.judging.weights import judge_card
 from mrc_core.files.paths import bundled
 from mrc_core.predictors import catalog
 from mrc_core.predictors.cards import card
@@ -244,6 +246,9 @@ def test_every_card_is_shown_with_its_scores():
         assert choose(page, "Model", name).subheader[0].value == catalog.title_of(name)
         assert all(f"{score['value']:.1f}" in html_of(page) for score in card(name)["scores"])
         assert card(name)["command"] in page.code[0].value
+    assert judge_card()["scores"][0]["data"] in html.unescape(
+        html_of(choose(page, "Model", "judge"))
+    )
 
 
 def test_a_remark_follows_the_result():

@@ -112,7 +112,7 @@ def test_the_default_judge_in_english():
     check_the_sentences(row)
     assert (row["correct"], row["evidence_retrieved"], row["undecided"]) == (True, True, False)
     trace = Judge("default").trace(row, 1)
-    assert trace.prediction.score > 0.9 and trace["pair_attention"].ndim == 4
+    assert trace.prediction.score > 0.9 and "Self-attention" in trace.views
 
 
 @pytest.mark.parametrize(
@@ -155,9 +155,14 @@ def test_refusals(text, refuses):
     assert declines(read_response(text)) == refuses
 
 
+def test_another_name_from_the_passages_is_blamed_on_retrieval():
+    row = judged(reference="Ivo Lenz", response="Runa Falk")
+    assert (row["correct_probability"], row["cause"]) == (0, columns.NOT_RETRIEVED)
+
+
 def test_an_unsure_row_is_blamed_on_nothing(monkeypatch):
     monkeypatch.setattr("mrc_core.analysis.judging.cases.SURE_BY_WORDS", 0.999999)
-    row = judged(reference="Ivo Lenz", response="Runa Falk")
+    row = judged(reference="Ivo Lenz", response="A smith from Thorpe.")
     assert (row["correct"], row["undecided"], row["cause"]) == (False, True, columns.UNDECIDED)
 
 

@@ -120,6 +120,12 @@ def _is_denied(claims: Sequence[str], question: str, wanted: Sequence[Term]) -> 
     return has_rival or len(terms_of(question).lacking(others)) <= 1
 
 
+def _is_another_name(said: Terms, wanted: Sequence[Term], passages: Terms) -> bool:
+    """True if a name is wanted, and the response is only a quite different one of the passages."""
+    are_names = all(term.is_name for term in (*wanted, *said.all))
+    return are_names and passages.share(said.all) == 1 and not any(map(said.likeness, wanted))
+
+
 def _polar_check(says_yes: bool, text: str, question: str) -> Check:
     """One side says only yes or no, so the other's `text` must bear the question out or deny it."""
     affirms = _says_no(text) == _says_no(question)
@@ -217,6 +223,8 @@ def _check(
     read = " ".join(claim for claim in claims if claim in chosen)
     pair = (f"{question} {read}".strip(), f"{question} {reference}".strip())
     ruling = _ruling(question, reference, claims, references)
+    if ruling is None and _is_another_name(Terms.joined(claims), wanted, passages):
+        ruling = False
     if ruling is not None:
         return Check(trials=[Trial({}, {"response": pair})], settled=ruling)
     expected, given = yes_or_no(reference, question), yes_or_no(" ".join(claims), question)

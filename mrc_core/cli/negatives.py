@@ -43,17 +43,14 @@ def configure(parser: ArgumentParser) -> None:
 def _sentences(path: Path) -> "Dataset[str]":
     """The sentences of a reading file's passages that are about as short as questions."""
     from mrc_core.data.questions import load_questions
-    from mrc_core.text import tokenize
-    from mrc_core.text.sentences import extent, split_sentences
+    from mrc_core.text import count_tokens, tokenize
+    from mrc_core.text.sentences import sentence_extents
 
     data = load_questions(path)
     sentences = []
     for passage in dict.fromkeys(item.context for item in data.examples):
-        tokens = tokenize(passage)
-        for positions in split_sentences(passage, tokens):
-            if len(positions) in _SENTENCE_TOKENS:
-                start, end = extent(tokens, positions)
-                sentences.append(passage[start:end])
+        texts = (passage[start:end] for start, end in sentence_extents(passage, tokenize(passage)))
+        sentences += [text for text in texts if count_tokens(text) in _SENTENCE_TOKENS]
     if not sentences:
         shortest, longest = _SENTENCE_TOKENS[0], _SENTENCE_TOKENS[-1]
         raise InputError(f"{path} has no sentence of {shortest} to {longest} words.")
@@ -72,9 +69,8 @@ def run(args: Namespace) -> Any:
     else:
         dictionary = shipped_dictionary(matcher_for(*questions.examples[:1_000]))
     maker = NegativeMaker(questions.examples, dictionary, args.alpha, args.beta)
-    rules = list(dict.fromkeys(args.rules or PAPER_RULES))
-    if "all" in rules:
-        rules = list(RULES)
+    asked = args.rules or PAPER_RULES
+    rules = RULES if "all" in asked else tuple(dict.fromkeys(asked))
     pairs = list(maker.make(args.limit, args.seed, rules, args.per_rule, args.per_reason))
     if args.out:
         write_bytes(args.out, pairs_file(pairs, as_csv=args.out.suffix.lower() == ".csv"))

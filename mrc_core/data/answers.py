@@ -57,7 +57,7 @@ class Gold:
 
 
 def written_answers(values: Mapping[str, Any], context: str) -> list[Written] | None:
-    """Empty for an empty list of answers, and None where the cell is blank or there is none."""
+    """A row's answers with their offsets: none for an empty list, and None for a blank cell."""
     answers = values.get("answer")
     if isinstance(answers, str) and answers.strip() not in context:  # "[1]" may be the answer
         answers = unpacked_cell(answers)
@@ -188,7 +188,7 @@ def _detected_ranges(detected: Any) -> Iterator[tuple[Any, Any]]:
 def detected_golds(
     written: list[Written], detected: Any, context: str, report: Report
 ) -> list[Gold]:
-    """MRQA scores against `answers`, of which only one need be in the passage."""
+    """MRQA's golds, placed by its `detected_answers`. Only one need be in the passage."""
     places: dict[tuple[str, ...], list[Gold]] = {}
     first_place = 0
     for first, last in list(_detected_ranges(detected))[:MAX_ANSWERS]:

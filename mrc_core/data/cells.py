@@ -104,7 +104,7 @@ def message_text(content: Any) -> Any:
 
 
 def first_text(value: Any) -> str:
-    """What a person would call a cell's first value: of a list the first, of an object its prose.
+    """A cell's first text: a list's first item, or an object's `text` or wordiest value.
 
     >>> first_text([{"id": 7, "text": "The mill"}, {"id": 8}]), first_text("['Al', 'Bo']")
     ('The mill', 'Al')

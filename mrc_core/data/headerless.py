@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import regex
 
 from mrc_core.data.formats.sheets import Sheet
-from mrc_core.data.headers import Headerless
 from mrc_core.text import words_of
 
 _TOP_ROWS = 50
@@ -46,32 +45,28 @@ def looks_like_data(cells: Sequence[str]) -> bool:
     return bool(phrases) and any(_LABEL.fullmatch(cell) for cell in cells)
 
 
-def _fits(order: Headerless, cells: Sequence[str]) -> bool:
-    if len(cells) != len(order.columns):
+def _fits(order: Sequence[str], cells: Sequence[str]) -> bool:
+    if len(cells) != len(order):
         return False
-    pairs = zip(order.columns, cells, strict=True)
+    pairs = zip(order, cells, strict=True)
     return all(_CONTENT.get(column, _TEXT).fullmatch(cell) for column, cell in pairs)
 
 
-def _starts_with_data(order: Headerless, cells: Sequence[str]) -> bool:
-    """A label shows that the first row is no header. Failing that, only its texts' length can."""
-    if "label" in order.columns and _fits(order, cells):
+def _starts_with_data(order: Sequence[str], cells: Sequence[str]) -> bool:
+    """True if a first row is data: it has a label in the right place, or its texts are long."""
+    if "label" in order and _fits(order, cells):
         return True
-    pairs = zip(order.columns, cells, strict=False)
+    pairs = zip(order, cells, strict=False)
     return all(_is_phrase(cell) for column, cell in pairs if column not in _CONTENT)
 
 
-def order_of(sheet: Sheet, orders: Sequence[Headerless]) -> Headerless | None:
+def order_of(sheet: Sheet, orders: Sequence[Sequence[str]]) -> Sequence[str] | None:
     """The order of columns that most rows fit, unless the first row looks like a header."""
     rows = usual_rows(sheet)
-    best = None
-    most = len(rows) // 2
-    for order in orders:
-        if _starts_with_data(order, rows[0]):
-            count = sum(_fits(order, cells) for cells in rows)
-            if count > most:
-                best, most = order, count
-    return best
+    possible = [order for order in orders if _starts_with_data(order, rows[0])]
+    counts = [sum(_fits(order, cells) for cells in rows) for order in possible]
+    most = max(counts, default=0)
+    return possible[counts.index(most)] if 2 * most > len(rows) else None
 
 
 def unspaced(text: str) -> str:

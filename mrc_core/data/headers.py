@@ -114,14 +114,6 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Headerless:
-    """The order of the columns in a file with no header. `spaced` texts are already tokenised."""
-
-    columns: Sequence[str]
-    spaced: bool = False
-
-
-@dataclass(frozen=True)
 class Columns:
     """The roles in one kind of file, and the names that their columns go by.
 
@@ -131,6 +123,7 @@ class Columns:
     Attributes:
         patterns: For each role, regular expressions for `key_of` a column, from the best name to
             the worst. A role that is neither required nor optional cannot be chosen by the user.
+        headerless: The orders of the columns that are recognised in a file with no header.
         chosen: The user's choice of a column for each role; "" is "none".
     """
 
@@ -138,7 +131,7 @@ class Columns:
     optional: Sequence[str]
     patterns: Mapping[str, Sequence[str]]
     layouts: Sequence[Layout] = ()
-    headerless: Sequence[Headerless] = ()
+    headerless: Sequence[Sequence[str]] = ()
     chosen: Mapping[str, str] = field(default_factory=dict)
 
     @property

@@ -6,7 +6,7 @@ Each role lists its names from the best to the worst.
 
 from functools import lru_cache
 
-from mrc_core.data.headers import Columns, Headerless, Layout
+from mrc_core.data.headers import Columns, Layout
 from mrc_core.data.logs import IDEAL_PASSAGES, REFERENCE_OR_RESPONSE, ReadingColumns
 from mrc_core.language import translatable
 
@@ -129,14 +129,14 @@ _IN_PAIRS = {
     "label": ("label", "is_duplicate", "labels", "similar", "quality", "gold_label|标签|標籤"),
 }
 _HEADERLESS_PAIRS = (
-    Headerless(("text_a", "text_b", "label")),  # LCQMC, BQ
-    Headerless(("label", "text_a", "text_b")),  # MatchZoo
-    Headerless(("id", "text_a", "text_b", "label")),  # ATEC
-    Headerless(("label", "text_a", "text_b", "id")),  # the Quora split of Wang et al.
-    Headerless(("label", "text_a", "mask", "text_b", "mask"), spaced=True),  # Keyword-BERT
+    ("text_a", "text_b", "label"),  # LCQMC, BQ
+    ("label", "text_a", "text_b"),  # MatchZoo
+    ("id", "text_a", "text_b", "label"),  # ATEC
+    ("label", "text_a", "text_b", "id"),  # the Quora split of Wang et al.
+    ("label", "text_a", "mask", "text_b", "mask"),  # Keyword-BERT
 )
 PAIRS = Columns(("text_a", "text_b", "label"), (), _IN_PAIRS, headerless=_HEADERLESS_PAIRS)
-_ANY_PAIRS = (*_HEADERLESS_PAIRS, Headerless(("text_a", "text_b")))
+_ANY_PAIRS = (*_HEADERLESS_PAIRS, ("text_a", "text_b"))
 UNLABELLED_PAIRS = Columns(("text_a", "text_b"), ("label",), _IN_PAIRS, headerless=_ANY_PAIRS)
 
 _CANDIDATE = ("candidate", "sentence|second_half", "atext|text_right")
@@ -150,10 +150,10 @@ UNLABELLED_RANKING = Columns(
         "question_id": ("question_?id", "qid", "query_id|id_left"),
     },
     headerless=(
-        Headerless(("question", "candidate", "label")),  # WikiQA's .txt files
-        Headerless(("label", "question", "candidate")),  # MatchZoo
-        Headerless(("question_id", "question", "candidate", "label")),
-        Headerless(("question_id", "question", "id", "title", "id", "candidate", "label")),
+        ("question", "candidate", "label"),  # WikiQA's .txt files
+        ("label", "question", "candidate"),  # MatchZoo
+        ("question_id", "question", "candidate", "label"),
+        ("question_id", "question", "id", "title", "id", "candidate", "label"),
     ),
 )
 # A column called "answer" or "passage" is a candidate only in a file that has labels.

@@ -1,4 +1,4 @@
-"""The roles in a reading file that names alone do not settle, as in the logs of pipelines."""
+"""The rules for a pipeline's log, whose columns must be told by their values as well as names."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence

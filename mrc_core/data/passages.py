@@ -1,8 +1,7 @@
 """A passage column that holds a list: what a pipeline retrieved, or HotpotQA's paragraphs."""
 
 import re
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from mrc_core.data.cells import as_list, as_text, unpacked_cell
 from mrc_core.data.layouts import PASSAGE_KEYS
@@ -15,8 +14,7 @@ NOTHING_RETRIEVED = "(nothing retrieved)"
 _JOINT = re.compile(r"(?<=[.!?。！？])[ \t]?\|+[ \t]?(?=[^\s|])|\n\n?(?:-{3,}|={3,})\n\n?")
 
 
-@dataclass(frozen=True)
-class Titled:
+class Titled(NamedTuple):
     text: str
     title: str = ""
 
@@ -24,15 +22,12 @@ class Titled:
 def passages_of(cell: Any) -> list[Titled] | None:
     """None if the cell holds one text, not a list. Blank passages keep their places."""
     items = unpacked_cell(cell)
-    if isinstance(items, str):
-        return None
-    if isinstance(items, dict) and "sentences" in items:  # Hugging Face's HotpotQA
-        titles = as_list(items.get("title"))
-        titles = titles + [""] * len(as_list(items["sentences"]))
-        items = [list(pair) for pair in zip(titles, as_list(items["sentences"]), strict=False)]
-    elif isinstance(items, dict) and isinstance(text := _text_in(items), list):  # MS MARCO
-        items = text
     match items:
+        case {"sentences": sentences}:  # Hugging Face's HotpotQA
+            titles = as_list(items.get("title")) + [""] * len(as_list(sentences))
+            items = [list(pair) for pair in zip(titles, as_list(sentences), strict=False)]
+        case dict():  # MS MARCO
+            items = _text_in(items)
         case [[str(), *_] as texts] if all(isinstance(text, str) for text in texts):
             items = texts  # Chroma gives a list for each query
     if not isinstance(items, list):

@@ -74,7 +74,7 @@ class _Header:
     matched: dict[str, str]
     lines: list[Line]
     written: list[str] | None = None  # None if the sheet has no header
-    spaced: bool = False
+    spaced: bool = False  # the texts are written as BERT's tokens
     notice: str = ""
 
 
@@ -217,10 +217,10 @@ def _header_by_position(sheet: Sheet, columns: Columns, name: str) -> _Header | 
     order = headerless.order_of(sheet, columns.headerless)
     if order is None:
         return None
-    places = zip(order.columns, names, strict=True)
+    places = zip(order, names, strict=True)
     matched = {column: cell for column, cell in places if column in columns.names}
     unnamed = [cell if cell in matched.values() else "" for cell in names]
-    return _without_header(sheet, unnamed, matched, name, order.spaced)
+    return _without_header(sheet, unnamed, matched, name, spaced="mask" in order)
 
 
 def _without_header(

@@ -14,7 +14,7 @@ from mrc_core.text.sentences import sentence_extents, without_page_breaks
 PASSAGE_CHARACTERS = 900
 CHINESE_PASSAGE_CHARACTERS = 400
 _PARAGRAPH_END = re.compile(r"\n[^\S\n]*\n")
-_BLANKS = re.compile(r"\s*")
+_NOT_BLANK = re.compile(r"\S")
 _LOOK_AHEAD = 60  # characters past the limit, to tell whether a sentence ends just before it
 
 _LABELS = {
@@ -38,7 +38,7 @@ class Place:
 
     @property
     def fields(self) -> dict[str, str | int | None]:
-        """As JSON and CSV have it: `file`, `page` and `line`, with None for what it is not."""
+        """`file`, `page` and `line` for JSON and CSV. A unit that the file lacks is None."""
         numbers = {unit: self.number if unit == self.unit else None for unit in ("page", "line")}
         return {"file": self.file, **numbers}
 
@@ -88,19 +88,15 @@ def passages_of(document: Document) -> Iterator[Passage]:
 
 
 def _extents(text: str) -> Iterator[tuple[int, int]]:
-    start = 0
-    while True:
-        blanks = _BLANKS.match(text, start)
-        start = blanks.end() if blanks else start
-        if start == len(text):
-            return
+    end = 0
+    while visible := _NOT_BLANK.search(text, end):
+        start = visible.start()
         end = start + _passage_length(text[start : start + PASSAGE_CHARACTERS + _LOOK_AHEAD])
         yield start, end
-        start = end
 
 
 def _passage_length(text: str) -> int:
-    """To the first end of a paragraph that leaves it long enough, or else the last sentence's."""
+    """The length of the text's first passage, which ends with a paragraph or else a sentence."""
     is_chinese = language_of(text[:200]) == "Chinese"
     limit = CHINESE_PASSAGE_CHARACTERS if is_chinese else PASSAGE_CHARACTERS
     shortest = limit // 4  # so a heading stays with what follows it

@@ -140,9 +140,6 @@ def read_unpacked(file: FileOrUpload, encoding: str | None = None) -> Upload:
     return Upload(name, data, encoding)
 
 
-with_encoding = read_unpacked
-
-
 def check_unpacked_size(size: int, name: str) -> None:
     if size > MAX_FILE_BYTES:
         raise InputError(

@@ -121,7 +121,7 @@ def respelled(text: str, tokens: Sequence[Token]) -> tuple[str, Sequence[Token]]
 
 @lru_cache(maxsize=4)
 def _tokens_and_words(text: str) -> tuple[tuple[Token, ...], str]:
-    """The words are in one string, each between two line ends, where finding them is linear."""
+    """A text's tokens, and its words on a line each, so that `str.find` can find a phrase."""
     return tokenize(text), "\n{}\n".format("\n".join(words_of(text)))
 
 

@@ -16,7 +16,7 @@ from mrc_app.shell.language import visitors_language
 from mrc_app.shell.share import forget_offer, open_waiting_file, show_top_bar
 from mrc_app.state import saving
 from mrc_app.state.links import follow_link
-from mrc_app.widgets.display import controls, fetch_plotly_early, prepare_page, show_error
+from mrc_app.widgets.display import controls, prepare_page, show_error
 from mrc_app.widgets.work import attendance
 from mrc_core import InputError
 from mrc_core.language import ask_for_language, current_language, speaking, translatable, translate
@@ -54,7 +54,6 @@ def main() -> None:
     with st.container(key="unseen"):
         resuming.resume(name)
         receipt = st.empty()
-        early = fetch_plotly_early()
         prepare_page()
     if resuming.awaits_tab():
         return
@@ -72,7 +71,6 @@ def main() -> None:
         page.run()
     except InputError as error:
         show_error(error)
-    early.empty()
     if current_language() != "en":
         controls("translation").caption(translate("This translation was made by a language model."))
     with top_bar:

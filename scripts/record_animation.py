@@ -14,7 +14,7 @@ from bench.common import ROOT, app, browsing, chromium
 
 WINDOW = {"width": 1366, "height": 768}
 SIZE = (1024, 576)
-POINTED_AT = ("Singapore", "country", "located", "Southeast", "Asia")
+POINTED_AT = ("small", "country", "located", "Southeast")
 SECOND_QUESTION = "What is the name of the country?"
 
 
@@ -42,20 +42,20 @@ class Film:
 def record(film: Film) -> None:
     page = film.page
     film.shoot(2)
-    browsing.view(page, "C2Q attention")
-    passage = page.locator(".mrc-text").last
     for word in POINTED_AT:
-        passage.get_by_text(word, exact=True).first.hover()
-        film.shoot(0.8)
+        page.locator(".mrc-whole svg text", has_text=word).first.hover(force=True)
+        film.shoot(0.7)
+    attention = page.locator("[data-stage=c2q]").bounding_box()
+    page.mouse.move(attention["x"] + 25, attention["y"] + 0.6 * attention["height"])
+    film.shoot(2.2)
+    page.mouse.move(0, 0)
     browsing.enter(page, "Question", SECOND_QUESTION)
-    film.shoot(1.8)
-    browsing.view(page, "Start and end")
-    film.shoot(1.8)
-    browsing.pick(page, "Example", "Chinese")
-    browsing.view(page, "Similarity")
+    film.shoot(2)
+    browsing.pick(page, "Model", "Ruminating")
     film.shoot(2.2)
-    browsing.go_to(page, "Match")
-    film.shoot(2.2)
+    for title in ("Match", "Rank"):
+        browsing.go_to(page, title)
+        film.shoot(2.2)
 
 
 def main(path: Path) -> None:

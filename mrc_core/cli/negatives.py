@@ -10,7 +10,8 @@ from mrc_core.cli.exports import problem_lines
 from mrc_core.errors import InputError
 from mrc_core.files import check_writable, write_bytes
 from mrc_core.keywords.dictionary import Dictionary, shipped_dictionary
-from mrc_core.predictors.catalog import matcher_for
+from mrc_core.predictors.catalog import default_model
+from mrc_core.tasks import Task
 
 if TYPE_CHECKING:
     from mrc_core.data.examples import Dataset
@@ -67,7 +68,7 @@ def run(args: Namespace) -> Any:
     if args.dictionary:
         dictionary = Dictionary.load(args.dictionary)
     else:
-        dictionary = shipped_dictionary(matcher_for(*questions.examples[:1_000]))
+        dictionary = shipped_dictionary(default_model(Task.MATCHING, *questions.examples[:1_000]))
     maker = NegativeMaker(questions.examples, dictionary, args.alpha, args.beta)
     asked = args.rules or PAPER_RULES
     rules = RULES if "all" in asked else tuple(dict.fromkeys(asked))

@@ -70,16 +70,6 @@ def _screen() -> dict[str, Any]:
     return state.get(_SCREEN) or {"dark": st.context.theme.type == "dark", "width": None}
 
 
-def fetch_plotly_early() -> Any:
-    """A hidden, empty chart on a tab's first run: the browser loads Plotly while the server loads
-    the model. Gives its place, to be emptied when the page is drawn."""
-    place = st.empty()
-    if not state.get("plotly-fetched"):
-        state["plotly-fetched"] = True
-        place.plotly_chart(go.Figure(layout={"template": {}}), theme=None)
-    return place
-
-
 def palette(width: int = LIGHT.width) -> Palette:
     """For figures that have `width` pixels. On a projector they are built small and enlarged."""
     screen = _screen()

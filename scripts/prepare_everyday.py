@@ -104,6 +104,8 @@ def write_training(language: str, data: Path, out: Path) -> None:
         *pairs.frame_pairs(frames, FRAME_PAIRS, rng),
         *pairs.changed_word_pairs(questions, thesaurus, rng),
     ]
+    if language == "zh":
+        made += pairs.compound_pairs(questions, thesaurus, rng)
     write_pairs(out / f"pairs-{language}-train.jsonl", unseen(made, language))
 
 

@@ -16,6 +16,9 @@ Group = list[str]  # words that mean the same
 
 _CHOICE = re.compile(r"\[(.*?)\]")
 _USES_OF_A_WORD = 10  # in real questions, so that common words do not crowd out rare ones
+_USES_OF_A_COMPOUND = 3
+# 电视机 is 电视. 群 is left out because the paper's WeChat pair turns on it.
+_IDLE_ENDINGS = "机子儿们时性群"
 
 
 def listed_pairs(blocks: Sequence[Block]) -> Iterator[Pair]:
@@ -177,3 +180,33 @@ def changed_word_pairs(
         yield question, question[:start] + rng.choice(synonyms) + question[end:], 1, "synonym"
         if others := [other for other in thesaurus.different[word] if other not in synonyms]:
             yield question, question[:start] + rng.choice(others) + question[end:], 0, "word"
+
+
+def _noun_endings(question: str) -> Iterator[int]:
+    """Where a Chinese noun stands that turns the word before it into another thing: 手机 + 壳."""
+    for word, start, end in rjieba.tokenize(question):
+        ending = question[end - 1]
+        stem = word[:-1] if len(word) > 1 else question[max(start - 2, 0) : start]
+        tags = [tag for part in (stem, ending) for _, tag in rjieba.tag(part)]
+        are_nouns = tags in (["n", "n"], ["vn", "n"], ["nz", "n"])
+        if len(stem) == 2 and are_nouns and ending not in _IDLE_ENDINGS:
+            yield end - 1
+
+
+def compound_pairs(
+    questions: Sequence[str], thesaurus: Thesaurus, rng: random.Random
+) -> Iterator[Pair]:
+    """Real Chinese questions, reworded, with and without the last character of a compound."""
+    uses = Counter[str]()
+    for question in questions:
+        for place in _noun_endings(question):
+            compound = question[place - 2 : place + 1]
+            uses[compound] += 1
+            if uses[compound] <= _USES_OF_A_COMPOUND:
+                shorter = question[:place] + question[place + 1 :]
+                yield (
+                    question,
+                    rng.choice([shorter, thesaurus.reworded(shorter, rng)]),
+                    0,
+                    "compound",
+                )

@@ -18,7 +18,7 @@ from mrc_core.training.loop import STATE
 def main(start: Path, trained: Path, share: float, out: Path) -> None:
     before, after = (load_tensors(folder / WEIGHTS)[0] for folder in (start, trained))
     blended = {name: weight.lerp(before[name], share) for name, weight in after.items()}
-    shutil.copytree(trained, out, ignore=shutil.ignore_patterns(STATE, WEIGHTS))
+    shutil.copytree(trained, out, ignore=shutil.ignore_patterns(STATE))
     config = read_stored(trained / "config.json", "model")
     save_tensors(out / WEIGHTS, blended, int8=config["architecture"] == "keyword-bert")
     record = config["training"]

@@ -23,7 +23,7 @@ from mrc_core.files.paths import bundled
 PUBLIC_PAIRS = {"en": ["qqp-train"], "zh": ["zh-pairs-train", "keywordbert-train"]}
 READING_COPIES = 24
 FRAME_PAIRS = 90_000
-RANKED_QUESTIONS = 30_000
+RANKED_QUESTIONS = 5_000
 # The Keyword-BERT paper's pair on joining a WeChat group is a test, so nothing like it is taught.
 LIKE_THE_WECHAT_PAIR = re.compile("微信群|扫码|扫一扫|二维码|加微信|进群|加群")
 
@@ -117,7 +117,7 @@ def write_ranking(data: Path | None, out: Path) -> None:
     )
     if data:
         lists = load_lists(data / "reading/squad-train-v1.1.json.gz", RANKED_QUESTIONS).examples
-        blocks = [*ranking.with_echoes(lists, random.Random(0)), *train * 8]
+        blocks = [*ranking.with_echoes(lists, random.Random(0)), *train * 2]
         write_lines(out / "ranking-en-train.jsonl", ranking.as_rows(blocks))
 
 

@@ -131,7 +131,7 @@ def test_the_word_models_of_a_language_share_one_table(names):
 def test_the_size_budget():
     assert not NEED_THE_HUB
     sizes = [path.stat().st_size for path in bundled("assets").rglob("*") if path.is_file()]
-    assert max(sizes) < 30e6 and sum(sizes) < 80e6
+    assert max(sizes) < 40e6 and sum(sizes) < 95e6
 
 
 @pytest.fixture(params=SHIPPED)

@@ -16,7 +16,7 @@ from conftest import unavailable
 from mrc_core import InputError
 from mrc_core.analysis.evaluate import evaluate
 from mrc_core.figures.views import views_of
-from mrc_core.predictors.catalog import ModelCache
+from mrc_core.predictors.catalog import CACHE_SIZE, is_loaded
 from mrc_core.trace.attention import Heads, attention_to_answer, block, ranked_heads
 from samples import CRATES, DISTILBERT, LIGHTHOUSE, ROBERTA, save_tiny_bert
 
@@ -115,12 +115,10 @@ def test_a_repositorys_code_is_never_run(tmp_path):
 
 
 def test_the_cache_is_bounded_and_keeps_what_was_used_last(tiny_qa, tmp_path):
-    a, b, c = (f"hf:{shutil.copytree(tiny_qa[3:], tmp_path / name)}" for name in "abc")
-    cache = ModelCache(2)
-    first, second = cache.get(a, None), cache.get(b, None)
-    cache.get(a, None)
-    cache.get(c, None)
-    assert cache.get(a, None) is first and cache.get(b, None) is not second
+    names = [f"hf:{shutil.copytree(tiny_qa[3:], tmp_path / str(n))}" for n in range(CACHE_SIZE + 1)]
+    for name in (*names[:-1], names[0], names[-1]):
+        mrc_core.load(name)
+    assert [name for name in names if not is_loaded(name)] == [names[1]]
 
 
 class EmptyHub(BaseHTTPRequestHandler):

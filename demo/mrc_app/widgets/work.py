@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import wait
 from contextlib import nullcontext
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import streamlit as st
 from cachetools import LRUCache
@@ -29,6 +29,14 @@ attendance = Attendance()
 quick = WorkQueue(most=256, most_each=256)  # short inputs on small models: first come, first served
 heavy = WorkQueue(turn=0.5, most=64, most_each=4, attendance=attendance)
 parsing = WorkQueue(most=32, most_each=2, attendance=attendance)  # one whole file at a time
+
+
+@runtime_checkable
+class Measured(Protocol):
+    """A result that knows about how much memory it holds."""
+
+    @property
+    def nbytes(self) -> int: ...
 
 
 class Memory:
@@ -63,7 +71,7 @@ def _size(result: Any) -> int:
     if isinstance(first, Trace):
         words = max((len(axis) for field in first.fields for axis in field.axes), default=0)
         return sum(field.values.nbytes for field in first.fields) + 200 * words
-    return getattr(first, "nbytes", 0)
+    return first.nbytes if isinstance(first, Measured) else 0
 
 
 def lane_for(rows: int) -> WorkQueue:

@@ -12,10 +12,10 @@ import streamlit as st
 
 from mrc_app import server
 from mrc_app.shell import resuming
-from mrc_app.shell.language import visitors_language
+from mrc_app.shell.links import follow_link
 from mrc_app.shell.share import forget_offer, open_waiting_file, show_top_bar
 from mrc_app.state import saving
-from mrc_app.state.links import follow_link
+from mrc_app.state.language import visitors_language
 from mrc_app.widgets.display import controls, prepare_page, show_error
 from mrc_app.widgets.work import attendance
 from mrc_core import InputError

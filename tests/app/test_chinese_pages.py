@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from browsing import box, enter, press, view, visit
-from mrc_app.shell.language import language_on_arrival
+from mrc_app.state.language import language_on_arrival
 
 PASSAGE = "Mira keeps nine bees in Oslo."
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import streamlit as st
 
-from mrc_app.shell.language import in_this_language
+from mrc_app.state.language import in_this_language
 from mrc_app.widgets.display import show_error
 from mrc_app.widgets.models import open_model
 from mrc_app.widgets.work import computed, heavy

@@ -5,8 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from mrc_app.shell.language import in_this_language
 from mrc_app.state import settings
+from mrc_app.state.language import in_this_language
 from mrc_app.state.session import digest
 from mrc_app.state.settings import Setting
 from mrc_app.widgets.display import Stopped, literal, palette, said, show_notices

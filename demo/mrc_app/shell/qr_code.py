@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import segno
 import streamlit as st
 
-from mrc_app.state.links import PARAMETER
+from mrc_app.shell.links import PARAMETER
 from mrc_core.language import translatable, translate
 from mrc_core.serving import ADDRESS_VARIABLE, is_loopback
 

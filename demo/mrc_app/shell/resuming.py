@@ -11,8 +11,7 @@ import secrets
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from mrc_app.shell import language
-from mrc_app.state import keys, saving, session
+from mrc_app.state import keys, language, saving, session
 from mrc_app.state.visitor import refuses_cookies
 from mrc_app.state.workspace import is_name
 from mrc_app.widgets.display import component

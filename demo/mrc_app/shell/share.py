@@ -6,10 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from mrc_app.shell import qr_code
+from mrc_app.shell import links, qr_code
 from mrc_app.shell.history_menu import show_history
-from mrc_app.shell.language import in_this_language, switch_to
-from mrc_app.state import keys, links
+from mrc_app.state import keys
+from mrc_app.state.language import in_this_language, switch_to
 from mrc_app.state.settings import SAVED_TRACE, of_page
 from mrc_app.state.visitor import is_private
 from mrc_app.widgets.display import controls, literal, presenting, said

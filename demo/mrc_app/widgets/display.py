@@ -10,8 +10,8 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from mrc_app.shell.language import in_this_language
 from mrc_app.state import keys
+from mrc_app.state.language import in_this_language
 from mrc_app.state.session import keep, kept
 from mrc_core import InputError
 from mrc_core.figures.browser import browser_script, browser_styles

@@ -226,11 +226,11 @@ function pinLabels(plot) {
   scroller.onscroll();
 }
 
-// The value that only the highest quarter or so of the words exceed.
+// The value that only the highest quarter or so of the words exceed, and any that come close to the highest.
 function standingOut(values) {
   const sorted = [...values].sort((first, second) => first - second);
   const lower = sorted.slice(0, Math.ceil(0.7 * sorted.length)).filter((value) => value < sorted.at(-1));
-  return lower.at(-1) ?? sorted[0];
+  return Math.min(lower.at(-1) ?? sorted[0], (sorted[0] + sorted.at(-1)) / 2);
 }
 
 // `scope` holds the figures to link. `picked` is told the key of a clicked word, in a list.

@@ -43,7 +43,7 @@ function mountWhole(root, data, scope = root, send = null) {
   const [tip, menu] = [element("div", "mrc-card"), element("div", "mrc-card mrc-card-pinned")];
   tip.setAttribute("aria-live", "polite");
   root.replaceChildren(...(data.outline ? [] : [bar]), canvas, tip, menu);
-  if (data.opened) root.prepend(button("mrc-back", `‹ ${say("Whole model")}`, () => send({ open: "whole-model" })));
+  if (data.opened) root.prepend(button("mrc-back", `‹ ${say("Whole model")}`, () => openView("whole-model")));
 
   // Puts a card under its spot, or over it where the window ends.
   function showCard(card, spot, buttons = []) {
@@ -64,9 +64,15 @@ function mountWhole(root, data, scope = root, send = null) {
     card.style.top = `${canvas.offsetTop + (fitsBelow ? bottom * zoom + 5 : top * zoom - cardHeight - 5)}px`;
   }
 
+  // On a phone the new figure lies below the first screen, so it is kept in view until the next touch.
+  function openView(view) {
+    scope.mrcJustOpened = innerWidth < PHONE && !data.sendsStages;
+    send({ open: view });
+  }
+
   function open(spot) {
     const view = data.sendsStages ? spot.item.stage?.name : viewAt(spot);
-    if (send && view) send({ open: view });
+    if (send && view) openView(view);
     return send && view;
   }
 
@@ -88,7 +94,8 @@ function mountWhole(root, data, scope = root, send = null) {
     const buttons = requests.map(([label, request]) =>
       button("", label, () => {
         pin(null);
-        send(request);
+        if (request.open) openView(request.open);
+        else send(request);
       }),
     );
     showCard(menu, spot, buttons);
@@ -156,6 +163,7 @@ function mountWhole(root, data, scope = root, send = null) {
   }
 
   function draw() {
+    if (scope.mrcJustOpened) requestAnimationFrame(() => root.scrollIntoView());
     const font = getComputedStyle(root).fontFamily;
     const [width, height] = [canvas.clientWidth, data.height ?? roomBelow(canvas, data.keptFree ?? 8)];
     const colours = WHOLE_COLOURS[isDarkPage(root) ? "dark" : "light"];
@@ -219,6 +227,7 @@ function mountWhole(root, data, scope = root, send = null) {
   }
 
   function unpinFromOutside({ target }) {
+    scope.mrcJustOpened = false;
     if (pinned && !data.cell && !root.contains(target) && !target.closest(".mrc-menu, dialog")) pin(null);
   }
 

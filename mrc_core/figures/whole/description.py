@@ -316,7 +316,12 @@ class WholeModel:
             if stage.name in _POINTING
         ]
         weights, links = word_attention(self.trace), word_links(self.trace)
-        if weights and "q2c" in self.trace and "q2c" in self._views:
+        if (
+            weights
+            and "q2c" in self._views
+            and "q2c" in self.trace
+            and "hop2.q2c" not in self.trace
+        ):
             weights = weights.described(title=translatable("Q2C, where the question looks"))
         pointing = links or next(iter(between_words), None)
         fields = tuple(sent(stage.drawn) for stage in self.plan.stages if _rows_of(stage))

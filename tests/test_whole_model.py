@@ -13,7 +13,7 @@ from mrc_core.figures.export.handout import texts_beside, whole_data
 from mrc_core.figures.whole import whole_model
 from mrc_core.figures.whole.description import WholeModel
 from mrc_core.language import speaking
-from samples import CRATES, GDP, LIGHTHOUSE, MILL, SINGAPORE
+from samples import CRATES, GDP, LIGHTHOUSE, MILL, SINGAPORE, save_tiny_cross_encoder
 
 
 def stages_of(data):
@@ -147,3 +147,14 @@ def test_in_chinese_no_sentence_is_english_and_a_token_is_a_character():
 def test_every_phrase_of_the_scripts_is_in_the_catalogue():
     said = set(re.findall(r'say\("([^"]+)"', browser_script()))
     assert len(said) > 30 and said <= set(PHRASES)
+
+
+def test_a_cross_encoders_two_texts_stand_side_by_side(tmp_path):
+    model = mrc_core.load(f"hf:{save_tiny_cross_encoder(tmp_path)}")
+    trace = model.trace("the crate", "crate holds rope")
+    question, candidate, score = WholeModel(trace).description()["stages"]
+    attention = trace["pair_attention"].values.mean(1)  # [CLS] the crate [SEP] crate holds rope
+    assert np.allclose(question["values"], attention[:, 4:7, 1:3].mean(1).T, atol=1e-4)
+    assert np.allclose(candidate["values"], attention[:, 1:3, 4:7].mean(1).T, atol=1e-4)
+    assert (question["views"][0], candidate["views"][0]) == ("second-to-first", "first-to-second")
+    assert score["after"] == [question["name"], candidate["name"]]

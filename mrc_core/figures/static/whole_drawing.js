@@ -54,7 +54,7 @@ const signed = (text) => text.replace(/^-(0\.?0*)$/, "$1").replace("-", "−");
 
 // A number as a cell has room for. It agrees with the longer one in the cell's arithmetic.
 function shortNumber(stage, value) {
-  if (stage.kind === "scores") return signed(value.toFixed(stage.reach < 1.5 ? 2 : stage.reach < 100 ? 1 : 0));
+  if (stage.kind === "scores") return signed(value.toFixed([0.15, 1.5, 100].filter((limit) => stage.reach < limit).length));
   if (stage.reach < 0.1) return percent(value);
   return value < 0.005 ? "<1%" : value >= 0.995 ? ">99%" : `${Math.round(100 * value)}%`;
 }

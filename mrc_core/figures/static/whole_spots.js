@@ -54,7 +54,7 @@ const decimal = (value) => signed(value.toFixed(2));
 
 function longNumber(stage, value) {
   if (stage.kind === "mask") return value ? say("Yes") : say("No");
-  if (stage.kind === "scores") return decimal(value);
+  if (stage.kind === "scores") return stage.reach < 0.15 ? shortNumber(stage, value) : decimal(value);
   return value === 0 ? "0%" : percent(value);
 }
 

@@ -316,12 +316,9 @@ class WholeModel:
             if stage.name in _POINTING
         ]
         weights, links = word_attention(self.trace), word_links(self.trace)
-        if (
-            weights
-            and "q2c" in self._views
-            and "q2c" in self.trace
-            and "hop2.q2c" not in self.trace
-        ):
+        if weights and "hop2.q2c" in self.trace:
+            weights = weights.described(title=translatable("Q2C in hop 2"))
+        elif weights and "q2c" in self.trace and "q2c" in self._views:
             weights = weights.described(title=translatable("Q2C, where the question looks"))
         pointing = links or next(iter(between_words), None)
         fields = tuple(sent(stage.drawn) for stage in self.plan.stages if _rows_of(stage))
@@ -354,6 +351,7 @@ _OPENS = {  # the views of the stages that no view draws as a field
     "layer_end": "start-and-end",
     "source_attention": "answer-to-passage",
     "word_probability": "answer-words",
+    "first_text": "second-to-first",
 }
 
 

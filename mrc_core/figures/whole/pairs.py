@@ -26,7 +26,7 @@ from mrc_core.figures.whole.stages import (
 from mrc_core.language import translate
 from mrc_core.text import Token
 from mrc_core.trace import Axis, Field, Trace
-from mrc_core.trace.pairs import pair_attention, parts_of
+from mrc_core.trace.pairs import pair_attention, pair_terms, parts_of
 from mrc_core.trace.results import Match, Relevance
 from mrc_core.trace.roles import HEAD_ATTENTION, INTERACTION
 
@@ -34,7 +34,14 @@ from mrc_core.trace.roles import HEAD_ATTENTION, INTERACTION
 def pair_plan(trace: Trace[Any]) -> Plan:
     outcome = trace.prediction
     plan = _keyword_bert(trace) if isinstance(outcome, Match) else _mv_lstm(trace)
-    plan = plan or _cross_encoder(trace) or plain_chain(trace.fields)
+    side_by_side = None if plan else _cross_encoder(trace)
+    plan = plan or side_by_side or plain_chain(trace.fields)
+    if pair_terms(trace):
+        idea = translate(
+            "Each text is read on its own and becomes one vector. The two vectors' score is the "
+            "sum of these terms, one for each pair of words."
+        )
+        plan = replace(plan, idea=idea)
     if isinstance(outcome, Match):
         chance = translate("same: {chance}", chance=percent(outcome.score))
         shown = measured(outcome) if outcome.measure else chance
@@ -45,6 +52,8 @@ def pair_plan(trace: Trace[Any]) -> Plan:
     else:
         says = translate("Candidates are put in order by this score.")
         last = result("score", translate("Score"), f"{outcome.score:z.2f}", says)
+    if side_by_side:
+        last = replace(last, after=[stage.name for stage in plan.stages])
     return replace(plan, stages=[*plan.stages, last])
 
 
@@ -206,10 +215,13 @@ def _cross_encoder(trace: Trace[Any]) -> Plan | None:
     if attention is None:
         return None
     tokens = attention.axes[2]
-    first, second = (tokens.positions(part) for part in parts_of(trace))
+    first, second = parts_of(trace)
     means = attention.values.mean(1)
-    received = [means[:, second].mean(1)[:, first], means[:, first].mean(1)[:, second]]
-    words = Axis("token", tuple(tokens.tokens[i] for i in first + second))
     title = translate("Attention from the other text")
-    stage = layers(attention.name, title, words, np.hstack(received))
-    return Plan(translate("Both texts are read together, layer after layer."), [stage])
+    stages = []
+    for name, part, other in (("first_text", first, second), (attention.name, second, first)):
+        own = tokens.positions(part)
+        words = Axis(part, tuple(tokens.tokens[i] for i in own))
+        received = means[:, tokens.positions(other)].mean(1)[:, own]
+        stages.append(replace(layers(name, title, words, received), after=()))
+    return Plan(translate("Both texts are read together, layer after layer."), stages)

@@ -89,6 +89,7 @@ def test_a_link():
 def test_traces_of_matchers_draw_themselves():
     ranked, matched = (load_trace(V1 / f"trace-{name}.json") for name in ("ranking", "matching"))
     assert str(ranked.edits[0]) == "silence:word:candidate=Cleo" and matched.views == [
+        "Whole model",
         "Keyword mask",
         "Attention",
     ]

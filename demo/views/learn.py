@@ -210,10 +210,11 @@ def main() -> None:
         if not desk.palette.narrow and (stages := lesson.outline(current, desk)):
             with outline:
                 show_whole(stages, "stages", on_stage=partial(go_to_stage, lesson))
-        with whole if is_opening else figure:
-            show_figures(lesson, current, shown, desk)
-        with figure if columns_are_stacked() else text:
+        figure_place = whole if is_opening else figure
+        with figure_place if columns_are_stacked() else text:  # on a phone, above the figure
             st.html(markup.finding_html(shown))
+        with figure_place:
+            show_figures(lesson, current, shown, desk)
         with text:
             show_exercise(current, desk)
     with text, controls("terms"):

@@ -10,7 +10,7 @@ from mrc_app.state import settings
 from mrc_app.widgets.display import controls, literal
 from mrc_app.widgets.models import model_title
 from mrc_core.analysis.judging.weights import judge_card
-from mrc_core.figures.draw.captions import listed
+from mrc_core.figures.draw.captions import with_commas
 from mrc_core.language import current_language, translate
 from mrc_core.predictors.cards import card
 from mrc_core.predictors.catalog import SHIPPED
@@ -41,7 +41,7 @@ def bullets(lines: list[str]) -> str:
 
 
 def facts(shown: Card) -> str:
-    parts = [listed(map(translate, shown["languages"]))]
+    parts = [with_commas(map(translate, shown["languages"]))]
     if count := shown.get("parameters"):
         is_chinese = current_language() == "zh"  # which counts in ten thousands
         amount = f"{count / 1e4:.0f} 万" if is_chinese else f"{count / 1e6:.1f} million"
@@ -83,7 +83,7 @@ def main() -> None:
     )
     show_card(cards[name])
     if added := listed_models():
-        titles = listed(map(model_title, added))
+        titles = with_commas(map(model_title, added))
         note = translate(
             "The host has added these, which have no card here: {titles}.", titles=titles
         )

@@ -15,7 +15,7 @@ from mrc_app.widgets.display import Stopped
 from mrc_app.widgets.inputs import example_of
 from mrc_app.widgets.models import choose_model, open_model, read
 from mrc_core import InputError
-from mrc_core.figures.draw.captions import listed
+from mrc_core.figures.draw.captions import with_commas
 from mrc_core.figures.export.handout import Table
 from mrc_core.language import translatable, translate
 from mrc_core.predictors.protocols import Ability
@@ -64,7 +64,7 @@ def vocabulary_note(trace: Trace[Prediction]) -> str:
     words = list(dict.fromkeys(token.text[:30] for token in tokens if is_word(token.text)))
     if not words:
         return ""
-    shown = listed(words[:MOST_ASSEMBLED])
+    shown = with_commas(words[:MOST_ASSEMBLED])
     if len(words) > MOST_ASSEMBLED:
         shown = translate("{words} and more", words=shown)
     return translate("Not in the vocabulary, so known only from their parts: {words}.", words=shown)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mrc_core.figures.draw.captions import listed, titled
+from mrc_core.figures.draw.captions import titled, with_commas
 from mrc_core.language import translatable, translate
 from mrc_core.lessons.findings import answer_position, best_cell, quoted
 from mrc_core.lessons.parts import Shown
@@ -165,7 +165,7 @@ def _pooling(trace: Trace[Relevance]) -> Task | None:
         [word, *(f"{value:z.2f}" for value in values)]
         for word, values in zip(_words(candidate), matrix.values.T, strict=True)
     ]
-    solution = listed(f"{value:z.2f}" for value in pooled[: matrix.values.size])
+    solution = with_commas(f"{value:z.2f}" for value in pooled[: matrix.values.size])
     return Task(task, [solution], [["", *_words(question)], *rows])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from mrc_core.figures.draw.captions import listed, percent, qualified, sentences
+from mrc_core.figures.draw.captions import paragraph, percent, qualified, with_commas
 from mrc_core.language import translatable, translate
 from mrc_core.text.sentences import overlaps
 from mrc_core.trace import Trace
@@ -67,7 +67,7 @@ def result_line(result: Prediction | Match | Ranking) -> str:
                 "from {kept:,} of {count:,} sentences", kept=kept, count=len(result.sentences)
             )
         )
-    return translate("{title} ({detail})", title=text, detail=listed(details))
+    return translate("{title} ({detail})", title=text, detail=with_commas(details))
 
 
 def _is_a_guess(prediction: Prediction) -> bool:
@@ -136,4 +136,4 @@ def keyword_note(verdict: Match) -> str | None:
         )
     else:
         outcome = translatable("Without that layer's output it is {chance} likely the same.")
-    return sentences(note, translate(outcome, chance=percent(without)))
+    return paragraph(note, translate(outcome, chance=percent(without)))

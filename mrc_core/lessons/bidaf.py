@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from mrc_core import notices
-from mrc_core.figures.draw.captions import listed, percent, sentences
+from mrc_core.figures.draw.captions import paragraph, percent, with_commas
 from mrc_core.figures.draw.theme import KEYWORD
 from mrc_core.language import translatable, translate
 from mrc_core.lessons import bidaf_words, claims
@@ -151,10 +151,10 @@ def _modelling(desk: Desk) -> Shown:
 
 def _spans(desk: Desk) -> Shown:
     trace = desk.read(detail=True)
-    spans = listed(scored(span.text, span.score) for span in trace.prediction.answers[:3])
+    spans = with_commas(scored(span.text, span.score) for span in trace.prediction.answers[:3])
     finding = translate("The best spans, in order: {spans}.", spans=spans)
     if trace.prediction.abstains:
-        finding = sentences(
+        finding = paragraph(
             finding,
             translate("But all scores are so low that the answer is probably not in the passage."),
         )

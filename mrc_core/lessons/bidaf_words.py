@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mrc_core.errors import InputError
 from mrc_core.figures.draw import theme
-from mrc_core.figures.draw.captions import listed, sentences
+from mrc_core.figures.draw.captions import paragraph, with_commas
 from mrc_core.figures.draw.grids import grids
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.teaching import labelled_bars, token_boxes
@@ -67,7 +67,7 @@ def _tokens(desk: Desk) -> Shown:
         passage_tokens=len(context),
     )
     if marks:
-        finding = sentences(finding, translate("Marks count too: {items}.", items=listing(marks)))
+        finding = paragraph(finding, translate("Marks count too: {items}.", items=listing(marks)))
     panel = token_boxes(
         translate("Tokens"),
         translate("Each box is one token, with its position."),
@@ -90,7 +90,7 @@ def _unknown_words(reader: "RecurrentReader", trace: Trace[Prediction]) -> str:
     sums = (f"{word} = {' + '.join(parts).replace('##', '')}" for word, parts in pieces.items())
     note = translate("Not in the vocabulary: {items}.", items=listing(sums))
     if any("[UNK]" in parts for parts in pieces.values()):
-        return sentences(note, translate("[UNK] stands for anything unknown."))
+        return paragraph(note, translate("[UNK] stands for anything unknown."))
     return note
 
 
@@ -100,7 +100,7 @@ def _word_vectors(desk: Desk) -> Shown:
     words = field.axes[0]
     word = words.tokens[desk.position(words, content_positions(words)[0])]
     reader = cast("RecurrentReader", load(trace.model))
-    near = listed(f"{name} {value:.2f}" for name, value in reader.neighbours(word.text))
+    near = with_commas(f"{name} {value:.2f}" for name, value in reader.neighbours(word.text))
     caption = translate(
         "One column for each word: the first {shown} of its {count} units.",
         shown=UNITS_SHOWN,
@@ -158,7 +158,7 @@ def _characters(desk: Desk) -> Shown:
         strongest_filter = translate(
             "The strongest, number {number}, fired on {gram}.", number=best[0] + 1, gram=gram
         )
-        finding = sentences(finding, strongest_filter)
+        finding = paragraph(finding, strongest_filter)
     remarks = [translate(_NO_SPELLING)] if is_chinese(word.text) else []
     panel = replace(panel, fields=(field,))  # which makes the passage's words clickable
     hint = translate(_CLICK_A_WORD)
@@ -282,7 +282,7 @@ def _context(desk: Desk) -> Shown:
     )
     if (count := count_tokens(word)) > 1:
         mean = translate("Each row is the mean over its {count} tokens.", count=count)
-        caption = sentences(caption, mean)
+        caption = paragraph(caption, mean)
     figure = grids([field], (translate("The BiLSTM"), translate("Unit")), desk.palette)
     effect = (
         translate("have pulled the two apart")
@@ -321,7 +321,7 @@ def _same_before_context(desk: Desk) -> Exercise:
     if round(value, 3) == 1:
         return yes_or_no(question, True, reveal)
     why = translate("These are not spelled quite alike, as with a capital, which the filters see.")
-    return yes_or_no(question, False, sentences(reveal, why))
+    return yes_or_no(question, False, paragraph(reveal, why))
 
 
 STEPS = (

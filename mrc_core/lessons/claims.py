@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from mrc_core.figures.draw.captions import sentences
+from mrc_core.figures.draw.captions import paragraph
 from mrc_core.figures.draw.teaching import labelled_bars
 from mrc_core.figures.views.ranking import FORMS
 from mrc_core.language import translatable, translate
@@ -131,7 +131,7 @@ def _keyword_bert(model: str, desk: Desk) -> Shown:
         translate("Ours are small runs on 4,000 English pairs; the paper's pairs are not public.")
     )
     remarks = _switched_off(model, translate("the keyword layer"))
-    return _shown(desk, translate("Accuracy gained, points"), bars, sentences(*lines), *remarks)
+    return _shown(desk, translate("Accuracy gained, points"), bars, paragraph(*lines), *remarks)
 
 
 def _mv_lstm(desk: Desk) -> Shown:

@@ -6,7 +6,7 @@ Two values that are printed alike count as equal, so that no guess is wrong by a
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from mrc_core.figures.draw.captions import percent, sentences
+from mrc_core.figures.draw.captions import paragraph, percent
 from mrc_core.language import translate
 from mrc_core.lessons.findings import answered, listing, quoted
 from mrc_core.text import is_word
@@ -85,4 +85,4 @@ def does_the_answer_change(
         "The part was switched off after training, which is not the same as training a model "
         "without it."
     )
-    return yes_or_no(question, changed, sentences(course, caveat))
+    return yes_or_no(question, changed, paragraph(course, caveat))

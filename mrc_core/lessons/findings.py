@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mrc_core.figures.draw.captions import listed, percent
+from mrc_core.figures.draw.captions import percent, with_commas
 from mrc_core.keywords.function_words import FUNCTION_WORDS
 from mrc_core.language import current_language, translatable, translate
 from mrc_core.text import Token, is_word, language_of
@@ -80,7 +80,7 @@ def clauses(parts: Iterable[str]) -> str:
 def listing(items: Iterable[str], most: int = 6) -> str:
     """The first few distinct items, and how many more there are."""
     distinct = list(dict.fromkeys(items))
-    named = listed(distinct[:most])
+    named = with_commas(distinct[:most])
     if len(distinct) <= most:
         return named
     return translate("{named} and {number} more", named=named, number=len(distinct) - most)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from mrc_core.figures.draw import theme
-from mrc_core.figures.draw.captions import percent, sentences
+from mrc_core.figures.draw.captions import paragraph, percent
 from mrc_core.figures.draw.teaching import token_boxes
 from mrc_core.figures.headlines import keyword_note
 from mrc_core.language import translatable, translate
@@ -100,7 +100,7 @@ def _mask(desk: Desk) -> Shown:
     )
     if not (trace.prediction.keywords_a and trace.prediction.keywords_b):
         why = translate("A question without keywords leaves the other's words nothing to look at.")
-        finding = sentences(finding, why)
+        finding = paragraph(finding, why)
     return Shown(trace, None, shape(translate("mask"), mask, *_SQUARE), finding)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from mrc_core import notices
 from mrc_core.errors import InputError
-from mrc_core.figures.draw.captions import sentences
+from mrc_core.figures.draw.captions import paragraph
 from mrc_core.figures.draw.teaching import labelled_bars
 from mrc_core.figures.views.reading import ReadingViews
 from mrc_core.figures.views.selecting import tfidf_field
@@ -116,7 +116,7 @@ def _question(desk: Desk) -> Shown:
     trace = _all_kept(desk)
     field = trace["selector.question_weights"]
     word, weight = strongest(field)
-    caption = sentences(translate(field.point.reading), translate("The bars sum to one."))
+    caption = paragraph(translate(field.point.reading), translate("The bars sum to one."))
     panel = desk.strips(field.point.title, caption, field)
     finding = translate("{word} counts most, with {weight:.0%}.", word=quoted(word), weight=weight)
     return Shown(trace, panel, shape("β", field, "question tokens"), finding, marked=False)

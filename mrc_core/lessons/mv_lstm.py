@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from mrc_core.figures.draw.adjusting import share_scales
-from mrc_core.figures.draw.captions import listed, titled
+from mrc_core.figures.draw.captions import titled, with_commas
 from mrc_core.figures.views.ranking import FORMS, RankingViews
 from mrc_core.language import translatable, translate
 from mrc_core.lessons import claims
@@ -117,7 +117,7 @@ def _pooling(desk: Desk) -> Shown:
     finding = translate(
         "Of {count}, pooling keeps: {pairs}.",
         count=counted(trace["interaction"].values[drawn].size, "cells"),
-        pairs=listed(f"{views.word_pair(cell)} {cell.value:.2f}" for cell in cells),
+        pairs=with_commas(f"{views.word_pair(cell)} {cell.value:.2f}" for cell in cells),
     )
     shapes = translate("q: {count} values", count=trace["pooled"].values.size)
     return Shown(trace, views.interaction(drawn), shapes, finding)

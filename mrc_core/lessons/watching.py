@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mrc_core.figures.draw.captions import sentences
+from mrc_core.figures.draw.captions import paragraph
 from mrc_core.figures.draw.marks import cell_numbers
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.theme import Palette
@@ -139,7 +139,7 @@ def _from_zero_to_one(panel: Panel, palette: Palette) -> Panel:
         elif mark.text is not None:
             mark.update(cell_numbers(np.asarray(mark.z), 1.0, palette))
     scale = translate("The scale is the same at every stage.")
-    return replace(panel, caption=sentences(panel.caption, scale))
+    return replace(panel, caption=paragraph(panel.caption, scale))
 
 
 def _stage(snapshot: Snapshot, desk: Desk) -> Shown:

@@ -9,7 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from mrc_core.figures.draw import theme
-from mrc_core.figures.draw.captions import bold_lead, percent, sentences
+from mrc_core.figures.draw.captions import bold_lead, paragraph, percent
 from mrc_core.figures.draw.grids import grids
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.theme import LIGHT, Palette
@@ -171,7 +171,7 @@ def words_note(test: Contrast, trace: Trace[Any]) -> str:
         change=test.output - test.baseline,
     )
     if len(trace.windows) > 1:
-        return sentences(note, translate("Only the windows that hold the two answers were run."))
+        return paragraph(note, translate("Only the windows that hold the two answers were run."))
     return note
 
 
@@ -206,14 +206,14 @@ def heads_panel(off: SwitchedOff, rivals: Rivals, palette: Palette = LIGHT) -> P
     if_none = translate("No single head turns the preference round.")
     notes.append(_turning_note(off, losses.ravel().tolist(), if_none))
     figure = grids([off.heads], ("Layer", "Head"), palette, height=max(250, 22 * len(losses)))
-    return Panel(translate(off.heads.point.title), sentences(*notes), figure, (off.heads,))
+    return Panel(translate(off.heads.point.title), paragraph(*notes), figure, (off.heads,))
 
 
 def parts_panel(off: SwitchedOff, rivals: Rivals, palette: Palette = LIGHT) -> Panel:
     losses = list(off.parts.values())
     bar = {"name": translate(_MARGIN_LOST), "x": losses, "marker": {"color": _sides(losses)}}
     axis = {"title": {"text": translate(_MARGIN_LOST), "standoff": 4}}
-    caption = sentences(
+    caption = paragraph(
         translate("How much of the margin is lost when this part alone is switched off."),
         _colour_key(rivals),
         _turning_note(off, losses, translate("No single part turns the preference round.")),
@@ -265,7 +265,7 @@ def layers_panel(layers: Sequence[LayerReading], rivals: Rivals, palette: Palett
         "tickvals": [0, 0.5, 1],
         "tickformat": ".0%",
     }
-    caption = sentences(
+    caption = paragraph(
         translate(
             "Each row is a layer, with what the model would answer if it ended there, and "
             "the probability of both answers."

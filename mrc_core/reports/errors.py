@@ -13,7 +13,7 @@ from mrc_core.analysis.columns import UNDECIDED
 from mrc_core.analysis.cuts.corrections import RULES, agreement, is_failure
 from mrc_core.analysis.cuts.groups import OWN_SLICE, Group, group_title
 from mrc_core.figures.draw import theme
-from mrc_core.figures.draw.captions import sentences
+from mrc_core.figures.draw.captions import paragraph
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.theme import LIGHT, Palette
 from mrc_core.language import Message, translatable, translate
@@ -192,7 +192,7 @@ def causes_chart(
     if UNDECIDED in every:
         counts[UNDECIDED] = every[UNDECIDED]
         note = translate("Undecided, for you to settle: {count:,}.", count=every[UNDECIDED])
-        caption = sentences(caption, note)
+        caption = paragraph(caption, note)
     return _counts_chart("cause", counts, translate("Causes"), caption, palette, chosen)
 
 
@@ -234,10 +234,10 @@ def slices_chart(
         notes.append(translate(template, part=len(worst), whole=len(slices)))
     if worst["facet"].isin(_LENGTHS).any():
         notes.append(translate("Lengths count words, or Chinese characters."))
-    header = (translate("Slice"), translate("Rows"), metric, *_interval_titles())
+    header = (translate("Slice of rows"), translate("Rows"), metric, *_interval_titles())
     numbers = worst[["count", "score", "low", "high"]].itertuples(index=False)
     table = (header, *((_title(group), *row) for group, row in zip(groups, numbers, strict=True)))
-    return Chart(Panel(translate("Slices"), sentences(*notes), figure, (), table=table), groups)
+    return Chart(Panel(translate("Slices"), paragraph(*notes), figure, (), table=table), groups)
 
 
 def calibration_chart(
@@ -386,7 +386,7 @@ def scores_table(
 def compared_table(comparison: summary.Comparison) -> Table:
     """The paired difference on all compared rows, and on each of the user's own slices."""
     titles = (
-        translate("Slice"),
+        translate("Slice of rows"),
         translate("Rows"),
         translate("First system"),
         translate("Second system"),

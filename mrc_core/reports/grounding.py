@@ -21,7 +21,7 @@ def _change(fall: float) -> str:
 def removal_table(check: SourceCheck) -> tuple[str, Sequence[str], list[Sequence[str]]]:
     """Title, header and rows."""
     chance = translate("The answer's probability is {chance}.", chance=percent(check.probability))
-    title = captions.sentences(chance, translate(check.verdict))
+    title = captions.paragraph(chance, translate(check.verdict))
     rows: list[Sequence[str]] = [
         (
             " ".join(sentence.text.split()),

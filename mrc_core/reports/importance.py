@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from mrc_core.figures.draw import theme
-from mrc_core.figures.draw.captions import sentences
+from mrc_core.figures.draw.captions import paragraph
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.theme import LIGHT, Palette
 from mrc_core.language import translate
@@ -139,4 +139,4 @@ def method_note(test: Importance) -> str:
         total=test.gradients.values.sum(),
         change=test.output - test.baseline,
     )
-    return sentences(*notes, total)
+    return paragraph(*notes, total)

@@ -7,7 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from mrc_core.figures.draw import theme
-from mrc_core.figures.draw.captions import sentences
+from mrc_core.figures.draw.captions import paragraph
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.theme import LIGHT, Palette
 from mrc_core.keywords.dictionary import phrase_text
@@ -109,7 +109,7 @@ def frequency_panel(spreads: Sequence[Spread], threshold: float, palette: Palett
     caption = translate("Words above the dashed threshold are keywords. Both counts have 1 added.")
     if max(len(mark["x"]) for mark in marks) == MOST_POINTS:
         limit = translate("At most {count} points are drawn on each side.", count=MOST_POINTS)
-        caption = sentences(caption, limit)
+        caption = paragraph(caption, limit)
     header = ("word", "documents_inside", "documents_outside", "diff_idf")
     rows = [(phrase_text(s.phrase), s.inside, s.outside, s.diff_idf) for s in spreads]
     title = translate("Inside against outside")

@@ -165,7 +165,7 @@ def stages_caption(stages: Stages) -> str:
     notes.append(
         translate("The reader sees only the kept ones, and its shares of them sum to one.")
     )
-    return captions.sentences(*notes)
+    return captions.paragraph(*notes)
 
 
 def stages_csv(stages: Stages, trace: Trace[Prediction]) -> bytes:

@@ -15,7 +15,7 @@ from mrc_app.widgets.work import computed, heavy
 from mrc_core import InputError
 from mrc_core.analysis.columns import Claim, Row
 from mrc_core.analysis.judging.judge import WORDS, Judge
-from mrc_core.figures.draw.captions import percent, sentences
+from mrc_core.figures.draw.captions import paragraph, percent
 from mrc_core.figures.draw.theme import shortened
 from mrc_core.figures.views import views_of
 from mrc_core.language import translatable, translate
@@ -35,7 +35,7 @@ _VERDICT = -1  # in place of a sentence's number: the response against the refer
 def _finding(claim: Claim) -> str:
     finding = translate(_FINDINGS[claim["stance"]], support=percent(claim["support"] or 0))
     if claim["wrong_citations"]:
-        return sentences(finding, translate("The framed citation points at the wrong passage."))
+        return paragraph(finding, translate("The framed citation points at the wrong passage."))
     return finding
 
 

@@ -1,7 +1,7 @@
 """The bar at the top: History, Share, the projector mode and the language."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import streamlit as st
@@ -13,6 +13,7 @@ from mrc_app.state.language import in_this_language, switch_to
 from mrc_app.state.settings import SAVED_TRACE, of_page
 from mrc_app.state.visitor import is_private
 from mrc_app.widgets.display import controls, literal, presenting, said
+from mrc_app.widgets.models import model_title
 from mrc_app.widgets.uploads import (
     FileEntry,
     parse_upload,
@@ -124,7 +125,8 @@ def _offer_downloads(trace: Trace[Any], shown: Offer) -> None:
     """These buttons are hidden. The figure's Export menu lists them, and presses them."""
 
     def handout() -> bytes:
-        return handout_html(trace, shown.before, shown.handout).encode(errors="backslashreplace")
+        titled = replace(trace, model=model_title(trace.model))
+        return handout_html(titled, shown.before, shown.handout).encode(errors="backslashreplace")
 
     trace_label = translate("Trace (JSON)")
     if shown.before:

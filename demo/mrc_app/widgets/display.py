@@ -21,6 +21,7 @@ from mrc_core.figures.draw.panel import Panel, Views
 from mrc_core.figures.draw.theme import DARK, LIGHT, Palette
 from mrc_core.figures.export.handout import PLOT_CONFIG, file_stem, heading_html, saved_titles
 from mrc_core.language import translatable, translate
+from mrc_core.notices import code_of
 from mrc_core.trace import Trace
 
 PROJECTED = 1.35  # how much larger presentation mode draws figures
@@ -30,6 +31,8 @@ PROJECTED_ROOM = (1232, 400)  # for a figure, in a window of 1280 by 720
 HALF_WIDTH = 590  # half of a page that is 1,280 pixels wide
 _NARROWEST = 280
 _STACKED_UP_TO = 820  # a window of 900 pixels, without its margins
+# Notices that explain a sound result, and warn of nothing.
+_ONLY_EXPLAINING = ("yes-no-question", "embedder-verdict", "embedder-prompts")
 _SCREEN = "screen"
 _SHARED_SCRIPTS = {"prose": "prose", "whole": "whole", "page": "export"}  # see `browser_script`
 state = st.session_state
@@ -149,7 +152,7 @@ def literal(text: str) -> str:
 
 def said(sentences: Iterable[str]) -> str:
     """The app's own sentences, translated, as one paragraph."""
-    return captions.sentences(*map(translate, sentences))
+    return captions.paragraph(*map(translate, sentences))
 
 
 def show_error(error: Exception) -> None:
@@ -158,7 +161,8 @@ def show_error(error: Exception) -> None:
 
 def show_notices(notices: Iterable[str]) -> None:
     for notice in notices:
-        st.warning(literal(translate(notice)))
+        show = st.caption if code_of(notice) in _ONLY_EXPLAINING else st.warning
+        show(literal(translate(notice)))
 
 
 def choose_view(views: Mapping[str, str] | Views, key: str, as_list: bool = False) -> str:
@@ -243,7 +247,7 @@ def show_panel(
 def show_before_and_after(before: Panel, after: Panel, edited: Trace[Any]) -> None:
     """Two panels on one scale. If their captions are the same, that is said once, above both."""
     common = before.caption if before.caption == after.caption else ""
-    caption = html.escape(captions.sentences(common, translate("Both are on one scale.")))
+    caption = html.escape(captions.paragraph(common, translate("Both are on one scale.")))
     st.html(f'<div class="mrc-heading"><p>{captions.bold_lead(before.title)} {caption}</p></div>')
     panels = {translatable("Before"): before, translatable("After"): after}
     for column, (name, panel), title in zip(

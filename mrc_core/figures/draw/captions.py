@@ -14,7 +14,7 @@ from mrc_core.trace import Field, Trace
 from mrc_core.trace.attention import Heads
 
 
-def sentences(*parts: str) -> str:
+def paragraph(*parts: str) -> str:
     """Sentences as one paragraph. No blank follows a Chinese full stop."""
     text = ""
     for part in filter(None, (part.strip() for part in parts)):
@@ -22,7 +22,7 @@ def sentences(*parts: str) -> str:
     return text
 
 
-def listed(items: Iterable[str]) -> str:
+def with_commas(items: Iterable[str]) -> str:
     return ("、" if current_language() == "zh" else ", ").join(items)
 
 
@@ -43,7 +43,7 @@ def with_edits(title: str, trace: Trace[Any]) -> str:
     """What a saved figure is headed with: its title, and the edits of its pass."""
     if not trace.edits:
         return title
-    return sentences(translate("{title}.", title=title), *edit_lines(trace))
+    return paragraph(translate("{title}.", title=title), *edit_lines(trace))
 
 
 def bold_lead(title: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from mrc_core.figures.draw.captions import sentences, stretch_note, sums_note
+from mrc_core.figures.draw.captions import paragraph, stretch_note, sums_note
 from mrc_core.figures.draw.grids import grids
 from mrc_core.figures.draw.strips import strips
 from mrc_core.figures.draw.theme import LIGHT, Palette, axis_title
@@ -174,8 +174,8 @@ def strip_panel(
         figure = grids(shown, titles, palette, height=24 * len(down))
     if caption is None:
         reading = translate(fields[0].point.reading)
-        caption = sentences(reading, sums_note(fields[0], shown[0], turned))
-    caption = sentences(caption, stretch_note(fields[0], shown[0]), scroll_note(figure, palette))
+        caption = paragraph(reading, sums_note(fields[0], shown[0], turned))
+    caption = paragraph(caption, stretch_note(fields[0], shown[0]), scroll_note(figure, palette))
     panel = Panel(translate(title), caption, figure, shown)
     return linked(panel, stretch, tints, pointing)
 

@@ -14,7 +14,7 @@ from plotly.offline import get_plotlyjs
 
 from mrc_core.errors import InputError
 from mrc_core.figures.browser import browser_script, browser_styles, static
-from mrc_core.figures.draw.captions import bold_lead, edit_lines, listed, titled, with_edits
+from mrc_core.figures.draw.captions import bold_lead, edit_lines, titled, with_commas, with_edits
 from mrc_core.figures.draw.panel import MOST_WORDS, Panel
 from mrc_core.figures.draw.theme import FONT, LIGHT, Palette
 from mrc_core.figures.prose import before_and_after, html_table, page_language, prose
@@ -150,7 +150,7 @@ def _omissions(trace: Trace[Any], before: Trace[Any] | None, options: HandoutOpt
         )
     if before is not None:
         if skipped := [v.title for v in views_of(before).values() if v.code not in views_of(trace)]:
-            names = listed(map(translate, skipped))
+            names = with_commas(map(translate, skipped))
             lines.append(
                 translate("With these edits there is nothing to draw for: {views}.", views=names)
             )

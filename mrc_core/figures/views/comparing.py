@@ -8,7 +8,7 @@ import numpy as np
 
 from mrc_core.errors import InputError
 from mrc_core.figures.draw.adjusting import mark_borders
-from mrc_core.figures.draw.captions import listed, percent, sentences, sums_note, titled
+from mrc_core.figures.draw.captions import paragraph, percent, sums_note, titled, with_commas
 from mrc_core.figures.draw.panel import (
     Panel,
     Stretch,
@@ -167,7 +167,7 @@ class ComparingViews:
         if lacking:
             models = translate(" or ").join(lacking)
             notes.append(translate("Not recorded by {models}.", models=models))
-        caption = sentences(*notes)
+        caption = paragraph(*notes)
         panel = strip_panel(title, [*fields.values(), *changes], self.palette, stretch, caption)
         mark_borders(panel.figure, self.traces[0].prediction.passages)
         if first.values.ndim == 2:
@@ -181,15 +181,15 @@ class ComparingViews:
             caption = translate(reading)
             totals = [float(np.nansum(within(field, stretch).values)) for field in fields.values()]
             if np.allclose(totals, 1, atol=0.005):
-                return sentences(caption, translate("Each model's bars sum to one."))
-            shares = listed(
+                return paragraph(caption, translate("Each model's bars sum to one."))
+            shares = with_commas(
                 translate("{share} for {model}", share=percent(total), model=model)
                 for model, total in zip(fields, totals, strict=True)
             )
             rest = translate(
                 "These bars hold {shares}; the rest is elsewhere or on “no answer”.", shares=shares
             )
-            return sentences(caption, rest)
+            return paragraph(caption, rest)
 
         recorded = [_pointer(name, trace) for trace in self.traces]
         return self._panel(title, recorded, describe)
@@ -201,8 +201,8 @@ class ComparingViews:
             }
             caption = translate("How each model links the passage's words to the question's.")
             if len(set(notes.values())) == 1:
-                return sentences(caption, next(iter(notes.values())))
-            return sentences(caption, *(titled(name, note) for name, note in notes.items() if note))
+                return paragraph(caption, next(iter(notes.values())))
+            return paragraph(caption, *(titled(name, note) for name, note in notes.items() if note))
 
         title = translate("Passage-to-question attention")
         return self._panel(title, self._links, describe, subtract=not self.palette.projected)

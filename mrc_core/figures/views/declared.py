@@ -8,11 +8,11 @@ from typing import Any
 from mrc_core.figures.draw.captions import (
     head_title,
     layer_title,
-    listed,
+    paragraph,
     qualified,
-    sentences,
     stretch_note,
     sums_note,
+    with_commas,
 )
 from mrc_core.figures.draw.grids import grids
 from mrc_core.figures.draw.panel import (
@@ -114,7 +114,7 @@ def _of_heads(field: Field, heads: Heads) -> tuple[Field, str]:
             position = None
         field = field.at(position)
         taken.append(layer_title(position) if name == "layer" else head_title(position))
-    return field, listed(taken)
+    return field, with_commas(taken)
 
 
 def drawable(field: Field) -> tuple[Field, str]:
@@ -161,7 +161,7 @@ def declared_panel(trace: Trace[Any], field: Field, settings: ViewSettings) -> P
         fields = [part for hop in hops for part in _stacked(hop)]
         last = fields[-1]
     title = qualified(field.point.title, which) if which else translate(field.point.title)
-    reading = sentences(translate(field.point.reading), averaging)
+    reading = paragraph(translate(field.point.reading), averaging)
 
     centre = settings.centre(trace)
     axes = last.axes
@@ -196,7 +196,7 @@ def _strip_panel(
         note = translate(
             "Shown: the first {shown} of {count:,} rows.", shown=MOST_ROWS, count=len(rows)
         )
-        reading = sentences(reading, note)
+        reading = paragraph(reading, note)
         fields = [field.take(range(MOST_ROWS), 1) for field in fields]
     first = fields[0].described(reading=reading)
     stretch = stretch_around(first, centre)
@@ -218,4 +218,4 @@ def _square_panel(
     elif shown[0].values.size < fields[0].values.size:
         part, whole = f"{len(rows)} × {len(columns)}", f"{len(down):,} × {len(across):,}"
         notes.append(translate("Shown: {part} of {whole}.", part=part, whole=whole))
-    return Panel(title, sentences(*notes), figure, tuple(shown))
+    return Panel(title, paragraph(*notes), figure, tuple(shown))

@@ -80,7 +80,7 @@ def views(trace: Trace[Any], settings: ViewSettings) -> list[View]:
 def word_note(word: WrittenWord) -> str:
     """A word's probability, and what nearly came instead."""
     stopping = translate("stopping")
-    rivals = captions.listed(
+    rivals = captions.with_commas(
         f"{f'“{rival.text}”' if rival.text else stopping} {percent(rival.probability)}"
         for rival in word.alternatives
     )
@@ -91,7 +91,7 @@ def word_note(word: WrittenWord) -> str:
         rivals=rivals,
     )
     absent = translate("It is nowhere in the passage.") if word.absent else ""
-    return captions.sentences(note, absent)
+    return captions.paragraph(note, absent)
 
 
 def written_words(prediction: Generated) -> Field:
@@ -144,7 +144,7 @@ class _Drawing:
         title = captions.qualified(whole.point.title, captions.heads_title(Heads(layer, head)))
         field = whole.at(layer).at(head).arranged("context", "answer").described(title=title)
         shares = self.trace[ATTENTION_SHARES.name].at(layer).at(head)
-        reading = captions.sentences(translate(whole.point.reading), _shares_note(shares))
+        reading = captions.paragraph(translate(whole.point.reading), _shares_note(shares))
         field = field.described(reading=reading)
         stretch = stretch_around(field, self.settings.centre(self.trace))
         return self._with_texts(strip_panel(title, [field], self.settings.palette, stretch), field)
@@ -178,7 +178,7 @@ class _Drawing:
                 count=len(self.prediction.sources),
                 share=percent(float(scores.sum())),
             )
-            caption = captions.sentences(caption, note)
+            caption = captions.paragraph(caption, note)
         coloured = [Sentence(source.start, source.end, source.score, True) for source in shown]
         figure = sentence_bars([field], coloured, self.settings.palette)
         return self._with_texts(Panel(translate("Sources"), caption, figure, (field,)))
@@ -188,8 +188,8 @@ class _Drawing:
         field = written_words(self.prediction)
         note = translate("Every word occurs in the passage.") if words else ""
         if absent := list(dict.fromkeys(word.text for word in words if word.absent)):
-            note = translate("Nowhere in the passage: {words}.", words=captions.listed(absent))
-        caption = captions.sentences(translate(_PROBABILITY.reading), note)
+            note = translate("Nowhere in the passage: {words}.", words=captions.with_commas(absent))
+        caption = captions.paragraph(translate(_PROBABILITY.reading), note)
         panel = strip_panel(field.point.title, [field], self.settings.palette, None, caption)
         panel.figure.layout.yaxis.title.text = translate("Probability")
         table = (("word", "probability", "in the passage", "alternatives"), *map(_word_row, words))
@@ -213,4 +213,4 @@ def _shares_note(shares: Field) -> str:
     ]
     if not parts:
         return translate("This attention is switched off.")
-    return translate("On average a word gives {shares}.", shares=captions.listed(parts))
+    return translate("On average a word gives {shares}.", shares=captions.with_commas(parts))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from mrc_core.figures.draw.captions import head_title, qualified, sentences, sums_note, titled
+from mrc_core.figures.draw.captions import head_title, paragraph, qualified, sums_note, titled
 from mrc_core.figures.draw.grids import grids
 from mrc_core.figures.draw.panel import Panel, View, ViewSettings
 from mrc_core.figures.draw.theme import LIGHT, Palette
@@ -53,14 +53,14 @@ class MatchingViews:
         if mask.values.all():
             caption = translate("Every cell is open: each word may look at every word.")
         elif not mask.values.any():
-            caption = sentences(caption, translate("Here no cell is open."))
+            caption = paragraph(caption, translate("Here no cell is open."))
         return self.grid(mask.point.title, caption, mask)
 
     def attention(self) -> Panel:
         layers = self.trace.with_role("attention", *HEAD_ATTENTION)
         fields = [layer.at(self.head) for layer in layers]
         notes = [
-            sentences(
+            paragraph(
                 titled(translate(field.point.title), translate(field.point.reading)),
                 sums_note(field, turned=True),
             )
@@ -69,4 +69,4 @@ class MatchingViews:
         last = fields[-1]
         special = last.values[:, last.axes[1].positions("special")].sum(1).mean()
         notes.append(translate("Special tokens take {share:.0%} there.", share=special))
-        return self.grid(qualified("Attention", head_title(self.head)), sentences(*notes), *fields)
+        return self.grid(qualified("Attention", head_title(self.head)), paragraph(*notes), *fields)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mrc_core.figures.draw.captions import sentences
+from mrc_core.figures.draw.captions import paragraph
 from mrc_core.figures.draw.grids import overview
 from mrc_core.figures.draw.panel import MOST_WORDS, Panel, Stretch
 from mrc_core.figures.draw.theme import LIGHT, Palette
@@ -40,7 +40,7 @@ def overview_panel(
         hint = translate(
             "This view is recorded only where the answer was read; other views can move."
         )
-    caption = sentences(translate(extent, read=read, total=total), hint)
+    caption = paragraph(translate(extent, read=read, total=total), hint)
     title = (
         translate("Start probability along the passage")
         if starts

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mrc_core.figures.draw.captions import heads_title, listed, qualified, sentences
+from mrc_core.figures.draw.captions import heads_title, paragraph, qualified, with_commas
 from mrc_core.figures.draw.grids import grids
 from mrc_core.figures.draw.panel import Panel, View, ViewSettings, scroll_note
 from mrc_core.figures.draw.theme import Palette, axis_title, shortened
@@ -60,7 +60,7 @@ def _pair_panel(
     """The first text runs down and the second across."""
     titles = (axis_title(parts[0]), axis_title(parts[1]))
     figure = grids([matrix], titles, palette, height=230)
-    caption = sentences(caption, scroll_note(figure, palette))
+    caption = paragraph(caption, scroll_note(figure, palette))
     return Panel(translate(title), caption, figure, (matrix,), tints=tints, pointing=matrix)
 
 
@@ -82,7 +82,7 @@ def terms_panel(terms: Field, parts: tuple[str, str], palette: Palette) -> Panel
             "holds its context.",
             total=total,
             special=special,
-            pairs=listed(strongest),
+            pairs=with_commas(strongest),
         )
     else:
         note = translate(
@@ -90,7 +90,7 @@ def terms_panel(terms: Field, parts: tuple[str, str], palette: Palette) -> Panel
             "token alone, so no word has a term.",
             total=total,
         )
-    caption = sentences(translate(terms.point.reading), note)
+    caption = paragraph(translate(terms.point.reading), note)
     totals = (
         word_totals(terms, 1).take(columns),
         word_totals(terms, 0).take(rows),
@@ -124,7 +124,7 @@ def _heads_panel(attention: Field, parts: tuple[str, str], palette: Palette) -> 
         head=head + 1,
         share=shares.values.max(),
     )
-    caption = sentences(translate(CROSSING.reading), most)
+    caption = paragraph(translate(CROSSING.reading), most)
     figure = grids([shares], ("Layer", "Head"), palette)
     return Panel(
         translate(CROSSING.title), caption, figure, (shares,), clicks_open="first-to-second"

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mrc_core.figures.draw.captions import sentences
+from mrc_core.figures.draw.captions import paragraph
 from mrc_core.figures.draw.grids import grids
 from mrc_core.figures.draw.panel import Panel, View, ViewSettings
 from mrc_core.figures.draw.theme import KEYWORD, LIGHT, Palette
@@ -155,4 +155,4 @@ class RankingViews:
                 number=self.strongest_first[0] + 1,
             )
             notes.append(about)
-        return Panel(title, sentences(*notes), figure, (field,), pointing=field)
+        return Panel(title, paragraph(*notes), figure, (field,), pointing=field)

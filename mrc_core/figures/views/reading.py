@@ -8,9 +8,9 @@ import numpy as np
 
 from mrc_core.figures.draw.captions import (
     heads_title,
+    paragraph,
     percent,
     qualified,
-    sentences,
     stretch_note,
     sums_note,
 )
@@ -221,7 +221,7 @@ class ReadingViews:
         last = hops[-1]
         stretch = self.stretch(last)
         total = sums_note(last, within(last, stretch), name="Q2C")
-        caption = sentences(translate(last.point.reading), total)
+        caption = paragraph(translate(last.point.reading), total)
         fields = [*maxima, *weights]
         title = hops[0].point.title
         return strip_panel(title, fields, self.palette, stretch, caption, [last], self.word_links)
@@ -241,7 +241,7 @@ class ReadingViews:
     def self_attention(self, source: str) -> Panel:
         field = self._block(source)
         if len(self.trace.windows) > 1:
-            reading = sentences(translate(field.point.reading), self._window_note)
+            reading = paragraph(translate(field.point.reading), self._window_note)
             field = field.described(reading=reading)
         title = qualified(field.point.title, heads_title(self.heads))
         tints = [by_passage_word(field)]
@@ -298,7 +298,7 @@ class ReadingViews:
             )
         title = translate("Start and end probabilities")
         return strip_panel(
-            title, [start, end], self.palette, stretch, sentences(*notes), [start], self.word_links
+            title, [start, end], self.palette, stretch, paragraph(*notes), [start], self.word_links
         )
 
     def spans(self) -> Panel:
@@ -312,12 +312,12 @@ class ReadingViews:
                 "Blank cells end before they start, or are longer than {count} words.",
                 count=len(spans.axes[1]),
             )
-        caption = sentences(translate(spans.point.reading), blanks, stretch_note(spans, grid))
+        caption = paragraph(translate(spans.point.reading), blanks, stretch_note(spans, grid))
         figure = grids([grid], (translate("Starts at"), translate("Ends at")), self.palette)
         panel = Panel(translate("Span grid"), caption, figure, (grid,))
         return linked(panel, self.stretch(spans), self._pointers[:1], self.word_links)
 
-    def sentences(self) -> Panel:
+    def paragraph(self) -> Panel:
         panel = sentence_panel(self.trace, self.palette)
         alignment = self._recorded(f"{SELECTOR}alignment", *WORD_PAIRS)
         links = self.trace[alignment[0]] if alignment else self.word_links

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mrc_core.figures.draw.captions import sentences
+from mrc_core.figures.draw.captions import paragraph
 from mrc_core.figures.draw.panel import Panel, ViewSettings, stretch_around, strip_panel, within
 from mrc_core.figures.draw.theme import axis_title
 from mrc_core.language import Message, translatable, translate
@@ -84,4 +84,4 @@ def gate_panel(trace: Trace[Any], part: str, settings: ViewSettings) -> Panel:
                 title = translatable("The share of each word that is rewritten")
                 tints.append(rewritten(field, title))
     title = translate("Ruminate gates: the {text}", text=axis_title(part).lower())
-    return strip_panel(title, fields, settings.palette, stretch, sentences(*notes), tints)
+    return strip_panel(title, fields, settings.palette, stretch, paragraph(*notes), tints)

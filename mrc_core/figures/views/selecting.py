@@ -69,7 +69,7 @@ def sentence_panel(trace: Trace[Prediction], palette: Palette) -> Panel:
         )
     shown = tuple(field.take(positions) for field in fields)
     figure = sentence_bars(shown, sentences, palette)
-    return Panel(translate("Sentence scores"), captions.sentences(*notes), figure, shown)
+    return Panel(translate("Sentence scores"), captions.paragraph(*notes), figure, shown)
 
 
 def passage_panel(trace: Trace[Prediction], palette: Palette) -> Panel:
@@ -92,5 +92,5 @@ def passage_panel(trace: Trace[Prediction], palette: Palette) -> Panel:
         )
     axes = (translate("Passage"), share_title())
     return labelled_bars(
-        translate("Passages"), captions.sentences(*notes), bars, axes, palette, ".1%"
+        translate("Passages"), captions.paragraph(*notes), bars, axes, palette, ".1%"
     )

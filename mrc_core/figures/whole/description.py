@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from mrc_core.figures.browser import phrases
-from mrc_core.figures.draw.captions import sentences, with_edits, wording_for
+from mrc_core.figures.draw.captions import paragraph, with_edits, wording_for
 from mrc_core.figures.draw.panel import Panel
 from mrc_core.figures.draw.theme import axis_title, shortened, token_key
 from mrc_core.figures.views import views_of
@@ -291,7 +291,7 @@ class WholeModel:
             can_edit_words = any(control.name == "word" for control in self.controls)
             return outline | {
                 "outline": False,
-                "idea": sentences(self.plan.idea, *dict.fromkeys(cuts)),
+                "idea": paragraph(self.plan.idea, *dict.fromkeys(cuts)),
                 "stages": stages,
                 "axes": {name: self._axis(name) for name in self._kept},
                 "centre": self.centre,

@@ -73,21 +73,22 @@ def _pointers(trace: Trace[Prediction], before: Plan) -> list[Stage]:
         scores = recorded(trace, f"{role}_scores", "context")
         after = [f"layer_{role}"] if f"layer_{role}" in names else sources
         working = Working("softmax", (scores,)) if scores else None
-        return Stage(field, title, translate("probability"), says, role, after, cell, working)
+        under = translate("if any") if trace.prediction.abstains else translate("probability")
+        return Stage(field, title, under, says, role, after, cell, working)
 
     start = pointer(
         "start",
         starts[-1],
         translate("Start"),
         translate("Each word gets its probability of being the answer's first."),
-        translate("The answer starts at “{row}” with probability {value}."),
+        translate("If there is an answer, it starts at “{row}” with probability {value}."),
     )
     end = pointer(
         "end",
         ends[-1],
         translate("End"),
         translate("Each word gets its probability of being the answer's last."),
-        translate("The answer ends at “{row}” with probability {value}."),
+        translate("If there is an answer, it ends at “{row}” with probability {value}."),
     )
     return [start, end, *_answer(trace.prediction, start, end)]
 
@@ -177,7 +178,7 @@ def _transformer(trace: Trace[Prediction]) -> Plan | None:
         stages.append(replace(stage, ringed=[(int(best[-1]), settled)]))
         if role == "start":
             emerges = translate("The answer's start emerges at layer {number}.", number=settled + 1)
-            idea = captions.sentences(idea, emerges)
+            idea = captions.paragraph(idea, emerges)
     return Plan(idea, stages)
 
 
@@ -195,7 +196,7 @@ def _generator(trace: Trace[Prediction], prediction: Generated) -> Plan:
             number=layer + 1,
             word=words.tokens[word].text,
         )
-        idea = captions.sentences(idea, sharpest)
+        idea = captions.paragraph(idea, sharpest)
         heads = translate("chosen heads") if prediction.trusted_heads else translate("all heads")
         says = translate("The same attention, apart for each word that was written.")
         cell = translate("While “{column}” is written, “{row}” gets {value} of the attention.")

@@ -1,5 +1,6 @@
 """Thirty visitors of one server: 29 light clients and a real browser, against one alone."""
 
+import os
 import random
 import time
 from argparse import Namespace
@@ -25,6 +26,7 @@ from bench.common import (
     squad,
     time_ratio,
 )
+from mrc_core.cli.demo import MOST_WORKERS
 from mrc_core.figures.draw.captions import percent
 
 CLASS, EVERY = 30, 20  # visitors, and the seconds between one's requests
@@ -146,7 +148,13 @@ class Log:
 def _memory(url: str) -> Callable[[], float]:
     port = url.rpartition(":")[2]
     [server] = (child for child in psutil.Process().children() if port in child.cmdline())
-    return lambda: server.memory_info().rss / 1e6
+    return lambda: sum(each.memory_info().rss for each in (server, *server.children())) / 1e6
+
+
+def _warm_up(url: str) -> None:
+    """Each of the server's processes draws each page once. Visitors are given them in turn."""
+    for _ in range(min(os.cpu_count() or 1, MOST_WORKERS)):
+        _alone(url, 200, len(TURNS), Log())
 
 
 def _alone(url: str, visitor: int, count: int, log: Log) -> Log:
@@ -183,10 +191,9 @@ def _class(url: str, page: Any, minutes: float, log: Log) -> list[float]:
     return sizes
 
 
-def _together(urls: Sequence[str], log: Log, first_visitor: int = 100) -> Log:
-    """The class is shared out evenly among the servers."""
-    visitors = [clients.Client(urls[i * len(urls) // CLASS]) for i in range(CLASS)]
-    requests = [Request.of(first_visitor + i, 0) for i in range(CLASS)]
+def _together(url: str, log: Log) -> Log:
+    visitors = [clients.Client(url) for _ in range(CLASS)]
+    requests = [Request.of(100 + i, 0) for i in range(CLASS)]
     for client, request in zip(visitors, requests, strict=True):
         client.go_to(request.page)
     with ThreadPoolExecutor(CLASS) as pool:
@@ -235,12 +242,12 @@ def _wrong(name: str, logs: Sequence[Log]) -> Figure:
 
 def measure(settings: Namespace) -> Iterator[Figure]:
     with app("--shared") as url:
-        _alone(url, 200, len(TURNS), Log())
+        _warm_up(url)
         lone, lone_memory = _alone(url, 201, LONE_REQUESTS, Log()), _memory(url)()
     with chromium() as new_tab, app("--shared") as url:
         page, log = new_tab(), Log()
         browsing.visit(page, url)
-        _alone(url, 200, len(TURNS), Log())  # the lecturer has opened each page once
+        _warm_up(url)
         sizes = _class(url, page, settings.minutes, log)
         yield _wrong("in class", [lone, log])
         yield time_ratio("95th-percentile wait, against a lone user's", log.slow, lone.slow, most=3)
@@ -257,27 +264,18 @@ def measure(settings: Namespace) -> Iterator[Figure]:
             str([round(size) for size in sizes]),
             most=1.05,
         )
-        burst = _together([url], Log())
+        in_a_row = CLASS * float(np.mean(lone.waits))
+        burst = _together(url, Log())
         yield time_ratio(
             "all 30 press Enter together: longest wait, against 30 lone ones",
             max(burst.waits),
-            CLASS * float(np.mean(lone.waits)),
+            in_a_row,
             most=0.5,
         )
-        repeated = _together([url], Log())  # the most that batching the models could gain
-        yield time_ratio(
-            "the same, with every model's result already in memory",
-            max(repeated.waits),
-            CLASS * float(np.mean(lone.waits)),
-        )
-        with app("--shared") as replica:
-            _alone(replica, 200, len(TURNS), Log())
-            spread = _together([url, replica], Log(), first_visitor=400)
-        yield time_ratio(
-            "the same with new texts, on two replicas",
-            max(spread.waits),
-            CLASS * float(np.mean(lone.waits)),
-        )
+        with app("--shared", "--workers", "1") as single:
+            _warm_up(single)
+            on_one = _together(single, Log())
+        yield time_ratio("the same with one process", max(on_one.waits), in_a_row)
         beside = _beside_heavy_work(url, page, Log())
         yield time_ratio(
             "95th-percentile wait beside a large file and the longest passage",
@@ -285,4 +283,4 @@ def measure(settings: Namespace) -> Iterator[Figure]:
             lone.slow,
             most=3,
         )
-        yield _wrong("in these four", [burst, repeated, spread, beside])
+        yield _wrong("in these three", [burst, on_one, beside])

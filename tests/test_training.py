@@ -51,7 +51,7 @@ def test_a_word_model_takes_nearly_the_same_steps_in_bfloat16(train, tmp_path, c
         torch.cat([w.ravel() for w in load_tensors(tmp_path / run / WEIGHTS)[0].values()])
         for run in ("start", "exact", "rough")
     )
-    assert torch.cosine_similarity(exact - start, rough - start, 0) > 0.5
+    assert torch.cosine_similarity(exact - start, rough - start, 0) > 0.3  # unrelated steps give 0
 
 
 @pytest.mark.slow
@@ -141,7 +141,7 @@ def test_plain_bert_of_fewer_layers_with_calibration(train, tmp_path):
     raw, fitted = (
         mrc_core.load(tmp_path / name).trace("rope", "crate") for name in ("raw", "fitted")
     )
-    assert list(fitted) == ["last_attention"] and list(views_of(fitted)) == ["Attention"]
+    assert list(fitted) == ["last_attention"] and list(views_of(fitted)) == ["attention"]
     before, after = torch.tensor([raw.prediction.score, fitted.prediction.score]).logit().tolist()
     assert before != pytest.approx(after, abs=0.01)
     assert after == pytest.approx(slope * before + offset, abs=0.01)

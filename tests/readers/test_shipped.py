@@ -45,7 +45,7 @@ def test_another_language_gets_a_notice(trained):
         ("bidaf", "When was the school founded?", MILL[1], ""),
         ("ruminating", "Who rang?", "Bo rang the bell.", "Bo"),
         ("ruminating", "who repaired the lighthouse", LIGHTHOUSE[1], "Orla Venn"),
-        ("ruminating", "When was the school founded?", MILL[1], ""),
+        ("ruminating", "How many pupils has the school?", MILL[1], ""),
         ("bidaf-zh", "谁修好了灯塔？", "1931年，林秀修好了灯塔。", "林秀"),
         ("bidaf-zh", "誰修好了燈塔？", "1931年，林秀修好了燈塔。", "林秀"),
         ("bidaf-zh", "学校有多少学生？", "河水每年春天上涨。大雁在岛上筑巢。", ""),
@@ -60,14 +60,14 @@ def test_a_reader_answers_or_abstains_and_keeps_its_best_guess(name, question, p
 @pytest.mark.parametrize(
     ("name", "passage", "answered", "unanswered"),
     [
-        ("selector", MILL[1], MILL[0], "When was the school founded?"),
+        ("selector", MILL[1], MILL[0], "How many pupils has the school?"),
         ("selector-zh", "河水春天上涨。磨坊是林秀建的。", "谁建了磨坊？", "学校有多少学生？"),
     ],
 )
 def test_a_selector_can_say_that_no_sentence_answers(name, passage, answered, unanswered):
     selector = mrc_core.load(name)
-    assert selector.predict(answered, passage).no_sentence_score < 0.5
-    assert selector.predict(unanswered, passage).no_sentence_score > 0.5
+    assert not selector.predict(answered, passage).abstains
+    assert selector.predict(unanswered, passage).abstains
 
 
 @pytest.mark.parametrize(
@@ -75,6 +75,7 @@ def test_a_selector_can_say_that_no_sentence_answers(name, passage, answered, un
     [
         ("How can a runner lose weight?", "How can a runner gain weight?", False),
         ("Is there a bus from Lima to Quito?", "Is there a bus from Quito to Lima?", False),
+        ("Why is my dog throwing up?", "Why is my dog vomiting?", True),
         ("Should I learn Python or Java?", "Should I learn Java or Python?", True),
     ],
 )
@@ -96,8 +97,14 @@ def test_the_chinese_matcher_tells_near_misses_in_either_script(text_a, text_b, 
 
 def test_everyday_words_were_mined():
     verdict = mrc_core.load("keyword-bert-zh").predict("如何扫码进微信群", "如何掃碼付款")
-    assert [keyword.text for keyword in verdict.keywords_a] == ["扫码", "微信群"]
+    assert [keyword.text for keyword in verdict.keywords_a] == ["扫码", "微信"]
     assert verdict.keywords_b[0].text.startswith("掃碼")
+
+
+def test_the_chinese_dictionary_holds_words_and_not_fragments():
+    verdict = mrc_core.load("keyword-bert-zh").predict("怎样才能提高额度", "哪些因素会影响美国")
+    found = {keyword.text for keyword in verdict.keywords_a + verdict.keywords_b}
+    assert {"额度", "影响"} <= found and found.isdisjoint({"样才能", "会影响"})
 
 
 @pytest.mark.parametrize("case", [SINGAPORE, CRATES], ids=["short", "windows"])

@@ -348,7 +348,6 @@ function drawWhole(data, layout, colours, font) {
       class: "mrc-stage-title",
       tabindex: 0,
       role: "button",
-      "aria-label": stage.title,
     });
     const isCurrent = stage.views.includes(data.opened) || data.focusStages?.includes(stage.name);
     const hue = colours[stage.hue];

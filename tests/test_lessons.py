@@ -95,7 +95,7 @@ def test_a_paper_opens_on_its_whole_model_and_each_step_names_stages_of_it(lesso
 
 def test_the_second_hop_mends_the_answer_of_the_example_that_was_chosen_for_it():
     shown = show("ruminating", "start")
-    assert shown.trace.prediction.text == "nine"
+    assert shown.trace.prediction.text == "Omar"
     assert exercise("ruminating", "second-hop").right == ("Yes",)
     assert "was chosen" in shown.remarks[0]
     assert not show("ruminating", "start", hop_question="When does the shop close?").remarks
@@ -347,6 +347,21 @@ def test_a_claim_has_the_cards_scores():
     alike = card("ruminating")["gain_at_equal_training"]["value"]
     gains = bars(show("ruminating", "claim")).values()
     assert list(gains) == pytest.approx([2.2, alike, second - first])
+
+
+@pytest.mark.parametrize(
+    ("lesson", "language", "model"),
+    [
+        ("ruminating", "en", "ruminating"),
+        ("keyword-bert", "en", "keyword-bert"),
+        ("keyword-bert", "zh", "keyword-bert-zh"),
+    ],
+)
+def test_a_claim_says_how_often_the_papers_part_changes_a_result(lesson, language, model):
+    [remark] = show(lesson, "claim", language).remarks
+    trial = card(model)["switched_off"][0]
+    counts = {f"{trial[name]:,}" for name in ("examples", "changed", "better", "worse")}
+    assert counts <= set(re.findall(r"\d+(?:,\d{3})*", remark))
 
 
 def test_the_generator_gets_only_what_was_retrieved(hub):

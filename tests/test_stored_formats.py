@@ -48,7 +48,7 @@ def test_a_dictionary():
     [
         ("dictionary.json", "{", "// saved\n{", "not valid JSON"),
         ("dictionary.json", '"format_version": 1', '"format_version": "1"', "not a number"),
-        ("dictionary.json", '"min_count": ', '"min_count": NaN, "was": ', "damaged dictionary"),
+        ("dictionary.json", '"min_count": ', '"min_count": 1e999, "was": ', "damaged dictionary"),
         ("trace.json", '"score": ', '"score": null, "was": ', "damaged trace"),
     ],
 )

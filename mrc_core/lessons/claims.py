@@ -56,7 +56,7 @@ def _switched_off(model: str, part: str) -> list[str]:
             share=trial["changed"] / trial["examples"],
             **{count: trial[count] for count in ("changed", "examples", "better", "worse")},
         )
-        for trial in card(model).get("switched_off", [])[:1]
+        for trial in card(model)["switched_off"][:1]
     ]
 
 

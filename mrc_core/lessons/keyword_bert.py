@@ -19,14 +19,14 @@ INPUTS = (
     Input(
         "text-a",
         translatable("First question"),
-        "How do I cancel my flight?",
-        "怎么退机票",
+        "What do owls eat?",
+        "怎么养荷花",
     ),
     Input(
         "text-b",
         translatable("Second question"),
-        "How do I change my flight?",
-        "怎么改签机票",
+        "What do eagles eat?",
+        "怎么养桂花",
     ),
 )
 _SQUARE = ("tokens", "tokens")

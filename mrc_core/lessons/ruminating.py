@@ -32,8 +32,8 @@ from mrc_core.trace import Field, Trace
 from mrc_core.trace.results import Prediction
 
 INPUTS = (
-    Input("hop-question", translatable("Question"), "When does the shop open?"),
-    Input("hop-passage", translatable("Passage"), "The shop closes at six and opens at nine."),
+    Input("hop-question", translatable("Question"), "Who lent the ladder?"),
+    Input("hop-passage", translatable("Passage"), "Omar lent his ladder to Pia."),
 )
 
 

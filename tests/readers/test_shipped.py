@@ -40,7 +40,7 @@ def test_another_language_gets_a_notice(trained):
 @pytest.mark.parametrize(
     ("name", "question", "passage", "answer"),
     [
-        ("bidaf", "Who rang?", "Bo rang the bell.", "Bo"),
+        ("bidaf", "Who sang?", "Ida sang a song.", "Ida"),
         ("bidaf", "who repaired the lighthouse", LIGHTHOUSE[1], "Orla Venn"),
         ("bidaf", "When was the school founded?", MILL[1], ""),
         ("ruminating", "Who rang?", "Bo rang the bell.", "Bo"),

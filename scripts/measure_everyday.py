@@ -23,7 +23,7 @@ def reading_scores(model: ReadingModel | SelectionModel, file: Path) -> dict[str
     """F1 is over the answerable questions, and is 0 for one that the reader declines."""
     questions = load_questions(file).examples
     found = model.predict_many([(item.question, item.context) for item in questions])
-    rows = []
+    rows: list[dict[str, float]] = []
     for item, prediction in zip(questions, found, strict=True):
         golds, best = [gold.text for gold in item.golds or ()], prediction.answers[0]
         if not golds:

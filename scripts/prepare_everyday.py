@@ -95,7 +95,7 @@ def write_training(language: str, data: Path, out: Path) -> None:
     write_pairs(out / f"public-{language}-train.jsonl", public)
     written = list(pairs.family_pairs(train_and_dev("families", language)[0], rng))
     written += pairs.listed_pairs(read_blocks("train", "pairs", language))
-    reworded = [(thesaurus.reworded(first, rng), *rest) for first, *rest in written]
+    reworded = [(thesaurus.reworded(pair[0], rng), *pair[1:]) for pair in written]
     questions = sorted({text for pair in public + written for text in pair[:2] if len(text) < 90})
     rng.shuffle(questions)
     made = [

@@ -86,7 +86,7 @@ def as_squad(texts: Sequence[Text]) -> dict[str, Any]:
 
 def _renamed(text: Text, rng: random.Random) -> Text:
     """The same with other days, months, numbers and surnames."""
-    names = {}
+    names: dict[str, str] = {}
     for words in _INTERCHANGEABLE:
         names.update(zip(words, rng.sample(words, len(words)), strict=True))
 

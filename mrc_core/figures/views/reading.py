@@ -317,7 +317,7 @@ class ReadingViews:
         panel = Panel(translate("Span grid"), caption, figure, (grid,))
         return linked(panel, self.stretch(spans), self._pointers[:1], self.word_links)
 
-    def paragraph(self) -> Panel:
+    def sentences(self) -> Panel:
         panel = sentence_panel(self.trace, self.palette)
         alignment = self._recorded(f"{SELECTOR}alignment", *WORD_PAIRS)
         links = self.trace[alignment[0]] if alignment else self.word_links

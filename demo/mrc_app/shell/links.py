@@ -21,8 +21,10 @@ state = st.session_state
 
 def scene_on_screen(page: str, extra: Mapping[str, Any]) -> Scene:
     """Only what this run has drawn goes in. `extra` adds values, or with None removes them."""
-    values = {key: state.get(key) for key in settings.of_page(page) if key in shown_keys()}
-    values = {key: value for key, value in {**values, **extra}.items() if value is not None}
+    shown = {key: state.get(key) for key in settings.of_page(page) if key in shown_keys()}
+    values: dict[str, Any] = {
+        key: value for key, value in {**shown, **extra}.items() if value is not None
+    }
     return Scene(page, values, tuple(map(str, state.get(keys.EDITS_SHOWN, ()))))
 
 

@@ -8,9 +8,10 @@ import subprocess
 import tempfile
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 PLOT = ".js-plotly-plot"
@@ -28,6 +29,7 @@ def chromium_path():
 def launch(playwright):
     """A Chromium that can reach nothing but 127.0.0.1."""
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    flags += ["--disable-gpu"]  # emulating one costs more than the drawing
     flags += ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     return playwright.chromium.launch(executable_path=chromium_path(), args=flags)
 
@@ -91,9 +93,14 @@ def ask(page, question, passage):
 
 def pick(page, label, option):
     box = page.get_by_role("combobox", name=label).first
-    box.click()
-    box.fill(option)
-    page.get_by_role("option").filter(has_text=option, has_not_text="Add:").first.click()
+    wanted = page.get_by_role("option").filter(has_text=option, has_not_text="Add:").first
+    for patience in (3000, PATIENCE):  # a run that ends just now can close the list
+        box.click()
+        box.fill(option)
+        with suppress(PlaywrightTimeout):
+            wanted.wait_for(timeout=patience)
+            break
+    wanted.click()
     settle(page)
 
 

@@ -6,10 +6,11 @@ import pickle
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -17,6 +18,7 @@ from unittest.mock import patch
 import mrc_core
 from bench.common import (
     DISTILBERT,
+    ROOT,
     WARM_UP,
     Figure,
     app,
@@ -81,7 +83,19 @@ _POINTING = """async () => {
 }"""
 FRAME = 1000 / 60  # milliseconds
 EMPTY_PAGE = "import streamlit as st\nimport torch\n\nst.html('<p id=ready>Ready</p>')"
-STARTS = 9
+STARTS = 5
+ONE_FIGURE = "5991fa6"  # a commit
+
+
+@contextmanager
+def _app_of_one_figure() -> Iterator[str]:
+    """Serve the release whose Read opens on a single Plotly figure."""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["git", "clone", "--quiet", "--no-checkout", ROOT, folder], check=True)
+        subprocess.run(["git", "-C", folder, "checkout", "--quiet", ONE_FIGURE], check=True)
+        command = [sys.executable, "-m", "mrc_core", "demo"]
+        with browsing.serving(command, cwd=folder, PYTHONPATH=folder, MRC_HOME=folder) as url:
+            yield url
 
 
 def _enter(new_tab: Callable[[], Any], rounds: int) -> Iterator[Figure]:
@@ -104,10 +118,11 @@ def _enter(new_tab: Callable[[], Any], rounds: int) -> Iterator[Figure]:
         whole.on("websocket", listen)
         whole.on("request", lambda request: sent.append(request))
         url = stack.enter_context(app())
+        browsing.visit(whole, url)
+        single.goto(stack.enter_context(_app_of_one_figure()))
+        single.wait_for_selector("g.ytick", timeout=browsing.PATIENCE)
         for page in (whole, single):
-            browsing.visit(page, url)
             browsing.enter(page, "Passage", passage)
-        browsing.pick(single, "View", "Similarity")
         theirs.goto(stack.enter_context(bare()))
         theirs.wait_for_selector("g.ytick", timeout=browsing.PATIENCE)
         times: dict[Any, list[float]] = {whole: [], single: [], theirs: []}
@@ -115,15 +130,18 @@ def _enter(new_tab: Callable[[], Any], rounds: int) -> Iterator[Figure]:
         for question in questions[1:]:
             received.clear()
             for page, taken in times.items():
-                # A second blank keeps the second tab from getting the first one's trace.
-                asked = question.replace(" ", "  ", 1) if page is single else question
                 taken.append(
-                    enter_to_figure(page, asked, WHOLE_LABELS if page is whole else ".ytick")
+                    enter_to_figure(page, question, WHOLE_LABELS if page is whole else ".ytick")
                 )
                 page.wait_for_timeout(300)
             sizes.append(sum(received))
         picture, figure, bare_figure = (statistics.median(t[WARM_UP:]) for t in times.values())
-        yield time_ratio("Enter to the whole model, against one figure", picture, figure, most=1.3)
+        yield time_ratio(
+            f"Enter to the whole model, against the figure of {ONE_FIGURE}",
+            picture,
+            figure,
+            most=1.3,
+        )
         yield time_ratio(
             "Enter to the whole model, against a stored figure", picture, bare_figure, most=1.5
         )

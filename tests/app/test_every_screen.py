@@ -56,12 +56,12 @@ class Inspection:
         if self.screen == "projector":
             press(self.page, self.said("Present"))
 
-    def check(self, name, has_english_texts=False):
+    def check(self, name, has_english_texts=False, with_axe=True):
         seen = self.page.evaluate(CHECKS)
         faults = seen["faults"]
         if self.language == "zh" and not has_english_texts:
             faults += [f"English: {text}" for text in seen["words"] if english_words(text)]
-        if self.screen == "phone" and self.language == "en":
+        if with_axe and self.screen == "phone":
             faults += self.accessibility_faults()
         self.faults += [f"{name}: {fault}" for fault in dict.fromkeys(faults)]
         if folder := os.environ.get("MRC_SCREENSHOTS"):
@@ -74,7 +74,8 @@ class Inspection:
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate(AXE.read_text("utf-8"))
         found = self.page.evaluate(
-            "own => axe.run(document.querySelector(own) ? own : 'h3, h1')", OUR_OWN
+            "([own, options]) => axe.run(document.querySelector(own) ? own : 'h3, h1', options)",
+            [OUR_OWN, {"resultTypes": ["violations"]}],
         )
         return [
             f"{violation['id']}: {violation['nodes'][0]['html'][:120]}"
@@ -131,8 +132,8 @@ def test_every_page_and_view(app, inspection):
             page.locator(".mrc-scores", has_text="60").wait_for()
             settle(page)
         inspection.check(name, has_english_texts=name == "models")
-        for view in inspection.views():
-            inspection.check(f"{name} {view}")
+        for number, view in enumerate(inspection.views()):  # the later ones share its markup
+            inspection.check(f"{name} {view}", with_axe=number == 0)
         if name == "read" and inspection.screen == "phone":
             for mode in inspection.options("What if"):
                 inspection.check(mode)

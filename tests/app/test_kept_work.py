@@ -104,6 +104,7 @@ def test_a_file_in_a_chosen_encoding_replaces_no_text_for_good(page, app):
     data = "Renée opened the café in Besançon, près de la gare.".encode("cp1252")
     upload(page, "cafe.txt", data)
     expect(page.get_by_text("guessed: Windows-1252").first).to_be_visible()
+    settle(page)
     pick(page, "Encoding of cafe.txt", "Windows-1251")
     expect(box(page, "Passage")).to_have_value(data.decode("cp1251"))
     page.keyboard.press("Escape")

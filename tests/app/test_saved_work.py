@@ -52,15 +52,16 @@ def test_work_saved_by_the_first_version_opens_whole(disk):
     page.switch_page("views/match.py").run()
     assert values(page, "text_a", "what-if-match") == ["Is the barn red?", "break"]
     assert page.session_state["offered"].trace.model == "keyword-bert"
+    page.switch_page("views/learn.py").run()
+    assert values(page, "lesson", "step") == ["mv-lstm", "interaction"]
+    [(name, digest, _)] = values(page, "corpus-file")
+    assert name == "topics.csv" and disk.file(digest).startswith(b"domain,text\nfarm,")
+    page.session_state["language"] = "zh"  # as its visitor left Rank
     page.switch_page("views/rank.py").run()
     assert values(page, "rank-view", "rank_question") == [
         "interaction-3",
         "中国最长的河流是哪一条？",
     ]
-    page.switch_page("views/learn.py").run()
-    assert values(page, "lesson", "step") == ["mv-lstm", "interaction"]
-    [(name, digest, _)] = values(page, "corpus-file")
-    assert name == "topics.csv" and disk.file(digest).startswith(b"domain,text\nfarm,")
 
 
 @pytest.mark.parametrize("name", ["link-chinese-rank.txt", "link-chinese-view.txt"])

@@ -6,7 +6,6 @@ from unittest.mock import patch
 import pytest
 from streamlit.testing.v1 import AppTest
 
-import mrc_core
 from mrc_core.files.paths import bundled
 from mrc_core.predictors.catalog import SHIPPED, task_of
 from mrc_core.serving import is_host, is_loopback
@@ -70,6 +69,7 @@ def read_with_two_threads():
 
     import torch
 
+    import mrc_core
     from mrc_app.widgets import models
 
     reader, threads = mrc_core.load("bidaf"), []

@@ -16,7 +16,7 @@ from mrc_core.analysis.scoring.rows import Scorer, has_unanswerable, prediction_
 from mrc_core.data.examples import Dataset, Pair, Problem, Question, seeded_sample
 from mrc_core.data.formats.tables import Data, Table, open_table
 from mrc_core.data.headers import MissingColumns
-from mrc_core.data.lists import CandidateList, load_lists
+from mrc_core.data.lists import load_lists
 from mrc_core.data.predictions import predictions_for
 from mrc_core.data.questions import responses_of
 from mrc_core.data.tasks import load_any, load_for
@@ -127,21 +127,9 @@ def score_reader(
     return _scored(Scorer.for_file(reader, questions, oracle), questions, progress)
 
 
-def score_selector(
-    selector: Model, questions: Sequence[Question], progress: bool = False
-) -> Evaluation:
-    return _scored(Scorer(selector), questions, progress)
-
-
-def score_matcher(matcher: Model, pairs: Sequence[Pair], progress: bool = False) -> Evaluation:
-    return _scored(Scorer(matcher), pairs, progress)
-
-
-def score_ranker(
-    ranker: Model, lists: Sequence[CandidateList], progress: bool = False
-) -> Evaluation:
-    """Over the questions that have a right candidate."""
-    return _scored(Scorer(ranker), lists, progress)
+def score_model(model: Model, examples: Sequence[Any], progress: bool = False) -> Evaluation:
+    """Score a selector on questions, a matcher on pairs, or a ranker on lists of candidates."""
+    return _scored(Scorer(model), examples, progress)
 
 
 def _abstaining_notices(model: Model, examples: Sequence[Any]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Helpers with which a step finds something in a trace and puts it into words."""
+"""How a step finds something in a trace and puts it into words."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any

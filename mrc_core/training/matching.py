@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from mrc_core.analysis.evaluate import score_matcher
+from mrc_core.analysis.evaluate import score_model
 from mrc_core.data.examples import Pair, seeded_sample
 from mrc_core.errors import InputError
 from mrc_core.files import write_bytes, write_stored
@@ -205,14 +205,14 @@ class MatchingTraining(Training):
         self._round_as_stored(network)
         self.platt = None
         if self.calibration:
-            rows = score_matcher(self.published, self.calibration).rows
+            rows = score_model(self.published, self.calibration).rows
             margins = torch.tensor([row["score"] for row in rows]).logit(1e-6)
             slope, offset = self.platt = fit_platt(
                 margins, torch.tensor([row["label"] for row in rows])
             )
             network.classifier.weight.mul_(slope)
             network.classifier.bias.mul_(slope)[1].add_(offset)
-        return score_matcher(self.published, seeded_sample(self.dev, sample)).metrics
+        return score_model(self.published, seeded_sample(self.dev, sample)).metrics
 
     def save(self, folder: Path, record: dict[str, Any]) -> None:
         encoder = self.matcher.encoder

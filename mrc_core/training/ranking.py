@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from mrc_core.analysis.evaluate import score_ranker
+from mrc_core.analysis.evaluate import score_model
 from mrc_core.data.examples import seeded_sample
 from mrc_core.data.lists import CandidateList
 from mrc_core.errors import InputError
@@ -96,7 +96,7 @@ class RankingTraining(Training):
         return torch.stack([hinge_loss(scores) for scores in lists]).mean()
 
     def score(self, sample: int | None) -> dict[str, float]:
-        return score_ranker(self.ranker, seeded_sample(self.dev, sample)).metrics
+        return score_model(self.ranker, seeded_sample(self.dev, sample)).metrics
 
     def save(self, folder: Path, record: dict[str, Any]) -> None:
         config = {"architecture": "mv-lstm", "network": asdict(self.ranker.network.config)}

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from mrc_core.analysis.evaluate import score_reader, score_selector
+from mrc_core.analysis.evaluate import score_model, score_reader
 from mrc_core.data.examples import Question, seeded_sample
 from mrc_core.errors import InputError
 from mrc_core.models.parts.batch import Words, make_batch
@@ -232,7 +232,7 @@ class SelectingTraining(Training):
         return total / len(examples)
 
     def score(self, sample: int | None) -> dict[str, float]:
-        return score_selector(self.selector, seeded_sample(self.dev, sample)).metrics
+        return score_model(self.selector, seeded_sample(self.dev, sample)).metrics
 
     def _no_sentence_threshold(self) -> float:
         """The lowest threshold at which few answerable held-out questions get "no sentence"."""

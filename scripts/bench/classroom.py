@@ -118,8 +118,11 @@ class Log:
 
     def browse(self, page: Any, request: Request) -> None:
         browsing.go_to(page, request.page)
+        if request.page == "Learn":
+            browsing.press(page, "Change the text")
         for label, text in request.values.items():
             browsing.enter(page, label, text)
+        page.keyboard.press("Escape")
         self.faults += page.locator(
             "[data-testid=stException], [data-testid=stAlertContentError]"
         ).all_inner_texts()

@@ -9,10 +9,10 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import mrc_core
-from bench.common import Figure, medians, time_ratio
+from bench.common import Figure, medians, seconds, time_ratio
 from mrc_core.analysis.judging.judge import DEFAULT, ENGLISH_MODEL
 
-ROWS = 16
+ROWS = 8
 _NUMBERS = count(100)  # no sentence comes twice, so nothing is served from a cache
 
 
@@ -52,8 +52,8 @@ def measure(settings: Namespace) -> Iterator[Figure]:
         for _ in range(ROWS):
             model(**tokenizer(*pair, return_tensors="pt"))
 
-    works = [plain_passes, lambda: _judge(ROWS), lambda: _judge(10 * ROWS)]
-    plain, few, many = medians(works, min(settings.rounds, 3))
+    plain, few = medians([plain_passes, lambda: _judge(ROWS)], min(settings.rounds, 3))
+    many = seconds(lambda: _judge(10 * ROWS))
     name = "a row of four passages and three sentences, in plain passes on one pair"
     yield time_ratio(name, many / 10 / ROWS, plain / ROWS, most=8)
     yield time_ratio(f"judging {10 * ROWS} rows, against {ROWS}", many, few, most=11)

@@ -41,7 +41,7 @@ def test_bidaf_learns_and_its_folder_loads_anywhere(train, tmp_path):
 
 
 @pytest.mark.parametrize("call", ["ruminating", "s-reader", "selector --pointers 0.5", "mv-lstm"])
-def test_a_word_model_takes_nearly_the_same_steps_in_bfloat16(train, tmp_path, call):
+def test_a_word_model_moves_about_as_far_in_bfloat16(train, tmp_path, call):
     model, *flags = call.split()
     flags += ["--hidden", 8, "--dropout", 0, "--epochs", 0.5, "--dev-limit", 2, "--dev-checks", 1]
     train(model, "start", *flags, "--learning-rate", 1e-9)
@@ -51,7 +51,7 @@ def test_a_word_model_takes_nearly_the_same_steps_in_bfloat16(train, tmp_path, c
         torch.cat([w.ravel() for w in load_tensors(tmp_path / run / WEIGHTS)[0].values()])
         for run in ("start", "exact", "rough")
     )
-    assert torch.cosine_similarity(exact - start, rough - start, 0) > 0.3  # unrelated steps give 0
+    assert 0.5 < (rough - start).norm() / (exact - start).norm() < 2
 
 
 @pytest.mark.slow

@@ -4,12 +4,13 @@ import shutil
 
 import pytest
 import torch
+from safetensors.torch import load_file
 
 import mrc_core
 from mrc_core.cli import main
 from mrc_core.data.questions import load_questions
 from mrc_core.figures.views import views_of
-from mrc_core.models.parts.checkpoint import WEIGHTS, load_tensors
+from mrc_core.models.parts.checkpoint import load_tensors
 from mrc_core.training import loop
 from mrc_core.training.matching import fit_platt
 from mrc_core.training.muon import orthogonalise
@@ -41,17 +42,18 @@ def test_bidaf_learns_and_its_folder_loads_anywhere(train, tmp_path):
 
 
 @pytest.mark.parametrize("call", ["ruminating", "s-reader", "selector --pointers 0.5", "mv-lstm"])
-def test_a_word_model_moves_about_as_far_in_bfloat16(train, tmp_path, call):
+def test_a_word_model_gets_the_same_gradient_in_bfloat16(train, tmp_path, call):
+    """The steps are not compared: Muon and Adam scale rounding errors up to a full step."""
     model, *flags = call.split()
-    flags += ["--hidden", 8, "--dropout", 0, "--epochs", 0.5, "--dev-limit", 2, "--dev-checks", 1]
-    train(model, "start", *flags, "--learning-rate", 1e-9)
-    train(model, "exact", *flags)
-    train(model, "rough", *flags, "--bfloat16")
-    start, exact, rough = (
-        torch.cat([w.ravel() for w in load_tensors(tmp_path / run / WEIGHTS)[0].values()])
-        for run in ("start", "exact", "rough")
-    )
-    assert 0.5 < (rough - start).norm() / (exact - start).norm() < 2
+    flags += ["--hidden", 8, "--dropout", 0, "--epochs", 0.01, "--dev-limit", 2, "--dev-checks", 1]
+
+    def first_gradient(out, *precision):
+        assert train(model, out, *flags, *precision)["steps"] == 1
+        state = sorted(load_file(tmp_path / out / loop.STATE).items())
+        return torch.cat([v.ravel() for name, v in state if name.endswith(("momentum", "exp_avg"))])
+
+    exact, rough = first_gradient("exact"), first_gradient("rough", "--bfloat16")
+    assert (rough - exact).norm() < 0.2 * exact.norm()
 
 
 @pytest.mark.slow

@@ -16,7 +16,7 @@ from loaders import LOADERS, read_here
 from mrc_core import InputError
 from mrc_core.figures.prose import prose
 from mrc_core.figures.whole.description import WholeModel
-from mrc_core.predictors.catalog import NEED_THE_HUB, SHIPPED
+from mrc_core.predictors.catalog import SHIPPED
 from mrc_core.serving.links import Scene
 from mrc_core.trace import Kind
 from mrc_core.trace.edits import Edit
@@ -48,7 +48,7 @@ VALUES = st.sampled_from(
 )
 
 
-@pytest.mark.parametrize("name", [*(n for n in SHIPPED if n not in NEED_THE_HUB), "tiny-hf", "dyn"])
+@pytest.mark.parametrize("name", [*SHIPPED, "tiny-hf", "dyn"])
 @settings(max_examples=12)
 @given(first=TEXTS, second=TEXTS)
 def test_any_text_to_any_model(name, tiny_qa, first, second):

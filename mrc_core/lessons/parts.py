@@ -12,7 +12,7 @@ from mrc_core.figures.whole import whole_model
 from mrc_core.language import Message, speaking_of_characters, translatable, translate
 from mrc_core.lessons.exercises import Exercise
 from mrc_core.lessons.findings import is_chinese
-from mrc_core.predictors.catalog import NEED_THE_HUB, SHIPPED, load
+from mrc_core.predictors.catalog import SHIPPED, load
 from mrc_core.text import MAX_QUESTION_CHARACTERS, Token, check_text, count_tokens
 from mrc_core.trace import Axis, Field, Trace
 from mrc_core.trace.results import Prediction
@@ -99,7 +99,7 @@ class Desk:
     def trace(self, model: str, *texts: str, **settings: Any) -> Trace[Any]:
         """A model's trace. Chinese texts go to its Chinese namesake, if that needs no download."""
         namesake = f"{model}-zh"
-        if namesake in SHIPPED and namesake not in NEED_THE_HUB and is_chinese(*texts):
+        if namesake in SHIPPED and is_chinese(*texts):
             model = namesake
         return self.run(model, *texts, **settings)
 

@@ -69,8 +69,6 @@ def _place_in_lists(name: str) -> tuple[int, bool, int, str]:
 
 
 SHIPPED = tuple(sorted(shipped_configs(), key=_place_in_lists))
-# Shipped models whose frozen layers are downloaded on first use.
-NEED_THE_HUB = tuple(name for name in SHIPPED if shipped_configs()[name].get("frozen_from"))
 
 
 def _cache_key(name: str, progress: Progress | None = None) -> Hashable:

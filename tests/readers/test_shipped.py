@@ -7,7 +7,7 @@ import mrc_core
 from mrc_core.analysis.evaluate import evaluate
 from mrc_core.files.paths import bundled
 from mrc_core.predictors.cards import card
-from mrc_core.predictors.catalog import NEED_THE_HUB, SHIPPED
+from mrc_core.predictors.catalog import SHIPPED, shipped_configs
 from samples import CRATES, LIGHTHOUSE, MILL, SINGAPORE
 
 
@@ -136,7 +136,7 @@ def test_the_word_models_of_a_language_share_one_table(names):
 
 
 def test_the_size_budget():
-    assert not NEED_THE_HUB
+    assert not any(config.get("frozen_from") for config in shipped_configs().values())
     sizes = [path.stat().st_size for path in bundled("assets").rglob("*") if path.is_file()]
     assert max(sizes) < 40e6 and sum(sizes) < 95e6
 

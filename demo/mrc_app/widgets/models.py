@@ -40,7 +40,6 @@ Result = TypeVar("Result")
 WITH_SELECTOR = " + selector"  # after a reader's name, on Compare
 _QUICK_BANK_CHARACTERS = 100_000
 _loading = WorkQueue(turn=0.5)  # apart from the others, so that a download holds up no answer
-_SMALL = frozenset(catalog.SHIPPED) - frozenset(catalog.NEED_THE_HUB)
 
 
 def offered(task: str) -> list[str]:
@@ -48,14 +47,14 @@ def offered(task: str) -> list[str]:
     if is_private():
         names = [*catalog.SHIPPED, *listed_models(), *catalog.offered(task)]
     else:
-        names = [*(name for name in catalog.SHIPPED if name in _SMALL), *listed_models()]
+        names = [*catalog.SHIPPED, *listed_models()]
     return [name for name in dict.fromkeys(names) if task in catalog.tasks_of(name)]
 
 
 def comparable_readers() -> list[str]:
     """Compare's list: every reader, and the shipped ones again behind the sentence selector."""
     readers = offered(Task.READING)
-    return [*readers, *(name + WITH_SELECTOR for name in readers if name in _SMALL)]
+    return [*readers, *(name + WITH_SELECTOR for name in readers if name in catalog.SHIPPED)]
 
 
 def model_title(name: str) -> str:
@@ -179,7 +178,7 @@ def _timed_call(
 
     question, others = inputs[:2]
     texts = [others] if isinstance(others, str) else others
-    lane = quick if model.name in _SMALL and is_quick(question, texts) else heavy
+    lane = quick if model.name in catalog.SHIPPED and is_quick(question, texts) else heavy
 
     def timed() -> tuple[Result, float]:
         with on_one_thread() if lane is quick else nullcontext():

@@ -44,8 +44,6 @@ from mrc_core.text.selection import DEFAULT_THRESHOLD
 from mrc_core.trace import Trace
 from mrc_core.trace.results import Prediction
 
-MOST_COMPARED = 3
-
 
 def choose_readers(question: str, context: str) -> list[str]:
     """Until the user chooses, the first two in the list that read the texts' script."""
@@ -58,7 +56,7 @@ def choose_readers(question: str, context: str) -> list[str]:
         translate("Readers (two or three)"),
         options,
         format_func=model_title,
-        max_selections=MOST_COMPARED,
+        max_selections=settings.COMPARED.allowed.most,
         accept_new_options=is_private(),
         select_all=False,
         placeholder=translate("Readers (two or three)"),

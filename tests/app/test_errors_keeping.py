@@ -10,6 +10,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import mrc_core
+from headless import labelled
 from mrc_core.analysis.runs import RESPONSES, add_file
 from mrc_core.analysis.store.analyses import Store, System, visitor_file
 from mrc_core.analysis.store.notes import Note
@@ -42,11 +43,6 @@ def tab(token):
     page.run().switch_page("views/errors.py").run()
     assert not page.exception
     return page
-
-
-def labelled(widgets, start):
-    [widget] = [widget for widget in widgets if widget.label.startswith(start)]
-    return widget
 
 
 def text_of(page):

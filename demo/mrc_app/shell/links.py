@@ -14,7 +14,6 @@ from mrc_core import InputError
 from mrc_core.serving.links import Scene
 
 PARAMETER = "scene"
-MOST_COMPARED = 3
 _REFUSAL = "link-refusal"
 state = st.session_state
 

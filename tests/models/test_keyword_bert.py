@@ -73,3 +73,26 @@ def test_alone_equals_batched(parts, keywords):
         atol=1e-4,
         rtol=0,
     )
+
+
+WITH_WORDS = ["[UNK]", "[CLS]", "[SEP]", *"马铃薯条热", "马铃", "马铃薯", "薯条", "tea"]
+
+
+@pytest.mark.parametrize(
+    ("text", "keywords", "pieces"),
+    [
+        ("热马铃薯tea", [], ["热", "马铃薯", "tea"]),
+        ("熱馬鈴薯", [], ["热", "马铃薯"]),
+        ("马铃 薯条", [], ["马铃", "薯条"]),
+        ("马铃薯条", ["薯条"], ["马铃", "薯条"]),
+        ("马铃薯", ["马"], ["马", "铃", "薯"]),
+    ],
+)
+def test_chinese_is_read_in_the_longest_words_that_no_keyword_cuts(text, keywords, pieces):
+    pair = encode(PairEncoder(WITH_WORDS, True, 512), (text, "tea"), keywords)
+    assert [WITH_WORDS[row] for row in pair.ids[1:-3]] == pieces
+    shown = [word.text for word in pair.alignment.words if word.part == "a"]
+    assert "".join(shown) == text.replace(" ", "")
+    in_keyword = make_pair_batch([pair]).in_keyword[0].float() @ pair.alignment.shares
+    marked = [w.text for w, share in zip(pair.alignment.words, in_keyword, strict=True) if share]
+    assert "".join(marked) == "".join(keywords)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,11 +12,14 @@ from mrc_core.language import translatable
 from mrc_core.models.keyword_bert import PairBatch
 from mrc_core.models.parts.vectors import word_piece_splitter
 from mrc_core.notices import Notice
-from mrc_core.text import Token, plain_words, tokenize
+from mrc_core.predictors.hub.pieces import Alignment
+from mrc_core.text import Token, is_unspaced, plain_words, tokenize
 from mrc_core.text.spelling import plain_spelling
+from mrc_core.text.traditional import simplified
 from mrc_core.trace.results import Keyword
 
 _MARKERS = 3  # [CLS] and two [SEP]
+LONGEST_PIECE = 6  # Chinese characters
 _CUT = (
     translatable(
         "The pair is longer than the model's {limit} word pieces, so only the first "
@@ -29,14 +34,21 @@ _CUT = (
 
 @dataclass(frozen=True)
 class EncodedPair:
-    tokens: tuple[Token, ...]  # whole words, between [CLS] and [SEP] markers
-    ids: tuple[int, ...]  # word pieces
-    token_of: tuple[int, ...]  # for each piece, its place in `tokens`
+    ids: tuple[int, ...]  # word pieces, between [CLS] and [SEP] markers
+    touched: tuple[tuple[Token, ...], ...]  # each piece's word, or its Chinese characters
     keywords: tuple[tuple[Keyword, ...], tuple[Keyword, ...]]  # those the model is given
     notices: tuple[str, ...]
 
+    @cached_property
+    def alignment(self) -> Alignment:
+        return Alignment.of(self.touched)
 
-Word = tuple[Token, list[int]]  # a token and its pieces
+
+class _Word(NamedTuple):
+    """One token and its pieces, or several Chinese characters and their one piece."""
+
+    tokens: tuple[Token, ...]
+    pieces: list[int]
 
 
 class PairEncoder:
@@ -48,15 +60,38 @@ class PairEncoder:
         self._splitter = word_piece_splitter(self._index, lowercase)
 
     def _pieces(self, word: str) -> list[int]:
+        if word not in self._index:
+            word = simplified(word)
         return self._splitter.encode(word.replace("’", "'")).ids or [self._index["[UNK]"]]
 
-    def _marker(self, text: str) -> Word:
-        return Token(text, 0, 0, "special"), [self._index[text]]
+    def _marker(self, text: str) -> _Word:
+        return _Word((Token(text, 0, 0, "special"),), [self._index[text]])
 
-    def _words(self, text: str, part: str) -> list[Word]:
+    def _longest_piece(self, tokens: Sequence[Token], borders: set[int]) -> _Word | None:
+        """The most Chinese characters at the start of `tokens` that make one piece, if two do."""
+        longest, run = None, ""
+        for place, token in enumerate(tokens):
+            if place and (token.start != tokens[place - 1].end or token.start in borders):
+                break
+            if not is_unspaced(token.text):
+                break
+            run += simplified(token.text)
+            if place and run in self._index:
+                longest = _Word(tuple(tokens[: place + 1]), [self._index[run]])
+        return longest
+
+    def _words(self, text: str, part: str, keywords: Sequence[Keyword]) -> list[_Word]:
+        """No piece crosses the border of a keyword, so that the mask covers keywords exactly."""
         tokens = tokenize(text, part)
         spellings = plain_words([token.text for token in tokens])
-        return [(token, self._pieces(word)) for token, word in zip(tokens, spellings, strict=True)]
+        borders = {border for keyword in keywords for border in (keyword.start, keyword.end)}
+        words, place = [], 0
+        while place < len(tokens):
+            word = self._longest_piece(tokens[place : place + LONGEST_PIECE], borders)
+            word = word or _Word((tokens[place],), self._pieces(spellings[place]))
+            words.append(word)
+            place += len(word.tokens)
+        return words
 
     def knows(self, word: str) -> bool:
         pieces = self._pieces(plain_spelling(word))
@@ -64,7 +99,7 @@ class PairEncoder:
 
     def encode(self, texts: Sequence[str], keywords: Sequence[Sequence[Keyword]]) -> EncodedPair:
         """A pair too long for the model loses the end of its longer text, with a notice."""
-        sides = [self._words(text, part) for text, part in zip(texts, "ab", strict=True)]
+        sides = list(map(self._words, texts, "ab", keywords))
         sizes = [sum(len(pieces) for _, pieces in side) for side in sides]
         while sum(sizes) + _MARKERS > self.limit:
             longer = 1 if sizes[1] > sizes[0] else 0
@@ -74,16 +109,15 @@ class PairEncoder:
         keywords_read = []
         notices = []
         for text, side, text_keywords, cut in zip(texts, sides, keywords, _CUT, strict=True):
-            end = side[-1][0].end if side else 0
+            end = side[-1].tokens[-1].end if side else 0
             keywords_read.append(tuple(word for word in text_keywords if word.start < end))
             if tokenize(text[end:]):
                 notices.append(Notice("pair-cut", cut, limit=self.limit, characters=end))
         separator = self._marker("[SEP]")
         words = [self._marker("[CLS]"), *sides[0], separator, *sides[1], separator]
         return EncodedPair(
-            tokens=tuple(token for token, _ in words),
             ids=tuple(piece for _, pieces in words for piece in pieces),
-            token_of=tuple(i for i, (_, pieces) in enumerate(words) for _ in pieces),
+            touched=tuple(tokens for tokens, pieces in words for _ in pieces),
             keywords=(keywords_read[0], keywords_read[1]),
             notices=tuple(notices),
         )
@@ -95,7 +129,7 @@ def make_pair_batch(pairs: Sequence[EncodedPair]) -> PairBatch:
     real, in_a, in_b, in_keyword = np.zeros((4, *shape), dtype=bool)
     for row, pair in enumerate(pairs):
         keywords = dict(zip("ab", pair.keywords, strict=True))
-        tokens = [pair.tokens[i] for i in pair.token_of]
+        tokens = [touched[0] for touched in pair.touched]
         filled = np.s_[row, : len(tokens)]
         ids[filled] = pair.ids
         real[filled] = True

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-from torch.nn import functional as F
 
 from mrc_core.errors import InputError
 from mrc_core.keywords.dictionary import Dictionary
@@ -184,8 +183,11 @@ class Matcher(MatchingModel):
         recorder = Recorder([*(point.name for point in (*_POINTS, KEYWORD_STATES)), *lower])
         checked = self._checked(text_a, text_b, edits)
         verdict, pair = self._run(text_a, text_b, keywords, dictionary, checked, recorder)
-        shares = F.one_hot(torch.tensor(pair.token_of)).float()  # (piece, word)
-        axes = (Axis.numbered("head", self.network.config.heads), Axis("token", pair.tokens))
+        shares = pair.alignment.shares  # (piece, word)
+        axes = (
+            Axis.numbered("head", self.network.config.heads),
+            Axis("token", pair.alignment.words),
+        )
         fields = []
         for point in _POINTS:
             if point.name in recorder.values:  # plain BERT has no keyword layer
@@ -206,8 +208,9 @@ class Matcher(MatchingModel):
         verdict = trace.prediction
         texts = (trace.text("a"), trace.text("b"))
         pair = self.encoder.encode(texts, (verdict.keywords_a, verdict.keywords_b))
-        words = [i for i, token in enumerate(pair.tokens) if token.part != "special"]
-        shares = F.one_hot(torch.tensor(pair.token_of)).float()[:, words]  # (piece, word)
+        tokens = pair.alignment.words
+        words = [i for i, token in enumerate(tokens) if token.part != "special"]
+        shares = pair.alignment.shares[:, words]  # (piece, word)
 
         def output(factors: torch.Tensor) -> torch.Tensor:
             by_piece = 1 + (factors - 1) @ shares.T
@@ -216,7 +219,7 @@ class Matcher(MatchingModel):
             return logits.softmax(-1)[:, int(verdict.match)].cpu()
 
         rows = max(BATCH_TOKENS // 8 // len(pair.ids), 1)
-        return Sensitivity(tuple(pair.tokens[i] for i in words), output, rows)
+        return Sensitivity(tuple(tokens[i] for i in words), output, rows)
 
     def knows(self, word: str) -> bool:
         return self.encoder.knows(word)
@@ -264,7 +267,7 @@ class Matcher(MatchingModel):
             notices = _absent_keywords(words, text_a, text_b)
         pair = self.encode(text_a, text_b, self._dictionary(dictionary))
         if edits:
-            labels = {"token": [pair.tokens[i] for i in pair.token_of]}
+            labels = {"token": pair.alignment.labels}
             probe = Editor(edits, self.controls, {"a": text_a, "b": text_b}, labels, probe)
         [score] = self._scores([pair], probe)
         return self._verdict((text_a, text_b), pair, score, notices), pair

@@ -30,7 +30,7 @@ def _is_han(piece: str) -> bool:
     return len(piece) == 1 and unicodedata.name(piece, "").startswith("CJK UNIFIED")
 
 
-def _directions(rows: Table) -> Table:
+def directions(rows: Table) -> Table:
     """The rows centred on their mean, at length one."""
     centred = rows - rows.mean(0)
     return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-6)
@@ -52,6 +52,18 @@ def _source_rows(source: str) -> dict[str, Table]:
     return rows
 
 
+def carried(rows: Table, theirs: Table, ours: Table) -> Table:
+    """The directions of `rows` under the rotation that best carries `theirs` onto `ours`."""
+    left, _, right = np.linalg.svd(directions(theirs).T @ directions(ours), full_matrices=False)
+    return directions(directions(rows) @ left @ right)
+
+
+def placed_among(ours: Table, unit_rows: Table) -> Table:
+    """Rows of length one, moved to the centre of `ours` and given its typical length."""
+    centre = ours.mean(0)
+    return centre + np.linalg.norm(ours - centre, axis=1).mean() * unit_rows
+
+
 def grafted(vocabulary: Sequence[str], table: Table, source: str) -> tuple[list[str], Table]:
     """The vocabulary and table with Chinese characters and punctuation added.
 
@@ -67,10 +79,8 @@ def grafted(vocabulary: Sequence[str], table: Table, source: str) -> tuple[list[
         )
     ours = np.stack([rows[word] for word in shared])
     theirs = np.stack([foreign[word] for word in shared])
-    left, _, right = np.linalg.svd(_directions(theirs).T @ _directions(ours), full_matrices=False)
-    mapped = _directions(np.stack([foreign[piece] for piece in characters])) @ left @ right
-    typical_length = np.linalg.norm(ours - ours.mean(0), axis=1).mean()
-    rows.update(zip(characters, ours.mean(0) + typical_length * _directions(mapped), strict=True))
+    mapped = carried(np.stack([foreign[piece] for piece in characters]), theirs, ours)
+    rows.update(zip(characters, placed_among(ours, mapped), strict=True))
     for piece, twin in (simplified_forms() | _ASCII_TWINS).items():
         if twin in rows:
             rows[piece] = rows[twin]

@@ -1,11 +1,11 @@
-"""Labelled pairs of questions: from families, from frames, and by changing a word of real ones."""
+"""Labelled pairs of questions: from families, contrasts and frames, and by changing real ones."""
 
 import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations, product
 
 import rjieba
 
@@ -41,6 +41,16 @@ def family_pairs(families: Sequence[Block], rng: random.Random) -> Iterator[Pair
             for first, alike in zip(one, other, strict=False):
                 yield first, alike, 0, "family"
                 yield first, rng.choice(other), 0, "family"
+
+
+def contrast_pairs(blocks: Sequence[Block], rng: random.Random) -> Iterator[Pair]:
+    """Each line's two pairs that mean the same, and two of its four that do not."""
+    for line in chain.from_iterable(blocks):
+        first, first_again, second, second_again = line.split(" | ")
+        yield first, first_again, 1, "contrast"
+        yield second, second_again, 1, "contrast"
+        for one, other in rng.sample([*product((first, first_again), (second, second_again))], 2):
+            yield one, other, 0, "contrast"
 
 
 @dataclass(frozen=True)
@@ -129,22 +139,28 @@ def frame_pairs(blocks: Sequence[Block], count: int, rng: random.Random) -> Iter
 
 
 class Thesaurus:
-    """The frames' words: for each, those that mean the same and those that merely fit its slot."""
+    """For each word, those that mean the same, and those that merely fit its slot in a frame."""
 
-    def __init__(self, blocks: Sequence[Block]) -> None:
+    def __init__(self, frames: Sequence[Block], synonyms: Sequence[Block] = ()) -> None:
         self.same: dict[str, list[str]] = defaultdict(list)
         self.different: dict[str, list[str]] = defaultdict(list)
-        for block in blocks:
+        for line in chain.from_iterable(synonyms):
+            for listed in line.split("; "):
+                self._add_synonyms(listed.split("/"))
+        for block in frames:
             for groups in Frames.of(block).fillers:
                 bare = [[re.sub(r"^(an?|the) ", "", word) for word in group] for group in groups]
                 for group in bare:
                     rest = [word for other in bare if other is not group for word in other]
+                    self._add_synonyms(group)
                     for word in group:
-                        self.same[word] += [other for other in group if other != word]
                         self.different[word] += rest
             for choice in sorted(set(_CHOICE.findall(" ".join(block)))):
-                for word in choice.split("/"):
-                    self.same[word] += [other for other in choice.split("/") if other != word]
+                self._add_synonyms(choice.split("/"))
+
+    def _add_synonyms(self, group: Group) -> None:
+        for word in group:
+            self.same[word] += [other for other in group if other != word]
 
     def places(self, text: str) -> list[tuple[int, int]]:
         """Where a run of up to three words has a synonym. Very short words are too ambiguous."""

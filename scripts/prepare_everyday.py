@@ -15,17 +15,22 @@ from pathlib import Path
 from typing import Any
 
 from everyday import pairs, ranking, reading
-from everyday.blocks import read_blocks, train_and_dev
+from everyday.blocks import read_blocks
 from mrc_core.data.datasets import load_pairs
 from mrc_core.data.lists import load_lists
 from mrc_core.files.paths import bundled
 
 PUBLIC_PAIRS = {"en": ["qqp-train"], "zh": ["zh-pairs-train", "keywordbert-train"]}
-READING_COPIES = 24
+READING_COPIES = 3
 FRAME_PAIRS = 90_000
 RANKED_QUESTIONS = 5_000
 # The Keyword-BERT paper's pair on joining a WeChat group is a test, so nothing like it is taught.
 LIKE_THE_WECHAT_PAIR = re.compile("微信群|扫码|扫一扫|二维码|加微信|进群|加群")
+# The app's examples tell some well-known facts, which training passages may happen to tell too.
+SUBJECTS_OF_EXAMPLES = re.compile(
+    "Marie Curie|Suez|Danube|Red Cross|Honeybee|three hearts|dough rise|longitude"
+    "|大熊猫|赵州桥|绿茶.*发酵"
+)
 
 
 def write_lines(path: Path, rows: Iterable[dict[str, Any]]) -> None:
@@ -60,18 +65,22 @@ def unseen(labelled: Iterable[pairs.Pair], language: str) -> list[pairs.Pair]:
     ]
 
 
+def training_passages(language: str) -> list[reading.Text]:
+    texts = map(reading.Text.of, read_blocks("train", "reading", language))
+    return [text for text in texts if not SUBJECTS_OF_EXAMPLES.search(text.passage)]
+
+
 def write_dev_and_test(language: str, out: Path) -> None:
     for part in ("dev", "test"):
         listed = pairs.listed_pairs(read_blocks(part, "pairs", language))
         write_pairs(out / f"pairs-{language}-{part}.jsonl", listed)
-    families = pairs.family_pairs(train_and_dev("families", language)[1], random.Random(0))
+        texts = map(reading.Text.of, read_blocks(part, "reading", language))
+        write_reading(out / f"reading-{language}-{part}.json", texts)
+    rng = random.Random(0)
+    families = pairs.family_pairs(read_blocks("dev", "families", language), rng)
     write_pairs(out / f"families-{language}-dev.jsonl", families)
-    passages = {
-        "dev": train_and_dev("reading", language)[1],
-        "test": read_blocks("test", "reading", language),
-    }
-    for part, blocks in passages.items():
-        write_reading(out / f"reading-{language}-{part}.json", map(reading.Text.of, blocks))
+    contrasts = pairs.contrast_pairs(read_blocks("dev", "contrasts", language), rng)
+    write_pairs(out / f"contrasts-{language}-dev.jsonl", contrasts)
 
 
 def public_pairs(names: Sequence[str], data: Path) -> list[pairs.Pair]:
@@ -86,14 +95,14 @@ def public_pairs(names: Sequence[str], data: Path) -> list[pairs.Pair]:
 def write_training(language: str, data: Path, out: Path) -> None:
     rng = random.Random(0)
     frames = read_blocks("train", "frames", language)
-    thesaurus = pairs.Thesaurus(frames)
-    texts = [reading.Text.of(block) for block in train_and_dev("reading", language)[0]]
-    copies = reading.varied(texts, READING_COPIES, thesaurus, rng)
+    thesaurus = pairs.Thesaurus(frames, read_blocks("train", "synonyms", language))
+    copies = reading.varied(training_passages(language), READING_COPIES, thesaurus, rng)
     write_reading(out / f"reading-{language}-train.json", copies)
 
     public = unseen(public_pairs(PUBLIC_PAIRS[language], data), language)
     write_pairs(out / f"public-{language}-train.jsonl", public)
-    written = list(pairs.family_pairs(train_and_dev("families", language)[0], rng))
+    written = list(pairs.family_pairs(read_blocks("train", "families", language), rng))
+    written += pairs.contrast_pairs(read_blocks("train", "contrasts", language), rng)
     written += pairs.listed_pairs(read_blocks("train", "pairs", language))
     reworded = [(thesaurus.reworded(pair[0], rng), *pair[1:]) for pair in written]
     questions = sorted({text for pair in public + written for text in pair[:2] if len(text) < 90})
@@ -110,13 +119,12 @@ def write_training(language: str, data: Path, out: Path) -> None:
 
 
 def write_ranking(data: Path | None, out: Path) -> None:
-    train, dev = train_and_dev("ranking", "en")
-    write_lines(out / "ranking-en-dev.jsonl", ranking.as_rows(dev))
-    write_lines(
-        out / "ranking-en-test.jsonl", ranking.as_rows(read_blocks("test", "ranking", "en"))
-    )
+    for part in ("dev", "test"):
+        blocks = read_blocks(part, "ranking", "en")
+        write_lines(out / f"ranking-en-{part}.jsonl", ranking.as_rows(blocks))
     if data:
         lists = load_lists(data / "reading/squad-train-v1.1.json.gz", RANKED_QUESTIONS).examples
+        train = read_blocks("train", "ranking", "en")
         blocks = [*ranking.with_echoes(lists, random.Random(0)), *train * 2]
         write_lines(out / "ranking-en-train.jsonl", ranking.as_rows(blocks))
 

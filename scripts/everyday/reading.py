@@ -123,12 +123,12 @@ def varied(
     for _ in range(copies - 1):
         for text in rng.sample(texts, len(texts)):
             text = _renamed(text, rng)
-            if rng.random() < 0.5:
+            if rng.random() < 0.3:
                 text = _shortened(text, rng)
             if rng.random() < 0.25:
                 text = _lengthened(text, rng.choice(texts), rng)
             questions = [
-                (thesaurus.reworded(question, rng) if rng.random() < 0.35 else question, answers)
+                (thesaurus.reworded(question, rng) if rng.random() < 0.25 else question, answers)
                 for question, answers in text.questions
             ]
             yield replace(text, questions=questions)

@@ -28,6 +28,8 @@ _RENAMED = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=[a-z\d]{3}[.!?] )")
 _CLAUSE_END = re.compile(r"(?<=[。！？，；])|(?<=[a-z\d]{3}[.!?,;] )")
+# The thing that an English question asks about: "When was the mill built?"
+_THING = re.compile(r"(?<=\bthe )[a-z]{3,}(?=(?: [a-z]+){0,2}\?)")
 
 
 @dataclass(frozen=True)
@@ -115,11 +117,26 @@ def _lengthened(text: Text, other: Text, rng: random.Random) -> Text:
     return replace(text, passage=(" " if "。" not in text.passage else "").join(parts))
 
 
+def _about_other_things(
+    text: Text, things: Sequence[str], rng: random.Random
+) -> Iterator[tuple[str, list[str]]]:
+    """Some of the questions, asked of a thing that the passage never mentions: no answer."""
+    for question, answers in text.questions:
+        thing = _THING.search(question)
+        if answers and thing and thing[0] in text.passage:
+            other = rng.choice(things)
+            if other not in text.passage.lower() and other != thing[0]:
+                yield question[: thing.start()] + other + question[thing.end() :], []
+
+
 def varied(
     texts: Sequence[Text], copies: int, thesaurus: Thesaurus, rng: random.Random
 ) -> Iterator[Text]:
     """The texts, and then changed copies. Copies of one text never stand near each other."""
     yield from texts
+    things = [
+        thing for text in texts for asked, _ in text.questions for thing in _THING.findall(asked)
+    ]
     for _ in range(copies - 1):
         for text in rng.sample(texts, len(texts)):
             text = _renamed(text, rng)
@@ -131,4 +148,5 @@ def varied(
                 (thesaurus.reworded(question, rng) if rng.random() < 0.25 else question, answers)
                 for question, answers in text.questions
             ]
+            questions += _about_other_things(text, things, rng)
             yield replace(text, questions=questions)

@@ -48,6 +48,14 @@ def test_an_example_shows_what_its_title_says(name):
         assert ("right" if is_right(example) else "wrong") == example["outcome"]
 
 
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if "distractor" in EXAMPLES[name]])
+def test_a_reader_that_is_fooled_by_a_look_alike_answers_from_it(name):
+    example = EXAMPLES[name]
+    reader = mrc_core.load(default_model("reading", example["passage"]))
+    best = reader.predict(example["question"], example["passage"]).answers[0]
+    assert best.start >= example["passage"].index(example["distractor"])
+
+
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_each_page_opens_on_a_right_result_and_compare_on_a_disagreement(language):
     openings = {

@@ -19,14 +19,14 @@ INPUTS = (
     Input(
         "text-a",
         translatable("First question"),
-        "What do owls eat?",
-        "怎么养荷花",
+        "How do I quit my job immediately?",
+        "路边停车怎么交费",
     ),
     Input(
         "text-b",
         translatable("Second question"),
-        "What do eagles eat?",
-        "怎么养桂花",
+        "How do I resign from my job right away?",
+        "路边停车怎么计时",
     ),
 )
 _SQUARE = ("tokens", "tokens")

@@ -40,7 +40,8 @@ def test_another_language_gets_a_notice(trained):
 @pytest.mark.parametrize(
     ("name", "question", "passage", "answer"),
     [
-        ("bidaf", "Who sang?", "Ida sang a song.", "Ida"),
+        ("bidaf", "Who rang?", "Bo rang the bell.", "Bo"),
+        ("bidaf", "Who won?", "Ortiz won the race and Reed lost it.", "Ortiz"),
         ("bidaf", "who repaired the lighthouse", LIGHTHOUSE[1], "Orla Venn"),
         ("bidaf", "When was the school founded?", MILL[1], ""),
         ("ruminating", "Who rang?", "Bo rang the bell.", "Bo"),
@@ -88,6 +89,8 @@ def test_the_matcher_tells_near_misses(matcher, text_a, text_b, same):
     [
         ("怎么减肥", "怎么增肥", False),
         ("北京到上海的火车", "上海到北京的火车", False),
+        ("如何扫码进微信群", "如何扫码加微信", False),
+        ("土豆发芽了还能吃吗", "马铃薯发芽了还能吃吗", True),
         ("手機怎麼截圖", "手机如何截屏", True),
     ],
 )

@@ -97,7 +97,7 @@ class Desk:
         )
 
     def trace(self, model: str, *texts: str, **settings: Any) -> Trace[Any]:
-        """A model's trace. Chinese texts go to its Chinese namesake, if that needs no download."""
+        """A model's trace. Chinese texts go to its Chinese namesake, if it has one."""
         namesake = f"{model}-zh"
         if namesake in SHIPPED and is_chinese(*texts):
             model = namesake

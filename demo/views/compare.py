@@ -56,7 +56,7 @@ def choose_readers(question: str, context: str) -> list[str]:
         translate("Readers (two or three)"),
         options,
         format_func=model_title,
-        max_selections=settings.COMPARED.allowed.most,
+        max_selections=settings.MOST_COMPARED,
         accept_new_options=is_private(),
         select_all=False,
         placeholder=translate("Readers (two or three)"),

@@ -152,7 +152,8 @@ SENTENCES_KEPT = _linked("read", "keep", range(1, 11), 1)
 TARGET = _linked("read", "target")
 AGAINST = _linked("read", "against")
 CONTRAST_VIEW = _linked("read", "contrast-view")
-COMPARED = _linked("compare", "compared", Models(Task.READING, most=3))
+MOST_COMPARED = 3
+COMPARED = _linked("compare", "compared", Models(Task.READING, most=MOST_COMPARED))
 SOURCE = Setting("source", ("documents",))
 DOCUMENTS = Setting("documents", list)
 

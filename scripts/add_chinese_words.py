@@ -28,7 +28,7 @@ from mrc_core.predictors.hub.opening import load_pretrained
 from mrc_core.predictors.hub.pairs import LONGEST_PIECE
 from mrc_core.text import is_unspaced
 from mrc_core.text.traditional import simplified
-from mrc_core.training.graft import Table, carried, directions, placed_among
+from mrc_core.training.graft import Table, carried, directions, placed_among, unit
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 CORPORA = ("corpus-zh-thucnews", "zh-pairs-train", "zh-pairs-unlabelled")
@@ -72,12 +72,8 @@ def embeddings(words: Sequence[str]) -> Table:
         rows = torch.tensor([row for row, ids in enumerate(pieces) if len(ids) == length])
         for batch in rows.split(256):
             states = model(torch.tensor([pieces[row] for row in batch])).last_hidden_state
-            table[batch] = states.float().mean(1)
+            table[batch] = states.mean(1)
     return table.numpy()
-
-
-def unit(rows: Table) -> Table:
-    return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
 
 
 def retrofitted(first: Mapping[str, Table], same: Mapping[str, list[str]]) -> dict[str, Table]:
@@ -106,7 +102,8 @@ def word_rows(rows: Mapping[str, Table], data: Path) -> dict[str, Table]:
     frequent = [word for word, _ in counts.most_common() if is_new_word(word)][:FREQUENT_WORDS]
     same = listed_synonyms()
     words = list(dict.fromkeys([*frequent, *filter(is_new_word, same)]))
-    meanings = carried(embeddings(words), embeddings(english), ours)
+    embedded = embeddings([*words, *english])
+    meanings = carried(embedded[: len(words)], embedded[len(words) :], ours)
     sums = np.stack([np.sum([characters[c] for c in word], axis=0) for word in words])
     spellings = directions(unit(sums))
     first = dict(zip(words, unit(meanings + CHARACTERS_WEIGHT * spellings), strict=True))

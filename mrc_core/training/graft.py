@@ -30,10 +30,14 @@ def _is_han(piece: str) -> bool:
     return len(piece) == 1 and unicodedata.name(piece, "").startswith("CJK UNIFIED")
 
 
+def unit(rows: Table) -> Table:
+    """The rows, or one row, at length one."""
+    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-6)
+
+
 def directions(rows: Table) -> Table:
     """The rows centred on their mean, at length one."""
-    centred = rows - rows.mean(0)
-    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-6)
+    return unit(rows - rows.mean(0))
 
 
 def _source_rows(source: str) -> dict[str, Table]:

@@ -125,7 +125,7 @@ def _about_other_things(
         thing = _THING.search(question)
         if answers and thing and thing[0] in text.passage:
             other = rng.choice(things)
-            if other not in text.passage.lower() and other != thing[0]:
+            if other not in text.passage.lower():
                 yield question[: thing.start()] + other + question[thing.end() :], []
 
 

@@ -59,8 +59,9 @@ def test_a_log_from_its_sentences_to_one_key_to_its_exports(page, app, tmp_path)
     expect(page.locator("[data-claim] mark")).to_have_text("[1]")
 
     page.keyboard.press("5")
+    page.get_by_text("refusal (checked)").first.wait_for(state="attached")
+    settle(page)  # until the run ends, the old table can stand beside the new one
     expect(page.locator(".mrc-rows")).to_contain_text("refusal (checked)")
-    settle(page)
     page.get_by_role("combobox", name="Tags").click()
     page.get_by_role("combobox", name="Tags").fill("span")
     expect(page.get_by_role("option")).to_have_count(1)
